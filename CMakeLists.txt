@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(physd VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PHYSD_BUILD_SERVER "Build physd and physctl, which need gRPC" ON)
+option(PHYSD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Definitions are filled with designated initialisers that leave fields out.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_package(absl REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(core)
+
+if(PHYSD_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()

@@ -1,0 +1,64 @@
+#ifndef PHYSD_COLLIDER_H_
+#define PHYSD_COLLIDER_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "physd/ids.h"
+#include "physd/shape.h"
+#include "physd/vector.h"
+
+namespace physd {
+
+// How two colliders' coefficients combine. The mode listed first wins;
+// kUnspecified has no say, and two of them give the average.
+enum class CombineMode : uint8_t {
+  kUnspecified,
+  kAverage,
+  kMinimum,
+  kMaximum,
+  kMultiply,
+};
+
+// Two colliders meet if each one's mask shares a bit with the other's layers.
+struct CollisionFilter {
+  uint32_t layers = 1;
+  uint32_t mask = UINT32_MAX;
+
+  bool operator==(const CollisionFilter&) const = default;
+};
+
+struct ColliderDefinition {
+  ColliderId id{};
+  Shape shape;
+  // Relative to the body.
+  Pose pose;
+  // Mass per cubic (planar: square) unit. Sensors add no mass.
+  double density = 1000;
+  // The coefficient while sliding.
+  double friction = 0.6;
+  // The coefficient at rest. Absent means `friction`.
+  std::optional<double> static_friction;
+  // 0 to 1.
+  double restitution = 0;
+  // The torque against rolling, over normal force times rolling radius. A pair
+  // uses the larger of its two values.
+  double rolling_resistance = 0;
+  CombineMode friction_combine = CombineMode::kUnspecified;
+  CombineMode restitution_combine = CombineMode::kUnspecified;
+  CollisionFilter filter;
+  // Reports overlaps and pushes nothing.
+  bool sensor = false;
+  // Asks for Impact events.
+  bool report_impacts = false;
+  // In the collider's frame. Only bodies on this side of it are held.
+  std::optional<Vector3> one_way_normal;
+  // In the collider's frame: a conveyor belt's velocity.
+  Vector3 surface_velocity;
+
+  bool operator==(const ColliderDefinition&) const = default;
+};
+
+}  // namespace physd
+
+#endif  // PHYSD_COLLIDER_H_

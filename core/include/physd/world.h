@@ -1,0 +1,158 @@
+#ifndef PHYSD_WORLD_H_
+#define PHYSD_WORLD_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "physd/body.h"
+#include "physd/collider.h"
+#include "physd/events.h"
+#include "physd/executor.h"
+#include "physd/hooks.h"
+#include "physd/ids.h"
+#include "physd/joint.h"
+#include "physd/queries.h"
+#include "physd/settings.h"
+#include "physd/vector.h"
+
+namespace physd {
+
+namespace internal {
+struct Simulation;
+}  // namespace internal
+
+// The wall time of the last step's phases, and the size of its work.
+struct StepProfile {
+  double broad_phase_seconds = 0;
+  double narrow_phase_seconds = 0;
+  double prepare_seconds = 0;
+  double solve_seconds = 0;
+  double write_back_seconds = 0;
+  double sweep_seconds = 0;
+  double event_seconds = 0;
+  double sleep_seconds = 0;
+  int awake_bodies = 0;
+  int pairs = 0;
+  int contacts = 0;
+  int joints = 0;
+  int colors = 0;
+};
+
+// A rigid-body world. The same calls give the same bits on any number of
+// threads and any SIMD width. Const methods may run at the same time as each
+// other; any other call needs the world to itself.
+//
+// An edit that fails changes nothing. It returns INVALID_ARGUMENT (see
+// validation.h), NOT_FOUND or ALREADY_EXISTS. One that succeeds wakes what it
+// affects. In a planar world, motion out of the plane is ignored.
+class World {
+ public:
+  static absl::StatusOr<World> Create(const WorldSettings& settings = {});
+
+  World(World&&) noexcept;
+  World& operator=(World&&) noexcept;
+  ~World();
+
+  // Advances by one tick. Returns the events since the last Step or
+  // FlushEvents, which stay valid until the next of either.
+  std::span<const Event> Step(Executor* executor = nullptr);
+  // Returns the events that edits have caused, without stepping.
+  std::span<const Event> FlushEvents();
+  // Visits the bodies that were awake in the last step and still exist,
+  // including those that fell asleep at its end.
+  void ForEachMovedBody(absl::FunctionRef<void(const BodyState&)> visit) const;
+
+  // The number of steps taken.
+  uint64_t tick() const;
+  // True if a step would change nothing but the tick.
+  bool idle() const;
+  // Counts ticks without stepping. The world must be idle.
+  absl::Status SkipTicks(uint64_t count);
+  const StepProfile& profile() const;
+  // A hash of the bodies' ids, poses, velocities and sleep.
+  uint64_t StateHash() const;
+
+  const WorldSettings& settings() const;
+  absl::Status SetSettings(const WorldSettings& settings);
+  void SetHooks(StepHooks hooks);
+
+  absl::StatusOr<BodyId> AddBody(const BodyDefinition& definition);
+  // Removes its colliders, joints and constraints too.
+  absl::Status RemoveBody(BodyId id);
+  absl::Status SetProperties(BodyId id, const BodyProperties& properties);
+  absl::Status Teleport(BodyId id, const Pose& pose);
+  // An absent part is kept. Ends a move to a target; does nothing to a static
+  // body.
+  absl::Status SetVelocity(BodyId id, const std::optional<Vector3>& linear,
+                           const std::optional<Vector3>& angular);
+  // Moves a kinematic body to `target` evenly over `ticks` steps (at least 1),
+  // and stops it there. FAILED_PRECONDITION for another type of body.
+  absl::Status SetKinematicTarget(BodyId id, const Pose& target, int ticks = 1);
+  // At a point in the world, or at the centre of mass. Impulses move only
+  // dynamic bodies.
+  absl::Status ApplyImpulse(BodyId id, const Vector3& impulse,
+                            const std::optional<Vector3>& point = {});
+  absl::Status ApplyAngularImpulse(BodyId id, const Vector3& impulse);
+  absl::Status Wake(BodyId id);
+
+  absl::StatusOr<ColliderId> AddCollider(BodyId body,
+                                         const ColliderDefinition& definition);
+  absl::Status RemoveCollider(ColliderId id);
+  // Replaces the collider `definition.id`. Touches that still hold go on.
+  absl::Status UpdateCollider(const ColliderDefinition& definition);
+
+  absl::StatusOr<JointId> AddJoint(const JointDefinition& definition);
+  absl::Status RemoveJoint(JointId id);
+  // Replaces the joint `definition.id`.
+  absl::Status UpdateJoint(const JointDefinition& definition);
+
+  absl::Status AddConstraint(std::shared_ptr<Constraint> constraint);
+  absl::Status RemoveConstraint(const Constraint& constraint);
+
+  bool Contains(BodyId id) const;
+  bool Contains(ColliderId id) const;
+  bool Contains(JointId id) const;
+  int body_count() const;
+  int awake_body_count() const;
+  int collider_count() const;
+  int joint_count() const;
+  // In increasing order.
+  std::vector<BodyId> BodyIds() const;
+  std::vector<JointId> JointIds() const;
+
+  // The body as it is now, with every id filled in.
+  absl::StatusOr<BodyDefinition> GetBody(BodyId id) const;
+  absl::StatusOr<BodyProperties> GetProperties(BodyId id) const;
+  absl::StatusOr<BodyState> GetState(BodyId id) const;
+  absl::StatusOr<MassProperties> GetMass(BodyId id) const;
+  absl::StatusOr<std::vector<JointId>> GetJointsOf(BodyId id) const;
+  absl::StatusOr<ColliderDefinition> GetCollider(ColliderId id) const;
+  absl::StatusOr<BodyId> GetBodyOf(ColliderId id) const;
+  absl::StatusOr<JointDefinition> GetJoint(JointId id) const;
+  absl::StatusOr<JointLoad> GetJointLoad(JointId id) const;
+
+  // The pairs that have started and not ended, in order of their ids.
+  std::vector<Touch> Touches() const;
+  absl::StatusOr<std::vector<Touch>> TouchesOf(BodyId id) const;
+
+  // Queries see every edit at once.
+  absl::StatusOr<std::vector<QueryHit>> Query(const RayCast& query) const;
+  absl::StatusOr<std::vector<QueryHit>> Query(const ShapeCast& query) const;
+  absl::StatusOr<std::vector<QueryHit>> Query(const Overlap& query) const;
+  absl::StatusOr<std::vector<QueryHit>> Query(const ClosestPoint& query) const;
+
+ private:
+  explicit World(std::unique_ptr<internal::Simulation> simulation);
+
+  std::unique_ptr<internal::Simulation> simulation_;
+};
+
+}  // namespace physd
+
+#endif  // PHYSD_WORLD_H_
