@@ -1,0 +1,71 @@
+// A patch as the solver wants it. Its points lie in one plane, so each is two
+// coordinates from a shared centre, and the solver needs one lever arm a body.
+#ifndef PHYSD_CORE_NARROW_PHASE_MANIFOLD_H_
+#define PHYSD_CORE_NARROW_PHASE_MANIFOLD_H_
+
+#include <array>
+#include <cstdint>
+
+#include "core/math/linear.h"
+#include "core/narrow_phase/patch.h"
+
+namespace physd::internal {
+
+using PerPoint = std::array<float, 4>;
+
+// Each group of four floats is loaded as one by the kernels. Vectors are in
+// world axes as of the time when the manifold was made.
+struct alignas(16) Manifold {
+  static constexpr uint8_t kNoColor = UINT8_MAX;
+
+  // Takes the geometry of `patch`, whose origin is b's centre of mass.
+  void SetGeometry(const Patch& patch, const Vec3& center_a, float spacing);
+  // Takes the impulses of an earlier manifold of the pair, point by point.
+  void InheritFrom(const Manifold& old);
+  void ScaleImpulses(float factor);
+  float LeastSeparation() const;
+
+  uint8_t point_count = 0;
+  uint8_t color = kNoColor;
+  // As of the end of the last step.
+  bool touching = false;
+
+  alignas(16) Vec3 normal{0};
+  float friction = 0;
+  Vec3 tangent{0};
+  float static_friction = 0;
+  // From each body's centre of mass to its side of the patch's centre.
+  Vec3 arm_a{0};
+  float rolling_radius_a = 0;
+  Vec3 arm_b{0};
+  float rolling_radius_b = 0;
+  // Along the tangent, and along normal x tangent.
+  PerPoint u = {};
+  PerPoint v = {};
+  // kHuge for a point that is not there.
+  PerPoint separation = {};
+  Vec3 surface_velocity{0};
+  float restitution = 0;
+
+  // Impulses of the last substep, for warm starting.
+  PerPoint normal_impulse = {};
+  Vec3 friction_impulse{0};
+  float twist_impulse = 0;
+  Vec3 rolling_impulse{0};
+  // The greatest rolling torque per unit of normal force.
+  float rolling_resistance = 0;
+
+  // What the last step found.
+  float total_impulse = 0;
+  float approach_speed = 0;
+  float first_separation = 0;
+  float last_separation = 0;
+
+  std::array<uint32_t, 4> ids = {};
+};
+
+static_assert(sizeof(Manifold) == 224);
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_NARROW_PHASE_MANIFOLD_H_

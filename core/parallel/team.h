@@ -1,0 +1,57 @@
+// Spreads a step's loops over whichever helpers turn up. The stepping thread
+// never waits for one to arrive: it takes any block that nobody has claimed.
+#ifndef PHYSD_CORE_PARALLEL_TEAM_H_
+#define PHYSD_CORE_PARALLEL_TEAM_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "physd/executor.h"
+
+namespace physd::internal {
+
+class Team {
+ public:
+  static constexpr int kMostWorkers = 32;
+
+  // Called with a range of items, and a worker number that no other thread is
+  // using.
+  using Work = absl::FunctionRef<void(size_t begin, size_t end, int worker)>;
+
+  Team();
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team();
+
+  // With no executor, all runs on the calling thread, unsynchronised.
+  void Gather(Executor* executor);
+  void Dismiss();
+
+  int size() const { return size_; }
+
+  // Does `work` on the items below `count`, `grain` at a time, and returns when
+  // all is done.
+  void ForEach(size_t count, size_t grain, Work work) {
+    if (size_ > 1 && count > grain) {
+      Share(count, grain, work);
+    } else if (count > 0) {
+      work(0, count, 0);
+    }
+  }
+
+ private:
+  class Board;
+
+  void Share(size_t count, size_t grain, Work work);
+
+  int size_ = 1;
+  // Shared with helpers, which may turn up after the team is gone.
+  std::shared_ptr<Board> board_;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_PARALLEL_TEAM_H_

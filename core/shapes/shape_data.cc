@@ -1,0 +1,69 @@
+#include "core/shapes/shape_data.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace physd::internal {
+
+float ShapeData::SpinReach(const Vec3& point) const {
+  if (polytope) {
+    float farthest = 0;
+    for (const Vec3& vertex : polytope->vertices()) {
+      farthest = std::max(farthest, LengthSquared(vertex - point));
+    }
+    return std::sqrt(farthest);
+  }
+  const Vec3 half = bounds.half_extents() - convex.radius;
+  return length(abs(point - bounds.center()) + half);
+}
+
+Piece PlacedShape::Whole() const {
+  return {shape->convex.Transformed({rotation, position})};
+}
+
+Piece PlacedShape::Element(uint32_t element) const {
+  const Mesh& mesh = *shape->mesh;
+  Piece piece = {shape->convex, &mesh, element};
+  piece.convex.kind =
+      shape->convex.planar ? ConvexKind::kSegment : ConvexKind::kTriangle;
+  const DMat3 precise(rotation);
+  for (int i = 0; i < 3; ++i) {
+    piece.convex.corners[i] =
+        precise * DVec3(mesh.vertices()[mesh.elements()[element][i]]) + position;
+  }
+  piece.convex.frame.rotation = rotation;
+  piece.convex.center = rotation * mesh.bounds().center() + Vec3(position);
+  return piece;
+}
+
+Piece PlacedShape::Slab(const Bounds& region) const {
+  const Vec3 up = rotation[1] * shape->plane_side;
+  const auto height =
+      static_cast<float>(dot(DVec3(region.center()) - position, DVec3(up)));
+  // Wide and deep enough that the way out of it is always upward.
+  const float half = 4 * length(region.half_extents()) +
+                     2 * std::max(0.0F, -height) + 1e-3F * std::abs(height) +
+                     1e-3F;
+  Piece piece = {shape->convex};
+  piece.convex.center = region.center() - up * (height + half);
+  piece.convex.inner_radius = half;
+  piece.convex.kind = ConvexKind::kBox;
+  piece.convex.size = {half, half, piece.convex.planar ? 0 : half};
+  piece.convex.frame = {rotation, piece.convex.center};
+  return piece;
+}
+
+Bounds PlacedShape::GetBounds() const {
+  if (shape->kind == ShapeKind::kConvex && shape->convex.radius > 0) {
+    return Whole().convex.GetBounds();
+  }
+  return shape->bounds.Transformed(rotation, position);
+}
+
+Bounds PlacedShape::ToLocal(const Bounds& region) const {
+  const Bounds local = region.Transformed(transpose(rotation),
+                                          -(position * DMat3(rotation)));
+  return local.Grown(1e-6F * abs(local.center()));
+}
+
+}  // namespace physd::internal
