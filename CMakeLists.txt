@@ -28,6 +28,12 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(core)
 
+if(PHYSD_BUILD_SERVER)
+  find_package(Protobuf MODULE REQUIRED)
+  find_package(gRPC CONFIG REQUIRED)
+  add_subdirectory(proto)
+endif()
+
 if(PHYSD_BUILD_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)

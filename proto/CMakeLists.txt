@@ -1,0 +1,43 @@
+set(topics body collider command event frame geometry joint query scene
+           settings shape world)
+list(TRANSFORM topics PREPEND physd/v1/ OUTPUT_VARIABLE stems)
+set(service physd/v1/world_service)
+list(APPEND stems ${service})
+list(TRANSFORM stems APPEND .proto OUTPUT_VARIABLE protos)
+list(TRANSFORM stems APPEND .pb.cc OUTPUT_VARIABLE sources)
+list(TRANSFORM stems APPEND .pb.h OUTPUT_VARIABLE headers)
+
+add_custom_command(
+  OUTPUT ${sources} ${headers} ${service}.grpc.pb.cc ${service}.grpc.pb.h
+  COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR} ${protos}
+  COMMAND protobuf::protoc --grpc_out=${CMAKE_CURRENT_BINARY_DIR}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
+          ${service}.proto
+  DEPENDS ${protos}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  COMMENT "Generating the API's C++ code")
+
+# One translation unit, since Protobuf's headers are most of each file's cost.
+# Every generated file has two static arrays with the same names.
+set(includes "")
+foreach(source IN LISTS sources)
+  string(MAKE_C_IDENTIFIER ${source} suffix)
+  string(APPEND includes
+         "#define schemas schemas_${suffix}\n"
+         "#define file_default_instances instances_${suffix}\n"
+         "#include \"${source}\"\n"
+         "#undef schemas\n"
+         "#undef file_default_instances\n")
+endforeach()
+file(GENERATE OUTPUT messages.cc CONTENT "${includes}")
+
+add_library(physd_proto STATIC ${CMAKE_CURRENT_BINARY_DIR}/messages.cc ${headers})
+target_include_directories(physd_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(physd_proto PUBLIC protobuf::libprotobuf)
+
+add_library(physd_grpc STATIC ${service}.grpc.pb.cc)
+target_link_libraries(physd_grpc PUBLIC physd_proto gRPC::grpc++)
+
+foreach(target physd_proto physd_grpc)
+  target_compile_options(${target} PRIVATE -w -O1 -g0)
+endforeach()
