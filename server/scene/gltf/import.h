@@ -1,0 +1,35 @@
+// Turns glTF 2.0 with KHR or OMI physics extensions into a Scene. docs/gltf.md
+// gives the mapping.
+#ifndef PHYSD_SERVER_SCENE_GLTF_IMPORT_H_
+#define PHYSD_SERVER_SCENE_GLTF_IMPORT_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "physd/v1/scene.pb.h"
+#include "server/scene/gltf/buffer_source.h"
+
+namespace physd::gltf {
+
+struct ImportOptions {
+  // Loads the meshes of a file that has no physics data as static bodies.
+  bool meshes_as_static = false;
+};
+
+struct Imported {
+  v1::Scene scene;
+  // What was approximated or skipped. Each starts with a path in the file.
+  std::vector<std::string> warnings;
+};
+
+// `file` holds a .gltf or a .glb. A bad one gives INVALID_ARGUMENT, with a
+// message that starts with the path of the field at fault.
+absl::StatusOr<Imported> Import(std::string_view file,
+                                const BufferSource& buffers,
+                                const ImportOptions& options = {});
+
+}  // namespace physd::gltf
+
+#endif  // PHYSD_SERVER_SCENE_GLTF_IMPORT_H_

@@ -1,0 +1,166 @@
+#include "server/scene/gltf/json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "nlohmann/json.hpp"
+
+namespace physd::gltf {
+
+Field::Field(const nlohmann::json* json, std::string path, Report* report)
+    : json_(json != nullptr && !json->is_null() ? json : nullptr),
+      path_(std::move(path)),
+      report_(report) {}
+
+bool Field::Expect(bool condition, const char* what) const {
+  if (!condition) Fail(absl::StrCat("must be ", what));
+  return condition;
+}
+
+Field Field::operator[](std::string_view key) const {
+  const nlohmann::json* member = nullptr;
+  if (json_ && Expect(json_->is_object(), "an object")) {
+    if (auto found = json_->find(key); found != json_->end()) member = &*found;
+  }
+  std::string path = path_.empty() ? "" : path_ + ".";
+  return Field(member, path.append(key), report_);
+}
+
+std::vector<std::string> Field::Keys() const {
+  std::vector<std::string> keys;
+  if (!json_ || !Expect(json_->is_object(), "an object")) return keys;
+  for (auto member = json_->begin(); member != json_->end(); ++member) {
+    keys.push_back(member.key());
+  }
+  return keys;
+}
+
+size_t Field::size() const {
+  return json_ && Expect(json_->is_array(), "an array") ? json_->size() : 0;
+}
+
+Field Field::At(size_t index) const {
+  return Field(index < size() ? &(*json_)[index] : nullptr,
+               absl::StrCat(path_, "[", index, "]"), report_);
+}
+
+std::vector<Field> Field::Elements() const {
+  std::vector<Field> elements;
+  for (size_t i = 0; i < size(); ++i) elements.push_back(At(i));
+  return elements;
+}
+
+std::optional<size_t> Field::IndexInto(const Field& array) const {
+  if (!json_) return std::nullopt;
+  const size_t index = Count();
+  if (index < array.size()) return index;
+  Fail(absl::StrCat("there is no ", array.path_, "[", index, "]"));
+  return std::nullopt;
+}
+
+Field Field::LookUp(const Field& array) const {
+  const std::optional<size_t> index = IndexInto(array);
+  return index ? array.At(*index) : Field(nullptr, path_, report_);
+}
+
+bool Field::Boolean() const {
+  return json_ && Expect(json_->is_boolean(), "true or false") &&
+         json_->get<bool>();
+}
+
+double Field::Number(double fallback) const {
+  return json_ && Expect(json_->is_number(), "a number") ? json_->get<double>()
+                                                         : fallback;
+}
+
+double Field::NonNegative(double fallback) const {
+  const double number = Number(fallback);
+  return Expect(number >= 0, "zero or more") ? number : fallback;
+}
+
+double Field::Positive(double fallback) const {
+  const double number = Number(fallback);
+  return Expect(number > 0, "more than zero") ? number : fallback;
+}
+
+uint64_t Field::Count(uint64_t fallback) const {
+  if (!json_) return fallback;
+  const double number = Number();
+  const bool valid =
+      number >= 0 && number <= UINT32_MAX && number == std::floor(number);
+  return Expect(valid, "a whole number from 0 to 4294967295")
+             ? static_cast<uint64_t>(number)
+             : fallback;
+}
+
+std::string_view Field::Text() const {
+  if (!json_ || !Expect(json_->is_string(), "a string")) return {};
+  return json_->get_ref<const std::string&>();
+}
+
+void Field::ReadNumbers(std::span<double> numbers) const {
+  if (!json_) return;
+  if (size() != numbers.size()) {
+    return Fail(absl::StrCat("must hold ", numbers.size(), " numbers"));
+  }
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    numbers[i] = At(i).Required().Number(numbers[i]);
+  }
+}
+
+Field Field::Required() const {
+  if (!json_) Fail("is missing");
+  return *this;
+}
+
+void Field::WarnOfKeysOtherThan(
+    std::initializer_list<std::string_view> known) const {
+  for (const std::string& key : Keys()) {
+    if (key == "extras" || key == "extensions" || key == "name") continue;
+    if (std::ranges::find(known, key) == known.end()) {
+      Warn("the unknown property " + Quoted(key) + " is skipped");
+    }
+  }
+}
+
+void Field::Fail(const std::string& message) const {
+  if (!ok()) return;
+  report_->Fail(absl::InvalidArgumentError(
+      absl::StrCat(path_.empty() ? "the file" : path_, ": ", message)));
+}
+
+void Field::Warn(const std::string& message) const {
+  report_->Warn(absl::StrCat(path_, ": ", message));
+}
+
+JsonDocument::JsonDocument(std::string_view text, Report* report)
+    : report_(report) {
+  try {
+    json_ = std::make_unique<nlohmann::json>(nlohmann::json::parse(text));
+  } catch (const nlohmann::json::exception& error) {
+    // The library's message is "[its code] reason; last read: 'raw bytes'".
+    std::string reason = error.what();
+    reason = reason.substr(0, reason.find("; last read"));
+    report->Fail(absl::InvalidArgumentError(
+        "not valid JSON: " + reason.substr(reason.find(' ') + 1, 200)));
+  }
+}
+
+JsonDocument::~JsonDocument() = default;
+
+std::string_view Shortened(std::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  while (max_bytes > 0 && (text[max_bytes] & 0xC0) == 0x80) --max_bytes;
+  return text.substr(0, max_bytes);
+}
+
+std::string Quoted(std::string_view text) {
+  const std::string start(Shortened(text, 120));
+  return absl::StrCat("\"", absl::Utf8SafeCEscape(start),
+                      start.size() < text.size() ? "...\"" : "\"");
+}
+
+}  // namespace physd::gltf

@@ -1,0 +1,17 @@
+#ifndef PHYSD_SERVER_SCENE_GLTF_MOTION_H_
+#define PHYSD_SERVER_SCENE_GLTF_MOTION_H_
+
+#include "physd/v1/body.pb.h"
+#include "server/scene/gltf/dialect.h"
+#include "server/scene/gltf/json.h"
+#include "server/scene/gltf/transform.h"
+
+namespace physd::gltf {
+
+// Sets a body's type, mass and velocity. `world` is its node's transform.
+void ApplyMotion(const Field& json, const Dialect& dialect,
+                 const Transform& world, v1::Body& body);
+
+}  // namespace physd::gltf
+
+#endif  // PHYSD_SERVER_SCENE_GLTF_MOTION_H_

@@ -1,0 +1,35 @@
+#ifndef PHYSD_SERVER_SCENE_GLTF_NODES_H_
+#define PHYSD_SERVER_SCENE_GLTF_NODES_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "server/scene/gltf/json.h"
+#include "server/scene/gltf/transform.h"
+
+namespace physd::gltf {
+
+struct Node {
+  Field json;
+  std::optional<size_t> parent;
+  std::vector<size_t> children;
+  // Nodes outside the scene may still lend their meshes to colliders.
+  bool in_scene = false;
+  glm::dmat4 to_parent{1};
+  glm::dmat4 to_world{1};
+  Transform world;
+};
+
+struct NodeTree {
+  std::vector<Node> nodes;
+  // Every node's index, parents before their children.
+  std::vector<size_t> order;
+};
+
+// Fails unless the nodes form a forest. The result is then not to be used.
+NodeTree ReadNodes(const Field& root);
+
+}  // namespace physd::gltf
+
+#endif  // PHYSD_SERVER_SCENE_GLTF_NODES_H_
