@@ -33,6 +33,8 @@ if(PHYSD_BUILD_SERVER)
   find_package(gRPC CONFIG REQUIRED)
   add_subdirectory(proto)
   add_subdirectory(server/scene/gltf)
+  add_subdirectory(clients/cpp)
+  add_subdirectory(clients/physctl)
 endif()
 
 if(PHYSD_BUILD_TESTS)

@@ -1,0 +1,56 @@
+// physctl's commands. main.cc has checked their flags and counted their words.
+#ifndef PHYSD_CLIENTS_PHYSCTL_COMMANDS_H_
+#define PHYSD_CLIENTS_PHYSCTL_COMMANDS_H_
+
+#include <span>
+#include <string>
+
+#include "absl/status/status.h"
+#include "clients/physctl/arguments.h"
+#include "physd/client.h"
+
+namespace physd::physctl {
+
+struct Invocation {
+  Client client;
+  Arguments arguments;
+
+  // The words after the command's name.
+  std::span<const std::string> words() const {
+    return std::span(arguments.words()).subspan(1);
+  }
+  bool json() const { return arguments.Has("json"); }
+};
+
+// worlds.cc
+absl::Status Create(const Invocation& call);
+absl::Status Delete(const Invocation& call);
+absl::Status Pause(const Invocation& call);
+absl::Status Resume(const Invocation& call);
+// Fills in the request's scene from `file`, prints warnings, and sends it.
+absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
+    const Invocation& call, const std::string& file,
+    v1::CreateWorldRequest request);
+
+// inspect.cc
+absl::Status List(const Invocation& call);
+absl::Status Get(const Invocation& call);
+absl::Status Profile(const Invocation& call);
+// Every page of a world's bodies.
+absl::StatusOr<v1::ListBodiesResponse> AllBodies(const Client& client,
+                                                 const std::string& world);
+
+// batches.cc
+absl::Status Apply(const Invocation& call);
+absl::Status Query(const Invocation& call);
+
+// watch.cc
+absl::Status Watch(const Invocation& call);
+
+// stepping.cc
+absl::Status Step(const Invocation& call);
+absl::Status Simulate(const Invocation& call);
+
+}  // namespace physd::physctl
+
+#endif  // PHYSD_CLIENTS_PHYSCTL_COMMANDS_H_

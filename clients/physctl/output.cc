@@ -1,0 +1,182 @@
+#include "clients/physctl/output.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "google/protobuf/util/json_util.h"
+
+namespace physd::physctl {
+namespace {
+
+std::string ToJson(const google::protobuf::Message& message, bool indented) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.add_whitespace = indented;
+  std::string json;
+  // It fails only on an Any or a malformed FieldMask, which no response has.
+  google::protobuf::util::MessageToJsonString(message, &json, options);
+  absl::StripTrailingAsciiWhitespace(&json);
+  return json;
+}
+
+// Three decimals, and no minus sign before a zero.
+std::string Decimal(double number) {
+  return absl::StrFormat("%.3f", std::abs(number) < 0.0005 ? 0 : number);
+}
+
+const char* ReasonName(v1::EndReason reason) {
+  switch (reason) {
+    case v1::END_REASON_SEPARATED:
+      return "separated";
+    case v1::END_REASON_REMOVED:
+      return "removed";
+    case v1::END_REASON_FILTERED:
+      return "filtered";
+    default:
+      return "no longer touching";
+  }
+}
+
+std::string DescribeBatch(const v1::BatchFinished& batch) {
+  const std::string subject = batch.batch_id() == 0
+                                  ? "a script entry"
+                                  : absl::StrCat("batch ", batch.batch_id());
+  return batch.code() == 0
+             ? subject + " was applied"
+             : subject + " was refused: " + Printable(batch.message());
+}
+
+}  // namespace
+
+void PrintLine(const std::string& line) { std::cout << line << '\n'; }
+
+void PrintJson(const google::protobuf::Message& message) {
+  PrintLine(ToJson(message, /*indented=*/false));
+}
+
+void PrintIndentedJson(const google::protobuf::Message& message) {
+  PrintLine(ToJson(message, /*indented=*/true));
+}
+
+void PrintTable(const std::vector<Row>& rows) {
+  const auto width = [](const std::string& text) -> size_t {  // Of UTF-8.
+    return std::ranges::count_if(text,
+                                 [](char c) { return (c & 0xC0) != 0x80; });
+  };
+  std::vector<size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], width(row[i]));
+    }
+  }
+  for (const Row& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += row[i] + std::string(widths[i] + 2 - width(row[i]), ' ');
+    }
+    absl::StripTrailingAsciiWhitespace(&line);
+    PrintLine(line);
+  }
+}
+
+void Warn(const std::string& message) {
+  std::cerr << "physctl: warning: " << Printable(message) << '\n';
+}
+
+std::string Printable(const std::string& text) {
+  std::string printable;
+  for (const char c : text) {
+    printable +=
+        absl::ascii_iscntrl(c) ? absl::CHexEscape({&c, 1}) : std::string(1, c);
+  }
+  return printable;
+}
+
+std::string Counted(uint64_t count, const char* one, const char* many) {
+  return absl::StrCat(count, " ", count == 1 ? one : many);
+}
+
+std::string Format(const v1::Vector3& vector) {
+  return absl::StrCat("(", Decimal(vector.x()), ", ", Decimal(vector.y()), ", ",
+                      Decimal(vector.z()), ")");
+}
+
+std::string Format(const v1::Quaternion& rotation) {
+  return absl::StrCat("(", Decimal(rotation.x()), ", ", Decimal(rotation.y()),
+                      ", ", Decimal(rotation.z()), ", ", Decimal(rotation.w()),
+                      ")");
+}
+
+std::string AtTick(uint64_t tick, const std::string& text) {
+  return absl::StrFormat("tick %-6d %s", tick, text);
+}
+
+void Narrator::Learn(const v1::Body& body) {
+  Forget(body.id());
+  if (!body.name().empty()) names_[body.id()] = Printable(body.name());
+}
+
+std::string Narrator::Name(uint64_t body) const {
+  if (body == 0) return "the world";
+  const auto name = names_.find(body);
+  return name == names_.end() ? absl::StrCat("body ", body)
+                              : absl::StrCat(name->second, " #", body);
+}
+
+std::string Narrator::Describe(const v1::Contact& contact) const {
+  return absl::StrCat(
+      Both(contact), " at ", Format(contact.point()),
+      contact.sensor() ? ", sensor"
+                       : absl::StrFormat(", impulse %.4g", contact.impulse()));
+}
+
+std::string Narrator::Describe(const v1::Event& event) const {
+  switch (event.kind_case()) {
+    case v1::Event::kCollisionStarted:
+      return "collision started: " + Describe(event.collision_started());
+    case v1::Event::kCollisionEnded:
+      return absl::StrCat("collision ended: ", Both(event.collision_ended()),
+                          ", ", ReasonName(event.collision_ended().reason()));
+    case v1::Event::kImpact:
+      return "impact: " + Describe(event.impact());
+    case v1::Event::kJointBroken:
+      return absl::StrCat("joint ", event.joint_broken().joint(),
+                          " broke between ", Both(event.joint_broken()));
+    case v1::Event::kDeepOverlap:
+      return absl::StrCat(Both(event.deep_overlap()), " start ",
+                          Decimal(event.deep_overlap().depth()),
+                          " deep inside each other");
+    case v1::Event::kBatchFinished:
+      return DescribeBatch(event.batch_finished());
+    default:
+      return "an event that this physctl does not know";
+  }
+}
+
+std::string Narrator::Describe(const v1::BodyState& state) const {
+  std::string text =
+      absl::StrCat(Name(state.id()), " at ", Format(state.position()),
+                   " rotation ", Format(state.rotation()));
+  if (state.sleeping()) return text + " asleep";
+  if (!state.has_linear_velocity()) return text;
+  return absl::StrCat(text, " velocity ", Format(state.linear_velocity()),
+                      " spin ", Format(state.angular_velocity()));
+}
+
+void Narrator::Print(const v1::StepReport& report) const {
+  for (const v1::Event& event : report.events()) {
+    PrintLine(AtTick(event.tick(), Describe(event)));
+  }
+  for (const v1::BodyState& state : report.bodies()) {
+    PrintLine(AtTick(report.tick(), Describe(state)));
+  }
+  PrintLine(AtTick(report.tick(), "state hash " + report.state_hash()));
+}
+
+}  // namespace physd::physctl

@@ -1,0 +1,58 @@
+// Results go to standard output, and warnings to standard error.
+#ifndef PHYSD_CLIENTS_PHYSCTL_OUTPUT_H_
+#define PHYSD_CLIENTS_PHYSCTL_OUTPUT_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "physd/v1/world_service.pb.h"
+
+namespace physd::physctl {
+
+using Row = std::vector<std::string>;
+
+void PrintLine(const std::string& line);
+// One line, with the fields spelled as in the proto files.
+void PrintJson(const google::protobuf::Message& message);
+void PrintIndentedJson(const google::protobuf::Message& message);
+// Lines up the columns.
+void PrintTable(const std::vector<Row>& rows);
+void Warn(const std::string& message);
+
+// A user's text, with control characters escaped.
+std::string Printable(const std::string& text);
+// "1 body", "2 bodies".
+std::string Counted(uint64_t count, const char* one, const char* many);
+std::string Format(const v1::Vector3& vector);
+std::string Format(const v1::Quaternion& rotation);
+
+// Describes what happens in one world, calling bodies by name where it can.
+class Narrator {
+ public:
+  void Learn(const v1::Body& body);
+  void Forget(uint64_t body) { names_.erase(body); }
+
+  std::string Name(uint64_t body) const;
+  std::string Describe(const v1::Contact& contact) const;
+  std::string Describe(const v1::Event& event) const;
+  std::string Describe(const v1::BodyState& state) const;
+
+  void Print(const v1::StepReport& report) const;
+
+ private:
+  template <typename Pair>
+  std::string Both(const Pair& pair) const {
+    return Name(pair.body_a()) + " and " + Name(pair.body_b());
+  }
+
+  std::map<uint64_t, std::string> names_;
+};
+
+// Starts a line with its tick.
+std::string AtTick(uint64_t tick, const std::string& text);
+
+}  // namespace physd::physctl
+
+#endif  // PHYSD_CLIENTS_PHYSCTL_OUTPUT_H_

@@ -1,0 +1,135 @@
+// The commands that step a paused world.
+#include <semaphore.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <iostream>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "clients/physctl/commands.h"
+#include "clients/physctl/output.h"
+
+namespace physd::physctl {
+namespace {
+
+constexpr uint64_t kMaxTicksPerCall = 1'000'000;
+
+sem_t wake_cleaner;
+std::atomic<int> caught_signal = 0;
+
+// Deletes a world when it goes out of scope, or when physctl is interrupted.
+class TemporaryWorld {
+ public:
+  explicit TemporaryWorld(const Client& client) {
+    std::random_device random;
+    request_.set_name(absl::StrFormat("simulate-%08x%08x", random(), random()));
+    sem_init(&wake_cleaner, 0, 0);
+    for (int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+      std::signal(number, [](int caught) {
+        caught_signal = caught;
+        std::signal(caught, SIG_DFL);  // A second one ends physctl at once.
+        sem_post(&wake_cleaner);
+      });
+    }
+    // Deleting the world also ends a step that is under way.
+    cleaner_ = std::thread([this, &client] {
+      while (sem_wait(&wake_cleaner) != 0) continue;
+      client.DeleteWorld(request_).IgnoreError();
+      // The signal may have come before the world was created.
+      while (!finished_ && sem_wait(&wake_cleaner) != 0) continue;
+      if (caught_signal != 0) client.DeleteWorld(request_).IgnoreError();
+    });
+  }
+
+  ~TemporaryWorld() {
+    finished_ = true;
+    sem_post(&wake_cleaner);
+    cleaner_.join();
+    if (caught_signal != 0) std::raise(caught_signal);
+  }
+
+  const std::string& name() const { return request_.name(); }
+
+ private:
+  v1::DeleteWorldRequest request_;
+  std::atomic<bool> finished_ = false;
+  std::thread cleaner_;
+};
+
+absl::StatusOr<v1::StepReport> StepBy(const Client& client,
+                                      const std::string& world,
+                                      uint64_t ticks) {
+  v1::StepWorldRequest request;
+  request.set_name(world);
+  request.set_view(v1::STEP_VIEW_REPORT);
+  v1::StepReport report;
+  for (; ticks > 0; ticks -= request.ticks()) {
+    request.set_ticks(static_cast<int>(std::min(ticks, kMaxTicksPerCall)));
+    absl::StatusOr<v1::StepWorldResponse> response = client.StepWorld(request);
+    if (!response.ok()) return response.status();
+    if (response->too_large()) {
+      return absl::ResourceExhaustedError(
+          "the steps were taken, but their report is over 2 GiB");
+    }
+    auto events = std::move(*report.mutable_events());
+    report = std::move(*response->mutable_report());
+    events.MergeFrom(report.events());
+    *report.mutable_events() = std::move(events);
+  }
+  return report;
+}
+
+// Steps `ticks` times, and prints after every --every of them and at the end.
+absl::Status StepAndPrint(const Invocation& call, const std::string& world,
+                          uint64_t ticks) {
+  Narrator narrator;
+  if (!call.json()) {
+    const auto listed = AllBodies(call.client, world);
+    if (!listed.ok()) return listed.status();
+    for (const v1::Body& body : listed->bodies()) narrator.Learn(body);
+  }
+  const uint64_t every = call.arguments.Count("every", ticks);
+  while (ticks > 0 && caught_signal == 0) {
+    const uint64_t count = std::min(ticks, every);
+    ticks -= count;
+    const auto report = StepBy(call.client, world, count);
+    if (!report.ok()) return report.status();
+    if (call.json()) {
+      for (const v1::Event& event : report->events()) {
+        if (event.has_deep_overlap() || event.batch_finished().code() != 0) {
+          Warn(narrator.Describe(event));
+        }
+      }
+      PrintJson(*report);
+    } else {
+      narrator.Print(*report);
+    }
+    std::cout.flush();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Step(const Invocation& call) {
+  return StepAndPrint(call, call.words()[0], call.arguments.Count("ticks", 1));
+}
+
+absl::Status Simulate(const Invocation& call) {
+  if (call.arguments.Count("threads", 1) > 1) {
+    Warn("--threads is the daemon's choice, and results do not depend on it");
+  }
+  const TemporaryWorld world(call.client);
+  v1::CreateWorldRequest request;
+  request.set_name(world.name());
+  request.set_paused(true);
+  const auto created = CreateFromFile(call, call.words()[0], request);
+  if (!created.ok()) return created.status();
+  return StepAndPrint(call, world.name(), call.arguments.Count("ticks", 60));
+}
+
+}  // namespace physd::physctl

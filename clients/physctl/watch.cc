@@ -1,0 +1,190 @@
+// The command that prints the frames of worlds as they arrive.
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <iostream>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "clients/physctl/commands.h"
+#include "clients/physctl/output.h"
+
+namespace physd::physctl {
+namespace {
+
+template <typename Numbers>
+void Unpack(const Numbers& numbers, int index, v1::Vector3* vector) {
+  vector->set_x(numbers[3 * index]);
+  vector->set_y(numbers[3 * index + 1]);
+  vector->set_z(numbers[3 * index + 2]);
+}
+
+// In order of id.
+std::vector<v1::BodyState> StatesOf(const v1::Poses& poses) {
+  const std::set<uint64_t> sleeping(poses.sleeping_ids().begin(),
+                                    poses.sleeping_ids().end());
+  std::vector<v1::BodyState> states(poses.ids_size());
+  for (int i = 0; i < poses.ids_size(); ++i) {
+    v1::BodyState& state = states[i];
+    state.set_id(poses.ids(i));
+    state.set_sleeping(sleeping.contains(state.id()));
+    Unpack(poses.positions(), i, state.mutable_position());
+    state.mutable_rotation()->set_x(poses.rotations(4 * i));
+    state.mutable_rotation()->set_y(poses.rotations(4 * i + 1));
+    state.mutable_rotation()->set_z(poses.rotations(4 * i + 2));
+    state.mutable_rotation()->set_w(poses.rotations(4 * i + 3));
+    if (poses.linear_velocities().empty()) continue;
+    Unpack(poses.linear_velocities(), i, state.mutable_linear_velocity());
+    Unpack(poses.angular_velocities(), i, state.mutable_angular_velocity());
+  }
+  std::ranges::sort(states, {}, &v1::BodyState::id);
+  return states;
+}
+
+// Prints one world's frames for people.
+class FramePrinter {
+ public:
+  FramePrinter(std::string prefix, uint64_t every)
+      : prefix_(std::move(prefix)), every_(every) {}
+
+  void Print(const v1::Frame& frame) {
+    tick_ = frame.tick();
+    if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) {
+      PrintWhole(frame);
+    } else {
+      PrintEdits(frame);
+    }
+    for (const v1::Event& event : frame.events()) {
+      PrintLine(prefix_ + AtTick(event.tick(), narrator_.Describe(event)));
+    }
+    PrintPoses(frame);
+    for (uint64_t id : frame.removed_bodies()) {
+      // An id may be removed and used again within one frame.
+      if (!added_.contains(id)) narrator_.Forget(id);
+    }
+    if (frame.deleted()) Say("the world was deleted");
+    paused_ = frame.paused();
+    dropped_ticks_ = frame.dropped_ticks();
+  }
+
+ private:
+  void Say(const std::string& text) const {
+    PrintLine(prefix_ + AtTick(tick_, text));
+  }
+
+  void PrintWhole(const v1::Frame& frame) {
+    if (frame.whole() == v1::WHOLE_REASON_LAGGED) {
+      Say("fell behind and lost events; starting again from the whole world");
+    }
+    Say(absl::StrCat(Counted(frame.bodies_size(), "body", "bodies"), ", ",
+                     Counted(frame.joints_size(), "joint", "joints"), ", ",
+                     frame.settings().tick_rate_hz(), " Hz, ",
+                     frame.paused() ? "paused" : "running"));
+    for (const v1::Body& body : frame.bodies()) {
+      narrator_.Learn(body);
+      Say(narrator_.Name(body.id()) + " at " + Format(body.position()));
+    }
+  }
+
+  void PrintEdits(const v1::Frame& frame) {
+    if (frame.paused() != paused_ && !frame.deleted()) {
+      Say(frame.paused() ? "paused" : "resumed");
+    }
+    if (frame.dropped_ticks() > dropped_ticks_) {
+      Say("running late: dropped " +
+          Counted(frame.dropped_ticks() - dropped_ticks_, "tick", "ticks"));
+    }
+    if (frame.has_settings()) Say("settings changed");
+    for (uint64_t id : frame.removed_bodies())
+      Say(narrator_.Name(id) + " removed");
+    for (uint64_t id : frame.removed_joints()) {
+      Say(absl::StrCat("joint ", id, " removed"));
+    }
+    added_.clear();
+    for (const v1::Body& body : frame.bodies()) {
+      narrator_.Learn(body);
+      added_.insert(body.id());
+      Say(narrator_.Name(body.id()) + " added or changed, at " +
+          Format(body.position()));
+    }
+    for (const v1::Joint& joint : frame.joints()) {
+      Say(absl::StrCat("joint ", joint.id(), " added or changed"));
+    }
+  }
+
+  // Where a body comes to rest is always shown, since no later frame has it.
+  void PrintPoses(const v1::Frame& frame) {
+    const bool due = frame.paused() || tick_ >= next_pose_tick_;
+    if (due) next_pose_tick_ = (tick_ / every_ + 1) * every_;
+    if (!due && frame.poses().sleeping_ids().empty()) return;
+    for (const v1::BodyState& state : StatesOf(frame.poses())) {
+      if (due || state.sleeping()) Say(narrator_.Describe(state));
+    }
+  }
+
+  std::string prefix_;
+  uint64_t every_;
+  Narrator narrator_;
+  std::set<uint64_t> added_;
+  uint64_t tick_ = 0;
+  uint64_t next_pose_tick_ = 0;
+  uint64_t dropped_ticks_ = 0;
+  bool paused_ = false;
+};
+
+// Cancels the stream after a time, unless it is destroyed first.
+std::jthread CancelAfter(double seconds, FrameStream& stream) {
+  return std::jthread([seconds, &stream](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(
+        lock, stop, std::chrono::duration<double>(seconds),
+        [] { return false; });
+    stream.Cancel();
+  });
+}
+
+}  // namespace
+
+absl::Status Watch(const Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  if (call.json() && arguments.Has("every")) {
+    return absl::InvalidArgumentError(
+        "--json prints every frame: drop --every");
+  }
+  v1::WatchWorldsRequest request;
+  request.set_include_velocities(arguments.Has("velocities"));
+  std::map<std::string, FramePrinter> printers;
+  for (const std::string& world : call.words()) {
+    request.add_worlds(world);
+    printers.try_emplace(world, call.words().size() > 1 ? world + "  " : "",
+                         arguments.Count("every", 1));
+  }
+
+  FrameStream stream = call.client.WatchWorlds(request);
+  std::jthread timer;
+  const std::optional<double> seconds = arguments.Seconds("seconds");
+  if (seconds) timer = CancelAfter(*seconds, stream);
+  while (const std::optional<v1::Frame> frame = stream.Next()) {
+    if (call.json()) {
+      PrintJson(*frame);
+    } else {
+      printers.at(frame->world()).Print(*frame);
+    }
+    if (!std::cout.flush()) return absl::OkStatus();  // main reports it.
+    if (frame->whole() == v1::WHOLE_REASON_FIRST && arguments.Has("resume")) {
+      v1::ResumeWorldRequest resume;
+      resume.set_name(frame->world());
+      const auto resumed = call.client.ResumeWorld(resume);
+      if (!resumed.ok()) return resumed.status();
+    }
+  }
+  const bool time_is_up = seconds && absl::IsCancelled(stream.status());
+  return time_is_up ? absl::OkStatus() : stream.status();
+}
+
+}  // namespace physd::physctl

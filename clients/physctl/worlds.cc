@@ -1,0 +1,96 @@
+// The commands that create, delete, pause and resume worlds.
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "clients/physctl/commands.h"
+#include "clients/physctl/output.h"
+
+namespace physd::physctl {
+namespace {
+
+// An error or warning about the file's contents names the file.
+absl::Status AboutFile(const std::string& file, const absl::Status& status) {
+  if (absl::IsUnavailable(status) || absl::IsAlreadyExists(status) ||
+      std::string(status.message()).starts_with("name:")) {
+    return status;
+  }
+  return {status.code(), absl::StrCat(file, ": ", status.message())};
+}
+
+template <typename Response>
+absl::Status Announce(const Invocation& call, const char* verb,
+                      const absl::StatusOr<Response>& response) {
+  if (!response.ok()) return response.status();
+  if (call.json()) {
+    PrintJson(response->world());
+  } else {
+    PrintLine(absl::StrCat(verb, " ", response->world().name(), " at tick ",
+                           response->world().tick()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
+    const Invocation& call, const std::string& file,
+    v1::CreateWorldRequest request) {
+  absl::StatusOr<ImportedScene> imported = call.client.ImportSceneFile(
+      file, {.meshes_as_static = call.arguments.Has("meshes-as-static")});
+  if (!imported.ok()) return AboutFile(file, imported.status());
+  for (const auto& warning : imported->warnings) Warn(file + ": " + warning);
+
+  *request.mutable_scene() = std::move(imported->scene);
+  auto created = call.client.CreateWorld(request);
+  if (!created.ok()) return AboutFile(file, created.status());
+  for (const auto& warning : created->warnings()) Warn(file + ": " + warning);
+  return created;
+}
+
+absl::Status Create(const Invocation& call) {
+  v1::CreateWorldRequest request;
+  request.set_name(call.words()[0]);
+  request.set_paused(call.arguments.Has("paused"));
+  const auto created = call.words().size() > 1
+                           ? CreateFromFile(call, call.words()[1], request)
+                           : call.client.CreateWorld(request);
+  if (!created.ok()) return created.status();
+  if (call.json()) {
+    PrintJson(*created);
+    return absl::OkStatus();
+  }
+  const v1::World& world = created->world();
+  PrintLine(absl::StrCat("created ", world.name(), ": ",
+                         Counted(world.body_count(), "body", "bodies"), ", ",
+                         Counted(world.joint_count(), "joint", "joints"), ", ",
+                         world.settings().tick_rate_hz(), " Hz, ",
+                         world.paused() ? "paused" : "running"));
+  return absl::OkStatus();
+}
+
+absl::Status Delete(const Invocation& call) {
+  v1::DeleteWorldRequest request;
+  request.set_name(call.words()[0]);
+  const auto response = call.client.DeleteWorld(request);
+  if (!response.ok()) return response.status();
+  if (call.json()) {
+    PrintJson(*response);
+  } else {
+    PrintLine("deleted " + request.name());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Pause(const Invocation& call) {
+  v1::PauseWorldRequest request;
+  request.set_name(call.words()[0]);
+  return Announce(call, "paused", call.client.PauseWorld(request));
+}
+
+absl::Status Resume(const Invocation& call) {
+  v1::ResumeWorldRequest request;
+  request.set_name(call.words()[0]);
+  return Announce(call, "resumed", call.client.ResumeWorld(request));
+}
+
+}  // namespace physd::physctl
