@@ -1,4 +1,50 @@
+find_package(glm REQUIRED)
+find_package(hwy REQUIRED)
+find_package(Qhull REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+
+# The public headers, which every layer may use.
+add_library(physd_core_api INTERFACE)
+target_include_directories(physd_core_api INTERFACE include)
+target_link_libraries(physd_core_api
+  INTERFACE absl::function_ref absl::status absl::statusor)
+
+# A library of the sources in one directory. It can link only the layers named,
+# which keeps dependencies pointing one way.
+function(physd_core_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_library(physd_${name} STATIC ${sources})
+  target_include_directories(physd_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(physd_${name} PUBLIC physd_core_api ${ARGN})
+  # Contraction would make results depend on the compiler and the processor.
+  target_compile_options(physd_${name} PUBLIC -ffp-contract=off -fno-math-errno)
+  # One unit a layer: headers are parsed once, and calls within it are inlined.
+  set_target_properties(physd_${name}
+    PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+physd_core_layer(math glm::glm absl::inlined_vector absl::strings)
+physd_core_layer(parallel hwy::hwy Threads::Threads)
+physd_core_layer(shapes physd_math Qhull::qhull_r absl::flat_hash_map)
+physd_core_layer(narrow_phase physd_shapes)
+physd_core_layer(state physd_narrow_phase absl::btree)
+physd_core_layer(broad_phase physd_state physd_parallel)
+physd_core_layer(islands physd_state)
+physd_core_layer(solver physd_state physd_parallel)
+physd_core_layer(joints physd_solver physd_islands)
+physd_core_layer(ccd physd_broad_phase physd_solver physd_islands)
+physd_core_layer(contacts physd_ccd)
+physd_core_layer(queries physd_broad_phase)
+physd_core_layer(world physd_contacts physd_joints physd_queries
+  PkgConfig::xxhash)
+
+set_source_files_properties(solver/contact_kernels.cc solver/joint_kernels.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Blocks hold vectors as members, which rules out targets of unknown width.
+target_compile_definitions(physd_solver PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
 add_library(physd_core INTERFACE)
 add_library(physd::core ALIAS physd_core)
-target_include_directories(physd_core INTERFACE include)
-target_link_libraries(physd_core INTERFACE absl::status absl::statusor)
+target_link_libraries(physd_core INTERFACE physd_core_api $<LINK_ONLY:physd_world>)

@@ -77,6 +77,7 @@ inline Quat ToFloat(const Quaternion& q) {
 inline Vector3 ToPublic(const DVec3& v) {
   return {v.x + 0.0, v.y + 0.0, v.z + 0.0};
 }
+inline Vector3 ToPublic(const Vec3& v) { return ToPublic(DVec3(v)); }
 inline Quaternion ToPublic(const Quat& q) {
   return {q.x + 0.0, q.y + 0.0, q.z + 0.0, q.w + 0.0};
 }

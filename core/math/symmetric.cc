@@ -12,8 +12,8 @@ PrincipalAxes Diagonalize(DMat3 matrix) {
     const double scale = std::abs(matrix[p][p]) + std::abs(matrix[q][q]);
     if (std::abs(matrix[p][q]) <= 1e-12 * scale) continue;
     const double ratio = (matrix[q][q] - matrix[p][p]) / (2 * matrix[p][q]);
-    const double tangent = (ratio < 0 ? -1 : 1) /
-                           (std::abs(ratio) + std::sqrt(ratio * ratio + 1));
+    const double tangent =
+        (ratio < 0 ? -1 : 1) / (std::abs(ratio) + std::sqrt(ratio * ratio + 1));
     DMat3 rotation(1);
     rotation[p][p] = rotation[q][q] = 1 / std::sqrt(tangent * tangent + 1);
     rotation[q][p] = tangent * rotation[p][p];

@@ -36,6 +36,8 @@ inline constexpr float kRecycleShare = 0.02F;
 inline constexpr float kLedgeShare = 0.1F;
 // A sweep lets a body sink this deep, so sliding and rolling never stop it.
 inline constexpr float kSweepDepthShare = 0.25F;
+// A sensor's pair that moves this far in a step is tested along its path.
+inline constexpr float kCrossingShare = 0.5F;
 // A new collider that overlaps another by this much gets a warning.
 inline constexpr float kDeepOverlapShare = 0.5F;
 
@@ -47,6 +49,8 @@ inline constexpr float kOneWayCosine = 0.5F;
 // Coordinates and speeds beyond these, in the world's units, are refused.
 inline constexpr double kLargestCoordinate = 1e9;
 inline constexpr double kLargestSpeed = 1e7;
+inline constexpr double kLargestForce = 1e15;
+inline constexpr double kLargestFriction = 1e6;
 
 }  // namespace physd::internal
 

@@ -17,7 +17,8 @@ SeparatingAxis FindBoxAxis(const Convex& a, const Convex& b, float limit) {
   const int face_a = LargestAxis(gaps_a);
   const int face_b = LargestAxis(gaps_b);
   SeparatingAxis best = {Mat3(1)[face_a], gaps_a[face_a]};
-  if (gaps_b[face_b] > best.distance + tie) best = {axes[face_b], gaps_b[face_b]};
+  if (gaps_b[face_b] > best.distance + tie)
+    best = {axes[face_b], gaps_b[face_b]};
 
   float to_beat = best.distance + 2 * tie;
   for (int j = 0; j < 3 && best.distance <= limit; ++j) {
@@ -37,7 +38,8 @@ SeparatingAxis FindBoxAxis(const Convex& a, const Convex& b, float limit) {
       to_beat = gap;
     }
   }
-  best.normal = a.frame.rotation * (best.normal * SignOf(dot(best.normal, offset)));
+  best.normal =
+      a.frame.rotation * (best.normal * SignOf(dot(best.normal, offset)));
   return best;
 }
 

@@ -16,9 +16,8 @@ float SafeTime(const PairMotion& motion, float time, const Vec3& normal,
   const Vec3 direction = a.RotationAt(time) * normal;
   const Vec3 curve = b.curve - a.curve;
   const Vec3 straight = b.travel - a.travel + 2 * time * curve;
-  const Vec3 velocity =
-      straight -
-      cross(a.turn, b.pivot + b.ShiftAt(time) - a.pivot - a.ShiftAt(time));
+  const Vec3 velocity = straight - cross(a.turn, b.pivot + b.ShiftAt(time) -
+                                                     a.pivot - a.ShiftAt(time));
   const float turn_a = length(a.turn);
   const Vec3 spin = b.turn - a.turn;
   const float speed =

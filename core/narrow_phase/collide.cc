@@ -58,9 +58,9 @@ class PairCollider {
 
  private:
   float MarginFor(float approach) const {
-    return std::max(least_margin_,
-                    std::min(query_.margin_limit,
-                             least_margin_ + sweep_ + std::max(0.0F, approach)));
+    return std::max(least_margin_, std::min(query_.margin_limit,
+                                            least_margin_ + sweep_ +
+                                                std::max(0.0F, approach)));
   }
   float MarginAlong(const Vec3& normal) const {
     return MarginFor(-dot(travel_, normal));
@@ -160,7 +160,8 @@ class PairCollider {
     }
     Vec3 outward = -separation.normal;
     if (b.mesh != nullptr &&
-        !IsExposed(b, moved, separation.point - outward * moved.radius, outward)) {
+        !IsExposed(b, moved, separation.point - outward * moved.radius,
+                   outward)) {
       UseFace(a.convex, moved, separation, -1, margin, patch);
       return;
     }
@@ -174,7 +175,8 @@ class PairCollider {
     const Vec3 lowest = hit.moved.Support(-normal) - normal * hit.moved.radius;
     const float gap = dot(lowest - a.convex.corners[0], normal);
     if (gap < -near_gap_ || dot(travel_, normal) > -least_margin_) return;
-    BuildPatch(a.convex, hit.moved, {normal, gap, lowest}, least_margin_, patch);
+    BuildPatch(a.convex, hit.moved, {normal, gap, lowest}, least_margin_,
+               patch);
   }
 
   // Keeps the normal and lever arms of the hit, and sets the separations that
@@ -196,8 +198,8 @@ class PairCollider {
       const float change = dot(
           normal, shift + turn_b * core_b - core_b - turn_a * core_a + core_a);
       point.position = arm_b;
-      point.separation =
-          std::max(point.separation - change, std::min(start_distance, near_gap_));
+      point.separation = std::max(point.separation - change,
+                                  std::min(start_distance, near_gap_));
     }
     patch.shift_on_a = shift + normal * (patch.LeastSeparation() - at_hit);
   }
@@ -216,7 +218,8 @@ class PairCollider {
     }
     patches.push_back(std::move(patch));
     if (patches.size() <= kMostPatches) return;
-    patches.erase(std::ranges::max_element(patches, {}, &Patch::LeastSeparation));
+    patches.erase(
+        std::ranges::max_element(patches, {}, &Patch::LeastSeparation));
   }
 
   const CollisionQuery& query_;

@@ -33,12 +33,14 @@ void Manifold::SetGeometry(const Patch& patch, const Vec3& center_a,
   // Friction acts at the centre, so points that will bear no load have little
   // say in where it is.
   const float floor = std::max(0.0F, patch.LeastSeparation());
+  const auto weigh = [&](const PatchPoint& point) {
+    return 1 / (1 + Square(std::max(0.0F, point.separation - floor) / spacing));
+  };
   Vec3 center(0);
   float gap = 0;
   float total = 0;
   for (const PatchPoint& point : patch.points) {
-    const float weight =
-        1 / (1 + Square(std::max(0.0F, point.separation - floor) / spacing));
+    const float weight = weigh(point);
     center += weight * point.position;
     gap += weight * point.separation;
     total += weight;
@@ -58,6 +60,8 @@ void Manifold::SetGeometry(const Patch& patch, const Vec3& center_a,
     v[i] = dot(point.position - arm_b, bitangent);
     separation[i] = point.separation;
     ids[i] = point.id;
+    twist_radius +=
+        weigh(point) / total * std::sqrt(Square(u[i]) + Square(v[i]));
   }
 }
 

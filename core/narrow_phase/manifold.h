@@ -17,6 +17,11 @@ using PerPoint = std::array<float, 4>;
 // world axes as of the time when the manifold was made.
 struct alignas(16) Manifold {
   static constexpr uint8_t kNoColor = UINT8_MAX;
+  // Bits of `features`: the work that most manifolds do without.
+  static constexpr uint8_t kBounces = 1;
+  static constexpr uint8_t kResistsRolling = 2;
+  static constexpr uint8_t kConveys = 4;
+  static constexpr uint8_t kReportsImpacts = 8;
 
   // Takes the geometry of `patch`, whose origin is b's centre of mass.
   void SetGeometry(const Patch& patch, const Vec3& center_a, float spacing);
@@ -29,6 +34,19 @@ struct alignas(16) Manifold {
   uint8_t color = kNoColor;
   // As of the end of the last step.
   bool touching = false;
+  uint8_t features = 0;
+  uint32_t contact = 0;
+  // The solver bodies in this step.
+  uint32_t slot_a = 0;
+  uint32_t slot_b = 0;
+
+  // Since the manifold was made: how a has turned, and how b has moved and
+  // turned relative to a. A response is 0 for a body that dominates, else 1.
+  Quat turn = kNoRotation;
+  Vec3 slip{0};
+  float response_a = 1;
+  Vec3 twist{0};
+  float response_b = 1;
 
   alignas(16) Vec3 normal{0};
   float friction = 0;
@@ -58,13 +76,14 @@ struct alignas(16) Manifold {
   // What the last step found.
   float total_impulse = 0;
   float approach_speed = 0;
-  float first_separation = 0;
   float last_separation = 0;
+  // The lever of friction against spin about the normal.
+  float twist_radius = 0;
 
   std::array<uint32_t, 4> ids = {};
 };
 
-static_assert(sizeof(Manifold) == 224);
+static_assert(sizeof(Manifold) == 272);
 
 }  // namespace physd::internal
 

@@ -60,7 +60,8 @@ class Clipper {
 
   void ToFace(const Feature& face, const Vec3& normal) {
     for (int i = 0; i < face.count && in_->count > 0; ++i) {
-      const Vec3 edge = face.points[i + 1 < face.count ? i + 1 : 0] - face.points[i];
+      const Vec3 edge =
+          face.points[i + 1 < face.count ? i + 1 : 0] - face.points[i];
       ToSide(cross(edge, normal), face.points[i], i);
     }
   }
@@ -145,7 +146,8 @@ void ClipAlong(const Convex& a, const Convex& b, const Vec3& normal,
                          : ClipToSegment(reference, incident, outward, clipper);
   const float alignment = dot(plane, outward);
   if (alignment < 0.2F) return;
-  const uint32_t features = (of_a.id * 251 + of_b.id) << 16 | (on_a ? 1 << 15 : 0);
+  const uint32_t features =
+      (of_a.id * 251 + of_b.id) << 16 | (on_a ? 1 << 15 : 0);
   for (int i = 0; i < clipper.result().count; ++i) {
     const auto& [position, id] = clipper.result().corners[i];
     const float gap = dot(position - reference.points[0], plane) / alignment;

@@ -82,7 +82,8 @@ class ExpandingPolytope {
       faces_.pop_back();
     }
     points_.push_back(point);
-    for (const auto& [from, to] : horizon) AddFace(from, to, points_.size() - 1);
+    for (const auto& [from, to] : horizon)
+      AddFace(from, to, points_.size() - 1);
     return points_.size() < kMostPoints && horizon.size() >= 3 &&
            faces_.size() == 2 * points_.size() - 4;
   }
@@ -99,7 +100,8 @@ class ExpandingPolytope {
   const Vec3& At(int index) const { return points_[index].position; }
 
   void AddFace(uint8_t a, uint8_t b, uint8_t c) {
-    const Vec3 normal = NormalizeOr(cross(At(b) - At(a), At(c) - At(a)), Vec3(0));
+    const Vec3 normal =
+        NormalizeOr(cross(At(b) - At(a), At(c) - At(a)), Vec3(0));
     const float offset = normal == Vec3(0) ? kHuge : dot(normal, At(a));
     faces_.push_back({normal, offset, {a, b, c}});
   }
@@ -147,7 +149,8 @@ Separation FindPenetration(const Difference& difference, Simplex simplex,
     if (-depth >= best.distance - tolerance) {
       best = {-face.normal, -depth, polytope.PointOnB(face)};
     }
-    if (depth - face.offset <= 4 * tolerance || !polytope.Add(next, tolerance)) {
+    if (depth - face.offset <= 4 * tolerance ||
+        !polytope.Add(next, tolerance)) {
       return best;
     }
   }

@@ -9,7 +9,8 @@
 namespace physd::internal {
 namespace {
 
-// A bit for each corner of the smallest vertex, edge or face that holds `point`.
+// A bit for each corner of the smallest vertex, edge or face that holds
+// `point`.
 uint32_t CornersAt(const Convex& element, const Vec3& point) {
   constexpr float kLeastWeight = 1e-4F;
   const auto& [a, b, c] = element.corners;
@@ -20,7 +21,8 @@ uint32_t CornersAt(const Convex& element, const Vec3& point) {
   } else {
     weights = OriginWeights(a - point, b - point, c - point);
   }
-  return (weights.x > kLeastWeight ? 1 : 0) | (weights.y > kLeastWeight ? 2 : 0) |
+  return (weights.x > kLeastWeight ? 1 : 0) |
+         (weights.y > kLeastWeight ? 2 : 0) |
          (weights.z > kLeastWeight ? 4 : 0);
 }
 

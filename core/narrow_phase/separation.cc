@@ -38,7 +38,8 @@ Separation OfSegments(const Convex& a, const Convex& b) {
   const Vec3 offset = b.corners[0] - a.corners[0];
   const Vec3 common = cross(span_a, span_b);
   float s = Share(dot(cross(offset, span_b), common), LengthSquared(common));
-  const float t = Share(dot(span_a * s - offset, span_b), LengthSquared(span_b));
+  const float t =
+      Share(dot(span_a * s - offset, span_b), LengthSquared(span_b));
   s = Share(dot(offset + span_b * t, span_a), LengthSquared(span_a));
   const Vec3 on_a = a.corners[0] + span_a * s;
   const Vec3 on_b = b.corners[0] + span_b * t;
@@ -57,7 +58,8 @@ Separation OfBoxAndPoint(const Convex& box, const Vec3& point) {
   const int axis = LargestAxis(excess);
   const Vec3 outside = local - clamp(local, -box.size, box.size);
   if (excess[axis] <= 0) {
-    return {box.frame.rotation[axis] * SignOf(local[axis]), excess[axis], point};
+    return {box.frame.rotation[axis] * SignOf(local[axis]), excess[axis],
+            point};
   }
   const float distance = length(outside);
   return {box.frame.rotation * (outside / distance), distance, point};
@@ -163,7 +165,8 @@ Separation OfAnyCores(const Convex& a, const Convex& b, float limit,
 }
 
 bool HasFlatSides(const Convex& convex) {
-  return convex.kind == ConvexKind::kBox || convex.kind == ConvexKind::kTriangle;
+  return convex.kind == ConvexKind::kBox ||
+         convex.kind == ConvexKind::kTriangle;
 }
 
 Separation OfCores(const Convex& a, const Convex& b, float limit,

@@ -46,8 +46,9 @@ DifferencePoint ReduceTriangle(Simplex& simplex) {
                       (weights.z > 0 ? 0 : 4);
   if (outside != 0) return ReduceToSide(simplex, outside);
   const Vec3 normal = cross(b.position - a.position, c.position - a.position);
-  return {normal * (dot(normal, a.position) / LengthSquared(normal)),
-          a.on_b + weights.y * (b.on_b - a.on_b) + weights.z * (c.on_b - a.on_b)};
+  return {
+      normal * (dot(normal, a.position) / LengthSquared(normal)),
+      a.on_b + weights.y * (b.on_b - a.on_b) + weights.z * (c.on_b - a.on_b)};
 }
 
 DifferencePoint ReduceTetrahedron(Simplex& simplex) {

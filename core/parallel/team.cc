@@ -77,7 +77,8 @@ class Team::Board {
     const Work* work = nullptr;
   };
 
-  // The end of the unclaimed blocks is in the high half, their start in the low.
+  // The end of the unclaimed blocks is in the high half, their start in the
+  // low.
   struct alignas(64) BlockRun {
     std::atomic<uint64_t> blocks = 0;
   };
@@ -104,7 +105,8 @@ class Team::Board {
     } while (!run.compare_exchange_weak(
         blocks, owner == worker ? blocks + 1 : blocks - (uint64_t{1} << 32),
         std::memory_order_acquire, std::memory_order_relaxed));
-    const size_t block = owner == worker ? blocks & UINT32_MAX : (blocks >> 32) - 1;
+    const size_t block =
+        owner == worker ? blocks & UINT32_MAX : (blocks >> 32) - 1;
     const size_t begin = block * job_.grain;
     (*job_.work)(begin, std::min(job_.count, begin + job_.grain), worker);
     return true;

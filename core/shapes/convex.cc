@@ -87,8 +87,9 @@ void RoundFeature(const Convex& convex, const Vec3& direction,
   const auto ends = SideEnds(convex, direction);
   if (convex.kind == ConvexKind::kCylinder) {
     const float cap = direction.y > 0 ? convex.size.x : convex.size.z;
-    const Vec3 side_normal = normalize(Radial(direction) * (2 * convex.size.y) +
-                                       Vec3(0, convex.size.z - convex.size.x, 0));
+    const Vec3 side_normal =
+        normalize(Radial(direction) * (2 * convex.size.y) +
+                  Vec3(0, convex.size.z - convex.size.x, 0));
     if (cap > 0 && std::abs(direction.y) > dot(side_normal, direction)) {
       CylinderCap(convex, direction, cap, feature);
       return;
@@ -129,8 +130,9 @@ Vec3 Convex::Support(const Vec3& direction) const {
           size * Vec3(SignOf(local.x), SignOf(local.y), SignOf(local.z)));
     }
     case ConvexKind::kPolytope:
-      return frame.Apply(polytope->vertices()[polytope->SupportIndex(
-          direction * frame.rotation)]);
+      return frame.Apply(
+          polytope
+              ->vertices()[polytope->SupportIndex(direction * frame.rotation)]);
     case ConvexKind::kCylinder:
     case ConvexKind::kTaperedCapsule:
       break;

@@ -124,8 +124,8 @@ bool IsAnyOf(const Geometry& geometry) {
 
 const char* FieldName(const Geometry& geometry) {
   constexpr std::array<const char*, std::variant_size_v<Geometry>> kNames = {
-      "sphere", "box", "capsule", "tapered_capsule", "cylinder", "convex_hull",
-      "plane", "triangle_mesh", "height_field", "polyline"};
+      "sphere",      "box",   "capsule",       "tapered_capsule", "cylinder",
+      "convex_hull", "plane", "triangle_mesh", "height_field",    "polyline"};
   return kNames[geometry.index()];
 }
 

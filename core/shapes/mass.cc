@@ -50,7 +50,8 @@ MassMoments PolytopeMoments(const Polytope& polytope, bool planar) {
 template <typename SquaredRadius>
 MassMoments Revolved(double low, double high, SquaredRadius squared_radius) {
   constexpr std::array<std::pair<double, double>, 3> kRule = {
-      {{-0.7745966692414834, 5.0 / 18}, {0, 8.0 / 18},
+      {{-0.7745966692414834, 5.0 / 18},
+       {0, 8.0 / 18},
        {0.7745966692414834, 5.0 / 18}}};
   MassMoments total;
   for (const auto& [node, weight] : kRule) {
@@ -95,8 +96,9 @@ MassMoments Stadium(double radius, double half_height) {
   const double rectangle = 4 * radius * half_height;
   MassMoments total = {.mass = disc + rectangle};
   total.second[0][0] = (disc / 4 + rectangle / 3) * radius * radius;
-  total.second[1][1] = (disc + rectangle / 3) * half_height * half_height +
-                       disc * radius * (radius / 4 + 8 * half_height / (3 * kPi));
+  total.second[1][1] =
+      (disc + rectangle / 3) * half_height * half_height +
+      disc * radius * (radius / 4 + 8 * half_height / (3 * kPi));
   return total;
 }
 

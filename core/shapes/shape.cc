@@ -47,8 +47,7 @@ class ShapeBuilder {
     convex_.kind = ConvexKind::kBox;
     convex_.size = half * abs(scale_);
     convex_.inner_radius = MinComponent(convex_.size);
-    convex_.polytope =
-        &data_.polytope.emplace(Polytope::FromBox(convex_.size));
+    convex_.polytope = &data_.polytope.emplace(Polytope::FromBox(convex_.size));
     return FinishConvex();
   }
 
@@ -140,8 +139,8 @@ class ShapeBuilder {
 
   void SetProfile(double top, double half_height, double bottom) {
     if (scale_.y < 0) std::swap(top, bottom);
-    convex_.size = abs(DVec3(top * scale_.x, half_height * scale_.y,
-                             bottom * scale_.x));
+    convex_.size =
+        abs(DVec3(top * scale_.x, half_height * scale_.y, bottom * scale_.x));
   }
 
   // When one sphere holds the other, it is all that there is.
@@ -221,7 +220,8 @@ class ShapeBuilder {
     data_.bounds = mesh.bounds();
     data_.moments = MomentsOf(mesh, convex_.planar);
     const Vec3 half = data_.bounds.half_extents();
-    convex_.inner_radius = std::max(MinComponent(half), MaxComponent(half) / 10);
+    convex_.inner_radius =
+        std::max(MinComponent(half), MaxComponent(half) / 10);
     return nullptr;
   }
 

@@ -29,7 +29,8 @@ Piece PlacedShape::Element(uint32_t element) const {
   const DMat3 precise(rotation);
   for (int i = 0; i < 3; ++i) {
     piece.convex.corners[i] =
-        precise * DVec3(mesh.vertices()[mesh.elements()[element][i]]) + position;
+        precise * DVec3(mesh.vertices()[mesh.elements()[element][i]]) +
+        position;
   }
   piece.convex.frame.rotation = rotation;
   piece.convex.center = rotation * mesh.bounds().center() + Vec3(position);
@@ -61,8 +62,8 @@ Bounds PlacedShape::GetBounds() const {
 }
 
 Bounds PlacedShape::ToLocal(const Bounds& region) const {
-  const Bounds local = region.Transformed(transpose(rotation),
-                                          -(position * DMat3(rotation)));
+  const Bounds local =
+      region.Transformed(transpose(rotation), -(position * DMat3(rotation)));
   return local.Grown(1e-6F * abs(local.center()));
 }
 

@@ -1,0 +1,176 @@
+#include "core/broad_phase/broad_phase.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/broad_phase/forecast.h"
+#include "core/math/tolerances.h"
+#include "core/state/contact_graph.h"
+
+namespace physd::internal {
+
+namespace {
+
+// A tree is rebuilt once its wear would have doubled it.
+constexpr size_t kWearOfInsertion = 32;
+constexpr size_t kWearOfMove = 1;
+
+Bounds PaddedBounds(const State& state, const Collider& collider,
+                    const DVec3& origin) {
+  return Forecast(state.tuning, state.bodies[collider.body], collider, origin)
+      .Padded();
+}
+
+DVec3 MedianPosition(const State& state) {
+  DVec3 median(0);
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> values;
+    for (uint32_t i = 0; i < state.colliders.end(); ++i) {
+      const Collider& collider = state.colliders[i];
+      if (collider.shape == nullptr) continue;
+      values.push_back(
+          collider.Place(state.bodies[collider.body], DVec3(0)).position[axis]);
+    }
+    if (values.empty()) break;
+    std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+    median[axis] = values[values.size() / 2];
+  }
+  return median;
+}
+
+}  // namespace
+
+void BroadPhase::Insert(State& state, uint32_t collider) {
+  Collider& record = state.colliders[collider];
+  record.bounds = PaddedBounds(state, record, origin_);
+  trees_[TreeOf(state, record)].Insert({record.bounds, collider});
+  wear_[TreeOf(state, record)] += kWearOfInsertion;
+  NoteMove(state, collider);
+}
+
+void BroadPhase::Remove(const State& state, uint32_t collider) {
+  trees_[TreeOf(state, state.colliders[collider])].Remove(collider);
+}
+
+void BroadPhase::Update(State& state, uint32_t collider) {
+  Collider& record = state.colliders[collider];
+  record.bounds = PaddedBounds(state, record, origin_);
+  trees_[TreeOf(state, record)].Move({record.bounds, collider});
+  NoteMove(state, collider);
+}
+
+void BroadPhase::Revisit(State& state, uint32_t collider) {
+  if (!std::exchange(state.colliders[collider].moved, true))
+    moved_.push_back(collider);
+}
+
+void BroadPhase::NoteMove(State& state, uint32_t collider) {
+  const float distance =
+      MaxComponent(abs(state.colliders[collider].bounds.center()));
+  if (distance > kOriginRange * state.tuning.length_unit) ++far_moves_;
+  Revisit(state, collider);
+}
+
+void BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
+                        int worker) {
+  for (const uint32_t index : body.colliders) {
+    Collider& collider = state.colliders[index];
+    const Forecast forecast(state.tuning, body, collider, origin_);
+    Bounds needed = forecast.NextStep();
+    if (!path.empty()) needed.Add(forecast.Along(path));
+    if (collider.bounds.Contains(needed) &&
+        collider.bounds.perimeter() < 2 * needed.perimeter()) {
+      continue;
+    }
+    collider.bounds = forecast.Padded();
+    collider.bounds.Add(needed);
+    workers_[worker].moved.push_back(index);
+  }
+}
+
+void BroadPhase::ApplyMoves(State& state) {
+  followed_.clear();
+  workers_.Merge(&Worker::moved, followed_);
+  for (const uint32_t index : followed_) {
+    const Collider& collider = state.colliders[index];
+    const int tree = TreeOf(state, collider);
+    trees_[tree].Move({collider.bounds, index});
+    // A few movers among many sleepers never pay for a rebuild.
+    if (16 * followed_.size() > trees_[tree].size()) wear_[tree] += kWearOfMove;
+    NoteMove(state, index);
+  }
+}
+
+// Far from the origin, floats make bounds coarse: never wrong, but slow.
+void BroadPhase::Recenter(State& state) {
+  far_moves_ = 0;
+  const DVec3 median = MedianPosition(state);
+  if (length(median - origin_) < kOriginRange * state.tuning.length_unit)
+    return;
+  origin_ = median;
+  for (uint32_t i = 0; i < state.colliders.end(); ++i) {
+    Collider& collider = state.colliders[i];
+    if (collider.shape == nullptr) continue;
+    collider.bounds = PaddedBounds(state, collider, origin_);
+    Revisit(state, i);
+  }
+  wear_.fill(SIZE_MAX);
+}
+
+void BroadPhase::RebuildWornTrees(const State& state) {
+  for (int tree = 0; tree < std::ssize(trees_); ++tree) {
+    if (wear_[tree] <= trees_[tree].size() * kWearOfInsertion / 2) continue;
+    std::vector<BoundsTree::Entry> entries;
+    entries.reserve(trees_[tree].size());
+    trees_[tree].ForEachOverlap(
+        {Vec3(-kHuge), Vec3(kHuge)}, [&](uint32_t index) {
+          entries.push_back({state.colliders[index].bounds, index});
+        });
+    trees_[tree].Build(std::move(entries));
+    wear_[tree] = 0;
+  }
+}
+
+void BroadPhase::Search(const State& state, uint32_t index,
+                        std::vector<uint64_t>& pairs) const {
+  const Collider& collider = state.colliders[index];
+  const auto visit = [&](uint32_t other_index) {
+    const Collider& other = state.colliders[other_index];
+    if (other.moved && other_index <= index) return;
+    const uint64_t key = PairKey(index, other_index);
+    if (FiltersMatch(collider, other) &&
+        !state.contact_of_colliders.contains(key) &&
+        MayMeet(state, collider, other)) {
+      pairs.push_back(key);
+    }
+  };
+  const BodyType type = state.bodies[collider.body].type;
+  const bool overlaps = state.sensor_count > 0 || state.settings.collision_only;
+  tree(BodyType::kDynamic).ForEachOverlap(collider.bounds, visit);
+  if (type != BodyType::kDynamic && !overlaps) return;
+  tree(BodyType::kKinematic).ForEachOverlap(collider.bounds, visit);
+  if (type == BodyType::kStatic) return;
+  tree(BodyType::kStatic).ForEachOverlap(collider.bounds, visit);
+}
+
+void BroadPhase::FindPairs(State& state, Team& team) {
+  if (moved_.empty()) return;
+  if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
+  RebuildWornTrees(state);
+  team.ForEach(moved_.size(), 32, [&](size_t begin, size_t end, int worker) {
+    for (size_t i = begin; i < end; ++i) {
+      if (state.colliders[moved_[i]].moved)
+        Search(state, moved_[i], workers_[worker].pairs);
+    }
+  });
+  for (const uint32_t index : moved_) state.colliders[index].moved = false;
+  moved_.clear();
+  pairs_.clear();
+  workers_.Merge(&Worker::pairs, pairs_);
+  // A record that was freed and used again has searched twice.
+  pairs_.erase(std::unique(pairs_.begin(), pairs_.end()), pairs_.end());
+  for (const uint64_t key : pairs_)
+    CreateContact(state, key >> 32, key & UINT32_MAX);
+}
+
+}  // namespace physd::internal

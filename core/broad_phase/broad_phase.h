@@ -1,0 +1,71 @@
+// Finds the pairs of colliders whose padded bounds overlap. Static, kinematic
+// and dynamic colliders have a tree each, and only those that moved search.
+#ifndef PHYSD_CORE_BROAD_PHASE_BROAD_PHASE_H_
+#define PHYSD_CORE_BROAD_PHASE_BROAD_PHASE_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/math/bounds_tree.h"
+#include "core/parallel/per_worker.h"
+#include "core/parallel/team.h"
+#include "core/state/state.h"
+
+namespace physd::internal {
+
+class BroadPhase {
+ public:
+  // Edits take effect in the trees at once, so that queries see them.
+  void Insert(State& state, uint32_t collider);
+  void Remove(const State& state, uint32_t collider);
+  void Update(State& state, uint32_t collider);
+  // Has the collider look for pairs again, although it has not moved.
+  void Revisit(State& state, uint32_t collider);
+
+  // Makes a body's bounds hold its next step, and also `path`: where its centre
+  // has been, relative to where it is. Bodies may follow on different workers
+  // at once, and the trees catch up in ApplyMoves.
+  void Follow(State& state, const Body& body, const Bounds& path, int worker);
+  void ApplyMoves(State& state);
+
+  void Fit(const Team& team) { workers_.Fit(team); }
+  // Creates the contacts of the colliders that moved.
+  void FindPairs(State& state, Team& team);
+  bool has_moves() const { return !moved_.empty(); }
+
+  const BoundsTree& tree(BodyType type) const {
+    return trees_[static_cast<int>(type)];
+  }
+  // The trees' coordinates are relative to this.
+  const DVec3& origin() const { return origin_; }
+
+ private:
+  struct Worker {
+    std::vector<uint32_t> moved;
+    std::vector<uint64_t> pairs;
+  };
+
+  int TreeOf(const State& state, const Collider& collider) const {
+    return static_cast<int>(state.bodies[collider.body].type);
+  }
+  void NoteMove(State& state, uint32_t collider);
+  void Recenter(State& state);
+  void RebuildWornTrees(const State& state);
+  void Search(const State& state, uint32_t index,
+              std::vector<uint64_t>& pairs) const;
+
+  std::array<BoundsTree, 3> trees_;
+  // Insertions, and a share for each move, since a tree was built.
+  std::array<size_t, 3> wear_ = {};
+  DVec3 origin_{0};
+  size_t far_moves_ = 0;
+  std::vector<uint32_t> moved_;
+  std::vector<uint32_t> followed_;
+  std::vector<uint64_t> pairs_;
+  PerWorker<Worker> workers_;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_BROAD_PHASE_BROAD_PHASE_H_

@@ -1,0 +1,148 @@
+#include "core/ccd/first_hit.h"
+
+#include <algorithm>
+
+#include "core/math/tolerances.h"
+#include "core/narrow_phase/seams.h"
+#include "core/narrow_phase/separation.h"
+#include "core/state/contact_graph.h"
+
+namespace physd::internal {
+
+namespace {
+
+class HitFinder {
+ public:
+  HitFinder(const State& state, const Paths& paths, const SweepQuery& query)
+      : state_(state),
+        paths_(paths),
+        query_(query),
+        path_{query.leg},
+        tolerance_(kCastGap * state.tuning.length_unit) {
+    if (query.options.mode == SweepMode::kLinear) path_[0].turn = Vec3(0);
+  }
+
+  void Sweep(const BroadPhase& broad_phase, uint32_t index) {
+    own_ = index;
+    const Collider& own = state_.colliders[index];
+    const Leg& leg = path_[0];
+    depth_ = kSweepDepthShare * own.shape->convex.inner_radius;
+    const float swing = std::min(2.0F, length(leg.turn)) * own.reach;
+    const Bounds start = own.Place(leg.start, broad_phase.origin()).GetBounds();
+    const Bounds bounds =
+        start.Swept(leg.travel).Grown(4e-7F * abs(start.center()) + swing);
+    const auto visit = [&](uint32_t other) { SweepAgainst(other); };
+    if (length(leg.travel) + swing > depth_) {
+      broad_phase.tree(BodyType::kStatic).ForEachOverlap(bounds, visit);
+    }
+    broad_phase.tree(BodyType::kKinematic).ForEachOverlap(bounds, visit);
+    if (query_.options.include_dynamic) {
+      broad_phase.tree(BodyType::kDynamic).ForEachOverlap(bounds, visit);
+    }
+  }
+
+  const std::optional<SweepHit>& first() const { return first_; }
+
+ private:
+  void SweepAgainst(uint32_t index) {
+    const Collider& own = state_.colliders[own_];
+    const Collider& other = state_.colliders[index];
+    if (other.sensor || other.body == query_.carrier ||
+        !MayMeet(state_, own, other))
+      return;
+    ForEachPairLeg(
+        other, paths_.Of(state_, other.body), own, path_,
+        [&](const PairLeg& leg) {
+          const float rate =
+              1 / (state_.tuning.step_seconds * (leg.end - leg.begin));
+          if (leg.Distance() > depth_ &&
+              ReachesThresholds(
+                  query_.options, length(leg.motion.Travel()) * rate,
+                  length(leg.motion.b.turn - leg.motion.a.turn) * rate)) {
+            leg.ForEachPiecePair(tolerance_,
+                                 [&](const Piece& a, const Piece& b) {
+                                   SweepPieces(leg, index, a, b.convex);
+                                 });
+          }
+          return first_ && first_->time <= leg.end;
+        });
+  }
+
+  // Only a path that goes deep counts, but the body stops where it first
+  // touched. Flat pieces cannot go deep into each other, so b is padded.
+  std::optional<CastHit> FindHit(const PairLeg& leg, const Convex& a, Convex b,
+                                 const Separation& start) const {
+    const bool flat = leg.b.shape->kind == ShapeKind::kMesh &&
+                      leg.a.shape->kind == ShapeKind::kMesh;
+    const float floor = flat
+                            ? std::min(0.0F, start.distance - 2 * tolerance_)
+                            : std::min(-depth_, start.distance - 0.2F * depth_);
+    const float slack = flat ? tolerance_ : 0.1F * depth_;
+    const auto deep = Cast(a, b, leg.motion, start, floor, slack);
+    if (!deep || deep->separation.distance > floor + 2 * slack)
+      return std::nullopt;
+    if (flat) return deep;
+    if (start.distance > tolerance_)
+      return Cast(a, b, leg.motion, start, 0, tolerance_);
+    const Vec3 velocity =
+        leg.motion.Velocity() +
+        cross(leg.motion.b.turn - leg.motion.a.turn, start.point);
+    return dot(velocity, start.normal) < -depth_ ? CastHit{0, start, b} : deep;
+  }
+
+  void SweepPieces(const PairLeg& leg, uint32_t other, const Piece& a,
+                   const Convex& b) {
+    const Separation start = FindSeparation(a.convex, b, leg.Distance());
+    if (start.distance > leg.Distance()) return;
+    const auto hit = FindHit(leg, a.convex, b, start);
+    if (!hit) return;
+    const float time = leg.StepTime(hit->time);
+    if (first_ && std::pair(first_->time, first_->other_collider) <=
+                      std::pair(time, other))
+      return;
+    Vec3 normal = hit->separation.normal;
+    if (a.mesh != nullptr &&
+        !IsExposed(a, a.convex, hit->separation.PointOnA(), normal)) {
+      normal = FaceNormal(a.convex, normal);
+    }
+    const bool inside = start.distance < -state_.tuning.contact_tolerance;
+    if (!Holds(other, leg.a, normal, inside) ||
+        !Holds(own_, leg.b, -normal, inside))
+      return;
+    first_ = {time, own_, other,
+              leg.WorldPoint(hit->time, hit->separation.point),
+              leg.WorldDirection(hit->time, normal)};
+  }
+
+  bool Holds(uint32_t collider, const PlacedShape& shape, const Vec3& outward,
+             bool inside) const {
+    const ColliderDefinition& definition =
+        state_.collider_definitions[collider];
+    return !definition.one_way_normal ||
+           (!inside && IsOnHeldSide(definition, shape, outward));
+  }
+
+  const State& state_;
+  const Paths& paths_;
+  const SweepQuery& query_;
+  Path path_;
+  float tolerance_;
+  uint32_t own_ = kNone;
+  float depth_ = 0;
+  std::optional<SweepHit> first_;
+};
+
+}  // namespace
+
+std::optional<SweepHit> FindFirstHit(const State& state,
+                                     const BroadPhase& broad_phase,
+                                     const Paths& paths,
+                                     const SweepQuery& query) {
+  HitFinder finder(state, paths, query);
+  for (const uint32_t collider : state.bodies[query.body].colliders) {
+    if (!state.colliders[collider].sensor) finder.Sweep(broad_phase, collider);
+  }
+  return finder.first();
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,190 @@
+#include "core/ccd/sweep.h"
+
+#include <algorithm>
+
+#include "core/islands/waking.h"
+#include "core/math/rotation.h"
+
+namespace physd::internal {
+
+namespace {
+
+// How often a body that moves with one thing may be handed on to another.
+constexpr int kMostCarriers = 2;
+
+// One body's part in an impact.
+struct Striker {
+  Vec3 Velocity() const { return body.VelocityAt(arm) + surface_velocity; }
+  void Apply(const Vec3& impulse) {
+    body.linear += inverse.linear * impulse;
+    body.angular += inverse.Turn(cross(arm, impulse));
+  }
+
+  Body& body;
+  Vec3 arm;
+  Vec3 surface_velocity;
+  InverseMass inverse;
+};
+
+Striker StrikerOf(State& state, uint32_t collider, const Placement& placement,
+                  const SweepHit& hit, const Body& opponent) {
+  const Collider& record = state.colliders[collider];
+  Body& body = state.bodies[record.body];
+  const Vec3 belt =
+      placement.rotation * record.rotation *
+      ToFloat(state.collider_definitions[collider].surface_velocity);
+  return {
+      body, hit.point - placement.center, Across(belt, hit.normal),
+      ResponseOf(body, opponent) == 0 ? InverseMass() : InverseMass::Of(body)};
+}
+
+// Returns nothing if the bodies are not closing, or neither can yield.
+std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
+                                   Striker own, Striker other) {
+  const auto mass_along = [&](const Vec3& direction) {
+    const float inverse = own.inverse.At(own.arm, direction) +
+                          other.inverse.At(other.arm, direction);
+    return inverse > 0 ? 1 / inverse : 0;
+  };
+  const auto apply = [&](const Vec3& impulse) {
+    own.Apply(impulse);
+    other.Apply(-impulse);
+  };
+  const Material material =
+      Material::Between(state.collider_definitions[hit.own_collider],
+                        state.collider_definitions[hit.other_collider]);
+  const float approach = dot(other.Velocity() - own.Velocity(), hit.normal);
+  const float restitution =
+      approach > state.tuning.restitution_threshold ? material.restitution : 0;
+  const float impulse = (1 + restitution) * approach * mass_along(hit.normal);
+  if (impulse <= 0) return std::nullopt;
+  apply(hit.normal * impulse);
+  const Vec3 slide = Across(other.Velocity() - own.Velocity(), hit.normal);
+  const Vec3 along = NormalizeOr(slide, Vec3(0));
+  apply(along * std::min(material.friction * impulse,
+                         length(slide) * mass_along(along)));
+  return SweepImpact{hit, impulse, approach};
+}
+
+Placement PlacementOn(const Path& path, float time) {
+  return std::ranges::find_if(path,
+                              [&](const Leg& leg) { return time <= leg.end; })
+      ->At(time);
+}
+
+// The rest of the step for a body that moves with what it hit. Something
+// smaller than the body takes it along, but does not swing it round.
+Leg Carried(const Body& body, const Placement& start, float time,
+            const Body& carrier, const Path& path) {
+  const Placement from = PlacementOn(path, time);
+  const Placement to = PlacementOn(path, 1);
+  Leg leg = {time, 1, start, to.center - from.center};
+  if (!carrier.dynamic() || carrier.extent > body.extent) {
+    const Quat turn = to.rotation * conjugate(from.rotation);
+    leg.travel += Displacement(turn, start.center - from.center);
+    leg.turn =
+        VectorFromRotation(turn.w < 0 ? -turn : turn) * body.free_angular;
+  }
+  leg.travel *= body.free_linear;
+  return leg;
+}
+
+class BodySweep {
+ public:
+  BodySweep(State& state, const Paths& paths, uint32_t body,
+            std::vector<SweepImpact>& impacts)
+      : state_(state),
+        paths_(paths),
+        body_(state.bodies[body]),
+        impacts_(impacts),
+        query_{body,
+               state.body_details[body].properties.swept_ccd.value_or(
+                   SweptCcd{.include_dynamic = false}),
+               paths.Of(state, body)[0]} {}
+
+  // Returns no legs if the path was clear.
+  Path Run(const BroadPhase& broad_phase) {
+    Path path;
+    while (carriers_ <= kMostCarriers && query_.leg.begin < 1) {
+      const auto hit = FindFirstHit(state_, broad_phase, paths_, query_);
+      if (!hit) break;
+      path.push_back(query_.leg.Part(query_.leg.begin, hit->time));
+      GoOnFrom(*hit);
+    }
+    if (!path.empty()) path.push_back(query_.leg);
+    return path;
+  }
+
+ private:
+  void GoOnFrom(const SweepHit& hit) {
+    const Placement start = query_.leg.At(hit.time);
+    const uint32_t index = state_.colliders[hit.other_collider].body;
+    const Body& other = state_.bodies[index];
+    const Path path = paths_.Of(state_, index);
+    std::optional<SweepImpact> impact;
+    if (carriers_ == 0 && query_.options.max_impacts-- > 0) {
+      if (other.dynamic()) Wake(state_, index);
+      impact = Resolve(state_, hit,
+                       StrikerOf(state_, hit.own_collider, start, hit, other),
+                       StrikerOf(state_, hit.other_collider,
+                                 PlacementOn(path, hit.time), hit, body_));
+    }
+    if (impact) {
+      impacts_.push_back(*impact);
+      const float seconds = (1 - hit.time) * state_.tuning.step_seconds;
+      query_.leg = {hit.time, 1, start, body_.linear * seconds,
+                    body_.angular * seconds};
+    } else if (++carriers_ <= kMostCarriers) {
+      query_.leg = Carried(body_, start, hit.time, other, path);
+      query_.carrier = index;
+    } else {
+      query_.leg = {hit.time, 1, start};
+    }
+  }
+
+  State& state_;
+  const Paths& paths_;
+  Body& body_;
+  std::vector<SweepImpact>& impacts_;
+  SweepQuery query_;
+  int carriers_ = 0;
+};
+
+}  // namespace
+
+bool WasThrownOffCourse(const Tuning& tuning, const Body& body,
+                        const Delta& delta) {
+  const Vec3 turn = 2.0F * VectorPart(delta.turn);
+  const auto is_far = [&](const Vec3& shift, const Vec3& spin, float far) {
+    return LengthSquared(shift) + LengthSquared(spin) * Square(body.reach) >
+           Square(far);
+  };
+  return is_far(delta.shift, turn, body.inner_radius) &&
+         is_far(delta.shift - body.linear * tuning.step_seconds -
+                    body.acceleration * tuning.fall_per_acceleration,
+                turn - 2.0F * VectorPart(RotationFromVector(
+                                  body.angular * tuning.step_seconds)),
+                std::min(tuning.least_margin, body.inner_radius));
+}
+
+void Sweep(State& state, BroadPhase& broad_phase, Paths& paths, uint32_t body,
+           std::vector<SweepImpact>& impacts) {
+  const size_t first_impact = impacts.size();
+  Path path = BodySweep(state, paths, body, impacts).Run(broad_phase);
+  if (path.empty()) return;
+  Body& record = state.bodies[body];
+  static_cast<Placement&>(record) = path.back().At(1);
+  Bounds visited;
+  for (const Leg& leg : path)
+    visited.Add(Vec3(leg.start.center - record.center));
+  broad_phase.Follow(state, record, visited, 0);
+  paths.Replace(body, std::move(path));
+  for (const SweepImpact& impact : std::span(impacts).subspan(first_impact)) {
+    const Body& struck =
+        state.bodies[state.colliders[impact.hit.other_collider].body];
+    if (struck.dynamic())
+      broad_phase.Follow(state, struck, {Vec3(0), Vec3(0)}, 0);
+  }
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,46 @@
+// Pairs that are reported but not solved. They are tested where the step left
+// them, and along the way there if they moved far enough to have crossed.
+#ifndef PHYSD_CORE_CONTACTS_OVERLAPS_H_
+#define PHYSD_CORE_CONTACTS_OVERLAPS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/ccd/path.h"
+#include "core/parallel/per_worker.h"
+#include "core/parallel/team.h"
+#include "core/state/state.h"
+#include "physd/events.h"
+
+namespace physd::internal {
+
+// Where the pair is deepest or nearest now.
+Touch DescribeOverlap(const State& state, const Contact& contact);
+
+class OverlapUpdater {
+ public:
+  void Run(State& state, const Paths& paths, Team& team);
+
+ private:
+  struct Change {
+    enum Kind : uint8_t { kEntered, kLeft, kCrossed, kApart, kAsleep };
+    bool operator<(const Change& other) const {
+      return std::pair(contact, kind) < std::pair(other.contact, other.kind);
+    }
+
+    uint32_t contact;
+    Kind kind;
+    Touch touch;
+  };
+
+  static void Update(State& state, const Paths& paths, uint32_t index,
+                     std::vector<Change>& changes);
+  static void Apply(State& state, const Change& change);
+
+  PerWorker<std::vector<Change>> workers_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_CONTACTS_OVERLAPS_H_

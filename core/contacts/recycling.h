@@ -1,0 +1,50 @@
+// Contact recycling, after Erin Catto: a pair that has barely moved keeps its
+// manifolds, and the solver corrects them for the drift.
+#ifndef PHYSD_CORE_CONTACTS_RECYCLING_H_
+#define PHYSD_CORE_CONTACTS_RECYCLING_H_
+
+#include "core/math/rotation.h"
+#include "core/math/tolerances.h"
+#include "core/state/state.h"
+
+namespace physd::internal {
+
+// Returns false if the pair has to be collided anew.
+inline bool Recycle(const Tuning& tuning, const Body& a, const Body& b,
+                    Contact& contact) {
+  if (contact.stale || !contact.reusable) return false;
+  const bool apart = contact.manifolds.empty();
+  const float room = apart ? contact.clearance - 0.5F * tuning.least_margin
+                           : 0.75F * tuning.least_margin;
+  const DVec3 offset = b.center - a.center;
+  const Vec3 travel =
+      (b.linear - a.VelocityAt(offset)) * tuning.step_seconds +
+      (b.acceleration - a.acceleration) * tuning.fall_per_acceleration;
+  const float motion = length(travel) + length(b.angular - a.angular) *
+                                            tuning.step_seconds * contact.reach;
+  if (motion >= room) return false;
+
+  const Quat turn = a.rotation * conjugate(contact.rotation_a);
+  const Quat relative = b.rotation * conjugate(turn * contact.rotation_b);
+  const Vec3 twist = VectorPart(relative) * (2 * SignOf(relative.w));
+  const Vec3 slip =
+      Vec3(offset - contact.offset) - Displacement(turn, contact.offset);
+  const float angle = length(twist);
+  const float drift = length(slip) + angle * contact.reach;
+  if (drift + motion >= room) return false;
+  if (apart) return true;
+  if (angle > kRecycleAngle || drift > std::min(kRecycleShare * contact.size,
+                                                0.25F * tuning.least_margin)) {
+    return false;
+  }
+  for (Manifold& manifold : contact.manifolds) {
+    manifold.turn = turn;
+    manifold.slip = slip;
+    manifold.twist = twist;
+  }
+  return true;
+}
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_CONTACTS_RECYCLING_H_

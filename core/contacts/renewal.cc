@@ -1,0 +1,106 @@
+#include "core/contacts/renewal.h"
+
+#include "core/contacts/rules.h"
+#include "core/math/tolerances.h"
+
+namespace physd::internal {
+
+namespace {
+
+// Impulses carry over between manifolds whose normals have this cosine.
+constexpr float kHeirCosine = 0.9F;
+
+Motion Predict(const Tuning& tuning, const Body& body, const DVec3& origin) {
+  if (body.type == BodyType::kStatic) return {};
+  return {body.center - origin, body.linear * tuning.step_seconds,
+          body.acceleration * tuning.fall_per_acceleration,
+          body.angular * tuning.step_seconds};
+}
+
+CollisionQuery QueryFor(const State& state, const Contact& contact) {
+  const Tuning& tuning = state.tuning;
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  CollisionQuery query = {
+      .a = state.colliders[contact.collider_a].Place(a, b.center),
+      .b = state.colliders[contact.collider_b].Place(b, b.center),
+      .motion = {Predict(tuning, a, b.center), Predict(tuning, b, b.center),
+                 contact.reach},
+      .length_unit = tuning.length_unit,
+      .margin_limit = std::min(a.margin_limit, b.margin_limit),
+      .hint = contact.hint};
+  if (!a.dynamic()) {
+    query.ledge_height = tuning.contact_tolerance;
+    query.rise =
+        -0.01F * tuning.near_gap * NormalizeOr(b.acceleration, Vec3(0));
+  }
+  return query;
+}
+
+// Takes over the earlier manifold that is most alike, if one is left.
+void Inherit(absl::InlinedVector<Manifold, 1>& earlier, Manifold& manifold) {
+  Manifold* best = nullptr;
+  float best_cosine = -kHuge;
+  for (Manifold& old : earlier) {
+    const float cosine = dot(old.turn * old.normal, manifold.normal);
+    if (old.color == Manifold::kNoColor || cosine <= best_cosine) continue;
+    best = &old;
+    best_cosine = cosine;
+  }
+  if (best == nullptr) return;
+  if (best_cosine > kHeirCosine) manifold.InheritFrom(*best);
+  manifold.touching = best->touching;
+  manifold.color = std::exchange(best->color, Manifold::kNoColor);
+}
+
+Renewal ReplaceManifolds(const State& state, const CollisionQuery& query,
+                         const Collision& collision, uint32_t index,
+                         Contact& contact) {
+  absl::InlinedVector<Manifold, 1> earlier = std::move(contact.manifolds);
+  contact.manifolds.clear();
+  Renewal renewal;
+  for (const Patch& patch : collision.patches) {
+    Manifold& manifold = contact.manifolds.emplace_back();
+    manifold.contact = index;
+    manifold.SetGeometry(patch, query.motion.a.pivot,
+                         kRecycleShare * contact.size);
+    if (!ApplyRules(state, query, contact, manifold)) {
+      contact.manifolds.pop_back();
+      continue;
+    }
+    Inherit(earlier, manifold);
+    renewal.changed |= manifold.color == Manifold::kNoColor;
+  }
+  for (const Manifold& old : earlier) {
+    if (old.color == Manifold::kNoColor) continue;
+    renewal.spare_colors |= uint64_t{1} << old.color;
+    renewal.changed = true;
+  }
+  return renewal;
+}
+
+}  // namespace
+
+Renewal Renew(const State& state, uint32_t index, Contact& contact,
+              Collision& scratch) {
+  const CollisionQuery query = QueryFor(state, contact);
+  Collide(query, scratch);
+  DropPatches(state, query, contact, scratch);
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  contact.stale = false;
+  contact.reusable = scratch.reusable && !state.hooks.contact_filter &&
+                     (contact.features & Manifold::kConveys) == 0;
+  contact.clearance = scratch.clearance;
+  contact.hint = scratch.hint;
+  contact.offset = b.center - a.center;
+  contact.rotation_a = a.rotation;
+  contact.rotation_b = b.rotation;
+  if (scratch.patches.empty() && contact.manifolds.empty()) {
+    // A sweep can start a touch that has no manifold.
+    return {.changed = contact.touching};
+  }
+  return ReplaceManifolds(state, query, scratch, index, contact);
+}
+
+}  // namespace physd::internal

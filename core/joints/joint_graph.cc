@@ -1,0 +1,94 @@
+#include "core/joints/joint_graph.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/islands/waking.h"
+#include "core/joints/program.h"
+#include "core/state/colors.h"
+
+namespace physd::internal {
+
+namespace {
+
+// A static body's arm goes into `fixed`, which keeps its precision.
+Vec3 ArmOf(const Body& body, const Pose& frame, DVec3& fixed, double sign) {
+  const DVec3 arm = ToDouble(frame.position) - body.local_center;
+  if (body.type != BodyType::kStatic) return arm;
+  fixed += sign * Rotate(body.rotation, arm);
+  return Vec3(0);
+}
+
+void Unlink(State& state, uint32_t body, uint32_t position) {
+  Joint& moved =
+      state.joints[SwapRemove(state.body_details[body].joints, position)];
+  (moved.body_a == body ? moved.position_a : moved.position_b) = position;
+}
+
+void WakeBodies(State& state, const Joint& joint) {
+  for (const uint32_t body : {joint.body_a, joint.body_b}) {
+    if (state.bodies[body].dynamic()) Wake(state, body);
+  }
+}
+
+}  // namespace
+
+void AttachJoint(State& state, uint32_t index) {
+  Joint& joint = state.joints[index];
+  const JointDefinition& definition = state.joint_definitions[index];
+  joint.body_a = state.BodyOrWorld(definition.body_a);
+  joint.body_b = state.BodyOrWorld(definition.body_b);
+  joint.color =
+      TakeColor(state.bodies[joint.body_a], state.bodies[joint.body_b], false);
+  joint.position_a = state.body_details[joint.body_a].joints.size();
+  joint.position_b = state.body_details[joint.body_b].joints.size();
+  state.body_details[joint.body_a].joints.push_back(index);
+  state.body_details[joint.body_b].joints.push_back(index);
+  if (!definition.collide_connected)
+    ++state.joints_between_bodies[PairKey(joint.body_a, joint.body_b)];
+  RefreshJoint(state, index);
+  WakeBodies(state, joint);
+  ListJoint(state, index);
+}
+
+void DetachJoint(State& state, uint32_t index) {
+  const Joint& joint = state.joints[index];
+  WakeBodies(state, joint);
+  ReleaseColor(state.bodies[joint.body_a], state.bodies[joint.body_b],
+               joint.color);
+  Unlink(state, joint.body_a, joint.position_a);
+  Unlink(state, joint.body_b, joint.position_b);
+  const uint64_t key = PairKey(joint.body_a, joint.body_b);
+  if (!state.joint_definitions[index].collide_connected &&
+      --state.joints_between_bodies[key] == 0) {
+    state.joints_between_bodies.erase(key);
+  }
+  state.joints_changed = true;
+}
+
+void RefreshJoint(State& state, uint32_t index) {
+  Joint& joint = state.joints[index];
+  const JointDefinition& definition = state.joint_definitions[index];
+  const Body& a = state.bodies[joint.body_a];
+  const Body& b = state.bodies[joint.body_b];
+  joint.frame_a = ToFloat(definition.frame_a.rotation);
+  joint.frame_b = ToFloat(definition.frame_b.rotation);
+  joint.fixed_offset = DVec3(0);
+  joint.arm_a = ArmOf(a, definition.frame_a, joint.fixed_offset, -1);
+  joint.arm_b = ArmOf(b, definition.frame_b, joint.fixed_offset, 1);
+  joint.response_a = ResponseOf(a, b);
+  joint.response_b = ResponseOf(b, a);
+  joint.breakable = definition.break_force || definition.break_torque;
+  joint.break_force = definition.break_force.value_or(kHuge);
+  joint.break_torque = definition.break_torque.value_or(kHuge);
+  JointProgram program = CompileJoint(definition, state.tuning.substep_seconds);
+  InheritParts(joint.parts, program);
+  state.joints_changed |= !std::ranges::equal(
+      joint.parts, program, {}, &JointPart::code, &JointPart::code);
+  joint.parts = std::move(program);
+  joint.driven = std::ranges::any_of(joint.parts, [](const JointPart& part) {
+    return part.target_velocity != 0 && part.max_impulse > 0;
+  });
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,22 @@
+#ifndef PHYSD_CORE_JOINTS_PROGRAM_H_
+#define PHYSD_CORE_JOINTS_PROGRAM_H_
+
+#include "absl/container/inlined_vector.h"
+#include "core/state/joint.h"
+#include "physd/joint.h"
+
+namespace physd::internal {
+
+using JointProgram = absl::InlinedVector<JointPart, 1>;
+
+// The parts of a joint, in the order in which they are solved: drives first and
+// locks last, so that the locks have the last word.
+JointProgram CompileJoint(const JointDefinition& definition,
+                          double substep_seconds);
+
+// Keeps the impulses and the count of turns that still apply.
+void InheritParts(const JointProgram& earlier, JointProgram& program);
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_JOINTS_PROGRAM_H_

@@ -1,0 +1,48 @@
+#ifndef PHYSD_CORE_PARALLEL_PER_WORKER_H_
+#define PHYSD_CORE_PARALLEL_PER_WORKER_H_
+
+#include <algorithm>
+#include <vector>
+
+#include "core/parallel/team.h"
+
+namespace physd::internal {
+
+// A value for each of a team's workers, on cache lines of its own.
+template <typename Value>
+class PerWorker {
+ public:
+  void Fit(const Team& team) {
+    if (std::ssize(values_) < team.size()) values_.resize(team.size());
+  }
+
+  Value& operator[](int worker) { return values_[worker].value; }
+
+  template <typename Visit>
+  void ForEach(Visit visit) {
+    for (Padded& padded : values_) visit(padded.value);
+  }
+
+  // Moves every worker's `list` to the end of `all`, and sorts that, so that
+  // who found what does not show.
+  template <typename Item, typename Project>
+  void Merge(Project list, std::vector<Item>& all) {
+    ForEach([&](Value& value) {
+      std::vector<Item>& items = std::invoke(list, value);
+      all.insert(all.end(), items.begin(), items.end());
+      items.clear();
+    });
+    std::sort(all.begin(), all.end());
+  }
+
+ private:
+  struct alignas(64) Padded {
+    Value value;
+  };
+
+  std::vector<Padded> values_ = std::vector<Padded>(1);
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_PARALLEL_PER_WORKER_H_

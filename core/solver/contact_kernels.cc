@@ -1,0 +1,335 @@
+// The passes over contacts, and the integration of positions.
+#include <array>
+#include <span>
+
+#include "core/solver/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/solver/contact_kernels.cc"
+#include "hwy/foreach_target.h"
+// This must follow foreach_target.h.
+#include "core/solver/contact_block-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace physd::internal::HWY_NAMESPACE {
+namespace {
+
+// Solves a block's points one after another, and then pushes the bodies.
+class PointSolver {
+ public:
+  HWY_INLINE PointSolver(const ContactBlock& block, WidePair& pair)
+      : block_(block),
+        pair_(pair),
+        opening_(block.Opening(pair.Linear(), pair.Angular())) {}
+
+  // Aims at an opening speed of -bias, with `share` of the impulse that needs.
+  HWY_INLINE void Solve(const WidePoint& point, Wide bias, Wide share,
+                        Wide& impulse) {
+    const Wide wanted =
+        FusedMinus(point.mass, point.Of(opening_) + bias, impulse);
+    const Wide change = hn::Max(wanted * share, Zeros()) - impulse;
+    impulse += change;
+    opening_ = AddScaled(opening_, block_.Response(point), change);
+    load_ = {load_.x + change, Fused(point.u, change, load_.y),
+             Fused(point.v, change, load_.z)};
+  }
+
+  HWY_INLINE void Apply() {
+    pair_.Apply(block_.normal * load_.x, block_.Tilting(load_));
+  }
+
+ private:
+  const ContactBlock& block_;
+  WidePair& pair_;
+  WideVector opening_;
+  WideVector load_ = ZeroVector();
+};
+
+HWY_INLINE void WarmStart(const SolverContext& context,
+                          const ContactBlock& block) {
+  WideVector load = ZeroVector();
+  for (int i = 0; i < block.point_count; ++i) {
+    const WidePoint& point = block.points[i];
+    load = AddScaled(load, {Splat(1), point.u, point.v}, point.impulse);
+  }
+  const WideVector& friction = block.friction_impulse;
+  WideVector torque = AddScaled(block.Tilting(load), block.normal, friction.z);
+  if (block.features & Manifold::kResistsRolling)
+    torque = torque + block.rolling_impulse;
+  WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  pair.Apply(
+      AddScaled(AddScaled(block.normal * load.x, block.tangent, friction.x),
+                block.Bitangent(), friction.y),
+      torque);
+  pair.Store();
+}
+
+// A point with a gap may close just that. One that overlaps is a soft spring.
+HWY_INLINE void Solve(const SolverContext& context, ContactBlock& block) {
+  const Tuning& tuning = context.state->tuning;
+  const SoftConstraint& soft =
+      block.ground ? context.ground_contact : context.contact;
+  const Wide rate = Splat(1 / tuning.substep_seconds);
+  const Wide share = Splat(soft.impulse_share());
+  WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  PointSolver solver(block, pair);
+  for (int i = 0; i < block.point_count; ++i) {
+    WidePoint& point = block.points[i];
+    const Mask apart = point.separation > Zeros();
+    const Wide push = hn::Max(point.separation * Splat(soft.bias_rate),
+                              Splat(-tuning.push_out_speed));
+    solver.Solve(point, hn::IfThenElse(apart, point.separation * rate, push),
+                 hn::IfThenElse(apart, Splat(1), share), point.impulse);
+  }
+  solver.Apply();
+  pair.Store();
+}
+
+// How the gaps have changed since the step began. Turning the normal backwards
+// serves all points at once. Round shapes are followed at their axes, so that
+// rolling opens no gap.
+HWY_INLINE WideVector GapChange(const ContactBlock& block,
+                                const Delta* deltas) {
+  const WideDelta of_b = block.b.slots.Load(deltas);
+  WideVector tilt = Displacement(Conjugate(of_b.turn), block.normal);
+  Wide center =
+      Dot(block.normal, of_b.shift) +
+      Dot(tilt, AddScaled(block.b.arm, block.normal, block.rolling_radius_b));
+  if (block.a.slots.moving) {
+    const WideDelta of_a = block.a.slots.Load(deltas);
+    const WideVector tilt_a = Displacement(Conjugate(of_a.turn), block.normal);
+    center -= Dot(block.normal, of_a.shift) +
+              Dot(tilt_a, SubtractScaled(block.a.arm, block.normal,
+                                         block.rolling_radius_a));
+    tilt = tilt - tilt_a;
+  }
+  return {center, Dot(tilt, block.tangent), Dot(tilt, block.Bitangent())};
+}
+
+HWY_INLINE void SolveFriction(const ContactBlock& block, Wide load,
+                              WideVector& impulse, WidePair& pair) {
+  const WideVector bitangent = block.Bitangent();
+  const WideVector velocity = pair.Linear();
+  Wide slide_u = Dot(velocity, block.tangent);
+  Wide slide_v = Dot(velocity, bitangent);
+  if (block.features & Manifold::kConveys) {
+    slide_u -= block.surface_u;
+    slide_v -= block.surface_v;
+  }
+  const Wide limit = block.friction * load;
+  const Wide u = FusedMinus(block.mass_uu, slide_u,
+                            FusedMinus(block.mass_uv, slide_v, impulse.x));
+  const Wide v = FusedMinus(block.mass_uv, slide_u,
+                            FusedMinus(block.mass_vv, slide_v, impulse.y));
+  const Wide size = hn::Sqrt(Fused(u, u, v * v));
+  const Wide share = limit / hn::Max(hn::Max(size, limit), Splat(1e-30F));
+  const Wide twist = FusedMinus(block.twist_mass,
+                                Dot(pair.Angular(), block.normal), impulse.z);
+  const WideVector next = {u * share, v * share,
+                           Clamped(twist, limit * block.twist_radius)};
+  const WideVector change = next - impulse;
+  impulse = next;
+  pair.Apply(AddScaled(block.tangent * change.x, bitangent, change.y),
+             block.normal * change.z);
+}
+
+// A line search against the relative spin.
+HWY_INLINE void ResistRolling(ContactBlock& block, Wide load, WidePair& pair) {
+  const WideVector spin = pair.Angular();
+  Wide response = Dot(spin, block.b.mass.angular * spin);
+  if (!block.ground) response += Dot(spin, block.a.mass.angular * spin);
+  const WideVector wanted = SubtractScaled(
+      block.rolling_impulse, spin, Dot(spin, spin) * Reciprocal(response));
+  const Wide limit = block.rolling_resistance * load;
+  const Wide size = hn::Max(hn::Sqrt(Dot(wanted, wanted)), Splat(1e-30F));
+  const WideVector next = wanted * (limit / hn::Max(size, limit));
+  pair.ApplyTorque(next - block.rolling_impulse);
+  block.rolling_impulse = next;
+}
+
+// A point that has not arrived by the end of the step keeps its speed: the next
+// step needs that for the bounce.
+HWY_INLINE void Relax(const SolverContext& context, bool last,
+                      ContactBlock& block) {
+  const Tuning& tuning = context.state->tuning;
+  const Wide rate = Splat(1 / tuning.substep_seconds);
+  const Wide reach = Splat(last ? 0.5F * tuning.near_gap : kFarGap);
+  const WideVector change = GapChange(block, context.bodies->deltas.data());
+  WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  PointSolver solver(block, pair);
+  Wide load = Zeros();
+  for (int i = 0; i < block.point_count; ++i) {
+    WidePoint& point = block.points[i];
+    point.separation = block.first_separation[i] + point.Of(change);
+    const Wide gap = hn::IfThenElse(point.separation > reach, Splat(kFarGap),
+                                    hn::Max(point.separation, Zeros()));
+    solver.Solve(point, gap * rate, Splat(1), point.impulse);
+    load += point.impulse;
+    block.total_impulse[i] += point.impulse;
+  }
+  solver.Apply();
+  if (block.features & Manifold::kResistsRolling)
+    ResistRolling(block, load, pair);
+  SolveFriction(block, load, block.friction_impulse, pair);
+  pair.Store();
+}
+
+// Sets each point's bias to minus the speed at which it should leave, and
+// returns the lanes that bounce. Velocities lag positions by half a substep.
+HWY_INLINE Mask FindBounces(const SolverContext& context,
+                            const ContactBlock& block,
+                            std::array<Wide, 4>& biases) {
+  const Tuning& tuning = context.state->tuning;
+  const void* forcing = &context.bodies->forcings[0].linear;
+  const Wide gain = Dot(block.normal, block.a.slots.Load(forcing).xyz -
+                                          block.b.slots.Load(forcing).xyz);
+  const Wide lag = gain * Splat(0.5F);
+  Mask any = hn::FirstN(Tag(), 0);
+  for (int i = 0; i < block.point_count; ++i) {
+    const WidePoint& point = block.points[i];
+    const Mask struck = block.total_impulse[i] > Zeros();
+    const Wide start = hn::Max(lag - point.Of(block.first_opening), Zeros());
+    const Wide gap =
+        hn::IfThenElseZero(struck, hn::Max(block.first_separation[i], Zeros()));
+    const Wide speed = hn::Sqrt(hn::Max(
+        Fused(start, start, gain * gap * Splat(2 / tuning.substep_seconds)),
+        Zeros()));
+    const Mask bounces = hn::And(hn::And(struck, block.restitution > Zeros()),
+                                 speed > Splat(tuning.restitution_threshold));
+    const Wide hold = hn::IfThenElseZero(
+        point.separation > Splat(tuning.near_gap), Splat(kFarGap));
+    biases[i] = hn::IfThenElse(
+        bounces, hn::Neg(Fused(block.restitution, speed, lag)), hold);
+    any = hn::Or(any, bounces);
+  }
+  return any;
+}
+
+HWY_INLINE void Bounce(const SolverContext& context, ContactBlock& block) {
+  constexpr int kRounds = 6;
+  if ((block.features & Manifold::kBounces) == 0) return;
+  std::array<Wide, 4> biases;
+  const Mask bounces = FindBounces(context, block, biases);
+  if (hn::AllFalse(Tag(), bounces)) return;
+  const Wide share = hn::IfThenElseZero(bounces, Splat(1));
+  std::array<Wide, 4> impulses = {Zeros(), Zeros(), Zeros(), Zeros()};
+  WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  PointSolver solver(block, pair);
+  for (int round = 0; round < kRounds; ++round) {
+    for (int i = 0; i < block.point_count; ++i) {
+      solver.Solve(block.points[i], biases[i], share, impulses[i]);
+    }
+  }
+  solver.Apply();
+  Wide load = Zeros();
+  for (int i = 0; i < block.point_count; ++i) {
+    load += impulses[i];
+    block.total_impulse[i] += impulses[i];
+    block.points[i].impulse =
+        hn::IfThenZeroElse(bounces, block.points[i].impulse);
+  }
+  WideVector friction = ZeroVector();
+  SolveFriction(block, load, friction, pair);
+  block.friction_impulse =
+      Select(bounces, ZeroVector(), block.friction_impulse);
+  pair.Store();
+}
+
+template <typename Work>
+HWY_NOINLINE void ForEachBlock(std::span<ContactBlock> blocks, Work work) {
+  for (ContactBlock& block : blocks) work(block);
+}
+
+void Run(Pass pass, const SolverContext& context,
+         std::span<const ContactBatch> batches, CacheLine* storage,
+         Findings& findings) {
+  const std::span blocks(reinterpret_cast<ContactBlock*>(storage),
+                         batches.size());
+  switch (pass) {
+    case Pass::kPrepare:
+    case Pass::kFinish: {
+      Manifold padding = {.separation = {kHuge, kHuge, kHuge, kHuge}};
+      for (size_t i = 0; i < blocks.size(); ++i) {
+        if (pass == Pass::kPrepare) {
+          Prepare(context, batches[i], padding, blocks[i]);
+        } else {
+          Finish(context, batches[i], padding, blocks[i], findings);
+        }
+      }
+      break;
+    }
+    case Pass::kWarmStart:
+      ForEachBlock(blocks, [&](ContactBlock& block)
+                               HWY_ATTR { WarmStart(context, block); });
+      break;
+    case Pass::kSolve:
+      ForEachBlock(
+          blocks, [&](ContactBlock& block) HWY_ATTR { Solve(context, block); });
+      break;
+    case Pass::kRelax:
+    case Pass::kLastRelax:
+      ForEachBlock(blocks, [&](ContactBlock& block) HWY_ATTR {
+        Relax(context, pass == Pass::kLastRelax, block);
+      });
+      break;
+    case Pass::kBounce:
+      ForEachBlock(blocks, [&](ContactBlock& block)
+                               HWY_ATTR { Bounce(context, block); });
+      break;
+  }
+}
+
+// The rotation by twice `half`, up to scale: the Pade approximant of the
+// tangent is exact to rounding up to a radian, and good to a whole turn.
+HWY_INLINE WideQuad RotationOfHalf(const WideVector& half) {
+  const Wide s = hn::Min(Dot(half, half), Splat(1e6F));
+  return {
+      half * Fused(Fused(s, Splat(1.0F / 945), Splat(-1.0F / 9)), s, Splat(1)),
+      Fused(Fused(s, Splat(1.0F / 63), Splat(-4.0F / 9)), s, Splat(1))};
+}
+
+void IntegratePositions(SolverBodies& bodies, float seconds, size_t begin,
+                        size_t end) {
+  for (size_t first = begin; first < end; first += kLanes) {
+    const Velocity* velocities = &bodies.velocities[first];
+    Delta* deltas = &bodies.deltas[first];
+    const auto shift = [&](size_t lane)
+                           HWY_ATTR { return &deltas[lane].shift; };
+    const auto turn = [&](size_t lane) HWY_ATTR { return &deltas[lane].turn; };
+    const WideQuad linear = LoadQuads(
+        [&](size_t lane) HWY_ATTR { return &velocities[lane].linear; });
+    const WideQuad angular = LoadQuads(
+        [&](size_t lane) HWY_ATTR { return &velocities[lane].angular; });
+    StoreQuads(
+        {AddScaled(LoadQuads(shift).xyz, linear.xyz, Splat(seconds)), Zeros()},
+        shift);
+    const WideQuad next =
+        RotationOfHalf(angular.xyz * Splat(0.5F * seconds)) * LoadQuads(turn);
+    const Wide scale =
+        Splat(1) / hn::Sqrt(Fused(next.w, next.w, Dot(next.xyz, next.xyz)));
+    StoreQuads({next.xyz * scale, next.w * scale}, turn);
+  }
+}
+
+const ContactKernels* GetContactKernels() {
+  static constexpr ContactKernels kKernels = {
+      kLanes, sizeof(ContactBlock) / sizeof(CacheLine), &Run,
+      &IntegratePositions};
+  return &kKernels;
+}
+
+}  // namespace
+}  // namespace physd::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace physd::internal {
+
+HWY_EXPORT(GetContactKernels);
+
+const ContactKernels& ContactKernels::Best() {
+  return *HWY_DYNAMIC_DISPATCH(GetContactKernels)();
+}
+
+}  // namespace physd::internal
+#endif

@@ -1,0 +1,88 @@
+// The solver's inner loops. One source is compiled for each SIMD target, and a
+// block holds as many constraints as the target has lanes.
+#ifndef PHYSD_CORE_SOLVER_KERNELS_H_
+#define PHYSD_CORE_SOLVER_KERNELS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/narrow_phase/manifold.h"
+#include "core/solver/softness.h"
+#include "core/solver/solver_bodies.h"
+#include "core/state/state.h"
+
+namespace physd::internal {
+
+enum class Pass : uint8_t {
+  kPrepare,
+  kWarmStart,
+  kSolve,
+  // Follows the move of the bodies, and takes the bias out again.
+  kRelax,
+  kLastRelax,
+  kBounce,
+  kFinish,
+};
+
+struct SolverContext {
+  State* state = nullptr;
+  SolverBodies* bodies = nullptr;
+  SoftConstraint contact;
+  SoftConstraint ground_contact;
+};
+
+// Blocks live in storage of this, whose layout only the kernels know.
+struct alignas(64) CacheLine {
+  std::byte bytes[64];
+};
+
+struct ContactBatch {
+  std::span<Manifold* const> manifolds;
+  // Whether side a cannot be pushed.
+  bool ground = false;
+};
+
+// Joints with one program.
+struct JointBatch {
+  std::span<const uint32_t> joints;
+  // Where its block starts in the storage.
+  size_t first_line = 0;
+};
+
+// What the last pass found that needs the stepping thread.
+struct Findings {
+  // Contacts whose touch may have changed, or that report impacts.
+  std::vector<uint32_t> contacts;
+  std::vector<uint32_t> broken_joints;
+};
+
+struct ContactKernels {
+  // For the widest target that this processor has.
+  static const ContactKernels& Best();
+
+  size_t lanes;
+  size_t block_lines;
+  void (*run)(Pass pass, const SolverContext& context,
+              std::span<const ContactBatch> batches, CacheLine* blocks,
+              Findings& findings);
+  // `begin` is a multiple of SolverBodies::kPadding.
+  void (*integrate_positions)(SolverBodies& bodies, float seconds, size_t begin,
+                              size_t end);
+};
+
+struct JointKernels {
+  static const JointKernels& Best();
+
+  size_t lanes;
+  size_t block_lines;
+  size_t part_lines;
+  void (*run)(Pass pass, const SolverContext& context,
+              std::span<const JointBatch> batches, CacheLine* storage,
+              Findings& findings);
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_SOLVER_KERNELS_H_

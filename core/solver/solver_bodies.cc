@@ -1,0 +1,116 @@
+#include "core/solver/solver_bodies.h"
+
+#include <cstring>
+
+#include "core/math/symmetric.h"
+
+namespace physd::internal {
+
+namespace {
+
+Float4 LoadFour(const void* from) {
+  Float4 four;
+  std::memcpy(&four, from, sizeof(four));
+  return four;
+}
+
+void Integrate(const void* forcing, void* velocity, void* unconstrained) {
+  const Float4 gain = LoadFour(forcing);
+  const Float4 before = LoadFour(velocity);
+  const Float4 free = (before + gain) * gain[3];
+  const Float4 warm = free + (before - LoadFour(unconstrained));
+  std::memcpy(unconstrained, &free, sizeof(free));
+  std::memcpy(velocity, &warm, sizeof(warm));
+}
+
+Mat3 WorldInverseInertia(const Body& body) {
+  const Vec3& inverse = body.inverse_inertia;
+  if (inverse.x == inverse.y && inverse.x == inverse.z) {
+    return RotateDiagonal(Mat3(1), inverse * body.free_angular);
+  }
+  const Mat3 axes = mat3_cast(body.rotation * body.inertia_rotation);
+  if (body.free_angular == Vec3(1)) return RotateDiagonal(axes, inverse);
+  // A lock takes torque, so it is the inertia that is cut down to the free
+  // axes, and not its inverse.
+  const Vec3 inertia = 1.0F / max(inverse, Vec3(1e-5F * MaxComponent(inverse)));
+  return InverseOnAxes(RotateDiagonal(axes, inertia), body.free_angular);
+}
+
+}  // namespace
+
+InverseMass InverseMass::Of(const Body& body) {
+  const Mat3 inverse = WorldInverseInertia(body);
+  return {body.inverse_mass * body.free_linear,
+          inverse[0].x,
+          inverse[1].y,
+          inverse[2].z,
+          inverse[0].y,
+          inverse[0].z,
+          inverse[1].z};
+}
+
+void SolverBodies::Resize(size_t count) {
+  count += kPadding;
+  velocities.resize(count);
+  unconstrained.resize(count);
+  deltas.resize(count);
+  forcings.resize(count);
+  inverse_masses.resize(count);
+}
+
+void SolverBodies::Prepare(uint32_t slot, const Body& body,
+                           float substep_seconds) {
+  velocities[slot] = unconstrained[slot] = {body.linear, 0, body.angular};
+  deltas[slot] = {};
+  const InverseMass& inverse = inverse_masses[slot] = InverseMass::Of(body);
+  forcings[slot] = {body.acceleration * substep_seconds, body.linear_decay,
+                    inverse.Turn(body.torque) * substep_seconds,
+                    body.angular_decay};
+}
+
+void SolverBodies::IntegrateVelocities(size_t begin, size_t end) {
+  const Forcing* forcing = forcings.data();
+  Velocity* velocity = velocities.data();
+  Velocity* free = unconstrained.data();
+  for (size_t slot = begin; slot < end; ++slot) {
+    Integrate(&forcing[slot].linear, &velocity[slot].linear,
+              &free[slot].linear);
+    Integrate(&forcing[slot].angular, &velocity[slot].angular,
+              &free[slot].angular);
+  }
+}
+
+void SolverBodies::Nudge(uint32_t slot, const Vec3& linear,
+                         const Vec3& angular) {
+  for (Velocity* velocity : {&velocities[slot], &unconstrained[slot]}) {
+    velocity->linear += linear;
+    velocity->angular += angular;
+  }
+}
+
+// Euler's equations by the implicit midpoint rule, which keeps both energy and
+// the size of the momentum.
+void SolverBodies::ApplyGyroscopicTorque(const Body& body,
+                                         float substep_seconds) {
+  const Quat axes =
+      deltas[body.slot].turn * body.rotation * body.inertia_rotation;
+  const Vec3 start = conjugate(axes) * velocities[body.slot].angular;
+  const Vec3 inertia = 1.0F / body.inverse_inertia;
+  // The iteration converges only while a piece turns the body a little.
+  const float turn = length(start) * substep_seconds;
+  const int pieces = 1 + static_cast<int>(std::min(4 * turn, 15.0F));
+  const float seconds =
+      std::min(substep_seconds / pieces, 0.25F / length(start));
+  Vec3 spin = start;
+  for (int piece = 0; piece < pieces; ++piece) {
+    Vec3 change(0);
+    for (int iteration = 0; iteration < 3; ++iteration) {
+      const Vec3 middle = spin + 0.5F * change;
+      change = seconds * body.inverse_inertia * cross(inertia * middle, middle);
+    }
+    spin += change;
+  }
+  Nudge(body.slot, Vec3(0), axes * (spin - start));
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,86 @@
+// The awake bodies as the kernels want them: dense, by slot, in groups of four
+// floats. Slot 0 never moves.
+#ifndef PHYSD_CORE_SOLVER_SOLVER_BODIES_H_
+#define PHYSD_CORE_SOLVER_SOLVER_BODIES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/math/linear.h"
+#include "core/state/body.h"
+
+namespace physd::internal {
+
+struct alignas(32) Velocity {
+  alignas(16) Vec3 linear{0};
+  float unused_a = 0;
+  alignas(16) Vec3 angular{0};
+  float unused_b = 0;
+};
+
+// Since the step began.
+struct alignas(32) Delta {
+  alignas(16) Vec3 shift{0};
+  float unused = 0;
+  Quat turn = kNoRotation;
+};
+
+// What a substep adds to the velocity, and the share that it then keeps.
+struct alignas(32) Forcing {
+  Vec3 linear{0};
+  float linear_decay = 1;
+  Vec3 angular{0};
+  float angular_decay = 1;
+};
+
+// In world axes as of the start of the step, with the axis locks.
+struct alignas(16) InverseMass {
+  static InverseMass Of(const Body& body);
+
+  Vec3 Turn(const Vec3& torque) const {
+    return {xx * torque.x + xy * torque.y + xz * torque.z,
+            xy * torque.x + yy * torque.y + yz * torque.z,
+            xz * torque.x + yz * torque.y + zz * torque.z};
+  }
+  // The change of speed at `arm` along `direction`, per impulse applied there.
+  float At(const Vec3& arm, const Vec3& direction) const {
+    const Vec3 lever = cross(arm, direction);
+    return dot(direction, linear * direction) + dot(lever, Turn(lever));
+  }
+
+  Vec3 linear{0};
+  float xx = 0;
+  float yy = 0;
+  float zz = 0;
+  float xy = 0;
+  float xz = 0;
+  float yz = 0;
+  Vec3 unused{0};
+};
+
+struct SolverBodies {
+  // The arrays are padded, so that the widest vector stays inside them.
+  static constexpr size_t kPadding = 16;
+
+  void Resize(size_t count);
+  void Prepare(uint32_t slot, const Body& body, float substep_seconds);
+
+  // Applies forces, and then the constraint impulses of the substep before.
+  void IntegrateVelocities(size_t begin, size_t end);
+
+  // A change of velocity that the next substep will not repeat.
+  void Nudge(uint32_t slot, const Vec3& linear, const Vec3& angular);
+  void ApplyGyroscopicTorque(const Body& body, float substep_seconds);
+
+  std::vector<Velocity> velocities;
+  // The velocities without this substep's constraint impulses. The difference
+  // warm starts the next substep, with no pass over the constraints.
+  std::vector<Velocity> unconstrained;
+  std::vector<Delta> deltas;
+  std::vector<Forcing> forcings;
+  std::vector<InverseMass> inverse_masses;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_SOLVER_SOLVER_BODIES_H_

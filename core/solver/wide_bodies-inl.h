@@ -1,0 +1,205 @@
+// The bodies on one side of a block of constraints. Included once for each
+// SIMD target.
+#if defined(PHYSD_CORE_SOLVER_WIDE_BODIES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef PHYSD_CORE_SOLVER_WIDE_BODIES_INL_H_
+#undef PHYSD_CORE_SOLVER_WIDE_BODIES_INL_H_
+#else
+#define PHYSD_CORE_SOLVER_WIDE_BODIES_INL_H_
+#endif
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/solver/lanes-inl.h"
+#include "core/solver/solver_bodies.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace physd::internal::HWY_NAMESPACE {
+
+struct WideVelocity {
+  WideVector linear;
+  WideVector angular;
+};
+
+struct WideDelta {
+  WideVector shift;
+  WideQuad turn;
+};
+
+struct WideSlots {
+  static constexpr uint32_t kEveryLane = (1U << kLanes) - 1;
+  static constexpr uint32_t kRecordBytes = 32;
+
+  HWY_INLINE void Clear() {
+    moving = false;
+    pushed = 0;
+  }
+  HWY_INLINE void Set(size_t lane, uint32_t slot, bool dynamic) {
+    offsets[lane] = slot * kRecordBytes;
+    moving |= slot != 0;
+    pushed |= static_cast<uint32_t>(dynamic && slot != 0) << lane;
+  }
+
+  // The quad at `field` of slot 0, for each lane's slot.
+  HWY_INLINE WideQuad Load(const void* field) const {
+    return LoadQuads([&](size_t lane) HWY_ATTR {
+      return static_cast<const std::byte*>(field) + offsets[lane];
+    });
+  }
+  HWY_INLINE WideVelocity Load(const Velocity* velocities) const {
+    return {Load(&velocities->linear).xyz, Load(&velocities->angular).xyz};
+  }
+  HWY_INLINE WideDelta Load(const Delta* deltas) const {
+    return {Load(&deltas->shift).xyz, Load(&deltas->turn)};
+  }
+
+  // Bodies that cannot be pushed are shared between threads, so stay unwritten.
+  HWY_INLINE void Store(const WideVelocity& velocity,
+                        Velocity* velocities) const {
+    if (pushed == kEveryLane) {
+      StoreTo(velocity, offsets, velocities);
+    } else if (pushed != 0) {
+      StoreSome(velocity, velocities);
+    }
+  }
+
+  std::array<uint32_t, kLanes> offsets;
+  // A bit for each lane whose body impulses move.
+  uint32_t pushed;
+  // Whether any lane's body is awake.
+  bool moving;
+
+ private:
+  static HWY_INLINE void StoreTo(const WideVelocity& velocity,
+                                 const std::array<uint32_t, kLanes>& places,
+                                 Velocity* velocities) {
+    auto* bytes = reinterpret_cast<std::byte*>(velocities);
+    StoreQuads({velocity.linear, Zeros()},
+               [&](size_t lane) HWY_ATTR { return bytes + places[lane]; });
+    StoreQuads({velocity.angular, Zeros()}, [&](size_t lane) HWY_ATTR {
+      return bytes + places[lane] + offsetof(Velocity, angular);
+    });
+  }
+
+  HWY_INLINE void StoreSome(const WideVelocity& velocity,
+                            Velocity* velocities) const {
+    alignas(Velocity) float all[kLanes][8];
+    StoreQuads({velocity.linear, Zeros()},
+               [&](size_t lane) HWY_ATTR { return all[lane]; });
+    StoreQuads({velocity.angular, Zeros()},
+               [&](size_t lane) HWY_ATTR { return all[lane] + 4; });
+    auto* bytes = reinterpret_cast<std::byte*>(velocities);
+    for (uint32_t lanes = pushed; lanes != 0; lanes &= lanes - 1) {
+      const int lane = __builtin_ctz(lanes);
+      std::memcpy(bytes + offsets[lane], all[lane], 16);
+      std::memcpy(bytes + offsets[lane] + 16, all[lane] + 4, 16);
+    }
+  }
+};
+static_assert(sizeof(Velocity) == WideSlots::kRecordBytes &&
+              sizeof(Delta) == WideSlots::kRecordBytes &&
+              sizeof(Forcing) == WideSlots::kRecordBytes);
+
+struct WideMass {
+  HWY_INLINE void Load(const SolverBodies& bodies, const WideSlots& slots,
+                       Wide response) {
+    Records<const InverseMass> records;
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      records.of_lane[lane] =
+          &bodies.inverse_masses[slots.offsets[lane] / WideSlots::kRecordBytes];
+    }
+    const WideQuad first = records.Load(&InverseMass::linear);
+    const WideQuad second = records.Load(&InverseMass::yy);
+    linear = first.xyz * response;
+    angular = {first.w * response,
+               second.xyz.x * response,
+               second.xyz.y * response,
+               second.xyz.z * response,
+               second.w * response,
+               records.Load(&InverseMass::yz).xyz.x * response};
+  }
+
+  // The change of velocity along `a` per impulse along `b`, without turning.
+  HWY_INLINE Wide Between(const WideVector& a, const WideVector& b) const {
+    return Dot({a.x * linear.x, a.y * linear.y, a.z * linear.z}, b);
+  }
+
+  HWY_INLINE void Push(const WideVector& impulse, const WideVector& torque,
+                       WideVelocity& velocity) const {
+    velocity.linear = {Fused(linear.x, impulse.x, velocity.linear.x),
+                       Fused(linear.y, impulse.y, velocity.linear.y),
+                       Fused(linear.z, impulse.z, velocity.linear.z)};
+    velocity.angular = velocity.angular + angular * torque;
+  }
+  HWY_INLINE void Pull(const WideVector& impulse, const WideVector& torque,
+                       WideVelocity& velocity) const {
+    velocity.linear = {FusedMinus(linear.x, impulse.x, velocity.linear.x),
+                       FusedMinus(linear.y, impulse.y, velocity.linear.y),
+                       FusedMinus(linear.z, impulse.z, velocity.linear.z)};
+    velocity.angular = velocity.angular - angular * torque;
+  }
+
+  // Inverses.
+  WideVector linear;
+  WideSymmetric angular;
+};
+
+struct WideSide {
+  WideSlots slots;
+  // From the centre of mass to where impulses act.
+  WideVector arm;
+  WideMass mass;
+};
+
+// The velocities of a block's bodies while it is solved. Skipping side a where
+// it cannot move or be pushed changes no result, so blocks may be cut anywhere.
+class WidePair {
+ public:
+  HWY_INLINE WidePair(const WideSide& a, const WideSide& b,
+                      Velocity* velocities)
+      : a_(a),
+        b_(b),
+        velocities_(velocities),
+        of_a_(a.slots.moving ? a.slots.Load(velocities)
+                             : WideVelocity{ZeroVector(), ZeroVector()}),
+        of_b_(b.slots.Load(velocities)) {}
+
+  // Of b relative to a, at the arms.
+  HWY_INLINE WideVector Linear() const {
+    return AddCross(of_b_.linear, of_b_.angular, b_.arm) -
+           AddCross(of_a_.linear, of_a_.angular, a_.arm);
+  }
+  HWY_INLINE WideVector Angular() const {
+    return of_b_.angular - of_a_.angular;
+  }
+
+  // To b, and the opposite to a.
+  HWY_INLINE void Apply(const WideVector& impulse, const WideVector& torque) {
+    b_.mass.Push(impulse, AddCross(torque, b_.arm, impulse), of_b_);
+    if (a_.slots.pushed == 0) return;
+    a_.mass.Pull(impulse, AddCross(torque, a_.arm, impulse), of_a_);
+  }
+  HWY_INLINE void ApplyTorque(const WideVector& torque) {
+    of_b_.angular = of_b_.angular + b_.mass.angular * torque;
+    if (a_.slots.pushed == 0) return;
+    of_a_.angular = of_a_.angular - a_.mass.angular * torque;
+  }
+
+  HWY_INLINE void Store() const {
+    a_.slots.Store(of_a_, velocities_);
+    b_.slots.Store(of_b_, velocities_);
+  }
+
+ private:
+  const WideSide& a_;
+  const WideSide& b_;
+  Velocity* velocities_;
+  WideVelocity of_a_;
+  WideVelocity of_b_;
+};
+
+}  // namespace physd::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,100 @@
+#ifndef PHYSD_CORE_STATE_BODY_H_
+#define PHYSD_CORE_STATE_BODY_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/math/linear.h"
+#include "core/math/rotation.h"
+#include "core/state/pool.h"
+#include "physd/body.h"
+
+namespace physd::internal {
+
+// Where a body's centre of mass is, and how the body is turned.
+struct Placement {
+  DVec3 center{0};
+  Quat rotation = kNoRotation;
+};
+
+// What a step reads of a body. The narrow phase needs only the first 96 bytes.
+struct alignas(32) Body : Placement {
+  bool awake() const { return slot != 0; }
+  bool dynamic() const { return type == BodyType::kDynamic; }
+  Vec3 VelocityAt(const Vec3& arm) const {
+    return linear + cross(angular, arm);
+  }
+  Pose GetPose() const {
+    return {ToPublic(center - Rotate(rotation, local_center)),
+            ToPublic(rotation)};
+  }
+  BodyState GetState() const {
+    return {id, GetPose(), ToPublic(linear), ToPublic(angular),
+            !awake() && type != BodyType::kStatic};
+  }
+
+  Vec3 linear{0};
+  Vec3 angular{0};
+  // Its solver body, and its place among the awake. Zero unless it is awake.
+  uint32_t slot = 0;
+  BodyType type = BodyType::kStatic;
+  int8_t dominance = 0;
+  bool gyroscopic = false;
+  bool swept = false;
+  // From gravity and the lasting force.
+  Vec3 acceleration{0};
+  float margin_limit = kHuge;
+  // A bit for each colour that one of its constraints has.
+  uint64_t colors = 0;
+
+  float inverse_mass = 0;
+  // About the principal axes, which `inertia_rotation` turns into the body's.
+  Vec3 inverse_inertia{0};
+  Quat inertia_rotation = kNoRotation;
+  // Per world axis: 1, or 0 if locked.
+  Vec3 free_linear{1};
+  Vec3 free_angular{1};
+  Vec3 torque{0};
+  // The shares of velocity that a substep keeps.
+  float linear_decay = 1;
+  float angular_decay = 1;
+
+  // The farthest that the surface lies from the centre of mass.
+  float extent = 0;
+  // The most that the solid colliders' outline moves per radian.
+  float reach = 0;
+  // Of the thinnest solid collider.
+  float inner_radius = kHuge;
+  // Zero if it never sleeps.
+  float sleep_speed = 0;
+  float sleep_seconds = 0;
+  float still_seconds = 0;
+  // While a dynamic body sleeps.
+  uint32_t island = kNone;
+  uint64_t last_step = 0;
+  absl::InlinedVector<uint32_t, 4> colliders;
+  BodyId id{};
+  DVec3 local_center{0};
+};
+
+// 0 if `body` dominates `other`, so that their constraints do not move it.
+inline float ResponseOf(const Body& body, const Body& other) {
+  return other.dynamic() && body.dominance > other.dominance ? 0 : 1;
+}
+
+struct KinematicTarget {
+  Pose pose;
+  int ticks_left = 0;
+};
+
+// What only edits and rare work read.
+struct BodyDetails {
+  BodyProperties properties;
+  std::vector<uint32_t> joints;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_BODY_H_

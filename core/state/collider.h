@@ -1,0 +1,61 @@
+#ifndef PHYSD_CORE_STATE_COLLIDER_H_
+#define PHYSD_CORE_STATE_COLLIDER_H_
+
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "core/math/bounds.h"
+#include "core/math/tolerances.h"
+#include "core/shapes/shape_data.h"
+#include "core/state/body.h"
+#include "physd/collider.h"
+
+namespace physd::internal {
+
+struct Collider {
+  // The shape as seen from `origin`, with its body at `placement`.
+  PlacedShape Place(const Placement& placement, const DVec3& origin) const {
+    return {
+        shape,
+        mat3_cast(turned ? placement.rotation * rotation : placement.rotation),
+        placement.center - origin + Rotate(placement.rotation, offset)};
+  }
+
+  // Null in a free record.
+  const ShapeData* shape = nullptr;
+  uint32_t body = kNone;
+  CollisionFilter filter;
+  bool sensor = false;
+  bool turned = false;
+  // Whether the broad phase has yet to look for its new neighbours.
+  bool moved = false;
+  // Whether it was added since the last step.
+  bool fresh = false;
+  // Its place in the broad phase, relative to that one's origin.
+  Bounds bounds;
+  // In the body's frame, from the centre of mass.
+  DVec3 offset{0};
+  Quat rotation = kNoRotation;
+  // ShapeData::SpinReach about the body's centre of mass.
+  float reach = 0;
+  absl::InlinedVector<uint32_t, 6> contacts;
+};
+
+inline bool FiltersMatch(const Collider& a, const Collider& b) {
+  return (a.filter.layers & b.filter.mask) != 0 &&
+         (b.filter.layers & a.filter.mask) != 0;
+}
+
+// Whether a collider holds what it meets along `outward`. All but one-way
+// colliders do.
+inline bool IsOnHeldSide(const ColliderDefinition& definition,
+                         const PlacedShape& shape, const Vec3& outward) {
+  return !definition.one_way_normal ||
+         dot(shape.rotation *
+                 Vec3(normalize(ToDouble(*definition.one_way_normal))),
+             outward) >= kOneWayCosine;
+}
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_COLLIDER_H_

@@ -1,0 +1,67 @@
+#ifndef PHYSD_CORE_STATE_CONTACT_H_
+#define PHYSD_CORE_STATE_CONTACT_H_
+
+#include <array>
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "core/narrow_phase/manifold.h"
+#include "core/state/pool.h"
+#include "physd/collider.h"
+
+namespace physd::internal {
+
+// The coefficients of two colliders, combined.
+struct Material {
+  static Material Between(const ColliderDefinition& a,
+                          const ColliderDefinition& b);
+
+  float friction = 0;
+  float static_friction = 0;
+  float restitution = 0;
+  float rolling_resistance = 0;
+};
+
+// Two colliders whose bounds overlap. Side a is the one that cannot be pushed,
+// or else the larger.
+struct Contact {
+  uint32_t body_a = kNone;
+  uint32_t body_b = kNone;
+  uint32_t collider_a = kNone;
+  uint32_t collider_b = kNone;
+  // A start has been reported, and no end.
+  bool touching = false;
+  // Must be collided anew, even if both bodies sleep.
+  bool stale = true;
+  bool reusable = false;
+  // Reported but not solved: a sensor's pair, or any in a collision-only world.
+  bool overlap_only = false;
+  bool one_way = false;
+  // b is on its way through a one-way collider.
+  bool passing = false;
+  // Those of Manifold::features that the colliders settle.
+  uint8_t features = 0;
+  // Its place in State::awake_contacts or awake_overlaps.
+  uint32_t awake_position = kNone;
+
+  // The pair as it was last collided.
+  float clearance = 0;
+  // Of collider b.
+  float reach = 0;
+  // The smaller inner radius.
+  float size = 0;
+  DVec3 offset{0};
+  Quat rotation_a = kNoRotation;
+  Quat rotation_b = kNoRotation;
+  absl::InlinedVector<Manifold, 1> manifolds;
+  Vec3 hint{0};
+
+  Material material;
+  // Its places in the colliders' lists.
+  uint32_t position_a = 0;
+  uint32_t position_b = 0;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_CONTACT_H_

@@ -1,0 +1,145 @@
+#include "core/state/contact_graph.h"
+
+#include <utility>
+#include <vector>
+
+#include "core/state/colors.h"
+
+namespace physd::internal {
+
+namespace {
+
+std::vector<uint32_t>& AwakeListFor(State& state, const Contact& contact) {
+  return contact.overlap_only ? state.awake_overlaps : state.awake_contacts;
+}
+
+// The side with the lower rank is a.
+auto RankAsSide(const State& state, uint32_t index) {
+  const Collider& collider = state.colliders[index];
+  const BodyType type = state.bodies[collider.body].type;
+  return std::tuple(-static_cast<int>(type),
+                    collider.shape->kind == ShapeKind::kConvex,
+                    -collider.shape->bounds.perimeter(), index);
+}
+
+void Unlink(State& state, uint32_t collider, uint32_t position) {
+  Contact& moved =
+      state.contacts[SwapRemove(state.colliders[collider].contacts, position)];
+  (moved.collider_a == collider ? moved.position_a : moved.position_b) =
+      position;
+}
+
+void DropManifolds(State& state, Contact& contact) {
+  for (const Manifold& manifold : contact.manifolds) {
+    ReleaseColor(state.bodies[contact.body_a], state.bodies[contact.body_b],
+                 manifold.color);
+  }
+  contact.manifolds.clear();
+}
+
+}  // namespace
+
+bool MayMeet(const State& state, const Collider& a, const Collider& b) {
+  if (a.body == b.body || !FiltersMatch(a, b)) return false;
+  const BodyType most_mobile =
+      std::min(state.bodies[a.body].type, state.bodies[b.body].type);
+  return most_mobile <= (IsOverlapOnly(state, a, b) ? BodyType::kKinematic
+                                                    : BodyType::kDynamic) &&
+         !state.joints_between_bodies.contains(PairKey(a.body, b.body));
+}
+
+void CreateContact(State& state, uint32_t first, uint32_t second) {
+  if (RankAsSide(state, second) < RankAsSide(state, first))
+    std::swap(first, second);
+  const uint32_t index = state.contacts.Add();
+  Contact& contact = state.contacts[index];
+  Collider& a = state.colliders[first];
+  Collider& b = state.colliders[second];
+  contact.body_a = a.body;
+  contact.body_b = b.body;
+  contact.collider_a = first;
+  contact.collider_b = second;
+  contact.overlap_only = IsOverlapOnly(state, a, b);
+  contact.position_a = a.contacts.size();
+  contact.position_b = b.contacts.size();
+  a.contacts.push_back(index);
+  b.contacts.push_back(index);
+  state.contact_of_colliders.emplace(PairKey(first, second), index);
+  RefreshContact(state, index);
+}
+
+void DestroyContact(State& state, uint32_t index, EndReason reason) {
+  Contact& contact = state.contacts[index];
+  if (contact.touching) {
+    state.events.emplace_back(CollisionEnded{
+        PairOf(state, contact.collider_a, contact.collider_b), reason});
+  }
+  DropManifolds(state, contact);
+  ListAsAsleep(state, index);
+  Unlink(state, contact.collider_a, contact.position_a);
+  Unlink(state, contact.collider_b, contact.position_b);
+  state.contact_of_colliders.erase(
+      PairKey(contact.collider_a, contact.collider_b));
+  state.contacts.Remove(index);
+}
+
+void RefreshContact(State& state, uint32_t index) {
+  Contact& contact = state.contacts[index];
+  const ColliderDefinition& a = state.collider_definitions[contact.collider_a];
+  const ColliderDefinition& b = state.collider_definitions[contact.collider_b];
+  contact.material = Material::Between(a, b);
+  contact.one_way = a.one_way_normal || b.one_way_normal;
+  const bool conveys =
+      a.surface_velocity != Vector3() || b.surface_velocity != Vector3();
+  contact.features =
+      (conveys ? Manifold::kConveys : 0) |
+      (a.report_impacts || b.report_impacts ? Manifold::kReportsImpacts : 0);
+  contact.reach = state.colliders[contact.collider_b].reach;
+  contact.size = std::min(a.shape.data().convex.inner_radius,
+                          b.shape.data().convex.inner_radius);
+  contact.stale = true;
+  state.contacts_changed = true;
+  ListAsAwake(state, index);
+}
+
+void RestartContact(State& state, uint32_t index) {
+  Contact& contact = state.contacts[index];
+  DropManifolds(state, contact);
+  if (RankAsSide(state, contact.collider_b) <
+      RankAsSide(state, contact.collider_a)) {
+    std::swap(contact.body_a, contact.body_b);
+    std::swap(contact.collider_a, contact.collider_b);
+    std::swap(contact.position_a, contact.position_b);
+    contact.hint = -contact.hint;
+  }
+  RefreshContact(state, index);
+}
+
+void ListAsAwake(State& state, uint32_t index) {
+  Contact& contact = state.contacts[index];
+  if (contact.awake_position != kNone) return;
+  std::vector<uint32_t>& list = AwakeListFor(state, contact);
+  contact.awake_position = list.size();
+  list.push_back(index);
+}
+
+void ListAsAsleep(State& state, uint32_t index) {
+  Contact& contact = state.contacts[index];
+  const uint32_t position = contact.awake_position;
+  if (position == kNone) return;
+  state.contacts[SwapRemove(AwakeListFor(state, contact), position)]
+      .awake_position = position;
+  contact.awake_position = kNone;
+}
+
+ColliderPair PairOf(const State& state, uint32_t first, uint32_t second) {
+  const Collider& a = state.colliders[first];
+  const Collider& b = state.colliders[second];
+  const BodyId body_a = state.bodies[a.body].id;
+  const BodyId body_b = state.bodies[b.body].id;
+  if (body_b < body_a) return PairOf(state, second, first);
+  return {body_a, body_b, state.collider_definitions[first].id,
+          state.collider_definitions[second].id, a.sensor || b.sensor};
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,36 @@
+// Making and unmaking contacts.
+#ifndef PHYSD_CORE_STATE_CONTACT_GRAPH_H_
+#define PHYSD_CORE_STATE_CONTACT_GRAPH_H_
+
+#include <cstdint>
+
+#include "core/state/state.h"
+#include "physd/events.h"
+
+namespace physd::internal {
+
+// Whether body types, filters and joints let two colliders meet.
+bool MayMeet(const State& state, const Collider& a, const Collider& b);
+
+inline bool IsOverlapOnly(const State& state, const Collider& a,
+                          const Collider& b) {
+  return a.sensor || b.sensor || state.settings.collision_only;
+}
+
+void CreateContact(State& state, uint32_t first, uint32_t second);
+// Reports the end if the pair was touching.
+void DestroyContact(State& state, uint32_t index, EndReason reason);
+// After an edit: reads the colliders again, and has the pair collided anew.
+void RefreshContact(State& state, uint32_t index);
+// After a body has changed type: forgets the manifolds, and picks sides anew.
+void RestartContact(State& state, uint32_t index);
+
+void ListAsAwake(State& state, uint32_t index);
+void ListAsAsleep(State& state, uint32_t index);
+
+// Ordered by body id, which need not be the order of the contact's sides.
+ColliderPair PairOf(const State& state, uint32_t first, uint32_t second);
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_CONTACT_GRAPH_H_

@@ -1,0 +1,105 @@
+// Every joint is a short program of parts. Joints with the same program are
+// solved side by side, whatever their kind.
+#ifndef PHYSD_CORE_STATE_JOINT_H_
+#define PHYSD_CORE_STATE_JOINT_H_
+
+#include <compare>
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "core/math/linear.h"
+#include "core/state/pool.h"
+
+namespace physd::internal {
+
+enum class PartKind : uint8_t {
+  // One row each.
+  kMotor,
+  kSpring,
+  kLimit,
+  kHold,  // A limit whose ends meet.
+  // Two or three rows, solved together.
+  kLock,
+};
+
+enum class Measure : uint8_t {
+  kOffset,    // Of the origins, along the axes.
+  kDistance,  // Between the origins, over the axes.
+  kTurn,      // About the axes.
+  kSwing,     // Over two axes or three; never negative.
+};
+
+struct PartCode {
+  bool linear() const { return measure <= Measure::kDistance; }
+  auto operator<=>(const PartCode&) const = default;
+
+  PartKind kind;
+  Measure measure;
+  // A bit for each axis of frame a.
+  uint8_t axes;
+};
+
+// Each group of four floats is loaded as one by the kernels.
+struct JointPart {
+  // With error C, velocity v and inverse mass K, the impulse p satisfies
+  // v + bias_rate * C + (compliance + relative_compliance * K) * p = 0.
+  float bias_rate = 0;
+  float compliance = 0;
+  float relative_compliance = 0;
+  // 1 if relaxation treats the part as hard, 0 for a spring.
+  float rigid = 1;
+
+  // A limit's ends. A drive aims at `low`.
+  float low = 0;
+  float high = 0;
+  float target_velocity = 0;
+  float max_impulse = kHuge;
+
+  // A lock's is in world axes, and a row's in x.
+  Vec3 impulse{0};
+  // A row's last measure, so that angles can count whole turns.
+  float value = 0;
+
+  PartCode code = {};
+};
+
+struct Joint {
+  // kNone in a free record.
+  uint32_t body_a = kNone;
+  uint32_t body_b = kNone;
+  uint8_t color = 0;
+  // Whether it is in State::awake_joints.
+  bool listed = false;
+  // A motor that runs keeps its bodies awake.
+  bool driven = false;
+  bool breakable = false;
+
+  // In the bodies' frames, the arms from their centres of mass. The responses
+  // are as in Manifold.
+  Quat frame_a = kNoRotation;
+  Quat frame_b = kNoRotation;
+  Vec3 arm_a{0};
+  float response_a = 1;
+  Vec3 arm_b{0};
+  float response_b = 1;
+
+  // What static bodies' arms add to the gap. They can be too long for floats.
+  DVec3 fixed_offset{0};
+
+  // The mean over the last step.
+  Vec3 force{0};
+  float unused_a = 0;
+  Vec3 torque{0};
+  float unused_b = 0;
+  float break_force = kHuge;
+  float break_torque = kHuge;
+
+  absl::InlinedVector<JointPart, 1> parts;
+  // Its places in the bodies' lists.
+  uint32_t position_a = 0;
+  uint32_t position_b = 0;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_JOINT_H_

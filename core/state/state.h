@@ -1,0 +1,90 @@
+// Everything that a world remembers. The phases of a step work on it in turn.
+#ifndef PHYSD_CORE_STATE_STATE_H_
+#define PHYSD_CORE_STATE_STATE_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "core/state/body.h"
+#include "core/state/collider.h"
+#include "core/state/contact.h"
+#include "core/state/joint.h"
+#include "core/state/pool.h"
+#include "core/state/tuning.h"
+#include "physd/events.h"
+#include "physd/hooks.h"
+#include "physd/joint.h"
+#include "physd/settings.h"
+
+namespace physd::internal {
+
+// The static body that stands for the world in joints. It has no id.
+inline constexpr uint32_t kWorldBody = 0;
+
+inline uint64_t PairKey(uint32_t a, uint32_t b) {
+  return uint64_t{std::min(a, b)} << 32 | std::max(a, b);
+}
+
+struct UserConstraint {
+  std::shared_ptr<Constraint> constraint;
+  uint32_t body_a;
+  uint32_t body_b;
+};
+
+struct State {
+  // Zero, and any id that is not in use, gives the world body.
+  uint32_t BodyOrWorld(BodyId id) const {
+    const auto found = body_of_id.find(id);
+    return found == body_of_id.end() ? kWorldBody : found->second;
+  }
+
+  WorldSettings settings;
+  Tuning tuning;
+  StepHooks hooks;
+  uint64_t tick = 0;
+
+  // Pools of one kind share their indices.
+  Pool<Body> bodies;
+  Pool<BodyDetails> body_details;
+  Pool<Collider> colliders;
+  Pool<ColliderDefinition> collider_definitions;
+  Pool<Joint> joints;
+  Pool<JointDefinition> joint_definitions;
+  Pool<Contact> contacts;
+  std::vector<UserConstraint> constraints;
+  // By body.
+  absl::btree_map<uint32_t, KinematicTarget> targets;
+
+  // Hash tables are only looked into: their order differs from run to run.
+  absl::flat_hash_map<BodyId, uint32_t> body_of_id;
+  absl::flat_hash_map<ColliderId, uint32_t> collider_of_id;
+  absl::flat_hash_map<JointId, uint32_t> joint_of_id;
+  absl::flat_hash_map<uint64_t, uint32_t> contact_of_colliders;
+  // How many joints forbid a pair of bodies to collide.
+  absl::flat_hash_map<uint64_t, int> joints_between_bodies;
+  int sensor_count = 0;
+
+  // By slot. Slot 0 is the world body, which all bodies at rest share.
+  std::vector<uint32_t> awake_bodies = {kWorldBody};
+  // These may still hold some that have gone to sleep.
+  std::vector<uint32_t> awake_contacts;
+  std::vector<uint32_t> awake_overlaps;
+  std::vector<uint32_t> awake_joints;
+  // Set while a contact may be stale.
+  bool contacts_changed = false;
+  // Set when `awake_joints` needs pruning and sorting.
+  bool joints_changed = false;
+  // The bodies of each sleeping island.
+  Pool<std::vector<uint32_t>> islands;
+
+  std::vector<uint32_t> fresh_colliders;
+  std::vector<Event> events;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_STATE_H_

@@ -1,0 +1,41 @@
+#include "core/state/tuning.h"
+
+#include <optional>
+
+#include "core/math/tolerances.h"
+
+namespace physd {
+
+WorldSettings EffectiveSettings(WorldSettings settings) {
+  const auto fill = [&](std::optional<double>& value, double in_metres) {
+    value = value.value_or(in_metres * settings.length_unit);
+  };
+  fill(settings.max_push_out_speed, internal::kDefaultPushOutSpeed);
+  fill(settings.restitution_threshold, internal::kDefaultRestitutionThreshold);
+  fill(settings.contact_tolerance, internal::kDefaultContactTolerance);
+  fill(settings.sleep_speed, internal::kDefaultSleepSpeed);
+  return settings;
+}
+
+namespace internal {
+
+Tuning Tuning::From(const WorldSettings& settings) {
+  const WorldSettings effective = EffectiveSettings(settings);
+  Tuning tuning;
+  tuning.step_seconds = 1 / settings.tick_rate_hz;
+  tuning.substep_seconds = 1 / (settings.tick_rate_hz * settings.substeps);
+  tuning.fall_per_acceleration = 0.5F * tuning.step_seconds *
+                                 (tuning.step_seconds + tuning.substep_seconds);
+  tuning.gravity = ToFloat(settings.gravity);
+  if (settings.planar) tuning.gravity.z = 0;
+  tuning.length_unit = settings.length_unit;
+  tuning.least_margin = kLeastMargin * tuning.length_unit;
+  tuning.near_gap = kNearGap * tuning.length_unit;
+  tuning.contact_tolerance = *effective.contact_tolerance;
+  tuning.push_out_speed = *effective.max_push_out_speed;
+  tuning.restitution_threshold = *effective.restitution_threshold;
+  return tuning;
+}
+
+}  // namespace internal
+}  // namespace physd

@@ -1,0 +1,28 @@
+#ifndef PHYSD_CORE_STATE_TUNING_H_
+#define PHYSD_CORE_STATE_TUNING_H_
+
+#include "core/math/linear.h"
+#include "physd/settings.h"
+
+namespace physd::internal {
+
+// The settings in the form that a step uses.
+struct Tuning {
+  static Tuning From(const WorldSettings& settings);
+
+  float step_seconds = 0;
+  float substep_seconds = 0;
+  // How far a step moves a body from rest, per unit of acceleration.
+  float fall_per_acceleration = 0;
+  Vec3 gravity{0};
+  float length_unit = 1;
+  float least_margin = 0;
+  float near_gap = 0;
+  float contact_tolerance = 0;
+  float push_out_speed = 0;
+  float restitution_threshold = 0;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_TUNING_H_

@@ -1,0 +1,253 @@
+#include <algorithm>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/islands/waking.h"
+#include "core/joints/joint_graph.h"
+#include "core/math/field_checks.h"
+#include "core/math/tolerances.h"
+#include "core/state/contact_graph.h"
+#include "core/world/body_setup.h"
+#include "core/world/edits.h"
+#include "core/world/kinematic_targets.h"
+#include "physd/validation.h"
+#include "physd/world.h"
+
+namespace physd {
+
+namespace internal {
+namespace {
+
+absl::Status CheckNewIds(const State& state, const BodyDefinition& definition) {
+  absl::Status status = CheckNewId(state.body_of_id, definition.id);
+  absl::flat_hash_map<ColliderId, uint32_t> chosen;
+  for (size_t i = 0; i < definition.colliders.size(); ++i) {
+    const ColliderId id = definition.colliders[i].id;
+    if (id == ColliderId{}) continue;
+    const std::string field = absl::StrCat("colliders[", i, "].id");
+    status.Update(CheckNewId(state.collider_of_id, id, field));
+    status.Update(CheckNewId(chosen, id, field));
+    chosen.emplace(id, i);
+  }
+  return status;
+}
+
+// The body's contacts keep their touches, but take their sides and colours
+// anew. So do its joints.
+void ChangeType(Simulation& simulation, uint32_t index, BodyType type) {
+  State& state = simulation.state;
+  Body& body = state.bodies[index];
+  const std::vector<uint32_t> joints = state.body_details[index].joints;
+  for (const uint32_t joint : joints) DetachJoint(state, joint);
+  for (const uint32_t collider : body.colliders) {
+    WakeNeighbors(state, collider);
+    simulation.broad_phase.Remove(state, collider);
+  }
+  ReleaseSlot(state, body);
+  state.targets.erase(index);
+  body.type = type;
+  if (type == BodyType::kStatic) body.linear = body.angular = Vec3(0);
+  for (const uint32_t collider : body.colliders) {
+    simulation.broad_phase.Insert(state, collider);
+    for (const uint32_t contact : state.colliders[collider].contacts)
+      RestartContact(state, contact);
+  }
+  for (const uint32_t joint : joints) AttachJoint(state, joint);
+}
+
+void SetVelocities(Simulation& simulation, uint32_t index, const Vec3& linear,
+                   const Vec3& angular) {
+  State& state = simulation.state;
+  Body& body = state.bodies[index];
+  if (body.type == BodyType::kStatic) return;
+  const auto bounded = [](const Vec3& v) {
+    return clamp(v, Vec3(-kLargestSpeed), Vec3(kLargestSpeed));
+  };
+  body.linear = bounded(linear) * body.free_linear;
+  body.angular = bounded(angular) * body.free_angular;
+  Wake(state, index);
+  simulation.broad_phase.Follow(state, body, Bounds(), 0);
+  simulation.broad_phase.ApplyMoves(state);
+}
+
+void Push(Simulation& simulation, uint32_t index, const Vec3& impulse,
+          const Vec3& torque) {
+  const Body& body = simulation.state.bodies[index];
+  if (!body.dynamic()) return;
+  const InverseMass inverse = InverseMass::Of(body);
+  SetVelocities(simulation, index, body.linear + inverse.linear * impulse,
+                body.angular + inverse.Turn(torque));
+}
+
+// Forces and the like are changed every tick, and leave the contacts valid.
+bool ChangesContacts(const BodyProperties& old,
+                     const BodyProperties& properties) {
+  return old.type != properties.type || old.mass != properties.mass ||
+         old.dominance != properties.dominance ||
+         old.swept_ccd != properties.swept_ccd ||
+         old.speculative_margin != properties.speculative_margin;
+}
+
+}  // namespace
+}  // namespace internal
+
+using internal::Body;
+using internal::ChangeType;
+using internal::CheckNewIds;
+using internal::IndexOf;
+using internal::kNone;
+using internal::Push;
+using internal::SetVelocities;
+using internal::State;
+using internal::ToFloat;
+using internal::Unknown;
+using internal::Vec3;
+
+absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
+  State& state = simulation_->state;
+  absl::Status status = Validate(definition, state.settings.planar);
+  status.Update(CheckNewIds(state, definition));
+  if (!status.ok()) return status;
+  const uint32_t index = state.bodies.Add();
+  state.body_details[state.body_details.Add()].properties =
+      definition.properties;
+  Body& body = state.bodies[index];
+  body.id = definition.id != BodyId{} ? definition.id
+                                      : BodyId{simulation_->next_body_id++};
+  body.type = definition.properties.type;
+  state.body_of_id.emplace(body.id, index);
+  for (const ColliderDefinition& collider : definition.colliders)
+    CreateCollider(*simulation_, index, collider);
+  ApplyMass(state, index);
+  static_cast<internal::Placement&>(body) =
+      PlacementOf(state, body, definition.pose);
+  if (body.type != BodyType::kStatic) {
+    body.linear = ToFloat(definition.linear_velocity);
+    body.angular = ToFloat(definition.angular_velocity);
+  }
+  ApplyProperties(state, index);
+  for (const uint32_t collider : body.colliders)
+    simulation_->broad_phase.Insert(state, collider);
+  internal::Wake(state, index);
+  return body.id;
+}
+
+absl::Status World::RemoveBody(BodyId id) {
+  State& state = simulation_->state;
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  internal::Wake(state, index);
+  WakeJointed(state, index);
+  std::erase_if(state.constraints, [&](const internal::UserConstraint& user) {
+    return user.body_a == index || user.body_b == index;
+  });
+  const std::vector<uint32_t>& joints = state.body_details[index].joints;
+  while (!joints.empty()) DestroyJoint(*simulation_, joints.back());
+  for (const uint32_t collider : state.bodies[index].colliders)
+    DestroyCollider(*simulation_, collider);
+  ReleaseSlot(state, state.bodies[index]);
+  state.targets.erase(index);
+  state.body_of_id.erase(id);
+  state.bodies.Remove(index);
+  state.body_details.Remove(index);
+  return absl::OkStatus();
+}
+
+absl::Status World::SetProperties(BodyId id, const BodyProperties& properties) {
+  State& state = simulation_->state;
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  if (absl::Status status = Validate(properties); !status.ok()) return status;
+  const BodyProperties old =
+      std::exchange(state.body_details[index].properties, properties);
+  internal::Wake(state, index);
+  if (old.type != properties.type)
+    ChangeType(*simulation_, index, properties.type);
+  const bool deep = internal::ChangesContacts(old, properties);
+  if (deep) ApplyMass(state, index);
+  ApplyProperties(state, index);
+  if (deep) DisturbBody(*simulation_, index);
+  SetVelocities(*simulation_, index, state.bodies[index].linear,
+                state.bodies[index].angular);
+  return absl::OkStatus();
+}
+
+absl::Status World::Teleport(BodyId id, const Pose& pose) {
+  State& state = simulation_->state;
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  if (absl::Status status = Validate(pose, state.settings.planar); !status.ok())
+    return status;
+  Body& body = state.bodies[index];
+  static_cast<internal::Placement&>(body) = PlacementOf(state, body, pose);
+  if (state.targets.erase(index) > 0) body.linear = body.angular = Vec3(0);
+  DisturbBody(*simulation_, index);
+  return absl::OkStatus();
+}
+
+absl::Status World::SetVelocity(BodyId id, const std::optional<Vector3>& linear,
+                                const std::optional<Vector3>& angular) {
+  State& state = simulation_->state;
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  absl::Status status = ValidateVelocity(linear.value_or(Vector3()), "linear");
+  status.Update(ValidateVelocity(angular.value_or(Vector3()), "angular"));
+  if (!status.ok()) return status;
+  const Body& body = state.bodies[index];
+  state.targets.erase(index);
+  SetVelocities(*simulation_, index, linear ? ToFloat(*linear) : body.linear,
+                angular ? ToFloat(*angular) : body.angular);
+  return absl::OkStatus();
+}
+
+absl::Status World::SetKinematicTarget(BodyId id, const Pose& target,
+                                       int ticks) {
+  State& state = simulation_->state;
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  absl::Status status = Validate(target, state.settings.planar);
+  status.Update(
+      internal::FieldChecks().Range("ticks", ticks, 1, INT32_MAX).status());
+  if (!status.ok()) return status;
+  if (state.bodies[index].type != BodyType::kKinematic) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "id: body ", static_cast<uint64_t>(id), " is not kinematic"));
+  }
+  state.targets[index] = {target, ticks};
+  internal::Wake(state, index);
+  AimAtTarget(state, simulation_->broad_phase, index);
+  simulation_->broad_phase.ApplyMoves(state);
+  return absl::OkStatus();
+}
+
+absl::Status World::ApplyImpulse(BodyId id, const Vector3& impulse,
+                                 const std::optional<Vector3>& point) {
+  const uint32_t index = IndexOf(simulation_->state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  absl::Status status = ValidateImpulse(impulse, "impulse");
+  status.Update(ValidatePoint(point.value_or(Vector3()), "point"));
+  if (!status.ok()) return status;
+  const Vec3 arm = point ? Vec3(internal::ToDouble(*point) -
+                                simulation_->state.bodies[index].center)
+                         : Vec3(0);
+  Push(*simulation_, index, ToFloat(impulse), cross(arm, ToFloat(impulse)));
+  return absl::OkStatus();
+}
+
+absl::Status World::ApplyAngularImpulse(BodyId id, const Vector3& impulse) {
+  const uint32_t index = IndexOf(simulation_->state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  if (absl::Status status = ValidateImpulse(impulse, "impulse"); !status.ok())
+    return status;
+  Push(*simulation_, index, Vec3(0), ToFloat(impulse));
+  return absl::OkStatus();
+}
+
+absl::Status World::Wake(BodyId id) {
+  const uint32_t index = IndexOf(simulation_->state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  internal::Wake(simulation_->state, index);
+  return absl::OkStatus();
+}
+
+}  // namespace physd

@@ -1,0 +1,96 @@
+#include "core/world/edits.h"
+
+#include "core/islands/waking.h"
+#include "core/joints/joint_graph.h"
+#include "core/state/contact_graph.h"
+#include "core/world/body_setup.h"
+
+namespace physd::internal {
+
+uint32_t CreateCollider(Simulation& simulation, uint32_t body,
+                        const ColliderDefinition& definition) {
+  State& state = simulation.state;
+  const uint32_t index = state.colliders.Add();
+  ColliderDefinition& stored =
+      state.collider_definitions[state.collider_definitions.Add()];
+  stored = definition;
+  if (stored.id == ColliderId{})
+    stored.id = ColliderId{simulation.next_collider_id++};
+  state.collider_of_id.emplace(stored.id, index);
+  state.colliders[index].body = body;
+  state.colliders[index].fresh = true;
+  state.fresh_colliders.push_back(index);
+  state.bodies[body].colliders.push_back(index);
+  ApplyColliderDefinition(state, index);
+  return index;
+}
+
+void DestroyCollider(Simulation& simulation, uint32_t collider) {
+  State& state = simulation.state;
+  const Collider& record = state.colliders[collider];
+  WakeNeighbors(state, collider);
+  while (!record.contacts.empty())
+    DestroyContact(state, record.contacts.back(), EndReason::kRemoved);
+  simulation.broad_phase.Remove(state, collider);
+  if (record.sensor) --state.sensor_count;
+  state.collider_of_id.erase(state.collider_definitions[collider].id);
+  state.colliders.Remove(collider);
+  state.collider_definitions.Remove(collider);
+}
+
+void DestroyJoint(Simulation& simulation, uint32_t joint) {
+  State& state = simulation.state;
+  DetachJoint(state, joint);
+  RevisitJointed(simulation, joint);
+  state.joint_of_id.erase(state.joint_definitions[joint].id);
+  state.joints.Remove(joint);
+  state.joint_definitions.Remove(joint);
+}
+
+void RevisitJointed(Simulation& simulation, uint32_t joint) {
+  State& state = simulation.state;
+  const Body& a = state.bodies[state.joints[joint].body_a];
+  const Body& b = state.bodies[state.joints[joint].body_b];
+  // Either side would do, and a level's ground has many neighbours.
+  const auto cost = [](const Body& body) {
+    return std::pair(body.type, body.colliders.size());
+  };
+  for (const uint32_t collider : (cost(a) < cost(b) ? a : b).colliders) {
+    DropUnfitContacts(state, collider);
+    simulation.broad_phase.Revisit(state, collider);
+  }
+}
+
+void DropUnfitContacts(State& state, uint32_t collider) {
+  const auto& contacts = state.colliders[collider].contacts;
+  for (size_t i = contacts.size(); i-- > 0;) {
+    const Contact& contact = state.contacts[contacts[i]];
+    const Collider& a = state.colliders[contact.collider_a];
+    const Collider& b = state.colliders[contact.collider_b];
+    if (MayMeet(state, a, b) &&
+        contact.overlap_only == IsOverlapOnly(state, a, b))
+      continue;
+    DestroyContact(state, contacts[i], EndReason::kFiltered);
+  }
+}
+
+void Disturb(Simulation& simulation, uint32_t collider) {
+  State& state = simulation.state;
+  WakeNeighbors(state, collider);
+  DropUnfitContacts(state, collider);
+  for (const uint32_t contact : state.colliders[collider].contacts)
+    RefreshContact(state, contact);
+  simulation.broad_phase.Update(state, collider);
+}
+
+void DisturbBody(Simulation& simulation, uint32_t body) {
+  State& state = simulation.state;
+  Wake(state, body);
+  WakeJointed(state, body);
+  for (const uint32_t collider : state.bodies[body].colliders)
+    Disturb(simulation, collider);
+  for (const uint32_t joint : state.body_details[body].joints)
+    RefreshJoint(state, joint);
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,65 @@
+// What the edits of bodies, colliders and joints share. Arguments are valid.
+#ifndef PHYSD_CORE_WORLD_EDITS_H_
+#define PHYSD_CORE_WORLD_EDITS_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "core/world/simulation.h"
+
+namespace physd::internal {
+
+template <typename Id>
+constexpr const char* kNounOf = std::is_same_v<Id, BodyId>       ? "body"
+                                : std::is_same_v<Id, ColliderId> ? "collider"
+                                                                 : "joint";
+
+// kNone if there is none.
+template <typename Id>
+uint32_t IndexOf(const absl::flat_hash_map<Id, uint32_t>& indices, Id id) {
+  const auto found = indices.find(id);
+  return found == indices.end() ? kNone : found->second;
+}
+
+template <typename Id>
+absl::Status Unknown(Id id, const char* field = "id") {
+  return absl::NotFoundError(absl::StrCat(field, ": there is no ", kNounOf<Id>,
+                                          " ", static_cast<uint64_t>(id)));
+}
+
+// For an id that the caller chose, or zero.
+template <typename Id>
+absl::Status CheckNewId(const absl::flat_hash_map<Id, uint32_t>& indices, Id id,
+                        const std::string& field = "id") {
+  const auto number = static_cast<uint64_t>(id);
+  if (number >= kFirstAssignedId) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        field, ": must be below ", kFirstAssignedId, ", but is ", number));
+  }
+  if (!indices.contains(id)) return absl::OkStatus();
+  return absl::AlreadyExistsError(
+      absl::StrCat(field, ": there is already a ", kNounOf<Id>, " ", number));
+}
+
+// The collider is not yet in the broad phase, nor part of its body's mass.
+uint32_t CreateCollider(Simulation& simulation, uint32_t body,
+                        const ColliderDefinition& definition);
+// Leaves its body's list of colliders to the caller.
+void DestroyCollider(Simulation& simulation, uint32_t collider);
+void DestroyJoint(Simulation& simulation, uint32_t joint);
+
+// Has the joint's bodies find out anew whether they collide.
+void RevisitJointed(Simulation& simulation, uint32_t joint);
+
+// Brings a collider's bounds and contacts up to date, and wakes its neighbours.
+void Disturb(Simulation& simulation, uint32_t collider);
+// The same for all of a body's colliders and joints, and the body itself.
+void DisturbBody(Simulation& simulation, uint32_t body);
+// Ends the collider's contacts that can no longer be as they were made.
+void DropUnfitContacts(State& state, uint32_t collider);
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_WORLD_EDITS_H_

@@ -1,0 +1,48 @@
+// What a World holds: its state, and the phases that step it.
+#ifndef PHYSD_CORE_WORLD_SIMULATION_H_
+#define PHYSD_CORE_WORLD_SIMULATION_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/broad_phase/broad_phase.h"
+#include "core/ccd/path.h"
+#include "core/ccd/sweep.h"
+#include "core/contacts/contact_updater.h"
+#include "core/contacts/overlaps.h"
+#include "core/islands/sleep.h"
+#include "core/parallel/team.h"
+#include "core/solver/solver.h"
+#include "core/state/state.h"
+#include "core/world/write_back.h"
+#include "physd/world.h"
+
+namespace physd::internal {
+
+struct Simulation {
+  State state;
+  uint64_t next_body_id = kFirstAssignedId;
+  uint64_t next_collider_id = kFirstAssignedId;
+  uint64_t next_joint_id = kFirstAssignedId;
+
+  Team team;
+  BroadPhase broad_phase;
+  ContactUpdater contact_updater;
+  Solver solver;
+  WriteBack write_back;
+  Paths paths;
+  OverlapUpdater overlap_updater;
+  IslandFinder island_finder;
+
+  // Of the last step.
+  std::vector<SweepImpact> impacts;
+  std::vector<uint32_t> moved_bodies;
+  std::vector<Event> delivered_events;
+  StepProfile profile;
+};
+
+void Step(Simulation& simulation, Executor* executor);
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_WORLD_SIMULATION_H_

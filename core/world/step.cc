@@ -1,0 +1,143 @@
+// One step, phase by phase.
+#include <algorithm>
+#include <chrono>
+
+#include "core/contacts/touches.h"
+#include "core/islands/waking.h"
+#include "core/world/edits.h"
+#include "core/world/kinematic_targets.h"
+#include "core/world/simulation.h"
+
+namespace physd::internal {
+
+namespace {
+
+// A smaller step is over before another thread could be woken to help.
+constexpr size_t kLeastWorkToShare = 1500;
+
+// Its readings go to the profile, and steer nothing.
+class Stopwatch {
+ public:
+  double Lap() {
+    const auto now = std::chrono::steady_clock::now();
+    return std::chrono::duration<double>(now - std::exchange(last_, now))
+        .count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ =
+      std::chrono::steady_clock::now();
+};
+
+void FindPairs(Simulation& simulation) {
+  State& state = simulation.state;
+  simulation.broad_phase.Fit(simulation.team);
+  for (const auto& [body, target] : state.targets)
+    AimAtTarget(state, simulation.broad_phase, body);
+  simulation.broad_phase.ApplyMoves(state);
+  simulation.broad_phase.FindPairs(state, simulation.team);
+}
+
+void SweepFastBodies(Simulation& simulation) {
+  simulation.paths.Reset(simulation.solver.bodies());
+  simulation.impacts.clear();
+  for (const uint32_t body : simulation.write_back.to_sweep()) {
+    Sweep(simulation.state, simulation.broad_phase, simulation.paths, body,
+          simulation.impacts);
+  }
+}
+
+// Sensors and impacts need the pairs where the bodies are now.
+void FollowBodies(Simulation& simulation) {
+  State& state = simulation.state;
+  simulation.broad_phase.ApplyMoves(state);
+  if (state.sensor_count > 0 || state.settings.collision_only ||
+      !simulation.impacts.empty()) {
+    simulation.broad_phase.FindPairs(state, simulation.team);
+  }
+}
+
+void BreakJoint(Simulation& simulation, uint32_t index) {
+  State& state = simulation.state;
+  const JointDefinition& definition = state.joint_definitions[index];
+  state.events.emplace_back(JointBroken{definition.id, definition.body_a,
+                                        definition.body_b,
+                                        ToPublic(state.joints[index].force),
+                                        ToPublic(state.joints[index].torque)});
+  DestroyJoint(simulation, index);
+}
+
+void ReportEvents(Simulation& simulation, const Findings& findings) {
+  State& state = simulation.state;
+  std::vector<uint32_t>& contacts = simulation.contact_updater.doubtful();
+  contacts.insert(contacts.end(), findings.contacts.begin(),
+                  findings.contacts.end());
+  std::ranges::sort(contacts);
+  contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
+  for (const uint32_t contact : contacts) ReportTouch(state, contact);
+  for (const SweepImpact& impact : simulation.impacts)
+    ReportSweepImpact(state, impact);
+  simulation.overlap_updater.Run(state, simulation.paths, simulation.team);
+  for (const uint32_t joint : findings.broken_joints)
+    BreakJoint(simulation, joint);
+}
+
+// A kinematic body that has just halted still keeps its partners awake.
+void Rest(Simulation& simulation) {
+  State& state = simulation.state;
+  simulation.moved_bodies = state.awake_bodies;
+  simulation.island_finder.Run(state,
+                               simulation.write_back.any_ready_to_sleep());
+  for (const uint32_t body : simulation.write_back.halted())
+    ReleaseSlot(state, state.bodies[body]);
+  CountDownTargets(state);
+}
+
+void CountWork(Simulation& simulation) {
+  const State& state = simulation.state;
+  StepProfile& profile = simulation.profile;
+  profile.awake_bodies = state.awake_bodies.size() - 1;
+  profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size();
+  profile.contacts = simulation.solver.schedule().manifold_count();
+  profile.joints = state.awake_joints.size();
+  profile.colors = simulation.solver.schedule().stages().size();
+}
+
+}  // namespace
+
+void Step(Simulation& simulation, Executor* executor) {
+  State& state = simulation.state;
+  StepProfile& profile = simulation.profile;
+  Team& team = simulation.team;
+  Stopwatch stopwatch;
+  ++state.tick;
+  const size_t work = state.awake_bodies.size() + state.awake_contacts.size() +
+                      state.awake_overlaps.size() + state.awake_joints.size();
+  team.Gather(work >= kLeastWorkToShare ? executor : nullptr);
+
+  FindPairs(simulation);
+  profile.broad_phase_seconds = stopwatch.Lap();
+  simulation.contact_updater.Run(state, team);
+  ReportDeepOverlaps(state);
+  profile.narrow_phase_seconds = stopwatch.Lap();
+  simulation.solver.Prepare(state, simulation.contact_updater.bins(), team);
+  CountWork(simulation);
+  profile.prepare_seconds = stopwatch.Lap();
+  simulation.solver.Solve(team);
+  profile.solve_seconds = stopwatch.Lap();
+  const Findings& findings = simulation.solver.Finish(team);
+  simulation.write_back.Run(state, simulation.solver.bodies(),
+                            simulation.broad_phase, team);
+  profile.write_back_seconds = stopwatch.Lap();
+  SweepFastBodies(simulation);
+  profile.sweep_seconds = stopwatch.Lap();
+  FollowBodies(simulation);
+  profile.broad_phase_seconds += stopwatch.Lap();
+  ReportEvents(simulation, findings);
+  team.Dismiss();
+  profile.event_seconds = stopwatch.Lap();
+  Rest(simulation);
+  profile.sleep_seconds = stopwatch.Lap();
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,130 @@
+// Making, tuning and stepping a world.
+#include "physd/world.h"
+
+#include <memory>
+#include <utility>
+
+#include "core/islands/waking.h"
+#include "core/joints/joint_graph.h"
+#include "core/queries/queries.h"
+#include "core/world/body_setup.h"
+#include "core/world/edits.h"
+#include "core/world/simulation.h"
+#include "physd/validation.h"
+
+namespace physd {
+
+namespace {
+
+using internal::State;
+
+// Stored impulses are those of one substep.
+void RescaleImpulses(State& state, float factor) {
+  for (uint32_t i = 0; i < state.contacts.end(); ++i) {
+    for (internal::Manifold& manifold : state.contacts[i].manifolds)
+      manifold.ScaleImpulses(factor);
+  }
+  for (uint32_t i = 0; i < state.joints.end(); ++i) {
+    for (internal::JointPart& part : state.joints[i].parts)
+      part.impulse *= factor;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<World> World::Create(const WorldSettings& settings) {
+  if (absl::Status status = Validate(settings); !status.ok()) return status;
+  auto simulation = std::make_unique<internal::Simulation>();
+  State& state = simulation->state;
+  state.settings = settings;
+  state.tuning = internal::Tuning::From(settings);
+  state.bodies.Add();
+  state.body_details.Add();
+  return World(std::move(simulation));
+}
+
+World::World(std::unique_ptr<internal::Simulation> simulation)
+    : simulation_(std::move(simulation)) {}
+World::World(World&&) noexcept = default;
+World& World::operator=(World&&) noexcept = default;
+World::~World() = default;
+
+std::span<const Event> World::Step(Executor* executor) {
+  internal::Step(*simulation_, executor);
+  return FlushEvents();
+}
+
+std::span<const Event> World::FlushEvents() {
+  simulation_->delivered_events.clear();
+  std::swap(simulation_->delivered_events, simulation_->state.events);
+  return simulation_->delivered_events;
+}
+
+bool World::idle() const {
+  const State& state = simulation_->state;
+  return state.awake_bodies.size() == 1 && !state.contacts_changed &&
+         state.events.empty() && !simulation_->broad_phase.has_moves();
+}
+
+absl::Status World::SkipTicks(uint64_t count) {
+  if (!idle()) return absl::FailedPreconditionError("the world is not idle");
+  if (count == 0) return absl::OkStatus();
+  simulation_->state.tick += count;
+  simulation_->profile = {};
+  return absl::OkStatus();
+}
+
+absl::Status World::SetSettings(const WorldSettings& settings) {
+  State& state = simulation_->state;
+  if (absl::Status status = Validate(settings); !status.ok()) return status;
+  if (settings.planar != state.settings.planar) {
+    return absl::InvalidArgumentError(
+        "planar: cannot change in a world that exists");
+  }
+  if (settings == state.settings) return absl::OkStatus();
+  const internal::Tuning tuning = internal::Tuning::From(settings);
+  RescaleImpulses(state, tuning.substep_seconds / state.tuning.substep_seconds);
+  state.settings = settings;
+  state.tuning = tuning;
+  state.joints_changed = true;
+  for (uint32_t body = 0; body < state.bodies.end(); ++body)
+    ApplyProperties(state, body);
+  for (uint32_t body = 0; body < state.bodies.end(); ++body)
+    DisturbBody(*simulation_, body);
+  for (uint32_t joint = 0; joint < state.joints.end(); ++joint)
+    ListJoint(state, joint);
+  return absl::OkStatus();
+}
+
+void World::SetHooks(StepHooks hooks) {
+  State& state = simulation_->state;
+  state.hooks = std::move(hooks);
+  for (uint32_t i = 0; i < state.contacts.end(); ++i)
+    state.contacts[i].reusable = false;
+}
+
+uint64_t World::tick() const { return simulation_->state.tick; }
+const StepProfile& World::profile() const { return simulation_->profile; }
+const WorldSettings& World::settings() const {
+  return simulation_->state.settings;
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(const RayCast& query) const {
+  return RunQuery(simulation_->state, simulation_->broad_phase, query);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(
+    const ShapeCast& query) const {
+  return RunQuery(simulation_->state, simulation_->broad_phase, query);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(const Overlap& query) const {
+  return RunQuery(simulation_->state, simulation_->broad_phase, query);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(
+    const ClosestPoint& query) const {
+  return RunQuery(simulation_->state, simulation_->broad_phase, query);
+}
+
+}  // namespace physd

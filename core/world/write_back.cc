@@ -1,0 +1,95 @@
+#include "core/world/write_back.h"
+
+#include <cmath>
+
+#include "core/ccd/sweep.h"
+#include "core/islands/sleep.h"
+#include "core/math/tolerances.h"
+#include "core/world/kinematic_targets.h"
+
+namespace physd::internal {
+
+namespace {
+
+// Keeps a velocity finite whatever the scene does, and out of the denormal
+// numbers, which are slow.
+Vec3 Tamed(const Vec3& velocity) {
+  const float squared = LengthSquared(velocity);
+  if (squared <= Square(kLargestSpeed))
+    return squared < 1e-24F ? Vec3(0) : velocity;
+  return std::isfinite(squared)
+             ? velocity * static_cast<float>(kLargestSpeed / std::sqrt(squared))
+             : Vec3(0);
+}
+
+void Move(Body& body, const Delta& delta, const Velocity& velocity) {
+  if (std::isfinite(LengthSquared(delta.shift) + delta.turn.w)) {
+    body.center = clamp(body.center + DVec3(delta.shift),
+                        -2 * kLargestCoordinate, 2 * kLargestCoordinate);
+    if (delta.turn != kNoRotation)
+      body.rotation = normalize(delta.turn * body.rotation);
+  }
+  body.linear = Tamed(velocity.linear);
+  body.angular = Tamed(velocity.angular);
+}
+
+// Pushing bodies apart moves them but leaves no velocity, so both are watched.
+void WatchStillness(float seconds, const Delta& delta, Body& body) {
+  const float speed = length(body.linear) + length(body.angular) * body.extent;
+  const float moved =
+      length(delta.shift) + 2 * length(VectorPart(delta.turn)) * body.extent;
+  const bool still =
+      speed < body.sleep_speed && moved < 2 * body.sleep_speed * seconds;
+  body.still_seconds = still ? body.still_seconds + seconds : 0;
+}
+
+}  // namespace
+
+inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
+                                 uint32_t slot, BroadPhase& broad_phase,
+                                 int worker) {
+  Worker& lists = workers_[worker];
+  const uint32_t index = state.awake_bodies[slot];
+  Body& body = state.bodies[index];
+  const Delta& delta = bodies.deltas[slot];
+  const bool sweep =
+      body.dynamic() && !state.settings.collision_only &&
+      (body.swept || WasThrownOffCourse(state.tuning, body, delta));
+  if (sweep) lists.to_sweep.push_back(index);
+  Move(body, delta, bodies.velocities[slot]);
+  body.last_step = state.tick;
+  if (body.sleep_speed > 0) {
+    WatchStillness(state.tuning.step_seconds, delta, body);
+    lists.any_ready_to_sleep |= IsReadyToSleep(body);
+  } else if (!body.dynamic() && !ArriveAtTarget(state, index) &&
+             body.linear == Vec3(0) && body.angular == Vec3(0)) {
+    lists.halted.push_back(index);
+  }
+  // Sensors need the pairs along the path, which contacts may have bent.
+  const bool watched = state.sensor_count > 0 && body.dynamic();
+  broad_phase.Follow(state, body,
+                     watched ? Bounds{-delta.shift, -delta.shift} : Bounds(),
+                     worker);
+}
+
+void WriteBack::Run(State& state, const SolverBodies& bodies,
+                    BroadPhase& broad_phase, Team& team) {
+  workers_.Fit(team);
+  team.ForEach(state.awake_bodies.size(), 128,
+               [&](size_t begin, size_t end, int worker) {
+                 for (size_t slot = std::max<size_t>(begin, 1); slot < end;
+                      ++slot) {
+                   WriteBody(state, bodies, slot, broad_phase, worker);
+                 }
+               });
+  to_sweep_.clear();
+  halted_.clear();
+  workers_.Merge(&Worker::to_sweep, to_sweep_);
+  workers_.Merge(&Worker::halted, halted_);
+  any_ready_to_sleep_ = false;
+  workers_.ForEach([&](Worker& worker) {
+    any_ready_to_sleep_ |= std::exchange(worker.any_ready_to_sleep, false);
+  });
+}
+
+}  // namespace physd::internal
