@@ -1,0 +1,136 @@
+#include "server/scene/describe.h"
+
+#include "absl/strings/str_cat.h"
+#include "server/scene/write_messages.h"
+
+namespace physd::scene {
+namespace {
+
+constexpr size_t kMostShapeBytesInBody = size_t{1} << 20;
+
+using Outcome = std::shared_ptr<const v1::BatchFinished>;
+
+template <typename Message>
+void WriteLabel(const Label& label, Message* message) {
+  if (!label.name.empty()) message->set_name(label.name);
+  if (!label.user_data.empty()) message->set_user_data(label.user_data);
+}
+
+// Takes the size of the collider's own shape out of `allowance`, if it fits.
+void WriteCollider(const ColliderRecord& collider, size_t& allowance,
+                   v1::Collider* message) {
+  const ColliderDefinition& definition = collider.definition;
+  Write(definition, message);
+  WriteLabel(collider.label, message);
+  message->set_body_id(Number(collider.body));
+  message->set_static_friction(
+      definition.static_friction.value_or(definition.friction));
+  Write(collider.shape->scale, message->mutable_scale());
+  const ShapeSource& source = *collider.shape->source;
+  if (!source.name.empty()) {
+    message->set_shape_name(source.name);
+  } else if (source.encoded.size() <= allowance) {
+    allowance -= source.encoded.size();
+    message->mutable_shape()->ParseFromString(source.encoded);
+  } else {
+    message->set_shape_omitted(true);
+  }
+}
+
+void AddWarnings(uint64_t tick, const v1::BatchFinished& outcome,
+                 std::vector<std::string>& warnings) {
+  if (outcome.code() != 0) {
+    warnings.push_back(absl::StrCat(
+        "tick ", tick, ": commands were refused: ", outcome.message()));
+  }
+  for (const std::string& warning : outcome.warnings()) {
+    warnings.push_back(absl::StrCat("tick ", tick, ": ", warning));
+  }
+}
+
+}  // namespace
+
+void Describe(const Model& model, BodyId id, v1::Body* message) {
+  const BodyRecord body = *model.Find(id);
+  WriteState(*model.world().GetState(id), message);
+  Write(body.properties, message);
+  WriteLabel(body.label, message);
+  if (body.properties.type == BodyType::kDynamic) {
+    Write(*model.world().GetMass(id), message->mutable_mass_properties());
+  }
+}
+
+void Describe(const Model& model, ColliderId id, v1::Collider* message) {
+  size_t allowance = SIZE_MAX;
+  WriteCollider(*model.Find(id), allowance, message);
+}
+
+void Describe(const Model& model, JointId id, v1::Joint* message) {
+  const JointRecord joint = *model.Find(id);
+  Write(joint.definition, message);
+  WriteLabel(joint.label, message);
+}
+
+void Describe(const World& world, v1::WorldSettings* message) {
+  Write(EffectiveSettings(world.settings()), message);
+}
+
+void Describe(std::span<const TimedEvent> events,
+              google::protobuf::RepeatedPtrField<v1::Event>* messages) {
+  for (const TimedEvent& event : events) {
+    v1::Event* message = messages->Add();
+    message->set_tick(event.tick);
+    if (const auto* outcome = std::get_if<Outcome>(&event.what)) {
+      *message->mutable_batch_finished() = **outcome;
+    } else {
+      Write(std::get<Event>(event.what), message);
+    }
+  }
+}
+
+void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message) {
+  Describe(model, id, message);
+  size_t allowance = kMostShapeBytesInBody;
+  for (const ColliderId collider : model.CollidersOf(id)) {
+    WriteCollider(*model.Find(collider), allowance, message->add_colliders());
+  }
+}
+
+void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message) {
+  Describe(model, id, message);
+  const JointLoad load = *model.world().GetJointLoad(id);
+  Write(load.force, message->mutable_force());
+  Write(load.torque, message->mutable_torque());
+}
+
+void WriteReport(const Simulation& simulation,
+                 std::span<const TimedEvent> events, v1::StepReport* report) {
+  const World& world = simulation.world();
+  report->set_tick(world.tick());
+  report->set_step_seconds(simulation.profile().step_seconds());
+  report->set_state_hash(
+      absl::StrCat(absl::Hex(world.StateHash(), absl::kZeroPad16)));
+  for (const BodyId id : world.BodyIds()) {
+    if (world.GetProperties(id)->type == BodyType::kStatic) continue;
+    WriteState(*world.GetState(id), report->add_bodies());
+  }
+  Describe(events, report->mutable_events());
+}
+
+std::vector<std::string> WarningsIn(std::span<const TimedEvent> events) {
+  std::vector<std::string> warnings;
+  for (const auto& [tick, what] : events) {
+    if (const auto* outcome = std::get_if<Outcome>(&what)) {
+      AddWarnings(tick, **outcome, warnings);
+    } else if (const auto* overlap =
+                   std::get_if<DeepOverlap>(&std::get<Event>(what))) {
+      warnings.push_back(
+          absl::StrCat("tick ", tick, ": bodies ", Number(overlap->pair.body_a),
+                       " and ", Number(overlap->pair.body_b),
+                       " start deep inside each other, by ", overlap->depth));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace physd::scene

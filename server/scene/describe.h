@@ -1,0 +1,37 @@
+// A model's contents as the API returns them, with defaults filled in. Every id
+// must exist.
+#ifndef PHYSD_SERVER_SCENE_DESCRIBE_H_
+#define PHYSD_SERVER_SCENE_DESCRIBE_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "physd/v1/joint.pb.h"
+#include "physd/v1/world.pb.h"
+#include "server/scene/model.h"
+#include "server/scene/simulation.h"
+
+namespace physd::scene {
+
+// Without its colliders.
+void Describe(const Model& model, BodyId id, v1::Body* message);
+void Describe(const Model& model, ColliderId id, v1::Collider* message);
+void Describe(const Model& model, JointId id, v1::Joint* message);
+void Describe(const World& world, v1::WorldSettings* message);
+void Describe(std::span<const TimedEvent> events,
+              google::protobuf::RepeatedPtrField<v1::Event>* messages);
+
+// Shapes past the first MiB are marked as omitted.
+void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message);
+void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message);
+
+void WriteReport(const Simulation& simulation,
+                 std::span<const TimedEvent> events, v1::StepReport* report);
+
+// A line for each event that a user should hear of without asking for events.
+std::vector<std::string> WarningsIn(std::span<const TimedEvent> events);
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_DESCRIBE_H_

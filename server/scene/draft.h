@@ -1,0 +1,69 @@
+#ifndef PHYSD_SERVER_SCENE_DRAFT_H_
+#define PHYSD_SERVER_SCENE_DRAFT_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/scene/model.h"
+
+namespace physd::scene {
+
+// A model as it will be after the commands checked so far, held as differences
+// so that its cost follows the batch and not the world. What will get an
+// assigned id cannot be named yet, and so is not listed.
+class Draft {
+ public:
+  explicit Draft(const Model& model) : model_(model) {}
+
+  const WorldSettings& settings() const {
+    return settings_ ? *settings_ : model_.world().settings();
+  }
+  void set_settings(const WorldSettings& settings) { settings_ = settings; }
+
+  bool Contains(BodyId id) const;
+  bool Contains(ColliderId id) const;
+  bool Contains(JointId id) const;
+  std::optional<BodyRecord> Find(BodyId id) const;
+  std::optional<ColliderRecord> Find(ColliderId id) const;
+  std::optional<JointRecord> Find(JointId id) const;
+  // Null if there is none.
+  const NamedShape* FindShape(const std::string& name) const;
+
+  // Each adds or replaces.
+  void Put(BodyId id, const BodyRecord& body);
+  void Put(const ColliderRecord& collider);
+  void Put(const JointRecord& joint);
+  void Put(const NamedShape& shape);
+
+  void Remove(BodyId id);
+  void Remove(ColliderId id);
+  void Remove(JointId id);
+  void RemoveShape(const std::string& name);
+
+ private:
+  // What the draft has attached to a body, and may since have taken off.
+  struct Attachments {
+    std::vector<ColliderId> colliders;
+    std::vector<JointId> joints;
+    // Of colliders that have no id yet.
+    std::vector<std::shared_ptr<const PreparedShape>> shapes;
+  };
+
+  void CountUse(const PreparedShape& shape, int change);
+
+  const Model& model_;
+  std::optional<WorldSettings> settings_;
+  // An absent value marks a removal.
+  absl::flat_hash_map<BodyId, std::optional<BodyRecord>> bodies_;
+  absl::flat_hash_map<ColliderId, std::optional<ColliderRecord>> colliders_;
+  absl::flat_hash_map<JointId, std::optional<JointRecord>> joints_;
+  std::map<std::string, std::optional<NamedShape>> shapes_;
+  absl::flat_hash_map<BodyId, Attachments> attachments_;
+};
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_DRAFT_H_

@@ -1,0 +1,211 @@
+#include "server/scene/model.h"
+
+#include <chrono>
+
+#include "absl/strings/str_cat.h"
+#include "server/scene/errors.h"
+
+namespace physd::scene {
+namespace {
+
+constexpr size_t kMostWarnings = 100;
+
+template <typename Id>
+Label GetLabel(const absl::flat_hash_map<Id, Label>& labels, Id id) {
+  const auto entry = labels.find(id);
+  return entry == labels.end() ? Label() : entry->second;
+}
+
+template <typename Id>
+void SetLabel(absl::flat_hash_map<Id, Label>& labels, Id id,
+              const Label& label) {
+  if (label.name.empty() && label.user_data.empty()) {
+    labels.erase(id);
+  } else {
+    labels[id] = label;
+  }
+}
+
+}  // namespace
+
+std::optional<BodyRecord> Model::Find(BodyId id) const {
+  if (!world_.Contains(id)) return std::nullopt;
+  return BodyRecord{*world_.GetProperties(id), GetLabel(body_labels_, id)};
+}
+
+std::optional<ColliderRecord> Model::Find(ColliderId id) const {
+  if (!world_.Contains(id)) return std::nullopt;
+  return ColliderRecord{*world_.GetBodyOf(id), *world_.GetCollider(id),
+                        collider_shapes_.at(id),
+                        GetLabel(collider_labels_, id)};
+}
+
+std::optional<JointRecord> Model::Find(JointId id) const {
+  if (!world_.Contains(id)) return std::nullopt;
+  return JointRecord{*world_.GetJoint(id), GetLabel(joint_labels_, id)};
+}
+
+std::vector<ColliderId> Model::CollidersOf(BodyId id) const {
+  std::vector<ColliderId> ids;
+  if (const absl::StatusOr<BodyDefinition> body = world_.GetBody(id);
+      body.ok()) {
+    for (const auto& collider : body->colliders) ids.push_back(collider.id);
+  }
+  return ids;
+}
+
+absl::Status Model::SetSettings(const WorldSettings& settings) {
+  changes_.settings = true;
+  return world_.SetSettings(settings);
+}
+
+void Model::AddShape(const NamedShape& shape) {
+  shapes_[shape.source->name] = shape;
+  changes_.shapes.insert(shape.source->name);
+}
+
+void Model::RemoveShape(const std::string& name) {
+  changes_.shapes.insert(name);
+  shapes_.erase(name);
+}
+
+absl::StatusOr<BodyId> Model::Add(const BodyDefinition& body,
+                                  const Label& label,
+                                  std::span<const ColliderRecord> colliders) {
+  absl::StatusOr<BodyId> id = world_.AddBody(body);
+  if (!id.ok()) return id;
+  SetLabel(body_labels_, *id, label);
+  changes_.bodies.insert(*id);
+  const std::vector<ColliderId> ids = CollidersOf(*id);
+  for (size_t i = 0; i < ids.size(); ++i) Remember(ids[i], colliders[i]);
+  return id;
+}
+
+// A body's mass follows its colliders, so each edit of one changes it too.
+absl::StatusOr<ColliderId> Model::Add(const ColliderRecord& collider) {
+  absl::StatusOr<ColliderId> id =
+      world_.AddCollider(collider.body, collider.definition);
+  if (!id.ok()) return id;
+  Remember(*id, collider);
+  changes_.bodies.insert(collider.body);
+  return id;
+}
+
+absl::StatusOr<JointId> Model::Add(const JointRecord& joint) {
+  absl::StatusOr<JointId> id = world_.AddJoint(joint.definition);
+  if (!id.ok()) return id;
+  SetLabel(joint_labels_, *id, joint.label);
+  changes_.joints.insert(*id);
+  return id;
+}
+
+absl::Status Model::Update(BodyId id, const BodyRecord& body) {
+  PHYSD_RETURN_IF_ERROR(world_.SetProperties(id, body.properties));
+  SetLabel(body_labels_, id, body.label);
+  changes_.bodies.insert(id);
+  return absl::OkStatus();
+}
+
+absl::Status Model::Update(const ColliderRecord& collider) {
+  PHYSD_RETURN_IF_ERROR(world_.UpdateCollider(collider.definition));
+  Forget(collider.definition.id);
+  Remember(collider.definition.id, collider);
+  changes_.bodies.insert(collider.body);
+  return absl::OkStatus();
+}
+
+absl::Status Model::Update(const JointRecord& joint) {
+  PHYSD_RETURN_IF_ERROR(world_.UpdateJoint(joint.definition));
+  SetLabel(joint_labels_, joint.definition.id, joint.label);
+  changes_.joints.insert(joint.definition.id);
+  return absl::OkStatus();
+}
+
+absl::Status Model::Remove(BodyId id) {
+  const absl::StatusOr<std::vector<JointId>> joints = world_.GetJointsOf(id);
+  if (!joints.ok()) return joints.status();
+  for (const JointId joint : *joints) Forget(joint);
+  for (const ColliderId collider : CollidersOf(id)) Forget(collider);
+  body_labels_.erase(id);
+  changes_.bodies.insert(id);
+  return world_.RemoveBody(id);
+}
+
+absl::Status Model::Remove(ColliderId id) {
+  const absl::StatusOr<BodyId> body = world_.GetBodyOf(id);
+  if (!body.ok()) return body.status();
+  Forget(id);
+  changes_.bodies.insert(*body);
+  return world_.RemoveCollider(id);
+}
+
+absl::Status Model::Remove(JointId id) {
+  Forget(id);
+  return world_.RemoveJoint(id);
+}
+
+World& Model::Move(BodyId id) {
+  changes_.moved.insert(id);
+  return world_;
+}
+
+double Model::Step(Executor* executor) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  const std::span<const Event> events = world_.Step(executor);
+  const std::chrono::duration<double> taken = Clock::now() - start;
+  changes_.stepped = true;
+  AddEvents(events);
+  return taken.count();
+}
+
+void Model::AddEvent(TimedEvent event) {
+  changes_.events.push_back(std::move(event));
+}
+
+Changes Model::TakeChanges() {
+  AddEvents(world_.FlushEvents());
+  return std::exchange(changes_, {});
+}
+
+void Model::Remember(ColliderId id, const ColliderRecord& collider) {
+  collider_shapes_[id] = collider.shape;
+  SetLabel(collider_labels_, id, collider.label);
+  changes_.colliders.insert(id);
+  if (const std::string& name = collider.shape->source->name; !name.empty()) {
+    NamedShape& named = shapes_.at(name);
+    named.prepared = collider.shape;
+    ++named.collider_count;
+  }
+  if (collider.shape->shape.approximated() &&
+      warnings_.size() < kMostWarnings) {
+    warnings_.push_back(absl::StrCat(
+        "collider ", static_cast<uint64_t>(id), " of body ",
+        static_cast<uint64_t>(*world_.GetBodyOf(id)),
+        ": a round shape is scaled unevenly, so a hull stands in for it"));
+  }
+}
+
+void Model::Forget(ColliderId id) {
+  const std::string& name = collider_shapes_.at(id)->source->name;
+  if (!name.empty()) --shapes_.at(name).collider_count;
+  collider_shapes_.erase(id);
+  collider_labels_.erase(id);
+  changes_.colliders.insert(id);
+}
+
+void Model::Forget(JointId id) {
+  joint_labels_.erase(id);
+  changes_.joints.insert(id);
+}
+
+void Model::AddEvents(std::span<const Event> events) {
+  for (const Event& event : events) {
+    if (const auto* broken = std::get_if<JointBroken>(&event)) {
+      Forget(broken->joint);
+    }
+    changes_.events.push_back({world_.tick(), event});
+  }
+}
+
+}  // namespace physd::scene

@@ -1,0 +1,120 @@
+#ifndef PHYSD_SERVER_SCENE_MODEL_H_
+#define PHYSD_SERVER_SCENE_MODEL_H_
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "physd/world.h"
+#include "server/scene/changes.h"
+#include "server/scene/shape_cache.h"
+
+namespace physd::scene {
+
+// What users attach to a body, collider or joint.
+struct Label {
+  std::string name;
+  std::string user_data;
+};
+
+struct BodyRecord {
+  BodyProperties properties;
+  Label label;
+};
+
+struct ColliderRecord {
+  BodyId body{};
+  ColliderDefinition definition;
+  std::shared_ptr<const PreparedShape> shape;
+  Label label;
+};
+
+struct JointRecord {
+  JointDefinition definition;
+  Label label;
+};
+
+struct NamedShape {
+  std::shared_ptr<const ShapeSource> source;
+  // The latest use, kept so that the next need not prepare it again.
+  std::shared_ptr<const PreparedShape> prepared;
+  int collider_count = 0;
+};
+
+// A world, with what the engine does not keep: labels, the shapes as they were
+// given, and a list of what has changed. Edits are checked by Batch.
+class Model {
+ public:
+  explicit Model(World world)
+      : world_(std::move(world)), shape_cache_(world_.settings().planar) {}
+
+  const World& world() const { return world_; }
+  ShapeCache& shape_cache() { return shape_cache_; }
+  const ShapeCache& shape_cache() const { return shape_cache_; }
+  const std::map<std::string, NamedShape>& shapes() const { return shapes_; }
+
+  std::optional<BodyRecord> Find(BodyId id) const;
+  std::optional<ColliderRecord> Find(ColliderId id) const;
+  std::optional<JointRecord> Find(JointId id) const;
+  std::vector<ColliderId> CollidersOf(BodyId id) const;
+
+  absl::Status SetSettings(const WorldSettings& settings);
+  void AddShape(const NamedShape& shape);
+  void RemoveShape(const std::string& name);
+
+  // `colliders` goes with `body.colliders`.
+  absl::StatusOr<BodyId> Add(const BodyDefinition& body, const Label& label,
+                             std::span<const ColliderRecord> colliders);
+  absl::StatusOr<ColliderId> Add(const ColliderRecord& collider);
+  absl::StatusOr<JointId> Add(const JointRecord& joint);
+  absl::Status Update(BodyId id, const BodyRecord& body);
+  absl::Status Update(const ColliderRecord& collider);
+  absl::Status Update(const JointRecord& joint);
+  absl::Status Remove(BodyId id);
+  absl::Status Remove(ColliderId id);
+  absl::Status Remove(JointId id);
+
+  // The world, for a call that changes only the pose or motion of body `id`.
+  World& Move(BodyId id);
+
+  // Returns the wall time that the engine took, in seconds.
+  double Step(Executor* executor);
+  absl::Status SkipTicks(uint64_t count) { return world_.SkipTicks(count); }
+  void AddEvent(TimedEvent event);
+
+  bool changed() const { return !changes_.empty(); }
+  // Everything since the last call, the events that edits caused included.
+  Changes TakeChanges();
+  // What edits have approximated since the last call: the first hundred.
+  std::vector<std::string> TakeWarnings() {
+    return std::exchange(warnings_, {});
+  }
+
+ private:
+  void Remember(ColliderId id, const ColliderRecord& collider);
+  void Forget(ColliderId id);
+  void Forget(JointId id);
+  void AddEvents(std::span<const Event> events);
+
+  World world_;
+  ShapeCache shape_cache_;
+  std::map<std::string, NamedShape> shapes_;
+  absl::flat_hash_map<ColliderId, std::shared_ptr<const PreparedShape>>
+      collider_shapes_;
+  // Only those that are not empty.
+  absl::flat_hash_map<BodyId, Label> body_labels_;
+  absl::flat_hash_map<ColliderId, Label> collider_labels_;
+  absl::flat_hash_map<JointId, Label> joint_labels_;
+  Changes changes_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_MODEL_H_

@@ -1,0 +1,68 @@
+#ifndef PHYSD_SERVER_SCENE_SIMULATION_H_
+#define PHYSD_SERVER_SCENE_SIMULATION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "physd/v1/world_service.pb.h"
+#include "server/scene/model.h"
+
+namespace physd::scene {
+
+// A model with its script and its profile: all that `simulate` and the daemon
+// have in common. It knows no clock and no thread.
+class Simulation {
+ public:
+  // Fills in the ids and the warnings of `loaded`. The whole script is checked
+  // now, so that a mistake in it does not wait for its tick.
+  static absl::StatusOr<std::unique_ptr<Simulation>> Load(
+      const v1::Scene& scene, v1::CreateWorldResponse& loaded);
+
+  explicit Simulation(World world) : model_(std::move(world)) {}
+
+  Model& model() { return model_; }
+  const Model& model() const { return model_; }
+  const World& world() const { return model_.world(); }
+  const v1::Profile& profile() const { return profile_; }
+
+  // Applies the batch now, or queues it for its tick.
+  absl::Status Apply(const v1::ApplyCommandsRequest& request,
+                     v1::ApplyCommandsResponse& response);
+
+  // Applies the batches that are due, and steps. Returns the step's seconds.
+  double Step(Executor* executor);
+
+  // How many of the coming steps would change nothing but the tick.
+  uint64_t IdleTicks() const;
+  static constexpr uint64_t kForEver = UINT64_MAX;
+
+ private:
+  struct QueuedBatch {
+    // Zero for a script's entry.
+    uint64_t id = 0;
+    // A serialised v1::ScriptEntry, which is a fraction of the message's size.
+    std::string encoded;
+  };
+
+  absl::Status LoadScript(const v1::Scene& scene);
+  absl::Status Enqueue(const v1::ApplyCommandsRequest& request,
+                       v1::ApplyCommandsResponse& response);
+  void ApplyQueued(const QueuedBatch& queued);
+  void AddToProfile(double seconds);
+
+  Model model_;
+  // By tick, and in order of arrival within one.
+  std::multimap<uint64_t, QueuedBatch> queue_;
+  // Of the batches that clients have queued.
+  size_t queued_bytes_ = 0;
+  uint64_t last_batch_id_ = 0;
+  v1::Profile profile_;
+};
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_SIMULATION_H_
