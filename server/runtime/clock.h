@@ -1,0 +1,16 @@
+#ifndef PHYSD_SERVER_RUNTIME_CLOCK_H_
+#define PHYSD_SERVER_RUNTIME_CLOCK_H_
+
+#include <chrono>
+
+namespace physd::runtime {
+
+using Clock = std::chrono::steady_clock;
+using Time = Clock::time_point;
+using Seconds = std::chrono::duration<double>;
+
+inline constexpr Time kNever = Time::max();
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_CLOCK_H_

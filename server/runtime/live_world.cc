@@ -1,0 +1,268 @@
+#include "server/runtime/live_world.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/scene/describe.h"
+#include "server/scene/frames.h"
+
+namespace physd::runtime {
+namespace {
+
+// Steps for a call are taken for this long at a time, with reads in between.
+// They go to the background if all that are left would take longer.
+constexpr std::chrono::milliseconds kSlice(2);
+// A first guess at a step's time, for each awake body.
+constexpr Seconds kGuessPerBody(2e-6);
+// An idle world with commands queued looks at its clock at least this often.
+constexpr double kLongestNapSeconds = 2;
+
+constexpr int kMostCalledTicks = 1'000'000;
+constexpr uint32_t kDefaultResponseBytes = 4 << 20;
+// No event is smaller in a response, which bounds how many are worth keeping.
+constexpr size_t kLeastEventBytes = 12;
+constexpr size_t kMostKeptEvents = 4'000'000;
+
+constexpr int kLargeItemCount = 1000;
+constexpr size_t kLargeShapeBytes = size_t{256} << 10;
+constexpr int kMostLoggedWarnings = 10;
+
+size_t ResponseLimit(const v1::StepWorldRequest& request) {
+  return request.has_max_response_bytes() ? request.max_response_bytes()
+                                          : kDefaultResponseBytes;
+}
+
+absl::Status CheckSteps(const v1::StepWorldRequest& request, bool paused) {
+  if (request.has_ticks() &&
+      (request.ticks() < 1 || request.ticks() > kMostCalledTicks)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("ticks: must be from 1 to ", kMostCalledTicks, ", but is ",
+                     request.ticks()));
+  }
+  if (!v1::StepView_IsValid(request.view())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("view: has the unknown value ", request.view()));
+  }
+  if (!paused) {
+    return absl::FailedPreconditionError(
+        "name: the world is running; pause it to step it by call");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+LiveWorld::LiveWorld(const std::string& name, uint64_t epoch,
+                     std::unique_ptr<scene::Simulation> simulation,
+                     WarningLog log)
+    : simulation_(std::move(simulation)),
+      log_(std::move(log)),
+      publisher_(simulation_->model(), header_) {
+  header_.set_world(name);
+  header_.set_epoch(epoch);
+  header_.set_sequence(1);
+  header_.set_paused(true);
+  last_step_times_.fill(kGuessPerBody * world().awake_body_count());
+}
+
+void LiveWorld::SkipIdleTicks() {
+  if (!clock_) return;
+  const uint64_t ticks =
+      std::min(simulation_->IdleTicks(), clock_->DueCount(Clock::now()));
+  if (ticks == 0 || !model().SkipTicks(ticks).ok()) return;
+  clock_->Advance(ticks);
+  header_.set_tick(world().tick());
+}
+
+LiveWorld::NextStep LiveWorld::next_step() const {
+  if (step_call_) {
+    const Time now = Clock::now();
+    return {Time::min(), now + kSlice,
+            expected_step_time() * step_call_->ticks_left > kSlice};
+  }
+  if (!clock_) return {};
+  const uint64_t idle = simulation_->IdleTicks();
+  if (idle == scene::Simulation::kForEver) return {};
+  const uint64_t ahead = std::min(
+      idle, static_cast<uint64_t>(kLongestNapSeconds * clock_->rate_hz()));
+  return {clock_->DueTime(ahead), clock_->DueTime(ahead + 1),
+          expected_step_time().count() * clock_->rate_hz() > 1};
+}
+
+void LiveWorld::Advance(Executor& executor) {
+  if (step_call_) {
+    TakeCalledSteps(executor);
+  } else if (clock_ && clock_->DueCount(Clock::now()) > 0) {
+    TakeDueTick(executor);
+  }
+}
+
+bool LiveWorld::large() const {
+  const int items =
+      world().body_count() + world().collider_count() + world().joint_count();
+  return items > kLargeItemCount ||
+         simulation_->model().shape_cache().largest_source_bytes() >
+             kLargeShapeBytes;
+}
+
+void LiveWorld::Describe(v1::World* message) {
+  message->set_name(header_.world());
+  message->set_epoch(header_.epoch());
+  message->set_sequence(header_.sequence());
+  message->set_tick(world().tick());
+  message->set_paused(!clock_);
+  scene::Describe(world(), message->mutable_settings());
+  message->set_body_count(world().body_count());
+  message->set_awake_body_count(world().awake_body_count());
+  message->set_collider_count(world().collider_count());
+  message->set_joint_count(world().joint_count());
+  message->set_subscriber_count(publisher_.subscriber_count());
+  message->set_dropped_ticks(header_.dropped_ticks());
+  *message->mutable_profile() = simulation_->profile();
+}
+
+void LiveWorld::SetPaused(bool paused) {
+  if (paused == !clock_) return;
+  clock_.reset();
+  if (!paused) clock_.emplace(world().settings().tick_rate_hz, Clock::now());
+  header_.set_paused(paused);
+  edit_events_ = Publish(Clock::now()).events;
+}
+
+// In a running world, edits travel with the next tick's frame.
+absl::Status LiveWorld::Apply(const v1::ApplyCommandsRequest& request,
+                              v1::ApplyCommandsResponse& response) {
+  absl::Status status = simulation_->Apply(request, response);
+  FollowTickRate();
+  if (!clock_) PublishEdits();
+  return status;
+}
+
+void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
+                           v1::StepWorldResponse& response, const Call& call) {
+  if (const absl::Status status = CheckSteps(request, !clock_); !status.ok()) {
+    return call.finish(status);
+  }
+  step_call_ = {&request, &response, call, std::max(request.ticks(), 1)};
+  step_call_->changes.events = std::exchange(edit_events_, {});
+}
+
+void LiveWorld::Subscribe(Subscription subscription) {
+  publisher_.Add(std::move(subscription));
+  CatchUpSubscribers();
+}
+
+void LiveWorld::CatchUpSubscribers() {
+  PublishEdits();
+  publisher_.CatchUp();
+}
+
+void LiveWorld::Close(const absl::Status& reason) {
+  if (step_call_) FinishSteps(reason);
+  PublishEdits();
+  clock_.reset();
+  open_ = reason;
+  header_.set_sequence(header_.sequence() + 1);
+  header_.set_deleted(true);
+  publisher_.Close(absl::IsNotFound(reason) ? absl::OkStatus() : reason);
+}
+
+// The lesser of two, since any one step may have been preempted.
+Seconds LiveWorld::expected_step_time() const {
+  return std::min(last_step_times_[0], last_step_times_[1]);
+}
+
+void LiveWorld::Step(Executor& executor) {
+  last_step_times_ = {last_step_times_[1],
+                      Seconds(simulation_->Step(&executor))};
+}
+
+void LiveWorld::TakeDueTick(Executor& executor) {
+  header_.set_dropped_ticks(header_.dropped_ticks() +
+                            clock_->DropLateTicks(Clock::now()));
+  clock_->Advance(1);
+  const Time deadline = clock_->DueTime();
+  Step(executor);
+  FollowTickRate();
+  Publish(deadline);
+}
+
+void LiveWorld::TakeCalledSteps(Executor& executor) {
+  StepCall& steps = *step_call_;
+  if (steps.call.cancelled()) return FinishSteps(absl::CancelledError());
+  const size_t most_events = std::min(
+      ResponseLimit(*steps.request) / kLeastEventBytes, kMostKeptEvents);
+  const Time end = Clock::now() + kSlice;
+  do {
+    Step(executor);
+    scene::Changes changes = Publish(end);
+    if (--steps.ticks_left > 0) changes.NoteSleepers(world());
+    steps.too_large |=
+        steps.changes.events.size() + changes.events.size() > most_events;
+    if (!steps.too_large) steps.changes.Merge(changes);
+  } while (steps.ticks_left > 0 && Clock::now() < end);
+  if (steps.ticks_left > 0) return;
+  WriteStepResult(steps);
+  FinishSteps(absl::OkStatus());
+}
+
+void LiveWorld::WriteStepResult(const StepCall& steps) {
+  v1::StepWorldResponse& response = *steps.response;
+  const v1::StepView view = steps.request->view();
+  Describe(response.mutable_world());
+  if (steps.too_large) return response.set_too_large(true);
+  if (view == v1::STEP_VIEW_REPORT) {
+    scene::WriteReport(*simulation_, steps.changes.events,
+                       response.mutable_report());
+  } else {
+    *response.mutable_frame() = header_;
+    scene::WriteChanges(model(), steps.changes,
+                        view == v1::STEP_VIEW_FRAME_WITH_VELOCITIES,
+                        response.mutable_frame());
+  }
+  if (response.ByteSizeLong() > ResponseLimit(*steps.request)) {
+    response.set_too_large(true);
+  }
+}
+
+void LiveWorld::FinishSteps(const absl::Status& status) {
+  step_call_->call.finish(status);
+  step_call_.reset();
+}
+
+void LiveWorld::FollowTickRate() {
+  const double rate_hz = world().settings().tick_rate_hz;
+  if (clock_ && clock_->rate_hz() != rate_hz)
+    clock_.emplace(rate_hz, Clock::now());
+}
+
+scene::Changes LiveWorld::Publish(Time deadline) {
+  scene::Changes changes = model().TakeChanges();
+  header_.set_sequence(header_.sequence() + 1);
+  header_.set_tick(world().tick());
+  LogWarnings(changes);
+  publisher_.Publish(changes, deadline);
+  return changes;
+}
+
+void LiveWorld::PublishEdits() {
+  if (!model().changed()) return;
+  const scene::Changes changes = Publish(Clock::now());
+  if (clock_) return;
+  edit_events_.insert(edit_events_.end(), changes.events.begin(),
+                      changes.events.end());
+}
+
+void LiveWorld::LogWarnings(const scene::Changes& changes) {
+  if (warnings_logged_ >= kMostLoggedWarnings) return;
+  for (const std::string& warning : scene::WarningsIn(changes.events)) {
+    const bool last = ++warnings_logged_ == kMostLoggedWarnings;
+    log_(
+        absl::StrCat("world ", header_.world(), ": ", warning,
+                     last ? " (further warnings are only in its events)" : ""));
+    if (last) return;
+  }
+}
+
+}  // namespace physd::runtime

@@ -1,0 +1,115 @@
+#include "server/runtime/mailbox.h"
+
+#include <utility>
+
+namespace physd::runtime {
+namespace {
+
+// After this long, a turn takes no more jobs, so that a flood of them holds up
+// neither the world's tick nor the thread.
+constexpr std::chrono::milliseconds kLongestJobRun(1);
+
+Mailbox::Job PopJob(std::deque<Mailbox::Job>& jobs) {
+  Mailbox::Job job = std::move(jobs.front());
+  jobs.pop_front();
+  return job;
+}
+
+}  // namespace
+
+Mailbox::Mailbox(std::unique_ptr<LiveWorld> world, uint64_t epoch, Lanes& lanes)
+    : world_(std::move(world)),
+      epoch_(epoch),
+      lanes_(lanes),
+      outlook_(Look()) {}
+
+void Mailbox::Start() {
+  const std::lock_guard lock(mutex_);
+  RequestTurns();
+}
+
+void Mailbox::Post(Job job) {
+  const std::lock_guard lock(mutex_);
+  (job.is_write ? writes_ : reads_[IsSlow(job)]).push_back(std::move(job));
+  RequestTurns();
+}
+
+Mailbox::Outlook Mailbox::Look() const {
+  return {world_->next_step(), world_->large(), world_->stepping_for_call()};
+}
+
+// A turn that finds another under way leaves its work to be asked for again.
+void Mailbox::Turn(bool slow, std::unique_lock<std::mutex> lock) {
+  if (std::exchange(in_turn_, true)) return;
+  lock.unlock();
+  world_->SkipIdleTicks();
+  const Time end = Clock::now() + kLongestJobRun;
+  do {
+    lock.lock();
+    outlook_.writes_wait = world_->stepping_for_call();
+    const std::optional<Job> job = TakeJob(slow);
+    lock.unlock();
+    if (!job) break;
+    job->run(*world_);
+  } while (Clock::now() < end);
+  if (slow || !world_->next_step().slow) world_->Advance(lanes_.For(slow));
+  const Outlook outlook = Look();
+  lock.lock();
+  outlook_ = outlook;
+  in_turn_ = false;
+  RequestTurns();
+}
+
+bool Mailbox::IsSlow(const Job& job) const {
+  return job.cost == Cost::kLarge ||
+         (job.cost == Cost::kGrowsWithWorld && outlook_.large);
+}
+
+// Writes go first, so a read sees what was sent before it if it can.
+std::optional<Mailbox::Job> Mailbox::TakeJob(bool slow) {
+  if (!writes_.empty() && !outlook_.writes_wait &&
+      (slow || !IsSlow(writes_.front()))) {
+    return PopJob(writes_);
+  }
+  if (slow && !reads_[1].empty()) return PopJob(reads_[1]);
+  if (!reads_[0].empty()) return PopJob(reads_[0]);
+  return std::nullopt;
+}
+
+void Mailbox::RequestTurns() {
+  if (in_turn_) return;
+  if (!writes_.empty() && !outlook_.writes_wait) {
+    RequestJobTurn(IsSlow(writes_.front()));
+  }
+  for (const bool slow : {false, true}) {
+    if (!reads_[slow].empty()) RequestJobTurn(slow);
+  }
+  RequestStepTurn(outlook_.next_step);
+}
+
+void Mailbox::RequestJobTurn(bool slow) {
+  if (std::exchange(requests_[slow].for_jobs, true)) return;
+  lanes_.For(slow).RunSoon([self = shared_from_this(), slow] {
+    std::unique_lock lock(self->mutex_);
+    self->requests_[slow].for_jobs = false;
+    self->Turn(slow, std::move(lock));
+  });
+}
+
+// A request cannot be taken back. One that is no longer needed finds no step
+// due.
+void Mailbox::RequestStepTurn(const LiveWorld::NextStep& step) {
+  if (step.release >= requests_[step.slow].for_step) return;
+  requests_[step.slow].for_step = step.release;
+  lanes_.For(step.slow).Run(
+      step.release, step.deadline, [weak = weak_from_this(), step] {
+        const std::shared_ptr<Mailbox> self = weak.lock();
+        if (self == nullptr) return;
+        std::unique_lock lock(self->mutex_);
+        Time& requested = self->requests_[step.slow].for_step;
+        if (requested == step.release) requested = kNever;
+        self->Turn(step.slow, std::move(lock));
+      });
+}
+
+}  // namespace physd::runtime

@@ -1,0 +1,80 @@
+#ifndef PHYSD_SERVER_RUNTIME_MAILBOX_H_
+#define PHYSD_SERVER_RUNTIME_MAILBOX_H_
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "server/runtime/live_world.h"
+#include "server/runtime/scheduler.h"
+
+namespace physd::runtime {
+
+// Owns a world, and gives it to one task at a time: a turn, in which it does
+// the jobs that have been posted and then any step that is due.
+//
+// The world is claimed only once a turn is running, so a job that waits for a
+// background thread does not hold up the world's ticks.
+class Mailbox : public std::enable_shared_from_this<Mailbox> {
+ public:
+  enum class Cost { kSmall, kGrowsWithWorld, kLarge };
+
+  struct Job {
+    // Writes are done in order, and wait for a call's steps. Reads do not.
+    bool is_write = false;
+    Cost cost = Cost::kSmall;
+    std::function<void(LiveWorld&)> run;
+  };
+
+  Mailbox(std::unique_ptr<LiveWorld> world, uint64_t epoch, Lanes& lanes);
+
+  uint64_t epoch() const { return epoch_; }
+
+  // Sets the world's clock going.
+  void Start();
+  // Thread-safe, and never waits for the world.
+  void Post(Job job);
+
+ private:
+  // What is known of the world between turns.
+  struct Outlook {
+    LiveWorld::NextStep next_step;
+    bool large = false;
+    bool writes_wait = false;
+  };
+
+  // The turns that a lane has been asked for.
+  struct Requests {
+    bool for_jobs = false;
+    Time for_step = kNever;
+  };
+
+  Outlook Look() const;
+  void Turn(bool slow, std::unique_lock<std::mutex> lock);
+  // These need the mutex.
+  bool IsSlow(const Job& job) const;
+  std::optional<Job> TakeJob(bool slow);
+  void RequestTurns();
+  void RequestJobTurn(bool slow);
+  void RequestStepTurn(const LiveWorld::NextStep& step);
+
+  const std::unique_ptr<LiveWorld> world_;
+  const uint64_t epoch_;
+  Lanes& lanes_;
+
+  std::mutex mutex_;
+  bool in_turn_ = false;
+  Outlook outlook_;
+  std::deque<Job> writes_;
+  // These two are indexed by whether they are for the background.
+  std::array<std::deque<Job>, 2> reads_;
+  std::array<Requests, 2> requests_;
+};
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_MAILBOX_H_

@@ -1,0 +1,134 @@
+#include "server/runtime/scheduler.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <tuple>
+#include <utility>
+
+namespace physd::runtime {
+namespace {
+
+// Calls go before a tick that has longer than this to spare.
+constexpr std::chrono::milliseconds kCallDeadline(1);
+
+thread_local const Scheduler* thread_owner = nullptr;
+
+}  // namespace
+
+Scheduler::Scheduler(int threads, int niceness) : thread_count_(threads) {
+  for (int i = 0; i < threads; ++i) {
+    threads_.emplace_back([this, niceness] { Work(niceness); });
+  }
+}
+
+void Scheduler::Run(Time release, Time deadline, Task task) {
+  const std::lock_guard lock(mutex_);
+  if (release <= Clock::now()) {
+    ready_.emplace(deadline, std::move(task));
+    WakeOne();
+  } else {
+    const auto timer =
+        timers_.emplace(release, Timer{deadline, std::move(task)});
+    if (has_timekeeper_ && timer == timers_.begin())
+      timekeeper_wake_.notify_one();
+    if (!has_timekeeper_ && thread_owner != this) WakeOne();
+  }
+  UpdateNextDue();
+}
+
+void Scheduler::RunSoon(Task task) {
+  const Time now = Clock::now();
+  Run(now, now + kCallDeadline, std::move(task));
+}
+
+void Scheduler::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  timekeeper_wake_.notify_all();
+  sleeper_wake_.notify_all();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
+}
+
+void Scheduler::Post(Task task) {
+  const std::lock_guard lock(mutex_);
+  // The oldest requests are for steps that have ended.
+  if (std::ssize(help_wanted_) >= thread_count_) help_wanted_.pop_front();
+  help_wanted_.push_back(std::move(task));
+  WakeOne();
+}
+
+bool Scheduler::ShouldYield() const {
+  const Time due = next_due_.load(std::memory_order_relaxed);
+  return due != kNever && idle_count_.load(std::memory_order_relaxed) == 0 &&
+         due <= Clock::now();
+}
+
+void Scheduler::Work(int niceness) {
+  thread_owner = this;
+  // On Linux both apply to this thread alone. The default slack is 50 us.
+  prctl(PR_SET_TIMERSLACK, 1);
+  std::ignore = nice(niceness);
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    Task task = TakeTask();
+    if (task == nullptr) {
+      Sleep(lock);
+      continue;
+    }
+    if (!ready_.empty() || !help_wanted_.empty() ||
+        (!timers_.empty() && !has_timekeeper_)) {
+      WakeOne();
+    }
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+  }
+}
+
+Scheduler::Task Scheduler::TakeTask() {
+  const Time now = Clock::now();
+  while (!timers_.empty() && timers_.begin()->first <= now) {
+    Timer timer = std::move(timers_.extract(timers_.begin()).mapped());
+    ready_.emplace(timer.deadline, std::move(timer.task));
+  }
+  Task task;
+  if (!ready_.empty()) {
+    task = std::move(ready_.extract(ready_.begin()).mapped());
+  } else if (!help_wanted_.empty()) {
+    task = std::move(help_wanted_.back());
+    help_wanted_.pop_back();
+  }
+  UpdateNextDue();
+  return task;
+}
+
+void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
+  ++idle_count_;
+  if (timers_.empty() || has_timekeeper_) {
+    sleeper_wake_.wait(lock);
+  } else {
+    has_timekeeper_ = true;
+    const Time release = timers_.begin()->first;
+    timekeeper_wake_.wait_until(lock, release);
+    has_timekeeper_ = false;
+  }
+  --idle_count_;
+}
+
+// The thread that wakes will wake the next, if there is more to do.
+void Scheduler::WakeOne() {
+  const bool has_sleeper = idle_count_ > (has_timekeeper_ ? 1 : 0);
+  (has_sleeper ? sleeper_wake_ : timekeeper_wake_).notify_one();
+}
+
+void Scheduler::UpdateNextDue() {
+  next_due_.store(!ready_.empty()   ? Time::min()
+                  : timers_.empty() ? kNever
+                                    : timers_.begin()->first,
+                  std::memory_order_relaxed);
+}
+
+}  // namespace physd::runtime

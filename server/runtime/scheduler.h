@@ -1,0 +1,93 @@
+#ifndef PHYSD_SERVER_RUNTIME_SCHEDULER_H_
+#define PHYSD_SERVER_RUNTIME_SCHEDULER_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "physd/executor.h"
+#include "server/runtime/clock.h"
+
+namespace physd::runtime {
+
+// A pool that runs, of the tasks whose time has come, the one with the earliest
+// deadline. Threads with nothing to do help with large steps, and leave them
+// when a task is due. One sleeping thread keeps time for all.
+class Scheduler final : public Executor {
+ public:
+  using Task = std::function<void()>;
+
+  // `niceness` is added to that of the process.
+  Scheduler(int threads, int niceness);
+  ~Scheduler() override { Stop(); }
+
+  // Tasks with equal deadlines run in the order in which they became due. A
+  // task that sets one for later must be about to end, since its own thread is
+  // counted on to keep the time.
+  void Run(Time release, Time deadline, Task task);
+  // For work that a client is waiting for.
+  void RunSoon(Task task);
+
+  // Waits for the running tasks. No other will run.
+  void Stop();
+
+  int helper_count() const override { return thread_count_ - 1; }
+  void Post(Task task) override;
+  bool ShouldYield() const override;
+
+ private:
+  struct Timer {
+    Time deadline;
+    Task task;
+  };
+
+  void Work(int niceness);
+  // These need the mutex.
+  Task TakeTask();
+  void Sleep(std::unique_lock<std::mutex>& lock);
+  void WakeOne();
+  void UpdateNextDue();
+
+  const int thread_count_;
+  std::mutex mutex_;
+  // By release time, and by deadline.
+  std::multimap<Time, Timer> timers_;
+  std::multimap<Time, Task> ready_;
+  std::deque<Task> help_wanted_;
+  std::condition_variable timekeeper_wake_;
+  std::condition_variable sleeper_wake_;
+  bool has_timekeeper_ = false;
+  bool stopping_ = false;
+  // Written under the mutex, and read without it by ShouldYield.
+  std::atomic<int> idle_count_ = 0;
+  std::atomic<Time> next_due_ = kNever;
+  std::vector<std::thread> threads_;
+};
+
+// Earliest deadline alone favours a world that is always late, so what cannot
+// be quick runs on other threads, which the kernel preempts for the first.
+struct Lanes {
+  static constexpr int kBackgroundNiceness = 10;
+
+  explicit Lanes(int threads)
+      : prompt(threads, 0), background(threads, kBackgroundNiceness) {}
+  // Each lane's tasks use the other.
+  ~Lanes() {
+    prompt.Stop();
+    background.Stop();
+  }
+
+  Scheduler& For(bool slow) { return slow ? background : prompt; }
+
+  Scheduler prompt;
+  Scheduler background;
+};
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_SCHEDULER_H_
