@@ -1,0 +1,148 @@
+#include "server/rpc/server.h"
+
+#include <chrono>
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "physd/v1/world_service.grpc.pb.h"
+#include "server/rpc/streams.h"
+#include "server/runtime/host.h"
+#include "server/scene/errors.h"
+
+namespace physd::rpc {
+namespace {
+
+constexpr int kLargestRequestBytes = 256 << 20;
+constexpr std::chrono::seconds kShutdownGrace(1);
+// A subscriber whose machine has gone is dropped after about a minute.
+constexpr int kKeepAliveMilliseconds = 40'000;
+constexpr int kLeastClientPingMilliseconds = 5000;
+
+#define PHYSD_UNARY(Method)                                                   \
+  grpc::ServerUnaryReactor* Method(grpc::CallbackServerContext* context,      \
+                                   const v1::Method##Request* request,        \
+                                   v1::Method##Response* response) override { \
+    host_.Serve(*request, *response, CallOf(context));                        \
+    return context->DefaultReactor();                                         \
+  }
+
+runtime::Call CallOf(grpc::CallbackServerContext* context) {
+  return {
+      .cancelled = [context] { return context->IsCancelled(); },
+      .finish =
+          [reactor = context->DefaultReactor()](const absl::Status& status) {
+            reactor->Finish(ToGrpc(status));
+          }};
+}
+
+class Service final
+    : public v1::WorldService::WithRawCallbackMethod_WatchWorlds<
+          v1::WorldService::CallbackService> {
+ public:
+  explicit Service(runtime::Host& host) : host_(host) {}
+
+  PHYSD_UNARY(CreateWorld)
+  PHYSD_UNARY(GetWorld)
+  PHYSD_UNARY(ListWorlds)
+  PHYSD_UNARY(DeleteWorld)
+  PHYSD_UNARY(PauseWorld)
+  PHYSD_UNARY(ResumeWorld)
+  PHYSD_UNARY(StepWorld)
+  PHYSD_UNARY(ApplyCommands)
+  PHYSD_UNARY(QueryWorld)
+  PHYSD_UNARY(GetBody)
+  PHYSD_UNARY(ListBodies)
+  PHYSD_UNARY(GetJoint)
+  PHYSD_UNARY(ListJoints)
+
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* WatchWorlds(
+      grpc::CallbackServerContext* /*context*/,
+      const grpc::ByteBuffer* request) override {
+    return StartWatch(host_, *request);
+  }
+
+  grpc::ServerWriteReactor<v1::ImportSceneResponse>* ImportScene(
+      grpc::CallbackServerContext* context,
+      const v1::ImportSceneRequest* request) override {
+    return StartImport(host_, *context, *request);
+  }
+
+ private:
+  runtime::Host& host_;
+};
+
+#undef PHYSD_UNARY
+
+class GrpcServer final : public Server {
+ public:
+  explicit GrpcServer(runtime::Host& host) : host_(host), service_(host) {}
+
+  ~GrpcServer() override {
+    if (server_ == nullptr) return;
+    server_->GetHealthCheckService()->Shutdown();
+    host_.Close();
+    server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  }
+
+  bool Listen(const std::string& machine, uint32_t port) {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    grpc::ServerBuilder builder;
+    int bound_port = 0;
+    builder.AddListeningPort(absl::StrCat(machine, ":", port),
+                             grpc::InsecureServerCredentials(), &bound_port);
+    // Or a second daemon on the same port would get half of the connections.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS,
+                               kKeepAliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+    builder.AddChannelArgument(
+        GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+        kLeastClientPingMilliseconds);
+    builder.SetMaxReceiveMessageSize(kLargestRequestBytes);
+    builder.RegisterService(&service_);
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) return false;
+    server_->GetHealthCheckService()->SetServingStatus(
+        v1::WorldService::service_full_name(), true);
+    address_ = absl::StrCat(machine, ":", bound_port);
+    return true;
+  }
+
+  const std::string& address() const override { return address_; }
+
+ private:
+  runtime::Host& host_;
+  Service service_;
+  std::unique_ptr<grpc::Server> server_;
+  std::string address_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(
+    runtime::Host& host, const std::string& address) {
+  const size_t colon = address.rfind(':');
+  uint32_t port = 0;
+  if (colon == 0 || colon == std::string::npos ||
+      !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
+      port > UINT16_MAX) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the address must be HOST:PORT, but is ", scene::Quote(address)));
+  }
+  auto server = std::make_unique<GrpcServer>(host);
+  if (!server->Listen(address.substr(0, colon), port)) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen on ", scene::Quote(address),
+        ": the port is taken, or the host is not an address of this machine"));
+  }
+  return server;
+}
+
+}  // namespace physd::rpc
