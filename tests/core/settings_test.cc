@@ -156,12 +156,12 @@ TEST(Settings, IterationsBringASuddenLoadToRestSooner) {
 
 TEST(Settings, BadOnesAreRefusedByName) {
   Stage stage;
-  EXPECT_TRUE(stage.world.SetSettings({.substeps = 0})
-                  .message()
-                  .starts_with("substeps:"));
-  EXPECT_TRUE(stage.world.SetSettings({.gravity = {0, NAN, 0}})
-                  .message()
-                  .starts_with("gravity.y:"));
+  EXPECT_EQ(stage.world.SetSettings({.substeps = 0}).message(),
+            "substeps: must be from 1 to 256, but is 0");
+  EXPECT_EQ(stage.world.SetSettings({.gravity = {0, NAN, 0}})
+                .message()
+                .find("gravity.y:"),
+            0);
   EXPECT_FALSE(stage.world.SetSettings({.planar = true}).ok());
   EXPECT_EQ(stage.world.settings(), WorldSettings());
 }
