@@ -1,16 +1,18 @@
+#include <malloc.h>
+
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_format.h"
-#include "google/protobuf/util/json_util.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
-#include "server/program/report_text.h"
+#include "server/program/reporter.h"
 #include "server/scene/describe.h"
 #include "server/scene/scene_file.h"
 #include "server/scene/simulation.h"
+#include "server/scene/write_messages.h"
 
 namespace physd::program {
 namespace {
@@ -64,54 +66,59 @@ absl::StatusOr<std::unique_ptr<scene::Simulation>> LoadSimulation(
   return simulation;
 }
 
-// Returns false if the output cannot be written.
-bool Report(const scene::Simulation& simulation,
-            const std::vector<scene::TimedEvent>& events,
-            const SimulateOptions& options) {
-  google::protobuf::Arena arena;
-  auto* report = google::protobuf::Arena::CreateMessage<v1::StepReport>(&arena);
-  scene::WriteReport(simulation, events, report);
-  if (options.json) {
-    if (options.profile) *report->mutable_profile() = simulation.profile();
-    google::protobuf::util::JsonPrintOptions style;
-    style.preserve_proto_field_names = true;
-    std::string line;
-    if (!MessageToJsonString(*report, &line, style).ok()) return false;
-    std::puts(line.c_str());
-  } else {
-    PrintReport(*report);
-    if (options.profile) PrintProfile(simulation.profile());
+void FinishReport(const scene::Simulation& simulation, bool with_profile,
+                  Reporter& reporter) {
+  v1::BodyState body;
+  scene::ForEachMovableBody(simulation.world(), [&](const BodyState& state) {
+    scene::WriteState(state, &body);
+    reporter.Add(body);
+  });
+  v1::StepReport summary;
+  scene::WriteSummary(simulation, &summary);
+  if (with_profile) *summary.mutable_profile() = simulation.profile();
+  reporter.End(summary);
+}
+
+int StepAndReport(scene::Simulation& simulation, const SimulateOptions& options,
+                  Reporter& reporter) {
+  const std::unique_ptr<Executor> pool =
+      MakeThreadPool(static_cast<int>(options.threads));
+  const int64_t every = options.every == 0 ? options.ticks : options.every;
+  for (int64_t tick = 0; tick < options.ticks;) {
+    const int64_t report_tick = std::min(tick + every, options.ticks);
+    reporter.Begin(report_tick);
+    for (; tick < report_tick; ++tick) {
+      simulation.Step(pool.get());
+      simulation.model().TakeChanges();
+    }
+    FinishReport(simulation, options.profile, reporter);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      std::perror("physd: cannot write the output");
+      return kFailure;
+    }
   }
-  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+  return 0;
 }
 
 int RunSimulation(const SimulateOptions& options) {
   WarningPrinter warnings(options.file);
-  const std::unique_ptr<Executor> pool =
-      MakeThreadPool(static_cast<int>(options.threads));
   const auto simulation = LoadSimulation(options, warnings);
   if (!simulation.ok()) {
     absl::FPrintF(stderr, "physd: %s: %s\n", options.file,
                   simulation.status().message());
     return kFailure;
   }
-  std::vector<scene::TimedEvent> events;
-  for (int64_t tick = 1; tick <= options.ticks; ++tick) {
-    (*simulation)->Step(pool.get());
-    const scene::Changes changes = (*simulation)->model().TakeChanges();
-    warnings.Print(scene::WarningsIn(changes.events));
-    events.insert(events.end(), changes.events.begin(), changes.events.end());
-    if (tick < options.ticks &&
-        (options.every == 0 || tick % options.every != 0)) {
-      continue;
-    }
-    if (!Report(**simulation, events, options)) {
-      std::perror("physd: cannot write the output");
-      return kFailure;
-    }
-    events.clear();
-  }
-  return 0;
+  // The parsed scene's pages lie among the world's, and would stay resident.
+  malloc_trim(0);
+  const std::unique_ptr<Reporter> reporter =
+      options.json ? MakeJsonReporter() : MakeTextReporter();
+  (*simulation)->model().DivertEvents([&](const scene::TimedEvent& event) {
+    warnings.Print(scene::WarningsIn({&event, 1}));
+    v1::Event message;
+    scene::Describe(event, &message);
+    reporter->Add(message);
+  });
+  return StepAndReport(**simulation, options, *reporter);
 }
 
 }  // namespace

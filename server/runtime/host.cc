@@ -45,12 +45,13 @@ absl::Status CheckWorldName(const std::string& name) {
     return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
   };
   if (!name.empty() && name.size() <= kLongestWorldName &&
-      std::ranges::all_of(name, allowed)) {
+      absl::ascii_isalnum(name.front()) && std::ranges::all_of(name, allowed)) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(
       absl::StrCat("name: must be 1 to ", kLongestWorldName,
-                   " letters, digits, dots, hyphens and underscores, but is ",
+                   " letters, digits, dots, hyphens and underscores, starting "
+                   "with a letter or digit, but is ",
                    scene::Quote(name)));
 }
 

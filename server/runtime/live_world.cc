@@ -91,9 +91,10 @@ LiveWorld::NextStep LiveWorld::next_step() const {
 }
 
 void LiveWorld::Advance(Executor& executor) {
-  if (step_call_) {
-    TakeCalledSteps(executor);
-  } else if (clock_ && clock_->DueCount(Clock::now()) > 0) {
+  if (step_call_) return TakeCalledSteps(executor);
+  // An idle tick that has come due during the turn is left for the next.
+  if (clock_ && simulation_->IdleTicks() == 0 &&
+      clock_->DueCount(Clock::now()) > 0) {
     TakeDueTick(executor);
   }
 }
@@ -178,6 +179,13 @@ void LiveWorld::Step(Executor& executor) {
                       Seconds(simulation_->Step(&executor))};
 }
 
+int LiveWorld::StepOrSkip(int most, Executor& executor) {
+  const uint64_t idle = std::min<uint64_t>(simulation_->IdleTicks(), most);
+  if (idle > 0 && model().SkipTicks(idle).ok()) return static_cast<int>(idle);
+  Step(executor);
+  return 1;
+}
+
 void LiveWorld::TakeDueTick(Executor& executor) {
   header_.set_dropped_ticks(header_.dropped_ticks() +
                             clock_->DropLateTicks(Clock::now()));
@@ -195,9 +203,9 @@ void LiveWorld::TakeCalledSteps(Executor& executor) {
       ResponseLimit(*steps.request) / kLeastEventBytes, kMostKeptEvents);
   const Time end = Clock::now() + kSlice;
   do {
-    Step(executor);
+    steps.ticks_left -= StepOrSkip(steps.ticks_left, executor);
     scene::Changes changes = Publish(end);
-    if (--steps.ticks_left > 0) changes.NoteSleepers(world());
+    if (steps.ticks_left > 0) changes.NoteSleepers(world());
     steps.too_large |=
         steps.changes.events.size() + changes.events.size() > most_events;
     if (!steps.too_large) steps.changes.Merge(changes);

@@ -72,6 +72,8 @@ class LiveWorld {
   const World& world() const { return simulation_->world(); }
   Seconds expected_step_time() const;
   void Step(Executor& executor);
+  // Takes one step, or counts up to `most` idle ticks. Returns how many passed.
+  int StepOrSkip(int most, Executor& executor);
   void TakeDueTick(Executor& executor);
   void TakeCalledSteps(Executor& executor);
   void WriteStepResult(const StepCall& steps);

@@ -10,6 +10,7 @@ add_library(physd_scene STATIC
   frames.cc
   json_reader.cc
   json_scalars.cc
+  json_writer.cc
   model.cc
   queries.cc
   read_messages.cc

@@ -1,5 +1,6 @@
 #include "server/scene/batch.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -21,8 +22,13 @@ struct Motion {
             ReadIf(message.has_rotation(), message.rotation())};
   }
 
+  // A body can fly past the farthest place that an edit may put it, and the
+  // engine must not refuse the position that it keeps.
   Pose Over(const Pose& pose) const {
-    return {position.value_or(pose.position), rotation.value_or(pose.rotation)};
+    const auto bounded = [](double x) { return std::clamp(x, -1e9, 1e9); };
+    const auto [x, y, z] = position.value_or(pose.position);
+    return {{bounded(x), bounded(y), bounded(z)},
+            rotation.value_or(pose.rotation)};
   }
 
   std::optional<Vector3> position;

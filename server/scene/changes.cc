@@ -1,10 +1,22 @@
 #include "server/scene/changes.h"
 
+#include <utility>
+
+#include "physd/v1/event.pb.h"
+
 namespace physd::scene {
 
 size_t Changes::size() const {
   return shapes.size() + bodies.size() + colliders.size() + joints.size() +
-         moved.size() + events.size();
+         moved.size() + events.size() + command_results;
+}
+
+void Changes::Add(TimedEvent event) {
+  using Finished = std::shared_ptr<const v1::BatchFinished>;
+  if (const auto* finished = std::get_if<Finished>(&event.what)) {
+    command_results += (*finished)->results_size();
+  }
+  events.push_back(std::move(event));
 }
 
 void Changes::NoteSleepers(const World& world) {
@@ -23,6 +35,7 @@ void Changes::Merge(const Changes& later) {
   joints.insert(later.joints.begin(), later.joints.end());
   moved.insert(later.moved.begin(), later.moved.end());
   events.insert(events.end(), later.events.begin(), later.events.end());
+  command_results += later.command_results;
 }
 
 }  // namespace physd::scene

@@ -29,8 +29,10 @@ struct TimedEvent {
 // everything but events.
 struct Changes {
   bool empty() const { return !stepped && !settings && size() == 0; }
-  // The number of ids, names and events held.
+  // The number of ids, names, events and commands' results held.
   size_t size() const;
+
+  void Add(TimedEvent event);
 
   // Must be called after a step whose changes will be merged with later ones:
   // the engine does not list a body as moved again once it is asleep.
@@ -48,6 +50,8 @@ struct Changes {
   // Bodies with a new pose or velocity.
   std::set<BodyId> moved;
   std::vector<TimedEvent> events;
+  // Within the events.
+  size_t command_results = 0;
 };
 
 }  // namespace physd::scene

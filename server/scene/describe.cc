@@ -75,17 +75,18 @@ void Describe(const World& world, v1::WorldSettings* message) {
   Write(EffectiveSettings(world.settings()), message);
 }
 
+void Describe(const TimedEvent& event, v1::Event* message) {
+  message->set_tick(event.tick);
+  if (const auto* outcome = std::get_if<Outcome>(&event.what)) {
+    *message->mutable_batch_finished() = **outcome;
+  } else {
+    Write(std::get<Event>(event.what), message);
+  }
+}
+
 void Describe(std::span<const TimedEvent> events,
               google::protobuf::RepeatedPtrField<v1::Event>* messages) {
-  for (const TimedEvent& event : events) {
-    v1::Event* message = messages->Add();
-    message->set_tick(event.tick);
-    if (const auto* outcome = std::get_if<Outcome>(&event.what)) {
-      *message->mutable_batch_finished() = **outcome;
-    } else {
-      Write(std::get<Event>(event.what), message);
-    }
-  }
+  for (const TimedEvent& event : events) Describe(event, messages->Add());
 }
 
 void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message) {
@@ -103,17 +104,27 @@ void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message) {
   Write(load.torque, message->mutable_torque());
 }
 
-void WriteReport(const Simulation& simulation,
-                 std::span<const TimedEvent> events, v1::StepReport* report) {
-  const World& world = simulation.world();
-  report->set_tick(world.tick());
-  report->set_step_seconds(simulation.profile().step_seconds());
-  report->set_state_hash(
-      absl::StrCat(absl::Hex(world.StateHash(), absl::kZeroPad16)));
+void ForEachMovableBody(const World& world,
+                        absl::FunctionRef<void(const BodyState&)> visit) {
   for (const BodyId id : world.BodyIds()) {
     if (world.GetProperties(id)->type == BodyType::kStatic) continue;
-    WriteState(*world.GetState(id), report->add_bodies());
+    visit(*world.GetState(id));
   }
+}
+
+void WriteSummary(const Simulation& simulation, v1::StepReport* report) {
+  report->set_tick(simulation.world().tick());
+  report->set_step_seconds(simulation.profile().step_seconds());
+  report->set_state_hash(absl::StrCat(
+      absl::Hex(simulation.world().StateHash(), absl::kZeroPad16)));
+}
+
+void WriteReport(const Simulation& simulation,
+                 std::span<const TimedEvent> events, v1::StepReport* report) {
+  WriteSummary(simulation, report);
+  ForEachMovableBody(simulation.world(), [report](const BodyState& state) {
+    WriteState(state, report->add_bodies());
+  });
   Describe(events, report->mutable_events());
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "physd/v1/joint.pb.h"
 #include "physd/v1/world.pb.h"
 #include "server/scene/model.h"
@@ -19,6 +20,7 @@ void Describe(const Model& model, BodyId id, v1::Body* message);
 void Describe(const Model& model, ColliderId id, v1::Collider* message);
 void Describe(const Model& model, JointId id, v1::Joint* message);
 void Describe(const World& world, v1::WorldSettings* message);
+void Describe(const TimedEvent& event, v1::Event* message);
 void Describe(std::span<const TimedEvent> events,
               google::protobuf::RepeatedPtrField<v1::Event>* messages);
 
@@ -26,6 +28,11 @@ void Describe(std::span<const TimedEvent> events,
 void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message);
 void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message);
 
+// In order of id.
+void ForEachMovableBody(const World& world,
+                        absl::FunctionRef<void(const BodyState&)> visit);
+// The tick, the time and the hash.
+void WriteSummary(const Simulation& simulation, v1::StepReport* report);
 void WriteReport(const Simulation& simulation,
                  std::span<const TimedEvent> events, v1::StepReport* report);
 

@@ -54,6 +54,16 @@ std::vector<ColliderId> Model::CollidersOf(BodyId id) const {
   return ids;
 }
 
+const std::vector<BodyId>& Model::BodyIds() const {
+  if (body_ids_.empty()) body_ids_ = world_.BodyIds();
+  return body_ids_;
+}
+
+const std::vector<JointId>& Model::JointIds() const {
+  if (joint_ids_.empty()) joint_ids_ = world_.JointIds();
+  return joint_ids_;
+}
+
 absl::Status Model::SetSettings(const WorldSettings& settings) {
   changes_.settings = true;
   return world_.SetSettings(settings);
@@ -74,6 +84,7 @@ absl::StatusOr<BodyId> Model::Add(const BodyDefinition& body,
                                   std::span<const ColliderRecord> colliders) {
   absl::StatusOr<BodyId> id = world_.AddBody(body);
   if (!id.ok()) return id;
+  body_ids_.clear();
   SetLabel(body_labels_, *id, label);
   changes_.bodies.insert(*id);
   const std::vector<ColliderId> ids = CollidersOf(*id);
@@ -94,6 +105,7 @@ absl::StatusOr<ColliderId> Model::Add(const ColliderRecord& collider) {
 absl::StatusOr<JointId> Model::Add(const JointRecord& joint) {
   absl::StatusOr<JointId> id = world_.AddJoint(joint.definition);
   if (!id.ok()) return id;
+  joint_ids_.clear();
   SetLabel(joint_labels_, *id, joint.label);
   changes_.joints.insert(*id);
   return id;
@@ -126,6 +138,7 @@ absl::Status Model::Remove(BodyId id) {
   if (!joints.ok()) return joints.status();
   for (const JointId joint : *joints) Forget(joint);
   for (const ColliderId collider : CollidersOf(id)) Forget(collider);
+  body_ids_.clear();
   body_labels_.erase(id);
   changes_.bodies.insert(id);
   return world_.RemoveBody(id);
@@ -160,7 +173,8 @@ double Model::Step(Executor* executor) {
 }
 
 void Model::AddEvent(TimedEvent event) {
-  changes_.events.push_back(std::move(event));
+  if (event_sink_) return event_sink_(event);
+  changes_.Add(std::move(event));
 }
 
 Changes Model::TakeChanges() {
@@ -195,6 +209,7 @@ void Model::Forget(ColliderId id) {
 }
 
 void Model::Forget(JointId id) {
+  joint_ids_.clear();
   joint_labels_.erase(id);
   changes_.joints.insert(id);
 }
@@ -204,7 +219,7 @@ void Model::AddEvents(std::span<const Event> events) {
     if (const auto* broken = std::get_if<JointBroken>(&event)) {
       Forget(broken->joint);
     }
-    changes_.events.push_back({world_.tick(), event});
+    AddEvent({world_.tick(), event});
   }
 }
 

@@ -1,6 +1,7 @@
 #ifndef PHYSD_SERVER_SCENE_MODEL_H_
 #define PHYSD_SERVER_SCENE_MODEL_H_
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -63,6 +64,9 @@ class Model {
   std::optional<ColliderRecord> Find(ColliderId id) const;
   std::optional<JointRecord> Find(JointId id) const;
   std::vector<ColliderId> CollidersOf(BodyId id) const;
+  // In increasing order. They are kept, so that each page of a list is cheap.
+  const std::vector<BodyId>& BodyIds() const;
+  const std::vector<JointId>& JointIds() const;
 
   absl::Status SetSettings(const WorldSettings& settings);
   void AddShape(const NamedShape& shape);
@@ -87,6 +91,10 @@ class Model {
   double Step(Executor* executor);
   absl::Status SkipTicks(uint64_t count) { return world_.SkipTicks(count); }
   void AddEvent(TimedEvent event);
+  // Events go to `sink` as they happen, and are not kept among the changes.
+  void DivertEvents(std::function<void(const TimedEvent&)> sink) {
+    event_sink_ = std::move(sink);
+  }
 
   bool changed() const { return !changes_.empty(); }
   // Everything since the last call, the events that edits caused included.
@@ -111,7 +119,11 @@ class Model {
   absl::flat_hash_map<BodyId, Label> body_labels_;
   absl::flat_hash_map<ColliderId, Label> collider_labels_;
   absl::flat_hash_map<JointId, Label> joint_labels_;
+  // Empty until asked for, and again after one is added or removed.
+  mutable std::vector<BodyId> body_ids_;
+  mutable std::vector<JointId> joint_ids_;
   Changes changes_;
+  std::function<void(const TimedEvent&)> event_sink_;
   std::vector<std::string> warnings_;
 };
 

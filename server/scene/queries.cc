@@ -177,8 +177,8 @@ absl::Status Answer(const Model& model, const v1::GetBodyRequest& request,
 absl::Status Answer(const Model& model, const v1::ListBodiesRequest& request,
                     v1::ListBodiesResponse& response) {
   response.set_tick(model.world().tick());
-  return ListPage(model, request, model.world().BodyIds(),
-                  DescribeWithColliders, *response.mutable_bodies(),
+  return ListPage(model, request, model.BodyIds(), DescribeWithColliders,
+                  *response.mutable_bodies(),
                   *response.mutable_next_page_token());
 }
 
@@ -194,7 +194,7 @@ absl::Status Answer(const Model& model, const v1::GetJointRequest& request,
 absl::Status Answer(const Model& model, const v1::ListJointsRequest& request,
                     v1::ListJointsResponse& response) {
   response.set_tick(model.world().tick());
-  return ListPage(model, request, model.world().JointIds(), DescribeWithLoad,
+  return ListPage(model, request, model.JointIds(), DescribeWithLoad,
                   *response.mutable_joints(),
                   *response.mutable_next_page_token());
 }

@@ -1,16 +1,12 @@
-#include "server/program/report_text.h"
-
-#include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "server/program/reporter.h"
 
 namespace physd::program {
 namespace {
-
-// Of bodies, and of events, in one report.
-constexpr int kMostLines = 20;
 
 std::string PointText(const v1::Vector3& v) {
   return absl::StrFormat("(%.3f, %.3f, %.3f)", v.x(), v.y(), v.z());
@@ -51,32 +47,11 @@ std::string EventText(const v1::Event& event) {
   return "";
 }
 
-void PrintRemainder(int count, const char* what) {
-  if (count <= kMostLines) return;
-  absl::PrintF("  and %d more %s (--json prints all)\n", count - kMostLines,
-               what);
-}
-
-}  // namespace
-
-void PrintReport(const v1::StepReport& report) {
-  absl::PrintF(
-      "tick %d: %.4g ms a step, state %s\n", report.tick(),
-      1000 * report.step_seconds() / static_cast<double>(report.tick()),
-      report.state_hash());
-  for (int i = 0; i < std::min(report.events_size(), kMostLines); ++i) {
-    const v1::Event& event = report.events(i);
-    absl::PrintF("  at tick %d, %s\n", event.tick(), EventText(event));
-  }
-  PrintRemainder(report.events_size(), "events");
-  for (int i = 0; i < std::min(report.bodies_size(), kMostLines); ++i) {
-    const v1::BodyState& body = report.bodies(i);
-    absl::PrintF(
-        "  body %d is at %s, %s\n", body.id(), PointText(body.position()),
-        body.sleeping() ? "asleep"
-                        : "velocity " + PointText(body.linear_velocity()));
-  }
-  PrintRemainder(report.bodies_size(), "bodies");
+std::string BodyText(const v1::BodyState& body) {
+  return absl::StrFormat(
+      "body %d is at %s, %s", body.id(), PointText(body.position()),
+      body.sleeping() ? "asleep"
+                      : "velocity " + PointText(body.linear_velocity()));
 }
 
 void PrintProfile(const v1::Profile& profile) {
@@ -103,6 +78,63 @@ void PrintProfile(const v1::Profile& profile) {
       "colours\n",
       profile.awake_bodies(), profile.pairs(), profile.contacts(),
       profile.joints(), profile.colors());
+}
+
+// Keeps the first lines of a list, and counts the rest.
+class Excerpt {
+ public:
+  template <typename MakeLine>
+  void Add(MakeLine make_line) {
+    if (++count_ <= kMostLines) text_ += "  " + make_line() + "\n";
+  }
+
+  void Print(const char* items) const {
+    absl::PrintF("%s", text_);
+    if (count_ <= kMostLines) return;
+    absl::PrintF("  and %d more %s (--json prints all)\n", count_ - kMostLines,
+                 items);
+  }
+
+ private:
+  static constexpr int64_t kMostLines = 20;
+
+  std::string text_;
+  int64_t count_ = 0;
+};
+
+class TextReporter final : public Reporter {
+ public:
+  void Begin(uint64_t /*tick*/) override { events_ = bodies_ = {}; }
+
+  void Add(const v1::Event& event) override {
+    events_.Add([&] {
+      return absl::StrFormat("at tick %d, %s", event.tick(), EventText(event));
+    });
+  }
+
+  void Add(const v1::BodyState& body) override {
+    bodies_.Add([&] { return BodyText(body); });
+  }
+
+  void End(const v1::StepReport& summary) override {
+    absl::PrintF(
+        "tick %d: %.4g ms a step, state %s\n", summary.tick(),
+        1000 * summary.step_seconds() / static_cast<double>(summary.tick()),
+        summary.state_hash());
+    events_.Print("events");
+    bodies_.Print("bodies");
+    if (summary.has_profile()) PrintProfile(summary.profile());
+  }
+
+ private:
+  Excerpt events_;
+  Excerpt bodies_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reporter> MakeTextReporter() {
+  return std::make_unique<TextReporter>();
 }
 
 }  // namespace physd::program
