@@ -138,6 +138,14 @@ void Field::Warn(const std::string& message) const {
 
 JsonDocument::JsonDocument(std::string_view text, Report* report)
     : report_(report) {
+  // A value takes far more memory than its text, and follows one of these.
+  constexpr ptrdiff_t kMaxValues = 20'000'000;
+  if (std::ranges::count_if(text, [](char c) {
+        return c == ',' || c == '[' || c == '{';
+      }) > kMaxValues) {
+    root().Fail("it passes the limit of 20000000 JSON values");
+    return;
+  }
   try {
     json_ = std::make_unique<nlohmann::json>(nlohmann::json::parse(text));
   } catch (const nlohmann::json::exception& error) {
