@@ -1,0 +1,238 @@
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+#include "google/protobuf/util/json_util.h"
+#include "tests/e2e/daemon.h"
+
+namespace physd::e2e {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+template <typename Message>
+std::vector<Message> ParseLines(const std::string& text) {
+  std::vector<Message> messages;
+  for (absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
+    EXPECT_TRUE(google::protobuf::util::JsonStringToMessage(
+                    std::string(line), &messages.emplace_back())
+                    .ok())
+        << line;
+  }
+  return messages;
+}
+
+// One triangle at y = 2, whose corners are in the file at `uri`.
+std::string TriangleGltf(const std::string& uri) {
+  return R"({"asset": {"version": "2.0"}, "nodes": [{"mesh": 0}],
+    "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+    "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+    "bufferViews": [{"buffer": 0, "byteLength": 36}],
+    "buffers": [{"byteLength": 36, "uri": ")" +
+         uri + "\"}]}";
+}
+
+std::string TriangleBuffer() {
+  const float corners[] = {-1, 2, -1, 0, 2, 1, 1, 2, -1};
+  return {reinterpret_cast<const char*>(corners), sizeof corners};
+}
+
+class Physctl : public DaemonTest {
+ protected:
+  std::vector<std::string> Command(std::vector<std::string> words) const {
+    words.insert(words.begin(), {PHYSCTL_PATH, "--server=" + address_});
+    return words;
+  }
+
+  // Returns the standard output of a run that must succeed.
+  std::string Succeed(const std::vector<std::string>& words,
+                      const std::string& input = "") const {
+    const Outcome outcome = Process(Command(words), input).Finish();
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    return outcome.output;
+  }
+
+  // Returns the standard error of a run that must fail.
+  std::string Refuse(const std::vector<std::string>& words,
+                     int status = 1) const {
+    const Outcome outcome = Process(Command(words)).Finish();
+    EXPECT_EQ(outcome.status, status);
+    EXPECT_EQ(outcome.output, "");
+    return outcome.errors;
+  }
+
+  int WorldCount() const { return Must(client_.ListWorlds({})).worlds_size(); }
+};
+
+TEST_F(Physctl, TakesAWorldThroughItsLife) {
+  EXPECT_EQ(Succeed({"create", "demo", ExampleScene("drop"), "--paused"}),
+            "created demo: 4 bodies, 0 joints, 60 Hz, paused\n");
+  EXPECT_THAT(Succeed({"step", "demo", "--ticks=40"}),
+              HasSubstr("collision started: ground #1 and crate #2"));
+  EXPECT_THAT(Succeed({"list"}), ContainsRegex("demo +paused +40 +60 +4"));
+  EXPECT_THAT(Succeed({"get", "demo"}), ContainsRegex("tick +40"));
+  EXPECT_THAT(Succeed({"get", "demo", "--bodies"}),
+              ContainsRegex("3 +ball +dynamic"));
+  EXPECT_THAT(Succeed({"get", "demo", "--body=2"}), HasSubstr("half_extents"));
+  EXPECT_THAT(Succeed({"profile", "demo"}), HasSubstr("40 steps"));
+  EXPECT_EQ(Succeed({"resume", "demo"}), "resumed demo at tick 40\n");
+  EXPECT_THAT(Refuse({"step", "demo"}), HasSubstr("running"));
+  EXPECT_TRUE(ParseLines<v1::World>(Succeed({"pause", "demo", "--json"}))
+                  .at(0)
+                  .paused());
+  Succeed({"delete", "demo"});
+  EXPECT_THAT(Refuse({"get", "demo"}), HasSubstr("demo"));
+}
+
+TEST_F(Physctl, AppliesCommandsFromAnArgumentAFileAndAPipe) {
+  Create({});
+  Succeed(
+      {"apply", kWorld, R"({"add_body": {"id": 1, "name": "a\u001b[2Jb"}})"});
+  Succeed({"apply", kWorld,
+           WriteFile("edit.json",
+                     "\xEF\xBB\xBF[{\"addBody\":\r\n{\"id\": 2}}]\r\n")});
+  EXPECT_THAT(Succeed({"apply", kWorld, "-", "--skip-missing"},
+                      R"([{"remove_body": {"id": 9}},
+                          {"add_joint": {"id": 5, "body_b": 2, "fixed": {}}}])"),
+              AllOf(HasSubstr("commands[0]: skipped"),
+                    HasSubstr("commands[1]: added id 5")));
+  EXPECT_THAT(Succeed({"get", kWorld, "--joints"}),
+              ContainsRegex("5 +fixed +0 +2"));
+  EXPECT_THAT(Succeed({"get", kWorld, "--bodies"}),
+              AllOf(HasSubstr("a\\x1b[2Jb"), Not(HasSubstr("\x1b"))));
+
+  Succeed({"apply", kWorld, R"({"remove_body": {"id": 1}})", "--at-tick=3"});
+  EXPECT_THAT(Succeed({"step", kWorld, "--ticks=3"}), HasSubstr("was applied"));
+}
+
+TEST_F(Physctl, BadCommandsAreNamedAndChangeNothing) {
+  Create({});
+  EXPECT_THAT(Refuse({"apply", kWorld, R"({"add_body": {"velocty": {}}})"}),
+              HasSubstr("velocty"));
+  EXPECT_THAT(Refuse({"apply", kWorld,
+                      R"([{"add_body": {}}, {"remove_body": {"id": 77}}])"}),
+              AllOf(HasSubstr("commands[1]"), HasSubstr("77")));
+  EXPECT_THAT(Refuse({"apply", kWorld,
+                      WriteFile("deep.json", std::string(100'000, '['))}),
+              HasSubstr("deep.json: arrays nest"));
+  EXPECT_THAT(Succeed({"get", kWorld}), ContainsRegex("bodies +0 "));
+}
+
+TEST_F(Physctl, UploadsTheBuffersOfAGltfAndQueriesIt) {
+  WriteFile("data/my level.bin", TriangleBuffer());
+  const std::string file =
+      WriteFile("Level 1.GLTF", TriangleGltf("data/my%20level.bin"));
+  EXPECT_THAT(
+      Refuse({"create", "level", file}),
+      AllOf(HasSubstr("Level 1.GLTF"), HasSubstr("--meshes-as-static")));
+  Succeed({"create", "level", file, "--meshes-as-static"});
+  EXPECT_EQ(
+      Succeed(
+          {"query", "level",
+           R"({"ray_cast": {"origin": {"y": 5}, "direction": {"y": -1}}})"}),
+      "queries[0]: body 1 collider 1 triangle 0 at (0.000, 2.000, 0.000) "
+      "normal (0.000, 1.000, 0.000) distance 3.000\n");
+}
+
+TEST_F(Physctl, NeitherSideReadsABufferOutsideTheFilesFolder) {
+  const std::string outside = WriteFile("private.bin", TriangleBuffer());
+  for (const std::string& uri : {outside, std::string("../private.bin")}) {
+    const std::string file = WriteFile("inner/level.gltf", TriangleGltf(uri));
+    EXPECT_THAT(Refuse({"create", "level", file, "--meshes-as-static"}),
+                AllOf(HasSubstr("buffers[0].uri"), HasSubstr("must lie in")));
+  }
+}
+
+TEST_F(Physctl, WatchShowsARunningWorldUntilItIsDeleted) {
+  CreateExample("drop");
+  Process watch(Command({"watch", kWorld, "--resume", "--every=10"}));
+  std::string shown;
+  while (shown.find("collision started: ground #1 and crate #2") ==
+         shown.npos) {
+    const std::string line = watch.ReadLine();
+    ASSERT_NE(line, "") << shown;
+    shown += line;
+  }
+  EXPECT_THAT(shown,
+              ContainsRegex("tick 0 +ball #3 at \\(2.000, 3.000, 0.000\\)"));
+  Succeed({"delete", kWorld});
+  const Outcome outcome = watch.Finish();
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(
+      outcome.output,
+      AllOf(HasSubstr("collision ended: ground #1 and crate #2, removed"),
+            HasSubstr("the world was deleted")));
+}
+
+TEST_F(Physctl, WatchEndsOnTimeOrWithTheDaemon) {
+  CreateExample("drop");
+  Succeed({"watch", kWorld, "--seconds=0.1"});
+
+  Process watch(Command({"watch", kWorld, "--json"}));
+  EXPECT_EQ(ParseLines<v1::Frame>(watch.ReadLine()).at(0).bodies_size(), 4);
+  daemon_.Signal(SIGTERM);
+  EXPECT_EQ(daemon_.Finish().status, 0);
+  const Outcome outcome = watch.Finish();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr(address_));
+}
+
+TEST_F(Physctl, SimulateAgreesWithPhysdAndLeavesNoWorld) {
+  const std::string scene = ExampleScene("wrecking_ball");
+  const auto remote = ParseLines<v1::StepReport>(
+      Succeed({"simulate", scene, "--ticks=130", "--every=50", "--json"}));
+  const auto local = ParseLines<v1::StepReport>(
+      Process({PHYSD_PATH, "simulate", scene, "--ticks=130", "--every=50",
+               "--json"})
+          .Finish()
+          .output);
+  ASSERT_EQ(remote.size(), 3);
+  ASSERT_EQ(local.size(), 3);
+  for (size_t i = 0; i < remote.size(); ++i) {
+    EXPECT_EQ(remote[i].tick(), local[i].tick());
+    EXPECT_EQ(remote[i].state_hash(), local[i].state_hash());
+    EXPECT_EQ(remote[i].events_size(), local[i].events_size());
+  }
+  EXPECT_EQ(WorldCount(), 0);
+}
+
+TEST_F(Physctl, AnInterruptedSimulateLeavesNoWorld) {
+  Process simulate(Command({"simulate", ExampleScene("spinning_blades"),
+                            "--ticks=1000000000", "--every=1000", "--json"}));
+  ASSERT_NE(simulate.ReadLine(), "");
+  EXPECT_EQ(WorldCount(), 1);
+  simulate.Signal(SIGINT);
+  EXPECT_EQ(simulate.Finish().status, 128 + SIGINT);
+  EXPECT_EQ(WorldCount(), 0);
+}
+
+TEST_F(Physctl, ABadSceneIsNamedWithItsField) {
+  const std::string file = WriteFile(
+      "bad.json",
+      R"({"bodies": [{"colliders": [{"shape": {"sphere": {"radius": -1}}}]}]})");
+  EXPECT_THAT(Refuse({"simulate", file}),
+              AllOf(HasSubstr("bad.json: "), HasSubstr("sphere.radius")));
+  EXPECT_THAT(Refuse({"create", "a", folder_ / "gone.json"}),
+              HasSubstr("gone.json: No such file"));
+  EXPECT_EQ(WorldCount(), 0);
+}
+
+TEST_F(Physctl, MisuseIsExplained) {
+  EXPECT_THAT(Succeed({"--help"}), HasSubstr("simulate FILE"));
+  EXPECT_THAT(Succeed({"watch", "--help"}), HasSubstr("--every=K"));
+  EXPECT_THAT(Refuse({"frobnicate"}, 2), HasSubstr("unknown command"));
+  EXPECT_THAT(Refuse({"delete"}, 2), HasSubstr("usage: physctl delete NAME"));
+  EXPECT_THAT(Refuse({"list", "--ticks=3"}, 2),
+              HasSubstr("does not take --ticks"));
+  EXPECT_THAT(Refuse({"step", "a", "--ticks=-3"}, 2),
+              HasSubstr("--ticks must"));
+  EXPECT_THAT(Refuse({"list", "--colour"}, 2),
+              HasSubstr("unknown flag --colour"));
+}
+
+}  // namespace
+}  // namespace physd::e2e

@@ -1,0 +1,76 @@
+#include "tests/e2e/process.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <utility>
+
+namespace physd::e2e {
+namespace {
+
+std::string ReadUntil(FILE* file, int last) {
+  std::string text;
+  for (int c = 0; (c = std::getc(file)) != EOF;) {
+    text += static_cast<char>(c);
+    if (c == last) break;
+  }
+  return text;
+}
+
+}  // namespace
+
+Process::Process(std::vector<std::string> command, const std::string& input)
+    : errors_(std::tmpfile()) {
+  std::vector<char*> arguments;
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  FILE* input_file = std::tmpfile();
+  std::fwrite(input.data(), 1, input.size(), input_file);
+  std::rewind(input_file);
+
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0 || (id_ = fork()) < 0) std::abort();
+  if (id_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(fileno(input_file), STDIN_FILENO);
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(fileno(errors_), STDERR_FILENO);
+    execv(arguments[0], arguments.data());
+    _exit(127);
+  }
+  close(ends[1]);
+  std::fclose(input_file);
+  output_ = fdopen(ends[0], "r");
+}
+
+Process::~Process() {
+  if (id_ != 0) {
+    Signal(SIGKILL);
+    Finish();
+  }
+  std::fclose(output_);
+  std::fclose(errors_);
+}
+
+std::string Process::ReadLine() { return ReadUntil(output_, '\n'); }
+
+void Process::Signal(int number) const {
+  if (id_ != 0) kill(id_, number);
+}
+
+Outcome Process::Finish() {
+  Outcome outcome = {.output = ReadUntil(output_, EOF)};
+  int status = 0;
+  waitpid(std::exchange(id_, 0), &status, 0);
+  outcome.status =
+      WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  std::rewind(errors_);
+  outcome.errors = ReadUntil(errors_, EOF);
+  return outcome;
+}
+
+}  // namespace physd::e2e
