@@ -28,17 +28,22 @@ constexpr int kLeastClientPingMilliseconds = 5000;
   grpc::ServerUnaryReactor* Method(grpc::CallbackServerContext* context,      \
                                    const v1::Method##Request* request,        \
                                    v1::Method##Response* response) override { \
-    host_.Serve(*request, *response, CallOf(context));                        \
-    return context->DefaultReactor();                                         \
+    return Serve(host_, context, *request, *response);                        \
   }
 
-runtime::Call CallOf(grpc::CallbackServerContext* context) {
-  return {
-      .cancelled = [context] { return context->IsCancelled(); },
-      .finish =
-          [reactor = context->DefaultReactor()](const absl::Status& status) {
-            reactor->Finish(ToGrpc(status));
-          }};
+// Each call of DefaultReactor makes it anew, which would forget a Finish.
+template <typename Request, typename Response>
+grpc::ServerUnaryReactor* Serve(runtime::Host& host,
+                                grpc::CallbackServerContext* context,
+                                const Request& request, Response& response) {
+  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+  host.Serve(request, response,
+             {.cancelled = [context] { return context->IsCancelled(); },
+              .finish =
+                  [reactor](const absl::Status& status) {
+                    reactor->Finish(ToGrpc(status));
+                  }});
+  return reactor;
 }
 
 class Service final
