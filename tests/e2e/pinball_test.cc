@@ -69,14 +69,14 @@ class Pinball : public DaemonTest, public testing::WithParamInterface<int> {
     }
   }
 
-  // Mostly flips at a ball in reach, and now and then at nothing.
+  // Flips at a ball in reach, often too late, and now and then at nothing.
   void WorkFlipper(int side, const v1::BodyState& ball, uint64_t tick) {
     Flipper& flipper = flippers_[side];
     if (tick < flipper.free_at) return;
     const bool in_reach =
         ball.position().z() > kFlipperLine - 0.02 &&
         std::abs(ball.position().x() - kFlipperPivots[side]) < 0.08;
-    if (!flipper.raised && Between(1, in_reach ? 12 : 500) != 1) return;
+    if (!flipper.raised && Between(1, in_reach ? 65 : 500) != 1) return;
     flipper.raised = !flipper.raised;
     flipper.free_at = tick + Between(60, 300);
     const double degrees = (flipper.raised ? 25 : -30) * (side == 0 ? 1 : -1);
@@ -131,8 +131,8 @@ class Pinball : public DaemonTest, public testing::WithParamInterface<int> {
   std::string commands_;
   std::array<Flipper, 2> flippers_;
   bool plunger_out_ = false;
-  uint64_t plunger_free_at_ =
-      500;  // The scene's script launches the first ball.
+  // The scene's script launches the first ball.
+  uint64_t plunger_free_at_ = 500;
   uint64_t last_drain_ = 0;
   Tally tally_;
 };
