@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "clients/physctl/commands.h"
 #include "clients/physctl/output.h"
 
@@ -128,41 +127,6 @@ void Subtract(const v1::Profile& earlier, v1::Profile& later) {
                              reflection.GetDouble(earlier, field));
   }
   later.clear_slowest_step_seconds();
-}
-
-void PrintProfile(const v1::Profile& profile, double tick_rate_hz) {
-  if (profile.steps() == 0) {
-    return PrintLine("no steps: the world is paused, or nothing is awake");
-  }
-  const auto steps = static_cast<double>(profile.steps());
-  const auto row = [&](const char* phase, double seconds) -> Row {
-    return {phase, absl::StrFormat("%9.1f", 1e6 * seconds / steps),
-            absl::StrFormat("%4.0f%%", 100 * seconds / profile.step_seconds())};
-  };
-  PrintTable({{"PHASE", "US A STEP", "SHARE"},
-              row("broad phase", profile.broad_phase_seconds()),
-              row("narrow phase", profile.narrow_phase_seconds()),
-              row("prepare", profile.prepare_seconds()),
-              row("solve", profile.solve_seconds()),
-              row("write back", profile.write_back_seconds()),
-              row("sweep", profile.sweep_seconds()),
-              row("events", profile.event_seconds()),
-              row("sleep", profile.sleep_seconds()),
-              row("whole step", profile.step_seconds())});
-  std::string summary =
-      absl::StrFormat("\n%s, taking %.1f%% of the tick period",
-                      Counted(profile.steps(), "step", "steps"),
-                      100 * profile.step_seconds() / steps * tick_rate_hz);
-  if (const double slowest = profile.slowest_step_seconds(); slowest > 0) {
-    absl::StrAppendFormat(&summary, "; the slowest took %.1f us",
-                          1e6 * slowest);
-  }
-  PrintLine(summary);
-  PrintLine(
-      absl::StrFormat("latest step: awake bodies %d, pairs %d, contacts %d, "
-                      "joints %d, colors %d",
-                      profile.awake_bodies(), profile.pairs(),
-                      profile.contacts(), profile.joints(), profile.colors()));
 }
 
 }  // namespace

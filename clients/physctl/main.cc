@@ -33,6 +33,8 @@ constexpr Flag kFlags[] = {
     {"every", Flag::kCount, "K", "print poses after every K-th tick"},
     {"threads", Flag::kCount, "T",
      "accepted as by physd simulate; the daemon's own count applies"},
+    {"profile", Flag::kSwitch, "",
+     "add each phase's time, and counts of the work"},
     {"seconds", Flag::kSeconds, "S", "go on for S seconds"},
     {"velocities", Flag::kSwitch, "", "show velocities with the poses"},
     {"resume", Flag::kSwitch, "", "resume each world once it is being watched"},
@@ -74,14 +76,14 @@ constexpr Command kCommands[] = {
      R"(  physctl query demo '{"ray_cast": {"origin": {"y": 20}, "direction": {"y": -1}}}')"},
     {"pause", "NAME", "", "stop a world's clock", Pause},
     {"resume", "NAME", "", "let a world run in real time", Resume},
-    {"step", "NAME", "ticks every", "step a paused world", Step,
+    {"step", "NAME", "ticks every profile", "step a paused world", Step,
      "By default it takes one step."},
     {"profile", "NAME", "seconds", "show where a world's step time goes",
      Profile, "By default it covers every step so far."},
     {"delete", "NAME", "", "delete a world", Delete},
-    {"simulate", "FILE", "ticks every threads meshes-as-static",
+    {"simulate", "FILE", "ticks every threads profile meshes-as-static",
      "step a scene at full speed in a temporary world", Simulate,
-     "By default it takes 60 steps and prints after the last."},
+     "By default it takes 600 steps and prints after the last."},
 };
 
 std::vector<std::string> SplitWords(const char* text) {

@@ -19,6 +19,8 @@ void PrintJson(const google::protobuf::Message& message);
 void PrintIndentedJson(const google::protobuf::Message& message);
 // Lines up the columns.
 void PrintTable(const std::vector<Row>& rows);
+// Step time by phase, and the latest step's counts.
+void PrintProfile(const v1::Profile& profile, double tick_rate_hz);
 void Warn(const std::string& message);
 
 // A user's text, with control characters escaped.

@@ -60,13 +60,15 @@ class TemporaryWorld {
   std::thread cleaner_;
 };
 
-absl::StatusOr<v1::StepReport> StepBy(const Client& client,
-                                      const std::string& world,
-                                      uint64_t ticks) {
+// Returns the last call's response, with the events of all the calls.
+absl::StatusOr<v1::StepWorldResponse> StepBy(const Client& client,
+                                             const std::string& world,
+                                             uint64_t ticks) {
   v1::StepWorldRequest request;
   request.set_name(world);
   request.set_view(v1::STEP_VIEW_REPORT);
-  v1::StepReport report;
+  v1::StepWorldResponse last;
+  google::protobuf::RepeatedPtrField<v1::Event> events;
   for (; ticks > 0; ticks -= request.ticks()) {
     request.set_ticks(static_cast<int>(std::min(ticks, kMaxTicksPerCall)));
     absl::StatusOr<v1::StepWorldResponse> response = client.StepWorld(request);
@@ -75,12 +77,30 @@ absl::StatusOr<v1::StepReport> StepBy(const Client& client,
       return absl::ResourceExhaustedError(
           "the steps were taken, but their report is over 2 GiB");
     }
-    auto events = std::move(*report.mutable_events());
-    report = std::move(*response->mutable_report());
-    events.MergeFrom(report.events());
-    *report.mutable_events() = std::move(events);
+    last = *std::move(response);
+    events.MergeFrom(last.report().events());
   }
-  return report;
+  *last.mutable_report()->mutable_events() = std::move(events);
+  return last;
+}
+
+void PrintSteps(const Invocation& call, const Narrator& narrator,
+                v1::StepWorldResponse stepped) {
+  const v1::World& world = stepped.world();
+  v1::StepReport& report = *stepped.mutable_report();
+  const bool profile = call.arguments.Has("profile");
+  if (!call.json()) {
+    narrator.Print(report);
+    if (profile) PrintProfile(world.profile(), world.settings().tick_rate_hz());
+    return;
+  }
+  for (const v1::Event& event : report.events()) {
+    if (event.has_deep_overlap() || event.batch_finished().code() != 0) {
+      Warn(narrator.Describe(event));
+    }
+  }
+  if (profile) *report.mutable_profile() = world.profile();
+  PrintJson(report);
 }
 
 // Steps `ticks` times, and prints after every --every of them and at the end.
@@ -96,18 +116,9 @@ absl::Status StepAndPrint(const Invocation& call, const std::string& world,
   while (ticks > 0 && caught_signal == 0) {
     const uint64_t count = std::min(ticks, every);
     ticks -= count;
-    const auto report = StepBy(call.client, world, count);
-    if (!report.ok()) return report.status();
-    if (call.json()) {
-      for (const v1::Event& event : report->events()) {
-        if (event.has_deep_overlap() || event.batch_finished().code() != 0) {
-          Warn(narrator.Describe(event));
-        }
-      }
-      PrintJson(*report);
-    } else {
-      narrator.Print(*report);
-    }
+    auto stepped = StepBy(call.client, world, count);
+    if (!stepped.ok()) return stepped.status();
+    PrintSteps(call, narrator, *std::move(stepped));
     std::cout.flush();
   }
   return absl::OkStatus();
@@ -129,7 +140,7 @@ absl::Status Simulate(const Invocation& call) {
   request.set_paused(true);
   const auto created = CreateFromFile(call, call.words()[0], request);
   if (!created.ok()) return created.status();
-  return StepAndPrint(call, world.name(), call.arguments.Count("ticks", 60));
+  return StepAndPrint(call, world.name(), call.arguments.Count("ticks", 600));
 }
 
 }  // namespace physd::physctl

@@ -2,19 +2,25 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "clients/physctl/commands.h"
 #include "clients/physctl/output.h"
 
 namespace physd::physctl {
 namespace {
 
-// An error or warning about the file's contents names the file.
+// The file is the request's `scene`, so its paths start below that field.
+std::string InFile(const std::string& file, absl::string_view message) {
+  return absl::StrCat(file, ": ", absl::StripPrefix(message, "scene."));
+}
+
+// An error about the file's contents names the file.
 absl::Status AboutFile(const std::string& file, const absl::Status& status) {
   if (absl::IsUnavailable(status) || absl::IsAlreadyExists(status) ||
       std::string(status.message()).starts_with("name:")) {
     return status;
   }
-  return {status.code(), absl::StrCat(file, ": ", status.message())};
+  return {status.code(), InFile(file, status.message())};
 }
 
 template <typename Response>
@@ -38,12 +44,12 @@ absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
   absl::StatusOr<ImportedScene> imported = call.client.ImportSceneFile(
       file, {.meshes_as_static = call.arguments.Has("meshes-as-static")});
   if (!imported.ok()) return AboutFile(file, imported.status());
-  for (const auto& warning : imported->warnings) Warn(file + ": " + warning);
+  for (const auto& warning : imported->warnings) Warn(InFile(file, warning));
 
   *request.mutable_scene() = std::move(imported->scene);
   auto created = call.client.CreateWorld(request);
   if (!created.ok()) return AboutFile(file, created.status());
-  for (const auto& warning : created->warnings()) Warn(file + ": " + warning);
+  for (const auto& warning : created->warnings()) Warn(InFile(file, warning));
   return created;
 }
 

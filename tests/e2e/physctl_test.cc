@@ -200,6 +200,19 @@ TEST_F(Physctl, SimulateAgreesWithPhysdAndLeavesNoWorld) {
   EXPECT_EQ(WorldCount(), 0);
 }
 
+TEST_F(Physctl, SimulateProfilesOnRequest) {
+  const std::string scene = ExampleScene("wrecking_ball");
+  EXPECT_THAT(Succeed({"simulate", scene, "--ticks=5", "--profile"}),
+              AllOf(HasSubstr("narrow phase"), HasSubstr("joints 7")));
+  const v1::Profile profile =
+      ParseLines<v1::StepReport>(
+          Succeed({"simulate", scene, "--ticks=5", "--profile", "--json"}))
+          .at(0)
+          .profile();
+  EXPECT_EQ(profile.steps(), 5);
+  EXPECT_EQ(profile.joints(), 7);
+}
+
 TEST_F(Physctl, AnInterruptedSimulateLeavesNoWorld) {
   Process simulate(Command({"simulate", ExampleScene("spinning_blades"),
                             "--ticks=1000000000", "--every=1000", "--json"}));
@@ -214,8 +227,9 @@ TEST_F(Physctl, ABadSceneIsNamedWithItsField) {
   const std::string file = WriteFile(
       "bad.json",
       R"({"bodies": [{"colliders": [{"shape": {"sphere": {"radius": -1}}}]}]})");
-  EXPECT_THAT(Refuse({"simulate", file}),
-              AllOf(HasSubstr("bad.json: "), HasSubstr("sphere.radius")));
+  EXPECT_THAT(
+      Refuse({"simulate", file}),
+      AllOf(HasSubstr("bad.json: bodies[0]"), HasSubstr("sphere.radius")));
   EXPECT_THAT(Refuse({"create", "a", folder_ / "gone.json"}),
               HasSubstr("gone.json: No such file"));
   EXPECT_EQ(WorldCount(), 0);
