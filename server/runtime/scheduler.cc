@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -28,11 +29,8 @@ void Scheduler::Run(Time release, Time deadline, Task task) {
     ready_.emplace(deadline, std::move(task));
     WakeOne();
   } else {
-    const auto timer =
-        timers_.emplace(release, Timer{deadline, std::move(task)});
-    if (has_timekeeper_ && timer == timers_.begin())
-      timekeeper_wake_.notify_one();
-    if (!has_timekeeper_ && thread_owner != this) WakeOne();
+    timers_.emplace(release, Timer{deadline, std::move(task)});
+    if (thread_owner != this && NeedsAlarm()) WakeOne();
   }
   UpdateNextDue();
 }
@@ -46,9 +44,8 @@ void Scheduler::Stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
+    while (!sleepers_.empty()) WakeOne();
   }
-  timekeeper_wake_.notify_all();
-  sleeper_wake_.notify_all();
   for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 
@@ -78,10 +75,7 @@ void Scheduler::Work(int niceness) {
       Sleep(lock);
       continue;
     }
-    if (!ready_.empty() || !help_wanted_.empty() ||
-        (!timers_.empty() && !has_timekeeper_)) {
-      WakeOne();
-    }
+    if (!ready_.empty() || !help_wanted_.empty() || NeedsAlarm()) WakeOne();
     lock.unlock();
     std::exchange(task, nullptr)();
     lock.lock();
@@ -106,22 +100,32 @@ Scheduler::Task Scheduler::TakeTask() {
 }
 
 void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
+  Sleeper self = {NeedsAlarm() ? timers_.begin()->first : kNever};
+  sleepers_.push_back(&self);
   ++idle_count_;
-  if (timers_.empty() || has_timekeeper_) {
-    sleeper_wake_.wait(lock);
+  if (self.alarm == kNever) {
+    self.wake.wait(lock);
   } else {
-    has_timekeeper_ = true;
-    const Time release = timers_.begin()->first;
-    timekeeper_wake_.wait_until(lock, release);
-    has_timekeeper_ = false;
+    self.wake.wait_until(lock, self.alarm);
   }
   --idle_count_;
+  std::erase(sleepers_, &self);
 }
 
-// The thread that wakes will wake the next, if there is more to do.
+// Picks the one whose alarm matters least. It will wake the next, if there is
+// more to do.
 void Scheduler::WakeOne() {
-  const bool has_sleeper = idle_count_ > (has_timekeeper_ ? 1 : 0);
-  (has_sleeper ? sleeper_wake_ : timekeeper_wake_).notify_one();
+  if (sleepers_.empty()) return;
+  const auto chosen = std::ranges::max_element(sleepers_, {}, &Sleeper::alarm);
+  (*chosen)->wake.notify_one();
+  sleepers_.erase(chosen);
+}
+
+bool Scheduler::NeedsAlarm() const {
+  return !timers_.empty() &&
+         std::ranges::none_of(sleepers_, [this](const Sleeper* sleeper) {
+           return sleeper->alarm <= timers_.begin()->first;
+         });
 }
 
 void Scheduler::UpdateNextDue() {

@@ -17,7 +17,8 @@ namespace physd::runtime {
 
 // A pool that runs, of the tasks whose time has come, the one with the earliest
 // deadline. Threads with nothing to do help with large steps, and leave them
-// when a task is due. One sleeping thread keeps time for all.
+// when a task is due. While any thread sleeps, one is set to wake no later than
+// the next release, so a tick usually costs a single wake-up.
 class Scheduler final : public Executor {
  public:
   using Task = std::function<void()>;
@@ -46,11 +47,18 @@ class Scheduler final : public Executor {
     Task task;
   };
 
+  struct Sleeper {
+    Time alarm;
+    std::condition_variable wake;
+  };
+
   void Work(int niceness);
   // These need the mutex.
   Task TakeTask();
   void Sleep(std::unique_lock<std::mutex>& lock);
   void WakeOne();
+  // Whether the next release would pass with no sleeper's alarm going off.
+  bool NeedsAlarm() const;
   void UpdateNextDue();
 
   const int thread_count_;
@@ -59,9 +67,8 @@ class Scheduler final : public Executor {
   std::multimap<Time, Timer> timers_;
   std::multimap<Time, Task> ready_;
   std::deque<Task> help_wanted_;
-  std::condition_variable timekeeper_wake_;
-  std::condition_variable sleeper_wake_;
-  bool has_timekeeper_ = false;
+  // Those that have not been woken.
+  std::vector<Sleeper*> sleepers_;
   bool stopping_ = false;
   // Written under the mutex, and read without it by ShouldYield.
   std::atomic<int> idle_count_ = 0;
