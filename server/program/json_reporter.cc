@@ -30,8 +30,8 @@ class JsonReporter final : public Reporter {
   }
 
  private:
-  // A write wakes the reader, which may take a processor from the steps.
-  static constexpr size_t kMostHeldBytes = size_t{256} << 10;
+  // About what a pipe holds.
+  static constexpr size_t kMostHeldBytes = size_t{56} << 10;
 
   void AddTo(const char* list, const google::protobuf::Message& item) {
     if (open_list_ == list) {
