@@ -1,5 +1,19 @@
-add_library(physd_rpc STATIC server.cc streams.cc)
+# gRPC implements the health service, but has no descriptor for reflection.
+set(health grpc/health/v1/health)
+find_path(PHYSD_GRPC_PROTO_DIR ${health}.proto
+          PATH_SUFFIXES share/grpc-proto REQUIRED)
+add_custom_command(
+  OUTPUT ${health}.pb.cc ${health}.pb.h
+  COMMAND protobuf::protoc --cpp_out=. --proto_path=${PHYSD_GRPC_PROTO_DIR}
+          ${health}.proto
+  COMMENT "Generating the health service's C++ code")
+add_library(physd_health STATIC ${health}.pb.cc)
+target_include_directories(physd_health SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(physd_health PUBLIC protobuf::libprotobuf)
+target_compile_options(physd_health PRIVATE -w -O0)
+
+add_library(physd_rpc STATIC nudger.cc server.cc streams.cc)
 target_link_libraries(physd_rpc
   PUBLIC physd_runtime
-  PRIVATE physd_grpc gRPC::grpc++_reflection)
+  PRIVATE physd_grpc physd_health gRPC::grpc++_reflection)
 physd_build_as_unit(physd_rpc)

@@ -6,11 +6,13 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "physd/v1/world_service.grpc.pb.h"
+#include "server/rpc/nudger.h"
 #include "server/rpc/streams.h"
 #include "server/runtime/host.h"
 #include "server/scene/errors.h"
@@ -97,6 +99,8 @@ class GrpcServer final : public Server {
 
   bool Listen(const std::string& machine, uint32_t port) {
     grpc::EnableDefaultHealthCheckService(true);
+    // Links the descriptor in, for reflection to find.
+    grpc::health::v1::HealthCheckRequest::descriptor();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     int bound_port = 0;
@@ -127,6 +131,7 @@ class GrpcServer final : public Server {
   Service service_;
   std::unique_ptr<grpc::Server> server_;
   std::string address_;
+  std::jthread nudger_ = StartNudger();
 };
 
 }  // namespace

@@ -151,15 +151,18 @@ TEST_F(Serve, EndsStreamsAndExitsCleanlyOnSigterm) {
 
 // The two services' messages are short enough to spell out as bytes.
 TEST_F(Serve, AnswersHealthChecksAndReflection) {
-  const std::string service = "\x15physd.v1.WorldService";
+  const std::string worlds = "\x15physd.v1.WorldService";
+  const std::string health = "\x15grpc.health.v1.Health";
   const std::string serving = "\x08\x01";
   EXPECT_EQ(CallRaw("/grpc.health.v1.Health/Check", ""), serving);
-  EXPECT_EQ(CallRaw("/grpc.health.v1.Health/Check", "\x0a" + service), serving);
-  const std::string file_containing_symbol = "\x22";
-  EXPECT_THAT(
-      CallRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
-              file_containing_symbol + service),
-      HasSubstr("WatchWorlds"));
+  EXPECT_EQ(CallRaw("/grpc.health.v1.Health/Check", "\x0a" + worlds), serving);
+  const auto file_containing = [&](const std::string& symbol) {
+    return CallRaw(
+        "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+        "\x22" + symbol);
+  };
+  EXPECT_THAT(file_containing(worlds), HasSubstr("WatchWorlds"));
+  EXPECT_THAT(file_containing(health), HasSubstr("HealthCheckResponse"));
 }
 
 TEST_F(Serve, RefusesAPortThatIsTaken) {

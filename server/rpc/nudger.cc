@@ -1,0 +1,44 @@
+#include "server/rpc/nudger.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+#include "grpcpp/create_channel.h"
+#include "grpcpp/generic/generic_stub.h"
+
+namespace physd::rpc {
+namespace {
+
+constexpr std::chrono::milliseconds kNudgePeriod(500);
+
+// Clients and servers share the callback threads.
+void Nudge(grpc::GenericStub& stub) {
+  struct Exchange {
+    grpc::ClientContext context;
+    grpc::ByteBuffer request{nullptr, 0};
+    grpc::ByteBuffer response;
+  };
+  const auto exchange = std::make_shared<Exchange>();
+  stub.UnaryCall(&exchange->context, "nudge", {}, &exchange->request,
+                 &exchange->response, [exchange](const grpc::Status&) {});
+}
+
+}  // namespace
+
+std::jthread StartNudger() {
+  return std::jthread([](const std::stop_token& stop) {
+    // With no credentials, a channel connects to nothing and fails each call.
+    grpc::GenericStub stub(grpc::CreateChannel("", nullptr));
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any timer;
+    while (!timer.wait_for(lock, stop, kNudgePeriod,
+                           [&] { return stop.stop_requested(); })) {
+      Nudge(stub);
+    }
+  });
+}
+
+}  // namespace physd::rpc
