@@ -37,8 +37,14 @@ inline bool Recycle(const Tuning& tuning, const Body& a, const Body& b,
                                                 0.25F * tuning.least_margin)) {
     return false;
   }
+  // Soft contacts give a little under load. If normals followed that, a tall
+  // wall would buckle like a rubber one.
+  const bool follows =
+      !a.dynamic() ||
+      LengthSquared(VectorPart(turn) - VectorPart(contact.manifolds[0].turn)) >
+          Square(0.5F * kGiveAngle);
   for (Manifold& manifold : contact.manifolds) {
-    manifold.turn = turn;
+    if (follows) manifold.turn = turn;
     manifold.slip = slip;
     manifold.twist = twist;
   }

@@ -43,6 +43,8 @@ inline constexpr float kDeepOverlapShare = 0.5F;
 
 // A pair that has turned less than this, in radians, keeps its manifolds.
 inline constexpr float kRecycleAngle = 0.02F;
+// Kept manifolds turn with a dynamic body in steps of this.
+inline constexpr float kGiveAngle = 0.003F;
 // A one-way collider holds contacts whose normal has this cosine with its own.
 inline constexpr float kOneWayCosine = 0.5F;
 

@@ -119,11 +119,10 @@ HWY_INLINE void LoadGeometry(const SolverContext& context,
   block.tangent = Rotate(turn, tangent.xyz);
   block.rolling_radius_a = arm_a.w;
   block.rolling_radius_b = arm_b.w;
-  const WideVector turned_arm = Rotate(turn, arm_b.xyz);
+  block.a.arm = Rotate(turn, arm_a.xyz);
+  block.b.arm = Rotate(turn, arm_b.xyz);
   const WideVector swing =
-      Cross(twist.xyz, AddScaled(turned_arm, block.normal, arm_b.w));
-  block.b.arm = turned_arm + swing;
-  block.a.arm = Rotate(turn, arm_a.xyz) + slip.xyz + swing;
+      Cross(twist.xyz, AddScaled(block.b.arm, block.normal, arm_b.w));
   if (!block.ground) block.a.mass.Load(*context.bodies, block.a.slots, slip.w);
   block.b.mass.Load(*context.bodies, block.b.slots, twist.w);
 

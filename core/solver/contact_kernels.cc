@@ -14,6 +14,14 @@ HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 namespace {
 
+// What a pass wants of a point: an opening speed of -bias, with `share` of the
+// impulse which that needs.
+struct Aim {
+  Wide bias;
+  Wide share;
+};
+using Aims = std::array<Aim, 4>;
+
 // Solves a block's points one after another, and then pushes the bodies.
 class PointSolver {
  public:
@@ -22,17 +30,23 @@ class PointSolver {
         pair_(pair),
         opening_(block.Opening(pair.Linear(), pair.Angular())) {}
 
-  // Aims at an opening speed of -bias, with `share` of the impulse that needs.
-  HWY_INLINE void Solve(const WidePoint& point, Wide bias, Wide share,
-                        Wide& impulse) {
-    const Wide wanted =
-        FusedMinus(point.mass, point.Of(opening_) + bias, impulse);
-    const Wide change = hn::Max(wanted * share, Zeros()) - impulse;
-    impulse += change;
+  HWY_INLINE Wide Wanted(const WidePoint& point, const Aim& aim,
+                         Wide impulse) const {
+    return hn::Max(
+        FusedMinus(point.mass, point.Of(opening_) + aim.bias, impulse) *
+            aim.share,
+        Zeros());
+  }
+
+  HWY_INLINE void Change(const WidePoint& point, Wide next, Wide& impulse) {
+    const Wide change = next - impulse;
+    impulse = next;
     opening_ = AddScaled(opening_, block_.Response(point), change);
     load_ = {load_.x + change, Fused(point.u, change, load_.y),
              Fused(point.v, change, load_.z)};
   }
+
+  HWY_INLINE Wide added_load() const { return load_.x; }
 
   HWY_INLINE void Apply() {
     pair_.Apply(block_.normal * load_.x, block_.Tilting(load_));
@@ -44,6 +58,39 @@ class PointSolver {
   WideVector opening_;
   WideVector load_ = ZeroVector();
 };
+
+// Returns the sum of the impulses. One round is enough for a steady load, but
+// would tip a box that lands flat, so a manifold that is struck gets more.
+HWY_INLINE Wide SolvePoints(const Aims& aims, ContactBlock& block,
+                            WidePair& pair) {
+  constexpr int kRoundsForImpact = 4;
+  PointSolver solver(block, pair);
+  Wide before = Zeros();
+  for (int i = 0; i < block.point_count; ++i) {
+    WidePoint& point = block.points[i];
+    before += point.impulse;
+    solver.Change(point, solver.Wanted(point, aims[i], point.impulse),
+                  point.impulse);
+  }
+  if (block.point_count > 1) {
+    const Mask struck =
+        hn::And(hn::Abs(solver.added_load()) > Splat(0.25F) * before,
+                block.first_separation[1] < Splat(0.5F * kFarGap));
+    for (int round = hn::AllFalse(Tag(), struck) ? 0 : kRoundsForImpact;
+         round > 0; --round) {
+      for (int i = 0; i < block.point_count; ++i) {
+        WidePoint& point = block.points[i];
+        solver.Change(
+            point,
+            hn::IfThenElse(struck, solver.Wanted(point, aims[i], point.impulse),
+                           point.impulse),
+            point.impulse);
+      }
+    }
+  }
+  solver.Apply();
+  return hn::Max(before + solver.added_load(), Zeros());
+}
 
 HWY_INLINE void WarmStart(const SolverContext& context,
                           const ContactBlock& block) {
@@ -71,45 +118,46 @@ HWY_INLINE void Solve(const SolverContext& context, ContactBlock& block) {
       block.ground ? context.ground_contact : context.contact;
   const Wide rate = Splat(1 / tuning.substep_seconds);
   const Wide share = Splat(soft.impulse_share());
-  WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  PointSolver solver(block, pair);
+  Aims aims;
   for (int i = 0; i < block.point_count; ++i) {
-    WidePoint& point = block.points[i];
-    const Mask apart = point.separation > Zeros();
-    const Wide push = hn::Max(point.separation * Splat(soft.bias_rate),
+    const Wide separation = block.points[i].separation;
+    const Mask apart = separation > Zeros();
+    const Wide push = hn::Max(separation * Splat(soft.bias_rate),
                               Splat(-tuning.push_out_speed));
-    solver.Solve(point, hn::IfThenElse(apart, point.separation * rate, push),
-                 hn::IfThenElse(apart, Splat(1), share), point.impulse);
+    aims[i] = {hn::IfThenElse(apart, separation * rate, push),
+               hn::IfThenElse(apart, Splat(1), share)};
   }
-  solver.Apply();
+  WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  SolvePoints(aims, block, pair);
   pair.Store();
 }
 
 // How the gaps have changed since the step began. Turning the normal backwards
 // serves all points at once. Round shapes are followed at their axes, so that
-// rolling opens no gap.
-HWY_INLINE WideVector GapChange(const ContactBlock& block,
-                                const Delta* deltas) {
+// rolling opens no gap. `shift` is set to how b's centre has moved from a's.
+HWY_INLINE WideVector GapChange(const ContactBlock& block, const Delta* deltas,
+                                WideVector& shift) {
   const WideDelta of_b = block.b.slots.Load(deltas);
+  shift = of_b.shift;
   WideVector tilt = Displacement(Conjugate(of_b.turn), block.normal);
   Wide center =
-      Dot(block.normal, of_b.shift) +
       Dot(tilt, AddScaled(block.b.arm, block.normal, block.rolling_radius_b));
   if (block.a.slots.moving) {
     const WideDelta of_a = block.a.slots.Load(deltas);
     const WideVector tilt_a = Displacement(Conjugate(of_a.turn), block.normal);
-    center -= Dot(block.normal, of_a.shift) +
-              Dot(tilt_a, SubtractScaled(block.a.arm, block.normal,
+    shift = shift - of_a.shift;
+    center -= Dot(tilt_a, SubtractScaled(block.a.arm, block.normal,
                                          block.rolling_radius_a));
     tilt = tilt - tilt_a;
   }
-  return {center, Dot(tilt, block.tangent), Dot(tilt, block.Bitangent())};
+  return {center + Dot(block.normal, shift), Dot(tilt, block.tangent),
+          Dot(tilt, block.Bitangent())};
 }
 
-HWY_INLINE void SolveFriction(const ContactBlock& block, Wide load,
+HWY_INLINE void SolveFriction(const ContactBlock& block,
+                              const WideVector& velocity, Wide load,
                               WideVector& impulse, WidePair& pair) {
   const WideVector bitangent = block.Bitangent();
-  const WideVector velocity = pair.Linear();
   Wide slide_u = Dot(velocity, block.tangent);
   Wide slide_v = Dot(velocity, bitangent);
   if (block.features & Manifold::kConveys) {
@@ -147,30 +195,36 @@ HWY_INLINE void ResistRolling(ContactBlock& block, Wide load, WidePair& pair) {
   block.rolling_impulse = next;
 }
 
-// A point that has not arrived by the end of the step keeps its speed: the next
-// step needs that for the bounce.
+// A manifold that has not arrived by the end of the step keeps its speed: the
+// next step needs that for the bounce.
 HWY_INLINE void Relax(const SolverContext& context, bool last,
                       ContactBlock& block) {
   const Tuning& tuning = context.state->tuning;
   const Wide rate = Splat(1 / tuning.substep_seconds);
-  const Wide reach = Splat(last ? 0.5F * tuning.near_gap : kFarGap);
-  const WideVector change = GapChange(block, context.bodies->deltas.data());
-  WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  PointSolver solver(block, pair);
-  Wide load = Zeros();
+  WideVector shift;
+  const WideVector change =
+      GapChange(block, context.bodies->deltas.data(), shift);
+  Wide nearest = Splat(kFarGap);
   for (int i = 0; i < block.point_count; ++i) {
     WidePoint& point = block.points[i];
     point.separation = block.first_separation[i] + point.Of(change);
-    const Wide gap = hn::IfThenElse(point.separation > reach, Splat(kFarGap),
-                                    hn::Max(point.separation, Zeros()));
-    solver.Solve(point, gap * rate, Splat(1), point.impulse);
-    load += point.impulse;
-    block.total_impulse[i] += point.impulse;
+    nearest = hn::Min(nearest, point.separation);
   }
-  solver.Apply();
+  const Wide least_gap = hn::IfThenElseZero(
+      nearest > Splat(last ? 0.5F * tuning.near_gap : kFarGap), Splat(kFarGap));
+  Aims aims;
+  for (int i = 0; i < block.point_count; ++i) {
+    aims[i] = {hn::Max(block.points[i].separation, least_gap) * rate, Splat(1)};
+  }
+  WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  const Wide load = SolvePoints(aims, block, pair);
+  for (int i = 0; i < block.point_count; ++i) {
+    block.total_impulse[i] += block.points[i].impulse;
+  }
   if (block.features & Manifold::kResistsRolling)
     ResistRolling(block, load, pair);
-  SolveFriction(block, load, block.friction_impulse, pair);
+  SolveFriction(block, pair.LinearAfter(shift, 0.5F * tuning.substep_seconds),
+                load, block.friction_impulse, pair);
   pair.Store();
 }
 
@@ -184,10 +238,15 @@ HWY_INLINE Mask FindBounces(const SolverContext& context,
   const Wide gain = Dot(block.normal, block.a.slots.Load(forcing).xyz -
                                           block.b.slots.Load(forcing).xyz);
   const Wide lag = gain * Splat(0.5F);
+  Wide total = Zeros();
+  for (int i = 0; i < block.point_count; ++i) total += block.total_impulse[i];
   Mask any = hn::FirstN(Tag(), 0);
   for (int i = 0; i < block.point_count; ++i) {
     const WidePoint& point = block.points[i];
-    const Mask struck = block.total_impulse[i] > Zeros();
+    // Three corners can take the whole of a blow that reached four.
+    const Mask struck = hn::Or(
+        block.total_impulse[i] > Zeros(),
+        hn::And(total > Zeros(), point.separation < Splat(tuning.near_gap)));
     const Wide start = hn::Max(lag - point.Of(block.first_opening), Zeros());
     const Wide gap =
         hn::IfThenElseZero(struck, hn::Max(block.first_separation[i], Zeros()));
@@ -217,7 +276,10 @@ HWY_INLINE void Bounce(const SolverContext& context, ContactBlock& block) {
   PointSolver solver(block, pair);
   for (int round = 0; round < kRounds; ++round) {
     for (int i = 0; i < block.point_count; ++i) {
-      solver.Solve(block.points[i], biases[i], share, impulses[i]);
+      const WidePoint& point = block.points[i];
+      solver.Change(point,
+                    solver.Wanted(point, {biases[i], share}, impulses[i]),
+                    impulses[i]);
     }
   }
   solver.Apply();
@@ -229,7 +291,7 @@ HWY_INLINE void Bounce(const SolverContext& context, ContactBlock& block) {
         hn::IfThenZeroElse(bounces, block.points[i].impulse);
   }
   WideVector friction = ZeroVector();
-  SolveFriction(block, load, friction, pair);
+  SolveFriction(block, pair.Linear(), load, friction, pair);
   block.friction_impulse =
       Select(bounces, ZeroVector(), block.friction_impulse);
   pair.Store();

@@ -170,6 +170,15 @@ class WidePair {
     return AddCross(of_b_.linear, of_b_.angular, b_.arm) -
            AddCross(of_a_.linear, of_a_.angular, a_.arm);
   }
+  // The same where b will be, `seconds` after it has moved by `shift` from a.
+  // With the arms as they were, a load would spiral off a turntable.
+  HWY_INLINE WideVector LinearAfter(const WideVector& shift,
+                                    float seconds) const {
+    if (!a_.slots.moving) return Linear();
+    return AddCross(
+        Linear(), AddScaled(shift, of_b_.linear - of_a_.linear, Splat(seconds)),
+        of_a_.angular);
+  }
   HWY_INLINE WideVector Angular() const {
     return of_b_.angular - of_a_.angular;
   }

@@ -38,8 +38,11 @@ void WatchStillness(float seconds, const Delta& delta, Body& body) {
   const float speed = length(body.linear) + length(body.angular) * body.extent;
   const float moved =
       length(delta.shift) + 2 * length(VectorPart(delta.turn)) * body.extent;
-  const bool still =
-      speed < body.sleep_speed && moved < 2 * body.sleep_speed * seconds;
+  const bool gathers_speed =
+      body.colors == 0 &&
+      (body.acceleration != Vec3(0) || body.torque != Vec3(0));
+  const bool still = !gathers_speed && speed < body.sleep_speed &&
+                     moved < 2 * body.sleep_speed * seconds;
   body.still_seconds = still ? body.still_seconds + seconds : 0;
 }
 
