@@ -78,6 +78,7 @@ TEST(GltfFiles, BrokenStructureIsNamed) {
   EXPECT_EQ(Refusal("{}"), "asset: is missing");
   EXPECT_EQ(Refusal(std::string(100'000, '[') + std::string(100'000, ']')),
             "the file: must be an object");
+  // NOLINTNEXTLINE(bugprone-string-constructor): the length is the point.
   EXPECT_THAT(Refusal(std::string(20'000'001, '[')), HasSubstr("the limit"));
   EXPECT_EQ(Refusal(Sample().Glb().substr(0, 100)),
             "the .glb file is cut short");
