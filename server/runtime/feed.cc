@@ -1,5 +1,6 @@
 #include "server/runtime/feed.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace physd::runtime {
@@ -8,6 +9,9 @@ namespace {
 // What may queue behind a write before the worlds start to merge their frames.
 constexpr size_t kRoomBytes = size_t{64} << 10;
 constexpr size_t kRoomBytesPerWorld = size_t{16} << 10;
+// At about 130 bytes an event, these bound what a stalled reader costs.
+constexpr size_t kMostOwedByWorld = 100'000;
+constexpr size_t kMostOwedInAll = 1'000'000;
 constexpr std::chrono::seconds kBeatPeriod(5);
 
 }  // namespace
@@ -36,6 +40,10 @@ void Feed::Beat() {
   wrote_since_beat_ = false;
   Pump(std::move(lock));
   StartHeartbeats();
+}
+
+size_t Feed::most_owed() const {
+  return std::min(kMostOwedByWorld, kMostOwedInAll / wakes_.size());
 }
 
 bool Feed::HasRoom(size_t seat) {

@@ -39,6 +39,10 @@ class Feed : public std::enable_shared_from_this<Feed> {
 
   void StartHeartbeats();
 
+  // How many ids and events each world may keep for it. Past that, the world
+  // drops them and will send itself whole.
+  size_t most_owed() const;
+
   // If there is none, the seat will be woken once there is.
   bool HasRoom(size_t seat);
   // A feed of several worlds waits for other tasks with this deadline, so that

@@ -58,7 +58,7 @@ void Publisher::Owe(Subscriber& subscriber, const scene::Changes& changes) {
   if (!subscriber.owed) subscriber.owed = std::make_unique<scene::Changes>();
   // One frame alone is never too much, or a large world's reader could not skip
   // even one without losing events.
-  if (subscriber.owed->size() > kMostOwed) {
+  if (subscriber.owed->size() > subscriber.feed->most_owed()) {
     subscriber.owed.reset();
     subscriber.whole = v1::WHOLE_REASON_LAGGED;
   } else {

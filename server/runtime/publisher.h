@@ -23,9 +23,6 @@ struct Subscription {
 // have been given every change to the model, and `header` must be current.
 class Publisher {
  public:
-  // A subscriber that is owed more ids and events than this gets a whole world.
-  static constexpr size_t kMostOwed = 100'000;
-
   Publisher(const scene::Model& model, const v1::Frame& header)
       : model_(model), header_(header) {}
 
