@@ -61,8 +61,7 @@ class MessageBuilder {
       map_keys_.clear();
       return Enter(Level::Kind::kMap, top().message, field);
     }
-    if (WantsContainer() || field->message_type() == nullptr ||
-        IsFieldMask(*field)) {
+    if (WantsContainer() || field->message_type() == nullptr) {
       return Unexpected("an object");
     }
     return CheckOneof() && Enter(Level::Kind::kMessage, AddMessage(), nullptr);

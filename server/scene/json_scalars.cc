@@ -116,6 +116,13 @@ std::string EnumNames(const google::protobuf::EnumDescriptor& type) {
   return absl::StrCat("one of ", absl::StrJoin(names, ", "));
 }
 
+bool IsFieldMask(const FieldDescriptor& field) {
+  const auto* type = field.message_type();
+  return type != nullptr &&
+         type->well_known_type() ==
+             google::protobuf::Descriptor::WELLKNOWNTYPE_FIELDMASK;
+}
+
 // Each method returns false if there was no value to store.
 class FieldSlot {
  public:
@@ -230,13 +237,6 @@ const FieldDescriptor* FindField(const google::protobuf::Descriptor& type,
     }
   }
   return nullptr;
-}
-
-bool IsFieldMask(const FieldDescriptor& field) {
-  const auto* type = field.message_type();
-  return type != nullptr &&
-         type->well_known_type() ==
-             google::protobuf::Descriptor::WELLKNOWNTYPE_FIELDMASK;
 }
 
 }  // namespace physd::scene

@@ -27,8 +27,6 @@ const char* ExpectedJson(const google::protobuf::FieldDescriptor& field);
 const google::protobuf::FieldDescriptor* FindField(
     const google::protobuf::Descriptor& type, const std::string& name);
 
-bool IsFieldMask(const google::protobuf::FieldDescriptor& field);
-
 }  // namespace physd::scene
 
 #endif  // PHYSD_SERVER_SCENE_JSON_SCALARS_H_

@@ -18,7 +18,7 @@ constexpr int kMostQueries = 10'000;
 // With these, a response stays under 4 MiB.
 constexpr int kMostAnswers = 30'000;
 constexpr int kLongestPage = 1000;
-constexpr size_t kMostPageBytes = size_t{2} << 20;
+constexpr size_t kMostPageBytes = size_t{3} << 20;
 
 QueryFilter ReadFilter(const v1::QueryFilter& message) {
   QueryFilter filter = {.include_sensors = message.include_sensors(),
@@ -123,10 +123,15 @@ absl::Status ListPage(const Model& model, const Request& request,
   }
   size_t bytes = 0;
   auto next = std::ranges::lower_bound(ids, Id{first});
-  while (next != ids.end() && page.size() < *size && bytes < kMostPageBytes) {
+  while (next != ids.end() && page.size() < *size) {
     Message* message = page.Add();
-    describe(model, *next++, message);
+    describe(model, *next, message);
     bytes += message->ByteSizeLong();
+    if (bytes > kMostPageBytes && page.size() > 1) {
+      page.RemoveLast();
+      break;
+    }
+    ++next;
   }
   if (next != ids.end()) next_token = absl::StrCat(Number(*next));
   return absl::OkStatus();

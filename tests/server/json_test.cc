@@ -50,6 +50,15 @@ TEST(SceneJson, AcceptsFilesAsPeopleSaveThem) {
             "bodies { id: 2 type: BODY_TYPE_STATIC mass: 1.5 }");
 }
 
+TEST(SceneJson, TakesAMaskAsAnObjectToo) {
+  v1::Command command;
+  ASSERT_EQ(scene::ReadJson(R"({"restore_defaults": {"paths": ["a", "b.c"]}})",
+                            command),
+            absl::OkStatus());
+  EXPECT_THAT(command.restore_defaults().paths(),
+              testing::ElementsAre("a", "b.c"));
+}
+
 TEST(SceneJson, NamesTheFieldAtFault) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {R"({"bodies": [{}, {"velocty": 1}]})", "bodies[1]"},
