@@ -1,5 +1,4 @@
 // The commands that show worlds, bodies and joints.
-#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -146,12 +145,6 @@ absl::Status List(const Invocation& call) {
 absl::Status Get(const Invocation& call) {
   const Arguments& arguments = call.arguments;
   const std::string& world = call.words()[0];
-  if (std::ranges::count_if(std::vector{"body", "bodies", "joint", "joints"},
-                            [&](auto flag) { return arguments.Has(flag); }) >
-      1) {
-    return absl::InvalidArgumentError(
-        "give only one of --body, --bodies, --joint and --joints");
-  }
   if (arguments.Has("bodies")) {
     return Show(call, AllBodies(call.client, world), PrintBodies);
   }

@@ -53,6 +53,8 @@ struct Command {
   const char* summary;
   absl::Status (*run)(const Invocation&);
   const char* details = "";
+  // Flags of which at most one may be given.
+  const char* rivals = "";
 };
 
 constexpr Command kCommands[] = {
@@ -61,9 +63,11 @@ constexpr Command kCommands[] = {
      "With no FILE the world is empty."},
     {"list", "", "", "list the daemon's worlds", List},
     {"get", "NAME", "bodies body joints joint",
-     "show a world, its bodies or its joints", Get},
+     "show a world, its bodies or its joints", Get, "",
+     "bodies body joints joint"},
     {"watch", "NAME...", "every velocities seconds resume",
-     "print poses and events as they happen", Watch},
+     "print poses and events as they happen", Watch,
+     "With --json it prints every frame.", "json every"},
     {"apply", "NAME COMMANDS", "at-tick skip-missing",
      "change a world with a batch of commands", Apply,
      "COMMANDS is a JSON object or array, a file of it, or - for standard "
@@ -130,6 +134,12 @@ absl::Status CheckUsage(const Command& command, const Arguments& arguments) {
       return absl::InvalidArgumentError(
           absl::StrCat(command.name, " does not take --", flag));
     }
+  }
+  std::vector<std::string> rivals = SplitWords(command.rivals);
+  std::erase_if(rivals, [&](const auto& flag) { return !arguments.Has(flag); });
+  if (rivals.size() > 1) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("give --", rivals[0], " or --", rivals[1], ", not both"));
   }
   const std::string pattern = command.words;
   const size_t named = SplitWords(command.words).size();

@@ -152,10 +152,6 @@ std::jthread CancelAfter(double seconds, FrameStream& stream) {
 
 absl::Status Watch(const Invocation& call) {
   const Arguments& arguments = call.arguments;
-  if (call.json() && arguments.Has("every")) {
-    return absl::InvalidArgumentError(
-        "--json prints every frame: drop --every");
-  }
   v1::WatchWorldsRequest request;
   request.set_include_velocities(arguments.Has("velocities"));
   std::map<std::string, FramePrinter> printers;

@@ -244,6 +244,8 @@ TEST_F(Physctl, MisuseIsExplained) {
               HasSubstr("does not take --ticks"));
   EXPECT_THAT(Refuse({"step", "a", "--ticks=-3"}, 2),
               HasSubstr("--ticks must"));
+  EXPECT_THAT(Refuse({"get", "a", "--bodies", "--joint=1"}, 2),
+              HasSubstr("give --bodies or --joint"));
   EXPECT_THAT(Refuse({"list", "--colour"}, 2),
               HasSubstr("unknown flag --colour"));
 }
