@@ -105,8 +105,8 @@ absl::StatusOr<std::unique_ptr<Simulation>> Simulation::Load(
 absl::Status Simulation::LoadScript(const v1::Scene& scene) {
   std::vector<int> order(scene.script_size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {},
-                           [&](int i) { return scene.script(i).tick(); });
+  std::ranges::sort(
+      order, {}, [&](int i) { return std::pair(scene.script(i).tick(), i); });
   Batch rehearsal(model_);
   for (const int i : order) {
     const v1::ScriptEntry& entry = scene.script(i);

@@ -101,6 +101,17 @@ TEST_F(Queries, ThatAreBadNameTheirField) {
                       "queries[1].body_contacts.id"));
 }
 
+TEST_F(Queries, AreRefusedOnlyPastTheLimitOfHits) {
+  auto request = Parse<v1::QueryWorldRequest>(R"(world: 'w' queries {
+      closest_point { max_hits: 9 filter { include_sensors: true } } })");
+  while (request.queries_size() < 10'000)
+    *request.add_queries() = request.queries(0);
+  EXPECT_TRUE(Try(&Stub::QueryWorld, request).ok());
+  Apply({"add_body {" + BodyFields(4, kBall) + "}"});
+  EXPECT_TRUE(Refused(Try(&Stub::QueryWorld, request).status(),
+                      absl::StatusCode::kResourceExhausted, "queries[7500]"));
+}
+
 using Lists = ServiceTest;
 
 TEST_F(Lists, GoOnAfterEditsBetweenPages) {

@@ -177,6 +177,22 @@ TEST_F(Refusals, OfABadBatchForLaterComeAtOnce) {
               kInvalid, "commands[0].add_body.mass"));
 }
 
+TEST_F(Refusals, OfAFullQueueEndOnceItDrains) {
+  auto request = Parse<v1::ApplyCommandsRequest>("world: 'w' tick: 61");
+  v1::Body& body = *request.add_commands()->mutable_update_body();
+  body.set_id(2);
+  body.set_user_data(std::string(4096, 'u'));
+  while (request.commands_size() < 2048)
+    *request.add_commands() = request.commands(0);
+  for (int i = 0; i < 7; ++i)
+    ASSERT_TRUE(Try(&Stub::ApplyCommands, request).ok());
+  request.set_tick(62);
+  EXPECT_TRUE(Refused(Try(&Stub::ApplyCommands, request).status(),
+                      absl::StatusCode::kResourceExhausted, "tick"));
+  Step();
+  EXPECT_TRUE(Try(&Stub::ApplyCommands, request).ok());
+}
+
 TEST_F(Refusals, OfTooManyCommands) {
   auto request = Parse<v1::ApplyCommandsRequest>("world: 'w'");
   for (int i = 0; i <= 100'000; ++i) request.add_commands();

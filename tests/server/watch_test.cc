@@ -1,6 +1,7 @@
 // The guarantees of WatchWorlds.
 #include <random>
 
+#include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "tests/server/watcher.h"
 
@@ -212,32 +213,32 @@ TEST_F(Watching, EndsWithTheDaemonEvenIfItIsNotRead) {
 
 // $0 and $1 are ids, and $2 to $4 are lengths.
 std::string RandomCommand(std::mt19937& random) {
-  static const std::vector<std::string> forms = {
-      "add_body { id: $0 position { x: $2 y: $3 z: $4 } colliders { id: $0" +
-          kCube + "} }",
-      "add_body { id: $0 position { x: $2 y: $3 } colliders { shape_name: 's' "
-      "} }",
-      "remove_body { id: $0 }",
-      "update_body { id: $0 type: BODY_TYPE_KINEMATIC }",
-      "update_body { id: $0 type: BODY_TYPE_STATIC }",
-      "update_body { id: $0 mass: $2 } restore_defaults { paths: 'type' }",
-      "add_collider { id: $1 body_id: $0 position { x: $2 }" + kBall + "}",
-      "remove_collider { id: $0 }",
-      "update_collider { id: $0 sensor: true }",
-      "update_collider { id: $0 sensor: false shape_name: 's' }",
-      "update_collider { id: $0 filter { layers: $1 mask: $0 } }",
-      "add_joint { id: $0 body_a: $0 body_b: $1 distance { length: $2 } "
-      "break_force: 5e4 }",
-      "update_joint { id: $0 body_b: $1 collide_connected: true }",
-      "remove_joint { id: $0 }",
-      "add_shape { name: 's' shape { capsule { radius: 0.4 half_height: $2 } } "
-      "}",
-      "remove_shape { name: 's' }",
-      "teleport { id: $0 position { x: $2 y: $3 z: $4 } }",
-      "set_velocity { id: $0 linear { x: $2 } angular { y: $3 } }",
-      "set_kinematic_target { id: $0 position { y: $2 } ticks: 9 }",
-      "apply_impulse { id: $0 impulse { y: $2 } }",
-      "update_settings { substeps: $0 }"};
+  static const std::vector<std::string> forms = absl::StrSplit(R"(
+      add_body { id: $0 position { x: $2 y: $3 z: $4 } colliders { id: $0
+          shape { box { half_extents { x: 0.5 y: 0.5 z: 0.5 } } } } };
+      add_body { id: $0 position { x: $2 y: $3 } colliders { shape_name: 's' } };
+      remove_body { id: $0 };
+      update_body { id: $0 type: BODY_TYPE_KINEMATIC };
+      update_body { id: $0 type: BODY_TYPE_STATIC };
+      update_body { id: $0 mass: $2 } restore_defaults { paths: 'type' };
+      add_collider { id: $1 body_id: $0 position { x: $2 }
+                     shape { sphere { radius: 0.5 } } };
+      remove_collider { id: $0 };
+      update_collider { id: $0 sensor: true };
+      update_collider { id: $0 sensor: false shape_name: 's' };
+      update_collider { id: $0 filter { layers: $1 mask: $0 } };
+      add_joint { id: $0 body_a: $0 body_b: $1 distance { length: $2 }
+                  break_force: 5e4 };
+      update_joint { id: $0 body_b: $1 collide_connected: true };
+      remove_joint { id: $0 };
+      add_shape { name: 's' shape { capsule { radius: 0.4 half_height: $2 } } };
+      remove_shape { name: 's' };
+      teleport { id: $0 position { x: $2 y: $3 z: $4 } };
+      set_velocity { id: $0 linear { x: $2 } angular { y: $3 } };
+      set_kinematic_target { id: $0 position { y: $2 } ticks: 9 };
+      apply_impulse { id: $0 impulse { y: $2 } };
+      update_settings { substeps: $0 })",
+                                                               ';');
   std::uniform_int_distribution<int> id(2, 9);
   std::uniform_real_distribution<double> length(0.1, 2);
   const std::string& form = forms[random() % forms.size()];

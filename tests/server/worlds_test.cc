@@ -108,6 +108,18 @@ TEST_F(Worlds, RunTogetherAndNeverAheadOfTime) {
   }
 }
 
+TEST_F(Worlds, OneThatCannotKeepUpDropsTimeButNotPhysics) {
+  std::string scene =
+      "settings { tick_rate_hz: 10000 substeps: 256 disable_sleeping: true }";
+  for (int i = 2; i < 100; ++i)
+    scene += SceneBody(i, kCube, At(1.01 * (i - 50), 0.5));
+  Create(scene + kFloor + SceneBody(100, kBall, At(0, 0, 99)));
+  Call(&Stub::ResumeWorld, "name: 'w'");
+  ASSERT_TRUE(Eventually([&] { return GetWorld().dropped_ticks() > 0; }));
+  const uint64_t tick = Call(&Stub::PauseWorld, "name: 'w'").world().tick();
+  EXPECT_NEAR(GetBody(100).linear_velocity().y() * 10'000 / tick, -9.81, 0.1);
+}
+
 TEST_F(Worlds, PauseStopsTheClockAndAllowsSteps) {
   Create("settings { tick_rate_hz: 1000 }" + SceneBody(1, kBall));
   EXPECT_FALSE(Call(&Stub::ResumeWorld, "name: 'w'").world().paused());
