@@ -13,8 +13,8 @@ namespace {
 // Steps for a call are taken for this long at a time, with reads in between.
 // They go to the background if all that are left would take longer.
 constexpr std::chrono::milliseconds kSlice(2);
-// A first guess at a step's time, for each awake body.
-constexpr Seconds kGuessPerBody(2e-6);
+// A first guess at a step's time, for each awake body and substep.
+constexpr Seconds kGuessPerBody(0.5e-6);
 // An idle world with commands queued looks at its clock at least this often.
 constexpr double kLongestNapSeconds = 2;
 
@@ -63,7 +63,8 @@ LiveWorld::LiveWorld(const std::string& name, uint64_t epoch,
   header_.set_epoch(epoch);
   header_.set_sequence(1);
   header_.set_paused(true);
-  last_step_times_.fill(kGuessPerBody * world().awake_body_count());
+  last_step_times_.fill(kGuessPerBody * world().awake_body_count() *
+                        world().settings().substeps);
 }
 
 void LiveWorld::SkipIdleTicks() {
