@@ -15,12 +15,6 @@ namespace {
 constexpr size_t kWearOfInsertion = 32;
 constexpr size_t kWearOfMove = 1;
 
-Bounds PaddedBounds(const State& state, const Collider& collider,
-                    const DVec3& origin) {
-  return Forecast(state.tuning, state.bodies[collider.body], collider, origin)
-      .Padded();
-}
-
 DVec3 MedianPosition(const State& state) {
   DVec3 median(0);
   for (int axis = 0; axis < 3; ++axis) {
@@ -40,9 +34,18 @@ DVec3 MedianPosition(const State& state) {
 
 }  // namespace
 
-void BroadPhase::Insert(State& state, uint32_t collider) {
+void BroadPhase::Place(State& state, uint32_t collider) {
   Collider& record = state.colliders[collider];
-  record.bounds = PaddedBounds(state, record, origin_);
+  const Forecast forecast(state.tuning, state.bodies[record.body], record,
+                          origin_);
+  record.bounds = forecast.Padded();
+  extents_[collider] = {.needed = forecast.NextStep()};
+}
+
+void BroadPhase::Insert(State& state, uint32_t collider) {
+  const Collider& record = state.colliders[collider];
+  extents_.resize(state.colliders.end());
+  Place(state, collider);
   trees_[TreeOf(state, record)].Insert({record.bounds, collider});
   wear_[TreeOf(state, record)] += kWearOfInsertion;
   NoteMove(state, collider);
@@ -53,22 +56,22 @@ void BroadPhase::Remove(const State& state, uint32_t collider) {
 }
 
 void BroadPhase::Update(State& state, uint32_t collider) {
-  Collider& record = state.colliders[collider];
-  record.bounds = PaddedBounds(state, record, origin_);
+  const Collider& record = state.colliders[collider];
+  Place(state, collider);
   trees_[TreeOf(state, record)].Move({record.bounds, collider});
   NoteMove(state, collider);
 }
 
 void BroadPhase::Revisit(State& state, uint32_t collider) {
-  if (!std::exchange(state.colliders[collider].moved, true))
-    moved_.push_back(collider);
+  extents_[collider].searched = {};
+  NoteMove(state, collider);
 }
 
 void BroadPhase::NoteMove(State& state, uint32_t collider) {
-  const float distance =
-      MaxComponent(abs(state.colliders[collider].bounds.center()));
+  Collider& record = state.colliders[collider];
+  const float distance = MaxComponent(abs(record.bounds.center()));
   if (distance > kOriginRange * state.tuning.length_unit) ++far_moves_;
-  Revisit(state, collider);
+  if (!std::exchange(record.moved, true)) moved_.push_back(collider);
 }
 
 void BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
@@ -76,7 +79,7 @@ void BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
   for (const uint32_t index : body.colliders) {
     Collider& collider = state.colliders[index];
     const Forecast forecast(state.tuning, body, collider, origin_);
-    Bounds needed = forecast.NextStep();
+    Bounds needed = extents_[index].needed = forecast.NextStep();
     if (!path.empty()) needed.Add(forecast.Along(path));
     if (collider.bounds.Contains(needed) &&
         collider.bounds.perimeter() < 2 * needed.perimeter()) {
@@ -103,18 +106,17 @@ void BroadPhase::ApplyMoves(State& state) {
 
 // Far from the origin, floats make bounds coarse: never wrong, but slow.
 void BroadPhase::Recenter(State& state) {
-  far_moves_ = 0;
   const DVec3 median = MedianPosition(state);
-  if (length(median - origin_) < kOriginRange * state.tuning.length_unit)
-    return;
-  origin_ = median;
-  for (uint32_t i = 0; i < state.colliders.end(); ++i) {
-    Collider& collider = state.colliders[i];
-    if (collider.shape == nullptr) continue;
-    collider.bounds = PaddedBounds(state, collider, origin_);
-    Revisit(state, i);
+  if (length(median - origin_) >= kOriginRange * state.tuning.length_unit) {
+    origin_ = median;
+    for (uint32_t i = 0; i < state.colliders.end(); ++i) {
+      if (state.colliders[i].shape == nullptr) continue;
+      Place(state, i);
+      NoteMove(state, i);
+    }
+    wear_.fill(SIZE_MAX);
   }
-  wear_.fill(SIZE_MAX);
+  far_moves_ = 0;
 }
 
 void BroadPhase::RebuildWornTrees(const State& state) {
@@ -134,7 +136,9 @@ void BroadPhase::RebuildWornTrees(const State& state) {
 void BroadPhase::Search(const State& state, uint32_t index,
                         std::vector<uint64_t>& pairs) const {
   const Collider& collider = state.colliders[index];
+  const Bounds searched = extents_[index].searched;
   const auto visit = [&](uint32_t other_index) {
+    if (searched.Overlaps(extents_[other_index].searched)) return;
     const Collider& other = state.colliders[other_index];
     if (other.moved && other_index <= index) return;
     const uint64_t key = PairKey(index, other_index);
@@ -163,7 +167,10 @@ void BroadPhase::FindPairs(State& state, Team& team) {
         Search(state, moved_[i], workers_[worker].pairs);
     }
   });
-  for (const uint32_t index : moved_) state.colliders[index].moved = false;
+  for (const uint32_t index : moved_) {
+    state.colliders[index].moved = false;
+    extents_[index].searched = state.colliders[index].bounds;
+  }
   moved_.clear();
   pairs_.clear();
   workers_.Merge(&Worker::pairs, pairs_);

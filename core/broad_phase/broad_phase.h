@@ -32,6 +32,12 @@ class BroadPhase {
   void Fit(const Team& team) { workers_.Fit(team); }
   // Creates the contacts of the colliders that moved.
   void FindPairs(State& state, Team& team);
+  // False if the two cannot come within a margin of each other in the next
+  // step.
+  bool MayTouch(uint32_t first, uint32_t second) const {
+    return extents_[first].needed.Overlaps(extents_[second].needed);
+  }
+
   bool has_moves() const { return !moved_.empty(); }
 
   const BoundsTree& tree(BodyType type) const {
@@ -41,6 +47,14 @@ class BroadPhase {
   const DVec3& origin() const { return origin_; }
 
  private:
+  struct alignas(64) Extents {
+    // What the next step calls for, with no padding.
+    Bounds needed;
+    // The padded bounds as of the last search. Colliders that overlapped then
+    // have their contact already, if they may have one.
+    Bounds searched;
+  };
+
   struct Worker {
     std::vector<uint32_t> moved;
     std::vector<uint64_t> pairs;
@@ -49,6 +63,7 @@ class BroadPhase {
   int TreeOf(const State& state, const Collider& collider) const {
     return static_cast<int>(state.bodies[collider.body].type);
   }
+  void Place(State& state, uint32_t collider);
   void NoteMove(State& state, uint32_t collider);
   void Recenter(State& state);
   void RebuildWornTrees(const State& state);
@@ -56,6 +71,8 @@ class BroadPhase {
               std::vector<uint64_t>& pairs) const;
 
   std::array<BoundsTree, 3> trees_;
+  // By collider.
+  std::vector<Extents> extents_;
   // Insertions, and a share for each move, since a tree was built.
   std::array<size_t, 3> wear_ = {};
   DVec3 origin_{0};

@@ -54,7 +54,7 @@ class Forecast {
     return now_.Grown(swing_ * steps)
         .Clipped(Bounds::Around(center_, Vec3(radius_)))
         .Swept(travel_ * steps)
-        .Grown(rounding + 0.5F * tuning_.least_margin);
+        .Grown(rounding + Vec3(0.5F * tuning_.least_margin));
   }
 
   const Tuning& tuning_;

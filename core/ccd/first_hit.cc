@@ -29,8 +29,8 @@ class HitFinder {
     depth_ = kSweepDepthShare * own.shape->convex.inner_radius;
     const float swing = std::min(2.0F, length(leg.turn)) * own.reach;
     const Bounds start = own.Place(leg.start, broad_phase.origin()).GetBounds();
-    const Bounds bounds =
-        start.Swept(leg.travel).Grown(4e-7F * abs(start.center()) + swing);
+    const Bounds bounds = start.Swept(leg.travel)
+                              .Grown(4e-7F * abs(start.center()) + Vec3(swing));
     const auto visit = [&](uint32_t other) { SweepAgainst(other); };
     if (length(leg.travel) + swing > depth_) {
       broad_phase.tree(BodyType::kStatic).ForEachOverlap(bounds, visit);
@@ -114,7 +114,7 @@ class HitFinder {
               leg.WorldDirection(hit->time, normal)};
   }
 
-  bool Holds(uint32_t collider, const PlacedShape& shape, const Vec3& outward,
+  bool Holds(uint32_t collider, const PlacedShape& shape, Vec3 outward,
              bool inside) const {
     const ColliderDefinition& definition =
         state_.collider_definitions[collider];

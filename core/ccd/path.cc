@@ -49,7 +49,7 @@ PairLeg::PairLeg(const Collider& first, const Leg& of_a, const Collider& second,
              {.travel = of_b.travel, .turn = of_b.turn},
              second.reach} {}
 
-DVec3 PairLeg::WorldPoint(float time, const Vec3& point) const {
+DVec3 PairLeg::WorldPoint(float time, Vec3 point) const {
   return origin + DVec3(WorldDirection(time, point - motion.a.pivot) +
                         motion.a.pivot + motion.a.ShiftAt(time));
 }

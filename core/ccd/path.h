@@ -58,8 +58,8 @@ struct PairLeg {
   float Distance() const { return length(motion.Travel()) + motion.Sweep(); }
   // These take the time of a cast, and what it found while riding on a.
   float StepTime(float time) const { return begin + time * (end - begin); }
-  DVec3 WorldPoint(float time, const Vec3& point) const;
-  Vec3 WorldDirection(float time, const Vec3& direction) const {
+  DVec3 WorldPoint(float time, Vec3 point) const;
+  Vec3 WorldDirection(float time, Vec3 direction) const {
     return motion.a.RotationAt(time) * direction;
   }
 

@@ -15,7 +15,7 @@ constexpr int kMostCarriers = 2;
 // One body's part in an impact.
 struct Striker {
   Vec3 Velocity() const { return body.VelocityAt(arm) + surface_velocity; }
-  void Apply(const Vec3& impulse) {
+  void Apply(Vec3 impulse) {
     body.linear += inverse.linear * impulse;
     body.angular += inverse.Turn(cross(arm, impulse));
   }
@@ -41,12 +41,12 @@ Striker StrikerOf(State& state, uint32_t collider, const Placement& placement,
 // Returns nothing if the bodies are not closing, or neither can yield.
 std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
                                    Striker own, Striker other) {
-  const auto mass_along = [&](const Vec3& direction) {
+  const auto mass_along = [&](Vec3 direction) {
     const float inverse = own.inverse.At(own.arm, direction) +
                           other.inverse.At(other.arm, direction);
     return inverse > 0 ? 1 / inverse : 0;
   };
-  const auto apply = [&](const Vec3& impulse) {
+  const auto apply = [&](Vec3 impulse) {
     own.Apply(impulse);
     other.Apply(-impulse);
   };
@@ -83,7 +83,7 @@ Leg Carried(const Body& body, const Placement& start, float time,
     const Quat turn = to.rotation * conjugate(from.rotation);
     leg.travel += Displacement(turn, start.center - from.center);
     leg.turn =
-        VectorFromRotation(turn.w < 0 ? -turn : turn) * body.free_angular;
+        VectorFromRotation(turn.w() < 0 ? -turn : turn) * body.free_angular;
   }
   leg.travel *= body.free_linear;
   return leg;
@@ -155,7 +155,7 @@ class BodySweep {
 bool WasThrownOffCourse(const Tuning& tuning, const Body& body,
                         const Delta& delta) {
   const Vec3 turn = 2.0F * VectorPart(delta.turn);
-  const auto is_far = [&](const Vec3& shift, const Vec3& spin, float far) {
+  const auto is_far = [&](Vec3 shift, Vec3 spin, float far) {
     return LengthSquared(shift) + LengthSquared(spin) * Square(body.reach) >
            Square(far);
   };

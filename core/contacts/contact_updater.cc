@@ -1,5 +1,9 @@
 #include "core/contacts/contact_updater.h"
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "core/contacts/recycling.h"
 #include "core/contacts/renewal.h"
 #include "core/islands/waking.h"
@@ -12,17 +16,70 @@ namespace {
 
 bool Sleeps(const Body& body) { return body.dynamic() && !body.awake(); }
 
-void Bin(const Body& a, const Body& b, Contact& contact, ManifoldBins& bins) {
-  for (Manifold& manifold : contact.manifolds) {
-    manifold.slot_a = a.slot;
-    manifold.slot_b = b.slot;
-    bins.Add(manifold);
-  }
+void Bin(const Body& a, const Body& b, Manifold& manifold, ManifoldBins& bins) {
+  manifold.slot_a = a.slot;
+  manifold.slot_b = b.slot;
+  bins.Add(manifold);
+}
+
+// Whether b may have manifolds with the ground that could shield each other.
+bool MayBeShielded(const State& state, const Body& a, const Body& b,
+                   const Contact& contact) {
+  if (a.dynamic() || contact.manifolds.empty()) return false;
+  if (std::popcount(b.colors >> kFirstGroundColor) >
+      std::ssize(contact.manifolds))
+    return true;
+  return contact.manifolds.size() > 1 &&
+         state.colliders[contact.collider_a].shape->mesh &&
+         std::ranges::any_of(contact.manifolds, [](const Manifold& manifold) {
+           return (manifold.features & Manifold::kOnFace) == 0;
+         });
 }
 
 }  // namespace
 
-inline void ContactUpdater::Update(State& state, uint32_t index, int worker) {
+inline void ContactUpdater::Submit(State& state, Contact& contact, int worker) {
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  if (MayBeShielded(state, a, b, contact)) {
+    contact.unchecked = true;
+    workers_[worker].shielded.push_back(contact.collider_b);
+    return;
+  }
+  for (Manifold& manifold : contact.manifolds)
+    Bin(a, b, manifold, bins_[worker]);
+}
+
+void ContactUpdater::SubmitShielded(State& state, const Collider& collider,
+                                    int worker) {
+  Worker& own = workers_[worker];
+  own.shields.Clear();
+  own.due.clear();
+  for (const uint32_t index : collider.contacts) {
+    Contact& contact = state.contacts[index];
+    if (contact.body_b != collider.body ||
+        state.bodies[contact.body_a].dynamic())
+      continue;
+    own.shields.Add(state, contact);
+    if (std::exchange(contact.unchecked, false)) own.due.push_back(index);
+  }
+  for (const uint32_t index : own.due) {
+    Contact& contact = state.contacts[index];
+    for (Manifold& manifold : contact.manifolds) {
+      if (!own.shields.Hide(state, contact, manifold)) {
+        Bin(state.bodies[contact.body_a], state.bodies[contact.body_b],
+            manifold, bins_[worker]);
+        continue;
+      }
+      manifold.Idle();
+      if (contact.touching) own.doubtful.push_back(index);
+    }
+  }
+}
+
+inline void ContactUpdater::Update(State& state, AwakeContact& awake,
+                                   int worker) {
+  const uint32_t index = awake.contact;
   Contact& contact = state.contacts[index];
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
@@ -41,25 +98,40 @@ inline void ContactUpdater::Update(State& state, uint32_t index, int worker) {
     }
     renewal = Renew(state, index, contact, workers_[worker].scratch);
   }
+  awake.quiet = contact.manifolds.empty() && !contact.touching;
   if (renewal.changed ||
       (!contact.manifolds.empty() && (Sleeps(a) || Sleeps(b)))) {
     notices.push_back({index, Notice::kChanged, renewal.spare_colors});
   } else {
-    Bin(a, b, contact, bins_[worker]);
+    Submit(state, contact, worker);
   }
 }
 
-void ContactUpdater::UpdateRange(State& state, size_t begin, size_t end,
-                                 int worker) {
-  constexpr size_t kAhead = 6;
-  const std::vector<uint32_t>& awake = state.awake_contacts;
-  for (size_t i = begin; i < end; ++i) {
-    if (i + kAhead < awake.size()) {
+// Most pairs cannot meet in this step. They are read only now and then, to see
+// whether they have parted or gone to sleep.
+void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
+                                 std::span<AwakeContact> range, int worker) {
+  constexpr size_t kStepsBetweenReads = 8;
+  constexpr size_t kAhead = 4;
+  std::vector<uint32_t>& due = workers_[worker].due;
+  due.resize(range.size());
+  size_t count = 0;
+  for (size_t i = 0; i < range.size(); ++i) {
+    const AwakeContact& awake = range[i];
+    const bool near = broad_phase.MayTouch(awake.collider_a, awake.collider_b);
+    const bool turn = (awake.contact + state.tick) % kStepsBetweenReads == 0;
+    due[count] = i;
+    count += static_cast<size_t>(!awake.quiet) | static_cast<size_t>(near) |
+             static_cast<size_t>(turn);
+  }
+  for (size_t i = 0; i < count + kAhead; ++i) {
+    if (i < count) {
       const auto* next =
-          reinterpret_cast<const char*>(&state.contacts[awake[i + kAhead]]);
-      for (int line = 0; line < 3; ++line) __builtin_prefetch(next + 64 * line);
+          reinterpret_cast<const char*>(&state.contacts[range[due[i]].contact]);
+      for (size_t line = 0; line < 4; ++line)
+        __builtin_prefetch(next + 64 * line);
     }
-    Update(state, awake[i], worker);
+    if (i >= kAhead) Update(state, range[due[i - kAhead]], worker);
   }
 }
 
@@ -86,19 +158,23 @@ void ContactUpdater::Admit(State& state, const Notice& notice) {
     if (manifold.color == Manifold::kNoColor)
       manifold.color = TakeColor(a, b, !a.dynamic());
   }
-  Bin(a, b, contact, bins_[0]);
+  Submit(state, contact, 0);
 }
 
-void ContactUpdater::Run(State& state, Team& team) {
+void ContactUpdater::Run(State& state, const BroadPhase& broad_phase,
+                         Team& team) {
   workers_.Fit(team);
   bins_.Fit(team);
   doubtful_.clear();
   // Waking an island lists more contacts, which may wake another.
   for (size_t done = 0; done < state.awake_contacts.size();) {
     const size_t count = state.awake_contacts.size() - done;
-    team.ForEach(count, state.hooks.contact_filter ? count : 64,
+    team.ForEach(count, state.hooks.contact_filter ? count : 128,
                  [&](size_t begin, size_t end, int worker) {
-                   UpdateRange(state, done + begin, done + end, worker);
+                   UpdateRange(state, broad_phase,
+                               std::span(state.awake_contacts)
+                                   .subspan(done + begin, end - begin),
+                               worker);
                  });
     notices_.clear();
     workers_.Merge(&Worker::notices, notices_);
@@ -108,6 +184,15 @@ void ContactUpdater::Run(State& state, Team& team) {
       if (notice.kind == Notice::kChanged) Admit(state, notice);
     }
   }
+  shielded_.clear();
+  workers_.Merge(&Worker::shielded, shielded_);
+  shielded_.erase(std::unique(shielded_.begin(), shielded_.end()),
+                  shielded_.end());
+  team.ForEach(shielded_.size(), 32, [&](size_t begin, size_t end, int worker) {
+    for (size_t i = begin; i < end; ++i)
+      SubmitShielded(state, state.colliders[shielded_[i]], worker);
+  });
+  workers_.Merge(&Worker::doubtful, doubtful_);
   state.contacts_changed = false;
 }
 

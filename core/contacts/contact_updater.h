@@ -4,8 +4,11 @@
 #define PHYSD_CORE_CONTACTS_CONTACT_UPDATER_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "core/broad_phase/broad_phase.h"
+#include "core/contacts/shields.h"
 #include "core/narrow_phase/collide.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/team.h"
@@ -16,7 +19,7 @@ namespace physd::internal {
 
 class ContactUpdater {
  public:
-  void Run(State& state, Team& team);
+  void Run(State& state, const BroadPhase& broad_phase, Team& team);
 
   PerWorker<ManifoldBins>& bins() { return bins_; }
   // Contacts that were touching and have lost or gained a manifold.
@@ -37,10 +40,18 @@ class ContactUpdater {
   struct Worker {
     Collision scratch;
     std::vector<Notice> notices;
+    Shields shields;
+    // Colliders with unchecked contacts.
+    std::vector<uint32_t> shielded;
+    std::vector<uint32_t> doubtful;
+    std::vector<uint32_t> due;
   };
 
-  void UpdateRange(State& state, size_t begin, size_t end, int worker);
-  void Update(State& state, uint32_t index, int worker);
+  void UpdateRange(State& state, const BroadPhase& broad_phase,
+                   std::span<AwakeContact> range, int worker);
+  void Update(State& state, AwakeContact& awake, int worker);
+  void Submit(State& state, Contact& contact, int worker);
+  void SubmitShielded(State& state, const Collider& collider, int worker);
   void Retire(State& state);
   void Admit(State& state, const Notice& notice);
 
@@ -48,6 +59,7 @@ class ContactUpdater {
   PerWorker<ManifoldBins> bins_;
   std::vector<Notice> notices_;
   std::vector<uint32_t> doubtful_;
+  std::vector<uint32_t> shielded_;
 };
 
 }  // namespace physd::internal

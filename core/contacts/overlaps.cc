@@ -31,7 +31,7 @@ std::optional<Separation> FindDeepest(const State& state,
 }
 
 Touch TouchAt(const State& state, const Contact& contact, const DVec3& point,
-              const Vec3& normal) {
+              Vec3 normal) {
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
   Touch touch =
@@ -132,7 +132,7 @@ void OverlapUpdater::Run(State& state, const Paths& paths, Team& team) {
   team.ForEach(state.awake_overlaps.size(), 32,
                [&](size_t begin, size_t end, int worker) {
                  for (size_t i = begin; i < end; ++i)
-                   Update(state, paths, state.awake_overlaps[i],
+                   Update(state, paths, state.awake_overlaps[i].contact,
                           workers_[worker]);
                });
   changes_.clear();

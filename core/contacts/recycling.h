@@ -16,21 +16,30 @@ inline bool Recycle(const Tuning& tuning, const Body& a, const Body& b,
   const bool apart = contact.manifolds.empty();
   const float room = apart ? contact.clearance - 0.5F * tuning.least_margin
                            : 0.75F * tuning.least_margin;
+  // Convex shapes that are apart can close only along their last normal.
+  const bool has_axis = apart && Vec3(contact.hint.normal) != Vec3(0);
+  const Quat turn = a.rotation * conjugate(contact.rotation_a);
+  const Vec3 axis = has_axis ? turn * contact.hint.normal : Vec3(0);
+  const auto closing = [&](Vec3 shift) {
+    return has_axis ? -dot(shift, axis) : length(shift);
+  };
+
   const DVec3 offset = b.center - a.center;
   const Vec3 travel =
       (b.linear - a.VelocityAt(offset)) * tuning.step_seconds +
       (b.acceleration - a.acceleration) * tuning.fall_per_acceleration;
-  const float motion = length(travel) + length(b.angular - a.angular) *
-                                            tuning.step_seconds * contact.reach;
-  if (motion >= room) return false;
+  const float motion =
+      std::max(0.0F, closing(travel)) +
+      tuning.step_seconds * (length(b.angular - a.angular) * contact.reach +
+                             length(a.angular) * length(travel));
+  if (!has_axis && motion >= room) return false;
 
-  const Quat turn = a.rotation * conjugate(contact.rotation_a);
   const Quat relative = b.rotation * conjugate(turn * contact.rotation_b);
-  const Vec3 twist = VectorPart(relative) * (2 * SignOf(relative.w));
+  const Vec3 twist = VectorPart(relative) * (2 * SignOf(relative.w()));
   const Vec3 slip =
       Vec3(offset - contact.offset) - Displacement(turn, contact.offset);
   const float angle = length(twist);
-  const float drift = length(slip) + angle * contact.reach;
+  const float drift = closing(slip) + angle * contact.reach;
   if (drift + motion >= room) return false;
   if (apart) return true;
   if (angle > kRecycleAngle || drift > std::min(kRecycleShare * contact.size,

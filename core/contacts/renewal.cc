@@ -21,20 +21,21 @@ CollisionQuery QueryFor(const State& state, const Contact& contact) {
   const Tuning& tuning = state.tuning;
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
-  CollisionQuery query = {
-      .a = state.colliders[contact.collider_a].Place(a, b.center),
-      .b = state.colliders[contact.collider_b].Place(b, b.center),
-      .motion = {Predict(tuning, a, b.center), Predict(tuning, b, b.center),
-                 contact.reach},
-      .length_unit = tuning.length_unit,
-      .margin_limit = std::min(a.margin_limit, b.margin_limit),
-      .hint = contact.hint};
-  if (!a.dynamic()) {
-    query.ledge_height = tuning.contact_tolerance;
-    query.rise =
-        -0.01F * tuning.near_gap * NormalizeOr(b.acceleration, Vec3(0));
-  }
-  return query;
+  // A touch must be followed until it ends.
+  const float least_margin =
+      contact.touching
+          ? std::max(tuning.least_margin, 1.25F * tuning.contact_tolerance)
+          : tuning.least_margin;
+  return {.a = state.colliders[contact.collider_a].Place(a, b.center),
+          .b = state.colliders[contact.collider_b].Place(b, b.center),
+          .motion = {Predict(tuning, a, b.center), Predict(tuning, b, b.center),
+                     contact.reach},
+          .length_unit = tuning.length_unit,
+          .least_margin = least_margin,
+          .margin_limit = std::max(
+              std::max(least_margin, kLeastMargin * tuning.length_unit),
+              std::min(a.margin_limit, b.margin_limit)),
+          .ground = !a.dynamic()};
 }
 
 // Takes over the earlier manifold that is most alike, if one is left.
@@ -84,6 +85,7 @@ Renewal ReplaceManifolds(const State& state, const CollisionQuery& query,
 Renewal Renew(const State& state, uint32_t index, Contact& contact,
               Collision& scratch) {
   const CollisionQuery query = QueryFor(state, contact);
+  scratch.hint = contact.hint;
   Collide(query, scratch);
   DropPatches(state, query, contact, scratch);
   const Body& a = state.bodies[contact.body_a];

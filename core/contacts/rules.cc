@@ -59,7 +59,7 @@ bool AskFilter(const State& state, const Contact& contact, Manifold& manifold) {
       PairOf(state, contact.collider_a, contact.collider_b);
   const float side = pair.body_b == b.id ? 1 : -1;
   PendingContact pending = {pair,
-                            ToPublic(b.center + DVec3(manifold.arm_b)),
+                            ToPublic(b.center + DVec3(Vec3(manifold.arm_b))),
                             ToPublic(manifold.normal * side),
                             manifold.LeastSeparation(),
                             manifold.friction,
@@ -99,7 +99,7 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
   const Body& b = state.bodies[contact.body_b];
   manifold.response_a = ResponseOf(a, b);
   manifold.response_b = ResponseOf(b, a);
-  manifold.features = contact.features;
+  manifold.features |= contact.features;
   manifold.friction = contact.material.friction;
   manifold.static_friction = contact.material.static_friction;
   manifold.restitution = contact.material.restitution;

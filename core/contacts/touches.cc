@@ -18,10 +18,10 @@ Touch DescribeManifold(const State& state, const Contact& contact,
         manifold.normal_impulse[i] * Vec3(manifold.u[i], manifold.v[i], 1);
   }
   Vec3 arm = manifold.arm_b;
-  if (moment.z > 0) {
-    arm += (manifold.tangent * moment.x +
-            cross(manifold.normal, manifold.tangent) * moment.y) /
-           moment.z;
+  if (moment.z() > 0) {
+    arm += (manifold.tangent * moment.x() +
+            cross(manifold.normal, manifold.tangent) * moment.y()) /
+           moment.z();
   }
   const Vec3 normal = manifold.turn * manifold.normal;
   Touch touch = MakeTouch(
@@ -73,7 +73,7 @@ void ReportDeepOverlap(State& state, uint32_t collider) {
 }  // namespace
 
 Touch MakeTouch(const State& state, uint32_t first, uint32_t second,
-                const DVec3& point, const Vec3& normal) {
+                const DVec3& point, Vec3 normal) {
   const ColliderPair pair = PairOf(state, first, second);
   const bool in_order = pair.collider_a == state.collider_definitions[first].id;
   return {pair, ToPublic(point), ToPublic(in_order ? normal : -normal)};
@@ -138,6 +138,7 @@ void ReportSweepImpact(State& state, const SweepImpact& impact) {
   // So that the next step looks at the touch again.
   for (Manifold& manifold : contact.manifolds) manifold.touching = true;
   contact.stale = true;
+  ListAsAwake(state, found->second);
 }
 
 void ReportDeepOverlaps(State& state) {

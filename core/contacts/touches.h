@@ -12,7 +12,7 @@ namespace physd::internal {
 
 // `normal` points from the first collider to the second.
 Touch MakeTouch(const State& state, uint32_t first, uint32_t second,
-                const DVec3& point, const Vec3& normal);
+                const DVec3& point, Vec3 normal);
 
 // Where and how hard a solid pair touched in the last step in which it was
 // awake.

@@ -36,8 +36,9 @@ void IslandFinder::LinkAll(const State& state) {
     parents_[Root(state.bodies[first].slot)] = 0;
     parents_[Root(state.bodies[second].slot)] = 0;
   };
-  for (const uint32_t index : state.awake_contacts) {
-    const Contact& contact = state.contacts[index];
+  for (const AwakeContact& awake : state.awake_contacts) {
+    if (awake.quiet) continue;
+    const Contact& contact = state.contacts[awake.contact];
     if (contact.manifolds.empty()) continue;
     link(contact.body_a, contact.body_b,
          contact.touching && (contact.features & Manifold::kConveys));

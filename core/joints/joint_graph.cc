@@ -1,6 +1,7 @@
 #include "core/joints/joint_graph.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "core/islands/waking.h"
@@ -19,10 +20,33 @@ Vec3 ArmOf(const Body& body, const Pose& frame, DVec3& fixed, double sign) {
   return Vec3(0);
 }
 
-void Unlink(State& state, uint32_t body, uint32_t position) {
+void LeaveBody(State& state, uint32_t body, uint32_t position) {
   Joint& moved =
       state.joints[SwapRemove(state.body_details[body].joints, position)];
   (moved.body_a == body ? moved.position_a : moved.position_b) = position;
+  state.bodies[body].jointed = !state.body_details[body].joints.empty();
+}
+
+// A body's inverse inertia about an axis through its centre, and about the same
+// axis through the end of `arm`.
+std::pair<float, float> InverseInertias(const Body& body, Vec3 axis, Vec3 arm) {
+  const Vec3 principal = conjugate(body.inertia_rotation) * axis;
+  const float central = dot(principal * principal, body.inverse_inertia);
+  if (body.inverse_mass == 0) return {central, central};
+  return {central, central / (1 + central * LengthSquared(cross(arm, axis)) /
+                                      body.inverse_mass)};
+}
+
+Vec3 PivotShares(const Body& a, const Body& b, const Joint& joint) {
+  const auto share = [&](int axis) {
+    const auto of_a =
+        InverseInertias(a, joint.frame_a * UnitAlong(axis), joint.arm_a);
+    const auto of_b =
+        InverseInertias(b, joint.frame_b * UnitAlong(axis), joint.arm_b);
+    const float central = of_a.first + of_b.first;
+    return central > 0 ? (of_a.second + of_b.second) / central : 1;
+  };
+  return {share(0), share(1), share(2)};
 }
 
 void WakeBodies(State& state, const Joint& joint) {
@@ -44,6 +68,8 @@ void AttachJoint(State& state, uint32_t index) {
   joint.position_b = state.body_details[joint.body_b].joints.size();
   state.body_details[joint.body_a].joints.push_back(index);
   state.body_details[joint.body_b].joints.push_back(index);
+  state.bodies[joint.body_a].jointed = state.bodies[joint.body_b].jointed =
+      true;
   if (!definition.collide_connected)
     ++state.joints_between_bodies[PairKey(joint.body_a, joint.body_b)];
   RefreshJoint(state, index);
@@ -56,8 +82,8 @@ void DetachJoint(State& state, uint32_t index) {
   WakeBodies(state, joint);
   ReleaseColor(state.bodies[joint.body_a], state.bodies[joint.body_b],
                joint.color);
-  Unlink(state, joint.body_a, joint.position_a);
-  Unlink(state, joint.body_b, joint.position_b);
+  LeaveBody(state, joint.body_a, joint.position_a);
+  LeaveBody(state, joint.body_b, joint.position_b);
   const uint64_t key = PairKey(joint.body_a, joint.body_b);
   if (!state.joint_definitions[index].collide_connected &&
       --state.joints_between_bodies[key] == 0) {
@@ -81,7 +107,8 @@ void RefreshJoint(State& state, uint32_t index) {
   joint.breakable = definition.break_force || definition.break_torque;
   joint.break_force = definition.break_force.value_or(kHuge);
   joint.break_torque = definition.break_torque.value_or(kHuge);
-  JointProgram program = CompileJoint(definition, state.tuning.substep_seconds);
+  JointProgram program = CompileJoint(definition, state.tuning.substep_seconds,
+                                      PivotShares(a, b, joint));
   InheritParts(joint.parts, program);
   state.joints_changed |= !std::ranges::equal(
       joint.parts, program, {}, &JointPart::code, &JointPart::code);

@@ -35,10 +35,20 @@ float FirstTurn(const std::optional<Limit>& limit) {
   return std::max(low + inset, std::min(0.0F, high - inset));
 }
 
+// Whether the bodies can only turn about the joint.
+bool IsPinned(const JointKind& kind) {
+  if (const auto* general = std::get_if<SixAxisJoint>(&kind))
+    return MaskOf(general->linear_locked) == kAllAxes;
+  return !std::holds_alternative<PrismaticJoint>(kind);
+}
+
 class Compiler {
  public:
-  Compiler(const JointDefinition& definition, double substep_seconds)
-      : definition_(definition), seconds_(substep_seconds) {}
+  Compiler(const JointDefinition& definition, double substep_seconds,
+           Vec3 pivot_shares)
+      : definition_(definition),
+        seconds_(substep_seconds),
+        pivot_shares_(IsPinned(definition.kind) ? pivot_shares : Vec3(1)) {}
 
   JointProgram Run() {
     std::visit(*this, definition_.kind);
@@ -107,7 +117,16 @@ class Compiler {
                                               softness.damping_ratio, seconds_);
     part.bias_rate = soft.bias_rate;
     part.relative_compliance = std::min(soft.relative_compliance, 1e12F);
+    if (part.rigid == 0 && !code.linear())
+      part.relative_compliance *= PivotShare(code.axes);
     return part;
+  }
+
+  // A row knows only the inertia about the centres, but a spring must ring at
+  // its frequency with the inertia about the joint.
+  float PivotShare(uint8_t axes) const {
+    const Vec3 used(axes & 1, axes >> 1 & 1, axes >> 2);
+    return dot(pivot_shares_, used) / std::popcount(axes);
   }
 
   float ImpulseOf(const std::optional<double>& force) const {
@@ -168,14 +187,15 @@ class Compiler {
 
   const JointDefinition& definition_;
   double seconds_;
+  Vec3 pivot_shares_;
   JointProgram parts_;
 };
 
 }  // namespace
 
 JointProgram CompileJoint(const JointDefinition& definition,
-                          double substep_seconds) {
-  return Compiler(definition, substep_seconds).Run();
+                          double substep_seconds, Vec3 pivot_shares) {
+  return Compiler(definition, substep_seconds, pivot_shares).Run();
 }
 
 void InheritParts(const JointProgram& earlier, JointProgram& program) {

@@ -12,51 +12,49 @@ struct Bounds {
   Vec3 low{kHuge};
   Vec3 high{-kHuge};
 
-  static Bounds Around(const Vec3& center, const Vec3& half_extents) {
+  static Bounds Around(Vec3 center, Vec3 half_extents) {
     return {center - half_extents, center + half_extents};
   }
 
   Vec3 center() const { return 0.5F * (low + high); }
   Vec3 half_extents() const { return 0.5F * (high - low); }
   float perimeter() const { return dot(high - low, Vec3(1)); }
-  bool empty() const { return MinComponent(high - low) < 0; }
+  bool empty() const { return AxesAbove(low, high) != 0; }
 
-  void Add(const Vec3& point) { Add({point, point}); }
+  void Add(Vec3 point) { Add({point, point}); }
   void Add(const Bounds& other) {
     low = min(low, other.low);
     high = max(high, other.high);
   }
 
   bool Contains(const Bounds& other) const {
-    return MinComponent(min(other.low - low, high - other.high)) >= 0;
+    return (AxesAbove(low, other.low) | AxesAbove(other.high, high)) == 0;
   }
   bool Overlaps(const Bounds& other) const {
-    return MinComponent(min(high - other.low, other.high - low)) >= 0;
+    return (AxesAbove(other.low, high) | AxesAbove(low, other.high)) == 0;
   }
 
-  Bounds Grown(const Vec3& margin) const {
-    return {low - margin, high + margin};
-  }
+  Bounds Grown(Vec3 margin) const { return {low - margin, high + margin}; }
   Bounds Grown(float margin) const { return Grown(Vec3(margin)); }
-  Bounds Swept(const Vec3& travel) const {
+  Bounds Swept(Vec3 travel) const {
     return {low + min(travel, Vec3(0)), high + max(travel, Vec3(0))};
   }
   Bounds Clipped(const Bounds& other) const {
     return {max(low, other.low), min(high, other.high)};
   }
-  Bounds Transformed(const Mat3& rotation, const Vec3& position) const {
+  Bounds Transformed(const Mat3& rotation, Vec3 position) const {
     const Vec3 half = half_extents();
-    return Around(rotation * center() + position,
-                  abs(rotation[0]) * half.x + abs(rotation[1]) * half.y +
-                      abs(rotation[2]) * half.z);
+    return Around(
+        rotation * center() + position,
+        Mat3(abs(rotation[0]), abs(rotation[1]), abs(rotation[2])) * half);
   }
 
-  float DistanceTo(const Vec3& point) const {
+  float DistanceTo(Vec3 point) const {
     return length(max(max(low - point, point - high), Vec3(0)));
   }
 
   // How far along the ray it enters, or infinity.
-  float EntryOf(const Vec3& origin, const Vec3& direction) const {
+  float EntryOf(Vec3 origin, Vec3 direction) const {
     constexpr float kNever = std::numeric_limits<float>::infinity();
     float enter = 0;
     float leave = kHuge;

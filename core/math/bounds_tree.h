@@ -57,16 +57,15 @@ class BoundsTree {
     int SlotOf(uint32_t child) const;
 
     uint32_t OverlapMask(const Bounds& bounds) const {
-      Int4 first = {1, 2, 4, 8};
-      Int4 second = {16, 32, 64, 128};
-      for (int axis = 0; axis < 3; ++axis) {
-        first &= (low[axis][0] <= bounds.high[axis]) &
-                 (high[axis][0] >= bounds.low[axis]);
-        second &= (low[axis][1] <= bounds.high[axis]) &
-                  (high[axis][1] >= bounds.low[axis]);
-      }
-      const Int4 both = first | second;
-      return (both[0] | both[1] | both[2] | both[3]) & ((1U << count) - 1);
+      const auto overlaps = [&](int half) {
+        return LanesOf((low[0][half] <= bounds.high.x()) &
+                       (high[0][half] >= bounds.low.x()) &
+                       (low[1][half] <= bounds.high.y()) &
+                       (high[1][half] >= bounds.low.y()) &
+                       (low[2][half] <= bounds.high.z()) &
+                       (high[2][half] >= bounds.low.z()));
+      };
+      return (overlaps(0) | overlaps(1) << 4) & ((1U << count) - 1);
     }
 
     Float4 low[3][2] = {};

@@ -18,7 +18,18 @@ double UpperAngle(double y, double x) {
 
 }  // namespace
 
-Quat RotationFromVector(const Vec3& turn) {
+Quat RotationFromVector(Vec3 turn) {
+  if (const float s = 0.25F * LengthSquared(turn); s < 0.25F) {
+    // Taylor series of sin(x) / 2x and cos(x), where x is half the angle.
+    const auto terms = [](float sine, float cosine) {
+      return Float4{sine, sine, sine, cosine};
+    };
+    const Float4 sums =
+        terms(0.5F, 1) + s * (terms(-1.0F / 12, -0.5F) +
+                              s * (terms(1.0F / 240, 1.0F / 24) +
+                                   s * terms(-1.0F / 10080, -1.0F / 723)));
+    return Quat(turn.With(3, 1).lanes * sums);
+  }
   DVec3 half = 0.5 * DVec3(turn);
   int halvings = 0;
   for (; dot(half, half) > 0.25 && halvings < 64; ++halvings) half *= 0.5;
@@ -34,12 +45,12 @@ Quat RotationFromVector(const Vec3& turn) {
   return {static_cast<float>(cosine), Vec3(sine)};
 }
 
-Vec3 VectorFromRotation(const Quat& rotation) {
+Vec3 VectorFromRotation(Quat rotation) {
   const DVec3 axis(VectorPart(rotation));
   const double sine = length(axis);
   if (sine < 1e-12) return Vec3(0);
-  const double norm = std::sqrt(sine * sine + Square(rotation.w));
-  return axis * (2 * UpperAngle(sine / norm, rotation.w / norm) / sine);
+  const double norm = std::sqrt(sine * sine + Square(rotation.w()));
+  return axis * (2 * UpperAngle(sine / norm, rotation.w() / norm) / sine);
 }
 
 }  // namespace physd::internal

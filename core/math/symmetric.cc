@@ -24,15 +24,14 @@ PrincipalAxes Diagonalize(DMat3 matrix) {
   return {{matrix[0][0], matrix[1][1], matrix[2][2]}, axes};
 }
 
-Mat3 InverseOnAxes(const Mat3& matrix, const Vec3& free) {
+Mat3 InverseOnAxes(const Mat3& matrix, Vec3 free) {
   // Sums the outer products of directions made conjugate under the matrix.
   Mat3 result(0);
   for (int axis = 0; axis < 3; ++axis) {
-    Vec3 direction = -(result * matrix[axis]);
-    direction[axis] += 1;
+    const Vec3 direction = UnitAlong(axis) - result * matrix[axis];
     const float pivot = dot(direction, matrix * direction);
     if (free[axis] == 0 || !(pivot > 1e-6F * matrix[axis][axis])) continue;
-    result += outerProduct(direction, direction / pivot);
+    result = result + outerProduct(direction, direction / pivot);
   }
   return result;
 }

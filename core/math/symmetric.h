@@ -16,12 +16,12 @@ PrincipalAxes Diagonalize(DMat3 matrix);
 
 // The inverse of a positive semi-definite matrix on the axes where `free` is 1,
 // with zero rows and columns for the others and for any that is singular.
-Mat3 InverseOnAxes(const Mat3& matrix, const Vec3& free);
+Mat3 InverseOnAxes(const Mat3& matrix, Vec3 free);
 
 // rotation * diagonal(values) * transpose(rotation).
-inline Mat3 RotateDiagonal(const Mat3& rotation, const Vec3& values) {
-  return Mat3(rotation[0] * values.x, rotation[1] * values.y,
-              rotation[2] * values.z) *
+inline Mat3 RotateDiagonal(const Mat3& rotation, Vec3 values) {
+  return Mat3(rotation[0] * values.x(), rotation[1] * values.y(),
+              rotation[2] * values.z()) *
          transpose(rotation);
 }
 

@@ -13,6 +13,10 @@ inline constexpr double kDefaultSleepSpeed = 0.05;
 
 // Contacts look at least this far ahead, for bodies pushed during a step.
 inline constexpr float kLeastMargin = 0.02F;
+// A push has less time in a short step, so above this rate that margin shrinks
+// with the step, down to the second figure.
+inline constexpr float kFullMarginRate = 120;
+inline constexpr float kLeastMarginAtAnyRate = 0.003F;
 // A contact this near is kept, even if a cast says that the pair will miss.
 inline constexpr float kNearGap = 0.001F;
 // A cast hits when the gap is this small.
@@ -21,6 +25,8 @@ inline constexpr float kCastGap = 0.0005F;
 inline constexpr float kMeshSkin = 0.002F;
 // Static friction holds below this sliding speed.
 inline constexpr float kStickingSpeed = 0.01F;
+// The fastest that a rigid joint closes a gap.
+inline constexpr float kJointClosingSpeed = 5;
 // The most by which the broad phase pads bounds, so they seldom need to move.
 inline constexpr float kBoundsPadding = 0.05F;
 // The broad phase takes a new origin when the scene is farther than this.
@@ -43,10 +49,16 @@ inline constexpr float kDeepOverlapShare = 0.5F;
 
 // A pair that has turned less than this, in radians, keeps its manifolds.
 inline constexpr float kRecycleAngle = 0.02F;
+// A body that turns farther than this in a step is also collided as a ball.
+inline constexpr float kWhirlAngle = 1;
 // Kept manifolds turn with a dynamic body in steps of this.
 inline constexpr float kGiveAngle = 0.003F;
 // A one-way collider holds contacts whose normal has this cosine with its own.
 inline constexpr float kOneWayCosine = 0.5F;
+
+// A jointed body's least moment of inertia counts as at least this share of its
+// greatest: joints would whirl a needle about its axis faster than a substep.
+inline constexpr float kLeastInertiaShare = 0.002F;
 
 // Coordinates and speeds beyond these, in the world's units, are refused.
 inline constexpr double kLargestCoordinate = 1e9;

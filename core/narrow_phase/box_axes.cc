@@ -16,7 +16,7 @@ SeparatingAxis FindBoxAxis(const Convex& a, const Convex& b, float limit) {
   const Vec3 gaps_b = abs(offset * axes) - b.size - a.size * spans;
   const int face_a = LargestAxis(gaps_a);
   const int face_b = LargestAxis(gaps_b);
-  SeparatingAxis best = {Mat3(1)[face_a], gaps_a[face_a]};
+  SeparatingAxis best = {UnitAlong(face_a), gaps_a[face_a]};
   if (gaps_b[face_b] > best.distance + tie)
     best = {axes[face_b], gaps_b[face_b]};
 
@@ -34,7 +34,7 @@ SeparatingAxis FindBoxAxis(const Convex& a, const Convex& b, float limit) {
       const float scale = 1 / std::sqrt(squared);
       const float gap = (std::abs(apart) - reach) * scale;
       if (gap <= to_beat) continue;
-      best = {cross(Mat3(1)[i], axes[j]) * scale, gap};
+      best = {cross(UnitAlong(i), axes[j]) * scale, gap};
       to_beat = gap;
     }
   }

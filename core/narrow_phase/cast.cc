@@ -9,8 +9,7 @@ namespace physd::internal {
 namespace {
 
 // A time in which the pair cannot close `gap` along `normal`, which rides on a.
-float SafeTime(const PairMotion& motion, float time, const Vec3& normal,
-               float gap) {
+float SafeTime(const PairMotion& motion, float time, Vec3 normal, float gap) {
   const Motion& a = motion.a;
   const Motion& b = motion.b;
   const Vec3 direction = a.RotationAt(time) * normal;
@@ -33,10 +32,6 @@ float SafeTime(const PairMotion& motion, float time, const Vec3& normal,
 
 }  // namespace
 
-Mat3 Motion::RotationAt(float time) const {
-  return turn == Vec3(0) ? Mat3(1) : mat3_cast(RotationFromVector(turn * time));
-}
-
 float PairMotion::Sweep() const {
   const float spin = std::min(2.0F, length(b.turn - a.turn)) * reach;
   if (a.turn == Vec3(0)) return spin;
@@ -45,17 +40,19 @@ float PairMotion::Sweep() const {
 }
 
 Transform PairMotion::SeenFromA(float time) const {
-  const Mat3 rotation = b.RotationAt(time);
+  const Quat rotation = b.RotationAt(time);
   const Vec3 position =
-      b.pivot - rotation * b.pivot + b.ShiftAt(time) - a.ShiftAt(time);
-  if (a.turn == Vec3(0)) return {rotation, position};
-  const Mat3 undo = transpose(a.RotationAt(time));
-  return {undo * rotation, undo * (position - a.pivot) + a.pivot};
+      b.ShiftAt(time) - a.ShiftAt(time) - Displacement(rotation, b.pivot);
+  if (a.turn == Vec3(0)) return {mat3_cast(rotation), position};
+  const Quat undo = conjugate(a.RotationAt(time));
+  return {mat3_cast(undo * rotation),
+          position + Displacement(undo, position - a.pivot)};
 }
 
 std::optional<CastHit> Cast(const Convex& a, const Convex& b,
                             const PairMotion& motion, const Separation& start,
-                            float target, float tolerance) {
+                            float target, float tolerance,
+                            SeparationHint hint) {
   constexpr int kMostAdvances = 48;
   CastHit hit = {0, start, b};
   for (int advance = 0; advance < kMostAdvances; ++advance) {
@@ -64,7 +61,9 @@ std::optional<CastHit> Cast(const Convex& a, const Convex& b,
     hit.time += SafeTime(motion, hit.time, hit.separation.normal, gap);
     if (!(hit.time <= 1)) return std::nullopt;
     hit.moved = b.Transformed(motion.SeenFromA(hit.time));
-    hit.separation = FindSeparation(a, hit.moved, kHuge, hit.separation.normal);
+    // The depth of an overlap must not depend on the way in.
+    if (target < 0) hint = {};
+    hit.separation = FindSeparation(a, hit.moved, kHuge, hint);
   }
   return hit;
 }

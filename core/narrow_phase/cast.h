@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/math/linear.h"
+#include "core/math/rotation.h"
 #include "core/narrow_phase/separation.h"
 #include "core/shapes/convex.h"
 
@@ -12,7 +13,9 @@ namespace physd::internal {
 // A rigid motion over the times 0 to 1.
 struct Motion {
   Vec3 ShiftAt(float time) const { return (travel + curve * time) * time; }
-  Mat3 RotationAt(float time) const;
+  Quat RotationAt(float time) const {
+    return turn == Vec3(0) ? kNoRotation : RotationFromVector(turn * time);
+  }
 
   // Where the centre of rotation starts.
   Vec3 pivot{0};
@@ -53,7 +56,8 @@ struct CastHit {
 // an earlier time, with a larger distance. `start` is how they lie at time 0.
 std::optional<CastHit> Cast(const Convex& a, const Convex& b,
                             const PairMotion& motion, const Separation& start,
-                            float target, float tolerance);
+                            float target, float tolerance,
+                            SeparationHint hint = {});
 
 }  // namespace physd::internal
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/math/linear.h"
+#include "core/math/tolerances.h"
 #include "core/narrow_phase/cast.h"
 #include "core/narrow_phase/patch.h"
 #include "core/shapes/shape_data.h"
@@ -18,14 +19,11 @@ struct CollisionQuery {
   // As predicted for the step.
   PairMotion motion;
   float length_unit = 1;
-  // The farthest to look ahead.
+  // How far to look beyond what the motion calls for, and the farthest in all.
+  float least_margin = kLeastMargin;
   float margin_limit = kHuge;
-  // b slides over an edge of a that is lower than this.
-  float ledge_height = 0;
-  // See FindLedge.
-  Vec3 rise{0};
-  // The last normal, or zero.
-  Vec3 hint{0};
+  // Whether a cannot be pushed, so that Patch::shields matters.
+  bool ground = false;
 };
 
 struct Collision {
@@ -33,7 +31,10 @@ struct Collision {
   std::vector<Patch> patches;
   // With no patches, a lower bound on the gap.
   float clearance = 0;
-  Vec3 hint{0};
+  // Read too. For meshes it stays as it is; otherwise the clearance is along
+  // its
+  // normal.
+  SeparationHint hint;
   // False if other velocities would give other patches at the same poses.
   bool reusable = true;
 };

@@ -28,8 +28,7 @@ int Successor(const Manifold& old, int point, const Manifold& manifold) {
 
 }  // namespace
 
-void Manifold::SetGeometry(const Patch& patch, const Vec3& center_a,
-                           float spacing) {
+void Manifold::SetGeometry(const Patch& patch, Vec3 center_a, float spacing) {
   // Friction acts at the centre, so points that will bear no load have little
   // say in where it is.
   const float floor = std::max(0.0F, patch.LeastSeparation());
@@ -45,6 +44,7 @@ void Manifold::SetGeometry(const Patch& patch, const Vec3& center_a,
     gap += weight * point.separation;
     total += weight;
   }
+  features = (patch.on_face ? kOnFace : 0) | (patch.shields ? kShields : 0);
   normal = patch.normal;
   tangent = Perpendicular(normal);
   arm_b = center / total;
@@ -79,9 +79,16 @@ void Manifold::InheritFrom(const Manifold& old) {
 
 void Manifold::ScaleImpulses(float factor) {
   for (float& impulse : normal_impulse) impulse *= factor;
-  friction_impulse *= factor;
+  friction_impulse = friction_impulse * factor;
   twist_impulse *= factor;
-  rolling_impulse *= factor;
+  rolling_impulse = rolling_impulse * factor;
+}
+
+void Manifold::Idle() {
+  ScaleImpulses(0);
+  touching = false;
+  total_impulse = approach_speed = 0;
+  last_separation = LeastSeparation();
 }
 
 float Manifold::LeastSeparation() const {

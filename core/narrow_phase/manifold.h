@@ -22,12 +22,19 @@ struct alignas(16) Manifold {
   static constexpr uint8_t kResistsRolling = 2;
   static constexpr uint8_t kConveys = 4;
   static constexpr uint8_t kReportsImpacts = 8;
+  // Either collider is round, about an axis that misses the centre of mass.
+  static constexpr uint8_t kEccentric = 64;
+  // As in Patch.
+  static constexpr uint8_t kOnFace = 16;
+  static constexpr uint8_t kShields = 32;
 
   // Takes the geometry of `patch`, whose origin is b's centre of mass.
-  void SetGeometry(const Patch& patch, const Vec3& center_a, float spacing);
+  void SetGeometry(const Patch& patch, Vec3 center_a, float spacing);
   // Takes the impulses of an earlier manifold of the pair, point by point.
   void InheritFrom(const Manifold& old);
   void ScaleImpulses(float factor);
+  // Records a step in which it was not solved.
+  void Idle();
   float LeastSeparation() const;
 
   uint8_t point_count = 0;
@@ -43,33 +50,34 @@ struct alignas(16) Manifold {
   // Since the manifold was made: how a has turned, and how b has moved and
   // turned relative to a. A response is 0 for a body that dominates, else 1.
   Quat turn = kNoRotation;
-  Vec3 slip{0};
+  Packed3 slip;
   float response_a = 1;
-  Vec3 twist{0};
+  Packed3 twist;
   float response_b = 1;
 
-  alignas(16) Vec3 normal{0};
+  alignas(16) Packed3 normal;
   float friction = 0;
-  Vec3 tangent{0};
+  Packed3 tangent;
   float static_friction = 0;
-  // From each body's centre of mass to its side of the patch's centre.
-  Vec3 arm_a{0};
+  // From each body's centre of mass to its side of the patch's centre. A static
+  // body's starts from where b's centre was.
+  Packed3 arm_a;
   float rolling_radius_a = 0;
-  Vec3 arm_b{0};
+  Packed3 arm_b;
   float rolling_radius_b = 0;
   // Along the tangent, and along normal x tangent.
   PerPoint u = {};
   PerPoint v = {};
   // kHuge for a point that is not there.
   PerPoint separation = {};
-  Vec3 surface_velocity{0};
+  Packed3 surface_velocity;
   float restitution = 0;
 
   // Impulses of the last substep, for warm starting.
   PerPoint normal_impulse = {};
-  Vec3 friction_impulse{0};
+  Packed3 friction_impulse;
   float twist_impulse = 0;
-  Vec3 rolling_impulse{0};
+  Packed3 rolling_impulse;
   // The greatest rolling torque per unit of normal force.
   float rolling_resistance = 0;
 

@@ -24,8 +24,8 @@ struct Outline {
 
 // Keeps what has dot(position, outward) <= offset (Sutherland and Hodgman).
 // Returns false, and leaves `out` alone, if that is all of it.
-bool ClipToSide(const Outline& in, const Vec3& outward, float offset,
-                uint32_t side, Outline& out) {
+bool ClipToSide(const Outline& in, Vec3 outward, float offset, uint32_t side,
+                Outline& out) {
   std::array<float, std::tuple_size_v<decltype(in.corners)>> excess;
   float most = 0;
   for (int i = 0; i < in.count; ++i) {
@@ -58,7 +58,7 @@ class Clipper {
     }
   }
 
-  void ToFace(const Feature& face, const Vec3& normal) {
+  void ToFace(const Feature& face, Vec3 normal) {
     for (int i = 0; i < face.count && in_->count > 0; ++i) {
       const Vec3 edge =
           face.points[i + 1 < face.count ? i + 1 : 0] - face.points[i];
@@ -66,7 +66,7 @@ class Clipper {
     }
   }
 
-  void ToSegment(const Feature& segment, const Vec3& along) {
+  void ToSegment(const Feature& segment, Vec3 along) {
     ToSide(-along, segment.points[0], 0);
     ToSide(along, segment.points[1], 1);
   }
@@ -74,7 +74,7 @@ class Clipper {
   const Outline& result() const { return *in_; }
 
  private:
-  void ToSide(const Vec3& outward, const Vec3& point, uint32_t side) {
+  void ToSide(Vec3 outward, Vec3 point, uint32_t side) {
     const float offset = dot(outward, point) + slack_ * length(outward);
     if (ClipToSide(*in_, outward, offset, side, *out_)) std::swap(in_, out_);
   }
@@ -88,7 +88,7 @@ class Clipper {
 // Clips to a segment that runs beside the incident one, and returns the normal
 // of a plane through it; zero if the two cross instead.
 Vec3 ClipToSegment(const Feature& reference, const Feature& incident,
-                   const Vec3& normal, Clipper& clipper) {
+                   Vec3 normal, Clipper& clipper) {
   const Vec3 span = reference.points[1] - reference.points[0];
   const Vec3 along = Across(span, normal);
   const Vec3 other = Across(incident.points[1] - incident.points[0], normal);
@@ -101,7 +101,7 @@ Vec3 ClipToSegment(const Feature& reference, const Feature& incident,
 }
 
 // How squarely the feature faces `direction`; faces rank above edges.
-float Squareness(const Feature& feature, const Vec3& direction) {
+float Squareness(const Feature& feature, Vec3 direction) {
   if (feature.count > 2) return dot(feature.normal, direction);
   const Vec3 span = feature.points[1] - feature.points[0];
   return -std::abs(dot(NormalizeOr(span, direction), direction));
@@ -121,8 +121,8 @@ const PatchPoint& Best(const Patch& patch, Score score) {
 
 }  // namespace
 
-void ClipAlong(const Convex& a, const Convex& b, const Vec3& normal,
-               float margin, Patch& patch) {
+void ClipAlong(const Convex& a, const Convex& b, Vec3 normal, float margin,
+               Patch& patch) {
   patch.normal = normal;
   patch.points.clear();
   Feature of_a;

@@ -30,6 +30,12 @@ struct Patch {
   Vec3 normal{0};
   float rolling_radius_a = 0;
   float rolling_radius_b = 0;
+  // Whether the normal is that of a face of a, and then whether the patch holds
+  // b's lowest point over that face's plane.
+  bool on_face = false;
+  bool shields = false;
+  // Whether it belongs to a ball inside b.
+  bool inner = false;
   // Moves a's side of the patch, when that is not straight across from b's.
   Vec3 shift_on_a{0};
   absl::InlinedVector<PatchPoint, 8> points;
@@ -37,8 +43,8 @@ struct Patch {
 
 // Replaces `patch` with the points within `margin` along `normal`. There are
 // none if the facing features miss each other, or cannot be clipped.
-void ClipAlong(const Convex& a, const Convex& b, const Vec3& normal,
-               float margin, Patch& patch);
+void ClipAlong(const Convex& a, const Convex& b, Vec3 normal, float margin,
+               Patch& patch);
 
 // The same, but it always holds the nearest point.
 void BuildPatch(const Convex& a, const Convex& b, const Separation& separation,

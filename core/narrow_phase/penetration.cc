@@ -92,12 +92,12 @@ class ExpandingPolytope {
     const auto [a, b, c] = face.corners;
     const Vec3 weights = OriginWeights(At(a), At(b), At(c));
     const Vec3 first = points_[a].on_b;
-    return first + weights.y * (points_[b].on_b - first) +
-           weights.z * (points_[c].on_b - first);
+    return first + weights.y() * (points_[b].on_b - first) +
+           weights.z() * (points_[c].on_b - first);
   }
 
  private:
-  const Vec3& At(int index) const { return points_[index].position; }
+  Vec3 At(int index) const { return points_[index].position; }
 
   void AddFace(uint8_t a, uint8_t b, uint8_t c) {
     const Vec3 normal =
@@ -136,7 +136,8 @@ Separation FindPenetration(const Difference& difference, Simplex simplex,
                            float tolerance) {
   if (!GrowToTetrahedron(difference, tolerance, simplex)) {
     const Vec3 normal = FreeDirection(simplex);
-    return {normal, 0, simplex.ReduceToNearest().on_b};
+    simplex.ReduceToNearest();
+    return {normal, 0, simplex.PointOnB()};
   }
   ExpandingPolytope polytope(simplex);
   // The best so far is kept, in case rounding spoils a later round.
@@ -158,15 +159,15 @@ Separation FindPenetration(const Difference& difference, Simplex simplex,
 
 Separation FindPlanarPenetration(const Convex& a, const Convex& b) {
   Separation best = {{0, 1, 0}, -kHuge, b.center};
-  const auto consider = [&](const Vec3& normal, bool edge_of_a) {
+  const auto consider = [&](Vec3 normal, bool edge_of_a) {
     const Vec3 on_a = a.Support(normal);
     const Vec3 on_b = b.Support(-normal);
     const float distance = dot(on_b - on_a, normal);
     if (distance <= best.distance) return;
     best = {normal, distance, edge_of_a ? on_b : on_a + normal * distance};
   };
-  ForEachEdgeNormal(a, [&](const Vec3& normal) { consider(normal, true); });
-  ForEachEdgeNormal(b, [&](const Vec3& normal) { consider(-normal, false); });
+  ForEachEdgeNormal(a, [&](Vec3 normal) { consider(normal, true); });
+  ForEachEdgeNormal(b, [&](Vec3 normal) { consider(-normal, false); });
   return best;
 }
 

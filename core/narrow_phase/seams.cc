@@ -1,6 +1,7 @@
 #include "core/narrow_phase/seams.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -11,67 +12,61 @@ namespace {
 
 // A bit for each corner of the smallest vertex, edge or face that holds
 // `point`.
-uint32_t CornersAt(const Convex& element, const Vec3& point) {
+uint32_t CornersAt(const Convex& element, Vec3 point) {
   constexpr float kLeastWeight = 1e-4F;
   const auto& [a, b, c] = element.corners;
-  Vec3 weights(0);
-  if (element.planar) {
-    weights.y = dot(point - a, b - a) / LengthSquared(b - a);
-    weights.x = 1 - weights.y;
-  } else {
-    weights = OriginWeights(a - point, b - point, c - point);
-  }
-  return (weights.x > kLeastWeight ? 1 : 0) |
-         (weights.y > kLeastWeight ? 2 : 0) |
-         (weights.z > kLeastWeight ? 4 : 0);
+  if (!element.planar)
+    return AxesAbove(OriginWeights(a - point, b - point, c - point),
+                     Vec3(kLeastWeight));
+  const float share = dot(point - a, b - a) / LengthSquared(b - a);
+  return AxesAbove({1 - share, share, 0}, Vec3(kLeastWeight));
 }
 
 }  // namespace
 
-Vec3 FaceNormal(const Convex& element, const Vec3& direction) {
+Vec3 FaceNormal(const Convex& element, Vec3 direction) {
   const auto& [a, b, c] = element.corners;
   const Vec3 normal = NormalizeOr(
       cross(b - a, element.planar ? Vec3(0, 0, 1) : c - a), {0, 1, 0});
   return normal * SignOf(dot(normal, direction));
 }
 
-bool IsExposed(const Piece& piece, const Convex& element, const Vec3& point,
+bool IsExposed(const Piece& piece, const Convex& element, Vec3 point,
                Vec3& outward) {
   const Vec3 face = FaceNormal(element, outward);
-  if (LengthSquared(face - outward) < Square(2e-3F)) {
+  const auto snaps = [&] {
+    if (LengthSquared(face - outward) >= Square(2e-3F)) return false;
     outward = face;
     return true;
-  }
+  };
+  if (snaps()) return true;
   const uint32_t corners = CornersAt(element, point);
   if (corners == 0 || corners == (element.planar ? 3 : 7)) return false;
+  if (!std::has_single_bit(corners)) {
+    // A lean along the edge is rounding.
+    const Vec3 edge = element.corners[std::bit_width(corners) - 1] -
+                      element.corners[std::countr_zero(corners)];
+    outward = NormalizeOr(Across(outward, normalize(edge)), face);
+    if (snaps()) return true;
+  }
   return piece.mesh->IsExposed(piece.element, corners,
                                outward * element.frame.rotation);
 }
 
-Ledge FindLedge(const Convex& a, const Convex& b, const Vec3& point_on_a,
-                const Vec3& normal, const Vec3& travel, const Vec3& rise,
-                float height) {
-  Ledge ledge;
-  const Vec3 local = a.frame.Undo(point_on_a);
-  float best = 0;
-  for (const Polytope::Face& face : a.polytope->faces()) {
-    if (dot(face.normal, local) - face.offset < -2 * height) continue;
-    const Vec3 outward = a.frame.rotation * face.normal;
-    const Vec3 change = outward - normal;
-    if (LengthSquared(change) < 1e-8F) continue;
-    const float clearance =
-        -b.Extent(-outward) - dot(outward, a.frame.position) - face.offset;
-    if (clearance < -height) continue;
-    ledge.near = true;
-    if (clearance + dot(travel, outward) < -height) continue;
-    // A ball at rest on an edge must keep that edge's normal.
-    const bool sharp = dot(outward, normal) < 0.5F;
-    const float gain = dot(sharp ? travel + rise : travel, change);
-    if (gain <= best || (!sharp && dot(travel, normal) >= 0)) continue;
-    best = gain;
-    ledge.face = outward;
+bool IsFaceNormal(const Convex& convex, Vec3 outward) {
+  constexpr float kSameCosine = 0.999999F;
+  if (convex.kind == ConvexKind::kBox)
+    return MaxComponent(abs(outward * convex.frame.rotation)) > kSameCosine;
+  if (convex.kind == ConvexKind::kPolytope) {
+    const Vec3 local = outward * convex.frame.rotation;
+    return dot(convex.polytope->faces()[convex.polytope->SupportingFace(local)]
+                   .normal,
+               local) > kSameCosine;
   }
-  return ledge;
+  if (convex.kind == ConvexKind::kCylinder)
+    return std::abs(dot(outward, convex.frame.rotation[1])) > kSameCosine;
+  return convex.radius == 0 && convex.HasVertices() &&
+         dot(FaceNormal(convex, outward), outward) > kSameCosine;
 }
 
 }  // namespace physd::internal

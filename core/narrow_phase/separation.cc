@@ -5,13 +5,14 @@
 #include <cmath>
 #include <optional>
 
+#include "core/narrow_phase/core_search.h"
 #include "core/narrow_phase/penetration.h"
 #include "core/narrow_phase/simplex.h"
 
 namespace physd::internal {
 namespace {
 
-Separation Between(const Vec3& on_a, const Vec3& on_b, const Vec3& fallback) {
+Separation Between(Vec3 on_a, Vec3 on_b, Vec3 fallback) {
   const float distance = length(on_b - on_a);
   return {distance > 1e-12F ? (on_b - on_a) / distance : fallback, distance,
           on_b};
@@ -52,7 +53,7 @@ Separation OfSegments(const Convex& a, const Convex& b) {
   return {NormalizeOr(common, Perpendicular(along)), 0, on_b};
 }
 
-Separation OfBoxAndPoint(const Convex& box, const Vec3& point) {
+Separation OfBoxAndPoint(const Convex& box, Vec3 point) {
   const Vec3 local = box.frame.Undo(point);
   const Vec3 excess = abs(local) - box.size;
   const int axis = LargestAxis(excess);
@@ -65,103 +66,62 @@ Separation OfBoxAndPoint(const Convex& box, const Vec3& point) {
   return {box.frame.rotation * (outside / distance), distance, point};
 }
 
-Separation OfTriangleAndPoint(const Convex& triangle, const Vec3& point) {
+Separation OfTriangleAndPoint(const Convex& triangle, Vec3 point) {
   const auto& [a, b, c] = triangle.corners;
   Simplex simplex;
   simplex.count = 3;
-  for (int i = 0; i < 3; ++i) {
-    simplex.points[i] = {point - triangle.corners[i], point};
-  }
-  const Vec3 nearest = simplex.ReduceToNearest().position;
-  if (LengthSquared(nearest) > 1e-24F) {
-    return {normalize(nearest), length(nearest), point};
-  }
+  for (int i = 0; i < 3; ++i)
+    simplex.points[i].position = point - triangle.corners[i];
+  const Vec3 nearest = simplex.ReduceToNearest();
+  const float distance = length(nearest);
+  if (distance > 1e-12F) return {nearest / distance, distance, point};
   return {NormalizeOr(cross(b - a, c - a), {0, 1, 0}), 0, point};
 }
 
 // Most shapes on a large face are settled by their lowest point. It also keeps
 // that face's normal exact, however far away its corners are.
-std::optional<Separation> OverBoxFace(const Convex& box, const Convex& other,
-                                      float limit) {
+struct OverFace {
+  Separation separation;
+  bool settled;
+};
+
+OverFace OverBoxFace(const Convex& box, const Convex& other, float limit) {
+  const Vec3 size = box.planar ? box.size.With(2, kHuge) : box.size;
   const Vec3 center = box.frame.Undo(other.center);
-  Vec3 excess = abs(center) - box.size;
-  if (box.planar) excess.z = -kHuge;
-  const int axis = LargestAxis(excess);
+  const int axis = LargestAxis(abs(center) - size);
   const Vec3 normal = box.frame.rotation[axis] * SignOf(center[axis]);
   const Vec3 lowest = other.Support(-normal);
   const Vec3 local = box.frame.Undo(lowest);
-  const float distance = local[axis] * SignOf(center[axis]) - box.size[axis];
-  Vec3 room = box.size - abs(local);
-  room[axis] = box.size[axis];
-  if (box.planar) room.z = kHuge;
-  if (distance <= limit && MinComponent(room) < std::max(0.0F, -distance)) {
-    return std::nullopt;
-  }
-  return Separation{normal, distance, lowest};
+  const float distance = local[axis] * SignOf(center[axis]) - size[axis];
+  const Vec3 room = (size - abs(local)).With(axis, size[axis]);
+  return {{normal, distance, lowest},
+          distance > limit || MinComponent(room) >= std::max(0.0F, -distance)};
 }
 
-std::optional<Separation> OverTriangle(const Convex& triangle,
-                                       const Convex& other, float limit) {
+OverFace OverTriangle(const Convex& triangle, const Convex& other,
+                      float limit) {
   const auto& [a, b, c] = triangle.corners;
   Vec3 normal = NormalizeOr(cross(b - a, c - a), {0, 1, 0});
   normal *= SignOf(dot(other.center - a, normal));
   const Vec3 lowest = other.Support(-normal);
   const float distance = dot(lowest - a, normal);
-  const bool settled =
-      distance > limit ||
-      (distance > -0.25F * other.inner_radius &&
-       (distance >= 0 || other.kind != ConvexKind::kTriangle) &&
-       MinComponent(OriginWeights(a - lowest, b - lowest, c - lowest)) > 0);
-  if (!settled) return std::nullopt;
-  return Separation{normal, distance, lowest};
+  return {{normal, distance, lowest},
+          distance > limit ||
+              (distance > -0.25F * other.inner_radius &&
+               (distance >= 0 || other.kind != ConvexKind::kTriangle) &&
+               AxesAbove(OriginWeights(a - lowest, b - lowest, c - lowest),
+                         Vec3(0)) == 7)};
 }
 
-// A shallow overlap with a known rough normal: lifts b clear along it, and
-// takes the normal of the nearest facet. Far cheaper than expanding a polytope.
-std::optional<Separation> RefineHint(const Convex& a, const Convex& b,
-                                     Vec3 normal, float size, float limit) {
-  const auto gap_along = [&](const Vec3& direction) {
-    return dot(b.Support(-direction) - a.Support(direction), direction);
-  };
-  const float lift = 0.01F * size;
-  float gap = gap_along(normal);
-  if (gap > limit) return Separation{normal, gap, b.Support(-normal)};
-  if (gap > lift || gap < -0.25F * size) return std::nullopt;
-  for (int round = 0; round < 3; ++round) {
-    Simplex simplex;
-    const DifferencePoint nearest = FindNearest(
-        {a, b, normal * (lift - gap)}, normal, 1e-5F * size, kHuge, simplex);
-    normal = NormalizeOr(nearest.position, normal);
-    const float previous = gap;
-    gap = gap_along(normal);
-    if (gap > lift || gap < previous - 1e-3F * size) break;
-    if (simplex.count == 3 || gap - previous < 1e-5F * size) {
-      return Separation{normal, gap, nearest.on_b};
-    }
+OverFace OverFlatSide(const Convex& flat, const Convex& other, float limit) {
+  const bool box = flat.kind == ConvexKind::kBox;
+  if (other.kind == ConvexKind::kPoint && !flat.planar) {
+    return {box ? OfBoxAndPoint(flat, other.corners[0])
+                : OfTriangleAndPoint(flat, other.corners[0]),
+            true};
   }
-  return std::nullopt;
-}
-
-Separation OfAnyCores(const Convex& a, const Convex& b, float limit,
-                      const Vec3& hint) {
-  const float size = std::min(a.inner_radius, b.inner_radius);
-  const bool has_hint = hint != Vec3(0);
-  if (has_hint && a.radius + b.radius == 0 && !a.planar) {
-    if (const auto found = RefineHint(a, b, hint, size, limit)) return *found;
-  }
-  const float tolerance = std::max(1e-5F * size, 1e-12F);
-  const Vec3 guess =
-      has_hint ? hint : NormalizeOr(b.center - a.center, {0, 1, 0});
-  Simplex simplex;
-  const DifferencePoint nearest =
-      FindNearest({a, b}, guess, tolerance, std::max(limit, size), simplex);
-  const float distance = length(nearest.position);
-  // Any nearer, and the direction to the nearest point is mostly rounding.
-  if (distance > 100 * tolerance) {
-    return {nearest.position / distance, distance, nearest.on_b};
-  }
-  return a.planar ? FindPlanarPenetration(a, b)
-                  : FindPenetration({a, b}, simplex, tolerance);
+  return box ? OverBoxFace(flat, other, limit)
+             : OverTriangle(flat, other, limit);
 }
 
 bool HasFlatSides(const Convex& convex) {
@@ -170,29 +130,27 @@ bool HasFlatSides(const Convex& convex) {
 }
 
 Separation OfCores(const Convex& a, const Convex& b, float limit,
-                   const Vec3& hint) {
-  if (a.kind <= ConvexKind::kSegment && b.kind <= ConvexKind::kSegment) {
+                   SeparationHint& hint) {
+  if (a.kind <= ConvexKind::kSegment && b.kind <= ConvexKind::kSegment)
     return OfSegments(a, b);
-  }
-  if (!HasFlatSides(a)) {
-    return HasFlatSides(b) ? Reversed(OfCores(b, a, limit, -hint))
-                           : OfAnyCores(a, b, limit, hint);
-  }
-  const bool box = a.kind == ConvexKind::kBox;
-  if (b.kind == ConvexKind::kPoint && !a.planar) {
-    return box ? OfBoxAndPoint(a, b.corners[0])
-               : OfTriangleAndPoint(a, b.corners[0]);
-  }
-  const auto found = box ? OverBoxFace(a, b, limit) : OverTriangle(a, b, limit);
-  return found ? *found : OfAnyCores(a, b, limit, hint);
+  const bool flat_a = HasFlatSides(a);
+  if (!flat_a && !HasFlatSides(b))
+    return SearchCores(a, b, limit, nullptr, hint);
+  const OverFace over =
+      flat_a ? OverFlatSide(a, b, limit) : OverFlatSide(b, a, limit);
+  const Separation face = flat_a ? over.separation : Reversed(over.separation);
+  if (!over.settled) return SearchCores(a, b, limit, &face, hint);
+  hint.count = 0;
+  return face;
 }
 
 }  // namespace
 
 Separation FindSeparation(const Convex& a, const Convex& b, float limit,
-                          const Vec3& hint) {
+                          SeparationHint& hint) {
   const float radii = a.radius + b.radius;
   Separation separation = OfCores(a, b, limit + radii, hint);
+  hint.normal = separation.normal;
   separation.distance -= radii;
   separation.point -= separation.normal * b.radius;
   return separation;

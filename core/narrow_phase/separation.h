@@ -1,12 +1,15 @@
+// How two convex shapes lie: the shortest way apart, or the gap.
+
 #ifndef PHYSD_CORE_NARROW_PHASE_SEPARATION_H_
 #define PHYSD_CORE_NARROW_PHASE_SEPARATION_H_
 
-#include "core/math/linear.h"
+#include <array>
+#include <cstdint>
+
 #include "core/shapes/convex.h"
 
 namespace physd::internal {
 
-// How two convex shapes lie: the shortest way apart, or the gap.
 struct Separation {
   Vec3 PointOnA() const { return point - normal * distance; }
 
@@ -18,10 +21,25 @@ struct Separation {
   Vec3 point;
 };
 
-// Past `limit`, the distance may be only a lower bound along the normal. `hint`
-// is an earlier normal of the pair, or zero.
-Separation FindSeparation(const Convex& a, const Convex& b, float limit = kHuge,
-                          const Vec3& hint = Vec3(0));
+// What one search leaves for the next on the same pair. With it, a shallow
+// overlap keeps to the way out that it had.
+struct SeparationHint {
+  // Zero if there is none.
+  Packed3 normal;
+  uint32_t count = 0;
+  // Of the last simplex.
+  std::array<uint32_t, 3> vertices = {};
+};
+
+// Past `limit`, the distance may be only a lower bound along the normal.
+Separation FindSeparation(const Convex& a, const Convex& b, float limit,
+                          SeparationHint& hint);
+
+inline Separation FindSeparation(const Convex& a, const Convex& b,
+                                 float limit = kHuge) {
+  SeparationHint none;
+  return FindSeparation(a, b, limit, none);
+}
 
 }  // namespace physd::internal
 

@@ -1,57 +1,66 @@
 #include "core/narrow_phase/simplex.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace physd::internal {
+
 namespace {
 
-DifferencePoint ReduceSegment(Simplex& simplex) {
-  const DifferencePoint a = simplex.points[0];
-  const DifferencePoint b = simplex.points[1];
-  const Vec3 edge = b.position - a.position;
-  const float along = -dot(a.position, edge);
-  const float squared = LengthSquared(edge);
-  if (along <= 0 || along >= squared) {
-    simplex.count = 1;
-    return simplex.points[0] = along <= 0 ? a : b;
-  }
-  // The second projection removes what rounding left along the edge.
-  Vec3 nearest = a.position + edge * (along / squared);
-  nearest -= edge * (dot(nearest, edge) / squared);
-  return {nearest, mix(a.on_b, b.on_b, along / squared)};
+// The nearest point of a side of the simplex, and a bit for each point that it
+// needs.
+struct Foot {
+  Vec3 position;
+  unsigned needed;
+};
+
+Foot OnSegment(const Simplex& simplex, int first, int second) {
+  const Vec3 a = simplex.points[first].position;
+  const Vec3 b = simplex.points[second].position;
+  const Vec3 edge = b - a;
+  if (dot(a, edge) >= 0) return {a, 1U << first};
+  if (dot(b, edge) <= 0) return {b, 1U << second};
+  // Unlike a projection, this is square to the edge however near that passes.
+  return {cross(edge, cross(a, edge)) / LengthSquared(edge),
+          1U << first | 1U << second};
 }
 
-// Keeps the nearest of the sides that lie opposite the corners in `candidates`.
-DifferencePoint ReduceToSide(Simplex& simplex, int candidates) {
-  const Simplex whole = simplex;
-  DifferencePoint best = whole.points[0];
-  float least = std::numeric_limits<float>::infinity();
-  for (int omitted = 0; omitted < whole.count; ++omitted) {
-    if ((candidates >> omitted & 1) == 0) continue;
-    Simplex side = whole;
-    side.points[omitted] = side.points[--side.count];
-    const DifferencePoint nearest = side.ReduceToNearest();
-    if (!(LengthSquared(nearest.position) < least)) continue;
-    least = LengthSquared(nearest.position);
-    best = nearest;
-    simplex = side;
+Foot Nearer(const Foot& a, const Foot& b) {
+  return LengthSquared(a.position) <= LengthSquared(b.position) ? a : b;
+}
+
+// The origin's weights, times the squared length of `normal`.
+Vec3 ScaledWeights(Vec3 a, Vec3 b, Vec3 c, Vec3 normal) {
+  return normal * Mat3(cross(b, c - b), cross(c, a - c), cross(a, b - a));
+}
+
+bool HasArea(Vec3 first, Vec3 second, float squared_normal) {
+  return squared_normal > 1e-12F * LengthSquared(first) * LengthSquared(second);
+}
+
+Foot OnTriangle(const Simplex& simplex, int i, int j, int k) {
+  const Vec3 a = simplex.points[i].position;
+  const Vec3 b = simplex.points[j].position;
+  const Vec3 c = simplex.points[k].position;
+  const Vec3 normal = cross(b - a, c - a);
+  const float squared = LengthSquared(normal);
+  const unsigned inside =
+      HasArea(b - a, c - a, squared)
+          ? AxesAbove(ScaledWeights(a, b, c, normal), Vec3(0))
+          : 0;
+  if (inside == 7) {
+    return {normal * (dot(normal, a) / squared), 1U << i | 1U << j | 1U << k};
   }
+  Foot best = {Vec3(1e18F), 1U << i};
+  if ((inside & 1) == 0) best = OnSegment(simplex, j, k);
+  if ((inside & 2) == 0) best = Nearer(best, OnSegment(simplex, i, k));
+  if ((inside & 4) == 0) best = Nearer(best, OnSegment(simplex, i, j));
   return best;
 }
 
-DifferencePoint ReduceTriangle(Simplex& simplex) {
-  const auto& [a, b, c, unused] = simplex.points;
-  const Vec3 weights = OriginWeights(a.position, b.position, c.position);
-  const int outside = (weights.x > 0 ? 0 : 1) | (weights.y > 0 ? 0 : 2) |
-                      (weights.z > 0 ? 0 : 4);
-  if (outside != 0) return ReduceToSide(simplex, outside);
-  const Vec3 normal = cross(b.position - a.position, c.position - a.position);
-  return {
-      normal * (dot(normal, a.position) / LengthSquared(normal)),
-      a.on_b + weights.y * (b.on_b - a.on_b) + weights.z * (c.on_b - a.on_b)};
-}
-
-DifferencePoint ReduceTetrahedron(Simplex& simplex) {
+// The last point was found on the origin's side of the other three.
+Foot OnTetrahedron(const Simplex& simplex) {
   const Vec3 apex = simplex.points[3].position;
   const Vec3 a = simplex.points[0].position - apex;
   const Vec3 b = simplex.points[1].position - apex;
@@ -60,64 +69,78 @@ DifferencePoint ReduceTetrahedron(Simplex& simplex) {
   const float volume = dot(a, normals[0]);
   const bool flat =
       Square(volume) <= 1e-10F * LengthSquared(a) * LengthSquared(normals[0]);
-  if (flat) return ReduceToSide(simplex, 7);
-  // The apex was found on the origin's side of the other three.
-  const Vec3 weights = (-apex * normals) * SignOf(volume);
-  const int outside = (weights.x < 0 ? 1 : 0) | (weights.y < 0 ? 2 : 0) |
-                      (weights.z < 0 ? 4 : 0);
-  if (outside != 0) return ReduceToSide(simplex, outside);
-  return {Vec3(0), simplex.points[3].on_b};
+  const unsigned outside =
+      flat ? 7 : AxesAbove((apex * normals) * SignOf(volume), Vec3(0));
+  if (outside == 0) return {Vec3(0), 15};
+  Foot best = {Vec3(1e18F), 8};
+  if (outside & 1) best = OnTriangle(simplex, 1, 2, 3);
+  if (outside & 2) best = Nearer(best, OnTriangle(simplex, 0, 2, 3));
+  if (outside & 4) best = Nearer(best, OnTriangle(simplex, 0, 1, 3));
+  return best;
+}
+
+Foot FindFoot(const Simplex& simplex, int count) {
+  if (count == 1) return {simplex.points[0].position, 1};
+  if (count == 2) return OnSegment(simplex, 0, 1);
+  return count == 3 ? OnTriangle(simplex, 0, 1, 2) : OnTetrahedron(simplex);
+}
+
+void Keep(unsigned needed, Simplex& simplex) {
+  simplex.count = 0;
+  for (int i = 0; i < 4; ++i) {
+    simplex.points[simplex.count] = simplex.points[i];
+    simplex.count += static_cast<int>(needed >> i & 1);
+  }
 }
 
 }  // namespace
 
-Vec3 OriginWeights(const Vec3& a, const Vec3& b, const Vec3& c) {
+Vec3 OriginWeights(Vec3 a, Vec3 b, Vec3 c) {
   const Vec3 normal = cross(b - a, c - a);
   const float squared = LengthSquared(normal);
-  if (squared <= 1e-12F * LengthSquared(b - a) * LengthSquared(c - a)) {
-    return Vec3(0);
-  }
-  return Vec3(dot(cross(b, c - b), normal), dot(cross(c, a - c), normal),
-              dot(cross(a, b - a), normal)) /
-         squared;
+  return HasArea(b - a, c - a, squared)
+             ? ScaledWeights(a, b, c, normal) / squared
+             : Vec3(0);
 }
 
-DifferencePoint Simplex::ReduceToNearest() {
-  switch (count) {
-    case 1:
-      return points[0];
-    case 2:
-      return ReduceSegment(*this);
-    case 3:
-      return ReduceTriangle(*this);
-    default:
-      return ReduceTetrahedron(*this);
-  }
+Vec3 Simplex::ReduceToNearest() {
+  const Foot foot = FindFoot(*this, count);
+  Keep(foot.needed, *this);
+  return foot.position;
 }
 
-DifferencePoint FindNearest(const Difference& difference, const Vec3& guess,
-                            float tolerance, float limit, Simplex& simplex) {
-  DifferencePoint nearest = difference.Support(-guess);
-  simplex.points[0] = nearest;
-  simplex.count = 1;
-  for (int iteration = 0; iteration < 48; ++iteration) {
-    const float distance = length(nearest.position);
-    if (distance <= tolerance) break;
-    const Vec3 direction = nearest.position / distance;
-    const DifferencePoint next = difference.Support(-direction);
-    const float bound = dot(next.position, direction);
-    if (bound > limit) return {direction * bound, next.on_b};
-    if (distance - bound <= tolerance) break;
-    Simplex grown = simplex;
-    grown.points[grown.count++] = next;
-    const DifferencePoint nearer = grown.ReduceToNearest();
-    if (!(LengthSquared(nearer.position) < LengthSquared(nearest.position))) {
-      break;
+Vec3 Simplex::PointOnB() const {
+  const auto& [a, b, c, unused] = points;
+  if (count == 2) {
+    const Vec3 edge = b.position - a.position;
+    return mix(a.on_b, b.on_b, -dot(a.position, edge) / LengthSquared(edge));
+  }
+  if (count != 3) return a.on_b;
+  const Vec3 weights = OriginWeights(a.position, b.position, c.position);
+  return a.on_b + weights.y() * (b.on_b - a.on_b) +
+         weights.z() * (c.on_b - a.on_b);
+}
+
+Nearest FindNearest(const Difference& difference, float tolerance, float limit,
+                    Simplex& simplex) {
+  constexpr int kMostIterations = 48;
+  Vec3 position = simplex.ReduceToNearest();
+  for (int iteration = 1;; ++iteration) {
+    const float distance = length(position);
+    if (!(distance > tolerance)) return {Vec3(0), 0, 0};
+    const Vec3 direction = position / distance;
+    const DifferencePoint next = difference.Support(-position);
+    const Nearest found = {direction, distance, dot(next.position, direction)};
+    if (found.gap > limit || distance - found.gap <= tolerance ||
+        iteration == kMostIterations) {
+      return found;
     }
-    simplex = grown;
-    nearest = nearer;
+    simplex.points[simplex.count] = next;
+    const Foot foot = FindFoot(simplex, simplex.count + 1);
+    if (!(LengthSquared(foot.position) < LengthSquared(position))) return found;
+    Keep(foot.needed, simplex);
+    position = foot.position;
   }
-  return nearest;
 }
 
 }  // namespace physd::internal

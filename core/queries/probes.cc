@@ -16,12 +16,11 @@ bool IsRay(const Convex& probe) {
   return probe.kind == ConvexKind::kPoint && probe.radius == 0;
 }
 
-ProbeHit RayHit(const Vec3& direction, float distance, const Vec3& normal) {
+ProbeHit RayHit(Vec3 direction, float distance, Vec3 normal) {
   return {distance, DVec3(direction) * static_cast<double>(distance), normal};
 }
 
-std::optional<ProbeHit> RayOnPolytope(const Vec3& direction,
-                                      const Convex& convex) {
+std::optional<ProbeHit> RayOnPolytope(Vec3 direction, const Convex& convex) {
   const Vec3 origin = convex.frame.Undo(Vec3(0));
   const Vec3 along = direction * convex.frame.rotation;
   float enter = 0;
@@ -41,8 +40,7 @@ std::optional<ProbeHit> RayOnPolytope(const Vec3& direction,
 }
 
 // A slight overhang keeps a ray from slipping through a seam.
-std::optional<ProbeHit> RayOnElement(const Vec3& direction,
-                                     const Convex& element) {
+std::optional<ProbeHit> RayOnElement(Vec3 direction, const Convex& element) {
   constexpr float kOverhang = 1e-5F;
   const Vec3 normal = FaceNormal(element, -direction);
   const float fall = -dot(normal, direction);
@@ -59,7 +57,7 @@ std::optional<ProbeHit> RayOnElement(const Vec3& direction,
   return RayHit(direction, distance, normal);
 }
 
-std::optional<ProbeHit> CastOnPiece(const Convex& probe, const Vec3& direction,
+std::optional<ProbeHit> CastOnPiece(const Convex& probe, Vec3 direction,
                                     const Piece& piece) {
   const Convex& convex = piece.convex;
   if (IsRay(probe) && piece.mesh != nullptr)
@@ -83,7 +81,7 @@ std::optional<ProbeHit> CastOnPiece(const Convex& probe, const Vec3& direction,
 
 // Starts again from `skipped` along the way, where floats are precise.
 template <typename GetPiece>
-std::optional<ProbeHit> CastFrom(const Convex& probe, const Vec3& direction,
+std::optional<ProbeHit> CastFrom(const Convex& probe, Vec3 direction,
                                  float skipped, PlacedShape shape,
                                  GetPiece get_piece) {
   const DVec3 shift = DVec3(direction) * static_cast<double>(skipped);
@@ -103,7 +101,7 @@ ProbeHit MeasurePlane(const Convex& probe, const PlacedShape& plane) {
   return {static_cast<float>(height), lowest - DVec3(up) * height, up};
 }
 
-std::optional<ProbeHit> CastOnPlane(const Convex& probe, const Vec3& direction,
+std::optional<ProbeHit> CastOnPlane(const Convex& probe, Vec3 direction,
                                     const PlacedShape& plane) {
   ProbeHit hit = MeasurePlane(probe, plane);
   const float fall = -dot(hit.normal, direction);
@@ -140,14 +138,14 @@ std::optional<ProbeHit> Within(const std::optional<ProbeHit>& hit,
 
 }  // namespace
 
-std::optional<ProbeHit> CastProbe(const Convex& probe, const Vec3& direction,
+std::optional<ProbeHit> CastProbe(const Convex& probe, Vec3 direction,
                                   float limit, const PlacedShape& shape) {
   if (shape.shape->kind == ShapeKind::kPlane)
     return Within(CastOnPlane(probe, direction, shape), limit);
   const Bounds own = shape.ToLocal(probe.GetBounds());
   const Vec3 along = direction * shape.rotation;
   const auto entry = [&](const Bounds& bounds) {
-    return bounds.Grown(own.half_extents() + 1e-5F * bounds.perimeter())
+    return bounds.Grown(own.half_extents() + Vec3(1e-5F * bounds.perimeter()))
         .EntryOf(own.center(), along);
   };
   if (shape.shape->kind == ShapeKind::kConvex) {
@@ -165,11 +163,11 @@ std::optional<ProbeHit> CastProbe(const Convex& probe, const Vec3& direction,
                    Bounds bounds;
                    for (const uint32_t vertex : mesh.elements()[element])
                      bounds.Add(mesh.vertices()[vertex]);
-                   return CastFrom(probe, direction,
-                                   std::min(limit, entry(bounds)), shape,
-                                   [&](const PlacedShape& near) {
-                                     return near.Element(element);
-                                   });
+                   return CastFrom(
+                       probe, direction, std::min(limit, entry(bounds)), shape,
+                       [&](const PlacedShape& near) {
+                         return Piece(MeshView(near).Element(element));
+                       });
                  }),
       limit);
 }
@@ -192,7 +190,9 @@ std::optional<ProbeHit> MeasureProbe(const Convex& probe, float limit,
           [&](const Bounds& bounds) {
             return bounds.Grown(own.half_extents()).DistanceTo(own.center());
           },
-          [&](uint32_t element) { return measure(shape.Element(element)); }),
+          [&](uint32_t element) {
+            return measure(MeshView(shape).Element(element));
+          }),
       limit);
 }
 

@@ -19,7 +19,7 @@ struct ProbeHit {
 
 // Moves `probe` along the unit `direction`, by at most `limit`. A ray is a
 // point with no radius.
-std::optional<ProbeHit> CastProbe(const Convex& probe, const Vec3& direction,
+std::optional<ProbeHit> CastProbe(const Convex& probe, Vec3 direction,
                                   float limit, const PlacedShape& shape);
 
 // The nearest or deepest point, if the gap is at most `limit`.

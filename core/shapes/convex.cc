@@ -5,24 +5,24 @@
 namespace physd::internal {
 namespace {
 
-Vec3 Radial(const Vec3& direction) {
-  return NormalizeOr({direction.x, 0, direction.z}, {1, 0, 0});
+Vec3 Radial(Vec3 direction) {
+  return NormalizeOr({direction.x(), 0, direction.z()}, {1, 0, 0});
 }
 
-Vec3 Farther(const Vec3& a, const Vec3& b, const Vec3& direction) {
+Vec3 Farther(Vec3 a, Vec3 b, Vec3 direction) {
   return dot(b - a, direction) > 0 ? b : a;
 }
 
 // The ends of a cylinder's or tapered capsule's side that faces `direction`.
-std::array<Vec3, 2> SideEnds(const Convex& convex, const Vec3& direction) {
+std::array<Vec3, 2> SideEnds(const Convex& convex, Vec3 direction) {
   const Vec3 out = convex.kind == ConvexKind::kCylinder
                        ? Radial(direction)
                        : NormalizeOr(direction, {1, 0, 0});
-  const Vec3 top(0, convex.size.y, 0);
-  return {out * convex.size.x + top, out * convex.size.z - top};
+  const Vec3 top(0, convex.size.y(), 0);
+  return {out * convex.size.x() + top, out * convex.size.z() - top};
 }
 
-void BoxFace(const Convex& box, const Vec3& direction, Feature& feature) {
+void BoxFace(const Convex& box, Vec3 direction, Feature& feature) {
   const int axis = LargestAxis(abs(direction));
   const float side = SignOf(direction[axis]);
   const Mat3& axes = box.frame.rotation;
@@ -43,8 +43,7 @@ void BoxFace(const Convex& box, const Vec3& direction, Feature& feature) {
   feature.points[3] = middle + right - up;
 }
 
-void PolytopeFace(const Convex& convex, const Vec3& direction,
-                  Feature& feature) {
+void PolytopeFace(const Convex& convex, Vec3 direction, Feature& feature) {
   const Polytope& polytope = *convex.polytope;
   feature.id = polytope.SupportingFace(direction);
   const Polytope::Face& face = polytope.faces()[feature.id];
@@ -63,13 +62,13 @@ void PolytopeFace(const Convex& convex, const Vec3& direction,
 
 // An octagon with a corner on the rim's farthest point, so that rolling on the
 // rim is smooth. A cap that lies flat uses fixed corners, so that it can rest.
-void CylinderCap(const Convex& cylinder, const Vec3& direction, float radius,
+void CylinderCap(const Convex& cylinder, Vec3 direction, float radius,
                  Feature& feature) {
   constexpr float kHalf = 0.70710678F;
   constexpr std::array<float, 8> kCosines = {1,  kHalf,  0, -kHalf,
                                              -1, -kHalf, 0, kHalf};
-  const float side = SignOf(direction.y);
-  const bool flat = Square(direction.x) + Square(direction.z) < 1e-5F;
+  const float side = SignOf(direction.y());
+  const bool flat = Square(direction.x()) + Square(direction.z()) < 1e-5F;
   const Vec3 right = radius * (flat ? Vec3(1, 0, 0) : Radial(direction));
   const Vec3 up = cross(Vec3(0, side, 0), right);
   feature.normal = cylinder.frame.rotation[1] * side;
@@ -77,20 +76,19 @@ void CylinderCap(const Convex& cylinder, const Vec3& direction, float radius,
   feature.id = side > 0 ? 1 : 2;
   for (int i = 0; i < 8; ++i) {
     feature.points[i] =
-        cylinder.frame.Apply(Vec3(0, side * cylinder.size.y, 0) +
+        cylinder.frame.Apply(Vec3(0, side * cylinder.size.y(), 0) +
                              right * kCosines[i] + up * kCosines[(i + 6) % 8]);
   }
 }
 
-void RoundFeature(const Convex& convex, const Vec3& direction,
-                  Feature& feature) {
+void RoundFeature(const Convex& convex, Vec3 direction, Feature& feature) {
   const auto ends = SideEnds(convex, direction);
   if (convex.kind == ConvexKind::kCylinder) {
-    const float cap = direction.y > 0 ? convex.size.x : convex.size.z;
+    const float cap = direction.y() > 0 ? convex.size.x() : convex.size.z();
     const Vec3 side_normal =
-        normalize(Radial(direction) * (2 * convex.size.y) +
-                  Vec3(0, convex.size.z - convex.size.x, 0));
-    if (cap > 0 && std::abs(direction.y) > dot(side_normal, direction)) {
+        normalize(Radial(direction) * (2 * convex.size.y()) +
+                  Vec3(0, convex.size.z() - convex.size.x(), 0));
+    if (cap > 0 && std::abs(direction.y()) > dot(side_normal, direction)) {
       CylinderCap(convex, direction, cap, feature);
       return;
     }
@@ -98,11 +96,10 @@ void RoundFeature(const Convex& convex, const Vec3& direction,
   feature.count = 2;
   feature.points[0] = convex.frame.Apply(ends[0]);
   feature.points[1] = convex.frame.Apply(ends[1]);
-  feature.rolling_radius += 0.5F * (convex.size.x + convex.size.z);
+  feature.rolling_radius += 0.5F * (convex.size.x() + convex.size.z());
 }
 
-void TriangleFace(const Convex& triangle, const Vec3& direction,
-                  Feature& feature) {
+void TriangleFace(const Convex& triangle, Vec3 direction, Feature& feature) {
   const auto& [a, b, c] = triangle.corners;
   const Vec3 normal = NormalizeOr(cross(b - a, c - a), direction);
   const bool front = dot(normal, direction) >= 0;
@@ -115,34 +112,12 @@ void TriangleFace(const Convex& triangle, const Vec3& direction,
 
 }  // namespace
 
-Vec3 Convex::Support(const Vec3& direction) const {
-  switch (kind) {
-    case ConvexKind::kPoint:
-      return corners[0];
-    case ConvexKind::kSegment:
-      return Farther(corners[0], corners[1], direction);
-    case ConvexKind::kTriangle:
-      return Farther(Farther(corners[0], corners[1], direction), corners[2],
-                     direction);
-    case ConvexKind::kBox: {
-      const Vec3 local = direction * frame.rotation;
-      return frame.Apply(
-          size * Vec3(SignOf(local.x), SignOf(local.y), SignOf(local.z)));
-    }
-    case ConvexKind::kPolytope:
-      return frame.Apply(
-          polytope
-              ->vertices()[polytope->SupportIndex(direction * frame.rotation)]);
-    case ConvexKind::kCylinder:
-    case ConvexKind::kTaperedCapsule:
-      break;
-  }
-  const Vec3 local = direction * frame.rotation;
+Vec3 Convex::SupportOfRound(Vec3 local) const {
   const auto ends = SideEnds(*this, local);
   return frame.Apply(Farther(ends[0], ends[1], local));
 }
 
-void Convex::FindFeature(const Vec3& direction, Feature& feature) const {
+void Convex::FindFeature(Vec3 direction, Feature& feature) const {
   feature.id = 0;
   feature.rolling_radius = radius;
   switch (kind) {
@@ -171,31 +146,18 @@ void Convex::FindFeature(const Vec3& direction, Feature& feature) const {
 Bounds Convex::GetBounds() const {
   Bounds bounds;
   if (kind <= ConvexKind::kTriangle) {
-    for (int i = 0; i <= static_cast<int>(kind); ++i) bounds.Add(corners[i]);
+    for (const Vec3 corner : corners) bounds.Add(corner);
   } else if (kind == ConvexKind::kBox) {
     bounds = Bounds{-size, size}.Transformed(frame.rotation, frame.position);
+  } else if (kind == ConvexKind::kPolytope) {
+    bounds = polytope->GetBounds(frame);
   } else {
     for (int axis = 0; axis < 3; ++axis) {
-      const Vec3 direction = Mat3(1)[axis];
-      bounds.low[axis] = Support(-direction)[axis];
-      bounds.high[axis] = Support(direction)[axis];
+      bounds.Add(Support(UnitAlong(axis)));
+      bounds.Add(Support(-UnitAlong(axis)));
     }
   }
   return bounds.Grown(radius);
-}
-
-Convex Convex::Transformed(const Transform& transform) const {
-  Convex moved = *this;
-  moved.center = transform.Apply(center);
-  if (kind <= ConvexKind::kTriangle) {
-    for (int i = 0; i <= static_cast<int>(kind); ++i) {
-      moved.corners[i] = transform.Apply(corners[i]);
-    }
-  } else {
-    moved.frame = {transform.rotation * frame.rotation,
-                   transform.Apply(frame.position)};
-  }
-  return moved;
 }
 
 }  // namespace physd::internal

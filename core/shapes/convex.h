@@ -39,13 +39,26 @@ struct Feature {
 };
 
 struct Convex {
+  struct Vertex {
+    Vec3 position;
+    uint32_t index;
+  };
+
+  bool HasVertices() const { return kind <= ConvexKind::kPolytope; }
+  // Any index gives some point of the core.
+  Vec3 VertexAt(uint32_t index) const;
   // The point of the core that is farthest along `direction`.
-  Vec3 Support(const Vec3& direction) const;
+  Vertex FarthestVertex(Vec3 direction) const;
+  Vec3 Support(Vec3 direction) const {
+    return FarthestVertex(direction).position;
+  }
+  // The same for a core with no vertices, given a direction in its frame.
+  Vec3 SupportOfRound(Vec3 local) const;
   // The farthest that the surface reaches along the unit `direction`.
-  float Extent(const Vec3& direction) const {
+  float Extent(Vec3 direction) const {
     return dot(Support(direction), direction) + radius;
   }
-  void FindFeature(const Vec3& direction, Feature& feature) const;
+  void FindFeature(Vec3 direction, Feature& feature) const;
   Bounds GetBounds() const;
   Convex Transformed(const Transform& transform) const;
 
@@ -61,8 +74,50 @@ struct Convex {
   Transform frame;
   // A point inside the shape.
   Vec3 center{0};
+  // A point or a segment repeats its last.
   std::array<Vec3, 3> corners = {};
 };
+
+inline Vec3 Convex::VertexAt(uint32_t index) const {
+  if (kind <= ConvexKind::kTriangle) return corners[std::min(index, 2U)];
+  if (kind == ConvexKind::kBox) {
+    const Int4 negative = (Int4{1, 2, 4, 0} & static_cast<int>(index)) != 0;
+    return frame.Apply(
+        Vec3(FromBits(BitsOf(size.lanes) ^ (negative & INT32_MIN))));
+  }
+  return frame.Apply(
+      polytope->vertices()[index < polytope->vertices().size() ? index : 0]);
+}
+
+inline Convex::Vertex Convex::FarthestVertex(Vec3 direction) const {
+  if (kind <= ConvexKind::kTriangle) {
+    const uint32_t index =
+        LargestAxis(direction * Mat3(corners[0], corners[1], corners[2]));
+    return {corners[index], index};
+  }
+  const Vec3 local = direction * frame.rotation;
+  if (kind == ConvexKind::kBox) {
+    const Int4 negative = local.lanes < 0;
+    return {frame.Apply(
+                Vec3(FromBits(BitsOf(size.lanes) ^ (negative & INT32_MIN)))),
+            LanesOf(negative) & 7};
+  }
+  if (kind != ConvexKind::kPolytope) return {SupportOfRound(local), 0};
+  const uint32_t index = polytope->SupportIndex(local);
+  return {frame.Apply(polytope->vertices()[index]), index};
+}
+
+inline Convex Convex::Transformed(const Transform& transform) const {
+  Convex moved = *this;
+  moved.center = transform.Apply(center);
+  if (kind <= ConvexKind::kTriangle) {
+    for (int i = 0; i < 3; ++i) moved.corners[i] = transform.Apply(corners[i]);
+  } else {
+    moved.frame = {transform.rotation * frame.rotation,
+                   transform.Apply(frame.position)};
+  }
+  return moved;
+}
 
 }  // namespace physd::internal
 

@@ -9,7 +9,7 @@ namespace physd::internal {
 namespace {
 
 // Of a segment, triangle or tetrahedron with the given mass.
-MassMoments Simplex(std::initializer_list<DVec3> corners, double mass) {
+MassMoments SimplexMoments(std::initializer_list<DVec3> corners, double mass) {
   DVec3 sum(0);
   DMat3 products(0);
   for (const DVec3& corner : corners) {
@@ -23,7 +23,8 @@ MassMoments Simplex(std::initializer_list<DVec3> corners, double mass) {
 
 MassMoments Tetrahedron(const DVec3& apex, const DVec3& a, const DVec3& b,
                         const DVec3& c) {
-  return Simplex({apex, a, b, c}, dot(a - apex, cross(b - apex, c - apex)) / 6);
+  return SimplexMoments({apex, a, b, c},
+                        dot(a - apex, cross(b - apex, c - apex)) / 6);
 }
 
 MassMoments PolytopeMoments(const Polytope& polytope, bool planar) {
@@ -35,7 +36,8 @@ MassMoments PolytopeMoments(const Polytope& polytope, bool planar) {
     const DVec3 a = vertices[corners[0]];
     if (planar) {
       const DVec3 b = vertices[corners[1]];
-      total.Add(Simplex({apex, a, b}, length(cross(a - apex, b - apex)) / 2));
+      total.Add(
+          SimplexMoments({apex, a, b}, length(cross(a - apex, b - apex)) / 2));
     }
     for (size_t i = 2; i < corners.size(); ++i) {
       total.Add(
@@ -140,28 +142,24 @@ MassMoments MomentsOf(const Convex& convex) {
 MassMoments MomentsOf(const Mesh& mesh, bool planar) {
   const DVec3 apex = mesh.bounds().center();
   const double thickness = MaxComponent(mesh.bounds().half_extents()) / 50;
-  MassMoments solid;
-  MassMoments sheet;
-  // Zero for a closed surface that is wound one way.
-  DVec3 opening(0);
+  MassMoments total;
   for (const Mesh::Element& element : mesh.elements()) {
     const DVec3 a = mesh.vertices()[element[0]];
     const DVec3 b = mesh.vertices()[element[1]];
     const DVec3 c = mesh.vertices()[element[2]];
-    const DVec3 area = planar ? b - a : cross(b - a, c - a) / 2.0;
-    opening += area;
-    sheet.Add(planar ? Simplex({a, b}, length(area))
-                     : Simplex({a, b, c}, length(area)),
-              thickness);
-    solid.Add(planar ? Simplex({apex, a, b}, cross(a - apex, b - apex).z / 2)
-                     : Tetrahedron(apex, a, b, c));
+    if (mesh.winding() == 0) {
+      total.Add(
+          planar ? SimplexMoments({a, b}, distance(a, b))
+                 : SimplexMoments({a, b, c}, length(cross(b - a, c - a)) / 2),
+          thickness);
+    } else {
+      total.Add(
+          planar ? SimplexMoments({apex, a, b}, cross(a - apex, b - apex).z / 2)
+                 : Tetrahedron(apex, a, b, c),
+          mesh.winding());
+    }
   }
-  const bool closed = length(opening) * thickness < 1e-4 * sheet.mass &&
-                      std::abs(solid.mass) > 1e-3 * sheet.mass;
-  if (!closed) return sheet;
-  MassMoments outward;
-  outward.Add(solid, solid.mass < 0 ? -1 : 1);
-  return outward;
+  return total;
 }
 
 }  // namespace physd::internal

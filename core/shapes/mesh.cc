@@ -29,6 +29,28 @@ Mesh::Mesh(std::vector<Vec3> vertices, std::vector<Element> elements,
     entries.push_back({bounds, index});
   }
   tree_.Build(std::move(entries));
+  winding_ = FindWinding();
+}
+
+float Mesh::FindWinding() const {
+  const DVec3 middle = bounds_.center();
+  // Zero for a closed surface that is wound one way.
+  DVec3 opening(0);
+  double area = 0;
+  double volume = 0;
+  for (const Element& element : elements_) {
+    const DVec3 a = vertices_[element[0]];
+    const DVec3 b = vertices_[element[1]];
+    const DVec3 c = vertices_[element[2]];
+    const DVec3 front = cross(b - a, planar_ ? DVec3(0, 0, 1) : c - a);
+    opening += front;
+    area += length(front);
+    volume += dot(front, a - middle);
+  }
+  const double width = MaxComponent(bounds_.half_extents());
+  if (length(opening) > 1e-4 * area || std::abs(volume) < 1e-4 * area * width)
+    return 0;
+  return volume < 0 ? -1 : 1;
 }
 
 void Mesh::Weld() {
@@ -36,8 +58,9 @@ void Mesh::Weld() {
   first_at.reserve(vertices_.size());
   std::vector<uint32_t> welded(vertices_.size());
   for (uint32_t index = 0; index < vertices_.size(); ++index) {
-    const Vec3& v = vertices_[index];
-    welded[index] = first_at.try_emplace({v.x, v.y, v.z}, index).first->second;
+    Vec3 v = vertices_[index];
+    welded[index] =
+        first_at.try_emplace({v.x(), v.y(), v.z()}, index).first->second;
   }
   for (Element& element : elements_) {
     for (uint32_t& vertex : element) vertex = welded[vertex];
@@ -67,7 +90,7 @@ void Mesh::ListElementsAtVertices() {
 }
 
 bool Mesh::IsExposed(uint32_t element, uint32_t corner_mask,
-                     const Vec3& normal) const {
+                     Vec3 normal) const {
   constexpr float kSlope = 1e-3F;
   const uint32_t first = elements_[element][std::countr_zero(corner_mask)];
   const uint32_t last = elements_[element][std::bit_width(corner_mask) - 1];

@@ -27,14 +27,18 @@ class Mesh {
   const BoundsTree& tree() const { return tree_; }
   const Bounds& bounds() const { return bounds_; }
 
+  // For a closed surface, 1 if it is wound counter-clockwise seen from outside
+  // and -1 if clockwise. Otherwise 0.
+  float winding() const { return winding_; }
+
   // Whether `normal` can be a normal of the surface at the vertex or edge of
   // `element` that the bits of `corner_mask` name: nothing attached there may
   // reach farther along it. False at a seam or in a crease.
-  bool IsExposed(uint32_t element, uint32_t corner_mask,
-                 const Vec3& normal) const;
+  bool IsExposed(uint32_t element, uint32_t corner_mask, Vec3 normal) const;
 
  private:
   void Weld();
+  float FindWinding() const;
   bool IsDegenerate(const Element& element) const;
   void ListElementsAtVertices();
 
@@ -46,6 +50,7 @@ class Mesh {
   std::vector<uint32_t> elements_at_vertex_;
   BoundsTree tree_;
   Bounds bounds_;
+  float winding_ = 0;
 };
 
 }  // namespace physd::internal

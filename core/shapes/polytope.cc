@@ -38,29 +38,29 @@ std::optional<Polytope> Polytope::FromPoints(std::span<const DVec3> points,
   return polytope;
 }
 
-Polytope Polytope::FromBox(const Vec3& half_extents) {
+Polytope Polytope::FromBox(Vec3 half_extents) {
   Polytope polytope;
   for (int corner = 0; corner < 8; ++corner) {
     const Vec3 bits(corner & 1, corner >> 1 & 1, corner >> 2);
-    polytope.vertices_.push_back((2.0F * bits - 1.0F) * half_extents);
+    polytope.vertices_.push_back((2.0F * bits - Vec3(1)) * half_extents);
   }
   for (uint32_t face = 0; face < 6; ++face) {
     std::vector<uint32_t> corners;
     for (uint32_t corner = 0; corner < 8; ++corner) {
       if ((corner >> (face / 2) & 1) == face % 2) corners.push_back(corner);
     }
-    Vec3 normal(0);
-    normal[static_cast<int>(face / 2)] = face % 2 == 1 ? 1 : -1;
+    const Vec3 normal =
+        UnitAlong(static_cast<int>(face / 2)) * (face % 2 == 1 ? 1 : -1);
     polytope.AddFace(normal, std::move(corners));
   }
   polytope.BuildLookups();
   return polytope;
 }
 
-void Polytope::AddFace(const Vec3& normal, std::vector<uint32_t> corners) {
+void Polytope::AddFace(Vec3 normal, std::vector<uint32_t> corners) {
   Vec3 center(0);
   for (const uint32_t corner : corners) center += vertices_[corner];
-  center /= static_cast<float>(corners.size());
+  center = center / static_cast<float>(corners.size());
   const Vec3 right = Perpendicular(normal);
   const Vec3 up = cross(normal, right);
   std::ranges::stable_sort(corners, {}, [&](uint32_t corner) {
@@ -74,12 +74,14 @@ void Polytope::AddFace(const Vec3& normal, std::vector<uint32_t> corners) {
 }
 
 void Polytope::BuildLookups() {
-  packed_.resize((vertices_.size() + 3) / 4);
+  stride_ = (vertices_.size() + kMostSampled - 1) / kMostSampled;
+  const size_t sampled = (vertices_.size() + stride_ - 1) / stride_;
+  packed_.resize((sampled + 3) / 4);
   for (size_t i = 0; i < 4 * packed_.size(); ++i) {
-    const Vec3& vertex = vertices_[i < vertices_.size() ? i : 0];
-    packed_[i / 4].x[i % 4] = vertex.x;
-    packed_[i / 4].y[i % 4] = vertex.y;
-    packed_[i / 4].z[i % 4] = vertex.z;
+    const Vec3 vertex = vertices_[i < sampled ? i * stride_ : 0];
+    packed_[i / 4].x[i % 4] = vertex.x();
+    packed_[i / 4].y[i % 4] = vertex.y();
+    packed_[i / 4].z[i % 4] = vertex.z();
   }
   faces_at_vertex_.resize(vertices_.size());
   for (uint32_t face = 0; face < faces_.size(); ++face) {
@@ -89,28 +91,37 @@ void Polytope::BuildLookups() {
   }
 }
 
-int Polytope::SupportIndex(const Vec3& direction) const {
-  Float4 best = {-kHuge, -kHuge, -kHuge, -kHuge};
-  Int4 index = {0, 1, 2, 3};
-  Int4 best_index = index;
-  for (const FourVertices& four : packed_) {
-    const Float4 reach =
-        four.x * direction.x + four.y * direction.y + four.z * direction.z;
-    best_index = reach > best ? index : best_index;
-    best = reach > best ? reach : best;
-    index += 4;
-  }
-  for (const Int4 other : {Int4{2, 3, 0, 1}, Int4{1, 0, 3, 2}}) {
-    const Float4 rival = {best[other[0]], best[other[1]], 0, 0};
-    const Int4 rival_index = {best_index[other[0]], best_index[other[1]], 0, 0};
-    best_index = rival > best ? rival_index : best_index;
-    best = rival > best ? rival : best;
-  }
-  // Padding repeats the first vertex.
-  return best_index[0] < std::ssize(vertices_) ? best_index[0] : 0;
+// On a convex surface, a vertex that no neighbour beats is the best.
+uint32_t Polytope::Climb(uint32_t start, Vec3 direction) const {
+  uint32_t best = start;
+  float reach = dot(vertices_[best], direction);
+  do {
+    start = best;
+    for (const uint32_t face : faces_at_vertex_[start]) {
+      for (const uint32_t corner : corners(faces_[face])) {
+        const float rival = dot(vertices_[corner], direction);
+        best = rival > reach ? corner : best;
+        reach = std::max(reach, rival);
+      }
+    }
+  } while (best != start);
+  return best;
 }
 
-int Polytope::SupportingFace(const Vec3& direction) const {
+Bounds Polytope::GetBounds(const Transform& frame) const {
+  Bounds bounds;
+  if (vertices_.size() <= 16) {
+    for (const Vec3 vertex : vertices_) bounds.Add(frame.rotation * vertex);
+  } else {
+    for (const Vec3 axis : transpose(frame.rotation).columns) {
+      bounds.Add(frame.rotation * vertices_[SupportIndex(axis)]);
+      bounds.Add(frame.rotation * vertices_[SupportIndex(-axis)]);
+    }
+  }
+  return {bounds.low + frame.position, bounds.high + frame.position};
+}
+
+int Polytope::SupportingFace(Vec3 direction) const {
   uint32_t best = 0;
   float best_alignment = -kHuge;
   for (const uint32_t face : faces_at_vertex_[SupportIndex(direction)]) {

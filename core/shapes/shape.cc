@@ -61,13 +61,14 @@ class ShapeBuilder {
     }
     SetProfile(capsule.top_radius, capsule.half_height, capsule.bottom_radius);
     Vec3& size = convex_.size;
-    convex_.inner_radius = std::max(size.x, size.z);
+    convex_.inner_radius = std::max(size.x(), size.z());
     if (std::abs(taper) >= 2 * capsule.half_height) return LoneSphere();
-    convex_.radius = std::min(size.x, size.z);
+    convex_.radius = std::min(size.x(), size.z());
     size -= Vec3(convex_.radius, 0, convex_.radius);
     convex_.kind =
         taper == 0 ? ConvexKind::kSegment : ConvexKind::kTaperedCapsule;
-    convex_.corners = {Vec3(0, size.y, 0), Vec3(0, -size.y, 0)};
+    convex_.corners = {Vec3(0, size.y(), 0), Vec3(0, -size.y(), 0),
+                       Vec3(0, -size.y(), 0)};
     return FinishConvex();
   }
 
@@ -82,7 +83,7 @@ class ShapeBuilder {
                cylinder.bottom_radius);
     convex_.kind = ConvexKind::kCylinder;
     convex_.inner_radius =
-        std::min(convex_.size.y, (convex_.size.x + convex_.size.z) / 2);
+        std::min(convex_.size.y(), (convex_.size.x() + convex_.size.z()) / 2);
     return FinishConvex();
   }
 
@@ -147,8 +148,8 @@ class ShapeBuilder {
   const char* LoneSphere() {
     const Vec3 size = std::exchange(convex_.size, Vec3(0));
     convex_.kind = ConvexKind::kPoint;
-    convex_.radius = std::max(size.x, size.z);
-    convex_.corners[0] = {0, size.x > size.z ? size.y : -size.y, 0};
+    convex_.radius = std::max(size.x(), size.z());
+    convex_.corners.fill({0, size.x() > size.z() ? size.y() : -size.y(), 0});
     data_.bounds = convex_.GetBounds();
     convex_.center = convex_.corners[0];
     data_.moments = MomentsOf(convex_).Transformed(DMat3(1), convex_.center);
@@ -158,7 +159,7 @@ class ShapeBuilder {
   static void AddRing(double radius, double y, int count,
                       std::vector<DVec3>& points) {
     for (int i = 0; i < count; ++i) {
-      const Quat turn = RotationFromVector({0, 2 * kPi * i / count, 0});
+      const Quat turn = RotationFromVector(DVec3(0, 2 * kPi * i / count, 0));
       const DVec3 out = turn * Vec3(1, 0, 0);
       points.emplace_back(radius * out.x, y, radius * out.z);
     }
@@ -168,7 +169,7 @@ class ShapeBuilder {
     const int rings = convex_.planar ? 16 : 8;
     for (int i = 0; i <= rings; ++i) {
       const DVec3 out =
-          RotationFromVector({0, 0, kPi * i / rings}) * Vec3(0, 1, 0);
+          RotationFromVector(DVec3(0, 0, kPi * i / rings)) * Vec3(0, 1, 0);
       AddRing(radius * out.x, y + radius * out.y, convex_.planar ? 2 : 16,
               points);
     }

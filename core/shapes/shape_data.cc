@@ -5,36 +5,30 @@
 
 namespace physd::internal {
 
-float ShapeData::SpinReach(const Vec3& point) const {
+float ShapeData::SpinReach(Vec3 point) const {
   if (polytope) {
     float farthest = 0;
-    for (const Vec3& vertex : polytope->vertices()) {
+    for (Vec3 vertex : polytope->vertices()) {
       farthest = std::max(farthest, LengthSquared(vertex - point));
     }
     return std::sqrt(farthest);
   }
-  const Vec3 half = bounds.half_extents() - convex.radius;
+  const Vec3 half = bounds.half_extents() - Vec3(convex.radius);
   return length(abs(point - bounds.center()) + half);
 }
 
-Piece PlacedShape::Whole() const {
-  return {shape->convex.Transformed({rotation, position})};
-}
-
-Piece PlacedShape::Element(uint32_t element) const {
-  const Mesh& mesh = *shape->mesh;
-  Piece piece = {shape->convex, &mesh, element};
-  piece.convex.kind =
-      shape->convex.planar ? ConvexKind::kSegment : ConvexKind::kTriangle;
-  const DMat3 precise(rotation);
-  for (int i = 0; i < 3; ++i) {
-    piece.convex.corners[i] =
-        precise * DVec3(mesh.vertices()[mesh.elements()[element][i]]) +
-        position;
-  }
-  piece.convex.frame.rotation = rotation;
-  piece.convex.center = rotation * mesh.bounds().center() + Vec3(position);
-  return piece;
+MeshView::MeshView(const PlacedShape& placed)
+    : piece_{placed.shape->convex, &*placed.shape->mesh} {
+  const DVec3 origin = placed.LocalOrigin();
+  origin_ = origin;
+  remainder_ = origin - DVec3(origin_);
+  // The rotation is not quite orthogonal.
+  residue_ = placed.rotation.Precise() * origin + placed.position;
+  Convex& convex = piece_.convex;
+  convex.kind = convex.planar ? ConvexKind::kSegment : ConvexKind::kTriangle;
+  convex.frame.rotation = placed.rotation;
+  convex.center =
+      placed.rotation * piece_.mesh->bounds().center() + Vec3(placed.position);
 }
 
 Piece PlacedShape::Slab(const Bounds& region) const {
@@ -62,8 +56,7 @@ Bounds PlacedShape::GetBounds() const {
 }
 
 Bounds PlacedShape::ToLocal(const Bounds& region) const {
-  const Bounds local =
-      region.Transformed(transpose(rotation), -(position * DMat3(rotation)));
+  const Bounds local = region.Transformed(transpose(rotation), LocalOrigin());
   return local.Grown(1e-6F * abs(local.center()));
 }
 

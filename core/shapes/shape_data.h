@@ -20,7 +20,7 @@ class ShapeData {
  public:
   // The farthest that the surface lies from `point`, less any radius that
   // rounds it: turning about `point` moves the surface by this per radian.
-  float SpinReach(const Vec3& point) const;
+  float SpinReach(Vec3 point) const;
 
   ShapeKind kind = ShapeKind::kConvex;
   // For a mesh or plane, only `planar` and `inner_radius` are set.
@@ -45,8 +45,11 @@ struct Piece {
 // A shape in a frame near the work at hand. Its position is a double, so that
 // the near triangles of a wide mesh keep their precision.
 struct PlacedShape {
-  Piece Whole() const;
-  Piece Element(uint32_t element) const;
+  Piece Whole() const {
+    return {shape->convex.Transformed({rotation, position})};
+  }
+  // The frame's origin, seen from the shape.
+  DVec3 LocalOrigin() const { return -(position * rotation.Precise()); }
   // Enough of a plane to stand for it within `region`.
   Piece Slab(const Bounds& region) const;
   Bounds GetBounds() const;
@@ -55,25 +58,55 @@ struct PlacedShape {
 
   // Calls visit(piece) for at least the pieces within `region`.
   template <typename Visit>
-  void ForEachPiece(const Bounds& region, Visit visit) const {
-    if (shape->kind != ShapeKind::kMesh) {
-      visit(shape->kind == ShapeKind::kConvex ? Whole() : Slab(region));
-      return;
-    }
-    shape->mesh->tree().ForEachOverlap(
-        ToLocal(region), [&](uint32_t element) { visit(Element(element)); });
-  }
+  void ForEachPiece(const Bounds& region, Visit visit) const;
 
   const ShapeData* shape;
   Mat3 rotation;
   DVec3 position;
 };
 
+// Places a mesh's elements, one at a time.
+class MeshView {
+ public:
+  explicit MeshView(const PlacedShape& placed);
+
+  // Lasts until the next call.
+  const Piece& Element(uint32_t element) {
+    piece_.element = element;
+    for (int i = 0; i < 3; ++i) {
+      const Vec3 vertex =
+          piece_.mesh->vertices()[piece_.mesh->elements()[element][i]];
+      piece_.convex.corners[i] =
+          piece_.convex.frame.rotation * (vertex - origin_ - remainder_) +
+          residue_;
+    }
+    return piece_;
+  }
+
+ private:
+  Piece piece_;
+  // The origin in the mesh's frame is the sum of these.
+  Vec3 origin_;
+  Vec3 remainder_;
+  Vec3 residue_;
+};
+
+template <typename Visit>
+void PlacedShape::ForEachPiece(const Bounds& region, Visit visit) const {
+  if (shape->kind != ShapeKind::kMesh) {
+    visit(shape->kind == ShapeKind::kConvex ? Whole() : Slab(region));
+    return;
+  }
+  MeshView view(*this);
+  shape->mesh->tree().ForEachOverlap(
+      ToLocal(region), [&](uint32_t element) { visit(view.Element(element)); });
+}
+
 // Calls visit(piece_a, piece_b) for the pieces that may come within `margin` of
 // each other while b moves by `travel`.
 template <typename Visit>
-void ForEachPiecePair(const PlacedShape& a, const PlacedShape& b,
-                      const Vec3& travel, float margin, Visit visit) {
+void ForEachPiecePair(const PlacedShape& a, const PlacedShape& b, Vec3 travel,
+                      float margin, Visit visit) {
   if (a.shape->kind == ShapeKind::kConvex &&
       b.shape->kind == ShapeKind::kConvex) {
     visit(a.Whole(), b.Whole());

@@ -104,6 +104,48 @@ HWY_INLINE void LoadHeaders(const Records<Manifold>& records, bool ground,
   }
 }
 
+HWY_INLINE void LoadFriction(const SolverContext& context,
+                             const Records<Manifold>& records,
+                             const WideVector& velocity, Wide at_rest,
+                             Wide sliding, ContactBlock& block) {
+  Wide slide_u = Dot(velocity, block.tangent);
+  Wide slide_v = Dot(velocity, block.Bitangent());
+  if (block.features & (Manifold::kConveys | Manifold::kBounces)) {
+    const WideQuad surface = records.Load(&Manifold::surface_velocity);
+    block.restitution = surface.w;
+    slide_u -= block.surface_u = Dot(surface.xyz, block.tangent);
+    slide_v -= block.surface_v = Dot(surface.xyz, block.Bitangent());
+  }
+  const float sticking = kStickingSpeed * context.state->tuning.length_unit;
+  block.friction = hn::IfThenElse(
+      Fused(slide_u, slide_u, slide_v * slide_v) < Splat(Square(sticking)),
+      at_rest, sliding);
+}
+
+// Moves the arms of eccentric round sides on to the middle of the step. A lever
+// that lagged would feed a rocking body energy.
+HWY_INLINE void LeadArms(const Records<Manifold>& records,
+                         const WideVector& turn_a, const WideVector& turn_b,
+                         ContactBlock& block) {
+  HWY_ALIGN float greatest_turn[kLanes];
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    greatest_turn[lane] = records.of_lane[lane]->features & Manifold::kEccentric
+                              ? 1.5F * kRecycleAngle
+                              : 0;
+  }
+  const auto lead = [&](const WideVector& turn, Wide depth,
+                        WideVector& arm) HWY_ATTR {
+    const Wide most =
+        hn::IfThenZeroElse(depth == Zeros(), hn::Load(Tag(), greatest_turn));
+    arm = AddCross(
+        arm,
+        {Clamped(turn.x, most), Clamped(turn.y, most), Clamped(turn.z, most)},
+        AddScaled(arm, block.normal, depth));
+  };
+  lead(turn_a, hn::Neg(block.rolling_radius_a), block.a.arm);
+  lead(turn_b, block.rolling_radius_b, block.b.arm);
+}
+
 // Brings the manifolds from where they were made to where the bodies are now.
 HWY_INLINE void LoadGeometry(const SolverContext& context,
                              const Records<Manifold>& records,
@@ -142,18 +184,12 @@ HWY_INLINE void LoadGeometry(const SolverContext& context,
   const WidePair pair(block.a, block.b, context.bodies->velocities.data());
   const WideVector velocity = pair.Linear();
   block.first_opening = block.Opening(velocity, pair.Angular());
-  Wide slide_u = Dot(velocity, block.tangent);
-  Wide slide_v = Dot(velocity, block.Bitangent());
-  if (block.features & (Manifold::kConveys | Manifold::kBounces)) {
-    const WideQuad surface = records.Load(&Manifold::surface_velocity);
-    block.restitution = surface.w;
-    slide_u -= block.surface_u = Dot(surface.xyz, block.tangent);
-    slide_v -= block.surface_v = Dot(surface.xyz, block.Bitangent());
+  if (block.features & Manifold::kEccentric) {
+    const Wide half_step = Splat(0.5F * context.state->tuning.step_seconds);
+    LeadArms(records, pair.AngularOfA() * half_step,
+             AddScaled(twist.xyz, pair.AngularOfB(), half_step), block);
   }
-  const float sticking = kStickingSpeed * context.state->tuning.length_unit;
-  block.friction = hn::IfThenElse(
-      Fused(slide_u, slide_u, slide_v * slide_v) < Splat(Square(sticking)),
-      tangent.w, normal.w);
+  LoadFriction(context, records, velocity, tangent.w, normal.w, block);
 }
 
 // One body's share of the inverse masses, for the points and for friction.

@@ -63,7 +63,7 @@ class PointSolver {
 // would tip a box that lands flat, so a manifold that is struck gets more.
 HWY_INLINE Wide SolvePoints(const Aims& aims, ContactBlock& block,
                             WidePair& pair) {
-  constexpr int kRoundsForImpact = 4;
+  constexpr int kMostRounds = 8;
   PointSolver solver(block, pair);
   Wide before = Zeros();
   for (int i = 0; i < block.point_count; ++i) {
@@ -73,19 +73,21 @@ HWY_INLINE Wide SolvePoints(const Aims& aims, ContactBlock& block,
                   point.impulse);
   }
   if (block.point_count > 1) {
-    const Mask struck =
-        hn::And(hn::Abs(solver.added_load()) > Splat(0.25F) * before,
-                block.first_separation[1] < Splat(0.5F * kFarGap));
-    for (int round = hn::AllFalse(Tag(), struck) ? 0 : kRoundsForImpact;
-         round > 0; --round) {
+    const Wide blow = hn::Abs(solver.added_load());
+    Mask unsettled = hn::And(blow > Splat(0.25F) * before,
+                             block.first_separation[1] < Splat(0.5F * kFarGap));
+    for (int round = 0; round < kMostRounds && !hn::AllFalse(Tag(), unsettled);
+         ++round) {
+      Wide changes = Zeros();
       for (int i = 0; i < block.point_count; ++i) {
         WidePoint& point = block.points[i];
-        solver.Change(
-            point,
-            hn::IfThenElse(struck, solver.Wanted(point, aims[i], point.impulse),
-                           point.impulse),
+        const Wide next = hn::IfThenElse(
+            unsettled, solver.Wanted(point, aims[i], point.impulse),
             point.impulse);
+        changes += hn::Abs(next - point.impulse);
+        solver.Change(point, next, point.impulse);
       }
+      unsettled = changes > Splat(0.002F) * blow;
     }
   }
   solver.Apply();
@@ -128,7 +130,7 @@ HWY_INLINE void Solve(const SolverContext& context, ContactBlock& block) {
                hn::IfThenElse(apart, Splat(1), share)};
   }
   WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  SolvePoints(aims, block, pair);
+  const Wide load = SolvePoints(aims, block, pair);
   pair.Store();
 }
 

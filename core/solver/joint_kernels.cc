@@ -73,7 +73,7 @@ HWY_INLINE void LoadBodies(const SolverContext& context,
                            JointBlock& block) {
   Records<const Body> bodies_a;
   Records<const Body> bodies_b;
-  float offsets[kLanes][4];
+  std::array<Vec3, kLanes> offsets;
   block.a.slots.Clear();
   block.b.slots.Clear();
   for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -83,10 +83,7 @@ HWY_INLINE void LoadBodies(const SolverContext& context,
     bodies_b.of_lane[lane] = &b;
     block.a.slots.Set(lane, lane < count ? a.slot : 0, a.dynamic());
     block.b.slots.Set(lane, lane < count ? b.slot : 0, b.dynamic());
-    const Vec3 offset =
-        b.center - a.center + joints.of_lane[lane]->fixed_offset;
-    std::ranges::copy(std::array{offset.x, offset.y, offset.z, 0.0F},
-                      offsets[lane]);
+    offsets[lane] = b.center - a.center + joints.of_lane[lane]->fixed_offset;
   }
   const WideQuad rotation_a = bodies_a.Load(&Body::rotation);
   const WideQuad rotation_b = bodies_b.Load(&Body::rotation);
@@ -97,7 +94,7 @@ HWY_INLINE void LoadBodies(const SolverContext& context,
   block.first_arm_a = Rotate(rotation_a, arm_a.xyz);
   block.first_arm_b = Rotate(rotation_b, arm_b.xyz);
   const WideQuad offset =
-      LoadQuads([&](size_t lane) HWY_ATTR { return offsets[lane]; });
+      LoadQuads([&](size_t lane) HWY_ATTR { return &offsets[lane]; });
   block.first_frames.gap = offset.xyz + block.first_arm_b - block.first_arm_a;
   block.a.arm = block.first_arm_a + block.first_frames.gap;
   block.b.arm = block.first_arm_b;
@@ -139,7 +136,8 @@ HWY_NOINLINE void Prepare(const SolverContext& context, const JointBatch& batch,
     WidePart& part = block.parts()[i];
     LoadPart(PartsOf(joints, i), context.state->settings.warm_start_coefficient,
              part);
-    part.Update(block.first_frames, block.Response(part.code));
+    part.Update(block.first_frames, block.Response(part.code),
+                context.joint_closing_speed);
   }
 }
 
@@ -217,7 +215,7 @@ HWY_NOINLINE void Relax(const SolverContext& context, bool last,
   for (WidePart& part : block.parts()) {
     const WideVector old_error = part.error;
     const WideVector old_impulse = part.WorldImpulse();
-    part.Update(frames, block.Response(part.code));
+    part.Update(frames, block.Response(part.code), context.joint_closing_speed);
     const bool linear = part.code.linear();
     moved.force = linear ? moved.force + part.WorldImpulse() : moved.force;
     moved.torque = linear ? moved.torque : moved.torque + part.WorldImpulse();
@@ -251,11 +249,12 @@ HWY_NOINLINE void Finish(const SolverContext& context, const JointBatch& batch,
                 {block.parts()[i].impulse, block.parts()[i].error.x});
   }
   const Wide rate = Splat(1 / state.tuning.step_seconds);
+  Vec3 spare_load;
   StoreQuads({block.total.force * rate, Zeros()}, [&](size_t lane) HWY_ATTR {
-    return lane < count ? &joints.of_lane[lane]->force : &spare.impulse;
+    return lane < count ? &joints.of_lane[lane]->force : &spare_load;
   });
   StoreQuads({block.total.torque * rate, Zeros()}, [&](size_t lane) HWY_ATTR {
-    return lane < count ? &joints.of_lane[lane]->torque : &spare.impulse;
+    return lane < count ? &joints.of_lane[lane]->torque : &spare_load;
   });
   for (size_t lane = 0; lane < count; ++lane) {
     const Joint& joint = *joints.of_lane[lane];

@@ -71,11 +71,12 @@ struct alignas(CacheLine) WidePart {
   // `response` is the pair's inverse mass at the anchor, or its inverse
   // inertia.
   HWY_INLINE void Update(const WideFrames& frames,
-                         const WideSymmetric& response) {
+                         const WideSymmetric& response, float closing_speed) {
     const Wide floor = Fused(
         Splat(1e-7F), response.xx + response.yy + response.zz, Splat(1e-30F));
     if (lock()) {
       UpdateLock(frames, response, floor);
+      if (code.linear()) LimitError(response, closing_speed);
       return;
     }
     const Reading reading = frames.Read(code, error.x);
@@ -106,6 +107,23 @@ struct alignas(CacheLine) WidePart {
     mass = Sandwich(local, {x.x, y.x, Zeros()}, {x.y, y.y, Zeros()},
                     {x.z, y.z, Zeros()});
     impulse = AddScaled(x * Dot(x, impulse), y, Dot(y, impulse));
+  }
+
+  // Bodies that were joined far apart are drawn together, not flung. Only the
+  // error beyond what the load explains is limited, so no load is too great.
+  HWY_INLINE void LimitError(const WideSymmetric& response,
+                             float closing_speed) {
+    const Wide squared_bias = Dot(error, error) * bias_rate * bias_rate;
+    const Mask far =
+        hn::And(rigid > Zeros(), squared_bias > Splat(Square(closing_speed)));
+    if (hn::AllFalse(Tag(), far)) return;
+    const Wide allowed =
+        Fused(Length(response * impulse), (Splat(1) - share) / share,
+              Splat(closing_speed));
+    error =
+        error *
+        hn::IfThenElse(far, hn::Min(allowed / hn::Sqrt(squared_bias), Splat(1)),
+                       Splat(1));
   }
 
   // These return the change of WorldImpulse(). Relaxation makes a rigid part

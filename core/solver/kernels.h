@@ -31,6 +31,7 @@ struct SolverContext {
   SolverBodies* bodies = nullptr;
   SoftConstraint contact;
   SoftConstraint ground_contact;
+  float joint_closing_speed = 0;
 };
 
 // Blocks live in storage of this, whose layout only the kernels know.

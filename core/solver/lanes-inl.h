@@ -165,7 +165,7 @@ template <typename Address>
 HWY_INLINE void StoreQuads(const WideQuad& quad, Address address) {
   const float four[] = {hn::GetLane(quad.xyz.x), hn::GetLane(quad.xyz.y),
                         hn::GetLane(quad.xyz.z), hn::GetLane(quad.w)};
-  std::memcpy(address(0), four, sizeof(four));
+  std::memcpy(static_cast<void*>(address(0)), four, sizeof(four));
 }
 
 #else

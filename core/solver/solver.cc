@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/math/tolerances.h"
 #include "core/solver/substep_access.h"
 
 namespace physd::internal {
@@ -11,13 +12,6 @@ namespace {
 // How much work a thread takes at once: a few microseconds' worth.
 constexpr size_t kConstraintsPerTask = 128;
 constexpr size_t kBodiesPerTask = 32 * SolverBodies::kPadding;
-
-// The contents do not outlast a step, so growing copies nothing.
-void MakeRoom(std::vector<CacheLine>& storage, size_t lines) {
-  if (storage.size() >= lines) return;
-  storage = std::vector<CacheLine>();
-  storage.resize(lines + lines / 4);
-}
 
 template <typename Visit>
 void ForEachAwakeConstraint(const State& state, Visit visit) {
@@ -41,15 +35,16 @@ void Solver::Prepare(State& state, PerWorker<ManifoldBins>& bins, Team& team) {
       &state, &bodies_,
       SoftConstraint::From(frequency, settings.contact_damping_ratio, seconds),
       SoftConstraint::From(2 * frequency, settings.contact_damping_ratio / 2,
-                           seconds)};
+                           seconds),
+      kJointClosingSpeed * state.tuning.length_unit};
   contact_kernels_ = &ContactKernels::Best();
   joint_kernels_ = &JointKernels::Best();
   workers_.Fit(team);
   PrepareBodies(team);
   schedule_.Build(state, bins, contact_kernels_->lanes, *joint_kernels_);
-  MakeRoom(contact_blocks_,
-           schedule_.contact_batches().size() * contact_kernels_->block_lines);
-  MakeRoom(joint_blocks_, schedule_.joint_lines());
+  contact_blocks_.MakeRoom(schedule_.contact_batches().size() *
+                           contact_kernels_->block_lines);
+  joint_blocks_.MakeRoom(schedule_.joint_lines());
   RunStage(Pass::kPrepare, schedule_.Whole(), team);
 }
 
@@ -88,7 +83,7 @@ void Solver::RunStage(Pass pass, const Schedule::Stage& stage, Team& team) {
       contact_kernels_->run(
           pass, context_,
           schedule_.contact_batches().subspan(first, end - middle),
-          &contact_blocks_[first * contact_kernels_->block_lines],
+          contact_blocks_.data() + first * contact_kernels_->block_lines,
           workers_[worker]);
     }
   });

@@ -3,6 +3,7 @@
 #ifndef PHYSD_CORE_SOLVER_SOLVER_H_
 #define PHYSD_CORE_SOLVER_SOLVER_H_
 
+#include <memory>
 #include <vector>
 
 #include "core/parallel/per_worker.h"
@@ -27,6 +28,24 @@ class Solver {
   const Schedule& schedule() const { return schedule_; }
 
  private:
+  // Its contents do not outlast a step, so growing copies nothing, and spare
+  // room
+  // is never touched.
+  class BlockStorage {
+   public:
+    CacheLine* data() { return lines_.get(); }
+    void MakeRoom(size_t count) {
+      if (count <= count_) return;
+      count_ = count + count / 2;
+      lines_.reset();
+      lines_ = std::make_unique_for_overwrite<CacheLine[]>(count_);
+    }
+
+   private:
+    std::unique_ptr<CacheLine[]> lines_;
+    size_t count_ = 0;
+  };
+
   struct Worker : Findings {
     std::vector<uint32_t> gyroscopic;
   };
@@ -43,8 +62,8 @@ class Solver {
   const JointKernels* joint_kernels_ = nullptr;
   SolverBodies bodies_;
   Schedule schedule_;
-  std::vector<CacheLine> contact_blocks_;
-  std::vector<CacheLine> joint_blocks_;
+  BlockStorage contact_blocks_;
+  BlockStorage joint_blocks_;
   std::vector<uint32_t> gyroscopic_;
   PerWorker<Worker> workers_;
   Findings findings_;

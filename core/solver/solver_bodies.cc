@@ -3,30 +3,25 @@
 #include <cstring>
 
 #include "core/math/symmetric.h"
+#include "core/math/tolerances.h"
 
 namespace physd::internal {
 
 namespace {
 
-Float4 LoadFour(const void* from) {
-  Float4 four;
-  std::memcpy(&four, from, sizeof(four));
-  return four;
-}
-
-void Integrate(const void* forcing, void* velocity, void* unconstrained) {
-  const Float4 gain = LoadFour(forcing);
-  const Float4 before = LoadFour(velocity);
-  const Float4 free = (before + gain) * gain[3];
-  const Float4 warm = free + (before - LoadFour(unconstrained));
-  std::memcpy(unconstrained, &free, sizeof(free));
-  std::memcpy(velocity, &warm, sizeof(warm));
+void Integrate(Vec3 forcing, Vec3& velocity, Vec3& unconstrained) {
+  const Vec3 free = (velocity + forcing) * forcing.lanes[3];
+  velocity = free + (velocity - unconstrained);
+  unconstrained = free;
 }
 
 Mat3 WorldInverseInertia(const Body& body) {
-  const Vec3& inverse = body.inverse_inertia;
-  if (inverse.x == inverse.y && inverse.x == inverse.z) {
-    return RotateDiagonal(Mat3(1), inverse * body.free_angular);
+  Vec3 inverse = body.inverse_inertia;
+  if (body.jointed && MinComponent(inverse) > 0)
+    inverse = min(inverse, Vec3(MinComponent(inverse) / kLeastInertiaShare));
+  if (inverse.x() == inverse.y() && inverse.x() == inverse.z()) {
+    const Vec3 free = inverse * body.free_angular;
+    return {free * UnitAlong(0), free * UnitAlong(1), free * UnitAlong(2)};
   }
   const Mat3 axes = mat3_cast(body.rotation * body.inertia_rotation);
   if (body.free_angular == Vec3(1)) return RotateDiagonal(axes, inverse);
@@ -41,12 +36,12 @@ Mat3 WorldInverseInertia(const Body& body) {
 InverseMass InverseMass::Of(const Body& body) {
   const Mat3 inverse = WorldInverseInertia(body);
   return {body.inverse_mass * body.free_linear,
-          inverse[0].x,
-          inverse[1].y,
-          inverse[2].z,
-          inverse[0].y,
-          inverse[0].z,
-          inverse[1].z};
+          inverse[0].x(),
+          inverse[1].y(),
+          inverse[2].z(),
+          inverse[0].y(),
+          inverse[0].z(),
+          inverse[1].z()};
 }
 
 void SolverBodies::Resize(size_t count) {
@@ -60,12 +55,13 @@ void SolverBodies::Resize(size_t count) {
 
 void SolverBodies::Prepare(uint32_t slot, const Body& body,
                            float substep_seconds) {
-  velocities[slot] = unconstrained[slot] = {body.linear, 0, body.angular};
+  velocities[slot] = unconstrained[slot] = {body.linear, body.angular};
   deltas[slot] = {};
   const InverseMass& inverse = inverse_masses[slot] = InverseMass::Of(body);
-  forcings[slot] = {body.acceleration * substep_seconds, body.linear_decay,
-                    inverse.Turn(body.torque) * substep_seconds,
-                    body.angular_decay};
+  forcings[slot] = {
+      (body.acceleration * substep_seconds).With(3, body.linear_decay),
+      (inverse.Turn(body.torque) * substep_seconds)
+          .With(3, body.angular_decay)};
 }
 
 void SolverBodies::IntegrateVelocities(size_t begin, size_t end) {
@@ -73,15 +69,13 @@ void SolverBodies::IntegrateVelocities(size_t begin, size_t end) {
   Velocity* velocity = velocities.data();
   Velocity* free = unconstrained.data();
   for (size_t slot = begin; slot < end; ++slot) {
-    Integrate(&forcing[slot].linear, &velocity[slot].linear,
-              &free[slot].linear);
-    Integrate(&forcing[slot].angular, &velocity[slot].angular,
-              &free[slot].angular);
+    Integrate(forcing[slot].linear, velocity[slot].linear, free[slot].linear);
+    Integrate(forcing[slot].angular, velocity[slot].angular,
+              free[slot].angular);
   }
 }
 
-void SolverBodies::Nudge(uint32_t slot, const Vec3& linear,
-                         const Vec3& angular) {
+void SolverBodies::Nudge(uint32_t slot, Vec3 linear, Vec3 angular) {
   for (Velocity* velocity : {&velocities[slot], &unconstrained[slot]}) {
     velocity->linear += linear;
     velocity->angular += angular;

@@ -12,50 +12,44 @@
 namespace physd::internal {
 
 struct alignas(32) Velocity {
-  alignas(16) Vec3 linear{0};
-  float unused_a = 0;
-  alignas(16) Vec3 angular{0};
-  float unused_b = 0;
+  Vec3 linear{0};
+  Vec3 angular{0};
 };
 
 // Since the step began.
 struct alignas(32) Delta {
-  alignas(16) Vec3 shift{0};
-  float unused = 0;
+  Vec3 shift{0};
   Quat turn = kNoRotation;
 };
 
 // What a substep adds to the velocity, and the share that it then keeps.
 struct alignas(32) Forcing {
+  // The share is the fourth lane.
   Vec3 linear{0};
-  float linear_decay = 1;
   Vec3 angular{0};
-  float angular_decay = 1;
 };
 
 // In world axes as of the start of the step, with the axis locks.
 struct alignas(16) InverseMass {
   static InverseMass Of(const Body& body);
 
-  Vec3 Turn(const Vec3& torque) const {
-    return {xx * torque.x + xy * torque.y + xz * torque.z,
-            xy * torque.x + yy * torque.y + yz * torque.z,
-            xz * torque.x + yz * torque.y + zz * torque.z};
+  Vec3 Turn(Vec3 torque) const {
+    return Mat3({xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}) * torque;
   }
+
   // The change of speed at `arm` along `direction`, per impulse applied there.
-  float At(const Vec3& arm, const Vec3& direction) const {
+  float At(Vec3 arm, Vec3 direction) const {
     const Vec3 lever = cross(arm, direction);
     return dot(direction, linear * direction) + dot(lever, Turn(lever));
   }
 
-  Vec3 linear{0};
+  Packed3 linear;
   float xx = 0;
   float yy = 0;
   float zz = 0;
   float xy = 0;
   float xz = 0;
   float yz = 0;
-  Vec3 unused{0};
 };
 
 struct SolverBodies {
@@ -69,7 +63,7 @@ struct SolverBodies {
   void IntegrateVelocities(size_t begin, size_t end);
 
   // A change of velocity that the next substep will not repeat.
-  void Nudge(uint32_t slot, const Vec3& linear, const Vec3& angular);
+  void Nudge(uint32_t slot, Vec3 linear, Vec3 angular);
   void ApplyGyroscopicTorque(const Body& body, float substep_seconds);
 
   std::vector<Velocity> velocities;

@@ -37,8 +37,7 @@ double SubstepAccess::InverseMassAt(BodyId id, const Vector3& point,
 }
 
 // One NaN would spread to every body that this one touches.
-void SubstepAccess::Push(const Body& body, const Vec3& impulse,
-                         const Vec3& torque) {
+void SubstepAccess::Push(const Body& body, Vec3 impulse, Vec3 torque) {
   if (!std::isfinite(LengthSquared(impulse) + LengthSquared(torque))) return;
   const InverseMass& inverse = bodies_.inverse_masses[body.slot];
   bodies_.Nudge(body.slot, inverse.linear * impulse, inverse.Turn(torque));

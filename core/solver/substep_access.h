@@ -28,7 +28,7 @@ class SubstepAccess final : public Substep {
     return state_.bodies[state_.BodyOrWorld(id)];
   }
   Vec3 ArmTo(const Body& body, const Vector3& point) const;
-  void Push(const Body& body, const Vec3& impulse, const Vec3& torque);
+  void Push(const Body& body, Vec3 impulse, Vec3 torque);
 
   const State& state_;
   SolverBodies& bodies_;

@@ -179,6 +179,8 @@ class WidePair {
         Linear(), AddScaled(shift, of_b_.linear - of_a_.linear, Splat(seconds)),
         of_a_.angular);
   }
+  HWY_INLINE const WideVector& AngularOfA() const { return of_a_.angular; }
+  HWY_INLINE const WideVector& AngularOfB() const { return of_b_.angular; }
   HWY_INLINE WideVector Angular() const {
     return of_b_.angular - of_a_.angular;
   }

@@ -23,9 +23,7 @@ struct Placement {
 struct alignas(32) Body : Placement {
   bool awake() const { return slot != 0; }
   bool dynamic() const { return type == BodyType::kDynamic; }
-  Vec3 VelocityAt(const Vec3& arm) const {
-    return linear + cross(angular, arm);
-  }
+  Vec3 VelocityAt(Vec3 arm) const { return linear + cross(angular, arm); }
   Pose GetPose() const {
     return {ToPublic(center - Rotate(rotation, local_center)),
             ToPublic(rotation)};
@@ -43,6 +41,7 @@ struct alignas(32) Body : Placement {
   int8_t dominance = 0;
   bool gyroscopic = false;
   bool swept = false;
+  bool jointed = false;
   // From gravity and the lasting force.
   Vec3 acceleration{0};
   float margin_limit = kHuge;

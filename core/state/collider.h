@@ -15,10 +15,19 @@ namespace physd::internal {
 struct Collider {
   // The shape as seen from `origin`, with its body at `placement`.
   PlacedShape Place(const Placement& placement, const DVec3& origin) const {
-    return {
-        shape,
-        mat3_cast(turned ? placement.rotation * rotation : placement.rotation),
-        placement.center - origin + Rotate(placement.rotation, offset)};
+    const Mat3 axes = mat3_cast(placement.rotation);
+    const DVec3 arm = outlying ? Rotate(placement.rotation, offset)
+                               : DVec3(axes * Vec3(offset));
+    return {shape, turned ? mat3_cast(placement.rotation * rotation) : axes,
+            placement.center - origin + arm};
+  }
+
+  bool IsEccentric() const {
+    const Convex& convex = shape->convex;
+    if (convex.radius == 0 && convex.HasVertices()) return false;
+    const Vec3 arm = conjugate(rotation) * Vec3(offset);
+    return (convex.kind == ConvexKind::kPoint ? arm : arm * Vec3(1, 0, 1)) !=
+           Vec3(0);
   }
 
   // Null in a free record.
@@ -27,6 +36,8 @@ struct Collider {
   CollisionFilter filter;
   bool sensor = false;
   bool turned = false;
+  // Whether its offset is too long for floats.
+  bool outlying = false;
   // Whether the broad phase has yet to look for its new neighbours.
   bool moved = false;
   // Whether it was added since the last step.
@@ -49,7 +60,7 @@ inline bool FiltersMatch(const Collider& a, const Collider& b) {
 // Whether a collider holds what it meets along `outward`. All but one-way
 // colliders do.
 inline bool IsOnHeldSide(const ColliderDefinition& definition,
-                         const PlacedShape& shape, const Vec3& outward) {
+                         const PlacedShape& shape, Vec3 outward) {
   return !definition.one_way_normal ||
          dot(shape.rotation *
                  Vec3(normalize(ToDouble(*definition.one_way_normal))),

@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/narrow_phase/manifold.h"
+#include "core/narrow_phase/separation.h"
 #include "core/state/pool.h"
 #include "physd/collider.h"
 
@@ -20,6 +21,15 @@ struct Material {
   float static_friction = 0;
   float restitution = 0;
   float rolling_resistance = 0;
+};
+
+// A contact in a list of the awake, with enough to pass over it unread.
+struct AwakeContact {
+  uint32_t contact;
+  uint32_t collider_a;
+  uint32_t collider_b;
+  // It has no manifold, no touch and no edit to catch up with.
+  bool quiet = false;
 };
 
 // Two colliders whose bounds overlap. Side a is the one that cannot be pushed,
@@ -39,6 +49,8 @@ struct Contact {
   bool one_way = false;
   // b is on its way through a one-way collider.
   bool passing = false;
+  // Its manifolds have yet to be held against the shields of collider b.
+  bool unchecked = false;
   // Those of Manifold::features that the colliders settle.
   uint8_t features = 0;
   // Its place in State::awake_contacts or awake_overlaps.
@@ -50,11 +62,11 @@ struct Contact {
   float reach = 0;
   // The smaller inner radius.
   float size = 0;
+  SeparationHint hint;
   DVec3 offset{0};
   Quat rotation_a = kNoRotation;
   Quat rotation_b = kNoRotation;
   absl::InlinedVector<Manifold, 1> manifolds;
-  Vec3 hint{0};
 
   Material material;
   // Its places in the colliders' lists.

@@ -9,7 +9,7 @@ namespace physd::internal {
 
 namespace {
 
-std::vector<uint32_t>& AwakeListFor(State& state, const Contact& contact) {
+std::vector<AwakeContact>& AwakeListFor(State& state, const Contact& contact) {
   return contact.overlap_only ? state.awake_overlaps : state.awake_contacts;
 }
 
@@ -91,8 +91,11 @@ void RefreshContact(State& state, uint32_t index) {
   contact.one_way = a.one_way_normal || b.one_way_normal;
   const bool conveys =
       a.surface_velocity != Vector3() || b.surface_velocity != Vector3();
+  const bool eccentric = state.colliders[contact.collider_a].IsEccentric() ||
+                         state.colliders[contact.collider_b].IsEccentric();
   contact.features =
       (conveys ? Manifold::kConveys : 0) |
+      (eccentric ? Manifold::kEccentric : 0) |
       (a.report_impacts || b.report_impacts ? Manifold::kReportsImpacts : 0);
   contact.reach = state.colliders[contact.collider_b].reach;
   contact.size = std::min(a.shape.data().convex.inner_radius,
@@ -110,24 +113,27 @@ void RestartContact(State& state, uint32_t index) {
     std::swap(contact.body_a, contact.body_b);
     std::swap(contact.collider_a, contact.collider_b);
     std::swap(contact.position_a, contact.position_b);
-    contact.hint = -contact.hint;
+    contact.hint = {};
   }
   RefreshContact(state, index);
 }
 
 void ListAsAwake(State& state, uint32_t index) {
   Contact& contact = state.contacts[index];
-  if (contact.awake_position != kNone) return;
-  std::vector<uint32_t>& list = AwakeListFor(state, contact);
-  contact.awake_position = list.size();
-  list.push_back(index);
+  std::vector<AwakeContact>& list = AwakeListFor(state, contact);
+  if (contact.awake_position == kNone) {
+    contact.awake_position = list.size();
+    list.emplace_back();
+  }
+  list[contact.awake_position] = {index, contact.collider_a,
+                                  contact.collider_b};
 }
 
 void ListAsAsleep(State& state, uint32_t index) {
   Contact& contact = state.contacts[index];
   const uint32_t position = contact.awake_position;
   if (position == kNone) return;
-  state.contacts[SwapRemove(AwakeListFor(state, contact), position)]
+  state.contacts[SwapRemove(AwakeListFor(state, contact), position).contact]
       .awake_position = position;
   contact.awake_position = kNone;
 }

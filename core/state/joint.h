@@ -56,7 +56,7 @@ struct JointPart {
   float max_impulse = kHuge;
 
   // A lock's is in world axes, and a row's in x.
-  Vec3 impulse{0};
+  Packed3 impulse;
   // A row's last measure, so that angles can count whole turns.
   float value = 0;
 
@@ -78,9 +78,9 @@ struct Joint {
   // are as in Manifold.
   Quat frame_a = kNoRotation;
   Quat frame_b = kNoRotation;
-  Vec3 arm_a{0};
+  Packed3 arm_a;
   float response_a = 1;
-  Vec3 arm_b{0};
+  Packed3 arm_b;
   float response_b = 1;
 
   // What static bodies' arms add to the gap. They can be too long for floats.
@@ -88,9 +88,9 @@ struct Joint {
 
   // The mean over the last step.
   Vec3 force{0};
-  float unused_a = 0;
+
   Vec3 torque{0};
-  float unused_b = 0;
+
   float break_force = kHuge;
   float break_torque = kHuge;
 

@@ -53,8 +53,8 @@ class Pool {
 
 // Removes list[position] by moving the last item there, and returns that item.
 template <typename List>
-uint32_t SwapRemove(List& list, uint32_t position) {
-  const uint32_t last = list[position] = list.back();
+auto SwapRemove(List& list, uint32_t position) {
+  const auto last = list[position] = list.back();
   list.pop_back();
   return last;
 }

@@ -71,8 +71,8 @@ struct State {
   // By slot. Slot 0 is the world body, which all bodies at rest share.
   std::vector<uint32_t> awake_bodies = {kWorldBody};
   // These may still hold some that have gone to sleep.
-  std::vector<uint32_t> awake_contacts;
-  std::vector<uint32_t> awake_overlaps;
+  std::vector<AwakeContact> awake_contacts;
+  std::vector<AwakeContact> awake_overlaps;
   std::vector<uint32_t> awake_joints;
   // Set while a contact may be stale.
   bool contacts_changed = false;

@@ -1,5 +1,6 @@
 #include "core/state/tuning.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/math/tolerances.h"
@@ -27,9 +28,12 @@ Tuning Tuning::From(const WorldSettings& settings) {
   tuning.fall_per_acceleration = 0.5F * tuning.step_seconds *
                                  (tuning.step_seconds + tuning.substep_seconds);
   tuning.gravity = ToFloat(settings.gravity);
-  if (settings.planar) tuning.gravity.z = 0;
+  if (settings.planar) tuning.gravity *= Vec3(1, 1, 0);
   tuning.length_unit = settings.length_unit;
-  tuning.least_margin = kLeastMargin * tuning.length_unit;
+  tuning.least_margin =
+      tuning.length_unit *
+      std::clamp(kLeastMargin * kFullMarginRate * tuning.step_seconds,
+                 kLeastMarginAtAnyRate, kLeastMargin);
   tuning.near_gap = kNearGap * tuning.length_unit;
   tuning.contact_tolerance = *effective.contact_tolerance;
   tuning.push_out_speed = *effective.max_push_out_speed;

@@ -55,12 +55,12 @@ void ChangeType(Simulation& simulation, uint32_t index, BodyType type) {
   for (const uint32_t joint : joints) AttachJoint(state, joint);
 }
 
-void SetVelocities(Simulation& simulation, uint32_t index, const Vec3& linear,
-                   const Vec3& angular) {
+void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
+                   Vec3 angular) {
   State& state = simulation.state;
   Body& body = state.bodies[index];
   if (body.type == BodyType::kStatic) return;
-  const auto bounded = [](const Vec3& v) {
+  const auto bounded = [](Vec3 v) {
     return clamp(v, Vec3(-kLargestSpeed), Vec3(kLargestSpeed));
   };
   body.linear = bounded(linear) * body.free_linear;
@@ -70,8 +70,7 @@ void SetVelocities(Simulation& simulation, uint32_t index, const Vec3& linear,
   simulation.broad_phase.ApplyMoves(state);
 }
 
-void Push(Simulation& simulation, uint32_t index, const Vec3& impulse,
-          const Vec3& torque) {
+void Push(Simulation& simulation, uint32_t index, Vec3 impulse, Vec3 torque) {
   const Body& body = simulation.state.bodies[index];
   if (!body.dynamic()) return;
   const InverseMass inverse = InverseMass::Of(body);
@@ -147,6 +146,7 @@ absl::Status World::RemoveBody(BodyId id) {
     DestroyCollider(*simulation_, collider);
   ReleaseSlot(state, state.bodies[index]);
   state.targets.erase(index);
+  simulation_->unweighed_bodies.erase(index);
   state.body_of_id.erase(id);
   state.bodies.Remove(index);
   state.body_details.Remove(index);
@@ -194,6 +194,7 @@ absl::Status World::SetVelocity(BodyId id, const std::optional<Vector3>& linear,
   status.Update(ValidateVelocity(angular.value_or(Vector3()), "angular"));
   if (!status.ok()) return status;
   const Body& body = state.bodies[index];
+  WeighIfDue(*simulation_, index);
   state.targets.erase(index);
   SetVelocities(*simulation_, index, linear ? ToFloat(*linear) : body.linear,
                 angular ? ToFloat(*angular) : body.angular);
@@ -227,6 +228,7 @@ absl::Status World::ApplyImpulse(BodyId id, const Vector3& impulse,
   absl::Status status = ValidateImpulse(impulse, "impulse");
   status.Update(ValidatePoint(point.value_or(Vector3()), "point"));
   if (!status.ok()) return status;
+  WeighIfDue(*simulation_, index);
   const Vec3 arm = point ? Vec3(internal::ToDouble(*point) -
                                 simulation_->state.bodies[index].center)
                          : Vec3(0);
@@ -239,6 +241,7 @@ absl::Status World::ApplyAngularImpulse(BodyId id, const Vector3& impulse) {
   if (index == kNone) return Unknown(id);
   if (absl::Status status = ValidateImpulse(impulse, "impulse"); !status.ok())
     return status;
+  WeighIfDue(*simulation_, index);
   Push(*simulation_, index, Vec3(0), ToFloat(impulse));
   return absl::OkStatus();
 }

@@ -35,7 +35,7 @@ MassMoments MomentsOfColliders(const State& state, const Body& body) {
     if (collider.sensor) continue;
     moments.Add(collider.shape.data().moments.Transformed(
                     mat3_cast(normalize(
-                        DQuat(RotationIn(state, collider.pose.rotation)))),
+                        RotationIn(state, collider.pose.rotation).Precise())),
                     PointIn(state, collider.pose.position)),
                 collider.density);
   }
@@ -49,9 +49,7 @@ float Decay(double damping, double seconds) {
   return 1 / (1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4))));
 }
 
-Vec3 FreeAxes(bool x, bool y, bool z) {
-  return {x ? 0 : 1, y ? 0 : 1, z ? 0 : 1};
-}
+Vec3 FreeAxes(bool x, bool y, bool z) { return DVec3(!x, !y, !z); }
 
 void MeasureColliders(State& state, Body& body) {
   body.extent = body.reach = 0;
@@ -130,9 +128,9 @@ void ApplyMass(State& state, uint32_t body) {
   record.center += shift;
   record.linear += cross(record.angular, Vec3(shift));
   record.inverse_mass = InverseOf(mass.mass);
-  record.inverse_inertia = {InverseOf(mass.inertia.x),
-                            InverseOf(mass.inertia.y),
-                            InverseOf(mass.inertia.z)};
+  record.inverse_inertia =
+      DVec3(InverseOf(mass.inertia.x), InverseOf(mass.inertia.y),
+            InverseOf(mass.inertia.z));
   record.inertia_rotation = ToFloat(mass.inertia_rotation);
   MeasureColliders(state, record);
 }
@@ -181,6 +179,7 @@ void ApplyColliderDefinition(State& state, uint32_t collider) {
   record.turned = record.rotation != kNoRotation;
   record.offset = PointIn(state, definition.pose.position) -
                   state.bodies[record.body].local_center;
+  record.outlying = length(record.offset) > 4 * state.tuning.length_unit;
   record.reach = record.shape->SpinReach(conjugate(record.rotation) *
                                          Vec3(-record.offset));
 }

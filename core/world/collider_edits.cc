@@ -14,12 +14,16 @@ using internal::kNone;
 using internal::State;
 using internal::Unknown;
 
-// A static body has no mass to change, however many colliders it has.
+// A static body has no mass to change. One with many colliders is weighed when
+// that is next needed, so that a run of edits takes linear time.
 void UpdateMass(internal::Simulation& simulation, uint32_t body) {
-  if (simulation.state.bodies[body].type == BodyType::kStatic) return;
-  ApplyMass(simulation.state, body);
-  ApplyProperties(simulation.state, body);
-  DisturbBody(simulation, body);
+  constexpr size_t kMostToWeighAtOnce = 64;
+  const internal::Body& record = simulation.state.bodies[body];
+  if (record.type == BodyType::kStatic) return;
+  Wake(simulation.state, body);
+  simulation.unweighed_bodies.insert(body);
+  if (record.colliders.size() <= kMostToWeighAtOnce)
+    WeighIfDue(simulation, body);
 }
 
 }  // namespace

@@ -83,6 +83,13 @@ void Disturb(Simulation& simulation, uint32_t collider) {
   simulation.broad_phase.Update(state, collider);
 }
 
+void WeighIfDue(Simulation& simulation, uint32_t body) {
+  if (simulation.unweighed_bodies.erase(body) == 0) return;
+  ApplyMass(simulation.state, body);
+  ApplyProperties(simulation.state, body);
+  DisturbBody(simulation, body);
+}
+
 void DisturbBody(Simulation& simulation, uint32_t body) {
   State& state = simulation.state;
   Wake(state, body);

@@ -57,6 +57,8 @@ void RevisitJointed(Simulation& simulation, uint32_t joint);
 void Disturb(Simulation& simulation, uint32_t collider);
 // The same for all of a body's colliders and joints, and the body itself.
 void DisturbBody(Simulation& simulation, uint32_t body);
+// Catches up with edits to the body's colliders.
+void WeighIfDue(Simulation& simulation, uint32_t body);
 // Ends the collider's contacts that can no longer be as they were made.
 void DropUnfitContacts(State& state, uint32_t collider);
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "core/broad_phase/broad_phase.h"
 #include "core/ccd/path.h"
 #include "core/ccd/sweep.h"
@@ -24,6 +25,9 @@ struct Simulation {
   uint64_t next_body_id = kFirstAssignedId;
   uint64_t next_collider_id = kFirstAssignedId;
   uint64_t next_joint_id = kFirstAssignedId;
+
+  // Their colliders have changed since their mass was worked out.
+  absl::btree_set<uint32_t> unweighed_bodies;
 
   Team team;
   BroadPhase broad_phase;

@@ -117,7 +117,7 @@ void Step(Simulation& simulation, Executor* executor) {
 
   FindPairs(simulation);
   profile.broad_phase_seconds = stopwatch.Lap();
-  simulation.contact_updater.Run(state, team);
+  simulation.contact_updater.Run(state, simulation.broad_phase, team);
   ReportDeepOverlaps(state);
   profile.narrow_phase_seconds = stopwatch.Lap();
   simulation.solver.Prepare(state, simulation.contact_updater.bins(), team);

@@ -26,7 +26,7 @@ void RescaleImpulses(State& state, float factor) {
   }
   for (uint32_t i = 0; i < state.joints.end(); ++i) {
     for (internal::JointPart& part : state.joints[i].parts)
-      part.impulse *= factor;
+      part.impulse = part.impulse * factor;
   }
 }
 
@@ -50,12 +50,21 @@ World& World::operator=(World&&) noexcept = default;
 World::~World() = default;
 
 std::span<const Event> World::Step(Executor* executor) {
+  const auto& unweighed = simulation_->unweighed_bodies;
+  while (!unweighed.empty()) WeighIfDue(*simulation_, *unweighed.begin());
   internal::Step(*simulation_, executor);
   return FlushEvents();
 }
 
 std::span<const Event> World::FlushEvents() {
-  simulation_->delivered_events.clear();
+  // A scene's first step can report far more than any other.
+  constexpr size_t kEventsWorthKeeping = 1024;
+  std::vector<Event>& spent = simulation_->delivered_events;
+  if (spent.capacity() >
+      4 * std::max(spent.size(), simulation_->state.events.size()) +
+          kEventsWorthKeeping)
+    spent = std::vector<Event>();
+  spent.clear();
   std::swap(simulation_->delivered_events, simulation_->state.events);
   return simulation_->delivered_events;
 }

@@ -13,7 +13,7 @@ namespace {
 
 // Keeps a velocity finite whatever the scene does, and out of the denormal
 // numbers, which are slow.
-Vec3 Tamed(const Vec3& velocity) {
+Vec3 Tamed(Vec3 velocity) {
   const float squared = LengthSquared(velocity);
   if (squared <= Square(kLargestSpeed))
     return squared < 1e-24F ? Vec3(0) : velocity;
@@ -23,7 +23,7 @@ Vec3 Tamed(const Vec3& velocity) {
 }
 
 void Move(Body& body, const Delta& delta, const Velocity& velocity) {
-  if (std::isfinite(LengthSquared(delta.shift) + delta.turn.w)) {
+  if (std::isfinite(LengthSquared(delta.shift) + delta.turn.w())) {
     body.center = clamp(body.center + DVec3(delta.shift),
                         -2 * kLargestCoordinate, 2 * kLargestCoordinate);
     if (delta.turn != kNoRotation)
@@ -33,16 +33,25 @@ void Move(Body& body, const Delta& delta, const Velocity& velocity) {
   body.angular = Tamed(velocity.angular);
 }
 
-// Pushing bodies apart moves them but leaves no velocity, so both are watched.
+// However weak the force, a body that nothing holds will not stay slow.
+bool GathersSpeed(float seconds, const Body& body, const Velocity& next) {
+  return body.colors == 0 &&
+         (body.torque != Vec3(0) ||
+          dot(next.linear - body.linear, body.acceleration) >
+              0.5F * seconds * LengthSquared(body.acceleration));
+}
+
+// Pushing bodies apart moves them but leaves no velocity, and constraints that
+// disagree leave a velocity that moves nothing, so both are watched.
 void WatchStillness(float seconds, const Delta& delta, Body& body) {
   const float speed = length(body.linear) + length(body.angular) * body.extent;
   const float moved =
       length(delta.shift) + 2 * length(VectorPart(delta.turn)) * body.extent;
-  const bool gathers_speed =
-      body.colors == 0 &&
-      (body.acceleration != Vec3(0) || body.torque != Vec3(0));
-  const bool still = !gathers_speed && speed < body.sleep_speed &&
-                     moved < 2 * body.sleep_speed * seconds;
+  const float limit = body.sleep_speed * seconds;
+  const bool still =
+      speed < body.sleep_speed
+          ? moved < 2 * limit
+          : moved < 0.25F * limit && speed < 5 * body.sleep_speed;
   body.still_seconds = still ? body.still_seconds + seconds : 0;
 }
 
@@ -59,6 +68,8 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
       body.dynamic() && !state.settings.collision_only &&
       (body.swept || WasThrownOffCourse(state.tuning, body, delta));
   if (sweep) lists.to_sweep.push_back(index);
+  if (GathersSpeed(state.tuning.step_seconds, body, bodies.velocities[slot]))
+    body.still_seconds = -state.tuning.step_seconds;
   Move(body, delta, bodies.velocities[slot]);
   body.last_step = state.tick;
   if (body.sleep_speed > 0) {

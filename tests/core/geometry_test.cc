@@ -30,8 +30,9 @@ class Dice {
   Shape AnyShape() {
     const auto size = [&] { return Between(0.15F, 0.8F); };
     ConvexHull hull;
-    for (int i = 0; i < 14; ++i)
-      hull.points.push_back(internal::ToPublic(Within(0.7F)));
+    for (int i = random_() % 8 == 0 ? 2000 : 14; i > 0; --i)
+      hull.points.push_back(
+          internal::ToPublic(normalize(Within(1)) * Vec3(0.7F, 0.4F, 0.5F)));
     const std::vector<Geometry> kinds = {Sphere{size()},
                                          Box{{size(), size(), size()}},
                                          Box{{size(), size(), size()}},
@@ -53,7 +54,7 @@ class Dice {
   std::mt19937 random_;
 };
 
-float GapAlong(const Convex& a, const Convex& b, const Vec3& direction) {
+float GapAlong(const Convex& a, const Convex& b, Vec3 direction) {
   return -b.Extent(-direction) - a.Extent(direction);
 }
 
@@ -75,6 +76,30 @@ TEST(Geometry, NoDirectionSeparatesBetter) {
   }
 }
 
+TEST(Geometry, HintsFromTheLastPoseGiveTheSameDistance) {
+  Dice dice(7);
+  for (int trial = 0; trial < 150; ++trial) {
+    const Shape first = dice.AnyShape();
+    const Shape second = dice.AnyShape();
+    const Convex a = dice.Place(first).Whole().convex;
+    internal::PlacedShape placed = dice.Place(second);
+    internal::SeparationHint hint;
+    for (int step = 0; step < 20; ++step) {
+      placed.rotation =
+          mat3_cast(internal::RotationFromVector(dice.Within(0.1F))) *
+          placed.rotation;
+      const internal::Separation far = FindSeparation(a, placed.Whole().convex);
+      placed.position -= internal::DVec3(
+          far.normal * (far.distance - dice.Between(-0.005F, 0.03F)));
+      const Convex b = placed.Whole().convex;
+      const internal::Separation found =
+          FindSeparation(a, b, internal::kHuge, hint);
+      ASSERT_NEAR(found.distance, FindSeparation(a, b).distance, 1e-3) << trial;
+      ASSERT_NEAR(GapAlong(a, b, found.normal), found.distance, 2e-3) << trial;
+    }
+  }
+}
+
 TEST(Geometry, PatchesHoldTheDeepestPointAndLieOnTheShapes) {
   Dice dice(5);
   internal::Collision collision;
@@ -84,8 +109,8 @@ TEST(Geometry, PatchesHoldTheDeepestPointAndLieOnTheShapes) {
     internal::CollisionQuery query = {dice.Place(first), dice.Place(second)};
     const Convex a = query.a.Whole().convex;
     const internal::Separation far = FindSeparation(a, query.b.Whole().convex);
-    query.b.position -=
-        far.normal * (far.distance - dice.Between(-0.01F, 0.01F));
+    query.b.position -= internal::DVec3(
+        far.normal * (far.distance - dice.Between(-0.01F, 0.01F)));
     const Convex b = query.b.Whole().convex;
     Collide(query, collision);
     ASSERT_EQ(collision.patches.size(), 1) << trial;
@@ -93,9 +118,10 @@ TEST(Geometry, PatchesHoldTheDeepestPointAndLieOnTheShapes) {
     ASSERT_NEAR(patch.LeastSeparation(), FindSeparation(a, b).distance, 4e-3)
         << trial;
     for (const internal::PatchPoint& point : patch.points) {
-      const Convex dot = {.inner_radius = 1,
-                          .center = point.position,
-                          .corners = {point.position}};
+      const Convex dot = {
+          .inner_radius = 1,
+          .center = point.position,
+          .corners = {point.position, point.position, point.position}};
       ASSERT_NEAR(FindSeparation(b, dot).distance, 0, 0.025) << trial;
     }
   }
