@@ -29,9 +29,12 @@ class ContactUpdater {
   // What only the stepping thread may do for a contact.
   struct Notice {
     enum Kind : uint8_t { kApart, kAsleep, kChanged };
-    bool operator<(const Notice& other) const {
-      return contact < other.contact;
+    // Runs of contacts are shuffled. Taken in order, a regular stack gets a
+    // regular pattern of colours, and leans towards the side solved first.
+    uint32_t Rank() const {
+      return contact ^ ((contact >> 6) * 0x9E3779B1 >> 26);
     }
+    bool operator<(const Notice& other) const { return Rank() < other.Rank(); }
 
     uint32_t contact;
     Kind kind;

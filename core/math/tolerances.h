@@ -25,6 +25,8 @@ inline constexpr float kCastGap = 0.0005F;
 inline constexpr float kMeshSkin = 0.002F;
 // Static friction holds below this sliding speed.
 inline constexpr float kStickingSpeed = 0.01F;
+// A manifold whose points change speed by more than this has been struck.
+inline constexpr float kBlowSpeed = 2;
 // The fastest that a rigid joint closes a gap.
 inline constexpr float kJointClosingSpeed = 5;
 // The most by which the broad phase pads bounds, so they seldom need to move.

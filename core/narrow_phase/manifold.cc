@@ -70,7 +70,8 @@ void Manifold::InheritFrom(const Manifold& old) {
   touching = old.touching;
   friction_impulse = old.friction_impulse;
   twist_impulse = old.twist_impulse;
-  rolling_impulse = old.rolling_impulse;
+  // Its block may solve rolling for other lanes, and must find none here.
+  if (features & kResistsRolling) rolling_impulse = old.rolling_impulse;
   for (int point = 0; point < old.point_count; ++point) {
     if (old.normal_impulse[point] == 0) continue;
     normal_impulse[Successor(old, point, *this)] += old.normal_impulse[point];

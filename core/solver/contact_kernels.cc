@@ -61,8 +61,8 @@ class PointSolver {
 
 // Returns the sum of the impulses. One round is enough for a steady load, but
 // would tip a box that lands flat, so a manifold that is struck gets more.
-HWY_INLINE Wide SolvePoints(const Aims& aims, ContactBlock& block,
-                            WidePair& pair) {
+HWY_INLINE Wide SolvePoints(const Tuning& tuning, const Aims& aims,
+                            ContactBlock& block, WidePair& pair) {
   constexpr int kMostRounds = 8;
   PointSolver solver(block, pair);
   Wide before = Zeros();
@@ -74,7 +74,10 @@ HWY_INLINE Wide SolvePoints(const Aims& aims, ContactBlock& block,
   }
   if (block.point_count > 1) {
     const Wide blow = hn::Abs(solver.added_load());
-    Mask unsettled = hn::And(blow > Splat(0.25F) * before,
+    const Wide steady =
+        hn::Min(Splat(0.25F) * before,
+                block.points[0].mass * Splat(kBlowSpeed * tuning.length_unit));
+    Mask unsettled = hn::And(blow > steady,
                              block.first_separation[1] < Splat(0.5F * kFarGap));
     for (int round = 0; round < kMostRounds && !hn::AllFalse(Tag(), unsettled);
          ++round) {
@@ -130,7 +133,7 @@ HWY_INLINE void Solve(const SolverContext& context, ContactBlock& block) {
                hn::IfThenElse(apart, Splat(1), share)};
   }
   WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  const Wide load = SolvePoints(aims, block, pair);
+  SolvePoints(tuning, aims, block, pair);
   pair.Store();
 }
 
@@ -219,7 +222,7 @@ HWY_INLINE void Relax(const SolverContext& context, bool last,
     aims[i] = {hn::Max(block.points[i].separation, least_gap) * rate, Splat(1)};
   }
   WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  const Wide load = SolvePoints(aims, block, pair);
+  const Wide load = SolvePoints(tuning, aims, block, pair);
   for (int i = 0; i < block.point_count; ++i) {
     block.total_impulse[i] += block.points[i].impulse;
   }

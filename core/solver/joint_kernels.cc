@@ -40,7 +40,16 @@ struct alignas(CacheLine) JointBlock {
                          : a.mass.angular + b.mass.angular;
   }
 
+  // The part of the gap that lengthens a's lever. An error must not: a light
+  // body on a long one would be whirled round when its partner is teleported.
+  HWY_INLINE WideVector Slide(const WideFrames& frames) const {
+    if (locked_axes == 0) return frames.gap;
+    return frames.gap - frames.Project(frames.gap, locked_axes);
+  }
+
   size_t part_count;
+  // The linear axes that are locked together.
+  uint8_t locked_axes;
   // False for a plain ball joint, whose frames' axes do not matter.
   bool has_axes;
   WideSide a, b;
@@ -96,11 +105,12 @@ HWY_INLINE void LoadBodies(const SolverContext& context,
   const WideQuad offset =
       LoadQuads([&](size_t lane) HWY_ATTR { return &offsets[lane]; });
   block.first_frames.gap = offset.xyz + block.first_arm_b - block.first_arm_a;
-  block.a.arm = block.first_arm_a + block.first_frames.gap;
+  if (block.has_axes) {
+    block.first_frames.a = rotation_a * joints.Load(&Joint::frame_a);
+    block.first_frames.b = rotation_b * joints.Load(&Joint::frame_b);
+  }
+  block.a.arm = block.first_arm_a + block.Slide(block.first_frames);
   block.b.arm = block.first_arm_b;
-  if (!block.has_axes) return;
-  block.first_frames.a = rotation_a * joints.Load(&Joint::frame_a);
-  block.first_frames.b = rotation_b * joints.Load(&Joint::frame_b);
 }
 
 HWY_INLINE void LoadPart(const Records<JointPart>& records, float warm_start,
@@ -130,6 +140,11 @@ HWY_NOINLINE void Prepare(const SolverContext& context, const JointBatch& batch,
   block.has_axes =
       program.size() != 1 ||
       program[0].code != PartCode{PartKind::kLock, Measure::kOffset, 7};
+  block.locked_axes = 0;
+  for (const JointPart& part : program) {
+    if (part.code.kind == PartKind::kLock && part.code.linear())
+      block.locked_axes = part.code.axes;
+  }
   block.total = {ZeroVector(), ZeroVector()};
   LoadBodies(context, joints, batch.joints.size(), block);
   for (size_t i = 0; i < block.part_count; ++i) {
@@ -182,12 +197,13 @@ HWY_INLINE WideFrames Follow(const Delta* deltas, JointBlock& block) {
   WideFrames frames = {
       a.turn, b.turn,
       block.first_frames.gap + ((b.shift - a.shift) + (swing_b - swing_a))};
-  block.a.arm = block.first_arm_a + swing_a + frames.gap;
-  block.b.arm = block.first_arm_b + swing_b;
+
   if (block.has_axes) {
     frames.a = a.turn * block.first_frames.a;
     frames.b = b.turn * block.first_frames.b;
   }
+  block.a.arm = block.first_arm_a + swing_a + block.Slide(frames);
+  block.b.arm = block.first_arm_b + swing_b;
   return frames;
 }
 

@@ -1,4 +1,4 @@
-// The parts of a block of joints. All act at frame b's origin, on both bodies.
+// The parts of a block of joints. All act at frame b's origin.
 // Included once for each SIMD target.
 #if defined(PHYSD_CORE_SOLVER_JOINT_PARTS_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef PHYSD_CORE_SOLVER_JOINT_PARTS_INL_H_
@@ -85,6 +85,12 @@ struct alignas(CacheLine) WidePart {
     const Wide inverse = Dot(direction, response * direction);
     mass.xx =
         hn::IfThenElseZero(inverse > floor, Reciprocal(inverse + compliance));
+    greatest_bias =
+        code.linear() ? hn::IfThenElse(rigid > Zeros(),
+                                       AllowedBias(hn::Abs(impulse.x) * inverse,
+                                                   closing_speed),
+                                       Splat(kHuge))
+                      : Splat(kHuge);
   }
 
   HWY_INLINE void UpdateLock(const WideFrames& frames, WideSymmetric k,
@@ -111,15 +117,18 @@ struct alignas(CacheLine) WidePart {
 
   // Bodies that were joined far apart are drawn together, not flung. Only the
   // error beyond what the load explains is limited, so no load is too great.
+  HWY_INLINE Wide AllowedBias(Wide speed_of_load, float closing_speed) const {
+    return Fused(speed_of_load, (Splat(1) - share) / share,
+                 Splat(closing_speed));
+  }
+
   HWY_INLINE void LimitError(const WideSymmetric& response,
                              float closing_speed) {
     const Wide squared_bias = Dot(error, error) * bias_rate * bias_rate;
     const Mask far =
         hn::And(rigid > Zeros(), squared_bias > Splat(Square(closing_speed)));
     if (hn::AllFalse(Tag(), far)) return;
-    const Wide allowed =
-        Fused(Length(response * impulse), (Splat(1) - share) / share,
-              Splat(closing_speed));
+    const Wide allowed = AllowedBias(Length(response * impulse), closing_speed);
     error =
         error *
         hn::IfThenElse(far, hn::Min(allowed / hn::Sqrt(squared_bias), Splat(1)),
@@ -153,8 +162,10 @@ struct alignas(CacheLine) WidePart {
              HoldEnd(high - value, hn::Neg(speed), hn::Neg(impulse.x), hard,
                      substep_rate);
     } else {
-      const Wide excess = Fused(hn::IfThenZeroElse(hard, bias_rate),
-                                old_value - low, speed - target_velocity);
+      const Wide excess =
+          speed - target_velocity +
+          Clamped(hn::IfThenZeroElse(hard, bias_rate) * (old_value - low),
+                  greatest_bias);
       next = Clamped(FusedMinus(mass.xx, excess, impulse.x) *
                          hn::IfThenElse(hard, Splat(1), share),
                      max_impulse);
@@ -171,7 +182,8 @@ struct alignas(CacheLine) WidePart {
     const Wide rate = hn::IfThenElse(apart, Splat(substep_rate),
                                      hn::IfThenZeroElse(hard, bias_rate));
     const Mask whole = hn::Or(hard, hn::And(apart, rigid > Zeros()));
-    return hn::Max(FusedMinus(mass.xx, Fused(gap, rate, speed), last) *
+    const Wide bias = hn::Max(gap * rate, hn::Neg(greatest_bias));
+    return hn::Max(FusedMinus(mass.xx, speed + bias, last) *
                        hn::IfThenElse(whole, Splat(1), share),
                    Zeros());
   }
@@ -184,7 +196,7 @@ struct alignas(CacheLine) WidePart {
   WideSymmetric mass;
   // For a row.
   WideVector direction;
-  Wide low, high, target_velocity, max_impulse;
+  Wide low, high, target_velocity, max_impulse, greatest_bias;
 };
 
 }  // namespace physd::internal::HWY_NAMESPACE
