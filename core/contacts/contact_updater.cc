@@ -158,7 +158,6 @@ void ContactUpdater::Admit(State& state, const Notice& notice) {
     if (manifold.color == Manifold::kNoColor)
       manifold.color = TakeColor(a, b, !a.dynamic());
   }
-  Submit(state, contact, 0);
 }
 
 void ContactUpdater::Run(State& state, const BroadPhase& broad_phase,
@@ -182,6 +181,11 @@ void ContactUpdater::Run(State& state, const BroadPhase& broad_phase,
     done = state.awake_contacts.size();
     for (const Notice& notice : notices_) {
       if (notice.kind == Notice::kChanged) Admit(state, notice);
+    }
+    // Only now do the colours tell which bodies may have shields.
+    for (const Notice& notice : notices_) {
+      if (notice.kind == Notice::kChanged)
+        Submit(state, state.contacts[notice.contact], 0);
     }
   }
   shielded_.clear();

@@ -31,8 +31,7 @@ struct Collision {
   std::vector<Patch> patches;
   // With no patches, a lower bound on the gap.
   float clearance = 0;
-  // Read too. For meshes it stays as it is; otherwise the clearance is along
-  // its
+  // Read too. A mesh leaves it alone; otherwise `clearance` is along its
   // normal.
   SeparationHint hint;
   // False if other velocities would give other patches at the same poses.

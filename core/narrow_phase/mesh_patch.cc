@@ -30,6 +30,13 @@ bool FacesInward(const Piece& piece, const Convex& element, Vec3 outward) {
   return piece.mesh->winding() * dot(front, outward) < -0.5F * length(front);
 }
 
+// The shortest way out of a thin surface can be through it, for a shape whose
+// points reach farther on one side of its centre than on the other.
+bool LeadsThrough(const Separation& separation, const Convex& solid) {
+  return separation.distance < 0 &&
+         dot(solid.center - separation.PointOnA(), separation.normal) < 0;
+}
+
 // Drops a patch along b's face if a has no such normal there.
 void RequireExposed(const Piece& a, Patch& patch) {
   if (a.mesh == nullptr || patch.points.empty()) return;
@@ -47,7 +54,8 @@ void BuildSeamless(const Piece& a, const Piece& b, const Convex& moved,
                    Separation separation, float margin, Patch& patch) {
   const Vec3 on_b = separation.point + separation.normal * moved.radius;
   if (a.mesh != nullptr &&
-      !IsExposed(a, a.convex, separation.PointOnA(), separation.normal)) {
+      ((b.mesh == nullptr && LeadsThrough(separation, moved)) ||
+       !IsExposed(a, a.convex, separation.PointOnA(), separation.normal))) {
     UseFace(a.convex, moved, separation, 1, margin, patch);
   } else if (Vec3 outward = -separation.normal;
              b.mesh != nullptr && !IsExposed(b, moved, on_b, outward)) {

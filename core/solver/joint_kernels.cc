@@ -120,6 +120,7 @@ HWY_INLINE void LoadPart(const Records<JointPart>& records, float warm_start,
   part.bias_rate = softness.xyz.x;
   part.compliance = softness.xyz.y;
   part.share = Splat(1) / (Splat(1) + softness.xyz.z);
+
   part.rigid = softness.w;
   const WideQuad memory = records.Load(&JointPart::impulse);
   part.impulse = memory.xyz * Splat(warm_start);
@@ -130,6 +131,34 @@ HWY_INLINE void LoadPart(const Records<JointPart>& records, float warm_start,
   part.high = range.xyz.y;
   part.target_velocity = range.xyz.z;
   part.max_impulse = range.w;
+}
+
+// Twice the speed at which straight substeps take the anchors off their
+// circles.
+HWY_NOINLINE Wide WhirlDrift(const SolverContext& context,
+                             const JointBlock& block, const WidePart& part) {
+  const WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  Wide acceleration =
+      Dot(pair.AngularOfA(), pair.AngularOfA()) * Length(block.a.arm) +
+      Dot(pair.AngularOfB(), pair.AngularOfB()) * Length(block.b.arm);
+  if (part.code.measure == Measure::kDistance) {
+    const WideVector across = Cross(pair.Linear(), part.direction);
+    acceleration += Dot(across, across) * Reciprocal(part.error.x);
+  }
+  return acceleration * Splat(context.state->tuning.substep_seconds);
+}
+
+HWY_INLINE void UpdatePart(const SolverContext& context,
+                           const JointBlock& block, const WideFrames& frames,
+                           WidePart& part) {
+  const WideSymmetric response = block.Response(part.code);
+  part.Update(frames, response);
+  part.bias_share = Splat(1);
+  if (part.code.linear() &&
+      !hn::AllFalse(Tag(), part.Bias() > Splat(context.joint_closing_speed))) {
+    part.LimitBias(response, WhirlDrift(context, block, part),
+                   context.joint_closing_speed);
+  }
 }
 
 HWY_NOINLINE void Prepare(const SolverContext& context, const JointBatch& batch,
@@ -151,8 +180,7 @@ HWY_NOINLINE void Prepare(const SolverContext& context, const JointBatch& batch,
     WidePart& part = block.parts()[i];
     LoadPart(PartsOf(joints, i), context.state->settings.warm_start_coefficient,
              part);
-    part.Update(block.first_frames, block.Response(part.code),
-                context.joint_closing_speed);
+    UpdatePart(context, block, block.first_frames, part);
   }
 }
 
@@ -231,7 +259,7 @@ HWY_NOINLINE void Relax(const SolverContext& context, bool last,
   for (WidePart& part : block.parts()) {
     const WideVector old_error = part.error;
     const WideVector old_impulse = part.WorldImpulse();
-    part.Update(frames, block.Response(part.code), context.joint_closing_speed);
+    UpdatePart(context, block, frames, part);
     const bool linear = part.code.linear();
     moved.force = linear ? moved.force + part.WorldImpulse() : moved.force;
     moved.torque = linear ? moved.torque : moved.torque + part.WorldImpulse();

@@ -71,12 +71,11 @@ struct alignas(CacheLine) WidePart {
   // `response` is the pair's inverse mass at the anchor, or its inverse
   // inertia.
   HWY_INLINE void Update(const WideFrames& frames,
-                         const WideSymmetric& response, float closing_speed) {
+                         const WideSymmetric& response) {
     const Wide floor = Fused(
         Splat(1e-7F), response.xx + response.yy + response.zz, Splat(1e-30F));
     if (lock()) {
       UpdateLock(frames, response, floor);
-      if (code.linear()) LimitError(response, closing_speed);
       return;
     }
     const Reading reading = frames.Read(code, error.x);
@@ -85,12 +84,6 @@ struct alignas(CacheLine) WidePart {
     const Wide inverse = Dot(direction, response * direction);
     mass.xx =
         hn::IfThenElseZero(inverse > floor, Reciprocal(inverse + compliance));
-    greatest_bias =
-        code.linear() ? hn::IfThenElse(rigid > Zeros(),
-                                       AllowedBias(hn::Abs(impulse.x) * inverse,
-                                                   closing_speed),
-                                       Splat(kHuge))
-                      : Splat(kHuge);
   }
 
   HWY_INLINE void UpdateLock(const WideFrames& frames, WideSymmetric k,
@@ -115,24 +108,33 @@ struct alignas(CacheLine) WidePart {
     impulse = AddScaled(x * Dot(x, impulse), y, Dot(y, impulse));
   }
 
-  // Bodies that were joined far apart are drawn together, not flung. Only the
-  // error beyond what the load explains is limited, so no load is too great.
-  HWY_INLINE Wide AllowedBias(Wide speed_of_load, float closing_speed) const {
-    return Fused(speed_of_load, (Splat(1) - share) / share,
-                 Splat(closing_speed));
+  // The speed at which a rigid linear part asks to close.
+  HWY_INLINE Wide Bias() const {
+    return rigid * bias_rate *
+           (lock() ? Length(error) : hn::Max(low - error.x, error.x - high));
   }
 
-  HWY_INLINE void LimitError(const WideSymmetric& response,
-                             float closing_speed) {
-    const Wide squared_bias = Dot(error, error) * bias_rate * bias_rate;
-    const Mask far =
-        hn::And(rigid > Zeros(), squared_bias > Splat(Square(closing_speed)));
-    if (hn::AllFalse(Tag(), far)) return;
-    const Wide allowed = AllowedBias(Length(response * impulse), closing_speed);
-    error =
-        error *
-        hn::IfThenElse(far, hn::Min(allowed / hn::Sqrt(squared_bias), Splat(1)),
-                       Splat(1));
+  // Bodies that were joined far apart are drawn together, not flung: past the
+  // error that its load explains, a rigid part is hard and closes at a set
+  // speed. That must outrun `drift`, at which whirling bodies leave their
+  // circle.
+  HWY_INLINE void LimitBias(const WideSymmetric& response, Wide drift,
+                            float closing_speed) {
+    const WideVector pull = response * WorldImpulse();
+    const Wide load = lock() ? Length(pull) : hn::Abs(Dot(pull, direction));
+    const Wide speed = Splat(closing_speed) + hn::Min(load, drift);
+    const Wide bias = Bias();
+    const Mask far = bias > Fused(load, (Splat(1) - share) / share, speed);
+    bias_share = hn::IfThenElse(far, speed * Reciprocal(bias), Splat(1));
+  }
+
+  HWY_INLINE Wide ShareUnless(Mask whole) const {
+    return hn::IfThenElse(hn::Or(whole, bias_share < Splat(1)), Splat(1),
+                          share);
+  }
+
+  HWY_INLINE Wide RateUnless(Mask hard) const {
+    return hn::IfThenZeroElse(hard, bias_rate * bias_share);
   }
 
   // These return the change of WorldImpulse(). Relaxation makes a rigid part
@@ -141,11 +143,9 @@ struct alignas(CacheLine) WidePart {
   HWY_INLINE WideVector SolveLock(const WideVector& velocity,
                                   const WideVector& old_error, bool relax) {
     const Mask hard = IsHard(relax);
-    const WideVector excess =
-        AddScaled(AddScaled(velocity, impulse, compliance), old_error,
-                  hn::IfThenZeroElse(hard, bias_rate));
-    const WideVector next =
-        (impulse - mass * excess) * hn::IfThenElse(hard, Splat(1), share);
+    const WideVector excess = AddScaled(
+        AddScaled(velocity, impulse, compliance), old_error, RateUnless(hard));
+    const WideVector next = (impulse - mass * excess) * ShareUnless(hard);
     const WideVector change = next - impulse;
     impulse = next;
     return change;
@@ -163,11 +163,8 @@ struct alignas(CacheLine) WidePart {
                      substep_rate);
     } else {
       const Wide excess =
-          speed - target_velocity +
-          Clamped(hn::IfThenZeroElse(hard, bias_rate) * (old_value - low),
-                  greatest_bias);
-      next = Clamped(FusedMinus(mass.xx, excess, impulse.x) *
-                         hn::IfThenElse(hard, Splat(1), share),
+          Fused(RateUnless(hard), old_value - low, speed - target_velocity);
+      next = Clamped(FusedMinus(mass.xx, excess, impulse.x) * ShareUnless(hard),
                      max_impulse);
     }
     const Wide change = next - impulse.x;
@@ -179,24 +176,27 @@ struct alignas(CacheLine) WidePart {
   HWY_INLINE Wide HoldEnd(Wide gap, Wide speed, Wide last, Mask hard,
                           float substep_rate) const {
     const Mask apart = gap > Zeros();
-    const Wide rate = hn::IfThenElse(apart, Splat(substep_rate),
-                                     hn::IfThenZeroElse(hard, bias_rate));
+    const Wide rate =
+        hn::IfThenElse(apart, Splat(substep_rate), RateUnless(hard));
     const Mask whole = hn::Or(hard, hn::And(apart, rigid > Zeros()));
-    const Wide bias = hn::Max(gap * rate, hn::Neg(greatest_bias));
-    return hn::Max(FusedMinus(mass.xx, speed + bias, last) *
-                       hn::IfThenElse(whole, Splat(1), share),
-                   Zeros());
+    return hn::Max(
+        FusedMinus(mass.xx, Fused(gap, rate, speed), last) * ShareUnless(whole),
+        Zeros());
   }
 
   PartCode code;
+
   // As in JointPart; `share` is 1 / (1 + relative compliance).
   Wide bias_rate, compliance, share, rigid;
+  // Below 1 while the part is far from closed.
+  Wide bias_share;
   // A row uses only the first number of these.
   WideVector impulse, error;
   WideSymmetric mass;
+
   // For a row.
   WideVector direction;
-  Wide low, high, target_velocity, max_impulse, greatest_bias;
+  Wide low, high, target_velocity, max_impulse;
 };
 
 }  // namespace physd::internal::HWY_NAMESPACE

@@ -28,8 +28,7 @@ class Solver {
   const Schedule& schedule() const { return schedule_; }
 
  private:
-  // Its contents do not outlast a step, so growing copies nothing, and spare
-  // room
+  // Its contents do not outlast a step, so growing copies nothing. Spare room
   // is never touched.
   class BlockStorage {
    public:

@@ -193,5 +193,38 @@ TEST(Contact, BodyWithManyContactsIsHeldByAll) {
   EXPECT_TRUE(stage[lid].sleeping);
 }
 
+TEST(Contact, TallPlanarPyramidDoesNotLean) {
+  Stage stage({.planar = true, .disable_sleeping = true});
+  stage.AddFloor();
+  const BodyId top = stage.AddPyramid(48);
+  stage.Run(400);
+  EXPECT_NEAR(stage.Position(top).x, 0, 0.02);
+}
+
+TEST(Contact, BoxThatLandsFlatStaysSquare) {
+  for (const double height : {0.6, 2.0, 9.0}) {
+    Stage stage;
+    stage.AddFloor();
+    const BodyId cube = stage.Add(kCube, {.at = {0, height, 0}});
+    stage.Run(180);
+    EXPECT_LT(Norm(stage.Position(cube) - Vector3{0, 0.5, 0}), 0.003) << height;
+  }
+}
+
+TEST(Contact, WeightedBallRocksNoHigherThanItBegan) {
+  Stage stage({.disable_sleeping = true});
+  stage.AddFloor();
+  const BodyId ball =
+      stage.Add(Sphere{0.5},
+                {.at = {0, 0.5, 0},
+                 .rotation = Turn(kAxisZ, 0.8),
+                 .properties = {.mass = {.center_of_mass = {{0, -0.2, 0}}}}});
+  double widest = 0;
+  stage.Run(1200, [&] {
+    widest = std::max(widest, std::abs(AngleAboutZ(stage[ball].pose.rotation)));
+  });
+  EXPECT_LT(widest, 0.81);
+}
+
 }  // namespace
 }  // namespace physd

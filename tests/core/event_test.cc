@@ -117,5 +117,12 @@ TEST(Sleep, CreepingKinematicBodyPushesASleeper) {
   EXPECT_NEAR(stage.Position(cube).x, 0.05, 0.002);
 }
 
+TEST(Sleep, WeakForceKeepsAFreeBodyAwake) {
+  Stage stage({.gravity = {}});
+  const BodyId cube = stage.Add(kCube, {.properties = {.force = {0.01, 0, 0}}});
+  stage.Run(600);
+  EXPECT_NEAR(stage.Velocity(cube).x, 0.1, 1e-3);
+}
+
 }  // namespace
 }  // namespace physd

@@ -41,6 +41,17 @@ TEST(FastBodies, NeverPassThroughAThinWall) {
   }
 }
 
+TEST(FastBodies, ShapeSunkInAMeshLeavesOnTheSideOfItsCentre) {
+  Stage stage;
+  stage.AddStatic(GridMesh(4, 10));
+  const BodyId spike = stage.Add(
+      ConvexHull{
+          {{-0.3, 0.3, -0.2}, {0.3, 0.3, -0.2}, {0, 0.3, 0.3}, {0, -0.7, 0}}},
+      {.at = {3, 0, 4}});
+  stage.Run(120);
+  EXPECT_GT(stage.Position(spike).y, 0);
+}
+
 TEST(FastBodies, NearMissIsNotDeflected) {
   for (const Geometry& obstacle : {Geometry(kCube), Geometry(Sphere{0.5}),
                                    Geometry(BoxMesh({0.5, 0.5, 0.5})),

@@ -230,5 +230,61 @@ TEST(Joints, PlanarCarDrivesAtItsWheelsRimSpeed) {
   EXPECT_NEAR(stage.Velocity(chassis).x, 4, 0.02);
 }
 
+std::vector<JointKind> TightJoints() {
+  const JointAxis limited = {.limit = {{.min = -0.1, .max = 0.1}}};
+  return {FixedJoint(), SphericalJoint(), RevoluteJoint(),
+          PrismaticJoint{limited}, DistanceJoint{0.1}};
+}
+
+TEST(Joints, TeleportedPartnerIsDrawnInAndNotFlung) {
+  for (const JointKind& kind : TightJoints()) {
+    Stage stage({.gravity = {}});
+    const BodyId a = stage.Add(kCube);
+    const BodyId b = stage.Add(kCube, {.at = kAxisY});
+    stage.Join({.body_a = a, .body_b = b, .frame_a = {kAxisY}, .kind = kind});
+    Must(stage.world.Teleport(b, {{6, 5, 6}}));
+    double fastest = 0;
+    stage.Run(240,
+              [&] { fastest = std::max(fastest, Norm(stage.Velocity(b))); });
+    EXPECT_LT(fastest, 20) << kind.index();
+    EXPECT_LT(Norm(stage.Position(b) - stage.Position(a)), 1.11)
+        << kind.index();
+  }
+}
+
+// At 60 rad/s and 2 m the load is over 700 g.
+TEST(Joints, HoldALoadOnAFastRotor) {
+  for (const JointKind& kind : TightJoints()) {
+    Stage stage({.gravity = {}});
+    const BodyId rotor = stage.AddKinematic(kCube, {.spin = {0, 0, 60}});
+    const BodyId load = stage.Add(
+        kCube, {.at = {2, 0, 0}, .velocity = {0, 120, 0}, .spin = {0, 0, 60}});
+    stage.Join({.body_a = rotor,
+                .body_b = load,
+                .frame_a = {{2, 0, 0}},
+                .kind = kind});
+    stage.Run(300);
+    EXPECT_NEAR(Norm(stage.Position(load)), 2, 0.5) << kind.index();
+  }
+}
+
+TEST(Joints, HingeSpringRingsAtItsFrequencyWhereverTheMassIs) {
+  for (const double arm : {0.0, 2.0}) {
+    Stage stage({.substeps = 16, .gravity = {}});
+    const BodyId door = stage.Add(kCube, {.at = {arm, 0, 0},
+                                          .velocity = {0, 0.5 * arm, 0},
+                                          .spin = {0, 0, 0.5}});
+    stage.Join({.body_b = door,
+                .frame_b = {{-arm, 0, 0}},
+                .kind = RevoluteJoint{
+                    {.spring = {{.softness = {.frequency_hz = 1}}}}}});
+    stage.Run(15);
+    EXPECT_NEAR(AngleAboutZ(stage[door].pose.rotation), 0.5 / (2 * kHalfTurn),
+                0.004)
+        << arm;
+    EXPECT_NEAR(stage.Spin(door).z, 0, 0.03) << arm;
+  }
+}
+
 }  // namespace
 }  // namespace physd

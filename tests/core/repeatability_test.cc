@@ -67,7 +67,9 @@ class Playground {
     const size_t kind = random_() % 35;
     Prop prop = {.at = AnyPlace(), .properties = {.gyroscopic = kind == 0}};
     if (kind == 1) prop.properties.swept_ccd = {.max_impacts = 2};
-    prop.collider = {.restitution = kind % 7 == 0 ? 0.6 : 0,
+    // About a kilogram, which is what a body of sensors weighs too.
+    prop.collider = {.density = 5,
+                     .restitution = kind % 7 == 0 ? 0.6 : 0,
                      .rolling_resistance = kind % 7 == 1 ? 0.1 : 0,
                      .report_impacts = kind == 2};
     bodies_.push_back(stage.Add(shapes_[kind % 5], prop));
@@ -86,7 +88,7 @@ class Playground {
                 .body_b = b,
                 .frame_a = {kAxisY},
                 .kind = kinds[random_() % kinds.size()],
-                .break_force = 2e5});
+                .break_force = 1000});
   }
 
   std::mt19937 random_;

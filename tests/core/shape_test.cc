@@ -207,5 +207,19 @@ TEST(Shapes, ScaleStretchesAndMirrors) {
       Must(Shape::Create(Sphere{1}, {.scale = {1, 2, 1}})).approximated());
 }
 
+TEST(Shapes, LandingOnASeamIsLikeLandingOnAFace) {
+  for (const Geometry& shape : {Geometry(kCube), Geometry(Sphere{0.5})}) {
+    Stage stage;
+    for (const double x : {-2, 2}) {
+      for (const double z : {-2, 2})
+        stage.AddStatic(Box{{2, 0.5, 2}}, {.at = {x, -0.5, z}});
+    }
+    const BodyId body = stage.Add(shape, {.at = {0.03, 4, -0.02}});
+    stage.Run(120);
+    EXPECT_LT(Norm(stage.Position(body) - Vector3{0.03, 0.5, -0.02}), 0.01)
+        << shape.index();
+  }
+}
+
 }  // namespace
 }  // namespace physd
