@@ -143,7 +143,7 @@ void BroadPhase::Search(const State& state, uint32_t index,
     if (other.moved && other_index <= index) return;
     const uint64_t key = PairKey(index, other_index);
     if (FiltersMatch(collider, other) &&
-        !state.contact_of_colliders.contains(key) &&
+        !state.paired_colliders.contains(key) &&
         MayMeet(state, collider, other)) {
       pairs.push_back(key);
     }

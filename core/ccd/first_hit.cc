@@ -117,7 +117,7 @@ class HitFinder {
   bool Holds(uint32_t collider, const PlacedShape& shape, Vec3 outward,
              bool inside) const {
     const ColliderDefinition& definition =
-        state_.collider_definitions[collider];
+        *state_.collider_definitions[collider];
     return !definition.one_way_normal ||
            (!inside && IsOnHeldSide(definition, shape, outward));
   }

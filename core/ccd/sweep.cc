@@ -32,7 +32,7 @@ Striker StrikerOf(State& state, uint32_t collider, const Placement& placement,
   Body& body = state.bodies[record.body];
   const Vec3 belt =
       placement.rotation * record.rotation *
-      ToFloat(state.collider_definitions[collider].surface_velocity);
+      ToFloat(state.collider_definitions[collider]->surface_velocity);
   return {
       body, hit.point - placement.center, Across(belt, hit.normal),
       ResponseOf(body, opponent) == 0 ? InverseMass() : InverseMass::Of(body)};
@@ -51,8 +51,8 @@ std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
     other.Apply(-impulse);
   };
   const Material material =
-      Material::Between(state.collider_definitions[hit.own_collider],
-                        state.collider_definitions[hit.other_collider]);
+      Material::Between(*state.collider_definitions[hit.own_collider],
+                        *state.collider_definitions[hit.other_collider]);
   const float approach = dot(other.Velocity() - own.Velocity(), hit.normal);
   const float restitution =
       approach > state.tuning.restitution_threshold ? material.restitution : 0;
@@ -98,7 +98,7 @@ class BodySweep {
         body_(state.bodies[body]),
         impacts_(impacts),
         query_{body,
-               state.body_details[body].properties.swept_ccd.value_or(
+               state.body_details[body].properties->swept_ccd.value_or(
                    SweptCcd{.include_dynamic = false}),
                paths.Of(state, body)[0]} {}
 

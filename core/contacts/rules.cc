@@ -19,9 +19,9 @@ void ApplyOneWay(const State& state, const CollisionQuery& query,
   contact.passing = inside && (contact.passing || contact.manifolds.empty());
   std::erase_if(collision.patches, [&](const Patch& patch) {
     return contact.passing ||
-           !IsOnHeldSide(state.collider_definitions[contact.collider_a],
+           !IsOnHeldSide(*state.collider_definitions[contact.collider_a],
                          query.a, patch.normal) ||
-           !IsOnHeldSide(state.collider_definitions[contact.collider_b],
+           !IsOnHeldSide(*state.collider_definitions[contact.collider_b],
                          query.b, -patch.normal);
   });
 }
@@ -30,7 +30,7 @@ void LeaveToSweep(const State& state, const CollisionQuery& query,
                   uint32_t collider, const Body& other, Collision& collision) {
   const Collider& own = state.colliders[collider];
   if (!state.bodies[own.body].swept) return;
-  const SweptCcd& options = *state.body_details[own.body].properties.swept_ccd;
+  const SweptCcd& options = *state.body_details[own.body].properties->swept_ccd;
   const Vec3 travel = query.motion.Travel();
   const float rate = 1 / state.tuning.step_seconds;
   if (options.max_impacts == 0 ||
@@ -111,10 +111,10 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
     manifold.surface_velocity =
         query.a.rotation *
             ToFloat(state.collider_definitions[contact.collider_a]
-                        .surface_velocity) -
+                        ->surface_velocity) -
         query.b.rotation *
             ToFloat(state.collider_definitions[contact.collider_b]
-                        .surface_velocity);
+                        ->surface_velocity);
   }
   if (state.hooks.contact_filter && !AskFilter(state, contact, manifold))
     return false;

@@ -75,7 +75,7 @@ void ReportDeepOverlap(State& state, uint32_t collider) {
 Touch MakeTouch(const State& state, uint32_t first, uint32_t second,
                 const DVec3& point, Vec3 normal) {
   const ColliderPair pair = PairOf(state, first, second);
-  const bool in_order = pair.collider_a == state.collider_definitions[first].id;
+  const bool in_order = pair.collider_a == state.colliders[first].id;
   return {pair, ToPublic(point), ToPublic(in_order ? normal : -normal)};
 }
 
@@ -122,14 +122,17 @@ void ReportSweepImpact(State& state, const SweepImpact& impact) {
                           hit.point, hit.normal);
   touch.impulse = impact.impulse;
   touch.approach_speed = impact.approach_speed;
-  const auto found = state.contact_of_colliders.find(
-      PairKey(hit.own_collider, hit.other_collider));
-  if (found == state.contact_of_colliders.end()) {
+  const auto& contacts = state.colliders[hit.own_collider].contacts;
+  const auto* found = std::ranges::find_if(contacts, [&](uint32_t index) {
+    return state.contacts[index].collider_a == hit.other_collider ||
+           state.contacts[index].collider_b == hit.other_collider;
+  });
+  if (found == contacts.end()) {
     state.events.emplace_back(CollisionStarted{touch});
     state.events.emplace_back(CollisionEnded{touch.pair});
     return;
   }
-  Contact& contact = state.contacts[found->second];
+  Contact& contact = state.contacts[*found];
   if (!std::exchange(contact.touching, true)) {
     state.events.emplace_back(CollisionStarted{touch});
   } else if (IsImpact(state, contact, touch.approach_speed)) {
@@ -138,7 +141,7 @@ void ReportSweepImpact(State& state, const SweepImpact& impact) {
   // So that the next step looks at the touch again.
   for (Manifold& manifold : contact.manifolds) manifold.touching = true;
   contact.stale = true;
-  ListAsAwake(state, found->second);
+  ListAsAwake(state, *found);
 }
 
 void ReportDeepOverlaps(State& state) {

@@ -59,7 +59,7 @@ void WakeBodies(State& state, const Joint& joint) {
 
 void AttachJoint(State& state, uint32_t index) {
   Joint& joint = state.joints[index];
-  const JointDefinition& definition = state.joint_definitions[index];
+  const JointDetails& definition = state.joint_details[index];
   joint.body_a = state.BodyOrWorld(definition.body_a);
   joint.body_b = state.BodyOrWorld(definition.body_b);
   joint.color =
@@ -70,7 +70,7 @@ void AttachJoint(State& state, uint32_t index) {
   state.body_details[joint.body_b].joints.push_back(index);
   state.bodies[joint.body_a].jointed = state.bodies[joint.body_b].jointed =
       true;
-  if (!definition.collide_connected)
+  if (!definition.rest->collide_connected)
     ++state.joints_between_bodies[PairKey(joint.body_a, joint.body_b)];
   RefreshJoint(state, index);
   WakeBodies(state, joint);
@@ -85,7 +85,7 @@ void DetachJoint(State& state, uint32_t index) {
   LeaveBody(state, joint.body_a, joint.position_a);
   LeaveBody(state, joint.body_b, joint.position_b);
   const uint64_t key = PairKey(joint.body_a, joint.body_b);
-  if (!state.joint_definitions[index].collide_connected &&
+  if (!state.joint_details[index].rest->collide_connected &&
       --state.joints_between_bodies[key] == 0) {
     state.joints_between_bodies.erase(key);
   }
@@ -94,7 +94,7 @@ void DetachJoint(State& state, uint32_t index) {
 
 void RefreshJoint(State& state, uint32_t index) {
   Joint& joint = state.joints[index];
-  const JointDefinition& definition = state.joint_definitions[index];
+  const JointDetails& definition = state.joint_details[index];
   const Body& a = state.bodies[joint.body_a];
   const Body& b = state.bodies[joint.body_b];
   joint.frame_a = ToFloat(definition.frame_a.rotation);
@@ -104,11 +104,12 @@ void RefreshJoint(State& state, uint32_t index) {
   joint.arm_b = ArmOf(b, definition.frame_b, joint.fixed_offset, 1);
   joint.response_a = ResponseOf(a, b);
   joint.response_b = ResponseOf(b, a);
-  joint.breakable = definition.break_force || definition.break_torque;
-  joint.break_force = definition.break_force.value_or(kHuge);
-  joint.break_torque = definition.break_torque.value_or(kHuge);
-  JointProgram program = CompileJoint(definition, state.tuning.substep_seconds,
-                                      PivotShares(a, b, joint));
+  joint.breakable =
+      definition.rest->break_force || definition.rest->break_torque;
+  joint.break_force = definition.rest->break_force.value_or(kHuge);
+  joint.break_torque = definition.rest->break_torque.value_or(kHuge);
+  JointProgram program = CompileJoint(
+      *definition.rest, state.tuning.substep_seconds, PivotShares(a, b, joint));
   InheritParts(joint.parts, program);
   state.joints_changed |= !std::ranges::equal(
       joint.parts, program, {}, &JointPart::code, &JointPart::code);

@@ -8,7 +8,7 @@
 
 namespace physd::internal {
 
-// Joins the bodies of state.joint_definitions[index], and wakes them.
+// Joins the bodies of state.joint_details[index], and wakes them.
 void AttachJoint(State& state, uint32_t index);
 // The opposite. The joint's parts keep their impulses.
 void DetachJoint(State& state, uint32_t index);

@@ -65,7 +65,9 @@ void BoundsTree::Append(uint32_t node, const Entry& entry) {
 }
 
 void BoundsTree::Build(std::vector<Entry> entries) {
-  nodes_.clear();
+  // Insertions leave nodes half full, so a built tree needs fewer.
+  nodes_ = std::vector<Node>();
+  nodes_.reserve(entries.size() / (kWidth - 2) + kWidth);
   free_nodes_.clear();
   size_ = entries.size();
   int height = 0;

@@ -29,6 +29,7 @@ class PerWorker {
   void Merge(Project list, std::vector<Item>& all) {
     ForEach([&](Value& value) {
       std::vector<Item>& items = std::invoke(list, value);
+      if (all.empty() && all.capacity() < items.size()) return all.swap(items);
       all.insert(all.end(), items.begin(), items.end());
       items.clear();
     });

@@ -74,7 +74,7 @@ class Search {
             ? CastProbe(probe_.convex, *probe_.direction, limit_, shape)
             : MeasureProbe(probe_.convex, limit_, shape);
     if (!hit) return;
-    Keep({body.id, state_.collider_definitions[index].id,
+    Keep({body.id, state_.colliders[index].id,
           ToPublic(probe_.origin + hit->point), ToPublic(hit->normal),
           hit->distance,
           collider.shape->kind == ShapeKind::kMesh ? std::optional(hit->element)

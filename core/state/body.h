@@ -9,6 +9,7 @@
 #include "core/math/linear.h"
 #include "core/math/rotation.h"
 #include "core/state/pool.h"
+#include "core/state/shared_values.h"
 #include "physd/body.h"
 
 namespace physd::internal {
@@ -42,13 +43,13 @@ struct alignas(32) Body : Placement {
   bool gyroscopic = false;
   bool swept = false;
   bool jointed = false;
+  float margin_limit = kHuge;
   // From gravity and the lasting force.
   Vec3 acceleration{0};
-  float margin_limit = kHuge;
   // A bit for each colour that one of its constraints has.
   uint64_t colors = 0;
+  BodyId id{};
 
-  float inverse_mass = 0;
   // About the principal axes, which `inertia_rotation` turns into the body's.
   Vec3 inverse_inertia{0};
   Quat inertia_rotation = kNoRotation;
@@ -56,6 +57,7 @@ struct alignas(32) Body : Placement {
   Vec3 free_linear{1};
   Vec3 free_angular{1};
   Vec3 torque{0};
+  float inverse_mass = 0;
   // The shares of velocity that a substep keeps.
   float linear_decay = 1;
   float angular_decay = 1;
@@ -74,7 +76,6 @@ struct alignas(32) Body : Placement {
   uint32_t island = kNone;
   uint64_t last_step = 0;
   absl::InlinedVector<uint32_t, 4> colliders;
-  BodyId id{};
   DVec3 local_center{0};
 };
 
@@ -90,7 +91,8 @@ struct KinematicTarget {
 
 // What only edits and rare work read.
 struct BodyDetails {
-  BodyProperties properties;
+  // Null for the world body, and in a free record.
+  Shared<BodyProperties> properties;
   std::vector<uint32_t> joints;
 };
 

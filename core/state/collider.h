@@ -46,6 +46,7 @@ struct Collider {
   Bounds bounds;
   // In the body's frame, from the centre of mass.
   DVec3 offset{0};
+  ColliderId id{};
   Quat rotation = kNoRotation;
   // ShapeData::SpinReach about the body's centre of mass.
   float reach = 0;

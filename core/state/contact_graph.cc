@@ -64,7 +64,7 @@ void CreateContact(State& state, uint32_t first, uint32_t second) {
   contact.position_b = b.contacts.size();
   a.contacts.push_back(index);
   b.contacts.push_back(index);
-  state.contact_of_colliders.emplace(PairKey(first, second), index);
+  state.paired_colliders.insert(PairKey(first, second));
   RefreshContact(state, index);
 }
 
@@ -78,15 +78,14 @@ void DestroyContact(State& state, uint32_t index, EndReason reason) {
   ListAsAsleep(state, index);
   Unlink(state, contact.collider_a, contact.position_a);
   Unlink(state, contact.collider_b, contact.position_b);
-  state.contact_of_colliders.erase(
-      PairKey(contact.collider_a, contact.collider_b));
+  state.paired_colliders.erase(PairKey(contact.collider_a, contact.collider_b));
   state.contacts.Remove(index);
 }
 
 void RefreshContact(State& state, uint32_t index) {
   Contact& contact = state.contacts[index];
-  const ColliderDefinition& a = state.collider_definitions[contact.collider_a];
-  const ColliderDefinition& b = state.collider_definitions[contact.collider_b];
+  const ColliderDefinition& a = *state.collider_definitions[contact.collider_a];
+  const ColliderDefinition& b = *state.collider_definitions[contact.collider_b];
   contact.material = Material::Between(a, b);
   contact.one_way = a.one_way_normal || b.one_way_normal;
   const bool conveys =
@@ -144,8 +143,8 @@ ColliderPair PairOf(const State& state, uint32_t first, uint32_t second) {
   const BodyId body_a = state.bodies[a.body].id;
   const BodyId body_b = state.bodies[b.body].id;
   if (body_b < body_a) return PairOf(state, second, first);
-  return {body_a, body_b, state.collider_definitions[first].id,
-          state.collider_definitions[second].id, a.sensor || b.sensor};
+  return {body_a, body_b, state.colliders[first].id, state.colliders[second].id,
+          a.sensor || b.sensor};
 }
 
 }  // namespace physd::internal

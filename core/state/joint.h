@@ -9,6 +9,8 @@
 #include "absl/container/inlined_vector.h"
 #include "core/math/linear.h"
 #include "core/state/pool.h"
+#include "core/state/shared_values.h"
+#include "physd/joint.h"
 
 namespace physd::internal {
 
@@ -98,6 +100,27 @@ struct Joint {
   // Its places in the bodies' lists.
   uint32_t position_a = 0;
   uint32_t position_b = 0;
+};
+
+// What only edits and rare work read.
+struct JointDetails {
+  JointDefinition Definition() const {
+    JointDefinition definition = *rest;
+    definition.id = id;
+    definition.body_a = body_a;
+    definition.body_b = body_b;
+    definition.frame_a = frame_a;
+    definition.frame_b = frame_b;
+    return definition;
+  }
+
+  JointId id{};
+  BodyId body_a{};
+  BodyId body_b{};
+  Pose frame_a;
+  Pose frame_b;
+  // The fields above are left out of it.
+  Shared<JointDefinition> rest;
 };
 
 }  // namespace physd::internal

@@ -9,6 +9,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/state/body.h"
 #include "core/state/collider.h"
 #include "core/state/contact.h"
@@ -42,6 +43,12 @@ struct State {
     return found == body_of_id.end() ? kWorldBody : found->second;
   }
 
+  ColliderDefinition DefinitionOf(uint32_t collider) const {
+    ColliderDefinition definition = *collider_definitions[collider];
+    definition.id = colliders[collider].id;
+    return definition;
+  }
+
   WorldSettings settings;
   Tuning tuning;
   StepHooks hooks;
@@ -51,9 +58,10 @@ struct State {
   Pool<Body> bodies;
   Pool<BodyDetails> body_details;
   Pool<Collider> colliders;
-  Pool<ColliderDefinition> collider_definitions;
+  // Without their ids.
+  Pool<Shared<ColliderDefinition>> collider_definitions;
   Pool<Joint> joints;
-  Pool<JointDefinition> joint_definitions;
+  Pool<JointDetails> joint_details;
   Pool<Contact> contacts;
   std::vector<UserConstraint> constraints;
   // By body.
@@ -63,7 +71,8 @@ struct State {
   absl::flat_hash_map<BodyId, uint32_t> body_of_id;
   absl::flat_hash_map<ColliderId, uint32_t> collider_of_id;
   absl::flat_hash_map<JointId, uint32_t> joint_of_id;
-  absl::flat_hash_map<uint64_t, uint32_t> contact_of_colliders;
+  // The pairs of colliders that have a contact.
+  absl::flat_hash_set<uint64_t> paired_colliders;
   // How many joints forbid a pair of bodies to collide.
   absl::flat_hash_map<uint64_t, int> joints_between_bodies;
   int sensor_count = 0;

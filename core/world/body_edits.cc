@@ -109,7 +109,7 @@ absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
   if (!status.ok()) return status;
   const uint32_t index = state.bodies.Add();
   state.body_details[state.body_details.Add()].properties =
-      definition.properties;
+      simulation_->shared_properties.Share(definition.properties);
   Body& body = state.bodies[index];
   body.id = definition.id != BodyId{} ? definition.id
                                       : BodyId{simulation_->next_body_id++};
@@ -158,12 +158,13 @@ absl::Status World::SetProperties(BodyId id, const BodyProperties& properties) {
   const uint32_t index = IndexOf(state.body_of_id, id);
   if (index == kNone) return Unknown(id);
   if (absl::Status status = Validate(properties); !status.ok()) return status;
-  const BodyProperties old =
-      std::exchange(state.body_details[index].properties, properties);
+  const auto old =
+      std::exchange(state.body_details[index].properties,
+                    simulation_->shared_properties.Share(properties));
   internal::Wake(state, index);
-  if (old.type != properties.type)
+  if (old->type != properties.type)
     ChangeType(*simulation_, index, properties.type);
-  const bool deep = internal::ChangesContacts(old, properties);
+  const bool deep = internal::ChangesContacts(*old, properties);
   if (deep) ApplyMass(state, index);
   ApplyProperties(state, index);
   if (deep) DisturbBody(*simulation_, index);

@@ -31,7 +31,7 @@ DVec3 PointIn(const State& state, const Vector3& point) {
 MassMoments MomentsOfColliders(const State& state, const Body& body) {
   MassMoments moments;
   for (const uint32_t index : body.colliders) {
-    const ColliderDefinition& collider = state.collider_definitions[index];
+    const ColliderDefinition& collider = *state.collider_definitions[index];
     if (collider.sensor) continue;
     moments.Add(collider.shape.data().moments.Transformed(
                     mat3_cast(normalize(
@@ -90,7 +90,7 @@ Placement PlacementOf(const State& state, const Body& body, const Pose& pose) {
 }
 
 MassProperties ComputeMass(const State& state, uint32_t body) {
-  const BodyProperties& properties = state.body_details[body].properties;
+  const BodyProperties& properties = *state.body_details[body].properties;
   const MassOverride& given = properties.mass;
   const MassMoments moments = MomentsOfColliders(state, state.bodies[body]);
   const bool massive = moments.mass > 0;
@@ -137,7 +137,7 @@ void ApplyMass(State& state, uint32_t body) {
 
 void ApplyProperties(State& state, uint32_t body) {
   Body& record = state.bodies[body];
-  const BodyProperties& properties = state.body_details[body].properties;
+  const BodyProperties& properties = *state.body_details[body].properties;
   const bool dynamic = record.dynamic();
   const bool planar = state.settings.planar;
   const LockedAxes locked = dynamic ? properties.locked_axes : LockedAxes();
@@ -170,7 +170,7 @@ void ApplyProperties(State& state, uint32_t body) {
 
 void ApplyColliderDefinition(State& state, uint32_t collider) {
   Collider& record = state.colliders[collider];
-  const ColliderDefinition& definition = state.collider_definitions[collider];
+  const ColliderDefinition& definition = *state.collider_definitions[collider];
   record.shape = &definition.shape.data();
   record.filter = definition.filter;
   state.sensor_count += (definition.sensor ? 1 : 0) - (record.sensor ? 1 : 0);

@@ -39,7 +39,7 @@ absl::StatusOr<ColliderId> World::AddCollider(
   const uint32_t index = CreateCollider(*simulation_, owner, definition);
   simulation_->broad_phase.Insert(state, index);
   UpdateMass(*simulation_, owner);
-  return state.collider_definitions[index].id;
+  return state.colliders[index].id;
 }
 
 absl::Status World::RemoveCollider(ColliderId id) {
@@ -61,7 +61,7 @@ absl::Status World::UpdateCollider(const ColliderDefinition& definition) {
   if (absl::Status status = Validate(definition, state.settings.planar);
       !status.ok())
     return status;
-  state.collider_definitions[index] = definition;
+  DefineCollider(*simulation_, index, definition);
   ApplyColliderDefinition(state, index);
   Disturb(*simulation_, index);
   UpdateMass(*simulation_, state.colliders[index].body);

@@ -1,5 +1,7 @@
 #include "core/world/edits.h"
 
+#include <utility>
+
 #include "core/islands/waking.h"
 #include "core/joints/joint_graph.h"
 #include "core/state/contact_graph.h"
@@ -7,16 +9,34 @@
 
 namespace physd::internal {
 
+void DefineCollider(Simulation& simulation, uint32_t collider,
+                    ColliderDefinition definition) {
+  definition.id = {};
+  simulation.state.collider_definitions[collider] =
+      simulation.shared_colliders.Share(definition);
+}
+
+void DefineJoint(Simulation& simulation, uint32_t joint,
+                 JointDefinition definition) {
+  simulation.state.joint_details[joint] = {
+      std::exchange(definition.id, {}),
+      std::exchange(definition.body_a, {}),
+      std::exchange(definition.body_b, {}),
+      std::exchange(definition.frame_a, {}),
+      std::exchange(definition.frame_b, {}),
+      simulation.shared_joints.Share(definition)};
+}
+
 uint32_t CreateCollider(Simulation& simulation, uint32_t body,
                         const ColliderDefinition& definition) {
   State& state = simulation.state;
   const uint32_t index = state.colliders.Add();
-  ColliderDefinition& stored =
-      state.collider_definitions[state.collider_definitions.Add()];
-  stored = definition;
-  if (stored.id == ColliderId{})
-    stored.id = ColliderId{simulation.next_collider_id++};
-  state.collider_of_id.emplace(stored.id, index);
+  const ColliderId id = definition.id != ColliderId{}
+                            ? definition.id
+                            : ColliderId{simulation.next_collider_id++};
+  DefineCollider(simulation, state.collider_definitions.Add(), definition);
+  state.collider_of_id.emplace(id, index);
+  state.colliders[index].id = id;
   state.colliders[index].body = body;
   state.colliders[index].fresh = true;
   state.fresh_colliders.push_back(index);
@@ -33,7 +53,7 @@ void DestroyCollider(Simulation& simulation, uint32_t collider) {
     DestroyContact(state, record.contacts.back(), EndReason::kRemoved);
   simulation.broad_phase.Remove(state, collider);
   if (record.sensor) --state.sensor_count;
-  state.collider_of_id.erase(state.collider_definitions[collider].id);
+  state.collider_of_id.erase(state.colliders[collider].id);
   state.colliders.Remove(collider);
   state.collider_definitions.Remove(collider);
 }
@@ -42,9 +62,9 @@ void DestroyJoint(Simulation& simulation, uint32_t joint) {
   State& state = simulation.state;
   DetachJoint(state, joint);
   RevisitJointed(simulation, joint);
-  state.joint_of_id.erase(state.joint_definitions[joint].id);
+  state.joint_of_id.erase(state.joint_details[joint].id);
   state.joints.Remove(joint);
-  state.joint_definitions.Remove(joint);
+  state.joint_details.Remove(joint);
 }
 
 void RevisitJointed(Simulation& simulation, uint32_t joint) {

@@ -43,6 +43,12 @@ absl::Status CheckNewId(const absl::flat_hash_map<Id, uint32_t>& indices, Id id,
       absl::StrCat(field, ": there is already a ", kNounOf<Id>, " ", number));
 }
 
+// These only store the definition.
+void DefineCollider(Simulation& simulation, uint32_t collider,
+                    ColliderDefinition definition);
+void DefineJoint(Simulation& simulation, uint32_t joint,
+                 JointDefinition definition);
+
 // The collider is not yet in the broad phase, nor part of its body's mass.
 uint32_t CreateCollider(Simulation& simulation, uint32_t body,
                         const ColliderDefinition& definition);

@@ -44,9 +44,8 @@ absl::StatusOr<JointId> World::AddJoint(const JointDefinition& definition) {
   status.Update(internal::CheckNewId(state.joint_of_id, definition.id));
   if (!status.ok()) return status;
   const uint32_t index = state.joints.Add();
-  JointDefinition& stored =
-      state.joint_definitions[state.joint_definitions.Add()];
-  stored = definition;
+  DefineJoint(*simulation_, state.joint_details.Add(), definition);
+  internal::JointDetails& stored = state.joint_details[index];
   if (stored.id == JointId{}) stored.id = JointId{simulation_->next_joint_id++};
   state.joint_of_id.emplace(stored.id, index);
   AttachJoint(state, index);
@@ -67,12 +66,13 @@ absl::Status World::UpdateJoint(const JointDefinition& definition) {
   if (index == kNone) return Unknown(definition.id);
   if (absl::Status status = CheckJoint(state, definition); !status.ok())
     return status;
-  JointDefinition& stored = state.joint_definitions[index];
+  const internal::JointDetails& stored = state.joint_details[index];
   internal::Joint& joint = state.joints[index];
   const bool same_bodies =
       stored.body_a == definition.body_a && stored.body_b == definition.body_b;
-  if (same_bodies && stored.collide_connected == definition.collide_connected) {
-    stored = definition;
+  if (same_bodies &&
+      stored.rest->collide_connected == definition.collide_connected) {
+    DefineJoint(*simulation_, index, definition);
     RefreshJoint(state, index);
     WakeBoth(state, joint.body_a, joint.body_b);
     return absl::OkStatus();
@@ -80,7 +80,7 @@ absl::Status World::UpdateJoint(const JointDefinition& definition) {
   DetachJoint(state, index);
   RevisitJointed(*simulation_, index);
   if (!same_bodies) joint.parts.clear();
-  stored = definition;
+  DefineJoint(*simulation_, index, definition);
   AttachJoint(state, index);
   RevisitJointed(*simulation_, index);
   return absl::OkStatus();

@@ -119,9 +119,9 @@ absl::StatusOr<BodyDefinition> World::GetBody(BodyId id) const {
     const BodyState now = state.bodies[index].GetState();
     BodyDefinition body = {id, now.pose, now.linear_velocity,
                            now.angular_velocity,
-                           state.body_details[index].properties};
+                           *state.body_details[index].properties};
     for (const uint32_t collider : state.bodies[index].colliders) {
-      body.colliders.push_back(state.collider_definitions[collider]);
+      body.colliders.push_back(state.DefinitionOf(collider));
     }
     return body;
   });
@@ -130,7 +130,7 @@ absl::StatusOr<BodyDefinition> World::GetBody(BodyId id) const {
 absl::StatusOr<BodyProperties> World::GetProperties(BodyId id) const {
   const State& state = simulation_->state;
   return ReadById(state.body_of_id, id, [&](uint32_t index) {
-    return state.body_details[index].properties;
+    return *state.body_details[index].properties;
   });
 }
 
@@ -152,7 +152,7 @@ absl::StatusOr<std::vector<JointId>> World::GetJointsOf(BodyId id) const {
   return ReadById(state.body_of_id, id, [&](uint32_t index) {
     std::vector<JointId> ids;
     for (const uint32_t joint : state.body_details[index].joints)
-      ids.push_back(state.joint_definitions[joint].id);
+      ids.push_back(state.joint_details[joint].id);
     std::ranges::sort(ids);
     return ids;
   });
@@ -160,9 +160,8 @@ absl::StatusOr<std::vector<JointId>> World::GetJointsOf(BodyId id) const {
 
 absl::StatusOr<ColliderDefinition> World::GetCollider(ColliderId id) const {
   const State& state = simulation_->state;
-  return ReadById(state.collider_of_id, id, [&](uint32_t index) {
-    return state.collider_definitions[index];
-  });
+  return ReadById(state.collider_of_id, id,
+                  [&](uint32_t index) { return state.DefinitionOf(index); });
 }
 
 absl::StatusOr<BodyId> World::GetBodyOf(ColliderId id) const {
@@ -175,7 +174,7 @@ absl::StatusOr<BodyId> World::GetBodyOf(ColliderId id) const {
 absl::StatusOr<JointDefinition> World::GetJoint(JointId id) const {
   const State& state = simulation_->state;
   return ReadById(state.joint_of_id, id, [&](uint32_t index) {
-    return state.joint_definitions[index];
+    return state.joint_details[index].Definition();
   });
 }
 

@@ -29,6 +29,10 @@ struct Simulation {
   // Their colliders have changed since their mass was worked out.
   absl::btree_set<uint32_t> unweighed_bodies;
 
+  SharedValues<BodyProperties> shared_properties;
+  SharedValues<ColliderDefinition> shared_colliders;
+  SharedValues<JointDefinition> shared_joints;
+
   Team team;
   BroadPhase broad_phase;
   ContactUpdater contact_updater;

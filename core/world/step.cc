@@ -59,7 +59,7 @@ void FollowBodies(Simulation& simulation) {
 
 void BreakJoint(Simulation& simulation, uint32_t index) {
   State& state = simulation.state;
-  const JointDefinition& definition = state.joint_definitions[index];
+  const JointDetails& definition = state.joint_details[index];
   state.events.emplace_back(JointBroken{definition.id, definition.body_a,
                                         definition.body_b,
                                         ToPublic(state.joints[index].force),
@@ -74,6 +74,7 @@ void ReportEvents(Simulation& simulation, const Findings& findings) {
                   findings.contacts.end());
   std::ranges::sort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
+  state.events.reserve(state.events.size() + contacts.size());
   for (const uint32_t contact : contacts) ReportTouch(state, contact);
   for (const SweepImpact& impact : simulation.impacts)
     ReportSweepImpact(state, impact);

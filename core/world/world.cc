@@ -96,8 +96,9 @@ absl::Status World::SetSettings(const WorldSettings& settings) {
   state.settings = settings;
   state.tuning = tuning;
   state.joints_changed = true;
-  for (uint32_t body = 0; body < state.bodies.end(); ++body)
-    ApplyProperties(state, body);
+  for (uint32_t body = 0; body < state.bodies.end(); ++body) {
+    if (state.body_details[body].properties) ApplyProperties(state, body);
+  }
   for (uint32_t body = 0; body < state.bodies.end(); ++body)
     DisturbBody(*simulation_, body);
   for (uint32_t joint = 0; joint < state.joints.end(); ++joint)

@@ -215,6 +215,8 @@ void Model::Forget(JointId id) {
 }
 
 void Model::AddEvents(std::span<const Event> events) {
+  if (!event_sink_ && changes_.events.empty())
+    changes_.events.reserve(events.size());
   for (const Event& event : events) {
     if (const auto* broken = std::get_if<JointBroken>(&event)) {
       Forget(broken->joint);
