@@ -14,6 +14,9 @@ namespace {
 // A tree is rebuilt once its wear would have doubled it.
 constexpr size_t kWearOfInsertion = 32;
 constexpr size_t kWearOfMove = 1;
+constexpr size_t kWornOut = SIZE_MAX / 2;
+// Or once moves have stretched its nodes this much.
+constexpr float kMostStretch = 1.3F;
 
 DVec3 MedianPosition(const State& state) {
   DVec3 median(0);
@@ -45,33 +48,37 @@ void BroadPhase::Place(State& state, uint32_t collider) {
 void BroadPhase::Insert(State& state, uint32_t collider) {
   const Collider& record = state.colliders[collider];
   extents_.resize(state.colliders.end());
+  marks_.resize(state.colliders.end());
+  const uint8_t tree = marks_[collider].tree =
+      static_cast<uint8_t>(state.bodies[record.body].type);
   Place(state, collider);
-  trees_[TreeOf(state, record)].Insert({record.bounds, collider});
-  wear_[TreeOf(state, record)] += kWearOfInsertion;
+  trees_[tree].Insert({record.bounds, collider});
+  wear_[tree] += kWearOfInsertion;
+  least_cost_[tree] = kHuge;
   NoteMove(state, collider);
 }
 
-void BroadPhase::Remove(const State& state, uint32_t collider) {
-  trees_[TreeOf(state, state.colliders[collider])].Remove(collider);
+void BroadPhase::Remove(uint32_t collider) {
+  trees_[marks_[collider].tree].Remove(collider);
 }
 
 void BroadPhase::Update(State& state, uint32_t collider) {
   const Collider& record = state.colliders[collider];
   Place(state, collider);
-  trees_[TreeOf(state, record)].Move({record.bounds, collider});
+  trees_[marks_[collider].tree].Move({record.bounds, collider});
   NoteMove(state, collider);
 }
 
-void BroadPhase::Revisit(State& state, uint32_t collider) {
+void BroadPhase::Revisit(const State& state, uint32_t collider) {
   extents_[collider].searched = {};
   NoteMove(state, collider);
 }
 
-void BroadPhase::NoteMove(State& state, uint32_t collider) {
-  Collider& record = state.colliders[collider];
+void BroadPhase::NoteMove(const State& state, uint32_t collider) {
+  const Collider& record = state.colliders[collider];
   const float distance = MaxComponent(abs(record.bounds.center()));
   if (distance > kOriginRange * state.tuning.length_unit) ++far_moves_;
-  if (!std::exchange(record.moved, true)) moved_.push_back(collider);
+  if (!std::exchange(marks_[collider].moved, true)) moved_.push_back(collider);
 }
 
 void BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
@@ -91,15 +98,34 @@ void BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
   }
 }
 
+void BroadPhase::MoveMany(const State& state) {
+  constexpr size_t kAhead = 8;
+  for (size_t i = 0; i < followed_.size(); ++i) {
+    if (i + kAhead < followed_.size())
+      __builtin_prefetch(&state.colliders[followed_[i + kAhead]].bounds);
+    const uint32_t index = followed_[i];
+    trees_[marks_[index].tree].Stretch({state.colliders[index].bounds, index});
+    wear_[marks_[index].tree] += kWearOfMove;
+    NoteMove(state, index);
+  }
+  for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic}) {
+    const int tree = static_cast<int>(type);
+    const float cost = trees_[tree].RefitAll();
+    least_cost_[tree] = std::min(least_cost_[tree], cost);
+    if (cost > kMostStretch * least_cost_[tree]) wear_[tree] = kWornOut;
+  }
+}
+
+// A few movers among many sleepers never pay for the whole tree.
 void BroadPhase::ApplyMoves(State& state) {
   followed_.clear();
-  workers_.Merge(&Worker::moved, followed_);
+  workers_.Gather(&Worker::moved, followed_);
+  const size_t movable =
+      tree(BodyType::kDynamic).size() + tree(BodyType::kKinematic).size();
+  if (32 * followed_.size() > movable) return MoveMany(state);
+  std::ranges::sort(followed_);
   for (const uint32_t index : followed_) {
-    const Collider& collider = state.colliders[index];
-    const int tree = TreeOf(state, collider);
-    trees_[tree].Move({collider.bounds, index});
-    // A few movers among many sleepers never pay for a rebuild.
-    if (16 * followed_.size() > trees_[tree].size()) wear_[tree] += kWearOfMove;
+    trees_[marks_[index].tree].Move({state.colliders[index].bounds, index});
     NoteMove(state, index);
   }
 }
@@ -114,7 +140,7 @@ void BroadPhase::Recenter(State& state) {
       Place(state, i);
       NoteMove(state, i);
     }
-    wear_.fill(SIZE_MAX);
+    wear_.fill(kWornOut);
   }
   far_moves_ = 0;
 }
@@ -130,6 +156,7 @@ void BroadPhase::RebuildWornTrees(const State& state) {
         });
     trees_[tree].Build(std::move(entries));
     wear_[tree] = 0;
+    least_cost_[tree] = kHuge;
   }
 }
 
@@ -139,8 +166,8 @@ void BroadPhase::Search(const State& state, uint32_t index,
   const Bounds searched = extents_[index].searched;
   const auto visit = [&](uint32_t other_index) {
     if (searched.Overlaps(extents_[other_index].searched)) return;
+    if (marks_[other_index].moved && other_index <= index) return;
     const Collider& other = state.colliders[other_index];
-    if (other.moved && other_index <= index) return;
     const uint64_t key = PairKey(index, other_index);
     if (FiltersMatch(collider, other) &&
         !state.paired_colliders.contains(key) &&
@@ -161,21 +188,21 @@ void BroadPhase::FindPairs(State& state, Team& team) {
   if (moved_.empty()) return;
   if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
   RebuildWornTrees(state);
-  team.ForEach(moved_.size(), 32, [&](size_t begin, size_t end, int worker) {
+  team.ForEach(moved_.size(), 16, [&](size_t begin, size_t end, int worker) {
     for (size_t i = begin; i < end; ++i) {
-      if (state.colliders[moved_[i]].moved)
+      if (state.colliders[moved_[i]].shape != nullptr)
         Search(state, moved_[i], workers_[worker].pairs);
     }
   });
-  for (const uint32_t index : moved_) {
-    state.colliders[index].moved = false;
-    extents_[index].searched = state.colliders[index].bounds;
-  }
+  team.ForEach(
+      moved_.size(), 128, [&](size_t begin, size_t end, int /*worker*/) {
+        for (size_t i = begin; i < end; ++i)
+          extents_[moved_[i]].searched = state.colliders[moved_[i]].bounds;
+      });
+  for (const uint32_t index : moved_) marks_[index].moved = false;
   moved_.clear();
   pairs_.clear();
   workers_.Merge(&Worker::pairs, pairs_);
-  // A record that was freed and used again has searched twice.
-  pairs_.erase(std::unique(pairs_.begin(), pairs_.end()), pairs_.end());
   for (const uint64_t key : pairs_)
     CreateContact(state, key >> 32, key & UINT32_MAX);
 }

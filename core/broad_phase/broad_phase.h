@@ -18,10 +18,10 @@ class BroadPhase {
  public:
   // Edits take effect in the trees at once, so that queries see them.
   void Insert(State& state, uint32_t collider);
-  void Remove(const State& state, uint32_t collider);
+  void Remove(uint32_t collider);
   void Update(State& state, uint32_t collider);
   // Has the collider look for pairs again, although it has not moved.
-  void Revisit(State& state, uint32_t collider);
+  void Revisit(const State& state, uint32_t collider);
 
   // Makes a body's bounds hold its next step, and also `path`: where its centre
   // has been, relative to where it is. Bodies may follow on different workers
@@ -55,16 +55,23 @@ class BroadPhase {
     Bounds searched;
   };
 
+  // Apart from the colliders, so that the stepping thread does not pull those
+  // out
+  // of other workers' caches.
+  struct Mark {
+    uint8_t tree = 0;
+    // Whether it has yet to look for its new neighbours.
+    bool moved = false;
+  };
+
   struct Worker {
     std::vector<uint32_t> moved;
     std::vector<uint64_t> pairs;
   };
 
-  int TreeOf(const State& state, const Collider& collider) const {
-    return static_cast<int>(state.bodies[collider.body].type);
-  }
   void Place(State& state, uint32_t collider);
-  void NoteMove(State& state, uint32_t collider);
+  void NoteMove(const State& state, uint32_t collider);
+  void MoveMany(const State& state);
   void Recenter(State& state);
   void RebuildWornTrees(const State& state);
   void Search(const State& state, uint32_t index,
@@ -73,8 +80,11 @@ class BroadPhase {
   std::array<BoundsTree, 3> trees_;
   // By collider.
   std::vector<Extents> extents_;
+  std::vector<Mark> marks_;
   // Insertions, and a share for each move, since a tree was built.
   std::array<size_t, 3> wear_ = {};
+  // The least that RefitAll has returned since then.
+  std::array<float, 3> least_cost_ = {kHuge, kHuge, kHuge};
   DVec3 origin_{0};
   size_t far_moves_ = 0;
   std::vector<uint32_t> moved_;

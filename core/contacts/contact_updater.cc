@@ -43,7 +43,8 @@ inline void ContactUpdater::Submit(State& state, Contact& contact, int worker) {
   const Body& b = state.bodies[contact.body_b];
   if (MayBeShielded(state, a, b, contact)) {
     contact.unchecked = true;
-    workers_[worker].shielded.push_back(contact.collider_b);
+    workers_[worker].shielded.push_back(uint64_t{b.slot} << 32 |
+                                        contact.collider_b);
     return;
   }
   for (Manifold& manifold : contact.manifolds)
@@ -168,7 +169,7 @@ void ContactUpdater::Run(State& state, const BroadPhase& broad_phase,
   // Waking an island lists more contacts, which may wake another.
   for (size_t done = 0; done < state.awake_contacts.size();) {
     const size_t count = state.awake_contacts.size() - done;
-    team.ForEach(count, state.hooks.contact_filter ? count : 128,
+    team.ForEach(count, state.hooks.contact_filter ? count : 64,
                  [&](size_t begin, size_t end, int worker) {
                    UpdateRange(state, broad_phase,
                                std::span(state.awake_contacts)
@@ -184,17 +185,20 @@ void ContactUpdater::Run(State& state, const BroadPhase& broad_phase,
     }
     // Only now do the colours tell which bodies may have shields.
     for (const Notice& notice : notices_) {
-      if (notice.kind == Notice::kChanged)
-        Submit(state, state.contacts[notice.contact], 0);
+      if (notice.kind != Notice::kChanged) continue;
+      Contact& contact = state.contacts[notice.contact];
+      Submit(state, contact,
+             team.WorkerOf(state.bodies[contact.body_b].slot,
+                           state.awake_bodies.size()));
     }
   }
   shielded_.clear();
   workers_.Merge(&Worker::shielded, shielded_);
   shielded_.erase(std::unique(shielded_.begin(), shielded_.end()),
                   shielded_.end());
-  team.ForEach(shielded_.size(), 32, [&](size_t begin, size_t end, int worker) {
+  team.ForEach(shielded_.size(), 16, [&](size_t begin, size_t end, int worker) {
     for (size_t i = begin; i < end; ++i)
-      SubmitShielded(state, state.colliders[shielded_[i]], worker);
+      SubmitShielded(state, state.colliders[shielded_[i] & UINT32_MAX], worker);
   });
   workers_.Merge(&Worker::doubtful, doubtful_);
   state.contacts_changed = false;

@@ -44,8 +44,8 @@ class ContactUpdater {
     Collision scratch;
     std::vector<Notice> notices;
     Shields shields;
-    // Colliders with unchecked contacts.
-    std::vector<uint32_t> shielded;
+    // Colliders with unchecked contacts, after their slots in the high half.
+    std::vector<uint64_t> shielded;
     std::vector<uint32_t> doubtful;
     std::vector<uint32_t> due;
   };
@@ -62,7 +62,7 @@ class ContactUpdater {
   PerWorker<ManifoldBins> bins_;
   std::vector<Notice> notices_;
   std::vector<uint32_t> doubtful_;
-  std::vector<uint32_t> shielded_;
+  std::vector<uint64_t> shielded_;
 };
 
 }  // namespace physd::internal

@@ -31,9 +31,21 @@ void BoundsTree::Node::Set(int slot, const Bounds& bounds) {
 }
 
 Bounds BoundsTree::Node::Total() const {
-  Bounds total;
-  for (int slot = 0; slot < count; ++slot) total.Add(Get(slot));
-  return total;
+  const std::array<Int4, 2> used = {Int4{0, 1, 2, 3} < count,
+                                    Int4{4, 5, 6, 7} < count};
+  // Of each axis, the least of `sign` times the slots in use.
+  const auto least = [&](const Float4(&values)[3][2], float sign) {
+    const Float4 none = Vec3(kHuge).lanes;
+    std::array<Vec3, 3> rows;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vec3 four = min(Vec3(used[0] ? sign * values[axis][0] : none),
+                            Vec3(used[1] ? sign * values[axis][1] : none));
+      rows[axis] = min(four, Vec3(Shuffle<2, 3, 0, 1>(four.lanes)));
+    }
+    const Mat3 columns = transpose({rows[0], rows[1], rows[2]});
+    return min(columns[0], columns[1]);
+  };
+  return {least(low, 1), -least(high, -1)};
 }
 
 int BoundsTree::Node::SlotOf(uint32_t child) const {
@@ -163,6 +175,27 @@ void BoundsTree::Refit(uint32_t node) {
     parent.Set(slot, total);
     node = nodes_[node].parent;
   }
+}
+
+void BoundsTree::Stretch(const Entry& entry) {
+  Node& leaf = nodes_[leaf_of_item_[entry.item]];
+  leaf.Set(leaf.SlotOf(entry.item), entry.bounds);
+}
+
+float BoundsTree::RefitAll() {
+  return size_ > 0 ? RefitBelow(nodes_[root_]) : 0;
+}
+
+float BoundsTree::RefitBelow(Node& node) {
+  float cost = 0;
+  for (int slot = 0; slot < node.count && node.height > 0; ++slot) {
+    Node& child = nodes_[node.children[slot]];
+    cost += RefitBelow(child);
+    const Bounds total = child.Total();
+    node.Set(slot, total);
+    cost += total.perimeter();
+  }
+  return cost;
 }
 
 void BoundsTree::Move(const Entry& entry) {

@@ -31,6 +31,12 @@ class BoundsTree {
   void Move(const Entry& entry);
   void Remove(uint32_t item);
 
+  // For many moves at once: entries stay in their leaves, and the tree may not
+  // be searched until RefitAll. That returns the summed perimeters of the
+  // nodes, which a search's cost follows.
+  void Stretch(const Entry& entry);
+  float RefitAll();
+
   size_t size() const { return size_; }
 
   // Calls visit(item) for each entry that overlaps `bounds`.
@@ -118,6 +124,7 @@ class BoundsTree {
   void AppendOrSplit(uint32_t node, const Entry& entry);
   void Detach(uint32_t node, uint32_t child);
   void Refit(uint32_t node);
+  float RefitBelow(Node& node);
 
   std::vector<Node> nodes_;
   std::vector<uint32_t> free_nodes_;

@@ -23,16 +23,21 @@ class PerWorker {
     for (Padded& padded : values_) visit(padded.value);
   }
 
-  // Moves every worker's `list` to the end of `all`, and sorts that, so that
-  // who found what does not show.
+  // Moves every worker's `list` to the end of `all`.
   template <typename Item, typename Project>
-  void Merge(Project list, std::vector<Item>& all) {
+  void Gather(Project list, std::vector<Item>& all) {
     ForEach([&](Value& value) {
       std::vector<Item>& items = std::invoke(list, value);
       if (all.empty() && all.capacity() < items.size()) return all.swap(items);
       all.insert(all.end(), items.begin(), items.end());
       items.clear();
     });
+  }
+
+  // The same, and sorts `all`, so that who found what does not show.
+  template <typename Item, typename Project>
+  void Merge(Project list, std::vector<Item>& all) {
+    Gather(list, all);
     std::sort(all.begin(), all.end());
   }
 

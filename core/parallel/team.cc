@@ -13,7 +13,7 @@ namespace {
 class Backoff {
  public:
   void Wait() {
-    if (++spins_ < 256) {
+    if (++spins_ < 1024) {
       hwy::Pause();
     } else {
       std::this_thread::yield();
@@ -28,6 +28,8 @@ class Backoff {
 
 // Each worker has its own run of blocks, so that it meets the same data in
 // every pass, and takes from the far end of others' runs when that is done.
+// A step has a hundred short loops, so all that passes between the stepping
+// thread and a helper lies in one cache line.
 class Team::Board {
  public:
   explicit Board(int size) : size_(size) {}
@@ -38,34 +40,30 @@ class Team::Board {
 
   void Run(size_t count, size_t grain, Work work) {
     const uint64_t blocks = (count + grain - 1) / grain;
-    job_ = {count, grain, &work};
-    unfinished_.store(blocks, std::memory_order_relaxed);
-    for (int worker = 0; worker < size_; ++worker) {
-      runs_[worker].blocks.store(
+    for (int worker = size_ - 1; worker >= 0; --worker) {
+      desks_[worker].job = {count, grain, &work};
+      desks_[worker].blocks.store(
           (blocks * (worker + 1) / size_) << 32 | blocks * worker / size_,
           std::memory_order_release);
     }
-    round_.fetch_add(1, std::memory_order_release);
-    DoBlocks(0, nullptr);
-    for (Backoff backoff; unfinished_.load(std::memory_order_acquire) > 0;) {
-      backoff.Wait();
+    left_to_helpers_ += blocks;
+    for (int owner = 0; owner < size_; ++owner) {
+      while (const uint64_t done = DoBlocks(owner, 0)) left_to_helpers_ -= done;
     }
+    for (Backoff backoff; DoneByHelpers() != left_to_helpers_;) backoff.Wait();
   }
 
   void Help(const Executor& executor) {
     const int worker = TakeSeat();
     if (worker == 0) return;
-    uint32_t seen = round_.load(std::memory_order_acquire) - 1;
     Backoff backoff;
     while (open_.load(std::memory_order_acquire) && !executor.ShouldYield()) {
-      const uint32_t round = round_.load(std::memory_order_acquire);
-      if (round == seen) {
+      if (IsEmpty(desks_[worker].blocks.load(std::memory_order_relaxed))) {
         backoff.Wait();
         continue;
       }
-      seen = round;
       backoff = {};
-      DoBlocks(worker, &executor);
+      HelpWithJob(worker, executor);
     }
     seats_.fetch_and(~(1U << worker));
   }
@@ -77,11 +75,18 @@ class Team::Board {
     const Work* work = nullptr;
   };
 
-  // The end of the unclaimed blocks is in the high half, their start in the
-  // low.
-  struct alignas(64) BlockRun {
+  struct alignas(128) Desk {
+    // The end of the unclaimed blocks is in the high half, their start in the
+    // low.
     std::atomic<uint64_t> blocks = 0;
+    // The blocks that this worker has ever finished, its own or not.
+    std::atomic<uint64_t> done = 0;
+    Job job;
   };
+
+  static bool IsEmpty(uint64_t blocks) {
+    return blocks >> 32 == (blocks & UINT32_MAX);
+  }
 
   // Returns zero, the stepping thread's seat, if none is free.
   int TakeSeat() {
@@ -89,47 +94,63 @@ class Team::Board {
     while (open_.load()) {
       const int worker = std::countr_one(seats);
       if (worker >= size_) break;
-      if (seats_.compare_exchange_weak(seats, seats | 1U << worker)) {
+      if (seats_.compare_exchange_weak(seats, seats | 1U << worker))
         return worker;
-      }
     }
     return 0;
   }
 
-  // A claim keeps the job unfinished, so the job cannot change under it.
-  bool DoBlock(int owner, int worker) {
-    std::atomic<uint64_t>& run = runs_[owner].blocks;
-    uint64_t blocks = run.load(std::memory_order_relaxed);
+  // Returns how many blocks it did: several while plenty are left. A claim
+  // keeps
+  // the job unfinished, so the job cannot change under it.
+  uint64_t DoBlocks(int owner, int worker) {
+    constexpr uint64_t kMostAtOnce = 16;
+    Desk& desk = desks_[owner];
+    uint64_t blocks = desk.blocks.load(std::memory_order_relaxed);
+    uint64_t count = 0;
     do {
-      if (blocks >> 32 == (blocks & UINT32_MAX)) return false;
-    } while (!run.compare_exchange_weak(
-        blocks, owner == worker ? blocks + 1 : blocks - (uint64_t{1} << 32),
+      if (IsEmpty(blocks)) return 0;
+      count = std::clamp<uint64_t>(((blocks >> 32) - (blocks & UINT32_MAX)) / 4,
+                                   1, kMostAtOnce);
+    } while (!desk.blocks.compare_exchange_weak(
+        blocks, owner == worker ? blocks + count : blocks - (count << 32),
         std::memory_order_acquire, std::memory_order_relaxed));
-    const size_t block =
-        owner == worker ? blocks & UINT32_MAX : (blocks >> 32) - 1;
-    const size_t begin = block * job_.grain;
-    (*job_.work)(begin, std::min(job_.count, begin + job_.grain), worker);
-    return true;
+    const size_t first =
+        owner == worker ? blocks & UINT32_MAX : (blocks >> 32) - count;
+    const Job& job = desk.job;
+    (*job.work)(first* job.grain,
+                std::min(job.count, (first + count) * job.grain), worker);
+    return count;
   }
 
-  void DoBlocks(int worker, const Executor* executor) {
-    size_t done = 0;
-    for (int turn = 0; turn < size_; ++turn) {
-      while ((executor == nullptr || !executor->ShouldYield()) &&
-             DoBlock((worker + turn) % size_, worker)) {
-        ++done;
+  // With a block each, nobody has any to spare.
+  void HelpWithJob(int worker, const Executor& executor) {
+    std::atomic<uint64_t>& done = desks_[worker].done;
+    const uint64_t before = done.load(std::memory_order_relaxed);
+    uint64_t total = before;
+    for (int turn = 0; turn < size_ && (turn == 0 || total > before + 1);
+         ++turn) {
+      while (!executor.ShouldYield()) {
+        const uint64_t count = DoBlocks((worker + turn) % size_, worker);
+        if (count == 0) break;
+        done.store(total += count, std::memory_order_release);
       }
     }
-    if (done > 0) unfinished_.fetch_sub(done, std::memory_order_release);
   }
 
-  std::array<BlockRun, kMostWorkers> runs_;
-  alignas(64) std::atomic<size_t> unfinished_ = 0;
-  alignas(64) std::atomic<uint32_t> round_ = 0;
-  std::atomic<bool> open_ = false;
+  uint64_t DoneByHelpers() const {
+    uint64_t done = 0;
+    for (int worker = 1; worker < size_; ++worker)
+      done += desks_[worker].done.load(std::memory_order_acquire);
+    return done;
+  }
+
+  std::array<Desk, kMostWorkers> desks_;
+  // Of all blocks so far.
+  uint64_t left_to_helpers_ = 0;
+  alignas(128) std::atomic<bool> open_ = false;
   int size_;
   std::atomic<uint32_t> seats_ = 1;
-  Job job_;
 };
 
 Team::Team() = default;

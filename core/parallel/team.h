@@ -31,6 +31,10 @@ class Team {
   void Dismiss();
 
   int size() const { return size_; }
+  // Who does this item of a loop, unless another gets to it first.
+  int WorkerOf(size_t item, size_t count) const {
+    return static_cast<int>(item * size_ / count);
+  }
 
   // Does `work` on the items below `count`, `grain` at a time, and returns when
   // all is done.

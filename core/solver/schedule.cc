@@ -30,9 +30,14 @@ void SortAwakeJoints(State& state) {
     joint.listed = IsSolved(state, joint);
     return !joint.listed;
   });
+  // Within a kind, they follow their bodies' slots.
+  const auto place = [&](uint32_t index) {
+    return std::pair(state.bodies[state.joints[index].body_b].slot, index);
+  };
   std::ranges::sort(joints, [&](uint32_t a, uint32_t b) {
     const auto order = CompareKinds(state.joints[a], state.joints[b]);
-    return order != 0 ? order < 0 : a < b;
+    if (order != 0) return order < 0;
+    return IsOverflow(state.joints[a].color) ? a < b : place(a) < place(b);
   });
   // A record that was freed and used again is listed twice.
   joints.erase(std::unique(joints.begin(), joints.end()), joints.end());
@@ -66,13 +71,12 @@ void Schedule::BatchJoints(const State& state, const JointKernels& kernels) {
 void Schedule::BatchManifolds(PerWorker<ManifoldBins>& bins, int color,
                               size_t lanes) {
   const size_t first = manifolds_.size();
-  for (int size = 0; size < ManifoldBins::kSizes; ++size) {
-    bins.ForEach([&](ManifoldBins& of_worker) {
-      std::vector<Manifold*>& list = of_worker.lists[color][size];
+  bins.ForEach([&](ManifoldBins& of_worker) {
+    for (std::vector<Manifold*>& list : of_worker.lists[color]) {
       manifolds_.insert(manifolds_.end(), list.begin(), list.end());
       list.clear();
-    });
-  }
+    }
+  });
   std::span<Manifold*> rest = std::span(manifolds_).subspan(first);
   if (IsOverflow(color)) {
     lanes = 1;

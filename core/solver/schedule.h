@@ -28,10 +28,6 @@ class Schedule {
              const JointKernels& joint_kernels);
 
   const std::vector<Stage>& stages() const { return stages_; }
-  // All batches as one stage, for passes that write no velocities.
-  Stage Whole() const {
-    return {0, joint_batches_.size(), 0, contact_batches_.size(), false};
-  }
   std::span<const ContactBatch> contact_batches() const {
     return contact_batches_;
   }

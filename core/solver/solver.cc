@@ -9,9 +9,16 @@ namespace physd::internal {
 
 namespace {
 
-// How much work a thread takes at once: a few microseconds' worth.
-constexpr size_t kConstraintsPerTask = 128;
-constexpr size_t kBodiesPerTask = 32 * SolverBodies::kPadding;
+// How much work a thread takes at once: some microseconds' worth.
+constexpr size_t kConstraintsPerTask = 512;
+constexpr size_t kLeastConstraintsToShare = 64;
+constexpr size_t kBodiesPerTask = 8 * SolverBodies::kPadding;
+
+// Each worker gets as many tasks, so that it has the same blocks in every pass.
+size_t TaskCount(size_t constraints, const Team& team) {
+  if (team.size() == 1 || constraints < kLeastConstraintsToShare) return 1;
+  return team.size() * (1 + constraints / (kConstraintsPerTask * team.size()));
+}
 
 template <typename Visit>
 void ForEachAwakeConstraint(const State& state, Visit visit) {
@@ -45,14 +52,14 @@ void Solver::Prepare(State& state, PerWorker<ManifoldBins>& bins, Team& team) {
   contact_blocks_.MakeRoom(schedule_.contact_batches().size() *
                            contact_kernels_->block_lines);
   joint_blocks_.MakeRoom(schedule_.joint_lines());
-  RunStage(Pass::kPrepare, schedule_.Whole(), team);
+  RunAtOnce(Pass::kPrepare, team);
 }
 
 void Solver::PrepareBodies(Team& team) {
   const State& state = *context_.state;
   bodies_.Resize(state.awake_bodies.size());
   team.ForEach(
-      state.awake_bodies.size(), kBodiesPerTask / 4,
+      state.awake_bodies.size(), kBodiesPerTask,
       [&](size_t begin, size_t end, int worker) {
         for (size_t slot = begin; slot < end; ++slot) {
           const Body& body = state.bodies[state.awake_bodies[slot]];
@@ -65,33 +72,46 @@ void Solver::PrepareBodies(Team& team) {
   workers_.Merge(&Worker::gyroscopic, gyroscopic_);
 }
 
-void Solver::RunStage(Pass pass, const Schedule::Stage& stage, Team& team) {
-  const size_t count = stage.joint_batches + stage.contact_batches;
-  const size_t grain =
-      stage.serial ? count : kConstraintsPerTask / contact_kernels_->lanes;
-  team.ForEach(count, grain, [&](size_t begin, size_t end, int worker) {
-    const size_t middle = std::clamp(stage.joint_batches, begin, end);
-    if (begin < middle) {
-      joint_kernels_->run(pass, context_,
-                          schedule_.joint_batches().subspan(
-                              stage.first_joint_batch + begin, middle - begin),
-                          joint_blocks_.data(), workers_[worker]);
-    }
-    if (middle < end) {
-      const size_t first =
-          stage.first_contact_batch + middle - stage.joint_batches;
-      contact_kernels_->run(
-          pass, context_,
-          schedule_.contact_batches().subspan(first, end - middle),
-          contact_blocks_.data() + first * contact_kernels_->block_lines,
-          workers_[worker]);
-    }
+void Solver::RunShare(Pass pass, const Schedule::Stage& stage,
+                      const Share& share, int worker) {
+  const auto part = [&](auto batches, size_t first, size_t count) {
+    const size_t skipped = count * share.begin / share.count;
+    return batches.subspan(first + skipped,
+                           count * share.end / share.count - skipped);
+  };
+  const auto joints = part(schedule_.joint_batches(), stage.first_joint_batch,
+                           stage.joint_batches);
+  if (!joints.empty())
+    joint_kernels_->run(pass, context_, joints, joint_blocks_.data(),
+                        workers_[worker]);
+  const auto contacts = part(schedule_.contact_batches(),
+                             stage.first_contact_batch, stage.contact_batches);
+  if (contacts.empty()) return;
+  const size_t first = contacts.data() - schedule_.contact_batches().data();
+  contact_kernels_->run(
+      pass, context_, contacts,
+      contact_blocks_.data() + first * contact_kernels_->block_lines,
+      workers_[worker]);
+}
+
+void Solver::RunAtOnce(Pass pass, Team& team) {
+  const size_t tasks = TaskCount(
+      schedule_.manifold_count() + context_.state->awake_joints.size(), team);
+  team.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+    for (const Schedule::Stage& stage : schedule_.stages())
+      RunShare(pass, stage, {begin, end, tasks}, worker);
   });
 }
 
 void Solver::RunColors(Pass pass, Team& team) {
-  for (const Schedule::Stage& stage : schedule_.stages())
-    RunStage(pass, stage, team);
+  for (const Schedule::Stage& stage : schedule_.stages()) {
+    const size_t batches = stage.joint_batches + stage.contact_batches;
+    const size_t tasks =
+        stage.serial ? 1 : TaskCount(batches * contact_kernels_->lanes, team);
+    team.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+      RunShare(pass, stage, {begin, end, tasks}, worker);
+    });
+  }
 }
 
 void Solver::IntegrateVelocities(Team& team) {
@@ -147,7 +167,7 @@ void Solver::Solve(Team& team) {
 }
 
 const Findings& Solver::Finish(Team& team) {
-  RunStage(Pass::kFinish, schedule_.Whole(), team);
+  RunAtOnce(Pass::kFinish, team);
   findings_.contacts.clear();
   findings_.broken_joints.clear();
   workers_.Merge(&Worker::contacts, findings_.contacts);

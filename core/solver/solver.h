@@ -53,7 +53,15 @@ class Solver {
   void RunSubstep(int index, Team& team);
   void IntegrateVelocities(Team& team);
   void IntegratePositions(Team& team);
-  void RunStage(Pass pass, const Schedule::Stage& stage, Team& team);
+  // The tasks from `begin` to `end`, of `count` equal ones.
+  struct Share {
+    size_t begin, end, count;
+  };
+
+  void RunShare(Pass pass, const Schedule::Stage& stage, const Share& share,
+                int worker);
+  // For the passes that write no velocities.
+  void RunAtOnce(Pass pass, Team& team);
   void RunColors(Pass pass, Team& team);
 
   SolverContext context_;

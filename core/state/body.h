@@ -21,7 +21,7 @@ struct Placement {
 };
 
 // What a step reads of a body. The narrow phase needs only the first 96 bytes.
-struct alignas(32) Body : Placement {
+struct alignas(64) Body : Placement {
   bool awake() const { return slot != 0; }
   bool dynamic() const { return type == BodyType::kDynamic; }
   Vec3 VelocityAt(Vec3 arm) const { return linear + cross(angular, arm); }

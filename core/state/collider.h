@@ -38,8 +38,6 @@ struct Collider {
   bool turned = false;
   // Whether its offset is too long for floats.
   bool outlying = false;
-  // Whether the broad phase has yet to look for its new neighbours.
-  bool moved = false;
   // Whether it was added since the last step.
   bool fresh = false;
   // Its place in the broad phase, relative to that one's origin.

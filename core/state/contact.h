@@ -34,7 +34,7 @@ struct AwakeContact {
 
 // Two colliders whose bounds overlap. Side a is the one that cannot be pushed,
 // or else the larger.
-struct Contact {
+struct alignas(64) Contact {
   uint32_t body_a = kNone;
   uint32_t body_b = kNone;
   uint32_t collider_a = kNone;

@@ -41,7 +41,7 @@ void ChangeType(Simulation& simulation, uint32_t index, BodyType type) {
   for (const uint32_t joint : joints) DetachJoint(state, joint);
   for (const uint32_t collider : body.colliders) {
     WakeNeighbors(state, collider);
-    simulation.broad_phase.Remove(state, collider);
+    simulation.broad_phase.Remove(collider);
   }
   ReleaseSlot(state, body);
   state.targets.erase(index);

@@ -51,7 +51,7 @@ void DestroyCollider(Simulation& simulation, uint32_t collider) {
   WakeNeighbors(state, collider);
   while (!record.contacts.empty())
     DestroyContact(state, record.contacts.back(), EndReason::kRemoved);
-  simulation.broad_phase.Remove(state, collider);
+  simulation.broad_phase.Remove(collider);
   if (record.sensor) --state.sensor_count;
   state.collider_of_id.erase(state.colliders[collider].id);
   state.colliders.Remove(collider);

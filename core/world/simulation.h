@@ -11,6 +11,7 @@
 #include "core/ccd/sweep.h"
 #include "core/contacts/contact_updater.h"
 #include "core/contacts/overlaps.h"
+#include "core/islands/regions.h"
 #include "core/islands/sleep.h"
 #include "core/parallel/team.h"
 #include "core/solver/solver.h"
@@ -34,6 +35,7 @@ struct Simulation {
   SharedValues<JointDefinition> shared_joints;
 
   Team team;
+  Regions regions;
   BroadPhase broad_phase;
   ContactUpdater contact_updater;
   Solver solver;

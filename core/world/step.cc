@@ -74,7 +74,7 @@ void ReportEvents(Simulation& simulation, const Findings& findings) {
                   findings.contacts.end());
   std::ranges::sort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
-  state.events.reserve(state.events.size() + contacts.size());
+  if (state.events.empty()) state.events.reserve(contacts.size());
   for (const uint32_t contact : contacts) ReportTouch(state, contact);
   for (const SweepImpact& impact : simulation.impacts)
     ReportSweepImpact(state, impact);
@@ -117,6 +117,7 @@ void Step(Simulation& simulation, Executor* executor) {
   team.Gather(work >= kLeastWorkToShare ? executor : nullptr);
 
   FindPairs(simulation);
+  simulation.regions.Update(state, team.size());
   profile.broad_phase_seconds = stopwatch.Lap();
   simulation.contact_updater.Run(state, simulation.broad_phase, team);
   ReportDeepOverlaps(state);

@@ -89,13 +89,12 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
 void WriteBack::Run(State& state, const SolverBodies& bodies,
                     BroadPhase& broad_phase, Team& team) {
   workers_.Fit(team);
-  team.ForEach(state.awake_bodies.size(), 128,
-               [&](size_t begin, size_t end, int worker) {
-                 for (size_t slot = std::max<size_t>(begin, 1); slot < end;
-                      ++slot) {
-                   WriteBody(state, bodies, slot, broad_phase, worker);
-                 }
-               });
+  team.ForEach(
+      state.awake_bodies.size(), 64, [&](size_t begin, size_t end, int worker) {
+        for (size_t slot = std::max<size_t>(begin, 1); slot < end; ++slot) {
+          WriteBody(state, bodies, slot, broad_phase, worker);
+        }
+      });
   to_sweep_.clear();
   halted_.clear();
   workers_.Merge(&Worker::to_sweep, to_sweep_);

@@ -148,6 +148,9 @@ TEST(Geometry, TreeFindsExactlyWhatOverlaps) {
     } else if (edit % 3 == 0) {
       tree.Remove(item);
       all.erase(item);
+    } else if (edit % 3 == 1) {
+      tree.Stretch({bounds, item});
+      tree.RefitAll();
     } else {
       tree.Move({bounds, item});
     }

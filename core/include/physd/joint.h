@@ -36,7 +36,7 @@ struct Limit {
   bool operator==(const Limit&) const = default;
 };
 
-// Holds a velocity exactly, as far as its force allows.
+// Holds a velocity, as far as its force allows.
 struct Motor {
   double target_velocity = 0;
   // Absent is unbounded.
