@@ -1,0 +1,112 @@
+"""Times physd and any peers in turns, and prints each one's fastest run as a table."""
+
+import argparse
+import json
+import math
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import chart
+from scenes import SCENES
+
+PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "bin"
+THREADS = (1, 2)
+
+
+def print_row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_heading(*cells):
+    print()
+    print_row(*cells)
+    print_row("---", *["--:"] * (len(cells) - 1))
+
+
+def run_once(command, path, work, threads):
+    """Returns the milliseconds of a step, and how many bodies ended where they should not."""
+    every = work.untimed_ticks or work.ticks
+    flags = [f"--ticks={work.ticks}", f"--every={every}", f"--threads={threads}", "--json"]
+    lines = subprocess.check_output([*command, path, *flags]).splitlines()
+    first, last = json.loads(lines[0]), json.loads(lines[-1])
+    seconds = last["step_seconds"] - (first["step_seconds"] if work.untimed_ticks else 0)
+    return 1000 * seconds / (work.ticks - work.untimed_ticks), work.unsound_bodies(last)
+
+
+def race(engines, path, work, runs):
+    """Returns the least times by thread count and engine, and the faults by engine."""
+    times = {threads: dict.fromkeys(engines, math.inf) for threads in THREADS}
+    faults = {}
+    for threads in THREADS * runs:
+        for name, command in engines.items():
+            time, unsound = run_once(command, path, work, threads)
+            times[threads][name] = min(times[threads][name], time)
+            if unsound:
+                faults[name] = unsound
+    return times, faults
+
+
+def speed_up(times):
+    return min(time for name, time in times.items() if name != "physd") / times["physd"]
+
+
+def cells_of(times):
+    cells = [f"{time:.3g}" for time in times.values()]
+    return [*cells, f"**{speed_up(times):.2f}**"] if len(times) > 1 else cells
+
+
+def print_summary(results):
+    print()
+    for threads in THREADS:
+        ratios = [speed_up(times[threads]) for times in results.values()]
+        mean = statistics.geometric_mean(ratios)
+        print(f"Speed-up on {threads}: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "peers", nargs="*", metavar="NAME=COMMAND", help="works like `physd simulate`"
+    )
+    parser.add_argument("--scene", choices=SCENES, action="append", help="default: all")
+    parser.add_argument("--runs", type=int, default=3, help="default: 3")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw it, as SVG")
+    arguments = parser.parse_args()
+    if not all("=" in peer for peer in arguments.peers):
+        parser.error("a peer is NAME=COMMAND")
+    return arguments
+
+
+def main():
+    arguments = parse_arguments()
+    engines = {"physd": [PROGRAMS / "physd", "simulate"]}
+    for name, _, command in (peer.partition("=") for peer in arguments.peers):
+        engines[name] = shlex.split(command)
+    columns = [*engines, "speed-up"] if arguments.peers else list(engines)
+    headings = [f"{column}, {threads}" for threads in THREADS for column in columns]
+    print_heading("Scene", *headings, "2 over 1")
+    results, faults = {}, {}
+    with tempfile.TemporaryDirectory() as folder:
+        for scene in arguments.scene or SCENES:
+            work, path = SCENES[scene](), Path(folder, "scene.json")
+            work.save(path)
+            times, faults[scene] = race(engines, path, work, arguments.runs)
+            scaling = times[1]["physd"] / times[2]["physd"]
+            print_row(scene, *cells_of(times[1]), *cells_of(times[2]), f"{scaling:.2f}")
+            results[scene] = times
+    if arguments.peers:
+        print_summary(results)
+    for scene, counts in faults.items():
+        for engine, count in counts.items():
+            print(f"{engine} fails the check of {scene} with {count} bodies")
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw({name: both[1] for name, both in results.items()}))
+    return any("physd" in counts for counts in faults.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,61 @@
+// Steps a scene on one thread, and prints as JSON the seconds of each step and
+// the peak resident memory that the world added.
+//
+//   bench_steps FILE TICKS [avx2]
+#include <malloc.h>
+
+#include <cstdio>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "hwy/targets.h"
+#include "server/scene/scene_file.h"
+#include "server/scene/simulation.h"
+
+namespace {
+
+long StatusKibibytes(const std::string& key) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != key) {
+  }
+  long value = 0;
+  status >> value;
+  return value;
+}
+
+// Leaves the parsed file out of the peak.
+void ResetPeakMemory() {
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;
+}
+
+auto Load(const char* file) {
+  physd::v1::CreateWorldResponse loaded;
+  return physd::scene::Simulation::Load(
+             physd::scene::ReadSceneFile(file, {}).value().scene, loaded)
+      .value();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 3) {
+    std::fputs("Usage: bench_steps FILE TICKS [avx2]\n", stderr);
+    return 2;
+  }
+  if (argc > 3) hwy::DisableTargets(HWY_AVX3);
+  const long before = StatusKibibytes("RssAnon:");
+  const auto simulation = Load(argv[1]);
+  ResetPeakMemory();
+  std::vector<double> seconds(std::stoul(argv[2]));
+  for (double& step : seconds) {
+    step = simulation->Step(nullptr);
+    simulation->model().TakeChanges();
+  }
+  std::printf("{\"peak_kibibytes\": %ld, \"step_seconds\": [%s]}\n",
+              StatusKibibytes("VmHWM:") - StatusKibibytes("RssFile:") - before,
+              absl::StrJoin(seconds, ",").c_str());
+}
