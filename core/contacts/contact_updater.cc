@@ -16,12 +16,6 @@ namespace {
 
 bool Sleeps(const Body& body) { return body.dynamic() && !body.awake(); }
 
-void Bin(const Body& a, const Body& b, Manifold& manifold, ManifoldBins& bins) {
-  manifold.slot_a = a.slot;
-  manifold.slot_b = b.slot;
-  bins.Add(manifold);
-}
-
 // Whether b may have manifolds with the ground that could shield each other.
 bool MayBeShielded(const State& state, const Body& a, const Body& b,
                    const Contact& contact) {
@@ -48,7 +42,7 @@ inline void ContactUpdater::Submit(State& state, Contact& contact, int worker) {
     return;
   }
   for (Manifold& manifold : contact.manifolds)
-    Bin(a, b, manifold, bins_[worker]);
+    bins_[worker].Add(manifold, a.slot, b.slot);
 }
 
 void ContactUpdater::SubmitShielded(State& state, const Collider& collider,
@@ -68,8 +62,8 @@ void ContactUpdater::SubmitShielded(State& state, const Collider& collider,
     Contact& contact = state.contacts[index];
     for (Manifold& manifold : contact.manifolds) {
       if (!own.shields.Hide(state, contact, manifold)) {
-        Bin(state.bodies[contact.body_a], state.bodies[contact.body_b],
-            manifold, bins_[worker]);
+        bins_[worker].Add(manifold, state.bodies[contact.body_a].slot,
+                          state.bodies[contact.body_b].slot);
         continue;
       }
       manifold.Idle();
@@ -126,12 +120,7 @@ void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
              static_cast<size_t>(turn);
   }
   for (size_t i = 0; i < count + kAhead; ++i) {
-    if (i < count) {
-      const auto* next =
-          reinterpret_cast<const char*>(&state.contacts[range[due[i]].contact]);
-      for (size_t line = 0; line < 4; ++line)
-        __builtin_prefetch(next + 64 * line);
-    }
+    if (i < count) Prefetch<4>(state.contacts[range[due[i]].contact]);
     if (i >= kAhead) Update(state, range[due[i - kAhead]], worker);
   }
 }

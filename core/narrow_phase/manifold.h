@@ -43,9 +43,6 @@ struct alignas(16) Manifold {
   bool touching = false;
   uint8_t features = 0;
   uint32_t contact = 0;
-  // The solver bodies in this step.
-  uint32_t slot_a = 0;
-  uint32_t slot_b = 0;
 
   // Since the manifold was made: how a has turned, and how b has moved and
   // turned relative to a. A response is 0 for a body that dominates, else 1.

@@ -68,8 +68,10 @@ struct alignas(CacheLine) ContactBlock {
   // Along the tangent and the bitangent, and about the normal.
   WideVector friction_impulse;
 
-  // For the features, and the results.
+  // For bounces, and the results.
   WideVector first_opening;
+
+  // From here on it has storage only if some manifold has a rare feature.
   Wide surface_u, surface_v;
   Wide restitution, rolling_resistance;
   WideVector rolling_impulse;
@@ -84,23 +86,25 @@ HWY_INLINE Records<Manifold> RecordsOf(const ContactBatch& batch,
                                        Manifold& padding) {
   Records<Manifold> records;
   records.of_lane.fill(&padding);
-  std::ranges::copy(batch.manifolds, records.of_lane.begin());
+  std::ranges::transform(batch.manifolds, records.of_lane.begin(),
+                         &ListedManifold::manifold);
   return records;
 }
 
-HWY_INLINE void LoadHeaders(const Records<Manifold>& records, bool ground,
-                            ContactBlock& block) {
+HWY_INLINE void LoadHeaders(const SolverContext& context,
+                            const ContactBatch& batch, ContactBlock& block) {
   block.point_count = 1;
   block.features = 0;
-  block.ground = ground;
+  block.ground = batch.ground;
   block.a.slots.Clear();
   block.b.slots.Clear();
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    const Manifold& manifold = *records.of_lane[lane];
-    block.point_count = std::max<int>(block.point_count, manifold.point_count);
-    block.features |= manifold.features;
-    block.a.slots.Set(lane, manifold.slot_a, !ground);
-    block.b.slots.Set(lane, manifold.slot_b, true);
+  for (size_t lane = 0; lane < batch.manifolds.size(); ++lane) {
+    const ListedManifold& listed = batch.manifolds[lane];
+    block.point_count =
+        std::max<int>(block.point_count, listed.manifold->point_count);
+    block.features |= listed.manifold->features;
+    block.a.slots.Set(lane, context.PlaceOf(listed.slot_a), !batch.ground);
+    block.b.slots.Set(lane, context.PlaceOf(listed.slot_b), true);
   }
 }
 
@@ -263,7 +267,7 @@ HWY_INLINE void LoadImpulses(const SolverContext& context,
 HWY_INLINE void Prepare(const SolverContext& context, const ContactBatch& batch,
                         Manifold& padding, ContactBlock& block) {
   const Records<Manifold> records = RecordsOf(batch, padding);
-  LoadHeaders(records, batch.ground, block);
+  LoadHeaders(context, batch, block);
   LoadGeometry(context, records, block);
   ComputeMasses(block);
   LoadImpulses(context, records, block);
@@ -271,7 +275,8 @@ HWY_INLINE void Prepare(const SolverContext& context, const ContactBatch& batch,
 
 HWY_INLINE void NoteTouches(const ContactBatch& batch, float tolerance,
                             Findings& findings) {
-  for (Manifold* manifold : batch.manifolds) {
+  for (const ListedManifold& listed : batch.manifolds) {
+    Manifold* manifold = listed.manifold;
     const bool touching =
         manifold->total_impulse > 0 ||
         manifold->last_separation < (manifold->touching ? tolerance : 0);

@@ -303,46 +303,55 @@ HWY_INLINE void Bounce(const SolverContext& context, ContactBlock& block) {
 }
 
 template <typename Work>
-HWY_NOINLINE void ForEachBlock(std::span<ContactBlock> blocks, Work work) {
-  for (ContactBlock& block : blocks) work(block);
+HWY_NOINLINE void ForEachBlock(const SolverContext& context, size_t count,
+                               CacheLine* storage, Work work) {
+  for (size_t i = 0; i < count; ++i)
+    work(*reinterpret_cast<ContactBlock*>(storage +
+                                          i * context.contact_block_lines));
+}
+
+void Transfer(Pass pass, const SolverContext& context,
+              std::span<const ContactBatch> batches, CacheLine* storage,
+              Findings& findings) {
+  Manifold padding = {.separation = {kHuge, kHuge, kHuge, kHuge}};
+  for (size_t i = 0; i < batches.size(); ++i) {
+    auto& block = *reinterpret_cast<ContactBlock*>(
+        storage + i * context.contact_block_lines);
+    if (pass == Pass::kFinish) {
+      Finish(context, batches[i], padding, block, findings);
+      continue;
+    }
+    if (i + 1 < batches.size()) {
+      for (const ListedManifold& next : batches[i + 1].manifolds)
+        Prefetch<5>(*next.manifold);
+    }
+    Prepare(context, batches[i], padding, block);
+  }
 }
 
 void Run(Pass pass, const SolverContext& context,
          std::span<const ContactBatch> batches, CacheLine* storage,
          Findings& findings) {
-  const std::span blocks(reinterpret_cast<ContactBlock*>(storage),
-                         batches.size());
+  const auto each = [&](auto work) HWY_ATTR {
+    ForEachBlock(context, batches.size(), storage, work);
+  };
   switch (pass) {
     case Pass::kPrepare:
-    case Pass::kFinish: {
-      Manifold padding = {.separation = {kHuge, kHuge, kHuge, kHuge}};
-      for (size_t i = 0; i < blocks.size(); ++i) {
-        if (pass == Pass::kPrepare) {
-          Prepare(context, batches[i], padding, blocks[i]);
-        } else {
-          Finish(context, batches[i], padding, blocks[i], findings);
-        }
-      }
-      break;
-    }
+    case Pass::kFinish:
+      return Transfer(pass, context, batches, storage, findings);
     case Pass::kWarmStart:
-      ForEachBlock(blocks, [&](ContactBlock& block)
-                               HWY_ATTR { WarmStart(context, block); });
-      break;
+      return each([&](ContactBlock& block)
+                      HWY_ATTR { WarmStart(context, block); });
     case Pass::kSolve:
-      ForEachBlock(
-          blocks, [&](ContactBlock& block) HWY_ATTR { Solve(context, block); });
-      break;
+      return each([&](ContactBlock& block) HWY_ATTR { Solve(context, block); });
     case Pass::kRelax:
     case Pass::kLastRelax:
-      ForEachBlock(blocks, [&](ContactBlock& block) HWY_ATTR {
+      return each([&](ContactBlock& block) HWY_ATTR {
         Relax(context, pass == Pass::kLastRelax, block);
       });
-      break;
     case Pass::kBounce:
-      ForEachBlock(blocks, [&](ContactBlock& block)
-                               HWY_ATTR { Bounce(context, block); });
-      break;
+      return each([&](ContactBlock& block)
+                      HWY_ATTR { Bounce(context, block); });
   }
 }
 
@@ -380,7 +389,8 @@ void IntegratePositions(SolverBodies& bodies, float seconds, size_t begin,
 
 const ContactKernels* GetContactKernels() {
   static constexpr ContactKernels kKernels = {
-      kLanes, sizeof(ContactBlock) / sizeof(CacheLine), &Run,
+      kLanes, sizeof(ContactBlock) / sizeof(CacheLine),
+      (offsetof(ContactBlock, surface_u) - 1) / sizeof(CacheLine) + 1, &Run,
       &IntegratePositions};
   return &kKernels;
 }

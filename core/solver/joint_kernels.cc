@@ -64,7 +64,8 @@ HWY_INLINE Records<Joint> RecordsOf(State& state, const JointBatch& batch) {
   Records<Joint> records;
   for (size_t lane = 0; lane < kLanes; ++lane) {
     records.of_lane[lane] =
-        &state.joints[batch.joints[lane < batch.joints.size() ? lane : 0]];
+        &state
+             .joints[batch.joints[lane < batch.joints.size() ? lane : 0].joint];
   }
   return records;
 }
@@ -90,8 +91,10 @@ HWY_INLINE void LoadBodies(const SolverContext& context,
     const Body& b = context.state->bodies[joints.of_lane[lane]->body_b];
     bodies_a.of_lane[lane] = &a;
     bodies_b.of_lane[lane] = &b;
-    block.a.slots.Set(lane, lane < count ? a.slot : 0, a.dynamic());
-    block.b.slots.Set(lane, lane < count ? b.slot : 0, b.dynamic());
+    block.a.slots.Set(lane, lane < count ? context.PlaceOf(a.slot) : 0,
+                      a.dynamic());
+    block.b.slots.Set(lane, lane < count ? context.PlaceOf(b.slot) : 0,
+                      b.dynamic());
     offsets[lane] = b.center - a.center + joints.of_lane[lane]->fixed_offset;
   }
   const WideQuad rotation_a = bodies_a.Load(&Body::rotation);
@@ -304,7 +307,7 @@ HWY_NOINLINE void Finish(const SolverContext& context, const JointBatch& batch,
     const Joint& joint = *joints.of_lane[lane];
     if (joint.breakable && (length(joint.force) > joint.break_force ||
                             length(joint.torque) > joint.break_torque)) {
-      findings.broken_joints.push_back(batch.joints[lane]);
+      findings.broken_joints.push_back(batch.joints[lane].joint);
     }
   }
 }

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "core/narrow_phase/manifold.h"
+#include "core/solver/joint_list.h"
+#include "core/solver/manifold_bins.h"
 #include "core/solver/softness.h"
 #include "core/solver/solver_bodies.h"
 #include "core/state/state.h"
@@ -27,11 +29,18 @@ enum class Pass : uint8_t {
 };
 
 struct SolverContext {
+  uint32_t PlaceOf(uint32_t slot) const {
+    return place_of_slot == nullptr ? slot : place_of_slot[slot];
+  }
+
   State* state = nullptr;
   SolverBodies* bodies = nullptr;
   SoftConstraint contact;
   SoftConstraint ground_contact;
   float joint_closing_speed = 0;
+  // As in Group.
+  const uint32_t* place_of_slot = nullptr;
+  size_t contact_block_lines = 0;
 };
 
 // Blocks live in storage of this, whose layout only the kernels know.
@@ -40,14 +49,14 @@ struct alignas(64) CacheLine {
 };
 
 struct ContactBatch {
-  std::span<Manifold* const> manifolds;
+  std::span<const ListedManifold> manifolds;
   // Whether side a cannot be pushed.
   bool ground = false;
 };
 
 // Joints with one program.
 struct JointBatch {
-  std::span<const uint32_t> joints;
+  std::span<const ListedJoint> joints;
   // Where its block starts in the storage.
   size_t first_line = 0;
 };
@@ -60,11 +69,16 @@ struct Findings {
 };
 
 struct ContactKernels {
+  static constexpr uint8_t kRareFeatures =
+      Manifold::kBounces | Manifold::kResistsRolling | Manifold::kConveys;
+
   // For the widest target that this processor has.
   static const ContactKernels& Best();
 
   size_t lanes;
   size_t block_lines;
+  // Enough if no manifold has a rare feature.
+  size_t plain_block_lines;
   void (*run)(Pass pass, const SolverContext& context,
               std::span<const ContactBatch> batches, CacheLine* blocks,
               Findings& findings);

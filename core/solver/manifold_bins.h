@@ -2,6 +2,7 @@
 #define PHYSD_CORE_SOLVER_MANIFOLD_BINS_H_
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -10,14 +11,24 @@
 
 namespace physd::internal {
 
+// A manifold, with enough to schedule it unread.
+struct ListedManifold {
+  Manifold* manifold;
+  // Its solver bodies in this step.
+  uint32_t slot_a;
+  uint32_t slot_b : 26;
+  uint32_t color : 6;
+};
+
 // The manifolds to solve in this step, by colour and by how many points they
 // have, so that those in a block are alike.
 struct ManifoldBins {
   static constexpr int kSizes = 3;
 
-  void Add(Manifold& manifold) {
+  void Add(Manifold& manifold, uint32_t slot_a, uint32_t slot_b) {
     const int size = manifold.point_count > 2 ? 0 : 3 - manifold.point_count;
-    lists[manifold.color][size].push_back(&manifold);
+    lists[manifold.color][size].push_back(
+        {&manifold, slot_a, slot_b, manifold.color});
     colors |= uint64_t{1} << manifold.color;
     features |= manifold.features;
     ++count;
@@ -26,7 +37,8 @@ struct ManifoldBins {
   uint64_t colors = 0;
   uint8_t features = 0;
   size_t count = 0;
-  std::array<std::array<std::vector<Manifold*>, kSizes>, kColorCount> lists;
+  std::array<std::array<std::vector<ListedManifold>, kSizes>, kColorCount>
+      lists;
 };
 
 }  // namespace physd::internal

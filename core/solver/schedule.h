@@ -1,17 +1,16 @@
-// Cuts each colour's constraints into the blocks that the kernels solve.
 #ifndef PHYSD_CORE_SOLVER_SCHEDULE_H_
 #define PHYSD_CORE_SOLVER_SCHEDULE_H_
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
-#include "core/parallel/per_worker.h"
+#include "core/solver/groups.h"
 #include "core/solver/kernels.h"
-#include "core/solver/manifold_bins.h"
-#include "core/state/state.h"
 
 namespace physd::internal {
 
+// Cuts each colour's constraints into the blocks that the kernels solve.
 class Schedule {
  public:
   // One colour's batches, which may run at the same time unless `serial`.
@@ -23,8 +22,7 @@ class Schedule {
     bool serial;
   };
 
-  // Empties `bins`.
-  void Build(State& state, PerWorker<ManifoldBins>& bins, size_t contact_lanes,
+  void Build(const Group& group, size_t contact_lanes,
              const JointKernels& joint_kernels);
 
   const std::vector<Stage>& stages() const { return stages_; }
@@ -33,25 +31,17 @@ class Schedule {
   }
   std::span<const JointBatch> joint_batches() const { return joint_batches_; }
   size_t joint_lines() const { return joint_lines_; }
-  // Those that any manifold has.
-  uint8_t features() const { return features_; }
-  size_t manifold_count() const { return manifolds_.size(); }
 
  private:
-  void BatchJoints(const State& state, const JointKernels& kernels);
-  void BatchManifolds(PerWorker<ManifoldBins>& bins, int color, size_t lanes);
+  void BatchJoints(std::span<const ListedJoint> joints,
+                   const JointKernels& kernels);
+  void BatchManifolds(std::span<ListedManifold> manifolds, int color,
+                      size_t lanes);
 
   std::vector<Stage> stages_;
-  std::vector<Manifold*> manifolds_;
   std::vector<ContactBatch> contact_batches_;
-  uint8_t features_ = 0;
-
-  // These last until the awake joints change.
   std::vector<JointBatch> joint_batches_;
-  std::array<size_t, kColorCount> joint_batches_of_color_ = {};
-  uint64_t joint_colors_ = 0;
   size_t joint_lines_ = 0;
-  size_t joint_lanes_ = 0;
 };
 
 }  // namespace physd::internal

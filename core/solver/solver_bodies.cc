@@ -84,11 +84,10 @@ void SolverBodies::Nudge(uint32_t slot, Vec3 linear, Vec3 angular) {
 
 // Euler's equations by the implicit midpoint rule, which keeps both energy and
 // the size of the momentum.
-void SolverBodies::ApplyGyroscopicTorque(const Body& body,
+void SolverBodies::ApplyGyroscopicTorque(uint32_t slot, const Body& body,
                                          float substep_seconds) {
-  const Quat axes =
-      deltas[body.slot].turn * body.rotation * body.inertia_rotation;
-  const Vec3 start = conjugate(axes) * velocities[body.slot].angular;
+  const Quat axes = deltas[slot].turn * body.rotation * body.inertia_rotation;
+  const Vec3 start = conjugate(axes) * velocities[slot].angular;
   const Vec3 inertia = 1.0F / body.inverse_inertia;
   // The iteration converges only while a piece turns the body a little.
   const float turn = length(start) * substep_seconds;
@@ -104,7 +103,7 @@ void SolverBodies::ApplyGyroscopicTorque(const Body& body,
     }
     spin += change;
   }
-  Nudge(body.slot, Vec3(0), axes * (spin - start));
+  Nudge(slot, Vec3(0), axes * (spin - start));
 }
 
 }  // namespace physd::internal

@@ -64,7 +64,8 @@ struct SolverBodies {
 
   // A change of velocity that the next substep will not repeat.
   void Nudge(uint32_t slot, Vec3 linear, Vec3 angular);
-  void ApplyGyroscopicTorque(const Body& body, float substep_seconds);
+  void ApplyGyroscopicTorque(uint32_t slot, const Body& body,
+                             float substep_seconds);
 
   std::vector<Velocity> velocities;
   // The velocities without this substep's constraint impulses. The difference

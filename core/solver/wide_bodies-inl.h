@@ -32,6 +32,7 @@ struct WideSlots {
   static constexpr uint32_t kRecordBytes = 32;
 
   HWY_INLINE void Clear() {
+    offsets = {};
     moving = false;
     pushed = 0;
   }

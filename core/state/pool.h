@@ -59,6 +59,13 @@ auto SwapRemove(List& list, uint32_t position) {
   return last;
 }
 
+// Asks for a record's first cache lines.
+template <size_t kLines, typename Record>
+void Prefetch(const Record& record) {
+  for (size_t line = 0; line < kLines; ++line)
+    __builtin_prefetch(reinterpret_cast<const char*>(&record) + 64 * line);
+}
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_STATE_POOL_H_

@@ -1,9 +1,9 @@
 // One step, phase by phase.
 #include <algorithm>
-#include <chrono>
 
 #include "core/contacts/touches.h"
 #include "core/islands/waking.h"
+#include "core/parallel/stopwatch.h"
 #include "core/world/edits.h"
 #include "core/world/kinematic_targets.h"
 #include "core/world/simulation.h"
@@ -14,20 +14,6 @@ namespace {
 
 // A smaller step is over before another thread could be woken to help.
 constexpr size_t kLeastWorkToShare = 1500;
-
-// Its readings go to the profile, and steer nothing.
-class Stopwatch {
- public:
-  double Lap() {
-    const auto now = std::chrono::steady_clock::now();
-    return std::chrono::duration<double>(now - std::exchange(last_, now))
-        .count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point last_ =
-      std::chrono::steady_clock::now();
-};
 
 void FindPairs(Simulation& simulation) {
   State& state = simulation.state;
@@ -94,16 +80,6 @@ void Rest(Simulation& simulation) {
   CountDownTargets(state);
 }
 
-void CountWork(Simulation& simulation) {
-  const State& state = simulation.state;
-  StepProfile& profile = simulation.profile;
-  profile.awake_bodies = state.awake_bodies.size() - 1;
-  profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size();
-  profile.contacts = simulation.solver.schedule().manifold_count();
-  profile.joints = state.awake_joints.size();
-  profile.colors = simulation.solver.schedule().stages().size();
-}
-
 }  // namespace
 
 void Step(Simulation& simulation, Executor* executor) {
@@ -122,15 +98,15 @@ void Step(Simulation& simulation, Executor* executor) {
   simulation.contact_updater.Run(state, simulation.broad_phase, team);
   ReportDeepOverlaps(state);
   profile.narrow_phase_seconds = stopwatch.Lap();
-  simulation.solver.Prepare(state, simulation.contact_updater.bins(), team);
-  CountWork(simulation);
-  profile.prepare_seconds = stopwatch.Lap();
-  simulation.solver.Solve(team);
-  profile.solve_seconds = stopwatch.Lap();
-  const Findings& findings = simulation.solver.Finish(team);
+  profile.awake_bodies = state.awake_bodies.size() - 1;
+  profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size();
+  const Findings& findings = simulation.solver.Run(
+      state, simulation.contact_updater.bins(), team, profile);
+  stopwatch.Lap();
+
   simulation.write_back.Run(state, simulation.solver.bodies(),
                             simulation.broad_phase, team);
-  profile.write_back_seconds = stopwatch.Lap();
+  profile.write_back_seconds += stopwatch.Lap();
   SweepFastBodies(simulation);
   profile.sweep_seconds = stopwatch.Lap();
   FollowBodies(simulation);

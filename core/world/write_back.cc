@@ -92,6 +92,8 @@ void WriteBack::Run(State& state, const SolverBodies& bodies,
   team.ForEach(
       state.awake_bodies.size(), 64, [&](size_t begin, size_t end, int worker) {
         for (size_t slot = std::max<size_t>(begin, 1); slot < end; ++slot) {
+          if (slot + 4 < end)
+            Prefetch<5>(state.bodies[state.awake_bodies[slot + 4]]);
           WriteBody(state, bodies, slot, broad_phase, worker);
         }
       });

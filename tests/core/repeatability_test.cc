@@ -110,6 +110,35 @@ TEST(Repeatability, ThreadCountDoesNotMatter) {
   }
 }
 
+// A substep callback makes the solver take the world whole.
+TEST(Repeatability, IslandsSolvedApartMatchTheWholeWorld) {
+  const auto play = [](bool whole, Executor* executor) {
+    Stage stage;
+    stage.executor = executor;
+    if (whole)
+      stage.world.SetHooks({.substep_ended = [](Substep& /*substep*/) {}});
+    const BodyId deck = stage.AddKinematic(
+        Box{{90, 1, 90}}, {.at = {0, -1, 0}, .spin = {0, 0.02, 0}});
+    stage.AddPyramid(45, 0, -20);
+    for (int i = 0; i < 40; ++i) {
+      const BodyId top = stage.AddPyramid(4, 0, 2 * i);
+      const BodyId bob =
+          stage.Add(Box{{0.1, 0.2, 0.3}}, {.at = {1, 5, 2.0 * i},
+                                           .spin = {1, 2, 3},
+                                           .properties = {.gyroscopic = true}});
+      stage.Join(
+          {.body_a = i % 2 ? top : deck,
+           .body_b = bob,
+           .kind = DistanceJoint{.axis = {.limit = {{.max = 2.0 * i + 6}}}}});
+    }
+    stage.Run(40);
+    return std::pair(stage.world.StateHash(), stage.events);
+  };
+  const auto expected = play(true, nullptr);
+  EXPECT_EQ(play(false, nullptr), expected);
+  EXPECT_EQ(play(false, MakeThreadPool(4).get()), expected);
+}
+
 TEST(Repeatability, SimdTargetDoesNotMatter) {
   const auto best = Play(nullptr);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {

@@ -1,0 +1,192 @@
+#include "core/solver/group_solver.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/math/denormals.h"
+#include "core/parallel/stopwatch.h"
+#include "core/solver/substep_access.h"
+
+namespace physd::internal {
+
+namespace {
+
+// How much work a thread takes at once: some microseconds' worth.
+constexpr size_t kConstraintsPerTask = 512;
+constexpr size_t kLeastConstraintsToShare = 64;
+constexpr size_t kBodiesPerTask = 8 * SolverBodies::kPadding;
+
+// Each worker gets as many tasks, so that it has the same blocks in every pass.
+size_t TaskCount(size_t constraints, const Team& team) {
+  if (team.size() == 1 || constraints < kLeastConstraintsToShare) return 1;
+  return team.size() * (1 + constraints / (kConstraintsPerTask * team.size()));
+}
+
+template <typename Visit>
+void ForEachAwakeConstraint(const State& state, Visit visit) {
+  for (const UserConstraint& user : state.constraints) {
+    if (state.bodies[user.body_a].awake() ||
+        state.bodies[user.body_b].awake()) {
+      visit(*user.constraint);
+    }
+  }
+}
+
+}  // namespace
+
+void GroupSolver::Prepare(Team& team) {
+  contact_kernels_ = &ContactKernels::Best();
+  joint_kernels_ = &JointKernels::Best();
+  context_.bodies = &bodies_;
+  context_.place_of_slot = group_->place_of_slot;
+  context_.contact_block_lines =
+      (group_->features & ContactKernels::kRareFeatures) != 0
+          ? contact_kernels_->block_lines
+          : contact_kernels_->plain_block_lines;
+  PrepareBodies(team);
+  schedule_.Build(*group_, contact_kernels_->lanes, *joint_kernels_);
+  contact_blocks_.MakeRoom(schedule_.contact_batches().size() *
+                               context_.contact_block_lines +
+                           contact_kernels_->block_lines);
+  joint_blocks_.MakeRoom(schedule_.joint_lines());
+  RunAtOnce(Pass::kPrepare, team);
+}
+
+inline const Body& GroupSolver::BodyAt(size_t place) const {
+  const State& state = *context_.state;
+  const size_t shared = group_->shared_slots.size();
+  const size_t slot = shared == 0      ? place
+                      : place < shared ? group_->shared_slots[place]
+                                       : group_->own_slots[place - shared];
+  return state.bodies[state.awake_bodies[slot]];
+}
+
+void GroupSolver::PrepareBodies(Team& team) {
+  constexpr size_t kAhead = 6;
+  const State& state = *context_.state;
+  body_count_ = group_->place_of_slot == nullptr
+                    ? state.awake_bodies.size()
+                    : group_->shared_slots.size() + group_->own_slots.size();
+  bodies_.Resize(body_count_);
+  found_gyroscopic_.Fit(team);
+  team.ForEach(body_count_, kBodiesPerTask,
+               [&](size_t begin, size_t end, int worker) {
+                 for (size_t place = begin; place < end; ++place) {
+                   if (place + kAhead < end)
+                     Prefetch<4>(BodyAt(place + kAhead));
+                   const Body& body = BodyAt(place);
+                   bodies_.Prepare(place, body, state.tuning.substep_seconds);
+                   if (body.gyroscopic)
+                     found_gyroscopic_[worker].push_back(place);
+                 }
+               });
+  gyroscopic_.clear();
+  found_gyroscopic_.Gather(std::identity(), gyroscopic_);
+}
+
+void GroupSolver::RunShare(Pass pass, const Schedule::Stage& stage,
+                           const Share& share, int worker) {
+  const FlushDenormals flush;
+  const auto part = [&](auto batches, size_t first, size_t count) {
+    const size_t skipped = count * share.begin / share.count;
+    return batches.subspan(first + skipped,
+                           count * share.end / share.count - skipped);
+  };
+  const auto joints = part(schedule_.joint_batches(), stage.first_joint_batch,
+                           stage.joint_batches);
+  if (!joints.empty())
+    joint_kernels_->run(pass, context_, joints, joint_blocks_.data(),
+                        (*findings_)(worker));
+  const auto contacts = part(schedule_.contact_batches(),
+                             stage.first_contact_batch, stage.contact_batches);
+  if (contacts.empty()) return;
+  const size_t first = contacts.data() - schedule_.contact_batches().data();
+  contact_kernels_->run(
+      pass, context_, contacts,
+      contact_blocks_.data() + first * context_.contact_block_lines,
+      (*findings_)(worker));
+}
+
+void GroupSolver::RunAtOnce(Pass pass, Team& team) {
+  const size_t tasks =
+      TaskCount(group_->manifolds.size() + group_->joints.size(), team);
+  team.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+    for (const Schedule::Stage& stage : schedule_.stages())
+      RunShare(pass, stage, {begin, end, tasks}, worker);
+  });
+}
+
+void GroupSolver::RunColors(Pass pass, Team& team) {
+  for (const Schedule::Stage& stage : schedule_.stages()) {
+    const size_t batches = stage.joint_batches + stage.contact_batches;
+    const size_t tasks =
+        stage.serial ? 1 : TaskCount(batches * contact_kernels_->lanes, team);
+    team.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+      RunShare(pass, stage, {begin, end, tasks}, worker);
+    });
+  }
+}
+
+void GroupSolver::IntegrateVelocities(Team& team) {
+  const State& state = *context_.state;
+  for (const uint32_t place : gyroscopic_) {
+    bodies_.ApplyGyroscopicTorque(place, BodyAt(place),
+                                  state.tuning.substep_seconds);
+  }
+  team.ForEach(body_count_, kBodiesPerTask,
+               [&](size_t begin, size_t end, int /*worker*/) {
+                 bodies_.IntegrateVelocities(begin, end);
+               });
+}
+
+void GroupSolver::IntegratePositions(Team& team) {
+  const State& state = *context_.state;
+  team.ForEach(body_count_, kBodiesPerTask,
+               [&](size_t begin, size_t end, int /*worker*/) {
+                 const FlushDenormals flush;
+                 contact_kernels_->integrate_positions(
+                     bodies_, state.tuning.substep_seconds, begin, end);
+               });
+}
+
+void GroupSolver::RunSubstep(int index, Team& team) {
+  const State& state = *context_.state;
+  const std::vector<int>& iterations = state.settings.velocity_iterations;
+  SubstepAccess access(state, bodies_, index);
+  if (state.hooks.substep_started) state.hooks.substep_started(access);
+  IntegrateVelocities(team);
+  if (index == 0) RunColors(Pass::kWarmStart, team);
+  ForEachAwakeConstraint(state,
+                         [&](Constraint& user) { user.WarmStart(access); });
+  for (int left = iterations.empty() ? 1 : iterations[index]; left > 0;
+       --left) {
+    ForEachAwakeConstraint(state,
+                           [&](Constraint& user) { user.Solve(access, true); });
+    RunColors(Pass::kSolve, team);
+  }
+  IntegratePositions(team);
+  ForEachAwakeConstraint(state,
+                         [&](Constraint& user) { user.Solve(access, false); });
+  RunColors(
+      index + 1 < state.settings.substeps ? Pass::kRelax : Pass::kLastRelax,
+      team);
+  if (state.hooks.substep_ended) state.hooks.substep_ended(access);
+}
+
+void GroupSolver::Run(const SolverContext& context, const Group& group,
+                      Team& team, FindingsOfWorker findings) {
+  Stopwatch stopwatch;
+  context_ = context;
+  group_ = &group;
+  findings_ = &findings;
+  Prepare(team);
+  times_.prepare += stopwatch.Lap();
+  for (int index = 0; index < context.state->settings.substeps; ++index)
+    RunSubstep(index, team);
+  if (group.features & Manifold::kBounces) RunColors(Pass::kBounce, team);
+  times_.solve += stopwatch.Lap();
+  RunAtOnce(Pass::kFinish, team);
+  times_.finish += stopwatch.Lap();
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,94 @@
+#ifndef PHYSD_CORE_SOLVER_GROUP_SOLVER_H_
+#define PHYSD_CORE_SOLVER_GROUP_SOLVER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "core/parallel/per_worker.h"
+#include "core/parallel/team.h"
+#include "core/solver/groups.h"
+#include "core/solver/kernels.h"
+#include "core/solver/schedule.h"
+#include "core/solver/solver_bodies.h"
+
+namespace physd::internal {
+
+// Takes one group through a step.
+class GroupSolver {
+ public:
+  using FindingsOfWorker = absl::FunctionRef<Findings&(int worker)>;
+
+  struct Times {
+    double prepare = 0;
+    double solve = 0;
+    double finish = 0;
+  };
+
+  void Run(const SolverContext& context, const Group& group, Team& team,
+           FindingsOfWorker findings);
+
+  // By place in the group.
+  const SolverBodies& bodies() const { return bodies_; }
+  // The seconds since the last call.
+  Times TakeTimes() { return std::exchange(times_, {}); }
+
+ private:
+  // Its contents do not outlast a step, so growing copies nothing. Spare room
+  // is never touched.
+  class BlockStorage {
+   public:
+    CacheLine* data() { return lines_.get(); }
+    void MakeRoom(size_t count) {
+      if (count <= count_) return;
+      count_ = count + count / 2;
+      lines_.reset();
+      lines_ = std::make_unique_for_overwrite<CacheLine[]>(count_);
+    }
+
+   private:
+    std::unique_ptr<CacheLine[]> lines_;
+    size_t count_ = 0;
+  };
+
+  // The tasks from `begin` to `end`, of `count` equal ones.
+  struct Share {
+    size_t begin, end, count;
+  };
+
+  void Prepare(Team& team);
+  void PrepareBodies(Team& team);
+  const Body& BodyAt(size_t place) const;
+  void RunSubstep(int index, Team& team);
+  void IntegrateVelocities(Team& team);
+  void IntegratePositions(Team& team);
+  void RunShare(Pass pass, const Schedule::Stage& stage, const Share& share,
+                int worker);
+  // For the passes that write no velocities.
+  void RunAtOnce(Pass pass, Team& team);
+  void RunColors(Pass pass, Team& team);
+
+  // These hold during a run.
+  SolverContext context_;
+  const Group* group_ = nullptr;
+  const FindingsOfWorker* findings_ = nullptr;
+  const ContactKernels* contact_kernels_ = nullptr;
+  const JointKernels* joint_kernels_ = nullptr;
+  size_t body_count_ = 0;
+
+  SolverBodies bodies_;
+  Schedule schedule_;
+  BlockStorage contact_blocks_;
+  BlockStorage joint_blocks_;
+  // Places.
+  std::vector<uint32_t> gyroscopic_;
+  PerWorker<std::vector<uint32_t>> found_gyroscopic_;
+  Times times_;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_SOLVER_GROUP_SOLVER_H_
