@@ -99,15 +99,15 @@ void BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
 }
 
 void BroadPhase::MoveMany(const State& state) {
-  constexpr size_t kAhead = 8;
-  for (size_t i = 0; i < followed_.size(); ++i) {
-    if (i + kAhead < followed_.size())
-      __builtin_prefetch(&state.colliders[followed_[i + kAhead]].bounds);
-    const uint32_t index = followed_[i];
-    trees_[marks_[index].tree].Stretch({state.colliders[index].bounds, index});
-    wear_[marks_[index].tree] += kWearOfMove;
-    NoteMove(state, index);
-  }
+  ForEachPrefetched(
+      followed_,
+      [&](uint32_t index) { Prefetch<1>(state.colliders[index].bounds); },
+      [&](uint32_t index) {
+        trees_[marks_[index].tree].Stretch(
+            {state.colliders[index].bounds, index});
+        wear_[marks_[index].tree] += kWearOfMove;
+        NoteMove(state, index);
+      });
   for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic}) {
     const int tree = static_cast<int>(type);
     const float cost = trees_[tree].RefitAll();
@@ -203,8 +203,14 @@ void BroadPhase::FindPairs(State& state, Team& team) {
   moved_.clear();
   pairs_.clear();
   workers_.Merge(&Worker::pairs, pairs_);
-  for (const uint64_t key : pairs_)
-    CreateContact(state, key >> 32, key & UINT32_MAX);
+  ForEachPrefetched(
+      pairs_,
+      [&](uint64_t key) {
+        Prefetch<3>(state.colliders[key >> 32]);
+        Prefetch<3>(state.colliders[key & UINT32_MAX]);
+        state.paired_colliders.prefetch(key);
+      },
+      [&](uint64_t key) { CreateContact(state, key >> 32, key & UINT32_MAX); });
 }
 
 }  // namespace physd::internal

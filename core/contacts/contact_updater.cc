@@ -107,7 +107,7 @@ inline void ContactUpdater::Update(State& state, AwakeContact& awake,
 void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
                                  std::span<AwakeContact> range, int worker) {
   constexpr size_t kStepsBetweenReads = 8;
-  constexpr size_t kAhead = 4;
+
   std::vector<uint32_t>& due = workers_[worker].due;
   due.resize(range.size());
   size_t count = 0;
@@ -119,20 +119,30 @@ void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
     count += static_cast<size_t>(!awake.quiet) | static_cast<size_t>(near) |
              static_cast<size_t>(turn);
   }
-  for (size_t i = 0; i < count + kAhead; ++i) {
-    if (i < count) Prefetch<4>(state.contacts[range[due[i]].contact]);
-    if (i >= kAhead) Update(state, range[due[i - kAhead]], worker);
-  }
+  ForEachPrefetched(
+      std::span(due).first(count),
+      [&](uint32_t i) { Prefetch<4>(state.contacts[range[i].contact]); },
+      [&](uint32_t i) { Update(state, range[i], worker); });
 }
 
 void ContactUpdater::Retire(State& state) {
-  for (const Notice& notice : notices_) {
-    if (notice.kind == Notice::kApart) {
-      DestroyContact(state, notice.contact, EndReason::kSeparated);
-    } else if (notice.kind == Notice::kAsleep) {
-      ListAsAsleep(state, notice.contact);
-    }
-  }
+  ForEachPrefetched(
+      notices_,
+      [&](const Notice& notice) {
+        Prefetch<7>(state.contacts[notice.contact]);
+      },
+      [&](const Notice& notice) {
+        const Contact& contact = state.contacts[notice.contact];
+        if (notice.kind == Notice::kApart) {
+          DestroyContact(state, notice.contact, EndReason::kSeparated);
+        } else if (notice.kind == Notice::kAsleep) {
+          ListAsAsleep(state, notice.contact);
+        } else {
+          // For Admit.
+          Prefetch<2>(state.bodies[contact.body_a]);
+          Prefetch<2>(state.bodies[contact.body_b]);
+        }
+      });
 }
 
 void ContactUpdater::Admit(State& state, const Notice& notice) {

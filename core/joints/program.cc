@@ -52,9 +52,15 @@ class Compiler {
 
   JointProgram Run() {
     std::visit(*this, definition_.kind);
-    std::ranges::stable_sort(parts_, {}, [](const JointPart& part) {
+    const auto rank = [](const JointPart& part) {
       return std::pair(part.code.kind, part.code.linear());
-    });
+    };
+    // A stable insertion sort.
+    for (auto* next = parts_.begin(); next != parts_.end(); ++next) {
+      std::rotate(
+          std::ranges::upper_bound(parts_.begin(), next, rank(*next), {}, rank),
+          next, next + 1);
+    }
     return std::move(parts_);
   }
 

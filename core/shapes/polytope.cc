@@ -63,9 +63,9 @@ void Polytope::AddFace(Vec3 normal, std::vector<uint32_t> corners) {
   center = center / static_cast<float>(corners.size());
   const Vec3 right = Perpendicular(normal);
   const Vec3 up = cross(normal, right);
-  std::ranges::stable_sort(corners, {}, [&](uint32_t corner) {
+  std::ranges::sort(corners, {}, [&](uint32_t corner) {
     const Vec3 arm = vertices_[corner] - center;
-    return PseudoAngle(dot(arm, right), dot(arm, up));
+    return std::pair(PseudoAngle(dot(arm, right), dot(arm, up)), corner);
   });
   faces_.push_back({normal, dot(normal, center),
                     static_cast<uint32_t>(corners_.size()),

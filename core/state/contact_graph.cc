@@ -132,8 +132,11 @@ void ListAsAsleep(State& state, uint32_t index) {
   Contact& contact = state.contacts[index];
   const uint32_t position = contact.awake_position;
   if (position == kNone) return;
-  state.contacts[SwapRemove(AwakeListFor(state, contact), position).contact]
-      .awake_position = position;
+  std::vector<AwakeContact>& list = AwakeListFor(state, contact);
+  state.contacts[SwapRemove(list, position).contact].awake_position = position;
+  // Contacts mostly leave in numbers.
+  if (list.size() > 2)
+    Prefetch<1>(state.contacts[list[list.size() - 3].contact]);
   contact.awake_position = kNone;
 }
 

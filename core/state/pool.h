@@ -66,6 +66,16 @@ void Prefetch(const Record& record) {
     __builtin_prefetch(reinterpret_cast<const char*>(&record) + 64 * line);
 }
 
+// Visits each item, having called `prepare` on it a few items earlier.
+template <typename List, typename Prepare, typename Visit>
+void ForEachPrefetched(const List& list, Prepare prepare, Visit visit) {
+  constexpr size_t kAhead = 5;
+  for (size_t i = 0; i < list.size() + kAhead; ++i) {
+    if (i < list.size()) prepare(list[i]);
+    if (i >= kAhead) visit(list[i - kAhead]);
+  }
+}
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_STATE_POOL_H_

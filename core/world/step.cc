@@ -61,7 +61,9 @@ void ReportEvents(Simulation& simulation, const Findings& findings) {
   std::ranges::sort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
   if (state.events.empty()) state.events.reserve(contacts.size());
-  for (const uint32_t contact : contacts) ReportTouch(state, contact);
+  ForEachPrefetched(
+      contacts, [&](uint32_t contact) { Prefetch<7>(state.contacts[contact]); },
+      [&](uint32_t contact) { ReportTouch(state, contact); });
   for (const SweepImpact& impact : simulation.impacts)
     ReportSweepImpact(state, impact);
   simulation.overlap_updater.Run(state, simulation.paths, simulation.team);
