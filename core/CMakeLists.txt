@@ -35,8 +35,12 @@ physd_core_layer(solver physd_state physd_parallel)
 physd_core_layer(joints physd_solver physd_islands)
 physd_core_layer(ccd physd_broad_phase physd_solver physd_islands)
 physd_core_layer(contacts physd_ccd)
-physd_core_layer(queries physd_broad_phase)
+physd_core_layer(characters physd_broad_phase physd_islands)
+physd_core_layer(history physd_state)
+physd_core_layer(queries physd_broad_phase physd_history)
+physd_core_layer(caches physd_broad_phase)
 physd_core_layer(world physd_contacts physd_joints physd_queries
+  physd_characters physd_caches
   PkgConfig::xxhash)
 
 set_source_files_properties(solver/contact_kernels.cc solver/joint_kernels.cc

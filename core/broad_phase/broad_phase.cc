@@ -45,10 +45,27 @@ void BroadPhase::Place(State& state, uint32_t collider) {
   extents_[collider] = {.needed = forecast.NextStep()};
 }
 
-void BroadPhase::Insert(State& state, uint32_t collider) {
-  const Collider& record = state.colliders[collider];
+void BroadPhase::MakeRoom(const State& state) {
   extents_.resize(state.colliders.end());
   marks_.resize(state.colliders.end());
+}
+
+void BroadPhase::Rebuild(const State& state) {
+  std::array<std::vector<BoundsTree::Entry>, 3> entries;
+  for (uint32_t index = 0; index < state.colliders.end(); ++index) {
+    const Collider& collider = state.colliders[index];
+    if (marks_[index].moved) moved_.push_back(index);
+    if (collider.shape == nullptr) continue;
+    marks_[index].tree = static_cast<uint8_t>(state.bodies[collider.body].type);
+    entries[marks_[index].tree].push_back({collider.bounds, index});
+  }
+  for (size_t tree = 0; tree < trees_.size(); ++tree)
+    trees_[tree].Build(std::move(entries[tree]));
+}
+
+void BroadPhase::Insert(State& state, uint32_t collider) {
+  const Collider& record = state.colliders[collider];
+  MakeRoom(state);
   const uint8_t tree = marks_[collider].tree =
       static_cast<uint8_t>(state.bodies[record.body].type);
   Place(state, collider);
@@ -169,7 +186,7 @@ void BroadPhase::Search(const State& state, uint32_t index,
     if (marks_[other_index].moved && other_index <= index) return;
     const Collider& other = state.colliders[other_index];
     const uint64_t key = PairKey(index, other_index);
-    if (FiltersMatch(collider, other) &&
+    if (FiltersMatch(collider.filter, other.filter) &&
         !state.paired_colliders.contains(key) &&
         MayMeet(state, collider, other)) {
       pairs.push_back(key);

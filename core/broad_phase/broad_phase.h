@@ -46,6 +46,16 @@ class BroadPhase {
   // The trees' coordinates are relative to this.
   const DVec3& origin() const { return origin_; }
 
+  // Writes or reads all that results depend on. Reading goes between these two.
+  static void Transfer(auto& archive, auto& self) {
+    archive(self.origin_, self.far_moves_);
+    for (size_t i = 0; i < self.marks_.size(); ++i)
+      archive(self.extents_[i].needed, self.extents_[i].searched,
+              self.marks_[i].moved);
+  }
+  void MakeRoom(const State& state);
+  void Rebuild(const State& state);
+
  private:
   struct alignas(64) Extents {
     // What the next step calls for, with no padding.

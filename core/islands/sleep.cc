@@ -9,7 +9,7 @@ namespace physd::internal {
 namespace {
 
 // A search visits every awake constraint, so it is not made in every step.
-constexpr float kSecondsBetweenSearches = 0.1F;
+constexpr double kSecondsBetweenSearches = 0.1;
 
 }  // namespace
 
@@ -73,9 +73,11 @@ void IslandFinder::PutToSleep(State& state) {
 }
 
 void IslandFinder::Run(State& state, bool any_ready) {
-  seconds_since_search_ += state.tuning.step_seconds;
-  if (!any_ready || seconds_since_search_ < kSecondsBetweenSearches) return;
-  seconds_since_search_ = 0;
+  const double seconds = static_cast<double>(state.tick - last_search) /
+                         state.settings.tick_rate_hz;
+  if (!any_ready || (last_search > 0 && seconds < kSecondsBetweenSearches))
+    return;
+  last_search = state.tick;
   parents_.resize(state.awake_bodies.size());
   for (uint32_t slot = 0; slot < parents_.size(); ++slot) {
     parents_[slot] =

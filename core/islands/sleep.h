@@ -19,13 +19,15 @@ class IslandFinder {
   // Puts to sleep the islands whose bodies are all ready.
   void Run(State& state, bool any_ready);
 
+  // A tick, so that idle ticks count whether or not they are stepped.
+  uint64_t last_search = 0;
+
  private:
   uint32_t Root(uint32_t slot);
   void Link(const State& state, uint32_t first, uint32_t second);
   void LinkAll(const State& state);
   void PutToSleep(State& state);
 
-  float seconds_since_search_ = kHuge;
   // By slot. Whatever is linked to slot 0 stays awake.
   std::vector<uint32_t> parents_;
   std::vector<uint32_t> island_of_root_;

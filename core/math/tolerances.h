@@ -10,6 +10,12 @@ inline constexpr double kDefaultPushOutSpeed = 3;
 inline constexpr double kDefaultRestitutionThreshold = 1;
 inline constexpr double kDefaultContactTolerance = 0.005;
 inline constexpr double kDefaultSleepSpeed = 0.05;
+inline constexpr double kDefaultStepHeight = 0.3;
+inline constexpr double kDefaultSnapDistance = 0.3;
+inline constexpr double kDefaultPushForce = 500;
+
+// The gap that a character keeps, so that its casts start clear.
+inline constexpr float kCharacterSkin = 0.01F;
 
 // Contacts look at least this far ahead, for bodies pushed during a step.
 inline constexpr float kLeastMargin = 0.02F;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/strings/str_cat.h"
 #include "core/math/field_checks.h"
 #include "core/math/tolerances.h"
 #include "core/queries/probes.h"
@@ -30,53 +31,82 @@ bool IsNearer(const QueryHit& a, const QueryHit& b) {
 
 class Search {
  public:
-  Search(const State& state, const Probe& probe)
-      : state_(state),
+  Search(const Queried& world, const Probe& probe)
+      : world_(world),
         probe_(probe),
         limit_(probe.limit),
         excluded_(probe.filter.excluded_bodies) {
     std::ranges::sort(excluded_);
   }
 
-  std::vector<QueryHit> Run(const BroadPhase& broad_phase) {
+  std::vector<QueryHit> Run() {
+    for (const BodyType type :
+         {BodyType::kStatic, BodyType::kKinematic, BodyType::kDynamic}) {
+      if (Excludes(type)) continue;
+      SearchTree(world_.broad_phase.tree(type), world_.broad_phase.origin(),
+                 [&](uint32_t collider) { TestPresent(collider); });
+    }
+    if (world_.tick)
+      SearchTree(
+          world_.history.tree(), world_.history.origin(),
+          [&](uint32_t track) { TestPast(world_.history.track(track)); });
+    std::ranges::sort_heap(hits_, IsNearer);
+    return std::move(hits_);
+  }
+
+ private:
+  bool Excludes(BodyType type) const {
+    const QueryFilter& filter = probe_.filter;
+    return type == BodyType::kStatic      ? filter.exclude_static
+           : type == BodyType::kKinematic ? filter.exclude_kinematic
+                                          : filter.exclude_dynamic;
+  }
+
+  template <typename Visit>
+  void SearchTree(const BoundsTree& tree, const DVec3& origin, Visit visit) {
     const Bounds own = probe_.convex.GetBounds();
-    const Vec3 center =
-        Vec3(probe_.origin - broad_phase.origin()) + own.center();
+    const Vec3 center = Vec3(probe_.origin - origin) + own.center();
     const Vec3 half = own.half_extents() + 4e-7F * abs(center);
     const auto measure = [&](const Bounds& bounds) {
       return probe_.direction
                  ? bounds.Grown(half).EntryOf(center, *probe_.direction)
                  : bounds.Grown(half).DistanceTo(center);
     };
-    const auto search = [&](BodyType type) {
-      broad_phase.tree(type).Search(measure, limit_,
-                                    [&](uint32_t collider) { Test(collider); });
-    };
-    if (!probe_.filter.exclude_static) search(BodyType::kStatic);
-    if (!probe_.filter.exclude_kinematic) search(BodyType::kKinematic);
-    if (!probe_.filter.exclude_dynamic) search(BodyType::kDynamic);
-    std::ranges::sort_heap(hits_, IsNearer);
-    return std::move(hits_);
+    tree.Search(measure, limit_, visit);
   }
 
- private:
-  void Test(uint32_t index) {
-    const Collider& collider = state_.colliders[index];
-    const Body& body = state_.bodies[collider.body];
-    if ((collider.filter.layers & probe_.filter.mask) == 0 ||
-        (collider.sensor && !probe_.filter.include_sensors) ||
-        std::ranges::binary_search(excluded_, body.id)) {
+  bool Admits(const ColliderForm& collider, BodyId body) const {
+    return (collider.filter.layers & probe_.filter.mask) != 0 &&
+           (!collider.sensor || probe_.filter.include_sensors) &&
+           !std::ranges::binary_search(excluded_, body);
+  }
+
+  void TestPresent(uint32_t index) {
+    if (world_.tick && !world_.history.IsUnchanged(index, *world_.tick)) return;
+    const Collider& collider = world_.state.colliders[index];
+    const Body& body = world_.state.bodies[collider.body];
+    if (Admits(collider, body.id)) Test(collider, body.id, body);
+  }
+
+  void TestPast(const Track& track) {
+    const double tick = *world_.tick;
+    if (tick < static_cast<double>(track.begin) ||
+        tick >= static_cast<double>(track.end) || Excludes(track.type) ||
+        !Admits(track.form, track.body))
       return;
-    }
-    const PlacedShape shape = collider.Place(body, probe_.origin);
+    Test(track.form, track.body, track.At(tick));
+  }
+
+  void Test(const ColliderForm& collider, BodyId body,
+            const Placement& placement) {
+    const PlacedShape shape = collider.Place(placement, probe_.origin);
     const auto hit =
         probe_.direction
             ? CastProbe(probe_.convex, *probe_.direction, limit_, shape)
             : MeasureProbe(probe_.convex, limit_, shape);
     if (!hit) return;
-    Keep({body.id, state_.colliders[index].id,
-          ToPublic(probe_.origin + hit->point), ToPublic(hit->normal),
-          hit->distance,
+    Keep({body, collider.id, ToPublic(probe_.origin + hit->point),
+          ToPublic(hit->normal), hit->distance,
           collider.shape->kind == ShapeKind::kMesh ? std::optional(hit->element)
                                                    : std::nullopt});
   }
@@ -92,7 +122,7 @@ class Search {
       limit_ = std::max(0.0, hits_[0].distance);
   }
 
-  const State& state_;
+  const Queried& world_;
   const Probe& probe_;
   float limit_;
   std::vector<BodyId> excluded_;
@@ -148,9 +178,10 @@ class ProbeBuilder {
     return *this;
   }
 
-  QueryResult Run(const BroadPhase& broad_phase) const {
+  QueryResult Run(const Queried& world) const {
     if (!checks_.status().ok()) return checks_.status();
-    return Search(state_, probe_).Run(broad_phase);
+    if (absl::Status status = world.CheckTick(); !status.ok()) return status;
+    return Search(world, probe_).Run();
   }
 
  private:
@@ -165,37 +196,68 @@ class ProbeBuilder {
 
 }  // namespace
 
-QueryResult RunQuery(const State& state, const BroadPhase& broad_phase,
-                     const RayCast& query) {
-  return ProbeBuilder(state, query.max_hits, query.filter)
+QueryResult RunQuery(const Queried& world, const RayCast& query) {
+  return ProbeBuilder(world.state, query.max_hits, query.filter)
       .From("origin", query.origin)
       .Along(query.direction)
       .UpTo(query.max_distance)
-      .Run(broad_phase);
+      .Run(world);
 }
 
-QueryResult RunQuery(const State& state, const BroadPhase& broad_phase,
-                     const ShapeCast& query) {
-  return ProbeBuilder(state, query.max_hits, query.filter)
+QueryResult RunQuery(const Queried& world, const ShapeCast& query) {
+  return ProbeBuilder(world.state, query.max_hits, query.filter)
       .With(query.shape, query.pose)
       .Along(query.direction)
       .UpTo(query.max_distance)
-      .Run(broad_phase);
+      .Run(world);
 }
 
-QueryResult RunQuery(const State& state, const BroadPhase& broad_phase,
-                     const Overlap& query) {
-  return ProbeBuilder(state, query.max_hits, query.filter)
+QueryResult RunQuery(const Queried& world, const Overlap& query) {
+  return ProbeBuilder(world.state, query.max_hits, query.filter)
       .With(query.shape, query.pose)
-      .Run(broad_phase);
+      .Run(world);
 }
 
-QueryResult RunQuery(const State& state, const BroadPhase& broad_phase,
-                     const ClosestPoint& query) {
-  return ProbeBuilder(state, query.max_hits, query.filter)
+QueryResult RunQuery(const Queried& world, const ClosestPoint& query) {
+  return ProbeBuilder(world.state, query.max_hits, query.filter)
       .From("point", query.point)
       .UpTo(query.max_distance)
-      .Run(broad_phase);
+      .Run(world);
+}
+
+absl::Status Queried::CheckTick() const {
+  if (!tick) return absl::OkStatus();
+  if (std::isnan(*tick))
+    return absl::InvalidArgumentError("at_tick: must be a number");
+  if (!history.enabled())
+    return absl::OutOfRangeError(
+        "at_tick: the world keeps no history; set history_seconds");
+  if (*tick >= static_cast<double>(history.oldest_tick()) &&
+      *tick <= static_cast<double>(state.tick))
+    return absl::OkStatus();
+  return absl::OutOfRangeError(
+      absl::StrCat("at_tick: must be from ", history.oldest_tick(), " to ",
+                   state.tick, ", but is ", std::to_string(*tick)));
+}
+
+void ForEachBodyNear(const Queried& world, const DVec3& center,
+                     Vec3 half_extents, float distance,
+                     absl::FunctionRef<void(BodyId, double)> visit) {
+  const Vec3 offset = center - world.broad_phase.origin();
+  const Bounds searched = Bounds::Around(
+      offset, half_extents + Vec3(distance) + 4e-7F * abs(offset));
+  for (const BodyType type :
+       {BodyType::kStatic, BodyType::kKinematic, BodyType::kDynamic}) {
+    world.broad_phase.tree(type).ForEachOverlap(searched, [&](uint32_t index) {
+      const Collider& collider = world.state.colliders[index];
+      const Body& body = world.state.bodies[collider.body];
+      const float gap = collider.Place(body, center)
+                            .GetBounds()
+                            .Grown(half_extents)
+                            .DistanceTo(Vec3(0));
+      if (gap <= distance) visit(body.id, gap);
+    });
+  }
 }
 
 }  // namespace physd::internal

@@ -21,6 +21,7 @@ bool IsSolved(const State& state, const Joint& joint) {
   if (joint.body_a == kNone || state.settings.collision_only) return false;
   const Body& a = state.bodies[joint.body_a];
   const Body& b = state.bodies[joint.body_b];
+  if (a.disabled || b.disabled) return false;
   return (a.dynamic() && a.awake()) || (b.dynamic() && b.awake());
 }
 

@@ -43,6 +43,7 @@ struct alignas(64) Body : Placement {
   bool gyroscopic = false;
   bool swept = false;
   bool jointed = false;
+  bool disabled = false;
   float margin_limit = kHuge;
   // From gravity and the lasting force.
   Vec3 acceleration{0};
@@ -83,11 +84,6 @@ struct alignas(64) Body : Placement {
 inline float ResponseOf(const Body& body, const Body& other) {
   return other.dynamic() && body.dominance > other.dominance ? 0 : 1;
 }
-
-struct KinematicTarget {
-  Pose pose;
-  int ticks_left = 0;
-};
 
 // What only edits and rare work read.
 struct BodyDetails {

@@ -12,7 +12,8 @@
 
 namespace physd::internal {
 
-struct Collider {
+// What a query needs of a collider.
+struct ColliderForm {
   // The shape as seen from `origin`, with its body at `placement`.
   PlacedShape Place(const Placement& placement, const DVec3& origin) const {
     const Mat3 axes = mat3_cast(placement.rotation);
@@ -32,28 +33,32 @@ struct Collider {
 
   // Null in a free record.
   const ShapeData* shape = nullptr;
-  uint32_t body = kNone;
+  // Empty while it is switched off.
   CollisionFilter filter;
   bool sensor = false;
   bool turned = false;
   // Whether its offset is too long for floats.
   bool outlying = false;
-  // Whether it was added since the last step.
-  bool fresh = false;
-  // Its place in the broad phase, relative to that one's origin.
-  Bounds bounds;
-  // In the body's frame, from the centre of mass.
-  DVec3 offset{0};
-  ColliderId id{};
-  Quat rotation = kNoRotation;
   // ShapeData::SpinReach about the body's centre of mass.
   float reach = 0;
+  // In the body's frame, from the centre of mass.
+  DVec3 offset{0};
+  Quat rotation = kNoRotation;
+  ColliderId id{};
+};
+
+struct Collider : ColliderForm {
+  uint32_t body = kNone;
+  // Whether it was added since the last step.
+  bool fresh = false;
+  bool reacts = false;
+  // Its place in the broad phase, relative to that one's origin.
+  Bounds bounds;
   absl::InlinedVector<uint32_t, 6> contacts;
 };
 
-inline bool FiltersMatch(const Collider& a, const Collider& b) {
-  return (a.filter.layers & b.filter.mask) != 0 &&
-         (b.filter.layers & a.filter.mask) != 0;
+inline bool FiltersMatch(const CollisionFilter& a, const CollisionFilter& b) {
+  return (a.layers & b.mask) != 0 && (b.layers & a.mask) != 0;
 }
 
 // Whether a collider holds what it meets along `outward`. All but one-way

@@ -72,6 +72,8 @@ struct alignas(64) Contact {
   // Its places in the colliders' lists.
   uint32_t position_a = 0;
   uint32_t position_b = 0;
+  // Whether either was a sensor when it was made.
+  bool sensor = false;
 };
 
 }  // namespace physd::internal

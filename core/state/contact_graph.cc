@@ -40,7 +40,7 @@ void DropManifolds(State& state, Contact& contact) {
 }  // namespace
 
 bool MayMeet(const State& state, const Collider& a, const Collider& b) {
-  if (a.body == b.body || !FiltersMatch(a, b)) return false;
+  if (a.body == b.body || !FiltersMatch(a.filter, b.filter)) return false;
   const BodyType most_mobile =
       std::min(state.bodies[a.body].type, state.bodies[b.body].type);
   return most_mobile <= (IsOverlapOnly(state, a, b) ? BodyType::kKinematic
@@ -60,6 +60,7 @@ void CreateContact(State& state, uint32_t first, uint32_t second) {
   contact.collider_a = first;
   contact.collider_b = second;
   contact.overlap_only = IsOverlapOnly(state, a, b);
+  contact.sensor = a.sensor || b.sensor;
   contact.position_a = a.contacts.size();
   contact.position_b = b.contacts.size();
   a.contacts.push_back(index);
@@ -71,8 +72,9 @@ void CreateContact(State& state, uint32_t first, uint32_t second) {
 void DestroyContact(State& state, uint32_t index, EndReason reason) {
   Contact& contact = state.contacts[index];
   if (contact.touching) {
-    state.events.emplace_back(CollisionEnded{
-        PairOf(state, contact.collider_a, contact.collider_b), reason});
+    ColliderPair pair = PairOf(state, contact.collider_a, contact.collider_b);
+    pair.sensor = contact.sensor;
+    state.events.emplace_back(CollisionEnded{pair, reason});
   }
   DropManifolds(state, contact);
   ListAsAsleep(state, index);

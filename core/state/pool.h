@@ -9,7 +9,7 @@ namespace physd::internal {
 
 inline constexpr uint32_t kNone = UINT32_MAX;
 
-// Records that keep their index, and their address once the first page is full.
+// Records that keep their index.
 // Pages spare a large world the copy, and the peak memory, of doubling.
 template <typename Record>
 class Pool {
@@ -42,6 +42,8 @@ class Pool {
 
   // Every index in use is below this.
   uint32_t end() const { return end_; }
+  // The last is used next.
+  const std::vector<uint32_t>& free() const { return free_; }
 
  private:
   static constexpr uint32_t kPageSize = 256;

@@ -66,6 +66,10 @@ struct State {
   std::vector<UserConstraint> constraints;
   // By body.
   absl::btree_map<uint32_t, KinematicTarget> targets;
+  absl::btree_map<uint32_t, CharacterState> characters;
+  std::vector<BodyId> changed_characters;
+  // Whether the next step might move or change a character.
+  bool characters_unsettled = false;
 
   // Hash tables are only looked into: their order differs from run to run.
   absl::flat_hash_map<BodyId, uint32_t> body_of_id;
@@ -76,6 +80,7 @@ struct State {
   // How many joints forbid a pair of bodies to collide.
   absl::flat_hash_map<uint64_t, int> joints_between_bodies;
   int sensor_count = 0;
+  int reaction_count = 0;
 
   // By slot. Slot 0 is the world body, which all bodies at rest share.
   std::vector<uint32_t> awake_bodies = {kWorldBody};

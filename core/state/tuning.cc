@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/math/tolerances.h"
+#include "physd/character.h"
 
 namespace physd {
 
@@ -15,6 +16,17 @@ WorldSettings EffectiveSettings(WorldSettings settings) {
   fill(settings.restitution_threshold, internal::kDefaultRestitutionThreshold);
   fill(settings.contact_tolerance, internal::kDefaultContactTolerance);
   fill(settings.sleep_speed, internal::kDefaultSleepSpeed);
+  return settings;
+}
+
+CharacterSettings EffectiveSettings(CharacterSettings settings,
+                                    double length_unit) {
+  settings.step_height =
+      settings.step_height.value_or(internal::kDefaultStepHeight * length_unit);
+  settings.snap_distance = settings.snap_distance.value_or(
+      internal::kDefaultSnapDistance * length_unit);
+  settings.push_force =
+      settings.push_force.value_or(internal::kDefaultPushForce * length_unit);
   return settings;
 }
 

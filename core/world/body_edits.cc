@@ -8,6 +8,7 @@
 #include "core/math/tolerances.h"
 #include "core/state/contact_graph.h"
 #include "core/world/body_setup.h"
+#include "core/world/characters.h"
 #include "core/world/edits.h"
 #include "core/world/kinematic_targets.h"
 #include "physd/validation.h"
@@ -18,15 +19,18 @@ namespace physd {
 namespace internal {
 namespace {
 
-absl::Status CheckNewIds(const State& state, const BodyDefinition& definition) {
-  absl::Status status = CheckNewId(state.body_of_id, definition.id);
+absl::Status CheckNewIds(const State& state, const BodyDefinition& definition,
+                         const Progress& limits) {
+  absl::Status status =
+      CheckNewId(state.body_of_id, definition.id, limits.next_body_id);
   absl::flat_hash_map<ColliderId, uint32_t> chosen;
   for (size_t i = 0; i < definition.colliders.size(); ++i) {
     const ColliderId id = definition.colliders[i].id;
     if (id == ColliderId{}) continue;
     const std::string field = absl::StrCat("colliders[", i, "].id");
-    status.Update(CheckNewId(state.collider_of_id, id, field));
-    status.Update(CheckNewId(chosen, id, field));
+    status.Update(
+        CheckNewId(state.collider_of_id, id, limits.next_collider_id, field));
+    status.Update(CheckNewId(chosen, id, limits.next_collider_id, field));
     chosen.emplace(id, i);
   }
   return status;
@@ -55,6 +59,45 @@ void ChangeType(Simulation& simulation, uint32_t index, BodyType type) {
   for (const uint32_t joint : joints) AttachJoint(state, joint);
 }
 
+void Push(Simulation& simulation, uint32_t index, Vec3 impulse, Vec3 torque) {
+  const Body& body = simulation.state.bodies[index];
+  if (!body.dynamic()) return;
+  const InverseMass inverse = InverseMass::Of(body);
+  SetVelocities(simulation, index, body.linear + inverse.linear * impulse,
+                body.angular + inverse.Turn(torque));
+}
+
+// Forces and the like are changed every tick, and leave the contacts valid.
+bool ChangesContacts(const BodyProperties& old,
+                     const BodyProperties& properties) {
+  return old.type != properties.type || old.mass != properties.mass ||
+         old.dominance != properties.dominance ||
+         old.swept_ccd != properties.swept_ccd ||
+         old.speculative_margin != properties.speculative_margin ||
+         old.disabled != properties.disabled ||
+         old.character.has_value() != properties.character.has_value();
+}
+
+BodyType TypeInEffect(const BodyProperties& properties) {
+  return properties.disabled ? BodyType::kStatic : properties.type;
+}
+
+void NoteEdit(Simulation& simulation, uint32_t body) {
+  for (const uint32_t collider : simulation.state.bodies[body].colliders)
+    simulation.history.NoteEdit(simulation.state, collider);
+}
+
+void ListIfCharacter(State& state, uint32_t index) {
+  if (state.body_details[index].properties->character) {
+    state.characters.try_emplace(index);
+    state.characters_unsettled = true;
+  } else {
+    state.characters.erase(index);
+  }
+}
+
+}  // namespace
+
 void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
                    Vec3 angular) {
   State& state = simulation.state;
@@ -70,28 +113,35 @@ void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
   simulation.broad_phase.ApplyMoves(state);
 }
 
-void Push(Simulation& simulation, uint32_t index, Vec3 impulse, Vec3 torque) {
-  const Body& body = simulation.state.bodies[index];
-  if (!body.dynamic()) return;
-  const InverseMass inverse = InverseMass::Of(body);
-  SetVelocities(simulation, index, body.linear + inverse.linear * impulse,
-                body.angular + inverse.Turn(torque));
+void ChangeProperties(Simulation& simulation, uint32_t index,
+                      const BodyProperties& properties) {
+  State& state = simulation.state;
+  const Body& body = state.bodies[index];
+  const auto old =
+      std::exchange(state.body_details[index].properties,
+                    simulation.shared_properties.Share(properties));
+  if (old->type != properties.type || old->disabled != properties.disabled ||
+      (old->character && !properties.character))
+    NoteEdit(simulation, index);
+  ListIfCharacter(state, index);
+  Wake(state, index);
+  if (body.type != TypeInEffect(properties))
+    ChangeType(simulation, index, TypeInEffect(properties));
+  const bool deep = ChangesContacts(*old, properties);
+  if (deep) ApplyMass(state, index);
+  ApplyProperties(state, index);
+  if (deep) DisturbBody(simulation, index);
+  if (old->disabled != properties.disabled) {
+    for (const uint32_t joint : state.body_details[index].joints)
+      ListJoint(state, joint);
+    state.joints_changed = true;
+  }
+  SetVelocities(simulation, index, body.linear, body.angular);
 }
 
-// Forces and the like are changed every tick, and leave the contacts valid.
-bool ChangesContacts(const BodyProperties& old,
-                     const BodyProperties& properties) {
-  return old.type != properties.type || old.mass != properties.mass ||
-         old.dominance != properties.dominance ||
-         old.swept_ccd != properties.swept_ccd ||
-         old.speculative_margin != properties.speculative_margin;
-}
-
-}  // namespace
 }  // namespace internal
 
 using internal::Body;
-using internal::ChangeType;
 using internal::CheckNewIds;
 using internal::IndexOf;
 using internal::kNone;
@@ -105,7 +155,7 @@ using internal::Vec3;
 absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
   State& state = simulation_->state;
   absl::Status status = Validate(definition, state.settings.planar);
-  status.Update(CheckNewIds(state, definition));
+  status.Update(CheckNewIds(state, definition, simulation_->created_with));
   if (!status.ok()) return status;
   const uint32_t index = state.bodies.Add();
   state.body_details[state.body_details.Add()].properties =
@@ -113,7 +163,8 @@ absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
   Body& body = state.bodies[index];
   body.id = definition.id != BodyId{} ? definition.id
                                       : BodyId{simulation_->next_body_id++};
-  body.type = definition.properties.type;
+  body.type = internal::TypeInEffect(definition.properties);
+  internal::ListIfCharacter(state, index);
   state.body_of_id.emplace(body.id, index);
   for (const ColliderDefinition& collider : definition.colliders)
     CreateCollider(*simulation_, index, collider);
@@ -135,21 +186,7 @@ absl::Status World::RemoveBody(BodyId id) {
   State& state = simulation_->state;
   const uint32_t index = IndexOf(state.body_of_id, id);
   if (index == kNone) return Unknown(id);
-  internal::Wake(state, index);
-  WakeJointed(state, index);
-  std::erase_if(state.constraints, [&](const internal::UserConstraint& user) {
-    return user.body_a == index || user.body_b == index;
-  });
-  const std::vector<uint32_t>& joints = state.body_details[index].joints;
-  while (!joints.empty()) DestroyJoint(*simulation_, joints.back());
-  for (const uint32_t collider : state.bodies[index].colliders)
-    DestroyCollider(*simulation_, collider);
-  ReleaseSlot(state, state.bodies[index]);
-  state.targets.erase(index);
-  simulation_->unweighed_bodies.erase(index);
-  state.body_of_id.erase(id);
-  state.bodies.Remove(index);
-  state.body_details.Remove(index);
+  DestroyBody(*simulation_, index);
   return absl::OkStatus();
 }
 
@@ -158,18 +195,7 @@ absl::Status World::SetProperties(BodyId id, const BodyProperties& properties) {
   const uint32_t index = IndexOf(state.body_of_id, id);
   if (index == kNone) return Unknown(id);
   if (absl::Status status = Validate(properties); !status.ok()) return status;
-  const auto old =
-      std::exchange(state.body_details[index].properties,
-                    simulation_->shared_properties.Share(properties));
-  internal::Wake(state, index);
-  if (old->type != properties.type)
-    ChangeType(*simulation_, index, properties.type);
-  const bool deep = internal::ChangesContacts(*old, properties);
-  if (deep) ApplyMass(state, index);
-  ApplyProperties(state, index);
-  if (deep) DisturbBody(*simulation_, index);
-  SetVelocities(*simulation_, index, state.bodies[index].linear,
-                state.bodies[index].angular);
+  ChangeProperties(*simulation_, index, properties);
   return absl::OkStatus();
 }
 
@@ -180,7 +206,11 @@ absl::Status World::Teleport(BodyId id, const Pose& pose) {
   if (absl::Status status = Validate(pose, state.settings.planar); !status.ok())
     return status;
   Body& body = state.bodies[index];
+  internal::NoteEdit(*simulation_, index);
   static_cast<internal::Placement&>(body) = PlacementOf(state, body, pose);
+  // Or it would be drawn down to ground near its new place.
+  if (state.characters.contains(index))
+    Launch(state, index, ToFloat(state.characters[index].momentum));
   if (state.targets.erase(index) > 0) body.linear = body.angular = Vec3(0);
   DisturbBody(*simulation_, index);
   return absl::OkStatus();
@@ -197,6 +227,8 @@ absl::Status World::SetVelocity(BodyId id, const std::optional<Vector3>& linear,
   const Body& body = state.bodies[index];
   WeighIfDue(*simulation_, index);
   state.targets.erase(index);
+  if (linear && state.characters.contains(index) && !body.disabled)
+    Launch(state, index, ToFloat(*linear));
   SetVelocities(*simulation_, index, linear ? ToFloat(*linear) : body.linear,
                 angular ? ToFloat(*angular) : body.angular);
   return absl::OkStatus();
@@ -211,10 +243,11 @@ absl::Status World::SetKinematicTarget(BodyId id, const Pose& target,
   status.Update(
       internal::FieldChecks().Range("ticks", ticks, 1, INT32_MAX).status());
   if (!status.ok()) return status;
-  if (state.bodies[index].type != BodyType::kKinematic) {
+  if (state.body_details[index].properties->type != BodyType::kKinematic) {
     return absl::FailedPreconditionError(absl::StrCat(
         "id: body ", static_cast<uint64_t>(id), " is not kinematic"));
   }
+  if (state.bodies[index].disabled) return absl::OkStatus();
   state.targets[index] = {target, ticks};
   internal::Wake(state, index);
   AimAtTarget(state, simulation_->broad_phase, index);

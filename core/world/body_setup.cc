@@ -156,6 +156,7 @@ void ApplyProperties(State& state, uint32_t body) {
                               state.tuning.substep_seconds);
   record.angular_decay = Decay(dynamic ? properties.angular_damping : 0,
                                state.tuning.substep_seconds);
+  record.disabled = properties.disabled;
   record.dominance = static_cast<int8_t>(properties.dominance);
   record.gyroscopic = properties.gyroscopic && record.free_angular == Vec3(1) &&
                       MinComponent(record.inverse_inertia) > 0;
@@ -172,7 +173,17 @@ void ApplyColliderDefinition(State& state, uint32_t collider) {
   Collider& record = state.colliders[collider];
   const ColliderDefinition& definition = *state.collider_definitions[collider];
   record.shape = &definition.shape.data();
-  record.filter = definition.filter;
+  const auto character = state.characters.find(record.body);
+  const bool crouched = definition.standing_only &&
+                        character != state.characters.end() &&
+                        character->second.crouching;
+  record.filter =
+      crouched || state.body_details[record.body].properties->disabled
+          ? CollisionFilter{0, 0}
+          : definition.filter;
+  state.reaction_count +=
+      (definition.reaction ? 1 : 0) - (record.reacts ? 1 : 0);
+  record.reacts = definition.reaction.has_value();
   state.sensor_count += (definition.sensor ? 1 : 0) - (record.sensor ? 1 : 0);
   record.sensor = definition.sensor;
   record.rotation = RotationIn(state, definition.pose.rotation);

@@ -14,6 +14,13 @@ using internal::kNone;
 using internal::State;
 using internal::Unknown;
 
+// To a query.
+bool LooksDifferent(const ColliderDefinition& a, const ColliderDefinition& b) {
+  return a.shape != b.shape || a.pose != b.pose ||
+         a.filter.layers != b.filter.layers || a.sensor != b.sensor ||
+         a.standing_only != b.standing_only;
+}
+
 // A static body has no mass to change. One with many colliders is weighed when
 // that is next needed, so that a run of edits takes linear time.
 void UpdateMass(internal::Simulation& simulation, uint32_t body) {
@@ -34,7 +41,9 @@ absl::StatusOr<ColliderId> World::AddCollider(
   const uint32_t owner = IndexOf(state.body_of_id, body);
   if (owner == kNone) return Unknown(body, "body");
   absl::Status status = Validate(definition, state.settings.planar);
-  status.Update(internal::CheckNewId(state.collider_of_id, definition.id));
+  status.Update(
+      internal::CheckNewId(state.collider_of_id, definition.id,
+                           simulation_->created_with.next_collider_id));
   if (!status.ok()) return status;
   const uint32_t index = CreateCollider(*simulation_, owner, definition);
   simulation_->broad_phase.Insert(state, index);
@@ -61,6 +70,8 @@ absl::Status World::UpdateCollider(const ColliderDefinition& definition) {
   if (absl::Status status = Validate(definition, state.settings.planar);
       !status.ok())
     return status;
+  if (LooksDifferent(*state.collider_definitions[index], definition))
+    simulation_->history.NoteEdit(state, index);
   DefineCollider(*simulation_, index, definition);
   ApplyColliderDefinition(state, index);
   Disturb(*simulation_, index);

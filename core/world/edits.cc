@@ -40,6 +40,7 @@ uint32_t CreateCollider(Simulation& simulation, uint32_t body,
   state.colliders[index].body = body;
   state.colliders[index].fresh = true;
   state.fresh_colliders.push_back(index);
+  simulation.history.NoteAddition(state, index);
   state.bodies[body].colliders.push_back(index);
   ApplyColliderDefinition(state, index);
   return index;
@@ -53,9 +54,32 @@ void DestroyCollider(Simulation& simulation, uint32_t collider) {
     DestroyContact(state, record.contacts.back(), EndReason::kRemoved);
   simulation.broad_phase.Remove(collider);
   if (record.sensor) --state.sensor_count;
+  if (record.reacts) --state.reaction_count;
+  state.characters_unsettled = true;
+  simulation.history.NoteEdit(state, collider);
   state.collider_of_id.erase(state.colliders[collider].id);
   state.colliders.Remove(collider);
   state.collider_definitions.Remove(collider);
+}
+
+void DestroyBody(Simulation& simulation, uint32_t index) {
+  State& state = simulation.state;
+  Wake(state, index);
+  WakeJointed(state, index);
+  std::erase_if(state.constraints, [&](const UserConstraint& user) {
+    return user.body_a == index || user.body_b == index;
+  });
+  const std::vector<uint32_t>& joints = state.body_details[index].joints;
+  while (!joints.empty()) DestroyJoint(simulation, joints.back());
+  for (const uint32_t collider : state.bodies[index].colliders)
+    DestroyCollider(simulation, collider);
+  ReleaseSlot(state, state.bodies[index]);
+  state.targets.erase(index);
+  state.characters.erase(index);
+  simulation.unweighed_bodies.erase(index);
+  state.body_of_id.erase(state.bodies[index].id);
+  state.bodies.Remove(index);
+  state.body_details.Remove(index);
 }
 
 void DestroyJoint(Simulation& simulation, uint32_t joint) {
@@ -88,7 +112,8 @@ void DropUnfitContacts(State& state, uint32_t collider) {
     const Collider& a = state.colliders[contact.collider_a];
     const Collider& b = state.colliders[contact.collider_b];
     if (MayMeet(state, a, b) &&
-        contact.overlap_only == IsOverlapOnly(state, a, b))
+        contact.overlap_only == IsOverlapOnly(state, a, b) &&
+        contact.sensor == (a.sensor || b.sensor))
       continue;
     DestroyContact(state, contacts[i], EndReason::kFiltered);
   }

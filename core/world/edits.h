@@ -32,11 +32,11 @@ absl::Status Unknown(Id id, const char* field = "id") {
 // For an id that the caller chose, or zero.
 template <typename Id>
 absl::Status CheckNewId(const absl::flat_hash_map<Id, uint32_t>& indices, Id id,
-                        const std::string& field = "id") {
+                        uint64_t limit, const std::string& field = "id") {
   const auto number = static_cast<uint64_t>(id);
-  if (number >= kFirstAssignedId) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        field, ": must be below ", kFirstAssignedId, ", but is ", number));
+  if (number >= limit) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(field, ": must be below ", limit, ", but is ", number));
   }
   if (!indices.contains(id)) return absl::OkStatus();
   return absl::AlreadyExistsError(
@@ -54,6 +54,7 @@ uint32_t CreateCollider(Simulation& simulation, uint32_t body,
                         const ColliderDefinition& definition);
 // Leaves its body's list of colliders to the caller.
 void DestroyCollider(Simulation& simulation, uint32_t collider);
+void DestroyBody(Simulation& simulation, uint32_t index);
 void DestroyJoint(Simulation& simulation, uint32_t joint);
 
 // Has the joint's bodies find out anew whether they collide.
@@ -63,6 +64,12 @@ void RevisitJointed(Simulation& simulation, uint32_t joint);
 void Disturb(Simulation& simulation, uint32_t collider);
 // The same for all of a body's colliders and joints, and the body itself.
 void DisturbBody(Simulation& simulation, uint32_t body);
+void ChangeProperties(Simulation& simulation, uint32_t index,
+                      const BodyProperties& properties);
+// Wakes the body too.
+void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
+                   Vec3 angular);
+
 // Catches up with edits to the body's colliders.
 void WeighIfDue(Simulation& simulation, uint32_t body);
 // Ends the collider's contacts that can no longer be as they were made.

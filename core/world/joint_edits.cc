@@ -41,7 +41,8 @@ void WakeBoth(State& state, uint32_t a, uint32_t b) {
 absl::StatusOr<JointId> World::AddJoint(const JointDefinition& definition) {
   State& state = simulation_->state;
   absl::Status status = CheckJoint(state, definition);
-  status.Update(internal::CheckNewId(state.joint_of_id, definition.id));
+  status.Update(internal::CheckNewId(state.joint_of_id, definition.id,
+                                     simulation_->created_with.next_joint_id));
   if (!status.ok()) return status;
   const uint32_t index = state.joints.Add();
   DefineJoint(*simulation_, state.joint_details.Add(), definition);

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "core/contacts/touches.h"
+#include "core/queries/queries.h"
+#include "core/state/contact_graph.h"
 #include "core/world/body_setup.h"
 #include "core/world/edits.h"
 #include "physd/world.h"
@@ -36,6 +38,11 @@ auto ReadById(const absl::flat_hash_map<Id, uint32_t>& indices, Id id,
   const uint32_t index = IndexOf(indices, id);
   if (index == kNone) return Unknown(id);
   return read(index);
+}
+
+internal::Queried ViewAt(const internal::Simulation& simulation,
+                         std::optional<double> tick) {
+  return {simulation.state, simulation.broad_phase, simulation.history, tick};
 }
 
 void AddTouch(const State& state, uint32_t index, std::vector<Touch>& touches) {
@@ -193,16 +200,68 @@ std::vector<Touch> World::Touches() const {
   return InOrder(std::move(touches));
 }
 
-absl::StatusOr<std::vector<Touch>> World::TouchesOf(BodyId id) const {
+std::vector<ColliderPair> World::TouchingPairs() const {
   const State& state = simulation_->state;
-  return ReadById(state.body_of_id, id, [&](uint32_t index) {
-    std::vector<Touch> touches;
-    for (const uint32_t collider : state.bodies[index].colliders) {
-      for (const uint32_t contact : state.colliders[collider].contacts)
-        AddTouch(state, contact, touches);
-    }
-    return InOrder(std::move(touches));
-  });
+  std::vector<ColliderPair> pairs;
+  for (uint32_t i = 0; i < state.contacts.end(); ++i) {
+    const internal::Contact& contact = state.contacts[i];
+    if (contact.touching)
+      pairs.push_back(PairOf(state, contact.collider_a, contact.collider_b));
+  }
+  return pairs;
+}
+
+absl::StatusOr<std::vector<Touch>> World::TouchesOf(
+    BodyId id, std::optional<double> at_tick) const {
+  const State& state = simulation_->state;
+  if (absl::Status status = ViewAt(*simulation_, at_tick).CheckTick();
+      !status.ok())
+    return status;
+  const uint32_t index = state.BodyOrWorld(id);
+  if (index == internal::kWorldBody && !at_tick) return Unknown(id);
+  std::vector<Touch> touches;
+  for (const uint32_t collider : state.bodies[index].colliders) {
+    for (const uint32_t contact : state.colliders[collider].contacts)
+      AddTouch(state, contact, touches);
+  }
+  if (at_tick)
+    simulation_->touch_log.Rewind(id, *at_tick, state.events, touches);
+  return InOrder(std::move(touches));
+}
+
+std::optional<KinematicTarget> World::FindKinematicTarget(BodyId id) const {
+  const State& state = simulation_->state;
+  const auto found = state.targets.find(state.BodyOrWorld(id));
+  return found == state.targets.end() ? std::nullopt
+                                      : std::optional(found->second);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(
+    const RayCast& query, std::optional<double> at_tick) const {
+  return RunQuery(ViewAt(*simulation_, at_tick), query);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(
+    const ShapeCast& query, std::optional<double> at_tick) const {
+  return RunQuery(ViewAt(*simulation_, at_tick), query);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(
+    const Overlap& query, std::optional<double> at_tick) const {
+  return RunQuery(ViewAt(*simulation_, at_tick), query);
+}
+
+absl::StatusOr<std::vector<QueryHit>> World::Query(
+    const ClosestPoint& query, std::optional<double> at_tick) const {
+  return RunQuery(ViewAt(*simulation_, at_tick), query);
+}
+
+void World::ForEachBodyNear(
+    const Vector3& center, const Vector3& half_extents, double distance,
+    absl::FunctionRef<void(BodyId, double gap)> visit) const {
+  internal::ForEachBodyNear(ViewAt(*simulation_, {}),
+                            internal::ToDouble(center),
+                            internal::ToFloat(half_extents), distance, visit);
 }
 
 }  // namespace physd

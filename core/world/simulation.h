@@ -1,4 +1,4 @@
-// What a World holds: its state, and the phases that step it.
+// What a World holds.
 #ifndef PHYSD_CORE_WORLD_SIMULATION_H_
 #define PHYSD_CORE_WORLD_SIMULATION_H_
 
@@ -9,8 +9,11 @@
 #include "core/broad_phase/broad_phase.h"
 #include "core/ccd/path.h"
 #include "core/ccd/sweep.h"
+#include "core/characters/controller.h"
 #include "core/contacts/contact_updater.h"
 #include "core/contacts/overlaps.h"
+#include "core/history/history.h"
+#include "core/history/touch_log.h"
 #include "core/islands/regions.h"
 #include "core/islands/sleep.h"
 #include "core/parallel/team.h"
@@ -21,34 +24,42 @@
 
 namespace physd::internal {
 
-struct Simulation {
+// What a World remembers from one step to the next.
+struct Memory {
   State state;
   uint64_t next_body_id = kFirstAssignedId;
   uint64_t next_collider_id = kFirstAssignedId;
   uint64_t next_joint_id = kFirstAssignedId;
-
+  // Ids below these may be chosen.
+  Progress created_with;
   // Their colliders have changed since their mass was worked out.
   absl::btree_set<uint32_t> unweighed_bodies;
-
   SharedValues<BodyProperties> shared_properties;
   SharedValues<ColliderDefinition> shared_colliders;
   SharedValues<JointDefinition> shared_joints;
 
+  BroadPhase broad_phase;
+  IslandFinder island_finder;
+  History history;
+  TouchLog touch_log;
+
+  // Of the last step.
+  std::vector<uint32_t> moved_bodies;
+  StepProfile profile;
+};
+
+// With the phases that step it, and their scratch space.
+struct Simulation : Memory {
   Team team;
   Regions regions;
-  BroadPhase broad_phase;
+  CharacterController controller;
   ContactUpdater contact_updater;
   Solver solver;
   WriteBack write_back;
   Paths paths;
   OverlapUpdater overlap_updater;
-  IslandFinder island_finder;
-
-  // Of the last step.
   std::vector<SweepImpact> impacts;
-  std::vector<uint32_t> moved_bodies;
   std::vector<Event> delivered_events;
-  StepProfile profile;
 };
 
 void Step(Simulation& simulation, Executor* executor);

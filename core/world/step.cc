@@ -4,8 +4,10 @@
 #include "core/contacts/touches.h"
 #include "core/islands/waking.h"
 #include "core/parallel/stopwatch.h"
+#include "core/world/characters.h"
 #include "core/world/edits.h"
 #include "core/world/kinematic_targets.h"
+#include "core/world/reactions.h"
 #include "core/world/simulation.h"
 
 namespace physd::internal {
@@ -15,13 +17,20 @@ namespace {
 // A smaller step is over before another thread could be woken to help.
 constexpr size_t kLeastWorkToShare = 1500;
 
-void FindPairs(Simulation& simulation) {
+// Characters ride what is on its way to a target.
+void SteerKinematicBodies(Simulation& simulation) {
   State& state = simulation.state;
-  simulation.broad_phase.Fit(simulation.team);
   for (const auto& [body, target] : state.targets)
     AimAtTarget(state, simulation.broad_phase, body);
   simulation.broad_phase.ApplyMoves(state);
-  simulation.broad_phase.FindPairs(state, simulation.team);
+  MoveCharacters(simulation);
+}
+
+void FindPairs(Simulation& simulation) {
+  simulation.broad_phase.Fit(simulation.team);
+  simulation.broad_phase.ApplyMoves(simulation.state);
+  simulation.broad_phase.FindPairs(simulation.state, simulation.team);
+  simulation.regions.Update(simulation.state, simulation.team.size());
 }
 
 void SweepFastBodies(Simulation& simulation) {
@@ -82,6 +91,15 @@ void Rest(Simulation& simulation) {
   CountDownTargets(state);
 }
 
+void Conclude(Simulation& simulation, size_t first_event) {
+  History& history = simulation.history;
+  history.set_within_step(true);
+  history.NoteEnds(simulation.state, simulation.broad_phase.origin());
+  history.Trim(simulation.state);
+  React(simulation, first_event);
+  history.set_within_step(false);
+}
+
 }  // namespace
 
 void Step(Simulation& simulation, Executor* executor) {
@@ -89,13 +107,15 @@ void Step(Simulation& simulation, Executor* executor) {
   StepProfile& profile = simulation.profile;
   Team& team = simulation.team;
   Stopwatch stopwatch;
+  SteerKinematicBodies(simulation);
   ++state.tick;
+  const size_t first_event = state.events.size();
   const size_t work = state.awake_bodies.size() + state.awake_contacts.size() +
                       state.awake_overlaps.size() + state.awake_joints.size();
   team.Gather(work >= kLeastWorkToShare ? executor : nullptr);
 
   FindPairs(simulation);
-  simulation.regions.Update(state, team.size());
+
   profile.broad_phase_seconds = stopwatch.Lap();
   simulation.contact_updater.Run(state, simulation.broad_phase, team);
   ReportDeepOverlaps(state);
@@ -106,6 +126,7 @@ void Step(Simulation& simulation, Executor* executor) {
       state, simulation.contact_updater.bins(), team, profile);
   stopwatch.Lap();
 
+  simulation.history.NoteStarts(state);
   simulation.write_back.Run(state, simulation.solver.bodies(),
                             simulation.broad_phase, team);
   profile.write_back_seconds += stopwatch.Lap();
@@ -118,6 +139,9 @@ void Step(Simulation& simulation, Executor* executor) {
   profile.event_seconds = stopwatch.Lap();
   Rest(simulation);
   profile.sleep_seconds = stopwatch.Lap();
+
+  Conclude(simulation, first_event);
+  profile.event_seconds += stopwatch.Lap();
 }
 
 }  // namespace physd::internal

@@ -38,6 +38,28 @@ absl::Status ValidateMass(const MassOverride& mass) {
       .status();
 }
 
+absl::Status ValidateCharacter(const CharacterSettings& character) {
+  return FieldChecks()
+      .Range("max_slope", character.max_slope, 0, 1.5)
+      .Range("step_height", character.step_height, 0, kLargestCoordinate)
+      .Range("snap_distance", character.snap_distance, 0, kLargestCoordinate)
+      .Range("push_force", character.push_force, 0, kLargestForce)
+      .status();
+}
+
+absl::Status ValidateReaction(const Reaction& reaction) {
+  return FieldChecks()
+      .Range("min_speed", reaction.min_speed, 0, kLargestSpeed)
+      .Range("kick_speed", reaction.kick_speed, -kLargestSpeed, kLargestSpeed)
+      .Range("kick_velocity", reaction.kick_velocity, -kLargestSpeed,
+             kLargestSpeed)
+      .Require("own", reaction.own <= ReactionEffect::kRemove,
+               "is not an effect")
+      .Require("other", reaction.other <= ReactionEffect::kRemove,
+               "is not an effect")
+      .status();
+}
+
 absl::Status ValidateMaterial(const ColliderDefinition& collider) {
   return FieldChecks()
       .Range("density", collider.density, 0, kLargestMass)
@@ -83,7 +105,8 @@ absl::Status Validate(const WorldSettings& settings) {
       .Range("speculative_margin", settings.speculative_margin, 0,
              kLargestCoordinate)
       .Range("sleep_speed", settings.sleep_speed, 0, kLargestSpeed)
-      .Range("sleep_seconds", settings.sleep_seconds, 0, 3600);
+      .Range("sleep_seconds", settings.sleep_seconds, 0, 3600)
+      .Range("history_seconds", settings.history_seconds, 0, 10);
   for (size_t i = 0; i < iterations.size() && checks.status().ok(); ++i) {
     checks.Range("velocity_iterations[" + std::to_string(i) + "]",
                  iterations[i], 1, 64);
@@ -109,6 +132,12 @@ absl::Status Validate(const BodyProperties& properties) {
               ValidateSweep(properties.swept_ccd.value_or(SweptCcd())))
       .Range("sleep_speed", properties.sleep_speed, 0, kLargestSpeed)
       .Range("sleep_seconds", properties.sleep_seconds, 0, 3600)
+      .Require("type",
+               !properties.character || properties.type == BodyType::kKinematic,
+               "must be kinematic for a character")
+      .Nested(
+          "character",
+          ValidateCharacter(properties.character.value_or(CharacterSettings())))
       .status();
 }
 
@@ -140,6 +169,9 @@ absl::Status Validate(const ColliderDefinition& collider, bool planar) {
                    "must not be zero")
           .Range("surface_velocity", collider.surface_velocity, -kLargestSpeed,
                  kLargestSpeed)
+          .Nested("reaction", collider.reaction
+                                  ? ValidateReaction(*collider.reaction)
+                                  : absl::OkStatus())
           .status();
   status.Update(Validate(collider.pose, planar));
   status.Update(ValidateMaterial(collider));

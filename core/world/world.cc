@@ -6,7 +6,7 @@
 
 #include "core/islands/waking.h"
 #include "core/joints/joint_graph.h"
-#include "core/queries/queries.h"
+#include "core/math/field_checks.h"
 #include "core/world/body_setup.h"
 #include "core/world/edits.h"
 #include "core/world/simulation.h"
@@ -17,6 +17,36 @@ namespace physd {
 namespace {
 
 using internal::State;
+
+// Leaves ticks and ids room to grow below 2^53.
+absl::Status CheckProgress(const Progress& progress) {
+  constexpr double kLargest = 0x1p52;
+  return internal::FieldChecks()
+      .Range("tick", progress.tick, 0, kLargest)
+      .Range("next_body_id", progress.next_body_id, kFirstAssignedId, kLargest)
+      .Range("next_collider_id", progress.next_collider_id, kFirstAssignedId,
+             kLargest)
+      .Range("next_joint_id", progress.next_joint_id, kFirstAssignedId,
+             kLargest)
+      .status();
+}
+
+// `tick` is the first that shows the events.
+std::span<const Event> DeliverEvents(internal::Simulation& simulation,
+                                     uint64_t tick) {
+  // A scene's first step can report far more than any other.
+  constexpr size_t kEventsWorthKeeping = 1024;
+  std::vector<Event>& spent = simulation.delivered_events;
+  std::vector<Event>& events = simulation.state.events;
+  if (simulation.history.enabled()) simulation.touch_log.Add(events, tick);
+  simulation.touch_log.ForgetUpTo(simulation.history.oldest_tick());
+  if (spent.capacity() >
+      4 * std::max(spent.size(), events.size()) + kEventsWorthKeeping)
+    spent = std::vector<Event>();
+  spent.clear();
+  std::swap(spent, events);
+  return spent;
+}
 
 // Stored impulses are those of one substep.
 void RescaleImpulses(State& state, float factor) {
@@ -32,14 +62,23 @@ void RescaleImpulses(State& state, float factor) {
 
 }  // namespace
 
-absl::StatusOr<World> World::Create(const WorldSettings& settings) {
-  if (absl::Status status = Validate(settings); !status.ok()) return status;
+absl::StatusOr<World> World::Create(const WorldSettings& settings,
+                                    const Progress& progress) {
+  absl::Status status = Validate(settings);
+  status.Update(CheckProgress(progress));
+  if (!status.ok()) return status;
   auto simulation = std::make_unique<internal::Simulation>();
   State& state = simulation->state;
   state.settings = settings;
   state.tuning = internal::Tuning::From(settings);
   state.bodies.Add();
   state.body_details.Add();
+  state.tick = progress.tick;
+  simulation->created_with = progress;
+  simulation->next_body_id = progress.next_body_id;
+  simulation->next_collider_id = progress.next_collider_id;
+  simulation->next_joint_id = progress.next_joint_id;
+  simulation->history.Restart(state);
   return World(std::move(simulation));
 }
 
@@ -53,26 +92,19 @@ std::span<const Event> World::Step(Executor* executor) {
   const auto& unweighed = simulation_->unweighed_bodies;
   while (!unweighed.empty()) WeighIfDue(*simulation_, *unweighed.begin());
   internal::Step(*simulation_, executor);
-  return FlushEvents();
+  return DeliverEvents(*simulation_, tick());
 }
 
 std::span<const Event> World::FlushEvents() {
-  // A scene's first step can report far more than any other.
-  constexpr size_t kEventsWorthKeeping = 1024;
-  std::vector<Event>& spent = simulation_->delivered_events;
-  if (spent.capacity() >
-      4 * std::max(spent.size(), simulation_->state.events.size()) +
-          kEventsWorthKeeping)
-    spent = std::vector<Event>();
-  spent.clear();
-  std::swap(simulation_->delivered_events, simulation_->state.events);
-  return simulation_->delivered_events;
+  return DeliverEvents(*simulation_, tick() + 1);
 }
 
 bool World::idle() const {
   const State& state = simulation_->state;
   return state.awake_bodies.size() == 1 && !state.contacts_changed &&
-         state.events.empty() && !simulation_->broad_phase.has_moves();
+         state.events.empty() &&
+         (state.characters.empty() || !state.characters_unsettled) &&
+         !simulation_->broad_phase.has_moves();
 }
 
 absl::Status World::SkipTicks(uint64_t count) {
@@ -80,6 +112,8 @@ absl::Status World::SkipTicks(uint64_t count) {
   if (count == 0) return absl::OkStatus();
   simulation_->state.tick += count;
   simulation_->profile = {};
+  simulation_->state.changed_characters.clear();
+  simulation_->history.Trim(simulation_->state);
   return absl::OkStatus();
 }
 
@@ -95,7 +129,8 @@ absl::Status World::SetSettings(const WorldSettings& settings) {
   RescaleImpulses(state, tuning.substep_seconds / state.tuning.substep_seconds);
   state.settings = settings;
   state.tuning = tuning;
-  state.joints_changed = true;
+  state.joints_changed = state.characters_unsettled = true;
+  simulation_->history.Trim(state);
   for (uint32_t body = 0; body < state.bodies.end(); ++body) {
     if (state.body_details[body].properties) ApplyProperties(state, body);
   }
@@ -117,24 +152,6 @@ uint64_t World::tick() const { return simulation_->state.tick; }
 const StepProfile& World::profile() const { return simulation_->profile; }
 const WorldSettings& World::settings() const {
   return simulation_->state.settings;
-}
-
-absl::StatusOr<std::vector<QueryHit>> World::Query(const RayCast& query) const {
-  return RunQuery(simulation_->state, simulation_->broad_phase, query);
-}
-
-absl::StatusOr<std::vector<QueryHit>> World::Query(
-    const ShapeCast& query) const {
-  return RunQuery(simulation_->state, simulation_->broad_phase, query);
-}
-
-absl::StatusOr<std::vector<QueryHit>> World::Query(const Overlap& query) const {
-  return RunQuery(simulation_->state, simulation_->broad_phase, query);
-}
-
-absl::StatusOr<std::vector<QueryHit>> World::Query(
-    const ClosestPoint& query) const {
-  return RunQuery(simulation_->state, simulation_->broad_phase, query);
 }
 
 }  // namespace physd

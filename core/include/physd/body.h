@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "physd/character.h"
 #include "physd/collider.h"
 #include "physd/ids.h"
 #include "physd/vector.h"
@@ -97,6 +98,11 @@ struct BodyProperties {
   std::optional<double> sleep_speed;
   std::optional<double> sleep_seconds;
 
+  // Makes a kinematic body walk.
+  std::optional<CharacterSettings> character;
+  // It stops where it is. Nothing meets or finds it, and its joints go slack.
+  bool disabled = false;
+
   bool operator==(const BodyProperties&) const = default;
 };
 
@@ -121,6 +127,12 @@ struct BodyState {
   bool sleeping = false;
 
   bool operator==(const BodyState&) const = default;
+};
+
+// A move that is under way. See World::SetKinematicTarget.
+struct KinematicTarget {
+  Pose pose;
+  int ticks_left = 0;
 };
 
 }  // namespace physd

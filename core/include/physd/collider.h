@@ -28,6 +28,25 @@ struct CollisionFilter {
   bool operator==(const CollisionFilter&) const = default;
 };
 
+enum class ReactionEffect : uint8_t { kNone, kDisable, kRemove };
+
+// What a collider does at the end of a step in which a touch of it starts.
+struct Reaction {
+  // The other collider must share a bit of its layers with this.
+  uint32_t mask = UINT32_MAX;
+  // The least approach speed.
+  double min_speed = 0;
+  // Added to the velocity of the other body, if that is dynamic or a character:
+  // away along the normal, and in this collider's frame.
+  double kick_speed = 0;
+  Vector3 kick_velocity;
+  // On the two bodies.
+  ReactionEffect own = ReactionEffect::kNone;
+  ReactionEffect other = ReactionEffect::kNone;
+
+  bool operator==(const Reaction&) const = default;
+};
+
 struct ColliderDefinition {
   ColliderId id{};
   Shape shape;
@@ -55,6 +74,9 @@ struct ColliderDefinition {
   std::optional<Vector3> one_way_normal;
   // In the collider's frame: a conveyor belt's velocity.
   Vector3 surface_velocity;
+  std::optional<Reaction> reaction;
+  // Nothing meets or finds it while its body is a character that crouches.
+  bool standing_only = false;
 
   bool operator==(const ColliderDefinition&) const = default;
 };

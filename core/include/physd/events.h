@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <variant>
+#include <vector>
 
 #include "physd/ids.h"
 #include "physd/joint.h"
@@ -75,8 +76,27 @@ struct DeepOverlap {
   bool operator==(const DeepOverlap&) const = default;
 };
 
+// By the reaction of the collider `cause`. The ends of its touches come first.
+struct BodyDisabled {
+  BodyId body{};
+  ColliderId cause{};
+
+  bool operator==(const BodyDisabled&) const = default;
+};
+
+// Likewise, with what went with it.
+struct BodyRemoved {
+  BodyId body{};
+  ColliderId cause{};
+  std::vector<ColliderId> colliders;
+  std::vector<JointId> joints;
+
+  bool operator==(const BodyRemoved&) const = default;
+};
+
+// Later releases may add kinds.
 using Event = std::variant<CollisionStarted, CollisionEnded, Impact,
-                           JointBroken, DeepOverlap>;
+                           JointBroken, DeepOverlap, BodyDisabled, BodyRemoved>;
 
 }  // namespace physd
 

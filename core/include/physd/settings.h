@@ -49,6 +49,9 @@ struct WorldSettings {
   std::optional<double> sleep_speed;
   double sleep_seconds = 0.5;
 
+  // How far back queries can look, 0 to 10.
+  double history_seconds = 0;
+
   bool operator==(const WorldSettings&) const = default;
 };
 

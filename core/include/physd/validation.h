@@ -24,6 +24,8 @@ absl::Status Validate(const BodyProperties& properties);
 absl::Status Validate(const BodyDefinition& body, bool planar);
 absl::Status Validate(const ColliderDefinition& collider, bool planar);
 absl::Status Validate(const JointDefinition& joint);
+absl::Status Validate(const CharacterInput& input);
+absl::Status Validate(const CharacterState& state);
 
 // Coordinates lie within 1e9. In a planar world, a rotation is about z.
 absl::Status Validate(const Pose& pose, bool planar);

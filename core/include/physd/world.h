@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -44,6 +46,18 @@ struct StepProfile {
   int colors = 0;
 };
 
+// Builds of one revision give the same bits, and read each other's caches.
+inline constexpr uint32_t kEngineRevision = 1;
+
+// How far a world has come.
+struct Progress {
+  uint64_t tick = 0;
+  // The ids that it will assign next.
+  uint64_t next_body_id = kFirstAssignedId;
+  uint64_t next_collider_id = kFirstAssignedId;
+  uint64_t next_joint_id = kFirstAssignedId;
+};
+
 // A rigid-body world. The same calls give the same bits on any number of
 // threads and any SIMD width. Const methods may run at the same time as each
 // other; any other call needs the world to itself.
@@ -53,7 +67,16 @@ struct StepProfile {
 // affects. In a planar world, motion out of the plane is ignored.
 class World {
  public:
-  static absl::StatusOr<World> Create(const WorldSettings& settings = {});
+  // To rebuild a world, pass its progress. The ids that it had assigned can
+  // then
+  // be chosen.
+  static absl::StatusOr<World> Create(const WorldSettings& settings = {},
+                                      const Progress& progress = {});
+
+  // A copy goes on bit for bit, and shares only shapes, hooks and constraints.
+  // Assigning reuses memory, which suits rollback.
+  World(const World& other);
+  World& operator=(const World& other);
 
   World(World&&) noexcept;
   World& operator=(World&&) noexcept;
@@ -78,6 +101,15 @@ class World {
   // A hash of the bodies' ids, poses, velocities and sleep.
   uint64_t StateHash() const;
 
+  Progress progress() const;
+  // All that the world knows beyond its definitions, its history and its
+  // events.
+  std::string SaveCaches() const;
+  // Makes a world go on bit for bit like the one that saved `caches`. It must
+  // have that one's kEngineRevision, progress, settings, bodies, joints,
+  // kinematic targets and character states.
+  absl::Status LoadCaches(std::string_view caches);
+
   const WorldSettings& settings() const;
   absl::Status SetSettings(const WorldSettings& settings);
   void SetHooks(StepHooks hooks);
@@ -87,8 +119,9 @@ class World {
   absl::Status RemoveBody(BodyId id);
   absl::Status SetProperties(BodyId id, const BodyProperties& properties);
   absl::Status Teleport(BodyId id, const Pose& pose);
-  // An absent part is kept. Ends a move to a target; does nothing to a static
-  // body.
+  // An absent part is kept. Ends a move to a target, throws a character into
+  // the
+  // air, and does nothing to a static or disabled body.
   absl::Status SetVelocity(BodyId id, const std::optional<Vector3>& linear,
                            const std::optional<Vector3>& angular);
   // Moves a kinematic body to `target` evenly over `ticks` steps (at least 1),
@@ -100,6 +133,15 @@ class World {
                             const std::optional<Vector3>& point = {});
   absl::Status ApplyAngularImpulse(BodyId id, const Vector3& impulse);
   absl::Status Wake(BodyId id);
+
+  // These give FAILED_PRECONDITION for a body that is not a character. A jump
+  // that no step has seen outlasts later inputs.
+  absl::Status SetCharacterInput(BodyId id, const CharacterInput& input);
+  absl::Status SetCharacterState(BodyId id, const CharacterState& state);
+  absl::StatusOr<CharacterState> GetCharacterState(BodyId id) const;
+  // Those whose state the last step changed. One may be listed twice, or be
+  // gone.
+  std::span<const BodyId> changed_characters() const;
 
   absl::StatusOr<ColliderId> AddCollider(BodyId body,
                                          const ColliderDefinition& definition);
@@ -131,6 +173,7 @@ class World {
   absl::StatusOr<BodyProperties> GetProperties(BodyId id) const;
   absl::StatusOr<BodyState> GetState(BodyId id) const;
   absl::StatusOr<MassProperties> GetMass(BodyId id) const;
+  std::optional<KinematicTarget> FindKinematicTarget(BodyId id) const;
   absl::StatusOr<std::vector<JointId>> GetJointsOf(BodyId id) const;
   absl::StatusOr<ColliderDefinition> GetCollider(ColliderId id) const;
   absl::StatusOr<BodyId> GetBodyOf(ColliderId id) const;
@@ -139,13 +182,29 @@ class World {
 
   // The pairs that have started and not ended, in order of their ids.
   std::vector<Touch> Touches() const;
-  absl::StatusOr<std::vector<Touch>> TouchesOf(BodyId id) const;
+  // The same, cheaper, and in no set order.
+  std::vector<ColliderPair> TouchingPairs() const;
+  // At a past tick, only the pairs are filled in.
+  absl::StatusOr<std::vector<Touch>> TouchesOf(
+      BodyId id, std::optional<double> at_tick = {}) const;
 
-  // Queries see every edit at once.
-  absl::StatusOr<std::vector<QueryHit>> Query(const RayCast& query) const;
-  absl::StatusOr<std::vector<QueryHit>> Query(const ShapeCast& query) const;
-  absl::StatusOr<std::vector<QueryHit>> Query(const Overlap& query) const;
-  absl::StatusOr<std::vector<QueryHit>> Query(const ClosestPoint& query) const;
+  // Queries see every edit at once. With `at_tick` they see the world as that
+  // step left it, or part of the way to the next; OUT_OF_RANGE outside the
+  // history.
+  absl::StatusOr<std::vector<QueryHit>> Query(
+      const RayCast& query, std::optional<double> at_tick = {}) const;
+  absl::StatusOr<std::vector<QueryHit>> Query(
+      const ShapeCast& query, std::optional<double> at_tick = {}) const;
+  absl::StatusOr<std::vector<QueryHit>> Query(
+      const Overlap& query, std::optional<double> at_tick = {}) const;
+  absl::StatusOr<std::vector<QueryHit>> Query(
+      const ClosestPoint& query, std::optional<double> at_tick = {}) const;
+
+  // Visits each collider whose bounding box is within `distance` of a box along
+  // the world's axes, disabled ones too, with its body and that gap.
+  void ForEachBodyNear(const Vector3& center, const Vector3& half_extents,
+                       double distance,
+                       absl::FunctionRef<void(BodyId, double gap)> visit) const;
 
  private:
   explicit World(std::unique_ptr<internal::Simulation> simulation);

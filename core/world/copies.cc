@@ -1,0 +1,69 @@
+// Copying a world, and saving what its definitions leave out.
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "core/caches/caches.h"
+#include "core/world/edits.h"
+#include "core/world/simulation.h"
+#include "physd/world.h"
+
+namespace physd {
+
+World::World(const World& other)
+    : simulation_(std::make_unique<internal::Simulation>()) {
+  *this = other;
+}
+
+World& World::operator=(const World& other) {
+  if (simulation_ == nullptr)
+    simulation_ = std::make_unique<internal::Simulation>();
+  static_cast<internal::Memory&>(*simulation_) = *other.simulation_;
+  // The solver's list of them is of the world that was here.
+  simulation_->state.joints_changed = true;
+  return *this;
+}
+
+Progress World::progress() const {
+  return {simulation_->state.tick, simulation_->next_body_id,
+          simulation_->next_collider_id, simulation_->next_joint_id};
+}
+
+std::string World::SaveCaches() const {
+  const internal::Simulation& simulation = *simulation_;
+  internal::Writer writer;
+  WriteCaches(simulation.state, simulation.broad_phase, writer);
+  writer(simulation.island_finder.last_search,
+         static_cast<uint32_t>(simulation.unweighed_bodies.size()));
+  for (const uint32_t body : simulation.unweighed_bodies)
+    writer(simulation.state.bodies[body].id);
+  return std::move(writer).Finish();
+}
+
+absl::Status World::LoadCaches(std::string_view caches) {
+  internal::Reader reader(caches);
+  internal::State state;
+  internal::BroadPhase broad_phase;
+  ReadCaches(simulation_->state, reader, state, broad_phase);
+  const auto last_search = reader.Next<uint64_t>();
+  absl::btree_set<uint32_t> unweighed;
+  for (uint32_t left = reader.Count(); left > 0; --left) {
+    const uint32_t body =
+        internal::IndexOf(state.body_of_id, reader.Next<BodyId>());
+    if (reader.Require(body != internal::kNone)) unweighed.insert(body);
+  }
+  if (!reader.Require(reader.at_end())) {
+    return absl::InvalidArgumentError(
+        "caches: are damaged, or are not of this world");
+  }
+  simulation_->state = std::move(state);
+  simulation_->broad_phase = std::move(broad_phase);
+  simulation_->island_finder.last_search = last_search;
+  simulation_->unweighed_bodies = std::move(unweighed);
+  simulation_->moved_bodies.clear();
+  simulation_->history.Restart(simulation_->state);
+  simulation_->touch_log = {};
+  return absl::OkStatus();
+}
+
+}  // namespace physd

@@ -1,0 +1,16 @@
+#ifndef PHYSD_CORE_WORLD_REACTIONS_H_
+#define PHYSD_CORE_WORLD_REACTIONS_H_
+
+#include <cstddef>
+
+#include "core/world/simulation.h"
+
+namespace physd::internal {
+
+// Does what the colliders ask for, in the touches that started among the events
+// from `first_event` on. All are decided before any is done.
+void React(Simulation& simulation, size_t first_event);
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_WORLD_REACTIONS_H_
