@@ -36,6 +36,7 @@ if(PHYSD_BUILD_SERVER)
   add_subdirectory(server)
   add_subdirectory(clients/cpp)
   add_subdirectory(clients/physctl)
+  add_subdirectory(clients/examples)
 endif()
 
 if(PHYSD_BUILD_TESTS)

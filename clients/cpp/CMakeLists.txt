@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-add_library(physd_client STATIC client.cc collision_ledger.cc upload.cc)
+add_library(physd_client STATIC client.cc collision_ledger.cc poses.cc streams.cc
+  upload.cc)
 add_library(physd::client ALIAS physd_client)
 target_include_directories(physd_client
   PUBLIC include

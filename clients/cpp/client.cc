@@ -1,12 +1,10 @@
 #include "physd/client.h"
 
-#include <deque>
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "clients/cpp/collision_ledger.h"
+#include "clients/cpp/connection.h"
 #include "clients/cpp/upload.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -15,102 +13,15 @@
 namespace physd {
 namespace {
 
-using Stub = v1::WorldService::Stub;
-
 constexpr int kMaxResponseBytes = std::numeric_limits<int>::max();
 
-absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          status.error_message()};
+absl::StatusOr<v1::Scene> ParseScene(const absl::StatusOr<std::string>& bytes) {
+  if (!bytes.ok()) return bytes.status();
+  if (v1::Scene scene; scene.ParseFromString(*bytes)) return scene;
+  return absl::DataLossError("the parts of the scene do not parse");
 }
 
 }  // namespace
-
-class FrameStream::Reader {
- public:
-  Reader(std::shared_ptr<Stub> stub, const v1::WatchWorldsRequest& request)
-      : stub_(std::move(stub)),
-        stream_(stub_->WatchWorlds(&context_, request)) {}
-
-  ~Reader() {
-    Cancel();
-    while (stream_) Receive();
-  }
-
-  std::optional<v1::Frame> Next() {
-    while (ready_.empty() && stream_) Receive();
-    if (ready_.empty()) return std::nullopt;
-    v1::Frame frame = std::move(ready_.front());
-    ready_.pop_front();
-    ledgers_[frame.world()].Reconcile(frame);
-    return frame;
-  }
-
-  const absl::Status& status() const { return status_; }
-  void Cancel() { context_.TryCancel(); }
-
- private:
-  void Receive() {
-    v1::WatchWorldsResponse response;
-    if (!stream_->Read(&response)) {
-      status_.Update(FromGrpc(stream_->Finish()));
-      stream_.reset();
-      return;
-    }
-    if (!status_.ok()) return;
-    for (v1::Frame& frame : *response.mutable_frames()) {
-      ready_.push_back(std::move(frame));
-    }
-    parts_ += response.frame_part().data();
-    if (response.frame_part().last() &&
-        !ready_.emplace_back().ParseFromString(std::exchange(parts_, {}))) {
-      ready_.pop_back();
-      status_ = absl::DataLossError("the parts of a frame do not parse");
-      Cancel();
-    }
-  }
-
-  std::shared_ptr<Stub> stub_;
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReader<v1::WatchWorldsResponse>> stream_;
-  absl::Status status_;
-  std::string parts_;
-  std::deque<v1::Frame> ready_;
-  std::map<std::string, client::CollisionLedger> ledgers_;
-};
-
-FrameStream::FrameStream(std::unique_ptr<Reader> reader)
-    : reader_(std::move(reader)) {}
-FrameStream::FrameStream(FrameStream&&) noexcept = default;
-FrameStream& FrameStream::operator=(FrameStream&&) noexcept = default;
-FrameStream::~FrameStream() = default;
-
-std::optional<v1::Frame> FrameStream::Next() { return reader_->Next(); }
-const absl::Status& FrameStream::status() const { return reader_->status(); }
-void FrameStream::Cancel() { reader_->Cancel(); }
-
-struct Client::Connection {
-  void SetDeadline(grpc::ClientContext& context) const {
-    if (timeout)
-      context.set_deadline(std::chrono::system_clock::now() + *timeout);
-  }
-
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(
-      grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                   Response*),
-      const Request& request) const {
-    grpc::ClientContext context;
-    SetDeadline(context);
-    Response response;
-    const grpc::Status status = (*stub.*method)(&context, request, &response);
-    if (!status.ok()) return FromGrpc(status);
-    return response;
-  }
-
-  std::shared_ptr<Stub> stub;
-  std::optional<std::chrono::milliseconds> timeout;
-};
 
 Client::Client(const ClientOptions& options)
     : connection_(std::make_shared<Connection>()) {
@@ -189,31 +100,55 @@ absl::StatusOr<v1::StepWorldResponse> Client::StepWorld(
   return connection_->Call(&Stub::StepWorld, request);
 }
 
-FrameStream Client::WatchWorlds(const v1::WatchWorldsRequest& request) const {
-  return FrameStream(
-      std::make_unique<FrameStream::Reader>(connection_->stub, request));
+absl::StatusOr<v1::RenewLeaseResponse> Client::RenewLease(
+    const v1::RenewLeaseRequest& request) const {
+  return connection_->Call(&Stub::RenewLease, request);
+}
+
+absl::StatusOr<v1::SaveWorldResponse> Client::SaveWorld(
+    const v1::SaveWorldRequest& request) const {
+  return connection_->Call(&Stub::SaveWorld, request);
+}
+
+absl::StatusOr<v1::DeleteSaveResponse> Client::DeleteSave(
+    const v1::DeleteSaveRequest& request) const {
+  return connection_->Call(&Stub::DeleteSave, request);
+}
+
+absl::StatusOr<v1::RestoreWorldResponse> Client::RestoreWorld(
+    const v1::RestoreWorldRequest& request) const {
+  return connection_->Call(&Stub::RestoreWorld, request);
+}
+
+absl::StatusOr<v1::ForkWorldResponse> Client::ForkWorld(
+    const v1::ForkWorldRequest& request) const {
+  return connection_->Call(&Stub::ForkWorld, request);
+}
+
+absl::StatusOr<std::string> Client::SnapshotWorld(
+    const v1::SnapshotWorldRequest& request) const {
+  return connection_->Download(&Stub::SnapshotWorld, request,
+                               &v1::SnapshotWorldResponse::part);
+}
+
+absl::StatusOr<v1::Scene> Client::ExportScene(
+    const v1::ExportSceneRequest& request) const {
+  return ParseScene(connection_->Download(&Stub::ExportScene, request,
+                                          &v1::ExportSceneResponse::part));
 }
 
 absl::StatusOr<ImportedScene> Client::ImportScene(
     const v1::ImportSceneRequest& request) const {
-  grpc::ClientContext context;
-  connection_->SetDeadline(context);
-  const auto stream = connection_->stub->ImportScene(&context, request);
-  ImportedScene imported;
-  std::string bytes;
-  for (v1::ImportSceneResponse response; stream->Read(&response);) {
-    bytes += response.scene_part().data();
-    imported.warnings.insert(imported.warnings.end(),
-                             response.warnings().begin(),
-                             response.warnings().end());
-  }
-  if (const grpc::Status status = stream->Finish(); !status.ok()) {
-    return FromGrpc(status);
-  }
-  if (!imported.scene.ParseFromString(bytes)) {
-    return absl::DataLossError("the parts of the scene do not parse");
-  }
-  return imported;
+  std::vector<std::string> warnings;
+  absl::StatusOr<v1::Scene> scene = ParseScene(connection_->Download(
+      &Stub::ImportScene, request,
+      [&](const v1::ImportSceneResponse& response) -> const v1::Part& {
+        warnings.insert(warnings.end(), response.warnings().begin(),
+                        response.warnings().end());
+        return response.scene_part();
+      }));
+  if (!scene.ok()) return scene.status();
+  return ImportedScene{*std::move(scene), std::move(warnings)};
 }
 
 absl::StatusOr<ImportedScene> Client::ImportSceneFile(

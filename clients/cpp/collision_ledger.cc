@@ -7,8 +7,8 @@ namespace {
 
 template <typename Message>
 auto PairOf(const Message& message) {
-  return std::tuple(message.collider_a(), message.collider_b(),
-                    message.sensor());
+  return std::tuple(message.body_a(), message.body_b(), message.collider_a(),
+                    message.collider_b(), message.sensor());
 }
 
 v1::CollisionEnded EndOf(const v1::Contact& contact) {
@@ -54,11 +54,12 @@ void CollisionLedger::Reconcile(v1::Frame& frame) {
 }
 
 void CollisionLedger::MakeUpEvents(v1::Frame& frame) const {
-  // In another epoch the same ids may be other things, so no touch goes on.
-  const bool same_epoch = frame.epoch() == epoch_;
+  // In another world the same ids may be other things, so no touch goes on.
+  const bool same_world =
+      frame.epoch() == epoch_ || frame.whole() == v1::WHOLE_REASON_RESTORED;
   std::set<Pair> touching;
   std::set<uint64_t> colliders;
-  if (same_epoch) {
+  if (same_world) {
     for (const auto& contact : frame.contacts())
       touching.insert(PairOf(contact));
     for (const auto& collider : frame.colliders())
@@ -72,7 +73,7 @@ void CollisionLedger::MakeUpEvents(v1::Frame& frame) const {
            frame);
   }
   for (const v1::Contact& contact : frame.contacts()) {
-    if (same_epoch && open_.contains(PairOf(contact))) continue;
+    if (same_world && open_.contains(PairOf(contact))) continue;
     *AddEvent(frame).mutable_collision_started() = contact;
   }
 }

@@ -17,8 +17,8 @@ class CollisionLedger {
   void Reconcile(v1::Frame& frame);
 
  private:
-  // Both colliders, and whether either is a sensor.
-  using Pair = std::tuple<uint64_t, uint64_t, bool>;
+  // Both bodies, both colliders, and whether either is a sensor.
+  using Pair = std::tuple<uint64_t, uint64_t, uint64_t, uint64_t, bool>;
 
   void MakeUpEvents(v1::Frame& frame) const;
 

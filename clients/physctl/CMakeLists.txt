@@ -4,6 +4,7 @@ add_executable(physctl
   inspect.cc
   main.cc
   output.cc
+  snapshots.cc
   stepping.cc
   watch.cc
   worlds.cc)

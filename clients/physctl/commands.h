@@ -44,6 +44,17 @@ absl::StatusOr<v1::ListBodiesResponse> AllBodies(const Client& client,
 absl::Status Apply(const Invocation& call);
 absl::Status Query(const Invocation& call);
 
+// snapshots.cc
+absl::Status Save(const Invocation& call);
+absl::Status Forget(const Invocation& call);
+absl::Status Snapshot(const Invocation& call);
+absl::Status Restore(const Invocation& call);
+absl::Status Fork(const Invocation& call);
+absl::Status Export(const Invocation& call);
+absl::Status Record(const Invocation& call);
+// Nothing if the file is not a snapshot or a recording.
+std::optional<std::string> ReadIfSnapshot(const std::string& file);
+
 // watch.cc
 absl::Status Watch(const Invocation& call);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "clients/physctl/commands.h"
 #include "clients/physctl/output.h"
 
@@ -41,8 +42,10 @@ absl::Status Show(const Invocation& call,
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::World> FetchWorld(const Invocation& call) {
+absl::StatusOr<v1::World> FetchWorld(const Invocation& call,
+                                     bool with_hash = false) {
   v1::GetWorldRequest request;
+  request.set_include_state_hash(with_hash);
   request.set_name(call.words()[0]);
   const auto response = call.client.GetWorld(request);
   if (!response.ok()) return response.status();
@@ -76,6 +79,11 @@ void PrintWorld(const v1::World& world) {
               {"colliders", absl::StrCat(world.collider_count())},
               {"joints", absl::StrCat(world.joint_count())},
               {"watchers", absl::StrCat(world.subscriber_count())},
+              {"saves", absl::StrJoin(world.saves(), " ")},
+              {"lease", world.lease_seconds() > 0
+                            ? absl::StrCat(world.lease_seconds(), " s")
+                            : "none"},
+              {"state hash", world.state_hash()},
               {"settings"}});
   PrintIndentedJson(world.settings());
 }
@@ -166,7 +174,7 @@ absl::Status Get(const Invocation& call) {
     request.set_id(arguments.Count("joint", 0));
     return Show(call, call.client.GetJoint(request), PrintIndentedJson);
   }
-  return Show(call, FetchWorld(call), PrintWorld);
+  return Show(call, FetchWorld(call, /*with_hash=*/true), PrintWorld);
 }
 
 absl::Status Profile(const Invocation& call) {

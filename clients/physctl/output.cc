@@ -187,6 +187,14 @@ std::string Narrator::Describe(const v1::Event& event) const {
       return absl::StrCat(Both(event.deep_overlap()), " start ",
                           Decimal(event.deep_overlap().depth()),
                           " deep inside each other");
+    case v1::Event::kBodyDisabled:
+      return absl::StrCat(Name(event.body_disabled().body()),
+                          " is disabled by collider ",
+                          event.body_disabled().cause());
+    case v1::Event::kBodyRemoved:
+      return absl::StrCat(Name(event.body_removed().body()),
+                          " is removed by collider ",
+                          event.body_removed().cause());
     case v1::Event::kBatchFinished:
       return DescribeBatch(event.batch_finished());
     default:

@@ -1,10 +1,7 @@
 // The command that prints the frames of worlds as they arrive.
 #include <algorithm>
-#include <chrono>
-#include <condition_variable>
 #include <iostream>
 #include <map>
-#include <mutex>
 #include <set>
 #include <thread>
 #include <vector>
@@ -12,38 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "clients/physctl/commands.h"
 #include "clients/physctl/output.h"
+#include "clients/physctl/timer.h"
 
 namespace physd::physctl {
 namespace {
-
-template <typename Numbers>
-void Unpack(const Numbers& numbers, int index, v1::Vector3* vector) {
-  vector->set_x(numbers[3 * index]);
-  vector->set_y(numbers[3 * index + 1]);
-  vector->set_z(numbers[3 * index + 2]);
-}
-
-// In order of id.
-std::vector<v1::BodyState> StatesOf(const v1::Poses& poses) {
-  const std::set<uint64_t> sleeping(poses.sleeping_ids().begin(),
-                                    poses.sleeping_ids().end());
-  std::vector<v1::BodyState> states(poses.ids_size());
-  for (int i = 0; i < poses.ids_size(); ++i) {
-    v1::BodyState& state = states[i];
-    state.set_id(poses.ids(i));
-    state.set_sleeping(sleeping.contains(state.id()));
-    Unpack(poses.positions(), i, state.mutable_position());
-    state.mutable_rotation()->set_x(poses.rotations(4 * i));
-    state.mutable_rotation()->set_y(poses.rotations(4 * i + 1));
-    state.mutable_rotation()->set_z(poses.rotations(4 * i + 2));
-    state.mutable_rotation()->set_w(poses.rotations(4 * i + 3));
-    if (poses.linear_velocities().empty()) continue;
-    Unpack(poses.linear_velocities(), i, state.mutable_linear_velocity());
-    Unpack(poses.angular_velocities(), i, state.mutable_angular_velocity());
-  }
-  std::ranges::sort(states, {}, &v1::BodyState::id);
-  return states;
-}
 
 // Prints one world's frames for people.
 class FramePrinter {
@@ -79,6 +48,10 @@ class FramePrinter {
   void PrintWhole(const v1::Frame& frame) {
     if (frame.whole() == v1::WHOLE_REASON_LAGGED) {
       Say("fell behind and lost events; starting again from the whole world");
+    }
+    if (frame.whole() == v1::WHOLE_REASON_RESTORED) {
+      Say("restored from a snapshot");
+      next_pose_tick_ = 0;
     }
     Say(absl::StrCat(Counted(frame.bodies_size(), "body", "bodies"), ", ",
                      Counted(frame.joints_size(), "joint", "joints"), ", ",
@@ -135,18 +108,6 @@ class FramePrinter {
   uint64_t dropped_ticks_ = 0;
   bool paused_ = false;
 };
-
-// Cancels the stream after a time, unless it is destroyed first.
-std::jthread CancelAfter(double seconds, FrameStream& stream) {
-  return std::jthread([seconds, &stream](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(
-        lock, stop, std::chrono::duration<double>(seconds),
-        [] { return false; });
-    stream.Cancel();
-  });
-}
 
 }  // namespace
 

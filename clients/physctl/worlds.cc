@@ -41,12 +41,15 @@ absl::Status Announce(const Invocation& call, const char* verb,
 absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
     const Invocation& call, const std::string& file,
     v1::CreateWorldRequest request) {
-  absl::StatusOr<ImportedScene> imported = call.client.ImportSceneFile(
-      file, {.meshes_as_static = call.arguments.Has("meshes-as-static")});
-  if (!imported.ok()) return AboutFile(file, imported.status());
-  for (const auto& warning : imported->warnings) Warn(InFile(file, warning));
-
-  *request.mutable_scene() = std::move(imported->scene);
+  if (std::optional<std::string> snapshot = ReadIfSnapshot(file)) {
+    request.set_snapshot(*std::move(snapshot));
+  } else {
+    absl::StatusOr<ImportedScene> imported = call.client.ImportSceneFile(
+        file, {.meshes_as_static = call.arguments.Has("meshes-as-static")});
+    if (!imported.ok()) return AboutFile(file, imported.status());
+    for (const auto& warning : imported->warnings) Warn(InFile(file, warning));
+    *request.mutable_scene() = std::move(imported->scene);
+  }
   auto created = call.client.CreateWorld(request);
   if (!created.ok()) return AboutFile(file, created.status());
   for (const auto& warning : created->warnings()) Warn(InFile(file, warning));
@@ -57,6 +60,7 @@ absl::Status Create(const Invocation& call) {
   v1::CreateWorldRequest request;
   request.set_name(call.words()[0]);
   request.set_paused(call.arguments.Has("paused"));
+  request.set_lease_seconds(call.arguments.Seconds("lease").value_or(0));
   const auto created = call.words().size() > 1
                            ? CreateFromFile(call, call.words()[1], request)
                            : call.client.CreateWorld(request);

@@ -7,6 +7,6 @@ add_executable(physd
   serve.cc
   simulate.cc
   text_reporter.cc)
-target_link_libraries(physd PRIVATE physd_rpc absl::str_format spdlog::spdlog)
+target_link_libraries(physd PRIVATE physd_rpc absl::cleanup absl::str_format spdlog::spdlog)
 target_compile_definitions(physd PRIVATE PHYSD_VERSION="${PROJECT_VERSION}")
 physd_build_as_unit(physd)

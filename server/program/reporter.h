@@ -25,7 +25,7 @@ class Reporter {
 // One line of protobuf JSON for each report.
 std::unique_ptr<Reporter> MakeJsonReporter();
 // A few lines for people to read.
-std::unique_ptr<Reporter> MakeTextReporter();
+std::unique_ptr<Reporter> MakeTextReporter(uint64_t first_tick);
 
 }  // namespace physd::program
 

@@ -1,10 +1,14 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
+#include <fstream>
 #include <memory>
 #include <string>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
@@ -12,6 +16,7 @@
 #include "server/scene/describe.h"
 #include "server/scene/scene_file.h"
 #include "server/scene/simulation.h"
+#include "server/scene/snapshot.h"
 #include "server/scene/write_messages.h"
 
 namespace physd::program {
@@ -19,10 +24,12 @@ namespace {
 
 struct SimulateOptions {
   std::string file;
-  int64_t ticks = 600;
+  // Zero is the default.
+  int64_t ticks = 0;
   // Zero is only after the last tick.
   int64_t every = 0;
   int64_t threads = 0;
+  std::string snapshot_out;
   bool json = false;
   bool profile = false;
   bool meshes_as_static = false;
@@ -54,16 +61,44 @@ class WarningPrinter {
   int64_t count_ = 0;
 };
 
-absl::StatusOr<std::unique_ptr<scene::Simulation>> LoadSimulation(
-    const SimulateOptions& options, WarningPrinter& warnings) {
-  const absl::StatusOr<gltf::Imported> imported = scene::ReadSceneFile(
-      options.file, {.meshes_as_static = options.meshes_as_static});
+absl::StatusOr<scene::Restored> LoadSimulation(const SimulateOptions& options,
+                                               WarningPrinter& warnings) {
+  absl::StatusOr<std::string> content = scene::ReadWholeFile(options.file);
+  if (!content.ok()) return content.status();
+  v1::CreateWorldResponse loaded;
+  const absl::Cleanup print_warnings = [&] {
+    warnings.Print(loaded.warnings());
+  };
+  if (scene::IsSnapshot(*content))
+    return scene::ReadSnapshot(*content, loaded,
+                               std::make_shared<scene::ShapeStore>());
+
+  const absl::StatusOr<gltf::Imported> imported =
+      scene::ParseSceneFile(options.file, *std::exchange(content, ""),
+                            {.meshes_as_static = options.meshes_as_static});
   if (!imported.ok()) return imported.status();
   warnings.Print(imported->warnings);
-  v1::CreateWorldResponse loaded;
   auto simulation = scene::Simulation::Load(imported->scene, loaded);
-  warnings.Print(loaded.warnings());
-  return simulation;
+  if (!simulation.ok()) return simulation.status();
+  return scene::Restored{*std::move(simulation)};
+}
+
+// An earlier file of that name stays until the new one is whole.
+int SaveSnapshot(const scene::Simulation& simulation, const std::string& path) {
+  const std::string partial = path + ".partial";
+  std::ofstream file(partial, std::ios::binary);
+  file << scene::WriteSnapshot(simulation);
+  file.close();
+  if (file && std::rename(partial.c_str(), path.c_str()) == 0) return 0;
+  absl::FPrintF(stderr, "physd: %s: cannot be written: %s\n", path,
+                std::strerror(errno));
+  std::remove(partial.c_str());
+  return kFailure;
+}
+
+bool DiffersFromExpected(const v1::Event& event) {
+  return event.batch_finished().code() ==
+         static_cast<int>(absl::StatusCode::kDataLoss);
 }
 
 void FinishReport(const scene::Simulation& simulation, bool with_profile,
@@ -79,46 +114,62 @@ void FinishReport(const scene::Simulation& simulation, bool with_profile,
   reporter.End(summary);
 }
 
-int StepAndReport(scene::Simulation& simulation, const SimulateOptions& options,
+int StepAndReport(const scene::Restored& start, const SimulateOptions& options,
                   Reporter& reporter) {
+  constexpr uint64_t kDefaultTicks = 600;
+  scene::Simulation& simulation = *start.simulation;
   const std::unique_ptr<Executor> pool =
       MakeThreadPool(static_cast<int>(options.threads));
-  const int64_t every = options.every == 0 ? options.ticks : options.every;
-  for (int64_t tick = 0; tick < options.ticks;) {
-    const int64_t report_tick = std::min(tick + every, options.ticks);
+  uint64_t tick = simulation.world().tick();
+  const uint64_t end =
+      options.ticks > 0 ? tick + options.ticks
+                        : start.recorded_until.value_or(tick + kDefaultTicks);
+  do {
+    const uint64_t report_tick =
+        options.every == 0 ? end
+                           : std::min<uint64_t>(tick + options.every, end);
     reporter.Begin(report_tick);
     for (; tick < report_tick; ++tick) {
       simulation.Step(pool.get());
       simulation.model().TakeChanges();
     }
+    // A recording may end with edits that no step has seen.
+    if (tick == start.recorded_until) simulation.ApplyDueBatches();
+    simulation.model().TakeChanges();
     FinishReport(simulation, options.profile, reporter);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       std::perror("physd: cannot write the output");
       return kFailure;
     }
-  }
-  return 0;
+  } while (tick < end);
+  return options.snapshot_out.empty()
+             ? 0
+             : SaveSnapshot(simulation, options.snapshot_out);
 }
 
 int RunSimulation(const SimulateOptions& options) {
   WarningPrinter warnings(options.file);
-  const auto simulation = LoadSimulation(options, warnings);
-  if (!simulation.ok()) {
+  const auto start = LoadSimulation(options, warnings);
+  if (!start.ok()) {
     absl::FPrintF(stderr, "physd: %s: %s\n", options.file,
-                  simulation.status().message());
+                  start.status().message());
     return kFailure;
   }
   // The parsed scene's pages lie among the world's, and would stay resident.
   malloc_trim(0);
   const std::unique_ptr<Reporter> reporter =
-      options.json ? MakeJsonReporter() : MakeTextReporter();
-  (*simulation)->model().DivertEvents([&](const scene::TimedEvent& event) {
+      options.json ? MakeJsonReporter()
+                   : MakeTextReporter(start->simulation->world().tick());
+  bool differs = false;
+  start->simulation->model().DivertEvents([&](const scene::TimedEvent& event) {
     warnings.Print(scene::WarningsIn({&event, 1}));
     v1::Event message;
     scene::Describe(event, &message);
     reporter->Add(message);
+    differs |= DiffersFromExpected(message);
   });
-  return StepAndReport(**simulation, options, *reporter);
+  const int status = StepAndReport(*start, options, *reporter);
+  return differs ? kFailure : status;
 }
 
 }  // namespace
@@ -129,13 +180,15 @@ int Simulate(std::span<char*> arguments) {
   const Usage usage = {
       "simulate",
       "FILE",
-      "Steps a scene (.json, .gltf or .glb) as fast as possible, with no "
-      "server.",
-      {{"ticks", "N", "take N steps (default: 600)",
+      "Steps a scene (.json, .gltf or .glb), a snapshot or a recording as fast "
+      "as possible,\nwith no server.",
+      {{"ticks", "N", "take N steps (default: 600, or a whole recording)",
         CountFlag{&options.ticks, 1, kMostTicks}},
        {"every", "K", "report after every K-th tick, not just the last",
         CountFlag{&options.every, 0, kMostTicks}},
        ThreadsFlag(options.threads),
+       {"snapshot-out", "FILE", "write a snapshot at the end",
+        &options.snapshot_out},
        {"json", "", "print each report as one line of protobuf JSON",
         &options.json},
        {"profile", "", "add each phase's time, and counts of the work",

@@ -41,6 +41,11 @@ std::string EventText(const v1::Event& event) {
       return event.batch_finished().code() == 0
                  ? "the script has warnings"
                  : "the script's commands are refused";
+    case v1::Event::kBodyDisabled:
+      return absl::StrFormat("body %d is disabled",
+                             event.body_disabled().body());
+    case v1::Event::kBodyRemoved:
+      return absl::StrFormat("body %d is removed", event.body_removed().body());
     case v1::Event::KIND_NOT_SET:
       break;
   }
@@ -104,6 +109,8 @@ class Excerpt {
 
 class TextReporter final : public Reporter {
  public:
+  explicit TextReporter(uint64_t first_tick) : first_tick_(first_tick) {}
+
   void Begin(uint64_t /*tick*/) override { events_ = bodies_ = {}; }
 
   void Add(const v1::Event& event) override {
@@ -117,24 +124,26 @@ class TextReporter final : public Reporter {
   }
 
   void End(const v1::StepReport& summary) override {
-    absl::PrintF(
-        "tick %d: %.4g ms a step, state %s\n", summary.tick(),
-        1000 * summary.step_seconds() / static_cast<double>(summary.tick()),
-        summary.state_hash());
+    absl::PrintF("tick %d: %.4g ms a step, state %s\n", summary.tick(),
+                 1000 * summary.step_seconds() /
+                     static_cast<double>(
+                         std::max<uint64_t>(summary.tick() - first_tick_, 1)),
+                 summary.state_hash());
     events_.Print("events");
     bodies_.Print("bodies");
     if (summary.has_profile()) PrintProfile(summary.profile());
   }
 
  private:
+  uint64_t first_tick_;
   Excerpt events_;
   Excerpt bodies_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reporter> MakeTextReporter() {
-  return std::make_unique<TextReporter>();
+std::unique_ptr<Reporter> MakeTextReporter(uint64_t first_tick) {
+  return std::make_unique<TextReporter>(first_tick);
 }
 
 }  // namespace physd::program

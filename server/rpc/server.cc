@@ -33,6 +33,13 @@ constexpr int kLeastClientPingMilliseconds = 5000;
     return Serve(host_, context, *request, *response);                        \
   }
 
+#define PHYSD_IN_PARTS(Method)                                               \
+  grpc::ServerWriteReactor<v1::Method##Response>* Method(                    \
+      grpc::CallbackServerContext* context,                                  \
+      const v1::Method##Request* request) override {                         \
+    return new PartsStream<v1::Method##Response>(host_, *context, *request); \
+  }
+
 // Each call of DefaultReactor makes it anew, which would forget a Finish.
 template <typename Request, typename Response>
 grpc::ServerUnaryReactor* Serve(runtime::Host& host,
@@ -48,9 +55,45 @@ grpc::ServerUnaryReactor* Serve(runtime::Host& host,
   return reactor;
 }
 
-class Service final
-    : public v1::WorldService::WithRawCallbackMethod_WatchWorlds<
-          v1::WorldService::CallbackService> {
+using Generated = v1::WorldService;
+
+template <template <typename> class... Methods>
+struct ServiceWith {
+  using Type = Generated::Service;
+};
+template <template <typename> class First, template <typename> class... Rest>
+struct ServiceWith<First, Rest...> {
+  using Type = First<typename ServiceWith<Rest...>::Type>;
+};
+
+// The generated CallbackService cannot have a two-way stream made raw.
+using BaseService =
+    ServiceWith<Generated::WithCallbackMethod_CreateWorld,
+                Generated::WithCallbackMethod_GetWorld,
+                Generated::WithCallbackMethod_ListWorlds,
+                Generated::WithCallbackMethod_DeleteWorld,
+                Generated::WithCallbackMethod_PauseWorld,
+                Generated::WithCallbackMethod_ResumeWorld,
+                Generated::WithCallbackMethod_StepWorld,
+                Generated::WithCallbackMethod_ApplyCommands,
+                Generated::WithCallbackMethod_QueryWorld,
+                Generated::WithCallbackMethod_GetBody,
+                Generated::WithCallbackMethod_ListBodies,
+                Generated::WithCallbackMethod_GetJoint,
+                Generated::WithCallbackMethod_ListJoints,
+                Generated::WithCallbackMethod_RenewLease,
+                Generated::WithCallbackMethod_SaveWorld,
+                Generated::WithCallbackMethod_DeleteSave,
+                Generated::WithCallbackMethod_RestoreWorld,
+                Generated::WithCallbackMethod_ForkWorld,
+                Generated::WithCallbackMethod_ImportScene,
+                Generated::WithCallbackMethod_SnapshotWorld,
+                Generated::WithCallbackMethod_ExportScene,
+                Generated::WithRawCallbackMethod_WatchWorlds,
+                Generated::WithRawCallbackMethod_RecordWorld,
+                Generated::WithRawCallbackMethod_Exchange>::Type;
+
+class Service final : public BaseService {
  public:
   explicit Service(runtime::Host& host) : host_(host) {}
 
@@ -67,6 +110,14 @@ class Service final
   PHYSD_UNARY(ListBodies)
   PHYSD_UNARY(GetJoint)
   PHYSD_UNARY(ListJoints)
+  PHYSD_UNARY(RenewLease)
+  PHYSD_UNARY(SaveWorld)
+  PHYSD_UNARY(DeleteSave)
+  PHYSD_UNARY(RestoreWorld)
+  PHYSD_UNARY(ForkWorld)
+  PHYSD_IN_PARTS(ImportScene)
+  PHYSD_IN_PARTS(SnapshotWorld)
+  PHYSD_IN_PARTS(ExportScene)
 
   grpc::ServerWriteReactor<grpc::ByteBuffer>* WatchWorlds(
       grpc::CallbackServerContext* /*context*/,
@@ -74,10 +125,15 @@ class Service final
     return StartWatch(host_, *request);
   }
 
-  grpc::ServerWriteReactor<v1::ImportSceneResponse>* ImportScene(
-      grpc::CallbackServerContext* context,
-      const v1::ImportSceneRequest* request) override {
-    return StartImport(host_, *context, *request);
+  grpc::ServerWriteReactor<grpc::ByteBuffer>* RecordWorld(
+      grpc::CallbackServerContext* /*context*/,
+      const grpc::ByteBuffer* request) override {
+    return StartRecording(host_, *request);
+  }
+
+  grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* Exchange(
+      grpc::CallbackServerContext* /*context*/) override {
+    return StartExchange(host_);
   }
 
  private:
@@ -85,6 +141,7 @@ class Service final
 };
 
 #undef PHYSD_UNARY
+#undef PHYSD_IN_PARTS
 
 class GrpcServer final : public Server {
  public:

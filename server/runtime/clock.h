@@ -11,6 +11,11 @@ using Seconds = std::chrono::duration<double>;
 
 inline constexpr Time kNever = Time::max();
 
+// As the API has it.
+inline double ServerTime(Time time) {
+  return Seconds(time.time_since_epoch()).count();
+}
+
 }  // namespace physd::runtime
 
 #endif  // PHYSD_SERVER_RUNTIME_CLOCK_H_

@@ -1,28 +1,26 @@
 #include "server/runtime/feed.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace physd::runtime {
+
 namespace {
 
 // What may queue behind a write before the worlds start to merge their frames.
 constexpr size_t kRoomBytes = size_t{64} << 10;
 constexpr size_t kRoomBytesPerWorld = size_t{16} << 10;
+
 // At about 130 bytes an event, these bound what a stalled reader costs.
 constexpr size_t kMostOwedByWorld = 100'000;
 constexpr size_t kMostOwedInAll = 1'000'000;
+
 constexpr std::chrono::seconds kBeatPeriod(5);
+// What a packet adds to a message, besides its bytes.
+constexpr size_t kFramingBytes = 10;
 
 }  // namespace
-
-Feed::Feed(FeedWriter& writer, Scheduler& scheduler, std::vector<Wake> wakes)
-    : writer_(writer),
-      scheduler_(scheduler),
-      wakes_(std::move(wakes)),
-      room_bytes_(kRoomBytes + kRoomBytesPerWorld * wakes_.size()),
-      is_waiting_(wakes_.size()),
-      worlds_left_(wakes_.size()) {}
 
 void Feed::StartHeartbeats() {
   const Time release = Clock::now() + kBeatPeriod;
@@ -36,21 +34,57 @@ void Feed::Beat() {
   if (ending_) return;
   if (!wrote_since_beat_ && !writing_ && queue_.empty()) {
     queue_.push_back(std::make_shared<Packet>());
+    due_ = true;
   }
   wrote_since_beat_ = false;
   Pump(std::move(lock));
   StartHeartbeats();
 }
 
-size_t Feed::most_owed() const {
-  return std::min(kMostOwedByWorld, kMostOwedInAll / wakes_.size());
+std::shared_ptr<void> Feed::Hold() {
+  const std::lock_guard lock(mutex_);
+  ++holds_;
+  return {this, [feed = shared_from_this()](void* /*self*/) {
+            feed->Release(nullptr);
+          }};
 }
 
-bool Feed::HasRoom(size_t seat) {
+std::shared_ptr<Seat> Feed::AddSeat(Wake wake) {
+  auto seat = std::make_shared<Seat>(shared_from_this());
   const std::lock_guard lock(mutex_);
-  if (!writing_ || queued_bytes_ <= room_bytes_) return true;
-  if (!is_waiting_[seat]) waiting_seats_.push_back(seat);
-  is_waiting_[seat] = true;
+  ++holds_;
+  seats_[seat.get()] = {std::move(wake)};
+  return seat;
+}
+
+void Feed::Release(const Seat* seat) {
+  std::unique_lock lock(mutex_);
+  seats_.erase(seat);
+  if (--holds_ > 0) return;
+  if (!ending_) ending_ = absl::OkStatus();
+  due_ = true;
+  Pump(std::move(lock));
+}
+
+size_t Feed::seat_count() const {
+  const std::lock_guard lock(mutex_);
+  return seats_.size();
+}
+
+size_t Feed::most_owed() const {
+  return std::min(kMostOwedByWorld,
+                  kMostOwedInAll / std::max<size_t>(seat_count(), 1));
+}
+
+bool Feed::IsFull() const {
+  return queued_bytes_ > kRoomBytes + kRoomBytesPerWorld * seats_.size();
+}
+
+bool Seat::HasRoom() const {
+  const std::lock_guard lock(feed_->mutex_);
+  if (!feed_->writing_ || !feed_->IsFull()) return true;
+  if (!std::exchange(feed_->seats_.at(this).waiting, true))
+    feed_->waiting_seats_.push_back(this);
   return false;
 }
 
@@ -61,8 +95,10 @@ void Feed::Push(const Packets& packets, Time deadline) {
     queue_.push_back(packet);
     queued_bytes_ += packet->bytes.size();
   }
+  if (queue_.empty() || deadline == kNever) return;
   wrote_since_beat_ = true;
-  if (wakes_.size() == 1 || queued_bytes_ > kMostMessageBytes) {
+  if (seats_.size() <= 1 || queued_bytes_ > kMostMessageBytes) {
+    due_ = true;
     return Pump(std::move(lock));
   }
   if (std::exchange(flush_posted_, true)) return;
@@ -70,24 +106,28 @@ void Feed::Push(const Packets& packets, Time deadline) {
   scheduler_.Run(Time::min(), deadline, [feed = shared_from_this()] {
     std::unique_lock flush_lock(feed->mutex_);
     feed->flush_posted_ = false;
+    feed->due_ = !feed->queue_.empty();
     feed->Pump(std::move(flush_lock));
   });
-}
-
-void Feed::Leave() {
-  std::unique_lock lock(mutex_);
-  if (--worlds_left_ == 0 && !ending_) ending_ = absl::OkStatus();
-  Pump(std::move(lock));
 }
 
 void Feed::End(const absl::Status& status) {
   std::unique_lock lock(mutex_);
   if (finished_ || (ending_ && !ending_->ok())) return;
   ending_ = status;
-  queue_.clear();
+  const auto dropped = std::exchange(queue_, {});
   queued_bytes_ = 0;
+  std::vector<Wake> wakes;
+  for (const auto& [seat, sitter] : seats_) wakes.push_back(sitter.wake);
   Pump(std::move(lock));
-  for (const Wake& wake : wakes_) wake();
+  for (const Wake& wake : wakes) wake();
+}
+
+void Feed::EndAfterSending(const absl::Status& status) {
+  std::unique_lock lock(mutex_);
+  if (!ending_) ending_ = status;
+  due_ = true;
+  Pump(std::move(lock));
 }
 
 bool Feed::ended() const {
@@ -99,6 +139,7 @@ void Feed::WriteDone(bool ok) {
   if (!ok) End(absl::CancelledError("the stream was closed"));
   std::unique_lock lock(mutex_);
   writing_ = false;
+  due_ |= !waiting_seats_.empty();
   Pump(std::move(lock));
 }
 
@@ -110,27 +151,35 @@ void Feed::Pump(std::unique_lock<std::mutex> lock) {
     lock.unlock();
     return writer_.Finish(*ending_);
   }
+  if (!due_) return;
   const Packets message = TakeMessage();
   writing_ = true;
-  std::vector<size_t> seats;
-  if (queued_bytes_ <= room_bytes_) seats.swap(waiting_seats_);
-  for (const size_t seat : seats) is_waiting_[seat] = false;
+  due_ = !queue_.empty();
+  std::vector<Wake> wakes;
+  for (; !waiting_seats_.empty() && !IsFull(); waiting_seats_.pop_back()) {
+    const auto sitter = seats_.find(waiting_seats_.back());
+    if (sitter != seats_.end() && std::exchange(sitter->second.waiting, false))
+      wakes.push_back(sitter->second.wake);
+  }
   lock.unlock();
   writer_.Write(message);
-  for (const size_t seat : seats) wakes_[seat]();
+  for (const Wake& wake : wakes) wake();
 }
 
 Packets Feed::TakeMessage() {
+  const auto is_part = [](const auto& packet) {
+    return packet->kind == Packet::Kind::kPart;
+  };
   Packets message;
   size_t bytes = 0;
   do {
-    bytes += queue_.front()->bytes.size();
+    bytes += queue_.front()->bytes.size() + kFramingBytes;
+    queued_bytes_ -= queue_.front()->bytes.size();
     message.push_back(std::move(queue_.front()));
     queue_.pop_front();
-  } while (!queue_.empty() && !message.back()->is_part &&
-           !queue_.front()->is_part &&
+  } while (!queue_.empty() && !is_part(message.back()) &&
+           !is_part(queue_.front()) &&
            bytes + queue_.front()->bytes.size() <= kMostMessageBytes);
-  queued_bytes_ -= bytes;
   return message;
 }
 

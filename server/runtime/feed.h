@@ -9,14 +9,16 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "server/runtime/clock.h"
 #include "server/runtime/packets.h"
 #include "server/runtime/scheduler.h"
 
 namespace physd::runtime {
 
-// The transport's end of a watch stream. Neither method may block, and neither
-// is called while a write is under way or after Finish.
+// The transport's end of a stream. Neither method may block, and neither is
+// called while a write is under way or after Finish.
 class FeedWriter {
  public:
   virtual ~FeedWriter() = default;
@@ -26,58 +28,89 @@ class FeedWriter {
   virtual void Finish(const absl::Status& status) = 0;
 };
 
-// The frames that are on their way from some worlds to one subscriber. A world
-// never waits for it: while there is no room, the world keeps a list of what
-// has changed, and is woken to send that when there is. Thread-safe.
+class Seat;
+
+// What is on its way from some worlds to one client. A world never waits for
+// it: while there is no room, the world keeps a list of what has changed, and
+// is woken to send that when there is. Thread-safe.
 class Feed : public std::enable_shared_from_this<Feed> {
  public:
   using Wake = std::function<void()>;
 
-  // A world's seat is its index in `wakes`. It is also woken when the feed
-  // ends.
-  Feed(FeedWriter& writer, Scheduler& scheduler, std::vector<Wake> wakes);
+  Feed(FeedWriter& writer, Scheduler& scheduler)
+      : writer_(writer), scheduler_(scheduler) {}
 
   void StartHeartbeats();
+
+  // Once the last hold and the last seat have gone and all is sent, the stream
+  // ends with OK. A seat is also woken when the feed ends.
+  std::shared_ptr<void> Hold();
+  std::shared_ptr<Seat> AddSeat(Wake wake);
+  size_t seat_count() const;
 
   // How many ids and events each world may keep for it. Past that, the world
   // drops them and will send itself whole.
   size_t most_owed() const;
 
-  // If there is none, the seat will be woken once there is.
-  bool HasRoom(size_t seat);
   // A feed of several worlds waits for other tasks with this deadline, so that
-  // the frames of one instant share a message.
+  // the frames of one instant share a message. kNever waits for another Push.
   void Push(const Packets& packets, Time deadline);
-  // Once every world has left and all is sent, the stream ends with OK.
-  void Leave();
+
   // Ends the stream, and drops what is not yet sent.
   void End(const absl::Status& status);
+  void EndAfterSending(const absl::Status& status);
   bool ended() const;
 
   void WriteDone(bool ok);
 
  private:
+  friend class Seat;
+
+  struct Sitter {
+    Wake wake;
+    bool waiting = false;
+  };
+
+  // These need the mutex.
+  bool IsFull() const;
+  Packets TakeMessage();
   // Starts the next write, or finishes. Releases the lock.
   void Pump(std::unique_lock<std::mutex> lock);
-  Packets TakeMessage();
+  void Release(const Seat* seat);
   void Beat();
 
   FeedWriter& writer_;
   Scheduler& scheduler_;
-  const std::vector<Wake> wakes_;
-  const size_t room_bytes_;
 
   mutable std::mutex mutex_;
   std::deque<std::shared_ptr<const Packet>> queue_;
   size_t queued_bytes_ = 0;
-  std::vector<size_t> waiting_seats_;
-  std::vector<bool> is_waiting_;
-  size_t worlds_left_;
+  // Whether anything in the queue is due to be sent.
+  bool due_ = false;
+  absl::flat_hash_map<const Seat*, Sitter> seats_;
+  std::vector<const Seat*> waiting_seats_;
+  size_t holds_ = 0;
   bool writing_ = false;
   bool flush_posted_ = false;
   bool wrote_since_beat_ = false;
   std::optional<absl::Status> ending_;
   bool finished_ = false;
+};
+
+// A world's place on a feed, for as long as it lives.
+class Seat {
+ public:
+  explicit Seat(std::shared_ptr<Feed> feed) : feed_(std::move(feed)) {}
+  Seat(const Seat&) = delete;
+  Seat& operator=(const Seat&) = delete;
+  ~Seat() { feed_->Release(this); }
+
+  Feed& feed() const { return *feed_; }
+  // If there is none, it will be woken once there is.
+  bool HasRoom() const;
+
+ private:
+  std::shared_ptr<Feed> feed_;
 };
 
 }  // namespace physd::runtime

@@ -1,92 +1,22 @@
 #include "server/runtime/host.h"
 
-#include <algorithm>
 #include <atomic>
-#include <random>
-#include <set>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
+#include "server/runtime/watching.h"
 #include "server/scene/errors.h"
 #include "server/scene/field_paths.h"
 #include "server/scene/queries.h"
 #include "server/scene/scene_file.h"
+#include "server/scene/snapshot.h"
 
 namespace physd::runtime {
 namespace {
 
 using Cost = Mailbox::Cost;
 
-constexpr size_t kLongestWorldName = 128;
-constexpr int kMostWatchedWorlds = 10'000;
-// A larger request may take milliseconds, so it is served in the background.
-constexpr size_t kLargeRequestBytes = size_t{32} << 10;
-
-absl::Status Stopping() {
-  return absl::UnavailableError("the daemon is stopping");
-}
-
-absl::Status NoWorld(const std::string& field, const std::string& name) {
-  return absl::NotFoundError(
-      absl::StrCat(field, ": there is no world ", scene::Quote(name)));
-}
-
-bool IsLarge(const google::protobuf::Message& request) {
-  return request.ByteSizeLong() > kLargeRequestBytes;
-}
-
-Cost CostOf(const google::protobuf::Message& request) {
-  return IsLarge(request) ? Cost::kLarge : Cost::kSmall;
-}
-
-absl::Status CheckWorldName(const std::string& name) {
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
-  };
-  if (!name.empty() && name.size() <= kLongestWorldName &&
-      absl::ascii_isalnum(name.front()) && std::ranges::all_of(name, allowed)) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("name: must be 1 to ", kLongestWorldName,
-                   " letters, digits, dots, hyphens and underscores, starting "
-                   "with a letter or digit, but is ",
-                   scene::Quote(name)));
-}
-
-absl::Status CheckWatchList(const v1::WatchWorldsRequest& request) {
-  PHYSD_RETURN_IF_ERROR(scene::RefuseUnknownFields(request));
-  if (request.worlds().empty() || request.worlds_size() > kMostWatchedWorlds) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("worlds: needs 1 to ", kMostWatchedWorlds,
-                     " names, but has ", request.worlds_size()));
-  }
-  std::set<std::string_view> names;
-  for (const std::string& name : request.worlds()) {
-    if (names.insert(name).second) continue;
-    return absl::InvalidArgumentError(absl::StrCat("worlds[", names.size(),
-                                                   "]: ", scene::Quote(name),
-                                                   " is listed twice"));
-  }
-  return absl::OkStatus();
-}
-
-uint64_t NewEpoch() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<uint64_t>(
-      1, (uint64_t{1} << 53) - 1)(entropy);
-}
-
-Feed::Wake WakeOf(const std::shared_ptr<Mailbox>& mailbox) {
-  return [weak = std::weak_ptr(mailbox)] {
-    const std::shared_ptr<Mailbox> alive = weak.lock();
-    if (alive == nullptr) return;
-    alive->Post({.cost = Cost::kGrowsWithWorld, .run = [](LiveWorld& world) {
-                   if (world.open().ok()) world.CatchUpSubscribers();
-                 }});
-  };
-}
+// A larger scene may take milliseconds, so it is loaded in the background.
+constexpr size_t kLargeSceneBytes = size_t{32} << 10;
 
 absl::Status ImportInParts(const v1::ImportSceneRequest& request,
                            std::vector<v1::ImportSceneResponse>& responses) {
@@ -105,107 +35,69 @@ absl::Status ImportInParts(const v1::ImportSceneRequest& request,
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Mailbox>> Host::FindLocked(
-    const Address& address) const {
-  if (closed_) return Stopping();
-  const auto entry = worlds_.find(address.name);
-  if (entry == worlds_.end()) return NoWorld(address.field, address.name);
-  if (address.epoch != 0 && address.epoch != entry->second->epoch()) {
-    return absl::AbortedError(absl::StrCat("epoch: is ", address.epoch,
-                                           ", but the world's is ",
-                                           entry->second->epoch()));
-  }
-  return entry->second;
-}
-
-absl::StatusOr<std::shared_ptr<Mailbox>> Host::Find(
-    const Address& address) const {
-  const std::lock_guard lock(mutex_);
-  return FindLocked(address);
-}
-
-void Host::Post(const Address& address,
-                const google::protobuf::Message& request, const Call& call,
-                Mailbox::Job job) {
-  const auto mailbox = Find(address);
-  if (!mailbox.ok()) return call.finish(mailbox.status());
-  job.run = [&request, call, run = std::move(job.run)](LiveWorld& world) {
-    absl::Status status = world.open();
-    if (call.cancelled()) status.Update(absl::CancelledError());
-    status.Update(scene::RefuseUnknownFields(request));
-    if (!status.ok()) return call.finish(status);
-    run(world);
-  };
-  (*mailbox)->Post(std::move(job));
-}
-
 template <typename Request, typename Response>
 void Host::PostRead(const Request& request, Response& response,
                     const Call& call, Cost cost) {
-  Post({"world", request.world()}, request, call,
-       {.cost = cost, .run = [&request, &response, call](LiveWorld& world) {
-          call.finish(scene::Answer(world.model(), request, response));
-        }});
+  PostTo(request, call, {.cost = cost}, [&](LiveWorld& world) {
+    return scene::Answer(world.model(), request, response);
+  });
 }
 
 template <typename Request, typename Response>
 void Host::PostPause(const Request& request, Response& response,
                      const Call& call, bool paused) {
-  Post({"name", request.name(), request.epoch()}, request, call,
-       {.is_write = true, .run = [&response, call, paused](LiveWorld& world) {
-          world.SetPaused(paused);
-          world.Describe(response.mutable_world());
-          call.finish(absl::OkStatus());
-        }});
+  directory_.Post(
+      {"name", request.name(), request.epoch()}, request, call,
+      {.is_write = true, .run = [&response, call, paused](LiveWorld& world) {
+         world.SetPaused(paused);
+         world.Describe(response.mutable_world());
+         call.finish(absl::OkStatus());
+       }});
 }
 
-absl::Status Host::CheckNameIsFree(const std::string& name) const {
-  if (closed_) return Stopping();
-  if (!worlds_.contains(name)) return absl::OkStatus();
-  return absl::AlreadyExistsError(
-      absl::StrCat("name: there is already a world ", scene::Quote(name)));
-}
-
-// The name is checked before the scene is loaded, to refuse quickly, and again
-// after, when it is taken.
 absl::Status Host::Create(const v1::CreateWorldRequest& request,
                           v1::CreateWorldResponse& response) {
-  PHYSD_RETURN_IF_ERROR(CheckWorldName(request.name()));
-  std::unique_lock lock(mutex_);
-  PHYSD_RETURN_IF_ERROR(CheckNameIsFree(request.name()));
-  lock.unlock();
+  const Birth birth = {request.name(), request.paused(),
+                       request.lease_seconds()};
+  PHYSD_RETURN_IF_ERROR(directory_.Check(birth));
   PHYSD_RETURN_IF_ERROR(scene::RefuseUnknownFields(request));
-  auto simulation = scene::Simulation::Load(request.scene(), response);
-  PHYSD_RETURN_IF_ERROR(scene::InField("scene", simulation.status()));
-  const uint64_t epoch = NewEpoch();
-  auto world = std::make_unique<LiveWorld>(request.name(), epoch,
-                                           *std::move(simulation), log_);
-  world->SetPaused(request.paused());
-  world->Describe(response.mutable_world());
-  const auto mailbox =
-      std::make_shared<Mailbox>(std::move(world), epoch, lanes_);
-  lock.lock();
-  PHYSD_RETURN_IF_ERROR(CheckNameIsFree(request.name()));
-  worlds_.emplace(request.name(), mailbox);
-  mailbox->Start();
-  return absl::OkStatus();
+  if (request.snapshot().empty()) {
+    auto simulation =
+        scene::Simulation::Load(request.scene(), response, shapes_);
+    PHYSD_RETURN_IF_ERROR(scene::InField("scene", simulation.status()));
+    return directory_.Add(birth, *std::move(simulation),
+                          response.mutable_world());
+  }
+  if (request.has_scene())
+    return absl::InvalidArgumentError("snapshot: cannot be given with a scene");
+  auto restored = scene::ReadSnapshot(request.snapshot(), response, shapes_);
+  PHYSD_RETURN_IF_ERROR(scene::InField("snapshot", restored.status()));
+  return directory_.Add(birth, std::move(restored->simulation),
+                        response.mutable_world());
 }
 
 void Host::Serve(const v1::CreateWorldRequest& request,
                  v1::CreateWorldResponse& response, const Call& call) {
-  lanes_.For(IsLarge(request)).RunSoon([this, &request, &response, call] {
-    call.finish(call.cancelled() ? absl::CancelledError()
-                                 : Create(request, response));
-  });
+  directory_.lanes()
+      .For(request.ByteSizeLong() > kLargeSceneBytes)
+      .RunSoon([this, &request, &response, call] {
+        call.finish(call.cancelled() ? absl::CancelledError()
+                                     : Create(request, response));
+      });
 }
 
 void Host::Serve(const v1::GetWorldRequest& request,
                  v1::GetWorldResponse& response, const Call& call) {
-  Post({"name", request.name()}, request, call,
-       {.run = [&response, call](LiveWorld& world) {
-         world.Describe(response.mutable_world());
-         call.finish(absl::OkStatus());
-       }});
+  directory_.Post({"name", request.name()}, request, call,
+                  {.cost = request.include_state_hash() ? Cost::kGrowsWithWorld
+                                                        : Cost::kSmall,
+                   .run = [&request, &response, call](LiveWorld& world) {
+                     world.Describe(response.mutable_world());
+                     if (request.include_state_hash())
+                       response.mutable_world()->set_state_hash(
+                           world.simulation().StateHash());
+                     call.finish(absl::OkStatus());
+                   }});
 }
 
 // A page's token is the name that it starts at.
@@ -214,41 +106,38 @@ void Host::Serve(const v1::ListWorldsRequest& request,
   const absl::StatusOr<int> size = scene::PageSize(request.page_size());
   absl::Status status = size.status();
   status.Update(scene::RefuseUnknownFields(request));
-  std::unique_lock lock(mutex_);
-  if (closed_) status.Update(Stopping());
-  std::vector<std::pair<std::shared_ptr<Mailbox>, v1::World*>> page;
-  auto next = worlds_.lower_bound(request.page_token());
-  while (status.ok() && next != worlds_.end() && std::ssize(page) < *size) {
-    page.emplace_back((next++)->second, response.add_worlds());
-  }
-  if (next != worlds_.end()) response.set_next_page_token(next->first);
-  lock.unlock();
-  if (page.empty()) return call.finish(status);
-  const auto left = std::make_shared<std::atomic<size_t>>(page.size());
-  for (const auto& [mailbox, entry] : page) {
-    mailbox->Post({.run = [message = entry, left, call](LiveWorld& world) {
-      world.Describe(message);
-      if (--*left == 0) call.finish(absl::OkStatus());
-    }});
+  if (!status.ok()) return call.finish(status);
+  response.set_next_page_token(request.page_token());
+  const auto page = directory_.List(*response.mutable_next_page_token(), *size);
+  if (!page.ok() || page->empty()) return call.finish(page.status());
+
+  std::vector<v1::World*> entries(page->size());
+  for (v1::World*& entry : entries) entry = response.add_worlds();
+  const auto left = std::make_shared<std::atomic<size_t>>(page->size());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    (*page)[i]->Post(
+        {.run = [entry = entries[i], left, call](LiveWorld& world) {
+          world.Describe(entry);
+          if (--*left == 0) call.finish(absl::OkStatus());
+        }});
   }
 }
 
-// It goes as a read, so that it cuts short a call's steps.
 void Host::Serve(const v1::DeleteWorldRequest& request,
                  v1::DeleteWorldResponse& /*response*/, const Call& call) {
-  if (const auto status = scene::RefuseUnknownFields(request); !status.ok()) {
-    return call.finish(status);
-  }
-  std::unique_lock lock(mutex_);
-  const auto mailbox = FindLocked({"name", request.name(), request.epoch()});
-  if (mailbox.ok()) worlds_.erase(request.name());
-  lock.unlock();
-  if (!mailbox.ok()) return call.finish(mailbox.status());
-  (*mailbox)->Post({.cost = Cost::kGrowsWithWorld,
-                    .run = [&request, call](LiveWorld& world) {
-                      world.Close(NoWorld("name", request.name()));
-                      call.finish(absl::OkStatus());
-                    }});
+  const absl::Status status = scene::RefuseUnknownFields(request);
+  if (!status.ok()) return call.finish(status);
+  directory_.Delete({"name", request.name(), request.epoch()}, call.finish);
+}
+
+void Host::Serve(const v1::RenewLeaseRequest& request,
+                 v1::RenewLeaseResponse& /*response*/, const Call& call) {
+  const auto mailbox =
+      directory_.Find({"world", request.world(), request.epoch()});
+  absl::Status status = scene::RefuseUnknownFields(request);
+  status.Update(mailbox.status());
+  if (status.ok()) (*mailbox)->RenewLease();
+  call.finish(status);
 }
 
 void Host::Serve(const v1::PauseWorldRequest& request,
@@ -263,20 +152,21 @@ void Host::Serve(const v1::ResumeWorldRequest& request,
 
 void Host::Serve(const v1::StepWorldRequest& request,
                  v1::StepWorldResponse& response, const Call& call) {
-  Post({"name", request.name(), request.epoch()}, request, call,
-       {.is_write = true, .run = [&request, &response, call](LiveWorld& world) {
-          world.StartSteps(request, response, call);
-        }});
+  directory_.Post(
+      {"name", request.name(), request.epoch()}, request, call,
+      {.is_write = true, .run = [&request, &response, call](LiveWorld& world) {
+         world.StartSteps(request, response, call);
+       }});
 }
 
 void Host::Serve(const v1::ApplyCommandsRequest& request,
                  v1::ApplyCommandsResponse& response, const Call& call) {
-  Post({"world", request.world(), request.epoch()}, request, call,
-       {.is_write = true,
-        .cost = CostOf(request),
-        .run = [&request, &response, call](LiveWorld& world) {
-          call.finish(world.Apply(request, response));
-        }});
+  PostTo(request, call, {.is_write = true, .cost = CostOf(request)},
+         [&](LiveWorld& world) {
+           const absl::Status status = world.Apply(request, response);
+           world.PublishIfPaused();
+           return status;
+         });
 }
 
 void Host::Serve(const v1::QueryWorldRequest& request,
@@ -307,48 +197,29 @@ void Host::Serve(const v1::ListJointsRequest& request,
 void Host::Serve(const v1::ImportSceneRequest& request,
                  std::vector<v1::ImportSceneResponse>& responses,
                  const Call& call) {
-  lanes_.background.RunSoon([&request, &responses, call] {
+  directory_.lanes().background.RunSoon([&request, &responses, call] {
     call.finish(call.cancelled() ? absl::CancelledError()
                                  : ImportInParts(request, responses));
   });
 }
 
-absl::StatusOr<std::shared_ptr<Feed>> Host::Watch(
-    const v1::WatchWorldsRequest& request, FeedWriter& writer) {
-  PHYSD_RETURN_IF_ERROR(CheckWatchList(request));
-  std::vector<std::shared_ptr<Mailbox>> mailboxes;
-  std::vector<Feed::Wake> wakes;
-  for (const std::string& name : request.worlds()) {
-    const auto mailbox =
-        Find({absl::StrCat("worlds[", wakes.size(), "]"), name});
-    if (!mailbox.ok()) return mailbox.status();
-    mailboxes.push_back(*mailbox);
-    wakes.push_back(WakeOf(*mailbox));
-  }
-  auto feed = std::make_shared<Feed>(writer, lanes_.prompt, std::move(wakes));
+std::shared_ptr<Feed> Host::NewFeed(FeedWriter& writer) {
+  auto feed = std::make_shared<Feed>(writer, directory_.lanes().prompt);
   feed->StartHeartbeats();
-  for (size_t seat = 0; seat < mailboxes.size(); ++seat) {
-    const Subscription subscription = {feed, seat,
-                                       request.include_velocities()};
-    mailboxes[seat]->Post({.cost = Cost::kGrowsWithWorld,
-                           .run = [subscription](LiveWorld& world) {
-                             if (!world.open().ok())
-                               return subscription.feed->End(world.open());
-                             world.Subscribe(subscription);
-                           }});
-  }
   return feed;
 }
 
-void Host::Close() {
-  std::unique_lock lock(mutex_);
-  closed_ = true;
-  const auto worlds = std::exchange(worlds_, {});
-  lock.unlock();
-  for (const auto& entry : worlds) {
-    entry.second->Post(
-        {.run = [](LiveWorld& world) { world.Close(Stopping()); }});
-  }
+absl::StatusOr<std::shared_ptr<Feed>> Host::Stream(
+    const v1::WatchWorldsRequest& request, FeedWriter& writer) {
+  const std::shared_ptr<Feed> feed = NewFeed(writer);
+  PHYSD_RETURN_IF_ERROR(StartWatching(directory_, request, *feed, false));
+  return feed;
+}
+
+std::shared_ptr<Exchange> Host::StartExchange(FeedWriter& writer,
+                                              std::function<void()> read) {
+  return std::make_shared<Exchange>(directory_, NewFeed(writer),
+                                    std::move(read));
 }
 
 }  // namespace physd::runtime

@@ -1,28 +1,25 @@
 #ifndef PHYSD_SERVER_RUNTIME_HOST_H_
 #define PHYSD_SERVER_RUNTIME_HOST_H_
 
-#include <cstdint>
-#include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "physd/v1/world_service.pb.h"
 #include "server/runtime/call.h"
+#include "server/runtime/directory.h"
+#include "server/runtime/exchange.h"
 #include "server/runtime/feed.h"
-#include "server/runtime/mailbox.h"
-#include "server/runtime/scheduler.h"
+#include "server/scene/shape_store.h"
 
 namespace physd::runtime {
 
-// The daemon's worlds, and the calls of WorldService without their transport.
-// Thread-safe. No method blocks: each hands its work to the scheduler.
+// The calls of WorldService without their transport. Thread-safe. No method
+// blocks: each hands its work to the scheduler.
 class Host {
  public:
-  Host(int threads, WarningLog log) : log_(std::move(log)), lanes_(threads) {}
+  Host(int threads, WarningLog log) : directory_(threads, std::move(log)) {}
 
   void Serve(const v1::CreateWorldRequest& request,
              v1::CreateWorldResponse& response, const Call& call);
@@ -50,49 +47,76 @@ class Host {
              const Call& call);
   void Serve(const v1::ListJointsRequest& request,
              v1::ListJointsResponse& response, const Call& call);
+  void Serve(const v1::RenewLeaseRequest& request,
+             v1::RenewLeaseResponse& response, const Call& call);
+  void Serve(const v1::SaveWorldRequest& request,
+             v1::SaveWorldResponse& response, const Call& call);
+  void Serve(const v1::DeleteSaveRequest& request,
+             v1::DeleteSaveResponse& response, const Call& call);
+  void Serve(const v1::RestoreWorldRequest& request,
+             v1::RestoreWorldResponse& response, const Call& call);
+  void Serve(const v1::ForkWorldRequest& request,
+             v1::ForkWorldResponse& response, const Call& call);
+
+  // These are answered in parts.
   void Serve(const v1::ImportSceneRequest& request,
              std::vector<v1::ImportSceneResponse>& responses, const Call& call);
+  void Serve(const v1::SnapshotWorldRequest& request,
+             std::vector<v1::SnapshotWorldResponse>& responses,
+             const Call& call);
+  void Serve(const v1::ExportSceneRequest& request,
+             std::vector<v1::ExportSceneResponse>& responses, const Call& call);
 
-  // If this succeeds, `writer` must live until the feed finishes it.
-  absl::StatusOr<std::shared_ptr<Feed>> Watch(
+  // If these succeed, `writer` must live until the feed finishes it.
+  absl::StatusOr<std::shared_ptr<Feed>> Stream(
       const v1::WatchWorldsRequest& request, FeedWriter& writer);
+  absl::StatusOr<std::shared_ptr<Feed>> Stream(
+      const v1::RecordWorldRequest& request, FeedWriter& writer);
+  std::shared_ptr<Exchange> StartExchange(FeedWriter& writer,
+                                          std::function<void()> read);
 
   // Ends every stream, and fails calls from now on, with UNAVAILABLE.
-  void Close();
+  void Close() { directory_.Close(); }
+
+  void EndAtClose(const std::shared_ptr<Feed>& feed) {
+    directory_.EndAtClose(feed);
+  }
+
+  const scene::ShapeStore& shapes() const { return *shapes_; }
 
  private:
-  struct Address {
-    // Of the request's field that holds the name.
-    std::string field;
-    const std::string& name;
-    uint64_t epoch = 0;
-  };
-
   absl::Status Create(const v1::CreateWorldRequest& request,
                       v1::CreateWorldResponse& response);
-  // These two need the mutex.
-  absl::Status CheckNameIsFree(const std::string& name) const;
-  absl::StatusOr<std::shared_ptr<Mailbox>> FindLocked(
-      const Address& address) const;
-  absl::StatusOr<std::shared_ptr<Mailbox>> Find(const Address& address) const;
+  absl::Status Restore(LiveWorld& world, const v1::RestoreWorldRequest& request,
+                       v1::RestoreWorldResponse& response);
+  absl::Status Fork(LiveWorld& world, const v1::ForkWorldRequest& request,
+                    v1::ForkWorldResponse& response);
+  std::shared_ptr<Feed> NewFeed(FeedWriter& writer);
 
-  // Runs `job` if the world exists, the request has no unknown field and the
-  // call still stands. Otherwise it finishes the call.
-  void Post(const Address& address, const google::protobuf::Message& request,
-            const Call& call, Mailbox::Job job);
+  // Has the request's `world` run work(world), and finishes with its status.
+  template <typename Request, typename Work>
+  void PostTo(const Request& request, const Call& call, Mailbox::Job job,
+              Work work) {
+    uint64_t epoch = 0;
+    if constexpr (requires { request.epoch(); }) epoch = request.epoch();
+    job.run = [call, work](LiveWorld& world) { call.finish(work(world)); };
+    directory_.Post({"world", request.world(), epoch}, request, call,
+                    std::move(job));
+  }
   template <typename Request, typename Response>
   void PostRead(const Request& request, Response& response, const Call& call,
                 Mailbox::Cost cost);
   template <typename Request, typename Response>
   void PostPause(const Request& request, Response& response, const Call& call,
                  bool paused);
+  template <typename Request, typename Response>
+  void PostDownload(const Request& request, std::vector<Response>& responses,
+                    const Call& call,
+                    std::string (*write)(const scene::Simulation&));
 
-  const WarningLog log_;
-  mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Mailbox>> worlds_;
-  bool closed_ = false;
-  // Last, so that its threads stop before the rest goes.
-  Lanes lanes_;
+  const std::shared_ptr<scene::ShapeStore> shapes_ =
+      std::make_shared<scene::ShapeStore>();
+  Directory directory_;
 };
 
 }  // namespace physd::runtime

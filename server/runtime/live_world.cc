@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/runtime/names.h"
 #include "server/scene/describe.h"
 #include "server/scene/frames.h"
+#include "server/scene/touch_changes.h"
 
 namespace physd::runtime {
 namespace {
@@ -53,16 +55,20 @@ absl::Status CheckSteps(const v1::StepWorldRequest& request, bool paused) {
 
 }  // namespace
 
-LiveWorld::LiveWorld(const std::string& name, uint64_t epoch,
+LiveWorld::LiveWorld(const std::string& name, Seconds lease,
                      std::unique_ptr<scene::Simulation> simulation,
                      WarningLog log)
     : simulation_(std::move(simulation)),
       log_(std::move(log)),
-      publisher_(simulation_->model(), header_) {
+      epoch_(NewEpoch()),
+      lease_(lease),
+      publisher_(simulation_->model(), header_),
+      recorder_(*simulation_) {
   header_.set_world(name);
-  header_.set_epoch(epoch);
+  header_.set_epoch(epoch_);
   header_.set_sequence(1);
   header_.set_paused(true);
+  UpdateHeader();
   last_step_times_.fill(kGuessPerBody * world().awake_body_count() *
                         world().settings().substeps);
 }
@@ -73,7 +79,7 @@ void LiveWorld::SkipIdleTicks() {
       std::min(simulation_->IdleTicks(), clock_->DueCount(Clock::now()));
   if (ticks == 0 || !model().SkipTicks(ticks).ok()) return;
   clock_->Advance(ticks);
-  header_.set_tick(world().tick());
+  UpdateHeader();
 }
 
 LiveWorld::NextStep LiveWorld::next_step() const {
@@ -122,6 +128,10 @@ void LiveWorld::Describe(v1::World* message) {
   message->set_subscriber_count(publisher_.subscriber_count());
   message->set_dropped_ticks(header_.dropped_ticks());
   *message->mutable_profile() = simulation_->profile();
+  message->set_server_time(header_.server_time());
+  message->set_lease_seconds(lease_.count());
+  for (const auto& [name, save] : saves_.all()) message->add_saves(name);
+  message->set_encoded_frames(publisher_.encoded_frames());
 }
 
 void LiveWorld::SetPaused(bool paused) {
@@ -129,16 +139,33 @@ void LiveWorld::SetPaused(bool paused) {
   clock_.reset();
   if (!paused) clock_.emplace(world().settings().tick_rate_hz, Clock::now());
   header_.set_paused(paused);
-  edit_events_ = Publish(Clock::now()).events;
+  edit_events_ = Publish(Clock::now())->events;
 }
 
-// In a running world, edits travel with the next tick's frame.
 absl::Status LiveWorld::Apply(const v1::ApplyCommandsRequest& request,
                               v1::ApplyCommandsResponse& response) {
-  absl::Status status = simulation_->Apply(request, response);
+  absl::Status status = receipts_.ApplyOnce(
+      request, response, Clock::now(),
+      [&] { return simulation_->Apply(request, response); });
   FollowTickRate();
-  if (!clock_) PublishEdits();
   return status;
+}
+
+void LiveWorld::PublishIfPaused() {
+  if (!clock_) PublishEdits();
+}
+
+bool LiveWorld::FlushWithNextFrame(const std::shared_ptr<Feed>& feed) {
+  if (!ticking()) return false;
+  if (feeds_to_flush_.empty() || feeds_to_flush_.back() != feed)
+    feeds_to_flush_.push_back(feed);
+  return true;
+}
+
+void LiveWorld::FlushFeeds(Time deadline) {
+  for (const std::shared_ptr<Feed>& feed : feeds_to_flush_)
+    feed->Push({}, deadline);
+  feeds_to_flush_.clear();
 }
 
 void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
@@ -151,23 +178,64 @@ void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
 }
 
 void LiveWorld::Subscribe(Subscription subscription) {
+  Feed& feed = subscription.seat->feed();
+  if (absl::IsNotFound(open_))
+    return feed.Push(PackFrame(header_.SerializeAsString()), Clock::now());
+  if (!open_.ok()) return feed.End(open_);
+  PublishEdits();
   publisher_.Add(std::move(subscription));
-  CatchUpSubscribers();
+  publisher_.CatchUp();
 }
 
 void LiveWorld::CatchUpSubscribers() {
   PublishEdits();
   publisher_.CatchUp();
+  recorder_.Continue(false);
+}
+
+void LiveWorld::Record(std::shared_ptr<Seat> seat) {
+  PublishEdits();
+  recorder_.Add(std::move(seat));
+}
+
+absl::StatusOr<const scene::Simulation*> LiveWorld::StateAt(
+    const std::string& save) {
+  if (!save.empty()) return saves_.Find(save);
+  PublishEdits();
+  return simulation_.get();
+}
+
+void LiveWorld::Restore(absl::FunctionRef<void(scene::Simulation&)> replace) {
+  PublishEdits();
+  recorder_.Close(absl::AbortedError(
+      "world: was restored, which a recording cannot follow"));
+  const v1::Profile profile = simulation_->profile();
+  const std::vector<ColliderPair> touching =
+      clock_ ? std::vector<ColliderPair>() : world().TouchingPairs();
+  replace(*simulation_);
+  simulation_->set_profile(profile);
+  if (!clock_) scene::AddTouchChanges(touching, world(), edit_events_);
+  receipts_ = {};
+  FollowTickRate();
+  header_.set_epoch(epoch_ = NewEpoch());
+  header_.set_sequence(header_.sequence() + 1);
+  UpdateHeader();
+  publisher_.Restart();
+  FlushFeeds(Clock::now());
 }
 
 void LiveWorld::Close(const absl::Status& reason) {
   if (step_call_) FinishSteps(reason);
   PublishEdits();
+  FlushFeeds(Clock::now());
   clock_.reset();
   open_ = reason;
   header_.set_sequence(header_.sequence() + 1);
   header_.set_deleted(true);
-  publisher_.Close(absl::IsNotFound(reason) ? absl::OkStatus() : reason);
+  const absl::Status ending =
+      absl::IsNotFound(reason) ? absl::OkStatus() : reason;
+  recorder_.Close(ending);
+  publisher_.Close(ending);
 }
 
 // The lesser of two, since any one step may have been preempted.
@@ -205,13 +273,13 @@ void LiveWorld::TakeCalledSteps(Executor& executor) {
   const Time end = Clock::now() + kSlice;
   do {
     steps.ticks_left -= StepOrSkip(steps.ticks_left, executor);
-    scene::Changes changes = Publish(end);
-    if (steps.ticks_left > 0) changes.NoteSleepers(world());
+    const SharedChanges changes = Publish(end);
     steps.too_large |=
-        steps.changes.events.size() + changes.events.size() > most_events;
-    if (!steps.too_large) steps.changes.Merge(changes);
+        steps.changes.events.size() + changes->events.size() > most_events;
+    if (!steps.too_large) steps.changes.Merge(*changes);
   } while (steps.ticks_left > 0 && Clock::now() < end);
   if (steps.ticks_left > 0) return;
+  recorder_.Continue(false);
   WriteStepResult(steps);
   FinishSteps(absl::OkStatus());
 }
@@ -226,8 +294,8 @@ void LiveWorld::WriteStepResult(const StepCall& steps) {
                        response.mutable_report());
   } else {
     *response.mutable_frame() = header_;
-    scene::WriteChanges(model(), steps.changes,
-                        view == v1::STEP_VIEW_FRAME_WITH_VELOCITIES,
+    scene::WriteChanges(model(), nullptr, steps.changes,
+                        {view == v1::STEP_VIEW_FRAME_WITH_VELOCITIES},
                         response.mutable_frame());
   }
   if (response.ByteSizeLong() > ResponseLimit(*steps.request)) {
@@ -246,21 +314,31 @@ void LiveWorld::FollowTickRate() {
     clock_.emplace(rate_hz, Clock::now());
 }
 
-scene::Changes LiveWorld::Publish(Time deadline) {
-  scene::Changes changes = model().TakeChanges();
-  header_.set_sequence(header_.sequence() + 1);
+void LiveWorld::UpdateHeader() {
   header_.set_tick(world().tick());
-  LogWarnings(changes);
-  publisher_.Publish(changes, deadline);
+  header_.set_server_time(
+      ServerTime(clock_ ? clock_->LastDueTime() : Clock::now()));
+}
+
+SharedChanges LiveWorld::Publish(Time deadline) {
+  const auto changes = std::make_shared<scene::Changes>(model().TakeChanges());
+  changes->NoteSleepers(world());
+  header_.set_sequence(header_.sequence() + 1);
+  UpdateHeader();
+  LogWarnings(*changes);
+  const bool more_to_come = changes->stepped && simulation_->IdleTicks() == 0;
+  publisher_.Publish(changes, more_to_come, deadline);
+  recorder_.Continue(more_to_come);
+  FlushFeeds(deadline);
   return changes;
 }
 
 void LiveWorld::PublishEdits() {
   if (!model().changed()) return;
-  const scene::Changes changes = Publish(Clock::now());
+  const SharedChanges changes = Publish(Clock::now());
   if (clock_) return;
-  edit_events_.insert(edit_events_.end(), changes.events.begin(),
-                      changes.events.end());
+  edit_events_.insert(edit_events_.end(), changes->events.begin(),
+                      changes->events.end());
 }
 
 void LiveWorld::LogWarnings(const scene::Changes& changes) {

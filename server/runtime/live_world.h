@@ -2,15 +2,20 @@
 #define PHYSD_SERVER_RUNTIME_LIVE_WORLD_H_
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "physd/v1/world_service.pb.h"
 #include "server/runtime/call.h"
 #include "server/runtime/publisher.h"
+#include "server/runtime/receipts.h"
+#include "server/runtime/recorder.h"
+#include "server/runtime/saves.h"
 #include "server/runtime/tick_clock.h"
 #include "server/scene/simulation.h"
 
@@ -29,8 +34,12 @@ class LiveWorld {
   };
 
   // It starts paused.
-  LiveWorld(const std::string& name, uint64_t epoch,
+  LiveWorld(const std::string& name, Seconds lease,
             std::unique_ptr<scene::Simulation> simulation, WarningLog log);
+
+  // Any thread may call these two. A lease of zero never ends.
+  uint64_t epoch() const { return epoch_; }
+  Seconds lease() const { return lease_; }
 
   // Counts the ticks that have passed with nothing awake. A turn begins with
   // it.
@@ -41,20 +50,38 @@ class LiveWorld {
 
   // While it is, other writes must wait.
   bool stepping_for_call() const { return step_call_.has_value(); }
+  // Whether it is running, and its next tick will make a frame.
+  bool ticking() const { return clock_ && simulation_->IdleTicks() == 0; }
   // Whether going over all of it would hold up other worlds' ticks.
   bool large() const;
   // Not OK once it is closed, and then nothing below may be called.
   const absl::Status& open() const { return open_; }
 
   scene::Model& model() { return simulation_->model(); }
+  const scene::Simulation& simulation() const { return *simulation_; }
   void Describe(v1::World* world);
   void SetPaused(bool paused);
   absl::Status Apply(const v1::ApplyCommandsRequest& request,
                      v1::ApplyCommandsResponse& response);
+  // Must follow Apply. In a running world, edits travel with the next tick's
+  // frame.
+  void PublishIfPaused();
+  // Returns false, and does nothing, unless it is ticking.
+  bool FlushWithNextFrame(const std::shared_ptr<Feed>& feed);
   void StartSteps(const v1::StepWorldRequest& request,
                   v1::StepWorldResponse& response, const Call& call);
+  // This alone may be called after it has closed.
   void Subscribe(Subscription subscription);
+  void Unsubscribe(const Feed& feed) { publisher_.Remove(feed); }
   void CatchUpSubscribers();
+  void Record(std::shared_ptr<Seat> seat);
+
+  Saves& saves() { return saves_; }
+  // A save or, with no name, the present: ready to be copied or written.
+  absl::StatusOr<const scene::Simulation*> StateAt(const std::string& save);
+  // Starts a new epoch with what `replace` makes of the simulation.
+  void Restore(absl::FunctionRef<void(scene::Simulation&)> replace);
+
   // Calls then fail with `reason`: NOT_FOUND for a deletion, which subscribers
   // are told of in a frame, or an error that ends their streams.
   void Close(const absl::Status& reason);
@@ -80,7 +107,9 @@ class LiveWorld {
   void FinishSteps(const absl::Status& status);
   void FollowTickRate();
   // Makes a frame of the model's changes, even if there are none.
-  scene::Changes Publish(Time deadline);
+  SharedChanges Publish(Time deadline);
+  void UpdateHeader();
+  void FlushFeeds(Time deadline);
   void PublishEdits();
   void LogWarnings(const scene::Changes& changes);
 
@@ -88,7 +117,14 @@ class LiveWorld {
   WarningLog log_;
   int warnings_logged_ = 0;
   v1::Frame header_;
+  std::atomic<uint64_t> epoch_;
+  const Seconds lease_;
   Publisher publisher_;
+  Recorder recorder_;
+  Receipts receipts_;
+  Saves saves_;
+  // They hold replies that are to travel with the next frame.
+  std::vector<std::shared_ptr<Feed>> feeds_to_flush_;
   // Absent while paused.
   std::optional<TickClock> clock_;
   std::optional<StepCall> step_call_;

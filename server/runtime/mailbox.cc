@@ -9,6 +9,9 @@ namespace {
 // neither the world's tick nor the thread.
 constexpr std::chrono::milliseconds kLongestJobRun(1);
 
+// So many take much less than that.
+constexpr size_t kMostLazyWrites = 8;
+
 Mailbox::Job PopJob(std::deque<Mailbox::Job>& jobs) {
   Mailbox::Job job = std::move(jobs.front());
   jobs.pop_front();
@@ -17,11 +20,18 @@ Mailbox::Job PopJob(std::deque<Mailbox::Job>& jobs) {
 
 }  // namespace
 
-Mailbox::Mailbox(std::unique_ptr<LiveWorld> world, uint64_t epoch, Lanes& lanes)
+Mailbox::Mailbox(std::unique_ptr<LiveWorld> world, Lanes& lanes)
     : world_(std::move(world)),
-      epoch_(epoch),
+
       lanes_(lanes),
-      outlook_(Look()) {}
+      outlook_(Look()) {
+  RenewLease();
+}
+
+void Mailbox::RenewLease() {
+  lease_end_ = Clock::now() +
+               std::chrono::duration_cast<Clock::duration>(world_->lease());
+}
 
 void Mailbox::Start() {
   const std::lock_guard lock(mutex_);
@@ -29,13 +39,16 @@ void Mailbox::Start() {
 }
 
 void Mailbox::Post(Job job) {
+  if (job.is_write) RenewLease();
   const std::lock_guard lock(mutex_);
+  lazy_writes_ += job.lazy ? 1 : 0;
   (job.is_write ? writes_ : reads_[IsSlow(job)]).push_back(std::move(job));
   RequestTurns();
 }
 
 Mailbox::Outlook Mailbox::Look() const {
-  return {world_->next_step(), world_->large(), world_->stepping_for_call()};
+  return {world_->next_step(), world_->large(), world_->stepping_for_call(),
+          world_->ticking()};
 }
 
 // A turn that finds another under way leaves its work to be asked for again.
@@ -69,6 +82,7 @@ bool Mailbox::IsSlow(const Job& job) const {
 std::optional<Mailbox::Job> Mailbox::TakeJob(bool slow) {
   if (!writes_.empty() && !outlook_.writes_wait &&
       (slow || !IsSlow(writes_.front()))) {
+    lazy_writes_ -= writes_.front().lazy ? 1 : 0;
     return PopJob(writes_);
   }
   if (slow && !reads_[1].empty()) return PopJob(reads_[1]);
@@ -76,9 +90,15 @@ std::optional<Mailbox::Job> Mailbox::TakeJob(bool slow) {
   return std::nullopt;
 }
 
+bool Mailbox::WritesNeedTurn() const {
+  if (writes_.empty() || outlook_.writes_wait) return false;
+  return !outlook_.ticking || lazy_writes_ < writes_.size() ||
+         lazy_writes_ > kMostLazyWrites;
+}
+
 void Mailbox::RequestTurns() {
   if (in_turn_) return;
-  if (!writes_.empty() && !outlook_.writes_wait) {
+  if (WritesNeedTurn()) {
     RequestJobTurn(IsSlow(writes_.front()));
   }
   for (const bool slow : {false, true}) {

@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_RUNTIME_MAILBOX_H_
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -26,13 +27,19 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   struct Job {
     // Writes are done in order, and wait for a call's steps. Reads do not.
     bool is_write = false;
+    // A write that nobody waits for until the next tick, whose turn can do it.
+    bool lazy = false;
     Cost cost = Cost::kSmall;
     std::function<void(LiveWorld&)> run;
   };
 
-  Mailbox(std::unique_ptr<LiveWorld> world, uint64_t epoch, Lanes& lanes);
+  Mailbox(std::unique_ptr<LiveWorld> world, Lanes& lanes);
 
-  uint64_t epoch() const { return epoch_; }
+  uint64_t epoch() const { return world_->epoch(); }
+
+  // Posting a write renews it too.
+  void RenewLease();
+  Time lease_end() const { return lease_end_; }
 
   // Sets the world's clock going.
   void Start();
@@ -45,6 +52,7 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
     LiveWorld::NextStep next_step;
     bool large = false;
     bool writes_wait = false;
+    bool ticking = false;
   };
 
   // The turns that a lane has been asked for.
@@ -58,18 +66,20 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   // These need the mutex.
   bool IsSlow(const Job& job) const;
   std::optional<Job> TakeJob(bool slow);
+  bool WritesNeedTurn() const;
   void RequestTurns();
   void RequestJobTurn(bool slow);
   void RequestStepTurn(const LiveWorld::NextStep& step);
 
   const std::unique_ptr<LiveWorld> world_;
-  const uint64_t epoch_;
+  std::atomic<Time> lease_end_;
   Lanes& lanes_;
 
   std::mutex mutex_;
   bool in_turn_ = false;
   Outlook outlook_;
   std::deque<Job> writes_;
+  size_t lazy_writes_ = 0;
   // These two are indexed by whether they are for the background.
   std::array<std::deque<Job>, 2> reads_;
   std::array<Requests, 2> requests_;

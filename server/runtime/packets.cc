@@ -2,25 +2,21 @@
 
 #include <utility>
 
-#include "google/protobuf/unknown_field_set.h"
-
 namespace physd::runtime {
 
-Packets Pack(std::string_view frame) {
-  if (frame.size() <= kMostMessageBytes) {
-    google::protobuf::UnknownFieldSet response;
-    response.AddLengthDelimited(v1::WatchWorldsResponse::kFramesFieldNumber)
-        ->assign(frame);
-    auto packet = std::make_shared<Packet>();
-    response.SerializeToString(&packet->bytes);
-    return {std::move(packet)};
-  }
+Packets PackFrame(std::string frame) {
+  if (frame.size() > kMostMessageBytes) return PackInParts(frame);
+  return {
+      std::make_shared<Packet>(Packet{Packet::Kind::kFrame, std::move(frame)})};
+}
+
+Packets PackInParts(std::string_view bytes) {
   Packets parts;
-  while (!frame.empty()) {
-    v1::WatchWorldsResponse response;
-    TakePart(frame, *response.mutable_frame_part());
-    parts.push_back(
-        std::make_shared<Packet>(Packet{response.SerializeAsString(), true}));
+  while (!bytes.empty()) {
+    v1::Part part;
+    TakePart(bytes, part);
+    parts.push_back(std::make_shared<Packet>(
+        Packet{Packet::Kind::kPart, part.SerializeAsString()}));
   }
   return parts;
 }

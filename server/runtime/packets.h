@@ -3,29 +3,32 @@
 #define PHYSD_SERVER_RUNTIME_PACKETS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "physd/v1/world_service.pb.h"
+#include "physd/v1/frame.pb.h"
 
 namespace physd::runtime {
 
 // Leaves room under gRPC's default limit of 4 MiB.
 inline constexpr size_t kMostMessageBytes = size_t{3} << 20;
 
-// A serialised WatchWorldsResponse.
+// A serialised message for a stream. Frames and replies can share a response.
 struct Packet {
+  enum class Kind : uint8_t { kHeartbeat, kFrame, kReply, kPart };
+
+  Kind kind = Kind::kHeartbeat;
   std::string bytes;
-  // Packets that hold whole frames can be joined into one response.
-  bool is_part = false;
 };
 
 using Packets = std::vector<std::shared_ptr<const Packet>>;
 
 // One packet for a serialised frame, or several parts if it is large.
-Packets Pack(std::string_view frame);
+Packets PackFrame(std::string frame);
+Packets PackInParts(std::string_view bytes);
 
 // Moves up to kMostMessageBytes from the front of `rest` into `part`.
 void TakePart(std::string_view& rest, v1::Part& part);

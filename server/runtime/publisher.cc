@@ -1,102 +1,85 @@
 #include "server/runtime/publisher.h"
 
-#include <string>
+#include <algorithm>
 #include <utility>
-
-#include "server/scene/frames.h"
+#include <vector>
 
 namespace physd::runtime {
 
-void Publisher::Add(Subscription subscription) {
-  subscribers_.push_back({std::move(subscription)});
+namespace {
+
+// A channel with no subscriber still costs time in each tick.
+constexpr size_t kMostDeserted = 128;
+
+}  // namespace
+
+int Publisher::subscriber_count() const {
+  int count = 0;
+  for (const auto& [options, channel] : channels_)
+    count += channel.subscriber_count();
+  return count;
 }
 
-void Publisher::Publish(scene::Changes& changes, Time deadline) {
-  // Without and with velocities.
-  std::array<Packets, 2> encoded;
-  std::vector<Subscriber*> late;
-  for (Subscriber& subscriber : subscribers_) {
-    if (subscriber.behind() || !subscriber.feed->HasRoom(subscriber.seat)) {
-      late.push_back(&subscriber);
-      continue;
-    }
-    Packets& packets = encoded[subscriber.velocities ? 1 : 0];
-    if (packets.empty())
-      packets = EncodeChanges(changes, subscriber.velocities);
-    subscriber.feed->Push(packets, deadline);
+void Publisher::Add(Subscription subscription) {
+  Remove(subscription.seat->feed());
+  const auto [entry, added] =
+      channels_.try_emplace(subscription.options->SerializeAsString(), source_,
+                            *subscription.options);
+  // A new view does not know what the old one had sent.
+  if (added && entry->second.filters() && subscription.cursor)
+    subscription.cursor->clear_epoch();
+  entry->second.Add(std::move(subscription.seat), subscription.cursor);
+  DropDeserted();
+}
+
+void Publisher::Remove(const Feed& feed) {
+  for (auto& [options, channel] : channels_) channel.Remove(feed);
+}
+
+void Publisher::DropDeserted() {
+  std::vector<Time> times;
+  for (const auto& [options, channel] : channels_) {
+    if (channel.deserted_since() != kNever)
+      times.push_back(channel.deserted_since());
   }
-  if (!late.empty()) changes.NoteSleepers(model_.world());
-  for (Subscriber* subscriber : late) Owe(*subscriber, changes);
+  if (times.empty()) return;
+  std::ranges::sort(times, std::greater());
+  Time oldest =
+      Clock::now() - std::chrono::duration_cast<Clock::duration>(kResumeWindow);
+  if (times.size() > kMostDeserted)
+    oldest = std::max(oldest, times[kMostDeserted - 1]);
+  std::erase_if(channels_, [&](const auto& entry) {
+    return entry.second.deserted_since() < oldest;
+  });
+}
+
+void Publisher::Publish(const SharedChanges& changes, bool may_wait,
+                        Time deadline) {
+  DropDeserted();
+  scene::BodySet stepped;
+  if (changes->stepped && std::ranges::any_of(channels_, [](const auto& entry) {
+        return entry.second.filters();
+      })) {
+    stepped.reserve(source_.model.world().profile().awake_bodies);
+    source_.model.world().ForEachMovedBody(
+        [&](const BodyState& state) { stepped.insert(state.id); });
+  }
+  for (auto& [options, channel] : channels_)
+    channel.Publish(changes, stepped, may_wait, deadline);
 }
 
 void Publisher::CatchUp() {
-  std::erase_if(subscribers_, [](const Subscriber& subscriber) {
-    return subscriber.feed->ended();
-  });
-  WholeFrames whole_frames;
-  for (Subscriber& subscriber : subscribers_) {
-    if (subscriber.behind() && subscriber.feed->HasRoom(subscriber.seat)) {
-      SendOwed(subscriber, whole_frames);
-    }
-  }
+  for (auto& [options, channel] : channels_) channel.CatchUp();
+}
+
+void Publisher::Restart() {
+  for (auto& [options, channel] : channels_) channel.Restart();
+  CatchUp();
 }
 
 void Publisher::Close(const absl::Status& status) {
-  WholeFrames whole_frames;
-  for (Subscriber& subscriber : std::exchange(subscribers_, {})) {
-    if (status.ok()) {
-      SendOwed(subscriber, whole_frames);
-      subscriber.feed->Leave();
-    } else {
-      subscriber.feed->End(status);
-    }
-  }
-}
-
-void Publisher::Owe(Subscriber& subscriber, const scene::Changes& changes) {
-  if (subscriber.whole != v1::WHOLE_REASON_UNSPECIFIED) return;
-  if (!subscriber.owed) subscriber.owed = std::make_unique<scene::Changes>();
-  // One frame alone is never too much, or a large world's reader could not skip
-  // even one without losing events.
-  if (subscriber.owed->size() > subscriber.feed->most_owed()) {
-    subscriber.owed.reset();
-    subscriber.whole = v1::WHOLE_REASON_LAGGED;
-  } else {
-    subscriber.owed->Merge(changes);
-  }
-}
-
-void Publisher::SendOwed(Subscriber& subscriber, WholeFrames& whole_frames) {
-  const v1::WholeReason reason =
-      std::exchange(subscriber.whole, v1::WHOLE_REASON_UNSPECIFIED);
-  const std::unique_ptr<scene::Changes> owed = std::move(subscriber.owed);
-  if (reason == v1::WHOLE_REASON_UNSPECIFIED) {
-    const scene::Changes nothing;
-    subscriber.feed->Push(
-        EncodeChanges(owed ? *owed : nothing, subscriber.velocities),
-        Clock::now());
-    return;
-  }
-  Packets& packets = whole_frames[reason];
-  if (packets.empty()) packets = EncodeWholeWorld(reason);
-  subscriber.feed->Push(packets, Clock::now());
-}
-
-Packets Publisher::EncodeChanges(const scene::Changes& changes,
-                                 bool velocities) const {
-  google::protobuf::Arena arena;
-  auto* frame = google::protobuf::Arena::CreateMessage<v1::Frame>(&arena);
-  frame->MergeFrom(header_);
-  scene::WriteChanges(model_, changes, velocities, frame);
-  return Pack(frame->SerializeAsString());
-}
-
-Packets Publisher::EncodeWholeWorld(v1::WholeReason reason) const {
-  v1::Frame header = header_;
-  header.set_whole(reason);
-  std::string frame = header.SerializeAsString();
-  scene::AppendWholeWorld(model_, frame);
-  return Pack(frame);
+  for (auto& [options, channel] : std::exchange(channels_, {}))
+    channel.Close(status);
 }
 
 }  // namespace physd::runtime

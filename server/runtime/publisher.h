@@ -1,63 +1,47 @@
 #ifndef PHYSD_SERVER_RUNTIME_PUBLISHER_H_
 #define PHYSD_SERVER_RUNTIME_PUBLISHER_H_
 
-#include <array>
-#include <cstddef>
+#include <map>
 #include <memory>
-#include <vector>
+#include <optional>
+#include <string>
 
-#include "physd/v1/frame.pb.h"
-#include "server/runtime/feed.h"
-#include "server/scene/changes.h"
-#include "server/scene/model.h"
+#include "server/runtime/channel.h"
 
 namespace physd::runtime {
 
 struct Subscription {
-  std::shared_ptr<Feed> feed;
-  size_t seat = 0;
-  bool velocities = false;
+  std::shared_ptr<Seat> seat;
+  // With no worlds or cursors.
+  std::shared_ptr<const v1::WatchWorldsRequest> options;
+  std::optional<v1::Cursor> cursor;
 };
 
 // Sends one world's frames to its subscribers. Whenever it is called, it must
 // have been given every change to the model, and `header` must be current.
+// The methods are those of its channels.
 class Publisher {
  public:
   Publisher(const scene::Model& model, const v1::Frame& header)
-      : model_(model), header_(header) {}
+      : source_{model, header} {}
 
-  int subscriber_count() const { return static_cast<int>(subscribers_.size()); }
+  int subscriber_count() const;
+  uint64_t encoded_frames() const { return source_.encoded_frames; }
 
-  // The next CatchUp sends it the whole world.
+  // It replaces any other of its feed.
   void Add(Subscription subscription);
-  void Publish(scene::Changes& changes, Time deadline);
-  // Sends what is owed to those that have room, and forgets those that ended.
+  void Remove(const Feed& feed);
+  void Publish(const SharedChanges& changes, bool may_wait, Time deadline);
   void CatchUp();
-  // Sends each its last frame if `status` is OK, and otherwise ends its stream.
+  void Restart();
   void Close(const absl::Status& status);
 
  private:
-  struct Subscriber : Subscription {
-    bool behind() const {
-      return whole != v1::WHOLE_REASON_UNSPECIFIED || owed;
-    }
+  void DropDeserted();
 
-    v1::WholeReason whole = v1::WHOLE_REASON_FIRST;
-    // What it missed while its feed had no room.
-    std::unique_ptr<scene::Changes> owed;
-  };
-
-  // By WholeReason, so that subscribers share them.
-  using WholeFrames = std::array<Packets, v1::WholeReason_ARRAYSIZE>;
-
-  void Owe(Subscriber& subscriber, const scene::Changes& changes);
-  void SendOwed(Subscriber& subscriber, WholeFrames& whole_frames);
-  Packets EncodeChanges(const scene::Changes& changes, bool velocities) const;
-  Packets EncodeWholeWorld(v1::WholeReason reason) const;
-
-  const scene::Model& model_;
-  const v1::Frame& header_;
-  std::vector<Subscriber> subscribers_;
+  Source source_;
+  // By their serialised options.
+  std::map<std::string, Channel> channels_;
 };
 
 }  // namespace physd::runtime

@@ -18,6 +18,7 @@ class TickClock {
 
   // When the tick is due that comes `ahead` ticks after the next.
   Time DueTime(uint64_t ahead = 0) const;
+  Time LastDueTime() const { return TimeOf(next_ - 1); }
   uint64_t DueCount(Time now) const;
   void Advance(uint64_t ticks) { next_ += static_cast<int64_t>(ticks); }
 

@@ -8,63 +8,13 @@
 #include "physd/validation.h"
 #include "server/scene/errors.h"
 #include "server/scene/field_paths.h"
+#include "server/scene/motion.h"
+#include "server/scene/read_messages.h"
 #include "server/scene/records.h"
 #include "server/scene/vector_messages.h"
 
 namespace physd::scene {
 namespace {
-
-// New values for some of a body's state.
-struct Motion {
-  template <typename Message>
-  static Motion OfPose(const Message& message) {
-    return {ReadIf(message.has_position(), message.position()),
-            ReadIf(message.has_rotation(), message.rotation())};
-  }
-
-  // A body can fly past the farthest place that an edit may put it, and the
-  // engine must not refuse the position that it keeps.
-  Pose Over(const Pose& pose) const {
-    const auto bounded = [](double x) { return std::clamp(x, -1e9, 1e9); };
-    const auto [x, y, z] = position.value_or(pose.position);
-    return {{bounded(x), bounded(y), bounded(z)},
-            rotation.value_or(pose.rotation)};
-  }
-
-  std::optional<Vector3> position;
-  std::optional<Quaternion> rotation;
-  std::optional<Vector3> linear;
-  std::optional<Vector3> angular;
-};
-
-Motion ReadMotion(const v1::Body& body,
-                  const google::protobuf::FieldMask& mask) {
-  const auto read = [&](int number, bool present, const auto& value) {
-    using Value = decltype(Read(value));
-    const bool restored = Names(mask, *v1::Body::descriptor(), number);
-    return !present && restored ? Value() : ReadIf(present, value);
-  };
-  return {read(body.kPositionFieldNumber, body.has_position(), body.position()),
-          read(body.kRotationFieldNumber, body.has_rotation(), body.rotation()),
-          read(body.kLinearVelocityFieldNumber, body.has_linear_velocity(),
-               body.linear_velocity()),
-          read(body.kAngularVelocityFieldNumber, body.has_angular_velocity(),
-               body.angular_velocity())};
-}
-
-absl::Status SetMotion(Model& model, BodyId id, const Motion& motion) {
-  if (motion.position || motion.rotation) {
-    const Pose pose = motion.Over(model.world().GetState(id)->pose);
-    PHYSD_RETURN_IF_ERROR(model.Move(id).Teleport(id, pose));
-  }
-  if (!motion.linear && !motion.angular) return absl::OkStatus();
-  return model.Move(id).SetVelocity(id, motion.linear, motion.angular);
-}
-
-template <typename Message>
-absl::Status CheckPose(const Message& message, const Draft& draft) {
-  return FromEngine(Validate(ReadPose(message), draft.settings().planar));
-}
 
 absl::Status CheckBodyExists(const Draft& draft, uint64_t id) {
   return draft.Contains(BodyId{id}) ? absl::OkStatus()
@@ -190,6 +140,8 @@ absl::Status Batch::PlanKind(const v1::Command& command) {
       return Plan(command.apply_impulse());
     case v1::Command::kWakeBody:
       return PlanWake(command.wake_body());
+    case v1::Command::kMoveCharacter:
+      return Plan(command.move_character());
     case v1::Command::KIND_NOT_SET:
       break;
   }
@@ -199,17 +151,20 @@ absl::Status Batch::PlanKind(const v1::Command& command) {
 absl::Status Batch::PlanAdd(const v1::Body& message) {
   auto body = RecordReader(draft_, model_.shape_cache()).ReadNew(message);
   if (!body.ok()) return body.status();
+  const auto errands =
+      Errands::Of(message, body->definition.properties, draft_.settings());
+  if (!errands.ok()) return errands.status();
   draft_.Put(body->definition.id, {body->definition.properties, body->label});
   for (const ColliderRecord& collider : body->colliders) draft_.Put(collider);
-  return Then(
-      [body = *std::move(body)](Model& model, v1::CommandResult& result) {
-        PHYSD_RETURN_IF_ERROR(ReportId(
-            model.Add(body.definition, body.label, body.colliders), result));
-        for (const ColliderId id : model.CollidersOf(BodyId{result.id()})) {
-          result.add_collider_ids(Number(id));
-        }
-        return absl::OkStatus();
-      });
+  return Then([body = *std::move(body), errands = *errands](
+                  Model& model, v1::CommandResult& result) {
+    PHYSD_RETURN_IF_ERROR(ReportId(
+        model.Add(body.definition, body.label, body.colliders), result));
+    for (const ColliderId id : model.CollidersOf(BodyId{result.id()})) {
+      result.add_collider_ids(Number(id));
+    }
+    return errands.Start(model, BodyId{result.id()});
+  });
 }
 
 absl::Status Batch::PlanAdd(const v1::Collider& message) {
@@ -237,17 +192,21 @@ absl::Status Batch::PlanUpdate(const v1::Body& message, const Mask& mask) {
   auto body =
       RecordReader(draft_, model_.shape_cache()).ReadUpdate(message, mask);
   if (!body.ok()) return body.status();
-  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_));
+  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_.settings()));
   PHYSD_RETURN_IF_ERROR(
       ValidateVelocity(Read(message.linear_velocity()), "linear_velocity"));
   PHYSD_RETURN_IF_ERROR(
       ValidateVelocity(Read(message.angular_velocity()), "angular_velocity"));
+  const auto errands =
+      Errands::Of(message, body->properties, draft_.settings());
+  if (!errands.ok()) return errands.status();
   const BodyId id{message.id()};
   draft_.Put(id, *body);
-  return Then([id, body = *std::move(body), motion = ReadMotion(message, mask)](
-                  Model& model, auto& /*result*/) {
+  return Then([id, body = *std::move(body), motion = ReadMotion(message, mask),
+               errands = *errands](Model& model, auto& /*result*/) {
     PHYSD_RETURN_IF_ERROR(model.Update(id, body));
-    return SetMotion(model, id, motion);
+    PHYSD_RETURN_IF_ERROR(SetMotion(model, id, motion));
+    return errands.Start(model, id);
   });
 }
 
@@ -289,7 +248,8 @@ absl::Status Batch::Plan(const v1::AddShape& message) {
     return absl::AlreadyExistsError(
         absl::StrCat("name: ", Quote(message.name()), " is already taken"));
   }
-  const auto source = ReadNamedShape(message.name(), message.shape());
+  const auto source =
+      ReadNamedShape(message.name(), message.shape(), model_.shape_cache());
   if (!source.ok()) return source.status();
   const auto prepared = model_.shape_cache().Prepare(*source, {1, 1, 1});
   PHYSD_RETURN_IF_ERROR(InField("shape", prepared.status()));
@@ -320,7 +280,7 @@ absl::Status Batch::Plan(const v1::RemoveShape& message) {
 }
 
 absl::Status Batch::Plan(const v1::Teleport& message) {
-  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_));
+  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_.settings()));
   PHYSD_RETURN_IF_ERROR(CheckBodyExists(draft_, message.id()));
   return Then([id = BodyId{message.id()}, motion = Motion::OfPose(message)](
                   Model& model, auto& /*result*/) {
@@ -342,12 +302,9 @@ absl::Status Batch::Plan(const v1::SetVelocity& message) {
 }
 
 absl::Status Batch::Plan(const v1::SetKinematicTarget& message) {
-  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_));
-  const int ticks = message.has_ticks() ? message.ticks() : 1;
-  if (ticks < 1) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("ticks: must be at least 1, but is ", ticks));
-  }
+  const absl::StatusOr<Journey> journey =
+      Journey::Of(message, draft_.settings());
+  if (!journey.ok()) return journey.status();
   const BodyId id{message.id()};
   const std::optional<BodyRecord> body = draft_.Find(id);
   if (!body) return Missing("id", id);
@@ -355,10 +312,22 @@ absl::Status Batch::Plan(const v1::SetKinematicTarget& message) {
     return absl::FailedPreconditionError(
         absl::StrCat("id: body ", message.id(), " is not kinematic"));
   }
-  return Then([id, ticks, motion = Motion::OfPose(message)](Model& model,
-                                                            auto& /*result*/) {
-    const Pose target = motion.Over(model.world().GetState(id)->pose);
-    return model.Move(id).SetKinematicTarget(id, target, ticks);
+  return Then([id, journey = *journey](Model& model, auto& /*result*/) {
+    return journey.Start(model, id);
+  });
+}
+
+absl::Status Batch::Plan(const v1::CharacterInput& message) {
+  const CharacterInput input = Read(message);
+  PHYSD_RETURN_IF_ERROR(Validate(input));
+  const BodyId id{message.id()};
+  const std::optional<BodyRecord> body = draft_.Find(id);
+  if (!body) return Missing("id", id);
+  if (!body->properties.character)
+    return absl::FailedPreconditionError(
+        absl::StrCat("id: body ", message.id(), " is not a character"));
+  return Then([id, input](Model& model, auto& /*result*/) {
+    return model.Steer(id).SetCharacterInput(id, input);
   });
 }
 

@@ -21,7 +21,9 @@ class Batch {
  public:
   static constexpr int kMostCommands = 100'000;
 
-  explicit Batch(Model& model) : model_(model), draft_(model) {}
+  // Ids below those of `limits` may be chosen.
+  explicit Batch(Model& model, const Progress& limits = {})
+      : model_(model), draft_(model, limits) {}
 
   // After a failure, the batch must not be committed.
   absl::Status Plan(const Commands& commands, bool skip_missing);
@@ -51,6 +53,7 @@ class Batch {
   absl::Status Plan(const v1::SetVelocity& message);
   absl::Status Plan(const v1::SetKinematicTarget& message);
   absl::Status Plan(const v1::ApplyImpulse& message);
+  absl::Status Plan(const v1::CharacterInput& message);
   absl::Status PlanWake(const v1::Target& message);
 
   absl::Status Then(Edit edit);

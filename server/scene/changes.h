@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "physd/events.h"
 #include "physd/ids.h"
 #include "physd/world.h"
@@ -19,9 +20,14 @@ class BatchFinished;
 
 namespace physd::scene {
 
+// A pair that still touches has gone out of a subscriber's interest.
+struct PairLeft {
+  ColliderPair pair;
+};
+
 struct TimedEvent {
   uint64_t tick = 0;
-  std::variant<Event, std::shared_ptr<const v1::BatchFinished>> what;
+  std::variant<Event, std::shared_ptr<const v1::BatchFinished>, PairLeft> what;
 };
 
 // What has changed in a world over some time, but not how. A frame is made from
@@ -48,7 +54,11 @@ struct Changes {
   std::set<ColliderId> colliders;
   std::set<JointId> joints;
   // Bodies with a new pose or velocity.
-  std::set<BodyId> moved;
+  absl::btree_set<BodyId> moved;
+  // With a new character state.
+  absl::btree_set<BodyId> characters;
+  // Those of `bodies` that have come into a subscriber's interest.
+  std::set<BodyId> entered;
   std::vector<TimedEvent> events;
   // Within the events.
   size_t command_results = 0;

@@ -22,18 +22,44 @@ void WriteCollider(const ColliderRecord& collider, size_t& allowance,
   const ColliderDefinition& definition = collider.definition;
   Write(definition, message);
   WriteLabel(collider.label, message);
-  message->set_body_id(Number(collider.body));
-  message->set_static_friction(
-      definition.static_friction.value_or(definition.friction));
+
   Write(collider.shape->scale, message->mutable_scale());
   const ShapeSource& source = *collider.shape->source;
   if (!source.name.empty()) {
     message->set_shape_name(source.name);
-  } else if (source.encoded.size() <= allowance) {
-    allowance -= source.encoded.size();
-    message->mutable_shape()->ParseFromString(source.encoded);
+  } else if (source.encoded->size() <= allowance) {
+    allowance -= source.encoded->size();
+    message->mutable_shape()->ParseFromString(*source.encoded);
   } else {
     message->set_shape_omitted(true);
+  }
+}
+
+void FillIn(const ColliderRecord& collider, v1::Collider* message) {
+  message->set_body_id(Number(collider.body));
+  message->set_static_friction(collider.definition.static_friction.value_or(
+      collider.definition.friction));
+}
+
+void WriteBody(const Model& model, BodyId id, v1::Body* message) {
+  const BodyRecord body = *model.Find(id);
+  WriteState(*model.world().GetState(id), message);
+  Write(body.properties, message);
+  WriteLabel(body.label, message);
+  if (body.properties.character)
+    Write(*model.world().GetCharacterState(id),
+          message->mutable_character_state());
+}
+
+// Frames leave these out, since they do not keep them up to date.
+void WriteErrands(const Model& model, BodyId id, v1::Body* message) {
+  if (message->has_character())
+    Write(model.world().GetCharacterState(id)->input,
+          message->mutable_character_state()->mutable_input());
+  if (const std::optional<KinematicTarget> target =
+          model.world().FindKinematicTarget(id)) {
+    WritePose(target->pose, message->mutable_kinematic_target());
+    message->mutable_kinematic_target()->set_ticks(target->ticks_left);
   }
 }
 
@@ -51,18 +77,28 @@ void AddWarnings(uint64_t tick, const v1::BatchFinished& outcome,
 }  // namespace
 
 void Describe(const Model& model, BodyId id, v1::Body* message) {
-  const BodyRecord body = *model.Find(id);
-  WriteState(*model.world().GetState(id), message);
-  Write(body.properties, message);
-  WriteLabel(body.label, message);
-  if (body.properties.type == BodyType::kDynamic) {
+  WriteBody(model, id, message);
+  if (message->type() == v1::BODY_TYPE_DYNAMIC)
     Write(*model.world().GetMass(id), message->mutable_mass_properties());
-  }
+  if (message->has_character())
+    Write(EffectiveSettings(*model.Find(id)->properties.character,
+                            model.world().settings().length_unit),
+          message->mutable_character());
 }
 
 void Describe(const Model& model, ColliderId id, v1::Collider* message) {
   size_t allowance = SIZE_MAX;
-  WriteCollider(*model.Find(id), allowance, message);
+  const ColliderRecord collider = *model.Find(id);
+  WriteCollider(collider, allowance, message);
+  FillIn(collider, message);
+}
+
+void DescribeAsDefined(const Model& model, BodyId id, v1::Body* message) {
+  WriteBody(model, id, message);
+  WriteErrands(model, id, message);
+  size_t allowance = SIZE_MAX;
+  for (const ColliderId collider : model.CollidersOf(id))
+    WriteCollider(*model.Find(collider), allowance, message->add_colliders());
 }
 
 void Describe(const Model& model, JointId id, v1::Joint* message) {
@@ -79,6 +115,9 @@ void Describe(const TimedEvent& event, v1::Event* message) {
   message->set_tick(event.tick);
   if (const auto* outcome = std::get_if<Outcome>(&event.what)) {
     *message->mutable_batch_finished() = **outcome;
+  } else if (const auto* left = std::get_if<PairLeft>(&event.what)) {
+    Write(CollisionEnded{left->pair}, message);
+    message->mutable_collision_ended()->set_reason(v1::END_REASON_LEFT);
   } else {
     Write(std::get<Event>(event.what), message);
   }
@@ -91,9 +130,13 @@ void Describe(std::span<const TimedEvent> events,
 
 void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message) {
   Describe(model, id, message);
+  WriteErrands(model, id, message);
   size_t allowance = kMostShapeBytesInBody;
   for (const ColliderId collider : model.CollidersOf(id)) {
-    WriteCollider(*model.Find(collider), allowance, message->add_colliders());
+    const ColliderRecord record = *model.Find(collider);
+    v1::Collider* added = message->add_colliders();
+    WriteCollider(record, allowance, added);
+    FillIn(record, added);
   }
 }
 
@@ -115,8 +158,7 @@ void ForEachMovableBody(const World& world,
 void WriteSummary(const Simulation& simulation, v1::StepReport* report) {
   report->set_tick(simulation.world().tick());
   report->set_step_seconds(simulation.profile().step_seconds());
-  report->set_state_hash(absl::StrCat(
-      absl::Hex(simulation.world().StateHash(), absl::kZeroPad16)));
+  report->set_state_hash(simulation.StateHash());
 }
 
 void WriteReport(const Simulation& simulation,
@@ -134,7 +176,7 @@ std::vector<std::string> WarningsIn(std::span<const TimedEvent> events) {
     if (const auto* outcome = std::get_if<Outcome>(&what)) {
       AddWarnings(tick, **outcome, warnings);
     } else if (const auto* overlap =
-                   std::get_if<DeepOverlap>(&std::get<Event>(what))) {
+                   std::get_if<DeepOverlap>(std::get_if<Event>(&what))) {
       warnings.push_back(
           absl::StrCat("tick ", tick, ": bodies ", Number(overlap->pair.body_a),
                        " and ", Number(overlap->pair.body_b),

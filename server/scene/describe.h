@@ -26,6 +26,8 @@ void Describe(std::span<const TimedEvent> events,
 
 // Shapes past the first MiB are marked as omitted.
 void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message);
+// With its colliders, and with defaults left as they were given.
+void DescribeAsDefined(const Model& model, BodyId id, v1::Body* message);
 void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message);
 
 // In order of id.

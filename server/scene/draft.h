@@ -16,7 +16,11 @@ namespace physd::scene {
 // assigned id cannot be named yet, and so is not listed.
 class Draft {
  public:
-  explicit Draft(const Model& model) : model_(model) {}
+  // Ids below those of `limits` may be chosen.
+  explicit Draft(const Model& model, const Progress& limits = {})
+      : model_(model), limits_(limits) {}
+
+  const Progress& limits() const { return limits_; }
 
   const WorldSettings& settings() const {
     return settings_ ? *settings_ : model_.world().settings();
@@ -55,6 +59,7 @@ class Draft {
   void CountUse(const PreparedShape& shape, int change);
 
   const Model& model_;
+  Progress limits_;
   std::optional<WorldSettings> settings_;
   // An absent value marks a removal.
   absl::flat_hash_map<BodyId, std::optional<BodyRecord>> bodies_;

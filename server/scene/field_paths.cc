@@ -22,7 +22,7 @@ using google::protobuf::Message;
 bool HasNoDefault(const FieldDescriptor& field) {
   constexpr auto kFields = std::to_array<std::string_view>(
       {"id", "body_id", "colliders", "shape", "shape_name", "shape_omitted",
-       "sleeping", "mass_properties"});
+       "sleeping", "mass_properties", "character_state", "kinematic_target"});
   return std::ranges::count(kFields, field.name()) > 0 ||
          field.full_name() == "physd.v1.Joint.force" ||
          field.full_name() == "physd.v1.Joint.torque";

@@ -1,57 +1,69 @@
 #include "server/scene/frames.h"
 
 #include <set>
+#include <vector>
 
 #include "server/scene/describe.h"
 #include "server/scene/write_messages.h"
 
 namespace physd::scene {
+
 namespace {
 
-void AddTriple(const Vector3& v, google::protobuf::RepeatedField<float>* list) {
-  for (const double value : {v.x, v.y, v.z})
-    list->Add(static_cast<float>(value));
+template <typename Id>
+bool IsShown(const Model& model, const View* view, Id id) {
+  return view == nullptr ? model.world().Contains(id) : view->Sees(id);
 }
 
-void AddPose(const BodyState& state, bool velocities, v1::Poses* poses) {
-  const auto& [p, q] = state.pose;
-  poses->add_ids(Number(state.id));
-  for (const double value : {p.x, p.y, p.z}) poses->add_positions(value);
-  for (const double value : {q.x, q.y, q.z, q.w}) {
-    poses->add_rotations(static_cast<float>(value));
-  }
-  if (velocities) {
-    AddTriple(state.linear_velocity, poses->mutable_linear_velocities());
-    AddTriple(state.angular_velocity, poses->mutable_angular_velocities());
-  }
-  if (state.sleeping) poses->add_sleeping_ids(Number(state.id));
-}
-
-void WritePoses(const World& world, const Changes& changes, bool velocities,
-                v1::Poses* poses) {
+std::vector<BodyState> MovedBodies(const Model& model, const View* view,
+                                   const Changes& changes) {
+  const World& world = model.world();
+  std::vector<BodyState> states;
+  states.reserve(changes.moved.size() +
+                 (changes.stepped ? world.profile().awake_bodies : 0));
   if (changes.stepped) {
-    const int count = world.profile().awake_bodies;
-    poses->mutable_ids()->Reserve(count);
-    poses->mutable_positions()->Reserve(3 * count);
-    poses->mutable_rotations()->Reserve(4 * count);
     world.ForEachMovedBody([&](const BodyState& state) {
-      if (!changes.moved.contains(state.id)) AddPose(state, velocities, poses);
+      if (!changes.moved.contains(state.id)) states.push_back(state);
     });
   }
   for (const BodyId id : changes.moved) {
-    if (world.Contains(id)) AddPose(*world.GetState(id), velocities, poses);
+    if (IsShown(model, view, id)) states.push_back(*world.GetState(id));
   }
+  return states;
 }
 
 template <typename Id, typename Messages>
-void WriteEach(const Model& model, const std::set<Id>& ids, Messages* present,
+void WriteEach(const Model& model, const View* view, const std::set<Id>& ids,
+               Messages* present,
                google::protobuf::RepeatedField<uint64_t>* removed) {
   for (const Id id : ids) {
-    if (model.world().Contains(id)) {
+    if (IsShown(model, view, id)) {
       Describe(model, id, present->Add());
     } else {
       removed->Add(Number(id));
     }
+  }
+}
+
+void WriteBodies(const Model& model, const View* view, const Changes& changes,
+                 v1::Frame* frame) {
+  for (const BodyId id : changes.bodies) {
+    if (IsShown(model, view, id)) {
+      Describe(model, id, frame->add_bodies());
+      if (changes.entered.contains(id)) frame->add_entered_bodies(Number(id));
+    } else if (model.world().Contains(id)) {
+      frame->add_left_bodies(Number(id));
+    } else {
+      frame->add_removed_bodies(Number(id));
+    }
+  }
+  for (const BodyId id : changes.characters) {
+    const absl::StatusOr<CharacterState> state =
+        model.world().GetCharacterState(id);
+    if (!state.ok() || !IsShown(model, view, id)) continue;
+    v1::CharacterState* message = frame->add_characters();
+    message->set_id(Number(id));
+    Write(*state, message);
   }
 }
 
@@ -61,28 +73,37 @@ void WriteShape(const Model& model, const std::string& name, v1::Frame* frame) {
     frame->add_removed_shapes(name);
   } else {
     (*frame->mutable_shapes())[name].ParseFromString(
-        entry->second.source->encoded);
+        *entry->second.source->encoded);
   }
+}
+
+std::vector<Touch> TouchesIn(const World& world, const View* view) {
+  if (view == nullptr) return world.Touches();
+  std::vector<Touch> touches;
+  for (const auto& [key, touch] : view->touches()) touches.push_back(touch);
+  return touches;
 }
 
 }  // namespace
 
-void WriteChanges(const Model& model, const Changes& changes, bool velocities,
-                  v1::Frame* frame) {
+void WriteChanges(const Model& model, const View* view, const Changes& changes,
+                  const PoseFormat& format, v1::Frame* frame) {
   if (changes.settings) Describe(model.world(), frame->mutable_settings());
   for (const std::string& name : changes.shapes) WriteShape(model, name, frame);
-  WriteEach(model, changes.bodies, frame->mutable_bodies(),
-            frame->mutable_removed_bodies());
-  WriteEach(model, changes.colliders, frame->mutable_colliders(),
+  WriteBodies(model, view, changes, frame);
+  WriteEach(model, view, changes.colliders, frame->mutable_colliders(),
             frame->mutable_removed_colliders());
-  WriteEach(model, changes.joints, frame->mutable_joints(),
+  WriteEach(model, view, changes.joints, frame->mutable_joints(),
             frame->mutable_removed_joints());
-  WritePoses(model.world(), changes, velocities, frame->mutable_poses());
+  std::vector<BodyState> moved = MovedBodies(model, view, changes);
+  WritePoses(moved, format, model.world().settings().length_unit,
+             frame->mutable_poses());
   Describe(changes.events, frame->mutable_events());
 }
 
 // Serialised messages that are joined parse as one, with their lists joined.
-void AppendWholeWorld(const Model& model, std::string& frame) {
+void AppendWholeWorld(const Model& model, const View* view,
+                      std::string& frame) {
   const World& world = model.world();
   v1::Frame piece;
   const auto append = [&] {
@@ -95,18 +116,19 @@ void AppendWholeWorld(const Model& model, std::string& frame) {
     WriteShape(model, entry.first, &piece);
     append();
   }
-  for (const BodyId body : world.BodyIds()) {
+  for (const BodyId body :
+       view == nullptr ? world.BodyIds() : view->BodyIds()) {
     Describe(model, body, piece.add_bodies());
-    for (const ColliderId collider : model.CollidersOf(body)) {
+    for (const ColliderId collider : model.CollidersOf(body))
       Describe(model, collider, piece.add_colliders());
-    }
     append();
   }
-  for (const JointId joint : world.JointIds()) {
+  for (const JointId joint :
+       view == nullptr ? world.JointIds() : view->JointIds()) {
     Describe(model, joint, piece.add_joints());
     append();
   }
-  for (const Touch& touch : world.Touches()) {
+  for (const Touch& touch : TouchesIn(world, view)) {
     Write(touch, piece.add_contacts());
     append();
   }

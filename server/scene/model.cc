@@ -136,11 +136,7 @@ absl::Status Model::Update(const JointRecord& joint) {
 absl::Status Model::Remove(BodyId id) {
   const absl::StatusOr<std::vector<JointId>> joints = world_.GetJointsOf(id);
   if (!joints.ok()) return joints.status();
-  for (const JointId joint : *joints) Forget(joint);
-  for (const ColliderId collider : CollidersOf(id)) Forget(collider);
-  body_ids_.clear();
-  body_labels_.erase(id);
-  changes_.bodies.insert(id);
+  Forget(BodyRemoved{id, {}, CollidersOf(id), *joints});
   return world_.RemoveBody(id);
 }
 
@@ -162,12 +158,19 @@ World& Model::Move(BodyId id) {
   return world_;
 }
 
+World& Model::Steer(BodyId id) {
+  changes_.characters.insert(id);
+  return world_;
+}
+
 double Model::Step(Executor* executor) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   const std::span<const Event> events = world_.Step(executor);
   const std::chrono::duration<double> taken = Clock::now() - start;
   changes_.stepped = true;
+  for (const BodyId id : world_.changed_characters())
+    changes_.characters.insert(id);
   AddEvents(events);
   return taken.count();
 }
@@ -214,12 +217,24 @@ void Model::Forget(JointId id) {
   changes_.joints.insert(id);
 }
 
+void Model::Forget(const BodyRemoved& removed) {
+  for (const JointId joint : removed.joints) Forget(joint);
+  for (const ColliderId collider : removed.colliders) Forget(collider);
+  body_ids_.clear();
+  body_labels_.erase(removed.body);
+  changes_.bodies.insert(removed.body);
+}
+
 void Model::AddEvents(std::span<const Event> events) {
   if (!event_sink_ && changes_.events.empty())
     changes_.events.reserve(events.size());
   for (const Event& event : events) {
     if (const auto* broken = std::get_if<JointBroken>(&event)) {
       Forget(broken->joint);
+    } else if (const auto* removed = std::get_if<BodyRemoved>(&event)) {
+      Forget(*removed);
+    } else if (const auto* disabled = std::get_if<BodyDisabled>(&event)) {
+      changes_.bodies.insert(disabled->body);
     }
     AddEvent({world_.tick(), event});
   }

@@ -52,8 +52,9 @@ struct NamedShape {
 // given, and a list of what has changed. Edits are checked by Batch.
 class Model {
  public:
-  explicit Model(World world)
-      : world_(std::move(world)), shape_cache_(world_.settings().planar) {}
+  Model(World world, std::shared_ptr<ShapeStore> store)
+      : world_(std::move(world)),
+        shape_cache_(std::move(store), world_.settings().planar) {}
 
   const World& world() const { return world_; }
   ShapeCache& shape_cache() { return shape_cache_; }
@@ -89,6 +90,11 @@ class Model {
 
   // Returns the wall time that the engine took, in seconds.
   double Step(Executor* executor);
+  // The world, for a call that changes only what character `id` is doing.
+  World& Steer(BodyId id);
+  absl::Status LoadCaches(std::string_view caches) {
+    return world_.LoadCaches(caches);
+  }
   absl::Status SkipTicks(uint64_t count) { return world_.SkipTicks(count); }
   void AddEvent(TimedEvent event);
   // Events go to `sink` as they happen, and are not kept among the changes.
@@ -108,6 +114,7 @@ class Model {
   void Remember(ColliderId id, const ColliderRecord& collider);
   void Forget(ColliderId id);
   void Forget(JointId id);
+  void Forget(const BodyRemoved& removed);
   void AddEvents(std::span<const Event> events);
 
   World world_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "server/scene/describe.h"
@@ -44,7 +45,7 @@ void WriteHit(const QueryHit& hit, v1::QueryHit* message) {
 // Fills in the fields that the queries share, and asks the world.
 template <typename Message, typename Query>
 absl::Status FindHits(Model& model, const Message& message, Query query,
-                      v1::QueryResult& result) {
+                      std::optional<double> at_tick, v1::QueryResult& result) {
   query.filter = ReadFilter(message.filter());
   if (message.has_max_hits()) query.max_hits = message.max_hits();
   if constexpr (requires { query.max_distance; }) {
@@ -60,47 +61,59 @@ absl::Status FindHits(Model& model, const Message& message, Query query,
     query.shape = (*shape)->shape;
     query.pose = ReadPose(message);
   }
-  const absl::StatusOr<std::vector<QueryHit>> hits = model.world().Query(query);
+  const absl::StatusOr<std::vector<QueryHit>> hits =
+      model.world().Query(query, at_tick);
   if (!hits.ok()) return FromEngine(hits.status());
   for (const QueryHit& hit : *hits) WriteHit(hit, result.add_hits());
   return absl::OkStatus();
 }
 
 absl::Status FindContacts(const World& world, BodyId id,
+                          std::optional<double> at_tick,
                           v1::QueryResult& result) {
-  const absl::StatusOr<std::vector<Touch>> touches = world.TouchesOf(id);
-  if (!touches.ok()) return Missing("id", id);
+  const absl::StatusOr<std::vector<Touch>> touches =
+      world.TouchesOf(id, at_tick);
+  if (!touches.ok()) return touches.status();
   for (const Touch& touch : *touches) Write(touch, result.add_contacts());
   return absl::OkStatus();
 }
 
+// The tick is a field of the query itself.
+absl::Status InKind(const char* kind, const absl::Status& status) {
+  return absl::StartsWith(status.message(), "at_tick") ? status
+                                                       : InField(kind, status);
+}
+
 absl::Status AnswerOne(Model& model, const v1::Query& query,
                        v1::QueryResult& result) {
+  const auto at_tick =
+      query.has_at_tick() ? std::optional(query.at_tick()) : std::nullopt;
   switch (query.kind_case()) {
     case v1::Query::kRayCast: {
       const RayCast ray = {Read(query.ray_cast().origin()),
                            Read(query.ray_cast().direction())};
-      return InField("ray_cast",
-                     FindHits(model, query.ray_cast(), ray, result));
+      return InKind("ray_cast",
+                    FindHits(model, query.ray_cast(), ray, at_tick, result));
     }
     case v1::Query::kShapeCast: {
       const ShapeCast cast = {.direction =
                                   Read(query.shape_cast().direction())};
-      return InField("shape_cast",
-                     FindHits(model, query.shape_cast(), cast, result));
+      return InKind("shape_cast",
+                    FindHits(model, query.shape_cast(), cast, at_tick, result));
     }
     case v1::Query::kOverlap:
-      return InField("overlap",
-                     FindHits(model, query.overlap(), Overlap(), result));
+      return InKind("overlap", FindHits(model, query.overlap(), Overlap(),
+                                        at_tick, result));
     case v1::Query::kClosestPoint: {
       const ClosestPoint near = {Read(query.closest_point().point())};
-      return InField("closest_point",
-                     FindHits(model, query.closest_point(), near, result));
+      return InKind("closest_point", FindHits(model, query.closest_point(),
+                                              near, at_tick, result));
     }
     case v1::Query::kBodyContacts:
-      return InField("body_contacts",
-                     FindContacts(model.world(),
-                                  BodyId{query.body_contacts().id()}, result));
+      return InKind(
+          "body_contacts",
+          FindContacts(model.world(), BodyId{query.body_contacts().id()},
+                       at_tick, result));
     case v1::Query::KIND_NOT_SET:
       break;
   }

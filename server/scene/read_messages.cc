@@ -42,6 +42,13 @@ void Take(v1::BodyType from, BodyType& to) {
                                          : BodyType::kDynamic;
 }
 
+// These two enumerations list the effects in the same order.
+void Take(v1::ReactionEffect from, ReactionEffect& to) {
+  to = static_cast<ReactionEffect>(from);
+}
+
+void Take(const v1::Character& from, CharacterSettings& to);
+void Take(const v1::Reaction& from, Reaction& to);
 void Take(const v1::SweptCcd& from, SweptCcd& to);
 void Take(const v1::Limit& from, Limit& to);
 void Take(const v1::Motor& from, Motor& to);
@@ -73,6 +80,22 @@ void Take(const v1::SweptCcd& from, SweptCcd& to) {
   PHYSD_TAKE(angular_threshold);
   PHYSD_TAKE(include_dynamic);
   PHYSD_TAKE(max_impacts);
+}
+
+void Take(const v1::Character& from, CharacterSettings& to) {
+  PHYSD_TAKE(max_slope);
+  PHYSD_TAKE(step_height);
+  PHYSD_TAKE(snap_distance);
+  PHYSD_TAKE(push_force);
+}
+
+void Take(const v1::Reaction& from, Reaction& to) {
+  PHYSD_TAKE(mask);
+  PHYSD_TAKE(min_speed);
+  PHYSD_TAKE(kick_speed);
+  PHYSD_TAKE(kick_velocity);
+  PHYSD_TAKE(own);
+  PHYSD_TAKE(other);
 }
 
 void Take(const v1::Body& from, MassOverride& to) {
@@ -219,6 +242,7 @@ absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to) {
   PHYSD_TAKE(disable_sleeping);
   PHYSD_TAKE(sleep_speed);
   PHYSD_TAKE(sleep_seconds);
+  PHYSD_TAKE(history_seconds);
   return absl::OkStatus();
 }
 
@@ -227,7 +251,10 @@ absl::Status Overlay(const v1::Body& from, BodyProperties& to) {
   PHYSD_RETURN_IF_ERROR(CheckEnum("swept_ccd.mode", from.swept_ccd().mode(),
                                   v1::SweepMode_IsValid));
   Take(from, to.mass);
+  if (from.has_character()) to.type = BodyType::kKinematic;
   PHYSD_TAKE(type);
+  PHYSD_TAKE(character);
+  PHYSD_TAKE(disabled);
   PHYSD_TAKE(linear_damping);
   PHYSD_TAKE(angular_damping);
   PHYSD_TAKE(gravity_scale);
@@ -250,6 +277,10 @@ absl::Status Overlay(const v1::Collider& from, ColliderDefinition& to) {
   PHYSD_RETURN_IF_ERROR(CheckEnum("restitution_combine",
                                   from.restitution_combine(),
                                   v1::CombineMode_IsValid));
+  PHYSD_RETURN_IF_ERROR(CheckEnum("reaction.own", from.reaction().own(),
+                                  v1::ReactionEffect_IsValid));
+  PHYSD_RETURN_IF_ERROR(CheckEnum("reaction.other", from.reaction().other(),
+                                  v1::ReactionEffect_IsValid));
   to.pose = ReadPose(from, to.pose);
   PHYSD_TAKE(density);
   PHYSD_TAKE(friction);
@@ -263,6 +294,8 @@ absl::Status Overlay(const v1::Collider& from, ColliderDefinition& to) {
   PHYSD_TAKE(report_impacts);
   PHYSD_TAKE(one_way_normal);
   PHYSD_TAKE(surface_velocity);
+  PHYSD_TAKE(reaction);
+  PHYSD_TAKE(standing_only);
   return absl::OkStatus();
 }
 
@@ -278,6 +311,26 @@ absl::Status Overlay(const v1::Joint& from, JointDefinition& to) {
   PHYSD_TAKE(break_force);
   PHYSD_TAKE(break_torque);
   return absl::OkStatus();
+}
+
+CharacterInput Read(const v1::CharacterInput& from) {
+  return {Read(from.velocity()), from.jump_speed(), from.crouch(),
+          ReadIf(from.has_rotation(), from.rotation()), from.number()};
+}
+
+CharacterState Read(const v1::CharacterState& from) {
+  return {Read(from.input()),         from.input_number(),
+          from.crouching(),           from.grounded(),
+          BodyId{from.ground_body()}, ColliderId{from.ground_collider()},
+          Read(from.ground_normal()), Read(from.momentum())};
+}
+
+Progress Read(const v1::Progress& from) {
+  Progress to = {from.tick()};
+  PHYSD_TAKE(next_body_id);
+  PHYSD_TAKE(next_collider_id);
+  PHYSD_TAKE(next_joint_id);
+  return to;
 }
 
 }  // namespace physd::scene

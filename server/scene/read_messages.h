@@ -13,7 +13,9 @@
 #include "physd/v1/body.pb.h"
 #include "physd/v1/collider.pb.h"
 #include "physd/v1/joint.pb.h"
+#include "physd/v1/scene.pb.h"
 #include "physd/v1/settings.pb.h"
+#include "physd/world.h"
 
 namespace physd::scene {
 
@@ -21,6 +23,11 @@ absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to);
 absl::Status Overlay(const v1::Body& from, BodyProperties& to);
 absl::Status Overlay(const v1::Collider& from, ColliderDefinition& to);
 absl::Status Overlay(const v1::Joint& from, JointDefinition& to);
+
+// These are always given whole.
+CharacterInput Read(const v1::CharacterInput& from);
+CharacterState Read(const v1::CharacterState& from);
+Progress Read(const v1::Progress& from);
 
 }  // namespace physd::scene
 

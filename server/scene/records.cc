@@ -29,10 +29,10 @@ absl::Status IdTaken(uint64_t id) {
 }
 
 template <typename Id>
-absl::Status CheckNewId(const Draft& draft, Id id) {
-  if (Number(id) >= kFirstAssignedId) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "id: must be below ", kFirstAssignedId, ", but is ", Number(id)));
+absl::Status CheckNewId(const Draft& draft, Id id, uint64_t limit) {
+  if (Number(id) >= limit) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("id: must be below ", limit, ", but is ", Number(id)));
   }
   return draft.Contains(id) ? IdTaken(Number(id)) : absl::OkStatus();
 }
@@ -90,12 +90,12 @@ absl::Status Missing(std::string_view field, JointId id) {
 }
 
 absl::StatusOr<std::shared_ptr<const ShapeSource>> ReadNamedShape(
-    const std::string& name, const v1::Shape& shape) {
+    const std::string& name, const v1::Shape& shape, ShapeCache& shapes) {
   if (name.empty())
     return absl::InvalidArgumentError("name: must not be empty");
   PHYSD_RETURN_IF_ERROR(CheckLength("name", name, kLongestName));
   return std::make_shared<const ShapeSource>(
-      ShapeSource{name, shape.SerializeAsString()});
+      ShapeSource{name, shapes.store().Intern(shape.SerializeAsString())});
 }
 
 absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
@@ -105,7 +105,8 @@ absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
                 .pose = ReadPose(message),
                 .linear_velocity = Read(message.linear_velocity()),
                 .angular_velocity = Read(message.angular_velocity())};
-  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, definition.id));
+  PHYSD_RETURN_IF_ERROR(
+      CheckNewId(draft_, definition.id, draft_.limits().next_body_id));
   PHYSD_RETURN_IF_ERROR(OverlayLabel(message, body.label));
   PHYSD_RETURN_IF_ERROR(Overlay(message, definition.properties));
   std::set<uint64_t> chosen;
@@ -127,7 +128,8 @@ absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
 absl::StatusOr<ColliderRecord> RecordReader::ReadNew(
     const v1::Collider& message, BodyId body) const {
   ColliderRecord collider = {body, {.id = ColliderId{message.id()}}};
-  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, collider.definition.id));
+  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, collider.definition.id,
+                                   draft_.limits().next_collider_id));
   PHYSD_RETURN_IF_ERROR(Edit(message, kUnscaled, collider));
   return collider;
 }
@@ -135,7 +137,8 @@ absl::StatusOr<ColliderRecord> RecordReader::ReadNew(
 absl::StatusOr<JointRecord> RecordReader::ReadNew(
     const v1::Joint& message) const {
   JointRecord joint = {{.id = JointId{message.id()}}};
-  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, joint.definition.id));
+  PHYSD_RETURN_IF_ERROR(
+      CheckNewId(draft_, joint.definition.id, draft_.limits().next_joint_id));
   if (message.kind_case() == v1::Joint::KIND_NOT_SET) {
     return absl::InvalidArgumentError(
         "kind: is required: fixed, distance, spherical, revolute, prismatic or "

@@ -24,7 +24,7 @@ absl::Status Missing(std::string_view field, ColliderId id);
 absl::Status Missing(std::string_view field, JointId id);
 
 absl::StatusOr<std::shared_ptr<const ShapeSource>> ReadNamedShape(
-    const std::string& name, const v1::Shape& shape);
+    const std::string& name, const v1::Shape& shape, ShapeCache& shapes);
 
 struct NewBody {
   BodyDefinition definition;

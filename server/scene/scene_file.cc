@@ -13,6 +13,21 @@
 namespace physd::scene {
 namespace {
 
+absl::StatusOr<gltf::Imported> ParseScene(const std::string& name,
+                                          std::string_view content,
+                                          const gltf::BufferSource& buffers,
+                                          const gltf::ImportOptions& options) {
+  if (absl::EndsWithIgnoreCase(name, ".gltf") ||
+      absl::EndsWithIgnoreCase(name, ".glb")) {
+    return gltf::Import(content, buffers, options);
+  }
+  gltf::Imported imported;
+  PHYSD_RETURN_IF_ERROR(ReadJson(content, imported.scene));
+  return imported;
+}
+
+}  // namespace
+
 // It may be a pipe, so its size is not asked for.
 absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path) {
   constexpr size_t kLargestFile = size_t{2} << 30;
@@ -30,26 +45,10 @@ absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path) {
   return bytes;
 }
 
-absl::StatusOr<gltf::Imported> ParseScene(const std::string& name,
-                                          std::string_view content,
-                                          const gltf::BufferSource& buffers,
-                                          const gltf::ImportOptions& options) {
-  if (absl::EndsWithIgnoreCase(name, ".gltf") ||
-      absl::EndsWithIgnoreCase(name, ".glb")) {
-    return gltf::Import(content, buffers, options);
-  }
-  gltf::Imported imported;
-  PHYSD_RETURN_IF_ERROR(ReadJson(content, imported.scene));
-  return imported;
-}
-
-}  // namespace
-
-absl::StatusOr<gltf::Imported> ReadSceneFile(
-    const std::filesystem::path& path, const gltf::ImportOptions& options) {
-  const absl::StatusOr<std::string> content = ReadWholeFile(path);
-  if (!content.ok()) return content.status();
-  return ParseScene(path, *content, gltf::FilesBeside(path), options);
+absl::StatusOr<gltf::Imported> ParseSceneFile(
+    const std::filesystem::path& path, std::string_view content,
+    const gltf::ImportOptions& options) {
+  return ParseScene(path, content, gltf::FilesBeside(path), options);
 }
 
 absl::StatusOr<gltf::Imported> ReadUpload(

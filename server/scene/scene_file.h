@@ -4,6 +4,8 @@
 #define PHYSD_SERVER_SCENE_SCENE_FILE_H_
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "physd/v1/world_service.pb.h"
@@ -11,9 +13,13 @@
 
 namespace physd::scene {
 
-// Reads a glTF's buffers from beside it.
-absl::StatusOr<gltf::Imported> ReadSceneFile(
-    const std::filesystem::path& path, const gltf::ImportOptions& options);
+// It may be a pipe.
+absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path);
+
+// Reads a glTF's buffers from beside `path`.
+absl::StatusOr<gltf::Imported> ParseSceneFile(
+    const std::filesystem::path& path, std::string_view content,
+    const gltf::ImportOptions& options);
 
 // Reads nothing but the request.
 absl::StatusOr<gltf::Imported> ReadUpload(

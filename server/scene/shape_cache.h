@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "physd/shape.h"
 #include "physd/v1/shape.pb.h"
+#include "server/scene/shape_store.h"
 
 namespace physd::scene {
 
@@ -18,20 +19,25 @@ struct ShapeSource {
   // Empty for a collider's own shape.
   std::string name;
   // A serialised v1::Shape, which is a fraction of the message's size.
-  std::string encoded;
+  std::shared_ptr<const std::string> encoded;
 };
 
 struct PreparedShape {
   std::shared_ptr<const ShapeSource> source;
   Vector3 scale;
   Shape shape;
+  // Keeps it in the store.
+  std::shared_ptr<const Shape> stored;
 };
 
 // Lets colliders with equal geometry and scale share one prepared shape. It
 // keeps nothing alive.
 class ShapeCache {
  public:
-  explicit ShapeCache(bool planar) : planar_(planar) {}
+  ShapeCache(std::shared_ptr<ShapeStore> store, bool planar)
+      : store_(std::move(store)), planar_(planar) {}
+
+  ShapeStore& store() const { return *store_; }
 
   std::shared_ptr<const ShapeSource> Intern(const v1::Shape& message);
 
@@ -45,6 +51,7 @@ class ShapeCache {
  private:
   void ForgetUnused();
 
+  std::shared_ptr<ShapeStore> store_;
   bool planar_;
   // By the hash of their bytes.
   absl::flat_hash_map<size_t, std::weak_ptr<const ShapeSource>> sources_;

@@ -5,7 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "physd/validation.h"
 #include "server/scene/batch.h"
 #include "server/scene/errors.h"
 #include "server/scene/read_messages.h"
@@ -45,7 +47,7 @@ std::string ShapePath(const std::string& name) {
 // preparing a large mesh twice would double the time to load it.
 absl::Status LoadShapes(const v1::Scene& scene, Model& model) {
   for (const auto& [name, shape] : scene.shapes()) {
-    const auto source = ReadNamedShape(name, shape);
+    const auto source = ReadNamedShape(name, shape, model.shape_cache());
     PHYSD_RETURN_IF_ERROR(InField(ShapePath(name), source.status()));
     model.AddShape({*source});
   }
@@ -66,10 +68,10 @@ absl::Status PrepareUnusedShapes(Model& model) {
 // and nothing is held for a rollback.
 template <typename Messages>
 absl::Status LoadEach(const char* field, const Messages& messages, Model& model,
-                      IdList& ids) {
+                      const Progress& progress, IdList& ids) {
   CommandResults results;
   for (int i = 0; i < messages.size(); ++i) {
-    Batch batch(model);
+    Batch batch(model, progress);
     PHYSD_RETURN_IF_ERROR(InField(field, i, batch.PlanAdd(messages[i])));
     PHYSD_RETURN_IF_ERROR(batch.Commit(results));
     ids.Add(results[0].id());
@@ -82,19 +84,25 @@ absl::Status LoadEach(const char* field, const Messages& messages, Model& model,
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Simulation>> Simulation::Load(
-    const v1::Scene& scene, v1::CreateWorldResponse& loaded) {
+    const v1::Scene& scene, v1::CreateWorldResponse& loaded,
+    std::shared_ptr<ShapeStore> store) {
   WorldSettings settings;
   PHYSD_RETURN_IF_ERROR(
       InField("settings", Overlay(scene.settings(), settings)));
-  absl::StatusOr<World> world = World::Create(settings);
-  PHYSD_RETURN_IF_ERROR(InField("settings", FromEngine(world.status())));
-  auto simulation = std::make_unique<Simulation>(*std::move(world));
+  PHYSD_RETURN_IF_ERROR(InField("settings", FromEngine(Validate(settings))));
+  const Progress progress = Read(scene.progress());
+  absl::StatusOr<World> world = World::Create(settings, progress);
+  PHYSD_RETURN_IF_ERROR(InField("progress", world.status()));
+
+  auto simulation =
+      std::make_unique<Simulation>(Model(*std::move(world), std::move(store)));
+  simulation->last_batch_id_ = scene.progress().last_batch_id();
   Model& model = simulation->model_;
   PHYSD_RETURN_IF_ERROR(LoadShapes(scene, model));
-  PHYSD_RETURN_IF_ERROR(
-      LoadEach("bodies", scene.bodies(), model, *loaded.mutable_body_ids()));
-  PHYSD_RETURN_IF_ERROR(
-      LoadEach("joints", scene.joints(), model, *loaded.mutable_joint_ids()));
+  PHYSD_RETURN_IF_ERROR(LoadEach("bodies", scene.bodies(), model, progress,
+                                 *loaded.mutable_body_ids()));
+  PHYSD_RETURN_IF_ERROR(LoadEach("joints", scene.joints(), model, progress,
+                                 *loaded.mutable_joint_ids()));
   PHYSD_RETURN_IF_ERROR(PrepareUnusedShapes(model));
   PHYSD_RETURN_IF_ERROR(simulation->LoadScript(scene));
   MoveWarnings(model, *loaded.mutable_warnings());
@@ -110,38 +118,76 @@ absl::Status Simulation::LoadScript(const v1::Scene& scene) {
   Batch rehearsal(model_);
   for (const int i : order) {
     const v1::ScriptEntry& entry = scene.script(i);
-    PHYSD_RETURN_IF_ERROR(
-        InField("script", i,
-                entry.tick() == 0
-                    ? absl::InvalidArgumentError(
-                          "tick: is required; the first step is 1")
-                    : rehearsal.Plan(entry.commands(), entry.skip_missing())));
-    queue_.emplace(entry.tick(), QueuedBatch{0, entry.SerializeAsString()});
+    if (entry.tick() <= world().tick()) {
+      return InField(
+          "script", i,
+          absl::InvalidArgumentError(absl::StrCat(
+              "tick: is required; the first step is ", world().tick() + 1)));
+    }
+    // What a live world had queued may name what is gone, or is yet to get its
+    // id.
+    if (!scene.has_progress()) {
+      PHYSD_RETURN_IF_ERROR(InField(
+          "script", i, rehearsal.Plan(entry.commands(), entry.skip_missing())));
+    }
+    const auto queued = queue_.emplace(
+        entry.tick(), QueuedBatch{entry.batch_id(), entry.SerializeAsString()});
+    if (entry.batch_id() != 0)
+      queued_bytes_ += queued->second.encoded.size() + kQueueEntryBytes;
   }
   return absl::OkStatus();
 }
 
-absl::Status Simulation::Apply(const v1::ApplyCommandsRequest& request,
-                               v1::ApplyCommandsResponse& response) {
-  if (request.tick() != 0) return Enqueue(request, response);
-  response.set_tick(world().tick() + 1);
-  return ApplyBatch(model_, request.commands(), request.skip_missing(),
-                    response);
+std::string Simulation::StateHash() const {
+  return absl::StrCat(absl::Hex(world().StateHash(), absl::kZeroPad16));
 }
 
-absl::Status Simulation::Enqueue(const v1::ApplyCommandsRequest& request,
-                                 v1::ApplyCommandsResponse& response) {
-  if (request.tick() <= world().tick()) {
+void Simulation::AppendScript(std::string& scene) const {
+  v1::Scene piece;
+  for (const auto& [tick, queued] : queue_) {
+    piece.add_script()->ParseFromString(queued.encoded);
+    piece.AppendToString(&scene);
+    piece.Clear();
+  }
+}
+
+void Simulation::AddToJournal(const Commands& commands, bool skip_missing) {
+  if (!journal_) return;
+  v1::ScriptEntry& entry = *journal_->add_script();
+  entry.set_tick(world().tick() + 1);
+  *entry.mutable_commands() = commands;
+  entry.set_skip_missing(skip_missing);
+}
+
+absl::Status Simulation::Apply(const v1::ApplyCommandsRequest& request,
+                               v1::ApplyCommandsResponse& response) {
+  if (!v1::LatePolicy_IsValid(request.if_late()))
+    return absl::InvalidArgumentError(
+        absl::StrCat("if_late: has the unknown value ", request.if_late()));
+  if (request.tick() > world().tick()) return Enqueue(request, response);
+  if (request.tick() != 0 && request.if_late() != v1::LATE_POLICY_APPLY_NOW) {
     return absl::OutOfRangeError(absl::StrCat("tick: step ", request.tick(),
                                               " has been taken; the next is ",
                                               world().tick() + 1));
   }
+  response.set_late(request.tick() != 0);
+  response.set_tick(world().tick() + 1);
+  PHYSD_RETURN_IF_ERROR(
+      ApplyBatch(model_, request.commands(), request.skip_missing(), response));
+  AddToJournal(request.commands(), request.skip_missing());
+  return absl::OkStatus();
+}
+
+absl::Status Simulation::Enqueue(const v1::ApplyCommandsRequest& request,
+                                 v1::ApplyCommandsResponse& response) {
   // Ids may come and go before its tick, but a bad value will stay bad.
   absl::Status rehearsed = Batch(model_).Plan(request.commands(), true);
   if (absl::IsInvalidArgument(rehearsed)) return rehearsed;
   v1::ScriptEntry entry;
   *entry.mutable_commands() = request.commands();
   entry.set_skip_missing(request.skip_missing());
+  entry.set_tick(request.tick());
+  entry.set_batch_id(last_batch_id_ + 1);
   std::string encoded = entry.SerializeAsString();
   const size_t bytes = encoded.size() + kQueueEntryBytes;
   if (queued_bytes_ + bytes > kMostQueuedBytes) {
@@ -162,8 +208,14 @@ void Simulation::ApplyQueued(const QueuedBatch& queued) {
   v1::ScriptEntry entry;
   entry.ParseFromString(queued.encoded);
   auto outcome = std::make_shared<v1::BatchFinished>();
+  const std::string& expected = entry.expected_state_hash();
   const absl::Status status =
-      ApplyBatch(model_, entry.commands(), entry.skip_missing(), *outcome);
+      expected.empty() || absl::EqualsIgnoreCase(expected, StateHash())
+          ? ApplyBatch(model_, entry.commands(), entry.skip_missing(), *outcome)
+          : absl::DataLossError(
+                absl::StrCat("expected_state_hash: is ", Quote(expected),
+                             ", but the world's is ", StateHash()));
+  if (status.ok()) AddToJournal(entry.commands(), entry.skip_missing());
   if (queued.id == 0 && status.ok() && outcome->warnings().empty()) return;
   outcome->set_batch_id(queued.id);
   outcome->set_code(status.raw_code());
@@ -171,10 +223,14 @@ void Simulation::ApplyQueued(const QueuedBatch& queued) {
   model_.AddEvent({world().tick() + 1, std::move(outcome)});
 }
 
-double Simulation::Step(Executor* executor) {
+void Simulation::ApplyDueBatches() {
   while (!queue_.empty() && queue_.begin()->first == world().tick() + 1) {
     ApplyQueued(queue_.extract(queue_.begin()).mapped());
   }
+}
+
+double Simulation::Step(Executor* executor) {
+  ApplyDueBatches();
   const double seconds = model_.Step(executor);
   AddToProfile(seconds);
   return seconds;

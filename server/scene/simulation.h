@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "physd/v1/world_service.pb.h"
+#include "server/scene/batch.h"
 #include "server/scene/model.h"
 
 namespace physd::scene {
@@ -18,16 +21,21 @@ namespace physd::scene {
 class Simulation {
  public:
   // Fills in the ids and the warnings of `loaded`. The whole script is checked
-  // now, so that a mistake in it does not wait for its tick.
+  // now, so that a mistake in it does not wait for its tick. Worlds with one
+  // `store` share their shapes.
   static absl::StatusOr<std::unique_ptr<Simulation>> Load(
-      const v1::Scene& scene, v1::CreateWorldResponse& loaded);
+      const v1::Scene& scene, v1::CreateWorldResponse& loaded,
+      std::shared_ptr<ShapeStore> store = std::make_shared<ShapeStore>());
 
-  explicit Simulation(World world) : model_(std::move(world)) {}
+  explicit Simulation(Model model) : model_(std::move(model)) {}
 
   Model& model() { return model_; }
   const Model& model() const { return model_; }
   const World& world() const { return model_.world(); }
   const v1::Profile& profile() const { return profile_; }
+  void set_profile(const v1::Profile& profile) { profile_ = profile; }
+  // Sixteen hex digits.
+  std::string StateHash() const;
 
   // Applies the batch now, or queues it for its tick.
   absl::Status Apply(const v1::ApplyCommandsRequest& request,
@@ -35,6 +43,19 @@ class Simulation {
 
   // Applies the batches that are due, and steps. Returns the step's seconds.
   double Step(Executor* executor);
+  void ApplyDueBatches();
+
+  // Appends the batches that are queued to a serialised Scene, as its script.
+  void AppendScript(std::string& scene) const;
+  uint64_t last_batch_id() const { return last_batch_id_; }
+
+  // While it keeps a journal, each batch that is applied goes there as a script
+  // entry.
+  void KeepJournal(bool keep) {
+    journal_ =
+        keep ? std::optional(journal_.value_or(v1::Scene())) : std::nullopt;
+  }
+  v1::Scene TakeJournal() { return std::exchange(*journal_, {}); }
 
   // How many of the coming steps would change nothing but the tick.
   uint64_t IdleTicks() const;
@@ -52,6 +73,7 @@ class Simulation {
   absl::Status Enqueue(const v1::ApplyCommandsRequest& request,
                        v1::ApplyCommandsResponse& response);
   void ApplyQueued(const QueuedBatch& queued);
+  void AddToJournal(const Commands& commands, bool skip_missing);
   void AddToProfile(double seconds);
 
   Model model_;
@@ -61,6 +83,7 @@ class Simulation {
   size_t queued_bytes_ = 0;
   uint64_t last_batch_id_ = 0;
   v1::Profile profile_;
+  std::optional<v1::Scene> journal_;
 };
 
 }  // namespace physd::scene

@@ -35,6 +35,15 @@ void Write(const SweptCcd& from, v1::SweptCcd* to) {
   PHYSD_SET(max_impacts);
 }
 
+void Write(const Reaction& from, v1::Reaction* to) {
+  PHYSD_SET(mask);
+  PHYSD_SET(min_speed);
+  PHYSD_SET(kick_speed);
+  PHYSD_WRITE(kick_velocity);
+  to->set_own(static_cast<v1::ReactionEffect>(from.own));
+  to->set_other(static_cast<v1::ReactionEffect>(from.other));
+}
+
 void Write(const MassOverride& from, v1::Body* to) {
   PHYSD_SET_IF_GIVEN(mass);
   PHYSD_WRITE_IF_GIVEN(center_of_mass);
@@ -162,6 +171,16 @@ void WriteKind(const JointBroken& from, v1::Event* event) {
   PHYSD_WRITE(torque);
 }
 
+void WriteKind(const BodyDisabled& from, v1::Event* to) {
+  to->mutable_body_disabled()->set_body(Number(from.body));
+  to->mutable_body_disabled()->set_cause(Number(from.cause));
+}
+
+void WriteKind(const BodyRemoved& from, v1::Event* to) {
+  to->mutable_body_removed()->set_body(Number(from.body));
+  to->mutable_body_removed()->set_cause(Number(from.cause));
+}
+
 void WriteKind(const DeepOverlap& from, v1::Event* event) {
   v1::DeepOverlap* to = event->mutable_deep_overlap();
   WritePair(from.pair, to);
@@ -189,6 +208,7 @@ void Write(const WorldSettings& from, v1::WorldSettings* to) {
   PHYSD_SET(disable_sleeping);
   PHYSD_SET_IF_GIVEN(sleep_speed);
   PHYSD_SET(sleep_seconds);
+  PHYSD_SET(history_seconds);
 }
 
 void Write(const BodyProperties& from, v1::Body* to) {
@@ -209,6 +229,8 @@ void Write(const BodyProperties& from, v1::Body* to) {
   PHYSD_SET(disable_sleeping);
   PHYSD_SET_IF_GIVEN(sleep_speed);
   PHYSD_SET_IF_GIVEN(sleep_seconds);
+  PHYSD_WRITE_IF_GIVEN(character);
+  if (from.disabled) PHYSD_SET(disabled);
 }
 
 void Write(const MassProperties& from, v1::MassProperties* to) {
@@ -235,6 +257,8 @@ void Write(const ColliderDefinition& from, v1::Collider* to) {
   PHYSD_SET(report_impacts);
   PHYSD_WRITE_IF_GIVEN(one_way_normal);
   PHYSD_WRITE(surface_velocity);
+  PHYSD_WRITE_IF_GIVEN(reaction);
+  if (from.standing_only) PHYSD_SET(standing_only);
 }
 
 void Write(const JointDefinition& from, v1::Joint* to) {
@@ -249,6 +273,38 @@ void Write(const JointDefinition& from, v1::Joint* to) {
   PHYSD_SET(collide_connected);
   PHYSD_SET_IF_GIVEN(break_force);
   PHYSD_SET_IF_GIVEN(break_torque);
+}
+
+void Write(const CharacterSettings& from, v1::Character* to) {
+  PHYSD_SET(max_slope);
+  PHYSD_SET_IF_GIVEN(step_height);
+  PHYSD_SET_IF_GIVEN(snap_distance);
+  PHYSD_SET_IF_GIVEN(push_force);
+}
+
+void Write(const CharacterInput& from, v1::CharacterInput* to) {
+  PHYSD_WRITE(velocity);
+  PHYSD_SET(jump_speed);
+  PHYSD_SET(crouch);
+  PHYSD_WRITE_IF_GIVEN(rotation);
+  PHYSD_SET(number);
+}
+
+void Write(const CharacterState& from, v1::CharacterState* to) {
+  PHYSD_SET(input_number);
+  PHYSD_SET(crouching);
+  PHYSD_SET(grounded);
+  to->set_ground_body(Number(from.ground_body));
+  to->set_ground_collider(Number(from.ground_collider));
+  if (from.grounded) PHYSD_WRITE(ground_normal);
+  if (from.momentum != Vector3()) PHYSD_WRITE(momentum);
+}
+
+void Write(const Progress& from, v1::Progress* to) {
+  PHYSD_SET(tick);
+  PHYSD_SET(next_body_id);
+  PHYSD_SET(next_collider_id);
+  PHYSD_SET(next_joint_id);
 }
 
 void Write(const Touch& from, v1::Contact* to) {

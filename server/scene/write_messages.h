@@ -12,7 +12,9 @@
 #include "physd/v1/collider.pb.h"
 #include "physd/v1/event.pb.h"
 #include "physd/v1/joint.pb.h"
+#include "physd/v1/scene.pb.h"
 #include "physd/v1/settings.pb.h"
+#include "physd/world.h"
 #include "server/scene/vector_messages.h"
 
 namespace physd::scene {
@@ -22,6 +24,11 @@ void Write(const BodyProperties& from, v1::Body* to);
 void Write(const MassProperties& from, v1::MassProperties* to);
 void Write(const ColliderDefinition& from, v1::Collider* to);
 void Write(const JointDefinition& from, v1::Joint* to);
+void Write(const CharacterSettings& from, v1::Character* to);
+void Write(const CharacterInput& from, v1::CharacterInput* to);
+// Without its input.
+void Write(const CharacterState& from, v1::CharacterState* to);
+void Write(const Progress& from, v1::Progress* to);
 void Write(const Touch& from, v1::Contact* to);
 void Write(const Event& from, v1::Event* to);
 

@@ -35,7 +35,11 @@ void ResetPeakMemory() {
 auto Load(const char* file) {
   physd::v1::CreateWorldResponse loaded;
   return physd::scene::Simulation::Load(
-             physd::scene::ReadSceneFile(file, {}).value().scene, loaded)
+             physd::scene::ParseSceneFile(
+                 file, physd::scene::ReadWholeFile(file).value(), {})
+                 .value()
+                 .scene,
+             loaded)
       .value();
 }
 

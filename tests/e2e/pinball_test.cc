@@ -13,7 +13,7 @@
 namespace physd::e2e {
 namespace {
 
-constexpr uint64_t kBall = 2;
+constexpr uint64_t kPinball = 2;
 constexpr uint64_t kPlunger = 3;
 constexpr uint64_t kLeftFlipper = 4;
 constexpr uint64_t kRightFlipper = 5;
@@ -87,33 +87,22 @@ class Pinball : public DaemonTest, public testing::WithParamInterface<int> {
         flipper.raised ? 20 : 50));
   }
 
-  void MoveTarget(uint64_t id, double height) {
-    const v1::Vector3 place = BodyOf(id).position();
-    Send(absl::Substitute(
-        "set_kinematic_target {id: $0 position {x: $1 y: $2 z: $3} ticks: 30}",
-        id, place.x(), height, place.z()));
-  }
-
   void ServeNextBall(uint64_t tick) {
     Send(absl::Substitute("teleport {id: $0 position {x: 0.242 y: $1 z: 0.48}}",
-                          kBall, kBallRadius));
-    Send(absl::StrCat("set_velocity {id: ", kBall, " linear {} angular {}}"));
-    for (int i = 0; i < 3; ++i) MoveTarget(kFirstTarget + i, 0.015);
+                          kPinball, kBallRadius));
+    Send(
+        absl::StrCat("set_velocity {id: ", kPinball, " linear {} angular {}}"));
+    for (int i = 0; i < 3; ++i)
+      Send(absl::StrCat("update_body {id: ", kFirstTarget + i,
+                        " disabled: false}"));
     last_drain_ = tick;
   }
 
   void React(const v1::Contact& contact, uint64_t tick) {
-    if (contact.body_a() != kBall) return;
+    if (contact.body_a() != kPinball) return;
     const uint64_t other = contact.body_b();
-    if (other >= kFirstTarget) {
-      ++tally_.targets_dropped;
-      MoveTarget(other, -0.02);
-    } else if (other >= kFirstBumper) {
-      ++tally_.bumper_hits;
-      constexpr double kKick = 0.08 * 1.5;  // Adds 1.5 m/s.
-      Send(absl::Substitute("apply_impulse {id: $0 impulse {x: $1 z: $2}}",
-                            kBall, -kKick * contact.normal().x(),
-                            -kKick * contact.normal().z()));
+    if (other >= kFirstBumper) {
+      tally_.bumper_hits += other < kFirstTarget ? 1 : 0;
     } else if (other == kDrain) {
       ++tally_.drains;
       ServeNextBall(tick);
@@ -171,7 +160,7 @@ TEST_P(Pinball, TheBallLeavesOnlyByTheDrain) {
   constexpr int kTicks = 100'000;
   constexpr int kTicksBetweenMoves = 4;
   CreateExample("pinball");
-  v1::Vector3 place = BodyOf(kBall).position();
+  v1::Vector3 place = BodyOf(kPinball).position();
   for (int i = 0; i < kTicks / kTicksBetweenMoves; ++i) {
     const v1::StepReport report = Step(kTicksBetweenMoves);
     const v1::BodyState& ball = report.bodies(0);
@@ -180,11 +169,12 @@ TEST_P(Pinball, TheBallLeavesOnlyByTheDrain) {
     place = ball.position();
     for (const v1::Event& event : report.events()) {
       React(event.collision_started(), report.tick());
+      tally_.targets_dropped += event.has_body_disabled() ? 1 : 0;
     }
     WorkPlunger(ball, report.tick());
     for (int side : {0, 1}) WorkFlipper(side, ball, report.tick());
     if (!commands_.empty()) Apply(std::exchange(commands_, ""));
-    if (last_drain_ == report.tick()) place = BodyOf(kBall).position();
+    if (last_drain_ == report.tick()) place = BodyOf(kPinball).position();
   }
   // It was a real game, to the end: the ball did not just get stuck.
   EXPECT_GE(tally_.launches, 5);

@@ -39,7 +39,8 @@ TEST_F(Fields, OfSettings) {
       length_unit: 100 collision_only: true contact_frequency_hz: 20
       contact_damping_ratio: 2 max_push_out_speed: 7 warm_start_coefficient: 0.5
       restitution_threshold: 4 contact_tolerance: 0.25 speculative_margin: 6
-      disable_sleeping: true sleep_speed: 8 sleep_seconds: 9)";
+      disable_sleeping: true sleep_speed: 8 sleep_seconds: 9
+      history_seconds: 2)";
   EXPECT_THAT(FieldsNotIn<v1::WorldSettings>(fields),
               testing::ElementsAre("planar"));
   EXPECT_TRUE(Holds(Create("settings {" + fields + "}", "x").world().settings(),
@@ -62,10 +63,12 @@ TEST_F(Fields, OfABody) {
       gyroscopic: true speculative_margin: 0.3
       swept_ccd { mode: SWEEP_MODE_LINEAR linear_threshold: 1
                   angular_threshold: 2 include_dynamic: false max_impacts: 3 }
-      disable_sleeping: true sleep_speed: 0.4 sleep_seconds: 2)";
+      disable_sleeping: true sleep_speed: 0.4 sleep_seconds: 2
+      character { max_slope: 1 step_height: 2 snap_distance: 3 push_force: 4 })";
   EXPECT_THAT(
       FieldsNotIn<v1::Body>(fields),
-      testing::ElementsAre("colliders", "id", "mass_properties", "sleeping"));
+      testing::ElementsAre("character_state", "colliders", "disabled", "id",
+                           "kinematic_target", "mass_properties", "sleeping"));
   Create("bodies { id: 1 " + fields + "} bodies { id: 2 }");
   EXPECT_TRUE(Holds(GetBody(1), fields));
   const std::string defaults = GetBody(2).DebugString();
@@ -73,6 +76,31 @@ TEST_F(Fields, OfABody) {
   EXPECT_TRUE(Holds(GetBody(2), fields));
   Apply({"update_body { id: 2 }" + MaskOf<v1::Body>(fields)});
   EXPECT_EQ(GetBody(2).DebugString(), defaults);
+}
+
+TEST_F(Fields, OfWhatABodyIsDoing) {
+  const std::string fields = R"(
+      character {} kinematic_target { position { x: 1 } rotation { y: 1 } ticks: 5 }
+      character_state {
+        input { velocity { x: 1 } jump_speed: 2 crouch: true rotation { x: 1 } number: 3 }
+        input_number: 2 crouching: true grounded: true ground_body: 7
+        ground_collider: 8 ground_normal { y: 1 } momentum { z: 4 } })";
+  Create("bodies { id: 1 " + fields + "} bodies { id: 2 }");
+  Apply({"update_body { id: 2 " + fields + "}"});
+  for (const int id : {1, 2}) EXPECT_TRUE(Holds(GetBody(id), fields));
+}
+
+TEST_F(Fields, WorldsShareEqualShapes) {
+  const std::string mesh =
+      "triangle_mesh { packed_vertices: [0,0,0, 1,0,0, 0,0,1] indices: [0,1,2] "
+      "}";
+  for (int i = 0; i < 10; ++i) {
+    Create("shapes { key: 'level' value {" + mesh + "} }" +
+               SceneBody(1, "shape_name: 'level'"),
+           absl::StrCat("named", i));
+    Create(SceneBody(1, "shape {" + mesh + "}"), absl::StrCat("inline", i));
+  }
+  EXPECT_EQ(host.shapes().size(), 1);
 }
 
 TEST_F(Fields, OfACollider) {
@@ -83,7 +111,9 @@ TEST_F(Fields, OfACollider) {
       friction_combine: COMBINE_MODE_MINIMUM
       restitution_combine: COMBINE_MODE_MULTIPLY filter { layers: 6 mask: 0 }
       sensor: true report_impacts: true one_way_normal { y: 1 }
-      surface_velocity { x: 2 })";
+      surface_velocity { x: 2 } standing_only: true
+      reaction { mask: 3 min_speed: 1 kick_speed: 2 kick_velocity { y: 3 }
+                 own: REACTION_EFFECT_DISABLE other: REACTION_EFFECT_REMOVE })";
   EXPECT_THAT(FieldsNotIn<v1::Collider>(fields),
               testing::ElementsAre("body_id", "id", "shape", "shape_name",
                                    "shape_omitted"));

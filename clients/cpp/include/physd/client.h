@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "physd/streams.h"
 #include "physd/v1/world_service.pb.h"
 
 namespace physd {
@@ -19,7 +20,7 @@ namespace physd {
 struct ClientOptions {
   // HOST:PORT, or any other gRPC target.
   std::string server = "127.0.0.1:50051";
-  // For each call but WatchWorlds. Absent is no limit.
+  // For each call but those that return a stream. Absent is no limit.
   std::optional<std::chrono::milliseconds> timeout;
 };
 
@@ -32,34 +33,6 @@ struct ImportedScene {
   v1::Scene scene;
   // What was approximated or skipped.
   std::vector<std::string> warnings;
-};
-
-// The frames of some worlds, in order. Destroying it ends the stream.
-//
-// Every collision that starts in these frames ends exactly once, for as long as
-// the stream lasts. To that end, a whole frame's `events` are made up here: the
-// ends and starts that lead from the pairs known so far to those now touching.
-// `whole() == WHOLE_REASON_LAGGED` tells that events were lost in between.
-class FrameStream {
- public:
-  FrameStream(FrameStream&&) noexcept;
-  FrameStream& operator=(FrameStream&&) noexcept;
-  ~FrameStream();
-
-  // Waits for a frame. Returns nothing once the stream has ended.
-  std::optional<v1::Frame> Next();
-  // Why it ended: OK if its worlds were deleted, CANCELLED after Cancel.
-  const absl::Status& status() const;
-  // Ends the stream. It alone may be called while another thread is in Next.
-  void Cancel();
-
- private:
-  friend class Client;
-  class Reader;
-
-  explicit FrameStream(std::unique_ptr<Reader> reader);
-
-  std::unique_ptr<Reader> reader_;
 };
 
 // Thread-safe. Copies share one connection, which is made on first use.
@@ -95,7 +68,25 @@ class Client {
   absl::StatusOr<v1::ListJointsResponse> ListJoints(
       const v1::ListJointsRequest& request) const;
 
+  absl::StatusOr<v1::RenewLeaseResponse> RenewLease(
+      const v1::RenewLeaseRequest& request) const;
+  absl::StatusOr<v1::SaveWorldResponse> SaveWorld(
+      const v1::SaveWorldRequest& request) const;
+  absl::StatusOr<v1::DeleteSaveResponse> DeleteSave(
+      const v1::DeleteSaveRequest& request) const;
+  absl::StatusOr<v1::RestoreWorldResponse> RestoreWorld(
+      const v1::RestoreWorldRequest& request) const;
+  absl::StatusOr<v1::ForkWorldResponse> ForkWorld(
+      const v1::ForkWorldRequest& request) const;
+  // The bytes of a snapshot file.
+  absl::StatusOr<std::string> SnapshotWorld(
+      const v1::SnapshotWorldRequest& request) const;
+  absl::StatusOr<v1::Scene> ExportScene(
+      const v1::ExportSceneRequest& request) const;
+
   FrameStream WatchWorlds(const v1::WatchWorldsRequest& request) const;
+  ExchangeStream Exchange() const;
+  RecordingStream RecordWorld(const v1::RecordWorldRequest& request) const;
 
   absl::StatusOr<ImportedScene> ImportScene(
       const v1::ImportSceneRequest& request) const;

@@ -1,0 +1,5 @@
+add_executable(game_server arena.cc game_server.cc match.cc)
+target_include_directories(game_server PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(game_server PRIVATE physd::client absl::str_format)
+set_target_properties(game_server PROPERTIES UNITY_BUILD ON)
+target_compile_options(game_server PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,0 +1,198 @@
+#include "server/runtime/channel.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "google/protobuf/arena.h"
+#include "server/scene/frames.h"
+
+namespace physd::runtime {
+
+namespace {
+
+// In ids and events, of which an entry itself counts as a few.
+constexpr size_t kMostLogged = 200'000;
+constexpr size_t kEntrySize = 2;
+
+}  // namespace
+
+Channel::Channel(Source& source, const v1::WatchWorldsRequest& options)
+    : source_(source),
+      options_(options),
+      format_{options.include_velocities(),
+              options.has_precision() ? std::optional(options.precision())
+                                      : std::nullopt} {
+  Restart();
+}
+
+void Channel::Restart() {
+  if (options_.has_interest())
+    view_.emplace(source_.model, options_.interest());
+  held_ = {};
+  last_period_ = source_.header.tick() / std::max(options_.every(), 1U);
+  log_.clear();
+  log_size_ = 0;
+  log_start_ = source_.header.sequence();
+  for (Subscriber& subscriber : subscribers_) {
+    subscriber.owed.reset();
+    if (subscriber.whole != v1::WHOLE_REASON_FIRST)
+      subscriber.whole = v1::WHOLE_REASON_RESTORED;
+  }
+}
+
+void Channel::Add(std::shared_ptr<Seat> seat,
+                  const std::optional<v1::Cursor>& cursor) {
+  EmitHeld(Clock::now());
+  deserted_since_ = kNever;
+  Subscriber& subscriber =
+      subscribers_.emplace_back(Subscriber{std::move(seat)});
+  if (!cursor) return;
+  if (cursor->epoch() != source_.header.epoch() ||
+      cursor->sequence() < log_start_ ||
+      cursor->sequence() > source_.header.sequence()) {
+    subscriber.whole = v1::WHOLE_REASON_EXPIRED;
+    return;
+  }
+  subscriber.whole = v1::WHOLE_REASON_UNSPECIFIED;
+  subscriber.owed = std::make_unique<scene::Changes>();
+  for (const Entry& entry : log_) {
+    if (entry.sequence > cursor->sequence())
+      subscriber.owed->Merge(*entry.changes);
+  }
+}
+
+template <typename Predicate>
+void Channel::RemoveIf(Predicate goes) {
+  if (std::erase_if(subscribers_, goes) > 0 && subscribers_.empty())
+    deserted_since_ = Clock::now();
+}
+
+void Channel::Remove(const Feed& feed) {
+  RemoveIf([&](const Subscriber& subscriber) {
+    return &subscriber.seat->feed() == &feed;
+  });
+}
+
+void Channel::Publish(const SharedChanges& changes,
+                      const scene::BodySet& stepped, bool may_wait,
+                      Time deadline) {
+  const SharedChanges seen = view_ ? std::make_shared<const scene::Changes>(
+                                         view_->Follow(*changes, stepped))
+                                   : changes;
+  const uint64_t period =
+      source_.header.tick() / std::max(options_.every(), 1U);
+  const bool waits = std::exchange(last_period_, period) == period && may_wait;
+  if (waits || !held_.empty()) {
+    held_.Merge(*seen);
+    if (!waits) EmitHeld(deadline);
+  } else if (!seen->empty() || changes->empty()) {
+    // With no changes at all, it is the header that is news.
+    Emit(seen, deadline);
+  }
+}
+
+void Channel::EmitHeld(Time deadline) {
+  if (!held_.empty())
+    Emit(std::make_shared<const scene::Changes>(std::exchange(held_, {})),
+         deadline);
+}
+
+void Channel::Emit(const SharedChanges& changes, Time deadline) {
+  Log(changes);
+  Packets packets;
+  for (Subscriber& subscriber : subscribers_) {
+    if (subscriber.behind() || !subscriber.seat->HasRoom()) {
+      Owe(subscriber, *changes);
+      continue;
+    }
+    if (packets.empty()) packets = EncodeChanges(*changes);
+    subscriber.seat->feed().Push(packets, deadline);
+  }
+}
+
+void Channel::Log(const SharedChanges& changes) {
+  const Time now = Clock::now();
+  log_.push_back({source_.header.sequence(), now, changes});
+  log_size_ += changes->size() + kEntrySize;
+  for (; !log_.empty() &&
+         (log_size_ > kMostLogged || now - log_.front().time > kResumeWindow);
+       log_.pop_front()) {
+    log_start_ = log_.front().sequence;
+    log_size_ -= log_.front().changes->size() + kEntrySize;
+  }
+}
+
+void Channel::CatchUp() {
+  RemoveIf([](const Subscriber& subscriber) {
+    return subscriber.seat->feed().ended();
+  });
+  if (std::ranges::none_of(subscribers_, &Subscriber::behind)) return;
+  EmitHeld(Clock::now());
+  WholeFrames whole_frames;
+  for (Subscriber& subscriber : subscribers_) {
+    if (subscriber.behind() && subscriber.seat->HasRoom())
+      SendOwed(subscriber, whole_frames);
+  }
+}
+
+void Channel::Close(const absl::Status& status) {
+  WholeFrames whole_frames;
+  for (Subscriber& subscriber : std::exchange(subscribers_, {})) {
+    if (status.ok()) {
+      Owe(subscriber, held_);
+      SendOwed(subscriber, whole_frames);
+    } else {
+      subscriber.seat->feed().End(status);
+    }
+  }
+}
+
+void Channel::Owe(Subscriber& subscriber, const scene::Changes& changes) {
+  if (subscriber.whole != v1::WHOLE_REASON_UNSPECIFIED) return;
+  if (!subscriber.owed) subscriber.owed = std::make_unique<scene::Changes>();
+  // One frame alone is never too much, or a large world's reader could not skip
+  // even one without losing events.
+  if (subscriber.owed->size() > subscriber.seat->feed().most_owed()) {
+    subscriber.owed.reset();
+    subscriber.whole = v1::WHOLE_REASON_LAGGED;
+  } else {
+    subscriber.owed->Merge(changes);
+  }
+}
+
+void Channel::SendOwed(Subscriber& subscriber, WholeFrames& whole_frames) {
+  const v1::WholeReason reason =
+      std::exchange(subscriber.whole, v1::WHOLE_REASON_UNSPECIFIED);
+  const std::unique_ptr<scene::Changes> owed = std::move(subscriber.owed);
+  Feed& feed = subscriber.seat->feed();
+  if (reason == v1::WHOLE_REASON_UNSPECIFIED)
+    return feed.Push(EncodeChanges(*owed), Clock::now());
+  Packets& packets = whole_frames[reason];
+  if (packets.empty()) packets = EncodeWholeWorld(reason);
+  feed.Push(packets, Clock::now());
+}
+
+Packets Channel::EncodeChanges(const scene::Changes& changes) {
+  ++source_.encoded_frames;
+  // Enough for a room, so that most frames allocate nothing.
+  alignas(8) std::array<char, size_t{64} << 10> block;
+  google::protobuf::Arena arena(block.data(), block.size());
+  auto* frame = google::protobuf::Arena::CreateMessage<v1::Frame>(&arena);
+  frame->MergeFrom(source_.header);
+  scene::WriteChanges(source_.model, view_ ? &*view_ : nullptr, changes,
+                      format_, frame);
+  return PackFrame(frame->SerializeAsString());
+}
+
+Packets Channel::EncodeWholeWorld(v1::WholeReason reason) {
+  ++source_.encoded_frames;
+  v1::Frame header = source_.header;
+  header.set_whole(reason);
+  std::string frame = header.SerializeAsString();
+  scene::AppendWholeWorld(source_.model, view_ ? &*view_ : nullptr, frame);
+  return PackFrame(std::move(frame));
+}
+
+}  // namespace physd::runtime

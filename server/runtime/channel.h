@@ -1,0 +1,107 @@
+#ifndef PHYSD_SERVER_RUNTIME_CHANNEL_H_
+#define PHYSD_SERVER_RUNTIME_CHANNEL_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "physd/v1/stream.pb.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/feed.h"
+#include "server/scene/changes.h"
+#include "server/scene/poses.h"
+#include "server/scene/view.h"
+
+namespace physd::runtime {
+
+// How long a dropped subscriber has to resume.
+inline constexpr Seconds kResumeWindow(10);
+
+using SharedChanges = std::shared_ptr<const scene::Changes>;
+
+// A world as its channels see it. `header` is always current.
+struct Source {
+  const scene::Model& model;
+  const v1::Frame& header;
+  uint64_t encoded_frames = 0;
+};
+
+// The subscribers of one world who asked for the same, so that a frame is
+// encoded once for all. It keeps the recent changes for those who resume.
+class Channel {
+ public:
+  Channel(Source& source, const v1::WatchWorldsRequest& options);
+
+  bool filters() const { return view_.has_value(); }
+  int subscriber_count() const { return static_cast<int>(subscribers_.size()); }
+  // When its last subscriber went, or kNever.
+  Time deserted_since() const { return deserted_since_; }
+
+  // The next CatchUp sends what it has missed since the cursor, or the whole
+  // world.
+  void Add(std::shared_ptr<Seat> seat, const std::optional<v1::Cursor>& cursor);
+  void Remove(const Feed& feed);
+
+  // `stepped` are the bodies that a step moved. Changes that `may_wait` are
+  // held until one of the ticks that the subscribers asked for.
+  void Publish(const SharedChanges& changes, const scene::BodySet& stepped,
+               bool may_wait, Time deadline);
+  // Sends what is owed to those that have room, and forgets those that ended.
+  void CatchUp();
+  // After the world has been replaced.
+  void Restart();
+  // Sends each its last frame if `status` is OK, and otherwise ends its stream.
+  void Close(const absl::Status& status);
+
+ private:
+  struct Subscriber {
+    bool behind() const {
+      return whole != v1::WHOLE_REASON_UNSPECIFIED || owed;
+    }
+
+    std::shared_ptr<Seat> seat;
+    v1::WholeReason whole = v1::WHOLE_REASON_FIRST;
+    // What it has missed.
+    std::unique_ptr<scene::Changes> owed;
+  };
+
+  struct Entry {
+    uint64_t sequence;
+    Time time;
+    SharedChanges changes;
+  };
+
+  // By WholeReason, so that subscribers share them.
+  using WholeFrames = std::array<Packets, v1::WholeReason_ARRAYSIZE>;
+
+  template <typename Predicate>
+  void RemoveIf(Predicate goes);
+  void Emit(const SharedChanges& changes, Time deadline);
+  void EmitHeld(Time deadline);
+  void Log(const SharedChanges& changes);
+  void Owe(Subscriber& subscriber, const scene::Changes& changes);
+  void SendOwed(Subscriber& subscriber, WholeFrames& whole_frames);
+  Packets EncodeChanges(const scene::Changes& changes);
+  Packets EncodeWholeWorld(v1::WholeReason reason);
+
+  Source& source_;
+  const v1::WatchWorldsRequest options_;
+  const scene::PoseFormat format_;
+  std::optional<scene::View> view_;
+  std::vector<Subscriber> subscribers_;
+  Time deserted_since_ = kNever;
+
+  scene::Changes held_;
+  uint64_t last_period_ = 0;
+
+  // It has all changes after `log_start_`, a sequence.
+  std::deque<Entry> log_;
+  uint64_t log_start_ = 0;
+  size_t log_size_ = 0;
+};
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_CHANNEL_H_

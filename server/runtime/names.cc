@@ -1,0 +1,44 @@
+#include "server/runtime/names.h"
+
+#include <algorithm>
+#include <random>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "server/scene/errors.h"
+
+namespace physd::runtime {
+
+absl::Status CheckName(const std::string& name) {
+  constexpr size_t kLongest = 128;
+  const auto allowed = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
+  };
+  if (!name.empty() && name.size() <= kLongest &&
+      absl::ascii_isalnum(name.front()) && std::ranges::all_of(name, allowed))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("must be 1 to ", kLongest,
+                   " letters, digits, dots, hyphens and underscores, starting "
+                   "with a letter or digit, but is ",
+                   scene::Quote(name)));
+}
+
+absl::Status NoWorld(const std::string& field, const std::string& name) {
+  return absl::NotFoundError(
+      absl::StrCat(field, ": there is no world ", scene::Quote(name)));
+}
+
+uint64_t NewEpoch() {
+  thread_local std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>(
+      1, (uint64_t{1} << 53) - 1)(entropy);
+}
+
+absl::Status CheckEpoch(uint64_t given, uint64_t actual) {
+  if (given == 0 || given == actual) return absl::OkStatus();
+  return absl::AbortedError(
+      absl::StrCat("epoch: is ", given, ", but the world's is ", actual));
+}
+
+}  // namespace physd::runtime

@@ -1,0 +1,43 @@
+#ifndef PHYSD_SERVER_RUNTIME_RECEIPTS_H_
+#define PHYSD_SERVER_RUNTIME_RECEIPTS_H_
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "physd/v1/command.pb.h"
+#include "server/runtime/clock.h"
+
+namespace physd::runtime {
+
+// Remembers the responses to batches that had a request id, so that a retry
+// does nothing twice. Only accepted batches count: a refusal changed nothing.
+class Receipts {
+ public:
+  static constexpr Seconds kWindow{30};
+
+  // Calls `apply`, unless the request is a retry.
+  absl::Status ApplyOnce(const v1::ApplyCommandsRequest& request,
+                         v1::ApplyCommandsResponse& response, Time now,
+                         absl::FunctionRef<absl::Status()> apply);
+
+ private:
+  struct Receipt {
+    size_t commands_hash;
+    std::string response;
+  };
+
+  void ForgetOld(Time now);
+
+  absl::flat_hash_map<std::string, Receipt> receipts_;
+  std::deque<std::pair<Time, std::string>> ages_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_RECEIPTS_H_

@@ -1,0 +1,18 @@
+#ifndef PHYSD_SERVER_SCENE_TOUCH_CHANGES_H_
+#define PHYSD_SERVER_SCENE_TOUCH_CHANGES_H_
+
+#include <vector>
+
+#include "physd/world.h"
+#include "server/scene/changes.h"
+
+namespace physd::scene {
+
+// Appends the ends and starts that lead from the pairs `before` to those that
+// touch in `world`.
+void AddTouchChanges(const std::vector<ColliderPair>& before,
+                     const World& world, std::vector<TimedEvent>& events);
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_TOUCH_CHANGES_H_

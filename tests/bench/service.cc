@@ -1,0 +1,244 @@
+// Measures a daemon from outside, and prints one JSON object. service.py runs
+// it.
+//
+//   bench_service ADDRESS PID streams COUNT [ROOM_FILE]   CPU seconds for a
+//   room's tick bench_service - - steps ROOM_FILE                     the same
+//   with no daemon bench_service ADDRESS - trips                         round
+//   trips bench_service ADDRESS - snapshots FILE
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <ctime>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "grpcpp/generic/generic_stub.h"
+#include "grpcpp/grpcpp.h"
+#include "grpcpp/impl/client_unary_call.h"
+#include "physd/client.h"
+#include "physd/v1/world_service.grpc.pb.h"
+#include "server/scene/scene_file.h"
+#include "server/scene/simulation.h"
+
+namespace {
+
+namespace v1 = physd::v1;
+using Clock = std::chrono::steady_clock;
+
+constexpr int kRooms = 50;
+// A room is timed once its props have landed and are being stirred.
+constexpr int kFirstTick = 600;
+constexpr int kTimedTicks = 300;
+
+double CpuSeconds(clockid_t clock) {
+  timespec time = {};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) +
+         1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+template <typename Work>
+double SecondsOf(Work work) {
+  const Clock::time_point start = Clock::now();
+  work();
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+v1::ApplyCommandsRequest Nudge(int room) {
+  v1::ApplyCommandsRequest request;
+  request.set_world("room-" + std::to_string(room));
+  v1::ApplyImpulse& impulse = *request.add_commands()->mutable_apply_impulse();
+  impulse.set_id(100);
+  impulse.mutable_impulse()->set_y(0.001);
+  return request;
+}
+
+void CreatePaused(const physd::Client& client, const v1::Scene& scene,
+                  int ticks) {
+  v1::CreateWorldRequest create;
+  create.set_name("first");
+  create.set_paused(true);
+  *create.mutable_scene() = scene;
+  client.CreateWorld(create).value();
+  v1::StepWorldRequest step;
+  step.set_name("first");
+  step.set_ticks(ticks);
+  client.StepWorld(step).value();
+}
+
+// Watches `count` rooms on its own connection, and sends each a command a tick.
+void Play(const std::string& address, int first, int count,
+          const std::stop_token& stop, std::atomic<int64_t>& frames,
+          std::atomic<int64_t>& bytes) {
+  physd::ExchangeStream stream = physd::Client({.server = address}).Exchange();
+  v1::ExchangeRequest watch;
+  v1::ExchangeRequest commands;
+  for (int room = first; room < first + count; ++room) {
+    watch.add_inputs()->mutable_watch()->add_worlds(Nudge(room).world());
+    *commands.add_inputs()->mutable_apply() = Nudge(room);
+  }
+  stream.Send(watch);
+  for (int taken = 0; !stop.stop_requested();) {
+    const v1::Output output = stream.Next().value();
+    bytes += static_cast<int64_t>(output.ByteSizeLong());
+    if (!output.has_frame()) continue;
+    ++frames;
+    if (++taken % count == 0) stream.Send(commands);
+  }
+}
+
+void MeasureStreams(const std::string& address, pid_t server, int streams,
+                    const char* file) {
+  const physd::Client client({.server = address});
+  if (file != nullptr)
+    CreatePaused(client, client.ImportSceneFile(file).value().scene,
+                 kFirstTick - 60);
+  for (int room = 0; room < kRooms && file != nullptr; ++room) {
+    v1::ForkWorldRequest fork;
+    fork.set_world("first");
+    fork.set_name(Nudge(room).world());
+    client.ForkWorld(fork).value();
+  }
+  std::atomic<int64_t> frames = 0;
+  std::atomic<int64_t> bytes = 0;
+  std::vector<std::jthread> players;
+  for (int i = 0; i < streams; ++i) {
+    players.emplace_back([&, i](const std::stop_token& stop) {
+      Play(address, i * kRooms / streams, kRooms / streams, stop, frames,
+           bytes);
+    });
+  }
+  clockid_t clock = 0;
+  clock_getcpuclockid(server, &clock);
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  frames = bytes = 0;
+  const double start = CpuSeconds(clock);
+  std::this_thread::sleep_for(std::chrono::seconds(kTimedTicks / 60));
+  const auto count = static_cast<double>(frames);
+  std::printf(R"({"cpu": %g, "bytes": %g, "share_of_ticks": %g})",
+              (CpuSeconds(clock) - start) / count,
+              static_cast<double>(bytes) / count,
+              count / (kRooms * kTimedTicks));
+}
+
+// In turns and in real time, as in the daemon, so that the caches are as cold.
+void MeasureSteps(const char* file) {
+  v1::CreateWorldResponse loaded;
+  const auto scene = physd::scene::ParseSceneFile(
+                         file, physd::scene::ReadWholeFile(file).value(), {})
+                         .value()
+                         .scene;
+  physd::World first =
+      physd::scene::Simulation::Load(scene, loaded).value()->world();
+  while (first.tick() < kFirstTick) first.Step();
+  std::vector<physd::World> rooms(kRooms, first);
+  const double start = CpuSeconds(CLOCK_PROCESS_CPUTIME_ID);
+  Clock::time_point next = Clock::now();
+  for (int tick = 0; tick < kTimedTicks; ++tick) {
+    for (physd::World& room : rooms) {
+      room.ApplyImpulse(physd::BodyId{100}, {0, 0.001, 0}).IgnoreError();
+      room.Step();
+    }
+    std::this_thread::sleep_until(next += std::chrono::microseconds(16'667));
+  }
+  std::printf(R"({"cpu": %g})", (CpuSeconds(CLOCK_PROCESS_CPUTIME_ID) - start) /
+                                    (kRooms * kTimedTicks));
+}
+
+void MeasureTrips(const std::string& address) {
+  v1::Scene scene;
+  scene.mutable_settings()->set_disable_sleeping(true);
+  scene.add_bodies()->set_type(v1::BODY_TYPE_STATIC);
+  scene.mutable_bodies(0)->add_colliders()->mutable_shape()->mutable_plane();
+  for (int i = 0; i < 10; ++i) {
+    v1::Body& ball = *scene.add_bodies();
+    ball.mutable_position()->set_x(2 * i);
+    ball.add_colliders()->mutable_shape()->mutable_sphere()->set_radius(0.5);
+  }
+  CreatePaused(physd::Client({.server = address}), scene, 60);
+
+  const auto channel =
+      grpc::CreateChannel(address, grpc::InsecureChannelCredentials());
+  const auto stub = v1::WorldService::NewStub(channel);
+  const grpc::internal::RpcMethod health("/grpc.health.v1.Health/Check",
+                                         grpc::internal::RpcMethod::NORMAL_RPC,
+                                         channel);
+  v1::StepWorldRequest step;
+  step.set_name("first");
+  std::array<std::vector<double>, 2> seconds;
+  for (int i = 0; i < 10'000; ++i) {
+    seconds[i % 2].push_back(SecondsOf([&] {
+      grpc::ClientContext context;
+      // Any empty message will do for the health check's.
+      v1::DeleteWorldResponse empty;
+      v1::StepWorldResponse stepped;
+      const grpc::Status status =
+          i % 2 == 0 ? grpc::internal::BlockingUnaryCall(
+                           channel.get(), health, &context,
+                           v1::DeleteWorldResponse(), &empty)
+                     : stub->StepWorld(&context, step, &stepped);
+      if (!status.ok()) std::abort();
+    }));
+  }
+  std::printf(R"({"health": %g, "step": %g})", Median(seconds[0]),
+              Median(seconds[1]));
+}
+
+void MeasureSnapshots(const std::string& address, const char* file) {
+  const physd::Client client({.server = address});
+  CreatePaused(client, client.ImportSceneFile(file).value().scene, 60);
+  v1::StepWorldRequest step;
+  v1::SaveWorldRequest save;
+  v1::SnapshotWorldRequest download;
+  v1::RestoreWorldRequest restore;
+  step.set_name("first");
+  save.set_world("first");
+  save.set_save("a");
+  download.set_world("first");
+  restore.set_world("first");
+  std::array<std::vector<double>, 3> seconds;
+  for (int i = 0; i < 15; ++i) {
+    const auto stepped = [&] {
+      return client.StepWorld(step).value().world().profile().step_seconds();
+    };
+    seconds[1].push_back(SecondsOf([&] { client.SaveWorld(save).value(); }));
+    stepped();
+    const double before = stepped();
+    seconds[0].push_back(stepped() - before);
+    restore.set_save("a");
+    seconds[1].back() +=
+        SecondsOf([&] { client.RestoreWorld(restore).value(); });
+    seconds[2].push_back(SecondsOf([&] {
+      restore.set_snapshot(client.SnapshotWorld(download).value());
+      client.RestoreWorld(restore).value();
+    }));
+  }
+  std::printf(R"({"step": %g, "save": %g, "file": %g, "bytes": %zu})",
+              Median(seconds[0]), Median(seconds[1]), Median(seconds[2]),
+              restore.snapshot().size());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string mode = argc > 3 ? argv[3] : "";
+  if (mode == "streams") {
+    MeasureStreams(argv[1], std::stoi(argv[2]), std::stoi(argv[4]), argv[5]);
+  } else if (mode == "steps") {
+    MeasureSteps(argv[4]);
+  } else if (mode == "trips") {
+    MeasureTrips(argv[1]);
+  } else if (mode == "snapshots") {
+    MeasureSnapshots(argv[1], argv[4]);
+  } else {
+    std::fputs("tests/bench/service.py runs this.\n", stderr);
+    return 2;
+  }
+}
