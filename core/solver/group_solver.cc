@@ -45,10 +45,12 @@ void GroupSolver::Prepare(Team& team) {
           : contact_kernels_->plain_block_lines;
   PrepareBodies(team);
   schedule_.Build(*group_, contact_kernels_->lanes, *joint_kernels_);
-  contact_blocks_.MakeRoom(schedule_.contact_batches().size() *
-                               context_.contact_block_lines +
-                           contact_kernels_->block_lines);
-  joint_blocks_.MakeRoom(schedule_.joint_lines());
+  const size_t contact_lines =
+      schedule_.contact_batches().size() * context_.contact_block_lines +
+      contact_kernels_->block_lines;
+  contact_blocks_ = storage_.Lend(contact_lines + schedule_.joint_lines(),
+                                  !context_.state->HasUserCode());
+  joint_blocks_ = contact_blocks_ + contact_lines;
   RunAtOnce(Pass::kPrepare, team);
 }
 
@@ -95,16 +97,15 @@ void GroupSolver::RunShare(Pass pass, const Schedule::Stage& stage,
   const auto joints = part(schedule_.joint_batches(), stage.first_joint_batch,
                            stage.joint_batches);
   if (!joints.empty())
-    joint_kernels_->run(pass, context_, joints, joint_blocks_.data(),
+    joint_kernels_->run(pass, context_, joints, joint_blocks_,
                         (*findings_)(worker));
   const auto contacts = part(schedule_.contact_batches(),
                              stage.first_contact_batch, stage.contact_batches);
   if (contacts.empty()) return;
   const size_t first = contacts.data() - schedule_.contact_batches().data();
-  contact_kernels_->run(
-      pass, context_, contacts,
-      contact_blocks_.data() + first * context_.contact_block_lines,
-      (*findings_)(worker));
+  contact_kernels_->run(pass, context_, contacts,
+                        contact_blocks_ + first * context_.contact_block_lines,
+                        (*findings_)(worker));
 }
 
 void GroupSolver::RunAtOnce(Pass pass, Team& team) {

@@ -3,13 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/team.h"
+#include "core/solver/block_storage.h"
 #include "core/solver/groups.h"
 #include "core/solver/kernels.h"
 #include "core/solver/schedule.h"
@@ -37,23 +37,6 @@ class GroupSolver {
   Times TakeTimes() { return std::exchange(times_, {}); }
 
  private:
-  // Its contents do not outlast a step, so growing copies nothing. Spare room
-  // is never touched.
-  class BlockStorage {
-   public:
-    CacheLine* data() { return lines_.get(); }
-    void MakeRoom(size_t count) {
-      if (count <= count_) return;
-      count_ = count + count / 2;
-      lines_.reset();
-      lines_ = std::make_unique_for_overwrite<CacheLine[]>(count_);
-    }
-
-   private:
-    std::unique_ptr<CacheLine[]> lines_;
-    size_t count_ = 0;
-  };
-
   // The tasks from `begin` to `end`, of `count` equal ones.
   struct Share {
     size_t begin, end, count;
@@ -78,11 +61,12 @@ class GroupSolver {
   const ContactKernels* contact_kernels_ = nullptr;
   const JointKernels* joint_kernels_ = nullptr;
   size_t body_count_ = 0;
+  CacheLine* contact_blocks_ = nullptr;
+  CacheLine* joint_blocks_ = nullptr;
 
   SolverBodies bodies_;
   Schedule schedule_;
-  BlockStorage contact_blocks_;
-  BlockStorage joint_blocks_;
+  BlockStorage storage_;
   // Places.
   std::vector<uint32_t> gyroscopic_;
   PerWorker<std::vector<uint32_t>> found_gyroscopic_;

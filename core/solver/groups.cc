@@ -16,12 +16,6 @@ constexpr size_t kLeastGroupWork = 300;
 constexpr int kStepsBetweenSearches = 16;
 constexpr size_t kMostSharedSlots = 128;
 
-// Users' code sees the whole world in every substep.
-bool HasUserCode(const State& state) {
-  return state.hooks.substep_started || state.hooks.substep_ended ||
-         !state.constraints.empty();
-}
-
 }  // namespace
 
 template <typename Visit>
@@ -174,9 +168,10 @@ void Groups::Build(State& state, PerWorker<ManifoldBins>& bins, int workers) {
   });
   manifolds_.resize(world.manifolds);
 
+  // Users' code sees the whole world in every substep.
   const size_t least_work =
       2 * (workers > 1 ? kLeastGroupWork : kMostGroupWork);
-  if (world.work() < least_work || HasUserCode(state) || --steps_to_skip_ > 0)
+  if (world.work() < least_work || state.HasUserCode() || --steps_to_skip_ > 0)
     return KeepWhole(bins);
   FindIslands(state, bins);
   const bool packed = PackIslands(world.work(), workers);

@@ -43,6 +43,11 @@ struct State {
     return found == body_of_id.end() ? kWorldBody : found->second;
   }
 
+  // Whether the solver calls any.
+  bool HasUserCode() const {
+    return hooks.substep_started || hooks.substep_ended || !constraints.empty();
+  }
+
   ColliderDefinition DefinitionOf(uint32_t collider) const {
     ColliderDefinition definition = *collider_definitions[collider];
     definition.id = colliders[collider].id;

@@ -15,7 +15,7 @@ namespace physd::internal {
 namespace {
 
 // A smaller step is over before another thread could be woken to help.
-constexpr size_t kLeastWorkToShare = 1500;
+constexpr size_t kLeastWorkToShare = 2000;
 
 // Characters ride what is on its way to a target.
 void SteerKinematicBodies(Simulation& simulation) {
@@ -110,7 +110,9 @@ void Step(Simulation& simulation, Executor* executor) {
   SteerKinematicBodies(simulation);
   ++state.tick;
   const size_t first_event = state.events.size();
-  const size_t work = state.awake_bodies.size() + state.awake_contacts.size() +
+  // Most pairs are only near each other.
+  const size_t work = state.awake_bodies.size() + profile.contacts +
+                      state.awake_contacts.size() / 4 +
                       state.awake_overlaps.size() + state.awake_joints.size();
   team.Gather(work >= kLeastWorkToShare ? executor : nullptr);
 

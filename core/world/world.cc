@@ -48,6 +48,16 @@ std::span<const Event> DeliverEvents(internal::Simulation& simulation,
   return spent;
 }
 
+// A processor drops prefetch hints when it has many, but never a read.
+template <size_t kLines, typename Record>
+void ReadLines(const Record& record) {
+  static_assert(64 * (kLines - 1) < sizeof(Record));
+  for (size_t line = 0; line < kLines; ++line) {
+    [[maybe_unused]] const char byte =
+        reinterpret_cast<const volatile char*>(&record)[64 * line];
+  }
+}
+
 // Stored impulses are those of one substep.
 void RescaleImpulses(State& state, float factor) {
   for (uint32_t i = 0; i < state.contacts.end(); ++i) {
@@ -93,6 +103,30 @@ std::span<const Event> World::Step(Executor* executor) {
   while (!unweighed.empty()) WeighIfDue(*simulation_, *unweighed.begin());
   internal::Step(*simulation_, executor);
   return DeliverEvents(*simulation_, tick());
+}
+
+// One burst overlaps the waits that a step would meet one at a time.
+void World::Prefetch() const {
+  // More would not stay in the cache.
+  constexpr size_t kMostRecords = 4000;
+  const State& state = simulation_->state;
+  if (2 * state.awake_bodies.size() + state.awake_contacts.size() >
+      kMostRecords)
+    return;
+  for (const uint32_t body : state.awake_bodies)
+    ReadLines<5>(state.bodies[body]);
+  for (const uint32_t body : state.awake_bodies) {
+    for (const uint32_t collider : state.bodies[body].colliders)
+      ReadLines<3>(state.colliders[collider]);
+  }
+  for (const internal::AwakeContact& awake : state.awake_contacts) {
+    if (!awake.quiet) {
+      ReadLines<7>(state.contacts[awake.contact]);
+    } else if (simulation_->broad_phase.MayTouch(awake.collider_a,
+                                                 awake.collider_b)) {
+      ReadLines<4>(state.contacts[awake.contact]);
+    }
+  }
 }
 
 std::span<const Event> World::FlushEvents() {

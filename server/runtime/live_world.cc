@@ -260,6 +260,7 @@ void LiveWorld::TakeDueTick(Executor& executor) {
                             clock_->DropLateTicks(Clock::now()));
   clock_->Advance(1);
   const Time deadline = clock_->DueTime();
+  world().Prefetch();
   Step(executor);
   FollowTickRate();
   Publish(deadline);

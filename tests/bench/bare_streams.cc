@@ -76,12 +76,18 @@ int main(int /*argc*/, char** argv) {
   const auto server = builder.BuildAndStart();
   std::printf("listening on 127.0.0.1:%d\n", port);
   std::fflush(stdout);
-  for (auto next = std::chrono::steady_clock::now();;
-       std::this_thread::sleep_until(next)) {
-    next += std::chrono::microseconds(16'667);
+  for (auto next = std::chrono::steady_clock::now();;) {
     std::unique_lock lock(mutex);
     const std::set<Stream*> streams = std::exchange(ready, {});
     lock.unlock();
-    for (Stream* stream : streams) stream->Write(message);
+    // One after another, as rooms that take turns to step would write.
+    const std::chrono::nanoseconds period(16'666'667);
+    const auto gap = period / 2 / std::max<size_t>(streams.size(), 1);
+    auto turn = next;
+    for (Stream* stream : streams) {
+      stream->Write(message);
+      std::this_thread::sleep_until(turn += gap);
+    }
+    std::this_thread::sleep_until(next += period);
   }
 }

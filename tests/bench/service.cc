@@ -31,6 +31,8 @@ constexpr int kRooms = 50;
 // A room is timed once its props have landed and are being stirred.
 constexpr int kFirstTick = 600;
 constexpr int kTimedTicks = 300;
+// Equal rooms in step with each other would train the branch predictor.
+constexpr int kTicksApart = 3;
 
 double CpuSeconds(clockid_t clock) {
   timespec time = {};
@@ -60,6 +62,13 @@ v1::ApplyCommandsRequest Nudge(int room) {
   return request;
 }
 
+v1::World StepFirst(const physd::Client& client, int ticks) {
+  v1::StepWorldRequest step;
+  step.set_name("first");
+  step.set_ticks(ticks);
+  return client.StepWorld(step).value().world();
+}
+
 void CreatePaused(const physd::Client& client, const v1::Scene& scene,
                   int ticks) {
   v1::CreateWorldRequest create;
@@ -67,10 +76,7 @@ void CreatePaused(const physd::Client& client, const v1::Scene& scene,
   create.set_paused(true);
   *create.mutable_scene() = scene;
   client.CreateWorld(create).value();
-  v1::StepWorldRequest step;
-  step.set_name("first");
-  step.set_ticks(ticks);
-  client.StepWorld(step).value();
+  StepFirst(client, ticks);
 }
 
 // Watches `count` rooms on its own connection, and sends each a command a tick.
@@ -99,12 +105,13 @@ void MeasureStreams(const std::string& address, pid_t server, int streams,
   const physd::Client client({.server = address});
   if (file != nullptr)
     CreatePaused(client, client.ImportSceneFile(file).value().scene,
-                 kFirstTick - 60);
+                 kFirstTick - 60 - kRooms * kTicksApart / 2);
   for (int room = 0; room < kRooms && file != nullptr; ++room) {
     v1::ForkWorldRequest fork;
     fork.set_world("first");
     fork.set_name(Nudge(room).world());
     client.ForkWorld(fork).value();
+    StepFirst(client, kTicksApart);
   }
   std::atomic<int64_t> frames = 0;
   std::atomic<int64_t> bytes = 0;
@@ -137,13 +144,18 @@ void MeasureSteps(const char* file) {
                          .scene;
   physd::World first =
       physd::scene::Simulation::Load(scene, loaded).value()->world();
-  while (first.tick() < kFirstTick) first.Step();
-  std::vector<physd::World> rooms(kRooms, first);
+  std::vector<physd::World> rooms;
+  for (; std::ssize(rooms) < kRooms; first.Step()) {
+    if (first.tick() + kRooms * kTicksApart / 2 >= kFirstTick &&
+        first.tick() % kTicksApart == 0)
+      rooms.push_back(first);
+  }
   const double start = CpuSeconds(CLOCK_PROCESS_CPUTIME_ID);
   Clock::time_point next = Clock::now();
   for (int tick = 0; tick < kTimedTicks; ++tick) {
     for (physd::World& room : rooms) {
       room.ApplyImpulse(physd::BodyId{100}, {0, 0.001, 0}).IgnoreError();
+      room.Prefetch();
       room.Step();
     }
     std::this_thread::sleep_until(next += std::chrono::microseconds(16'667));
@@ -160,6 +172,7 @@ void MeasureTrips(const std::string& address) {
   for (int i = 0; i < 10; ++i) {
     v1::Body& ball = *scene.add_bodies();
     ball.mutable_position()->set_x(2 * i);
+    ball.mutable_position()->set_y(0.5);
     ball.add_colliders()->mutable_shape()->mutable_sphere()->set_radius(0.5);
   }
   CreatePaused(physd::Client({.server = address}), scene, 60);
@@ -194,11 +207,9 @@ void MeasureTrips(const std::string& address) {
 void MeasureSnapshots(const std::string& address, const char* file) {
   const physd::Client client({.server = address});
   CreatePaused(client, client.ImportSceneFile(file).value().scene, 60);
-  v1::StepWorldRequest step;
   v1::SaveWorldRequest save;
   v1::SnapshotWorldRequest download;
   v1::RestoreWorldRequest restore;
-  step.set_name("first");
   save.set_world("first");
   save.set_save("a");
   download.set_world("first");
@@ -206,7 +217,7 @@ void MeasureSnapshots(const std::string& address, const char* file) {
   std::array<std::vector<double>, 3> seconds;
   for (int i = 0; i < 15; ++i) {
     const auto stepped = [&] {
-      return client.StepWorld(step).value().world().profile().step_seconds();
+      return StepFirst(client, 1).profile().step_seconds();
     };
     seconds[1].push_back(SecondsOf([&] { client.SaveWorld(save).value(); }));
     stepped();

@@ -85,6 +85,9 @@ class World {
   // Advances by one tick. Returns the events since the last Step or
   // FlushEvents, which stay valid until the next of either.
   std::span<const Event> Step(Executor* executor = nullptr);
+  // Brings what the next step will read into the cache. Call it just before
+  // Step if many small worlds take turns on one thread. It changes no result.
+  void Prefetch() const;
   // Returns the events that edits have caused, without stepping.
   std::span<const Event> FlushEvents();
   // Visits the bodies that were awake in the last step and still exist,
