@@ -16,6 +16,12 @@ namespace {
 
 bool Sleeps(const Body& body) { return body.dynamic() && !body.awake(); }
 
+bool MayRetire(const State& state, const AwakeContact& awake) {
+  const Collider& a = state.colliders[awake.collider_a];
+  const Collider& b = state.colliders[awake.collider_b];
+  return !a.bounds.Overlaps(b.bounds) || !state.bodies[b.body].awake();
+}
+
 // Whether b may have manifolds with the ground that could shield each other.
 bool MayBeShielded(const State& state, const Body& a, const Body& b,
                    const Contact& contact) {
@@ -102,11 +108,11 @@ inline void ContactUpdater::Update(State& state, AwakeContact& awake,
   }
 }
 
-// Most pairs cannot meet in this step. They are read only now and then, to see
-// whether they have parted or gone to sleep.
+// Most pairs cannot meet in this step, and are not read. Now and then, their
+// colliders tell whether they have parted or gone to sleep.
 void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
                                  std::span<AwakeContact> range, int worker) {
-  constexpr size_t kStepsBetweenReads = 8;
+  constexpr size_t kStepsBetweenLooks = 8;
 
   std::vector<uint32_t>& due = workers_[worker].due;
   due.resize(range.size());
@@ -114,7 +120,8 @@ void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
   for (size_t i = 0; i < range.size(); ++i) {
     const AwakeContact& awake = range[i];
     const bool near = broad_phase.MayTouch(awake.collider_a, awake.collider_b);
-    const bool turn = (awake.contact + state.tick) % kStepsBetweenReads == 0;
+    const bool turn = (awake.contact + state.tick) % kStepsBetweenLooks == 0 &&
+                      MayRetire(state, awake);
     due[count] = i;
     count += static_cast<size_t>(!awake.quiet) | static_cast<size_t>(near) |
              static_cast<size_t>(turn);

@@ -48,8 +48,13 @@ void GroupSolver::Prepare(Team& team) {
   const size_t contact_lines =
       schedule_.contact_batches().size() * context_.contact_block_lines +
       contact_kernels_->block_lines;
-  contact_blocks_ = storage_.Lend(contact_lines + schedule_.joint_lines(),
-                                  !context_.state->HasUserCode());
+  if (const size_t needed = contact_lines + schedule_.joint_lines();
+      needed > line_count_) {
+    line_count_ = needed + needed / 2;
+    lines_.reset();
+    lines_ = std::make_unique_for_overwrite<CacheLine[]>(line_count_);
+  }
+  contact_blocks_ = lines_.get();
   joint_blocks_ = contact_blocks_ + contact_lines;
   RunAtOnce(Pass::kPrepare, team);
 }

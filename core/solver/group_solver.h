@@ -3,13 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/team.h"
-#include "core/solver/block_storage.h"
 #include "core/solver/groups.h"
 #include "core/solver/kernels.h"
 #include "core/solver/schedule.h"
@@ -66,7 +66,11 @@ class GroupSolver {
 
   SolverBodies bodies_;
   Schedule schedule_;
-  BlockStorage storage_;
+  // Blocks do not outlast a step, so growing copies nothing. Spare room is
+  // never
+  // touched.
+  std::unique_ptr<CacheLine[]> lines_;
+  size_t line_count_ = 0;
   // Places.
   std::vector<uint32_t> gyroscopic_;
   PerWorker<std::vector<uint32_t>> found_gyroscopic_;

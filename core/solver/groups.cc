@@ -150,13 +150,10 @@ void Groups::KeepWhole(PerWorker<ManifoldBins>& bins) {
   groups_[0].joints = awake_joints_;
 }
 
-void Groups::Build(State& state, PerWorker<ManifoldBins>& bins, int workers) {
-  if (state.joints_changed) {
-    ListAwakeJoints(state, awake_joints_);
-    joint_colors_ = 0;
-    for (const ListedJoint& listed : awake_joints_)
-      joint_colors_ |= uint64_t{1} << listed.color;
-  }
+void Groups::Build(const State& state, const JointList& joints,
+                   PerWorker<ManifoldBins>& bins, int workers) {
+  awake_joints_ = joints.joints;
+  joint_colors_ = joints.colors;
   Sizes world = {.bodies = static_cast<uint32_t>(state.awake_bodies.size()),
                  .joints = static_cast<uint32_t>(awake_joints_.size())};
   groups_.assign(1, {});
@@ -171,7 +168,8 @@ void Groups::Build(State& state, PerWorker<ManifoldBins>& bins, int workers) {
   // Users' code sees the whole world in every substep.
   const size_t least_work =
       2 * (workers > 1 ? kLeastGroupWork : kMostGroupWork);
-  if (world.work() < least_work || state.HasUserCode() || --steps_to_skip_ > 0)
+  if (world.work() < least_work || state.HasSubstepCode() ||
+      --steps_to_skip_ > 0)
     return KeepWhole(bins);
   FindIslands(state, bins);
   const bool packed = PackIslands(world.work(), workers);

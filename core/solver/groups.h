@@ -34,7 +34,8 @@ struct Group {
 class Groups {
  public:
   // Empties `bins`.
-  void Build(State& state, PerWorker<ManifoldBins>& bins, int workers);
+  void Build(const State& state, const JointList& joints,
+             PerWorker<ManifoldBins>& bins, int workers);
 
   // The first is for the whole team, and may be empty.
   std::span<const Group> all() const { return groups_; }
@@ -67,8 +68,7 @@ class Groups {
   void FillGroups(PerWorker<ManifoldBins>& bins);
   void KeepWhole(PerWorker<ManifoldBins>& bins);
 
-  // These last until the awake joints change.
-  std::vector<ListedJoint> awake_joints_;
+  std::span<const ListedJoint> awake_joints_;
   uint64_t joint_colors_ = 0;
 
   uint64_t contact_colors_ = 0;

@@ -48,21 +48,24 @@ void SortAwakeJoints(State& state) {
 
 }  // namespace
 
-void ListAwakeJoints(State& state, std::vector<ListedJoint>& list) {
+void JointList::Update(State& state) {
+  if (!state.joints_changed) return;
+  colors = 0;
   SortAwakeJoints(state);
-  list.clear();
+  joints.clear();
   uint32_t kind = 0;
   for (const uint32_t index : state.awake_joints) {
     const Joint& joint = state.joints[index];
-    if (!list.empty() &&
-        CompareKinds(state.joints[list.back().joint], joint) != 0)
+    if (!joints.empty() &&
+        CompareKinds(state.joints[joints.back().joint], joint) != 0)
       ++kind;
+    colors |= uint64_t{1} << joint.color;
     const uint32_t body =
         state.bodies[joint.body_b].dynamic() ? joint.body_b : joint.body_a;
     const uint32_t partner = joint.body_a + joint.body_b - body;
-    list.push_back({index, body, partner, kind, joint.color,
-                    static_cast<uint8_t>(joint.parts.size()),
-                    state.bodies[partner].dynamic()});
+    joints.push_back({index, body, partner, kind, joint.color,
+                      static_cast<uint8_t>(joint.parts.size()),
+                      state.bodies[partner].dynamic()});
   }
 }
 

@@ -21,8 +21,15 @@ struct ListedJoint {
   bool partner_is_dynamic;
 };
 
-// Prunes State::awake_joints, and lists them in order of kind.
-void ListAwakeJoints(State& state, std::vector<ListedJoint>& list);
+// It lasts until the awake joints change.
+struct JointList {
+  // Prunes State::awake_joints too.
+  void Update(State& state);
+
+  // In order of kind.
+  std::vector<ListedJoint> joints;
+  uint64_t colors = 0;
+};
 
 }  // namespace physd::internal
 

@@ -70,12 +70,14 @@ void Solver::ShareOutTime(double seconds, StepProfile& profile) {
   profile.write_back_seconds = scale * sum.finish;
 }
 
-const Findings& Solver::Run(State& state, PerWorker<ManifoldBins>& bins,
-                            Team& team, StepProfile& profile) {
+const Findings& Solver::Run(State& state, JointList& joints,
+                            PerWorker<ManifoldBins>& bins, Team& team,
+                            StepProfile& profile) {
   Stopwatch stopwatch;
   solvers_.Fit(team);
   found_.Fit(team);
-  groups_.Build(state, bins, team.size());
+  joints.Update(state);
+  groups_.Build(state, joints, bins, team.size());
   profile.contacts = groups_.manifold_count();
   profile.joints = state.awake_joints.size();
   profile.colors = std::popcount(groups_.colors());

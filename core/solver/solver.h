@@ -17,7 +17,8 @@ class Solver {
   // Empties `bins`, and stores the impulses. The result lasts until the next
   // call. It sets the profile's counts of constraints, and the times to
   // prepare, solve and write back.
-  const Findings& Run(State& state, PerWorker<ManifoldBins>& bins, Team& team,
+  const Findings& Run(State& state, JointList& joints,
+                      PerWorker<ManifoldBins>& bins, Team& team,
                       StepProfile& profile);
 
   // Only the velocities and the deltas may be read.

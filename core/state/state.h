@@ -43,8 +43,7 @@ struct State {
     return found == body_of_id.end() ? kWorldBody : found->second;
   }
 
-  // Whether the solver calls any.
-  bool HasUserCode() const {
+  bool HasSubstepCode() const {
     return hooks.substep_started || hooks.substep_ended || !constraints.empty();
   }
 

@@ -176,6 +176,7 @@ absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
     body.angular = ToFloat(definition.angular_velocity);
   }
   ApplyProperties(state, index);
+  if (definition.properties.character) Launch(state, index, body.linear);
   for (const uint32_t collider : body.colliders)
     simulation_->broad_phase.Insert(state, collider);
   internal::Wake(state, index);

@@ -19,7 +19,7 @@ World& World::operator=(const World& other) {
   if (simulation_ == nullptr)
     simulation_ = std::make_unique<internal::Simulation>();
   static_cast<internal::Memory&>(*simulation_) = *other.simulation_;
-  // The solver's list of them is of the world that was here.
+  // The list of them is of the world that was here.
   simulation_->state.joints_changed = true;
   return *this;
 }

@@ -1,9 +1,11 @@
 #include "core/world/reactions.h"
 
 #include <algorithm>
+#include <tuple>
 #include <variant>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/world/characters.h"
 #include "core/world/edits.h"
 
@@ -86,9 +88,13 @@ void React(Simulation& simulation, size_t first_event) {
     Decide(state, start->pair.collider_b, start->pair.collider_a, -normal,
            start->approach_speed, deeds);
   }
+  // A body that arrives with several colliders at once is kicked once.
+  absl::flat_hash_set<std::tuple<ReactionEffect, ColliderId, BodyId>> done;
   for (const Deed& deed : deeds) {
     const uint32_t index = IndexOf(state.body_of_id, deed.body);
-    if (index == kNone) continue;
+    if (index == kNone ||
+        !done.emplace(deed.effect, deed.cause, deed.body).second)
+      continue;
     if (deed.effect == ReactionEffect::kNone)
       Kick(simulation, index, deed.kick);
     if (deed.effect == ReactionEffect::kDisable)

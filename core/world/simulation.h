@@ -3,6 +3,7 @@
 #define PHYSD_CORE_WORLD_SIMULATION_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/container/btree_set.h"
@@ -48,17 +49,23 @@ struct Memory {
   StepProfile profile;
 };
 
-// With the phases that step it, and their scratch space.
-struct Simulation : Memory {
+// The phases that remember nothing, with their scratch space.
+struct Workshop {
   Team team;
   Regions regions;
-  CharacterController controller;
   ContactUpdater contact_updater;
   Solver solver;
   WriteBack write_back;
   Paths paths;
   OverlapUpdater overlap_updater;
   std::vector<SweepImpact> impacts;
+};
+
+struct Simulation : Memory {
+  JointList joint_list;
+  CharacterController controller;
+  // Null until it is too large to use the thread's.
+  std::unique_ptr<Workshop> workshop;
   std::vector<Event> delivered_events;
 };
 

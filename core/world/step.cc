@@ -17,6 +17,28 @@ namespace {
 // A smaller step is over before another thread could be woken to help.
 constexpr size_t kLeastWorkToShare = 2000;
 
+// Most pairs are only near each other.
+bool IsSmall(const Simulation& simulation) {
+  const State& state = simulation.state;
+  return state.awake_bodies.size() + simulation.profile.contacts +
+             state.awake_contacts.size() / 4 + state.awake_overlaps.size() +
+             state.awake_joints.size() <
+         kLeastWorkToShare;
+}
+
+// Small worlds that take turns on a thread share one, which is then in its
+// cache. A user's code might step another world in the middle.
+Workshop& WorkshopFor(Simulation& simulation) {
+  thread_local Workshop of_thread;
+  const State& state = simulation.state;
+  if (IsSmall(simulation) && !state.HasSubstepCode() &&
+      !state.hooks.contact_filter)
+    return of_thread;
+  if (simulation.workshop == nullptr)
+    simulation.workshop = std::make_unique<Workshop>();
+  return *simulation.workshop;
+}
+
 // Characters ride what is on its way to a target.
 void SteerKinematicBodies(Simulation& simulation) {
   State& state = simulation.state;
@@ -26,29 +48,29 @@ void SteerKinematicBodies(Simulation& simulation) {
   MoveCharacters(simulation);
 }
 
-void FindPairs(Simulation& simulation) {
-  simulation.broad_phase.Fit(simulation.team);
+void FindPairs(Simulation& simulation, Workshop& workshop) {
+  simulation.broad_phase.Fit(workshop.team);
   simulation.broad_phase.ApplyMoves(simulation.state);
-  simulation.broad_phase.FindPairs(simulation.state, simulation.team);
-  simulation.regions.Update(simulation.state, simulation.team.size());
+  simulation.broad_phase.FindPairs(simulation.state, workshop.team);
+  workshop.regions.Update(simulation.state, workshop.team.size());
 }
 
-void SweepFastBodies(Simulation& simulation) {
-  simulation.paths.Reset(simulation.solver.bodies());
-  simulation.impacts.clear();
-  for (const uint32_t body : simulation.write_back.to_sweep()) {
-    Sweep(simulation.state, simulation.broad_phase, simulation.paths, body,
-          simulation.impacts);
+void SweepFastBodies(Simulation& simulation, Workshop& workshop) {
+  workshop.paths.Reset(workshop.solver.bodies());
+  workshop.impacts.clear();
+  for (const uint32_t body : workshop.write_back.to_sweep()) {
+    Sweep(simulation.state, simulation.broad_phase, workshop.paths, body,
+          workshop.impacts);
   }
 }
 
 // Sensors and impacts need the pairs where the bodies are now.
-void FollowBodies(Simulation& simulation) {
+void FollowBodies(Simulation& simulation, Workshop& workshop) {
   State& state = simulation.state;
   simulation.broad_phase.ApplyMoves(state);
   if (state.sensor_count > 0 || state.settings.collision_only ||
-      !simulation.impacts.empty()) {
-    simulation.broad_phase.FindPairs(state, simulation.team);
+      !workshop.impacts.empty()) {
+    simulation.broad_phase.FindPairs(state, workshop.team);
   }
 }
 
@@ -62,9 +84,10 @@ void BreakJoint(Simulation& simulation, uint32_t index) {
   DestroyJoint(simulation, index);
 }
 
-void ReportEvents(Simulation& simulation, const Findings& findings) {
+void ReportEvents(Simulation& simulation, Workshop& workshop,
+                  const Findings& findings) {
   State& state = simulation.state;
-  std::vector<uint32_t>& contacts = simulation.contact_updater.doubtful();
+  std::vector<uint32_t>& contacts = workshop.contact_updater.doubtful();
   contacts.insert(contacts.end(), findings.contacts.begin(),
                   findings.contacts.end());
   std::ranges::sort(contacts);
@@ -73,21 +96,22 @@ void ReportEvents(Simulation& simulation, const Findings& findings) {
   ForEachPrefetched(
       contacts, [&](uint32_t contact) { Prefetch<7>(state.contacts[contact]); },
       [&](uint32_t contact) { ReportTouch(state, contact); });
-  for (const SweepImpact& impact : simulation.impacts)
+  for (const SweepImpact& impact : workshop.impacts)
     ReportSweepImpact(state, impact);
-  simulation.overlap_updater.Run(state, simulation.paths, simulation.team);
+  workshop.overlap_updater.Run(state, workshop.paths, workshop.team);
   for (const uint32_t joint : findings.broken_joints)
     BreakJoint(simulation, joint);
 }
 
 // A kinematic body that has just halted still keeps its partners awake.
-void Rest(Simulation& simulation) {
+void Rest(Simulation& simulation, Workshop& workshop) {
   State& state = simulation.state;
   simulation.moved_bodies = state.awake_bodies;
-  simulation.island_finder.Run(state,
-                               simulation.write_back.any_ready_to_sleep());
-  for (const uint32_t body : simulation.write_back.halted())
+  simulation.island_finder.Run(state, workshop.write_back.any_ready_to_sleep());
+  for (const uint32_t body : workshop.write_back.halted())
     ReleaseSlot(state, state.bodies[body]);
+  simulation.profile.fell_asleep =
+      simulation.moved_bodies.size() - state.awake_bodies.size();
   CountDownTargets(state);
 }
 
@@ -105,41 +129,40 @@ void Conclude(Simulation& simulation, size_t first_event) {
 void Step(Simulation& simulation, Executor* executor) {
   State& state = simulation.state;
   StepProfile& profile = simulation.profile;
-  Team& team = simulation.team;
+
   Stopwatch stopwatch;
   SteerKinematicBodies(simulation);
   ++state.tick;
   const size_t first_event = state.events.size();
-  // Most pairs are only near each other.
-  const size_t work = state.awake_bodies.size() + profile.contacts +
-                      state.awake_contacts.size() / 4 +
-                      state.awake_overlaps.size() + state.awake_joints.size();
-  team.Gather(work >= kLeastWorkToShare ? executor : nullptr);
+  Workshop& workshop = WorkshopFor(simulation);
+  Team& team = workshop.team;
+  team.Gather(IsSmall(simulation) ? nullptr : executor);
 
-  FindPairs(simulation);
+  FindPairs(simulation, workshop);
 
   profile.broad_phase_seconds = stopwatch.Lap();
-  simulation.contact_updater.Run(state, simulation.broad_phase, team);
+  workshop.contact_updater.Run(state, simulation.broad_phase, team);
   ReportDeepOverlaps(state);
   profile.narrow_phase_seconds = stopwatch.Lap();
   profile.awake_bodies = state.awake_bodies.size() - 1;
   profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size();
-  const Findings& findings = simulation.solver.Run(
-      state, simulation.contact_updater.bins(), team, profile);
+  const Findings& findings =
+      workshop.solver.Run(state, simulation.joint_list,
+                          workshop.contact_updater.bins(), team, profile);
   stopwatch.Lap();
 
   simulation.history.NoteStarts(state);
-  simulation.write_back.Run(state, simulation.solver.bodies(),
-                            simulation.broad_phase, team);
+  workshop.write_back.Run(state, workshop.solver.bodies(),
+                          simulation.broad_phase, team);
   profile.write_back_seconds += stopwatch.Lap();
-  SweepFastBodies(simulation);
+  SweepFastBodies(simulation, workshop);
   profile.sweep_seconds = stopwatch.Lap();
-  FollowBodies(simulation);
+  FollowBodies(simulation, workshop);
   profile.broad_phase_seconds += stopwatch.Lap();
-  ReportEvents(simulation, findings);
+  ReportEvents(simulation, workshop, findings);
   team.Dismiss();
   profile.event_seconds = stopwatch.Lap();
-  Rest(simulation);
+  Rest(simulation, workshop);
   profile.sleep_seconds = stopwatch.Lap();
 
   Conclude(simulation, first_event);

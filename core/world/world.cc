@@ -124,7 +124,7 @@ void World::Prefetch() const {
       ReadLines<7>(state.contacts[awake.contact]);
     } else if (simulation_->broad_phase.MayTouch(awake.collider_a,
                                                  awake.collider_b)) {
-      ReadLines<4>(state.contacts[awake.contact]);
+      ReadLines<3>(state.contacts[awake.contact]);
     }
   }
 }

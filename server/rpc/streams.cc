@@ -71,10 +71,14 @@ class FeedStream : public Reactor, public runtime::FeedWriter {
     slices.reserve(2 * packets.size());
     for (const SharedPacket& packet : packets) {
       if (packet->kind == Packet::Kind::kHeartbeat) continue;
-      slices.emplace_back(kHeaderOf(*packet));
-      slices.push_back(SliceOf(packet));
+      // Freeing a reply may start a read, which must not happen inside gRPC.
+      const bool copied = packet->kind == Packet::Kind::kReply;
+      slices.emplace_back(copied ? kHeaderOf(*packet) + packet->bytes
+                                 : kHeaderOf(*packet));
+      if (!copied) slices.push_back(SliceOf(packet));
     }
     grpc::ByteBuffer(slices.data(), slices.size()).Swap(&message_);
+    packets_ = packets;
     this->StartWrite(&message_);
   }
 
@@ -84,6 +88,7 @@ class FeedStream : public Reactor, public runtime::FeedWriter {
 
   void OnWriteDone(bool ok) override {
     message_.Clear();
+    packets_.clear();
     feed->WriteDone(ok);
   }
   void OnCancel() override {
@@ -95,6 +100,7 @@ class FeedStream : public Reactor, public runtime::FeedWriter {
 
  private:
   grpc::ByteBuffer message_;
+  runtime::Packets packets_;
 };
 
 template <typename Request>

@@ -68,7 +68,9 @@ void Directory::WatchLease(const std::string& name,
     if (leased == nullptr) return;
     if (leased->lease_end() > Clock::now()) return WatchLease(name, leased);
     Delete({"name", name, leased->epoch()},
-           [this, name](const absl::Status& status) {
+           [this, name, weak](const absl::Status& status) {
+             // It was restored just now.
+             if (absl::IsAborted(status)) WatchLease(name, weak.lock());
              if (status.ok())
                log_(absl::StrCat("world ", name,
                                  ": deleted, since its lease ran out"));

@@ -20,7 +20,7 @@ void Changes::Add(TimedEvent event) {
 }
 
 void Changes::NoteSleepers(const World& world) {
-  if (!stepped) return;
+  if (!stepped || world.profile().fell_asleep == 0) return;
   world.ForEachMovedBody([this](const BodyState& state) {
     if (state.sleeping) moved.insert(state.id);
   });

@@ -126,6 +126,20 @@ void CastRay(benchmark::State& state) {
 }
 BENCHMARK(CastRay);
 
+// The argument is how many bodies move, all but a few far from the ray.
+void RewindRay(benchmark::State& state) {
+  Stage stage({.history_seconds = 0.5});
+  const Shape ball = stage.Make(Sphere{0.3});
+  for (int i = 0; i < state.range(0); ++i)
+    stage.AddKinematic(ball, {.at = {i % 32 * 1.0, 0, std::floor(i / 32.0)},
+                              .velocity = {0, 1, 0}});
+  stage.Run(60);
+  for (auto _ : state)
+    benchmark::DoNotOptimize(
+        stage.world.Query(RayCast{{5, 9, 5}, {0, -1, 0}}, 45.5));
+}
+BENCHMARK(RewindRay)->Arg(1 << 10)->Arg(1 << 16);
+
 }  // namespace
 
 }  // namespace physd

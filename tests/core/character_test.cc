@@ -232,6 +232,25 @@ TEST(Character, SlidesAlongAWallOfTrianglesAtItsTangentialSpeed) {
             0.02);
 }
 
+TEST(Character, IsThrownByAVelocityOrAKick) {
+  Stage stage;
+  stage.AddFloor();
+  stage.AddStatic(Box{{1, 0.05, 1}},
+                  {.at = {0, 0, 9},
+                   .collider = {{.sensor = true,
+                                 .reaction = {{.kick_velocity = {2, 5, 0}}}}}});
+  const BodyId born = stage.AddKinematic(
+      Sphere{0.3}, {.at = {0, 0.31, -3},
+                    .velocity = {2, 5, 0},
+                    .properties = {.character = CharacterSettings()}});
+  const BodyId set = AddWalker(stage, {0, kSkin, 0});
+  const BodyId kicked = AddWalker(stage, {0, kSkin, 9});
+  Must(stage.world.SetVelocity(set, Vector3{2, 5, 0}, {}));
+  stage.Run(120);
+  for (const BodyId body : {born, set, kicked})
+    EXPECT_NEAR(stage.Position(body).x, 2 * 10 / kGravity, 0.04);
+}
+
 TEST(Character, GoesRoundWithATurntable) {
   Stage stage;
   stage.AddKinematic(Cylinder{5, 5, 0.5},

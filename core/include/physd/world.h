@@ -40,6 +40,8 @@ struct StepProfile {
   double event_seconds = 0;
   double sleep_seconds = 0;
   int awake_bodies = 0;
+  // Of those, at the end of the step.
+  int fell_asleep = 0;
   int pairs = 0;
   int contacts = 0;
   int joints = 0;
