@@ -132,13 +132,13 @@ Walker::Walls Walker::Slide(Vec3 move) {
 
 Walker::Walls Walker::Walk(Vec3 move) {
   Walker stepper = *this;
-  const Walls walls = Slide(move);
+  Walls walls = Slide(move);
   if (walls.empty() || !ground_ || gait_.step_height == 0) return walls;
 
   const float skin = surroundings_.skin();
   Vec3 lift = gait_.up * (gait_.step_height + 0.1F * skin);
   stepper.Advance(lift);
-  const Walls higher_walls = stepper.Slide(move);
+  Walls higher_walls = stepper.Slide(move);
   stepper.Settle(gait_.step_height);
   if (!stepper.ground_ ||
       dot(stepper.at_ - at_, move) <= 1e-3F * LengthSquared(move) ||

@@ -211,7 +211,7 @@ std::shared_ptr<Feed> Host::NewFeed(FeedWriter& writer) {
 
 absl::StatusOr<std::shared_ptr<Feed>> Host::Stream(
     const v1::WatchWorldsRequest& request, FeedWriter& writer) {
-  const std::shared_ptr<Feed> feed = NewFeed(writer);
+  std::shared_ptr<Feed> feed = NewFeed(writer);
   PHYSD_RETURN_IF_ERROR(StartWatching(directory_, request, *feed, false));
   return feed;
 }

@@ -179,8 +179,12 @@ void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
 
 void LiveWorld::Subscribe(Subscription subscription) {
   Feed& feed = subscription.seat->feed();
-  if (absl::IsNotFound(open_))
-    return feed.Push(PackFrame(header_.SerializeAsString()), Clock::now());
+  if (absl::IsNotFound(open_)) {
+    // It was deleted just now, so its first frame is its last.
+    v1::Frame frame = header_;
+    frame.set_whole(v1::WHOLE_REASON_FIRST);
+    return feed.Push(PackFrame(frame.SerializeAsString()), Clock::now());
+  }
   if (!open_.ok()) return feed.End(open_);
   PublishEdits();
   publisher_.Add(std::move(subscription));

@@ -115,7 +115,7 @@ absl::StatusOr<std::shared_ptr<Feed>> Host::Stream(
   PHYSD_RETURN_IF_ERROR(scene::RefuseUnknownFields(request));
   const auto mailbox = directory_.Find({"world", request.world()});
   if (!mailbox.ok()) return mailbox.status();
-  const std::shared_ptr<Feed> feed = NewFeed(writer);
+  std::shared_ptr<Feed> feed = NewFeed(writer);
   (*mailbox)->Post({.cost = Mailbox::Cost::kGrowsWithWorld,
                     .run = [seat = SeatFor(*mailbox, *feed)](LiveWorld& world) {
                       world.open().ok() ? world.Record(seat)
