@@ -66,8 +66,7 @@ class BroadPhase {
   };
 
   // Apart from the colliders, so that the stepping thread does not pull those
-  // out
-  // of other workers' caches.
+  // out of other workers' caches.
   struct Mark {
     uint8_t tree = 0;
     // Whether it has yet to look for its new neighbours.

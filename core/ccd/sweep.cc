@@ -82,8 +82,7 @@ Leg Carried(const Body& body, const Placement& start, float time,
   if (!carrier.dynamic() || carrier.extent > body.extent) {
     const Quat turn = to.rotation * conjugate(from.rotation);
     leg.travel += Displacement(turn, start.center - from.center);
-    leg.turn =
-        VectorFromRotation(turn.w() < 0 ? -turn : turn) * body.free_angular;
+    leg.turn = ShortestTurn(turn) * body.free_angular;
   }
   leg.travel *= body.free_linear;
   return leg;

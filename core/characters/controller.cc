@@ -63,9 +63,8 @@ void ReportGround(const State& state, const std::optional<Ground>& ground,
 void SetShift(State& state, BroadPhase& broad_phase, uint32_t index,
               Vec3 shift) {
   Body& body = state.bodies[index];
-  body.linear = clamp(shift / state.tuning.step_seconds, Vec3(-kLargestSpeed),
-                      Vec3(kLargestSpeed)) *
-                body.free_linear;
+  body.linear =
+      LimitSpeed(shift / state.tuning.step_seconds) * body.free_linear;
   if (body.linear == Vec3(0) && body.angular == Vec3(0)) return;
   Wake(state, index);
   broad_phase.Follow(state, body, Bounds(), 0);
@@ -74,8 +73,7 @@ void SetShift(State& state, BroadPhase& broad_phase, uint32_t index,
 
 void Face(const Tuning& tuning, const Quaternion& rotation, Body& body) {
   const Quat turn = ToFloat(rotation) * conjugate(body.rotation);
-  const Vec3 angle =
-      VectorFromRotation(turn.w() < 0 ? -turn : turn) * body.free_angular;
+  const Vec3 angle = ShortestTurn(turn) * body.free_angular;
   body.angular = length(angle) < 1e-5F ? Vec3(0) : angle / tuning.step_seconds;
 }
 
@@ -130,8 +128,7 @@ class Stride {
     if (walks || walker.ground())
       momentum_ = walker.ground() ? Vec3(0) : VelocityOf(start);
 
-    character_.momentum =
-        ToPublic(clamp(momentum_, Vec3(-kLargestSpeed), Vec3(kLargestSpeed)));
+    character_.momentum = ToPublic(LimitSpeed(momentum_));
     ReportGround(state_, walker.ground(), character_);
     if (!walks) return std::nullopt;
     return walker.ground() ? walker.ground() : start;

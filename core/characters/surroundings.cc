@@ -57,12 +57,9 @@ void Surroundings::Gather(const State& state, const BroadPhase& broad_phase,
   if (parts_.empty()) return;
   Bounds region;
   for (const Obstacle& part : parts_) region.Add(part.bounds);
-  region = Bounds{region.low + around, region.high + around}.Grown(reach +
-                                                                   2 * skin_);
+  region = region.Shifted(around).Grown(reach + 2 * skin_);
   const Vec3 center = state.bodies[body_].center - broad_phase.origin();
-  const Bounds searched =
-      Bounds{region.low + center, region.high + center}.Grown(4e-7F *
-                                                              abs(center));
+  const Bounds searched = region.Shifted(center).Grown(4e-7F * abs(center));
 
   candidates_.clear();
   for (const BodyType type :
@@ -102,9 +99,7 @@ void Surroundings::ForEachPair(Vec3 at, Vec3 move, float gap,
   const float limit = length(move) + gap;
   for (const Obstacle& part : parts_) {
     const Convex moved = part.convex.Transformed({Mat3(1), at});
-    const Bounds bounds =
-        Bounds{part.bounds.low + at, part.bounds.high + at}.Swept(move).Grown(
-            gap);
+    const Bounds bounds = part.bounds.Shifted(at).Swept(move).Grown(gap);
     for (const Obstacle& obstacle : obstacles_) {
       if (!bounds.Overlaps(obstacle.bounds) ||
           !FiltersMatch(part.filter, obstacle.filter))

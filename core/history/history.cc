@@ -13,11 +13,6 @@ namespace {
 // A longer track is cheaper to keep, and has looser bounds.
 constexpr size_t kMostMovesInTrack = 8;
 
-Vec3 TurnBetween(const Placement& from, const Placement& to) {
-  const Quat turn = to.rotation * conjugate(from.rotation);
-  return VectorFromRotation(turn.w() < 0 ? -turn : turn);
-}
-
 // Holds the collider all the way from one placement to the next.
 Bounds BoundsOfMove(const Track& track, const Placement& from,
                     const Placement& to) {
@@ -40,9 +35,9 @@ Placement Track::At(double tick) const {
   const Placement& from = placements[whole];
   if (share == 0) return from;
   const Placement& to = placements[whole + 1];
+  const Vec3 turn = ShortestTurn(to.rotation * conjugate(from.rotation));
   return {from.center + (to.center - from.center) * share,
-          normalize(RotationFromVector(TurnBetween(from, to) *
-                                       static_cast<float>(share)) *
+          normalize(RotationFromVector(turn * static_cast<float>(share)) *
                     from.rotation)};
 }
 
@@ -82,8 +77,8 @@ History::Recent& History::RecentOf(uint32_t collider) {
 BoundsTree::Entry History::EntryOf(uint32_t track) const {
   const Bounds& bounds = tracks_[track].bounds;
   const Vec3 center = tracks_[track].placements[0].center - origin_;
-  return {Bounds{bounds.low + center, bounds.high + center}.Grown(
-              4e-7F * (abs(center) + bounds.half_extents())),
+  return {bounds.Shifted(center).Grown(4e-7F *
+                                       (abs(center) + bounds.half_extents())),
           track};
 }
 

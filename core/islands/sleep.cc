@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/islands/waking.h"
+#include "core/math/union_find.h"
 
 namespace physd::internal {
 
@@ -13,19 +14,13 @@ constexpr double kSecondsBetweenSearches = 0.1;
 
 }  // namespace
 
-uint32_t IslandFinder::Root(uint32_t slot) {
-  while (parents_[slot] != slot)
-    slot = parents_[slot] = parents_[parents_[slot]];
-  return slot;
-}
-
 // An awake kinematic body is never ready, so it keeps its partners awake.
 void IslandFinder::Link(const State& state, uint32_t first, uint32_t second) {
   const uint32_t slot_a = state.bodies[first].slot;
   const uint32_t slot_b = state.bodies[second].slot;
   if (slot_a == 0 || slot_b == 0) return;
-  const uint32_t root_a = Root(slot_a);
-  const uint32_t root_b = Root(slot_b);
+  const uint32_t root_a = FindRoot(parents_, slot_a);
+  const uint32_t root_b = FindRoot(parents_, slot_b);
   parents_[std::max(root_a, root_b)] = std::min(root_a, root_b);
 }
 
@@ -33,8 +28,8 @@ void IslandFinder::LinkAll(const State& state) {
   const auto link = [&](uint32_t first, uint32_t second, bool restless) {
     Link(state, first, second);
     if (!restless) return;
-    parents_[Root(state.bodies[first].slot)] = 0;
-    parents_[Root(state.bodies[second].slot)] = 0;
+    parents_[FindRoot(parents_, state.bodies[first].slot)] = 0;
+    parents_[FindRoot(parents_, state.bodies[second].slot)] = 0;
   };
   for (const AwakeContact& awake : state.awake_contacts) {
     if (awake.quiet) continue;
@@ -55,7 +50,7 @@ void IslandFinder::PutToSleep(State& state) {
   island_of_root_.assign(parents_.size(), kNone);
   sleepers_.clear();
   for (uint32_t slot = 1; slot < parents_.size(); ++slot) {
-    const uint32_t root = Root(slot);
+    const uint32_t root = FindRoot(parents_, slot);
     if (root == 0) continue;
     uint32_t& island = island_of_root_[root];
     if (island == kNone) island = state.islands.Add();

@@ -23,7 +23,6 @@ class IslandFinder {
   uint64_t last_search = 0;
 
  private:
-  uint32_t Root(uint32_t slot);
   void Link(const State& state, uint32_t first, uint32_t second);
   void LinkAll(const State& state);
   void PutToSleep(State& state);

@@ -36,6 +36,7 @@ struct Bounds {
 
   Bounds Grown(Vec3 margin) const { return {low - margin, high + margin}; }
   Bounds Grown(float margin) const { return Grown(Vec3(margin)); }
+  Bounds Shifted(Vec3 shift) const { return {low + shift, high + shift}; }
   Bounds Swept(Vec3 travel) const {
     return {low + min(travel, Vec3(0)), high + max(travel, Vec3(0))};
   }

@@ -13,6 +13,10 @@ Quat RotationFromVector(Vec3 turn);
 // The inverse of RotationFromVector, for angles up to a whole turn. It goes the
 // long way round if `rotation.w` is negative.
 Vec3 VectorFromRotation(Quat rotation);
+// The same, the short way round.
+inline Vec3 ShortestTurn(Quat rotation) {
+  return VectorFromRotation(rotation.w() < 0 ? -rotation : rotation);
+}
 
 // Up to the rounding of a file that was saved with few digits.
 inline bool IsAboutZ(Quat rotation) {

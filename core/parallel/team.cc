@@ -101,8 +101,7 @@ class Team::Board {
   }
 
   // Returns how many blocks it did: several while plenty are left. A claim
-  // keeps
-  // the job unfinished, so the job cannot change under it.
+  // keeps the job unfinished, so the job cannot change under it.
   uint64_t DoBlocks(int owner, int worker) {
     constexpr uint64_t kMostAtOnce = 16;
     Desk& desk = desks_[owner];

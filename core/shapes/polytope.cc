@@ -118,7 +118,7 @@ Bounds Polytope::GetBounds(const Transform& frame) const {
       bounds.Add(frame.rotation * vertices_[SupportIndex(-axis)]);
     }
   }
-  return {bounds.low + frame.position, bounds.high + frame.position};
+  return bounds.Shifted(frame.position);
 }
 
 int Polytope::SupportingFace(Vec3 direction) const {

@@ -67,8 +67,7 @@ class GroupSolver {
   SolverBodies bodies_;
   Schedule schedule_;
   // Blocks do not outlast a step, so growing copies nothing. Spare room is
-  // never
-  // touched.
+  // never touched.
   std::unique_ptr<CacheLine[]> lines_;
   size_t line_count_ = 0;
   // Places.

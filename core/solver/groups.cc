@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/math/union_find.h"
+
 namespace physd::internal {
 
 namespace {
@@ -27,12 +29,6 @@ void Groups::ForEachList(PerWorker<ManifoldBins>& bins, Visit visit) const {
   }
 }
 
-uint32_t Groups::Root(uint32_t slot) {
-  while (parents_[slot] != slot)
-    slot = parents_[slot] = parents_[parents_[slot]];
-  return slot;
-}
-
 // A shared slot's parent is slot 0, and any other's root is its island's least.
 inline void Groups::Link(uint32_t slot, uint32_t other, bool other_is_dynamic) {
   if (!other_is_dynamic) {
@@ -40,8 +36,8 @@ inline void Groups::Link(uint32_t slot, uint32_t other, bool other_is_dynamic) {
     return;
   }
   if (parents_[slot] == parents_[other]) return;
-  const uint32_t first = Root(slot);
-  const uint32_t second = Root(other);
+  const uint32_t first = FindRoot(parents_, slot);
+  const uint32_t second = FindRoot(parents_, other);
   parents_[std::max(first, second)] = std::min(first, second);
 }
 

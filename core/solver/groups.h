@@ -59,7 +59,6 @@ class Groups {
 
   template <typename Visit>
   void ForEachList(PerWorker<ManifoldBins>& bins, Visit visit) const;
-  uint32_t Root(uint32_t slot);
   void Link(uint32_t slot, uint32_t other, bool other_is_dynamic);
   void FindIslands(const State& state, PerWorker<ManifoldBins>& bins);
   // Returns false if one group would have nearly all the work.

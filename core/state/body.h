@@ -8,6 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/math/linear.h"
 #include "core/math/rotation.h"
+#include "core/math/tolerances.h"
 #include "core/state/pool.h"
 #include "core/state/shared_values.h"
 #include "physd/body.h"
@@ -83,6 +84,10 @@ struct alignas(64) Body : Placement {
 // 0 if `body` dominates `other`, so that their constraints do not move it.
 inline float ResponseOf(const Body& body, const Body& other) {
   return other.dynamic() && body.dominance > other.dominance ? 0 : 1;
+}
+
+inline Vec3 LimitSpeed(Vec3 velocity) {
+  return clamp(velocity, Vec3(-kLargestSpeed), Vec3(kLargestSpeed));
 }
 
 // What only edits and rare work read.

@@ -103,11 +103,8 @@ void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
   State& state = simulation.state;
   Body& body = state.bodies[index];
   if (body.type == BodyType::kStatic) return;
-  const auto bounded = [](Vec3 v) {
-    return clamp(v, Vec3(-kLargestSpeed), Vec3(kLargestSpeed));
-  };
-  body.linear = bounded(linear) * body.free_linear;
-  body.angular = bounded(angular) * body.free_angular;
+  body.linear = LimitSpeed(linear) * body.free_linear;
+  body.angular = LimitSpeed(angular) * body.free_angular;
   Wake(state, index);
   simulation.broad_phase.Follow(state, body, Bounds(), 0);
   simulation.broad_phase.ApplyMoves(state);

@@ -14,8 +14,7 @@ void AimAtTarget(State& state, BroadPhase& broad_phase, uint32_t body) {
   const Quat turn = goal.rotation * conjugate(record.rotation);
   record.linear = clamp((goal.center - record.center) * rate, -kLargestSpeed,
                         kLargestSpeed);
-  record.angular = VectorFromRotation(turn.w() < 0 ? -turn : turn) *
-                   static_cast<float>(rate);
+  record.angular = ShortestTurn(turn) * static_cast<float>(rate);
   broad_phase.Follow(state, record, Bounds(), 0);
 }
 

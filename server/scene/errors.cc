@@ -63,4 +63,11 @@ std::string Quote(std::string_view text) {
                       length < text.size() ? "...\"" : "\"");
 }
 
+absl::Status CheckRange(const char* field, double value, double least,
+                        double most) {
+  if (value >= least && value <= most) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      field, ": must be from ", least, " to ", most, ", but is ", value));
+}
+
 }  // namespace physd::scene

@@ -28,6 +28,9 @@ absl::Status FromEngine(const absl::Status& status);
 // Makes users' text safe for a status or a log: quoted, escaped and short.
 std::string Quote(std::string_view text);
 
+absl::Status CheckRange(const char* field, double value, double least,
+                        double most);
+
 }  // namespace physd::scene
 
 #endif  // PHYSD_SERVER_SCENE_ERRORS_H_

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "absl/strings/str_cat.h"
+#include "server/scene/errors.h"
 #include "server/scene/vector_messages.h"
 
 namespace physd::scene {
@@ -96,21 +96,14 @@ void WriteVectors(const std::vector<BodyState>& states,
   }
 }
 
-absl::Status CheckStep(const char* field, double value, double least,
-                       double most) {
-  if (value >= least && value <= most) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      field, ": must be from ", least, " to ", most, ", but is ", value));
-}
-
 }  // namespace
 
 absl::Status CheckPrecision(const v1::Precision& precision) {
   absl::Status status;
   if (precision.has_position())
-    status.Update(CheckStep("position", precision.position(), 1e-6, 1e6));
+    status.Update(CheckRange("position", precision.position(), 1e-6, 1e6));
   if (precision.has_angle())
-    status.Update(CheckStep("angle", precision.angle(), 1e-4, 1));
+    status.Update(CheckRange("angle", precision.angle(), 1e-4, 1));
   return status;
 }
 

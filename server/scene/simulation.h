@@ -52,8 +52,8 @@ class Simulation {
   // While it keeps a journal, each batch that is applied goes there as a script
   // entry.
   void KeepJournal(bool keep) {
-    journal_ =
-        keep ? std::optional(journal_.value_or(v1::Scene())) : std::nullopt;
+    if (!keep) journal_.reset();
+    if (keep && !journal_) journal_.emplace();
   }
   v1::Scene TakeJournal() { return std::exchange(*journal_, {}); }
 

@@ -16,10 +16,8 @@ namespace {
 
 constexpr int kMostListedBodies = 100'000;
 
-absl::Status CheckSize(const char* field, double size, double most = 1e9) {
-  if (size >= 0 && size <= most) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(field, ": must be from 0 to ", most, ", but is ", size));
+absl::Status CheckSize(const char* field, double size) {
+  return CheckRange(field, size, 0, 1e9);
 }
 
 View::PairKey KeyOf(const ColliderPair& pair) {
@@ -51,7 +49,7 @@ absl::Status CheckInterest(const v1::Interest& interest) {
   status.Update(CheckSize("region.half_extents.z", region.half_extents().z()));
   status.Update(CheckSize("region.radius", region.radius()));
   status.Update(CheckSize("region.margin", region.margin()));
-  status.Update(CheckSize("min_impulse", interest.min_impulse(), 1e30));
+  status.Update(CheckRange("min_impulse", interest.min_impulse(), 0, 1e30));
   if (interest.bodies_size() <= kMostListedBodies) return status;
   return absl::InvalidArgumentError(
       absl::StrCat("bodies: takes at most ", kMostListedBodies,

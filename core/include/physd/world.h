@@ -70,8 +70,7 @@ struct Progress {
 class World {
  public:
   // To rebuild a world, pass its progress. The ids that it had assigned can
-  // then
-  // be chosen.
+  // then be chosen.
   static absl::StatusOr<World> Create(const WorldSettings& settings = {},
                                       const Progress& progress = {});
 
@@ -125,8 +124,7 @@ class World {
   absl::Status SetProperties(BodyId id, const BodyProperties& properties);
   absl::Status Teleport(BodyId id, const Pose& pose);
   // An absent part is kept. Ends a move to a target, throws a character into
-  // the
-  // air, and does nothing to a static or disabled body.
+  // the air, and does nothing to a static or disabled body.
   absl::Status SetVelocity(BodyId id, const std::optional<Vector3>& linear,
                            const std::optional<Vector3>& angular);
   // Moves a kinematic body to `target` evenly over `ticks` steps (at least 1),
