@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -24,6 +26,13 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
+// Threads started from this one will wait for a step to end rather than
+// interrupt it, and so handle several messages each time that they wake.
+void YieldToSteps() {
+  const sched_param none = {};
+  sched_setscheduler(0, SCHED_BATCH, &none);
+}
+
 }  // namespace
 
 int Serve(std::span<char*> arguments) {
@@ -45,6 +54,7 @@ int Serve(std::span<char*> arguments) {
   const auto log = spdlog::stderr_color_mt("physd");
   runtime::Host host(static_cast<int>(threads),
                      [log](const std::string& line) { log->warn(line); });
+  YieldToSteps();
   const auto server = rpc::Server::Start(host, address);
   if (!server.ok()) {
     absl::FPrintF(stderr, "physd: %s\n", server.status().message());

@@ -17,6 +17,8 @@ constexpr size_t kMostOwedByWorld = 100'000;
 constexpr size_t kMostOwedInAll = 1'000'000;
 
 constexpr std::chrono::seconds kBeatPeriod(5);
+// A frame may wait for other worlds for one such part of its tick's spare time.
+constexpr int kSpareTimeParts = 4;
 // What a packet adds to a message, besides its bytes.
 constexpr size_t kFramingBytes = 10;
 
@@ -97,18 +99,24 @@ void Feed::Push(const Packets& packets, Time deadline) {
   }
   if (queue_.empty() || deadline == kNever) return;
   wrote_since_beat_ = true;
-  if (seats_.size() <= 1 || queued_bytes_ > kMostMessageBytes) {
+  if (queued_bytes_ > kMostMessageBytes) {
     due_ = true;
     return Pump(std::move(lock));
   }
   if (std::exchange(flush_posted_, true)) return;
+  const bool shared = seats_.size() > 1;
   lock.unlock();
-  scheduler_.Run(Time::min(), deadline, [feed = shared_from_this()] {
-    std::unique_lock flush_lock(feed->mutex_);
-    feed->flush_posted_ = false;
-    feed->due_ = !feed->queue_.empty();
-    feed->Pump(std::move(flush_lock));
-  });
+  auto flush = [feed = shared_from_this()] { feed->Flush(); };
+  if (shared) return scheduler_.Run(Time::min(), deadline, std::move(flush));
+  const Time now = Clock::now();
+  scheduler_.Defer(now + (deadline - now) / kSpareTimeParts, std::move(flush));
+}
+
+void Feed::Flush() {
+  std::unique_lock lock(mutex_);
+  flush_posted_ = false;
+  due_ = !queue_.empty();
+  Pump(std::move(lock));
 }
 
 void Feed::End(const absl::Status& status) {

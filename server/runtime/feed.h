@@ -77,6 +77,7 @@ class Feed : public std::enable_shared_from_this<Feed> {
   // Starts the next write, or finishes. Releases the lock.
   void Pump(std::unique_lock<std::mutex> lock);
   void Release(const Seat* seat);
+  void Flush();
   void Beat();
 
   FeedWriter& writer_;

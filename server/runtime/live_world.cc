@@ -94,7 +94,8 @@ LiveWorld::NextStep LiveWorld::next_step() const {
   const uint64_t ahead = std::min(
       idle, static_cast<uint64_t>(kLongestNapSeconds * clock_->rate_hz()));
   return {clock_->DueTime(ahead), clock_->DueTime(ahead + 1),
-          expected_step_time().count() * clock_->rate_hz() > 1};
+          expected_step_time().count() * clock_->rate_hz() > 1,
+          expected_step_time()};
 }
 
 void LiveWorld::Advance(Executor& executor) {

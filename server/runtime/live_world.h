@@ -31,6 +31,7 @@ class LiveWorld {
     Time deadline = kNever;
     // Whether it belongs in the background lane.
     bool slow = false;
+    Seconds length = Seconds::max();
   };
 
   // It starts paused.

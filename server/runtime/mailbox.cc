@@ -122,14 +122,16 @@ void Mailbox::RequestStepTurn(const LiveWorld::NextStep& step) {
   if (step.release >= requests_[step.slow].for_step) return;
   requests_[step.slow].for_step = step.release;
   lanes_.For(step.slow).Run(
-      step.release, step.deadline, [weak = weak_from_this(), step] {
+      step.release, step.deadline,
+      [weak = weak_from_this(), step] {
         const std::shared_ptr<Mailbox> self = weak.lock();
         if (self == nullptr) return;
         std::unique_lock lock(self->mutex_);
         Time& requested = self->requests_[step.slow].for_step;
         if (requested == step.release) requested = kNever;
         self->Turn(step.slow, std::move(lock));
-      });
+      },
+      step.length);
 }
 
 }  // namespace physd::runtime

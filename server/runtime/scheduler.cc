@@ -14,6 +14,13 @@ namespace {
 constexpr std::chrono::milliseconds kCallDeadline(1);
 
 thread_local const Scheduler* thread_owner = nullptr;
+thread_local std::vector<Scheduler::Task> chores;
+thread_local Time chores_due = kNever;
+
+void DoChores() {
+  chores_due = kNever;
+  for (const Scheduler::Task& chore : std::exchange(chores, {})) chore();
+}
 
 }  // namespace
 
@@ -23,16 +30,22 @@ Scheduler::Scheduler(int threads, int niceness) : thread_count_(threads) {
   }
 }
 
-void Scheduler::Run(Time release, Time deadline, Task task) {
+void Scheduler::Run(Time release, Time deadline, Task task, Seconds length) {
   const std::lock_guard lock(mutex_);
   if (release <= Clock::now()) {
-    ready_.emplace(deadline, std::move(task));
+    ready_.emplace(deadline, Entry{deadline, length, std::move(task)});
     WakeOne();
   } else {
-    timers_.emplace(release, Timer{deadline, std::move(task)});
+    timers_.emplace(release, Entry{deadline, length, std::move(task)});
     if (thread_owner != this && NeedsAlarm()) WakeOne();
   }
   UpdateNextDue();
+}
+
+void Scheduler::Defer(Time latest, Task chore) {
+  if (thread_owner != this || latest <= Clock::now()) return chore();
+  chores.push_back(std::move(chore));
+  chores_due = std::min(chores_due, latest);
 }
 
 void Scheduler::RunSoon(Task task) {
@@ -85,12 +98,15 @@ void Scheduler::Work(int niceness) {
 Scheduler::Task Scheduler::TakeTask() {
   const Time now = Clock::now();
   while (!timers_.empty() && timers_.begin()->first <= now) {
-    Timer timer = std::move(timers_.extract(timers_.begin()).mapped());
-    ready_.emplace(timer.deadline, std::move(timer.task));
+    Entry entry = std::move(timers_.extract(timers_.begin()).mapped());
+    ready_.emplace(entry.deadline, std::move(entry));
   }
   Task task;
-  if (!ready_.empty()) {
-    task = std::move(ready_.extract(ready_.begin()).mapped());
+  if (!chores.empty() &&
+      (ready_.empty() || ready_.begin()->second.length > chores_due - now)) {
+    task = DoChores;
+  } else if (!ready_.empty()) {
+    task = std::move(ready_.extract(ready_.begin()).mapped().task);
   } else if (!help_wanted_.empty()) {
     task = std::move(help_wanted_.back());
     help_wanted_.pop_back();

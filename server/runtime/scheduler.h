@@ -29,8 +29,14 @@ class Scheduler final : public Executor {
 
   // Tasks with equal deadlines run in the order in which they became due. A
   // task that sets one for later must be about to end, since its own thread is
-  // counted on to keep the time.
-  void Run(Time release, Time deadline, Task task);
+  // counted on to keep the time. `length` is how long it should take.
+  void Run(Time release, Time deadline, Task task,
+           Seconds length = Seconds::max());
+
+  // From one of its tasks, this thread does `chore` after the tasks that are
+  // due and will be over by `latest`. Sending pushes the engine's code out of
+  // the caches, so it is cheaper in runs. Any other thread does it at once.
+  void Defer(Time latest, Task chore);
   // For work that a client is waiting for.
   void RunSoon(Task task);
 
@@ -42,8 +48,9 @@ class Scheduler final : public Executor {
   bool ShouldYield() const override;
 
  private:
-  struct Timer {
+  struct Entry {
     Time deadline;
+    Seconds length;
     Task task;
   };
 
@@ -64,8 +71,8 @@ class Scheduler final : public Executor {
   const int thread_count_;
   std::mutex mutex_;
   // By release time, and by deadline.
-  std::multimap<Time, Timer> timers_;
-  std::multimap<Time, Task> ready_;
+  std::multimap<Time, Entry> timers_;
+  std::multimap<Time, Entry> ready_;
   std::deque<Task> help_wanted_;
   // Those that have not been woken.
   std::vector<Sleeper*> sleepers_;

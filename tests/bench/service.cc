@@ -1,15 +1,15 @@
-// Measures a daemon from outside, and prints one JSON object. service.py runs
+// Measures a daemon from outside, and prints lines of JSON. service.py runs
 // it.
 //
-//   bench_service ADDRESS PID streams COUNT [ROOM_FILE]   CPU seconds for a
-//   room's tick bench_service - - steps ROOM_FILE                     the same
-//   with no daemon bench_service ADDRESS - trips                         round
-//   trips bench_service ADDRESS - snapshots FILE
+//   bench_service ADDRESS PID streams COUNT [ROOM_FILE]
+//   bench_service ADDRESS - trips
+//   bench_service ADDRESS - snapshots FILE
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <ctime>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -19,7 +19,6 @@
 #include "grpcpp/impl/client_unary_call.h"
 #include "physd/client.h"
 #include "physd/v1/world_service.grpc.pb.h"
-#include "server/scene/scene_file.h"
 #include "server/scene/simulation.h"
 
 namespace {
@@ -31,8 +30,13 @@ constexpr int kRooms = 50;
 // A room is timed once its props have landed and are being stirred.
 constexpr int kFirstTick = 600;
 constexpr int kTimedTicks = 300;
+// The daemon and the bare rooms take turns of so many ticks, since a shared
+// machine's speed drifts by more than the difference between them.
+constexpr int kTurnTicks = 15;
+constexpr std::chrono::microseconds kPeriod(16'667);
 // Equal rooms in step with each other would train the branch predictor.
 constexpr int kTicksApart = 3;
+constexpr int kForkTick = kFirstTick - kRooms * kTicksApart / 2;
 
 double CpuSeconds(clockid_t clock) {
   timespec time = {};
@@ -94,24 +98,84 @@ void Play(const std::string& address, int first, int count,
   for (int taken = 0; !stop.stop_requested();) {
     const v1::Output output = stream.Next().value();
     bytes += static_cast<int64_t>(output.ByteSizeLong());
-    if (!output.has_frame()) continue;
+    if (!output.has_frame() || output.frame().paused()) continue;
     ++frames;
     if (++taken % count == 0) stream.Send(commands);
   }
 }
 
-void MeasureStreams(const std::string& address, pid_t server, int streams,
-                    const char* file) {
-  const physd::Client client({.server = address});
-  if (file != nullptr)
-    CreatePaused(client, client.ImportSceneFile(file).value().scene,
-                 kFirstTick - 60 - kRooms * kTicksApart / 2);
-  for (int room = 0; room < kRooms && file != nullptr; ++room) {
+// The same rooms with no daemon. They step in turns and in real time, so that
+// the caches are as cold.
+class BareRooms {
+ public:
+  explicit BareRooms(const v1::Scene& scene) {
+    v1::CreateWorldResponse loaded;
+    physd::World first =
+        physd::scene::Simulation::Load(scene, loaded).value()->world();
+    for (; std::ssize(rooms_) < kRooms; first.Step()) {
+      if (first.tick() >= kForkTick && first.tick() % kTicksApart == 0)
+        rooms_.push_back(first);
+    }
+  }
+
+  // Returns the CPU seconds for one room's tick.
+  double StepUntil(uint64_t first_rooms_tick) {
+    while (rooms_[0].tick() + kTurnTicks < first_rooms_tick) StepEach();
+    const double start = CpuSeconds(CLOCK_THREAD_CPUTIME_ID);
+    Clock::time_point next = Clock::now();
+    for (int tick = 0; tick < kTurnTicks; ++tick) {
+      StepEach();
+      std::this_thread::sleep_until(next += kPeriod);
+    }
+    return (CpuSeconds(CLOCK_THREAD_CPUTIME_ID) - start) / kRooms / kTurnTicks;
+  }
+
+ private:
+  void StepEach() {
+    for (physd::World& room : rooms_) {
+      room.ApplyImpulse(physd::BodyId{100}, {0, 0.001, 0}).IgnoreError();
+      room.Prefetch();
+      room.Step();
+    }
+  }
+
+  std::vector<physd::World> rooms_;
+};
+
+void CreateRooms(const physd::Client& client, const v1::Scene& scene) {
+  CreatePaused(client, scene, kForkTick);
+  for (int room = 0; room < kRooms; ++room) {
     v1::ForkWorldRequest fork;
     fork.set_world("first");
     fork.set_name(Nudge(room).world());
+    fork.set_paused(true);
     client.ForkWorld(fork).value();
     StepFirst(client, kTicksApart);
+  }
+}
+
+// Returns the first room's tick.
+template <typename Request, typename Response>
+uint64_t CallEach(
+    const physd::Client& client,
+    absl::StatusOr<Response> (physd::Client::*call)(const Request&) const) {
+  uint64_t tick = 0;
+  for (int room = kRooms; room-- > 0;) {
+    Request request;
+    request.set_name(Nudge(room).world());
+    tick = (client.*call)(request).value().world().tick();
+  }
+  return tick;
+}
+
+void MeasureStreams(const std::string& address, pid_t server, int streams,
+                    const char* file) {
+  const physd::Client client({.server = address});
+  std::optional<BareRooms> bare;
+  if (file != nullptr) {
+    const v1::Scene scene = client.ImportSceneFile(file).value().scene;
+    CreateRooms(client, scene);
+    bare.emplace(scene);
   }
   std::atomic<int64_t> frames = 0;
   std::atomic<int64_t> bytes = 0;
@@ -125,43 +189,24 @@ void MeasureStreams(const std::string& address, pid_t server, int streams,
   clockid_t clock = 0;
   clock_getcpuclockid(server, &clock);
   std::this_thread::sleep_for(std::chrono::seconds(1));
-  frames = bytes = 0;
-  const double start = CpuSeconds(clock);
-  std::this_thread::sleep_for(std::chrono::seconds(kTimedTicks / 60));
-  const auto count = static_cast<double>(frames);
-  std::printf(R"({"cpu": %g, "bytes": %g, "share_of_ticks": %g})",
-              (CpuSeconds(clock) - start) / count,
-              static_cast<double>(bytes) / count,
-              count / (kRooms * kTimedTicks));
-}
-
-// In turns and in real time, as in the daemon, so that the caches are as cold.
-void MeasureSteps(const char* file) {
-  v1::CreateWorldResponse loaded;
-  const auto scene = physd::scene::ParseSceneFile(
-                         file, physd::scene::ReadWholeFile(file).value(), {})
-                         .value()
-                         .scene;
-  physd::World first =
-      physd::scene::Simulation::Load(scene, loaded).value()->world();
-  std::vector<physd::World> rooms;
-  for (; std::ssize(rooms) < kRooms; first.Step()) {
-    if (first.tick() + kRooms * kTicksApart / 2 >= kFirstTick &&
-        first.tick() % kTicksApart == 0)
-      rooms.push_back(first);
+  for (int tick = 0; tick < kTimedTicks; tick += kTurnTicks) {
+    if (bare) CallEach(client, &physd::Client::ResumeWorld);
+    std::this_thread::sleep_for(2 * kPeriod);
+    frames = bytes = 0;
+    const double start = CpuSeconds(clock);
+    std::this_thread::sleep_for(kTurnTicks * kPeriod);
+    const auto count = static_cast<double>(frames);
+    const double cpu = (CpuSeconds(clock) - start) / count;
+    const double size = static_cast<double>(bytes) / count;
+    const double step =
+        bare ? bare->StepUntil(CallEach(client, &physd::Client::PauseWorld))
+             : 0;
+    std::printf(R"({"cpu": %g, "step": %g, "bytes": %g, "share": %g})"
+                "\n",
+                cpu, step, size, count / (kRooms * kTurnTicks));
   }
-  const double start = CpuSeconds(CLOCK_PROCESS_CPUTIME_ID);
-  Clock::time_point next = Clock::now();
-  for (int tick = 0; tick < kTimedTicks; ++tick) {
-    for (physd::World& room : rooms) {
-      room.ApplyImpulse(physd::BodyId{100}, {0, 0.001, 0}).IgnoreError();
-      room.Prefetch();
-      room.Step();
-    }
-    std::this_thread::sleep_until(next += std::chrono::microseconds(16'667));
-  }
-  std::printf(R"({"cpu": %g})", (CpuSeconds(CLOCK_PROCESS_CPUTIME_ID) - start) /
-                                    (kRooms * kTimedTicks));
+  // The players are waiting for frames.
+  if (bare) CallEach(client, &physd::Client::ResumeWorld);
 }
 
 void MeasureTrips(const std::string& address) {
@@ -242,8 +287,6 @@ int main(int argc, char** argv) {
   const std::string mode = argc > 3 ? argv[3] : "";
   if (mode == "streams") {
     MeasureStreams(argv[1], std::stoi(argv[2]), std::stoi(argv[4]), argv[5]);
-  } else if (mode == "steps") {
-    MeasureSteps(argv[4]);
   } else if (mode == "trips") {
     MeasureTrips(argv[1]);
   } else if (mode == "snapshots") {

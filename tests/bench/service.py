@@ -28,10 +28,14 @@ def serving(command):
 
 
 def measure(command, *arguments):
-    with serving(command) if command else contextlib.nullcontext("--") as server:
-        return json.loads(
-            subprocess.check_output([PROGRAMS / "bench_service", *server, *arguments])
-        )
+    """Returns a dictionary for each turn."""
+    with serving(command) as server:
+        lines = subprocess.check_output([PROGRAMS / "bench_service", *server, *arguments])
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+def median(turns, key):
+    return statistics.median(turn[key] for turn in turns)
 
 
 def peer_step(command, room):
@@ -47,39 +51,34 @@ def peer_step(command, room):
     return (last - first) / TIMED_TICKS
 
 
-def measure_rooms(room, peers):
-    each, one = (measure(DAEMON, "streams", count, room) for count in ("50", "1"))
-    bare = measure([PROGRAMS / "bench_bare_streams", f"{each['bytes']:.0f}"], "streams", "50")
-    return {
-        "each": each["cpu"],
-        "one": one["cpu"],
-        "bare": bare["cpu"],
-        "step": measure(None, "steps", room)["cpu"],
-        "peer": min((peer_step(command, room) for command in peers), default=0),
-        "share": min(each["share_of_ticks"], one["share_of_ticks"]),
-    }
-
-
 def print_ratio(what, seconds, against, other_seconds):
     times = (f"{1000 * value:.3g}" for value in (seconds, other_seconds))
     print_row(what, next(times), against, next(times), f"**{seconds / other_seconds:.2f}**")
 
 
 def print_rooms(room, peers, runs):
-    rounds = [measure_rooms(room, peers) for _ in range(runs)]
-    cpu = {key: statistics.median(figures[key] for figures in rounds) for key in rounds[0]}
-    beyond = cpu["each"] - cpu["step"]
-    print_ratio("A stream each: CPU beyond the step", beyond, "Bare gRPC streams", cpu["bare"])
-    for against, key in (("The bare step", "step"), ("The better peer's step", "peer")):
-        if cpu[key]:
-            print_ratio("One stream: all CPU", cpu["one"], against, cpu[key])
-    return cpu["share"]
+    each, one, bare, peer_steps = [], [], [], []
+    for _ in range(runs):
+        each += measure(DAEMON, "streams", "50", room)
+        size = f"{median(each, 'bytes'):.0f}"
+        bare += measure([PROGRAMS / "bench_bare_streams", size], "streams", "50")
+        one += measure(DAEMON, "streams", "1", room)
+        peer_steps.append(min((peer_step(command, room) for command in peers), default=0))
+    beyond = statistics.median(turn["cpu"] - turn["step"] for turn in each)
+    print_ratio(
+        "A stream each: CPU beyond the step", beyond, "Bare gRPC streams", median(bare, "cpu")
+    )
+    print_ratio("One stream: all CPU", median(one, "cpu"), "The bare step", median(one, "step"))
+    if peers:
+        peer = statistics.median(peer_steps)
+        print_ratio("One stream: all CPU", median(one, "cpu"), "The better peer's step", peer)
+    return statistics.mean(turn["share"] for turn in each + one)
 
 
 def print_calls(pyramid):
-    trips = measure(DAEMON, "trips")
+    [trips] = measure(DAEMON, "trips")
     print_ratio("StepWorld of ten balls", trips["step"], "A health check", trips["health"])
-    taken = measure([*DAEMON, "--threads=1"], "snapshots", pyramid)
+    [taken] = measure([*DAEMON, "--threads=1"], "snapshots", pyramid)
     print_ratio("SaveWorld and RestoreWorld", taken["save"], "One step", taken["step"])
     as_file = f"The same as a file of {taken['bytes'] / 1e6:.1f} MB"
     print_ratio(as_file, taken["file"], "One step", taken["step"])
