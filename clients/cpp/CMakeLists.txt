@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-add_library(physd_client STATIC client.cc collision_ledger.cc poses.cc streams.cc
-  upload.cc)
+add_library(physd_client STATIC client.cc collision_ledger.cc connection.cc fleet.cc
+  mirror.cc pose_trail.cc poses.cc scenes.cc streams.cc upload.cc)
 add_library(physd::client ALIAS physd_client)
 target_include_directories(physd_client
   PUBLIC include
@@ -10,5 +10,5 @@ target_link_libraries(physd_client
   PUBLIC physd_proto absl::statusor
   PRIVATE physd_grpc absl::strings nlohmann_json::nlohmann_json)
 # Library headers are most of the compile time, so they are parsed once.
-set_target_properties(physd_client PROPERTIES UNITY_BUILD ON)
+set_target_properties(physd_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(physd_client PRIVATE $<$<CONFIG:Release>:-O1>)

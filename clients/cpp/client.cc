@@ -1,19 +1,16 @@
 #include "physd/client.h"
 
-#include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "clients/cpp/connection.h"
 #include "clients/cpp/upload.h"
-#include "grpcpp/create_channel.h"
-#include "grpcpp/security/credentials.h"
 #include "physd/v1/world_service.grpc.pb.h"
 
 namespace physd {
 namespace {
 
-constexpr int kMaxResponseBytes = std::numeric_limits<int>::max();
+using client::Stub;
 
 absl::StatusOr<v1::Scene> ParseScene(const absl::StatusOr<std::string>& bytes) {
   if (!bytes.ok()) return bytes.status();
@@ -24,27 +21,36 @@ absl::StatusOr<v1::Scene> ParseScene(const absl::StatusOr<std::string>& bytes) {
 }  // namespace
 
 Client::Client(const ClientOptions& options)
-    : connection_(std::make_shared<Connection>()) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxResponseBytes);
-  connection_->stub = v1::WorldService::NewStub(grpc::CreateCustomChannel(
-      options.server, grpc::InsecureChannelCredentials(), arguments));
-  connection_->timeout = options.timeout;
+    : connection_(std::make_shared<Connection>(options)) {}
+
+absl::StatusOr<v1::World> Client::Create(const std::string& name,
+                                         const v1::Scene& scene) const {
+  v1::CreateWorldRequest request;
+  request.set_name(name);
+  *request.mutable_scene() = scene;
+  const auto created = CreateWorld(request);
+  if (!created.ok()) return created.status();
+  return created->world();
 }
 
-absl::StatusOr<v1::CreateWorldResponse> Client::CreateWorld(
-    const v1::CreateWorldRequest& request) const {
-  return connection_->Call(&Stub::CreateWorld, request);
+absl::StatusOr<v1::GetDaemonResponse> Client::GetDaemon(
+    const v1::GetDaemonRequest& request, std::optional<uint32_t> shard) const {
+  return connection_->CallAt(shard, &Stub::GetDaemon, request);
+}
+
+absl::StatusOr<v1::DrainDaemonResponse> Client::DrainDaemon(
+    const v1::DrainDaemonRequest& request,
+    std::optional<uint32_t> shard) const {
+  return connection_->CallAt(shard, &Stub::DrainDaemon, request);
+}
+
+absl::Status Client::CheckHealth(std::optional<uint32_t> shard) const {
+  return connection_->CheckHealth(shard);
 }
 
 absl::StatusOr<v1::GetWorldResponse> Client::GetWorld(
     const v1::GetWorldRequest& request) const {
   return connection_->Call(&Stub::GetWorld, request);
-}
-
-absl::StatusOr<v1::ListWorldsResponse> Client::ListWorlds(
-    const v1::ListWorldsRequest& request) const {
-  return connection_->Call(&Stub::ListWorlds, request);
 }
 
 absl::StatusOr<v1::DeleteWorldResponse> Client::DeleteWorld(
@@ -95,7 +101,7 @@ absl::StatusOr<v1::ListJointsResponse> Client::ListJoints(
 absl::StatusOr<v1::StepWorldResponse> Client::StepWorld(
     v1::StepWorldRequest request) const {
   if (!request.has_max_response_bytes()) {
-    request.set_max_response_bytes(kMaxResponseBytes);
+    request.set_max_response_bytes(client::kMaxResponseBytes);
   }
   return connection_->Call(&Stub::StepWorld, request);
 }
@@ -120,11 +126,6 @@ absl::StatusOr<v1::RestoreWorldResponse> Client::RestoreWorld(
   return connection_->Call(&Stub::RestoreWorld, request);
 }
 
-absl::StatusOr<v1::ForkWorldResponse> Client::ForkWorld(
-    const v1::ForkWorldRequest& request) const {
-  return connection_->Call(&Stub::ForkWorld, request);
-}
-
 absl::StatusOr<std::string> Client::SnapshotWorld(
     const v1::SnapshotWorldRequest& request) const {
   return connection_->Download(&Stub::SnapshotWorld, request,
@@ -140,15 +141,19 @@ absl::StatusOr<v1::Scene> Client::ExportScene(
 absl::StatusOr<ImportedScene> Client::ImportScene(
     const v1::ImportSceneRequest& request) const {
   std::vector<std::string> warnings;
+  std::vector<v1::SceneNode> nodes;
   absl::StatusOr<v1::Scene> scene = ParseScene(connection_->Download(
       &Stub::ImportScene, request,
       [&](const v1::ImportSceneResponse& response) -> const v1::Part& {
         warnings.insert(warnings.end(), response.warnings().begin(),
                         response.warnings().end());
+        nodes.insert(nodes.end(), response.nodes().begin(),
+                     response.nodes().end());
         return response.scene_part();
       }));
   if (!scene.ok()) return scene.status();
-  return ImportedScene{*std::move(scene), std::move(warnings)};
+  return ImportedScene{*std::move(scene), std::move(warnings),
+                       std::move(nodes)};
 }
 
 absl::StatusOr<ImportedScene> Client::ImportSceneFile(
@@ -156,6 +161,7 @@ absl::StatusOr<ImportedScene> Client::ImportSceneFile(
   absl::StatusOr<client::Upload> upload = client::GatherUpload(file);
   if (!upload.ok()) return upload.status();
   upload->request.set_meshes_as_static(options.meshes_as_static);
+  upload->request.set_include_nodes(options.include_nodes);
   absl::StatusOr<ImportedScene> imported = ImportScene(upload->request);
   if (imported.ok()) return imported;
   std::string message(imported.status().message());

@@ -2,40 +2,78 @@
 #define PHYSD_CLIENTS_CPP_CONNECTION_H_
 
 #include <chrono>
+#include <limits>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "grpcpp/grpcpp.h"
 #include "physd/client.h"
 #include "physd/v1/world_service.grpc.pb.h"
 
-namespace physd {
+namespace physd::client {
 
 using Stub = v1::WorldService::Stub;
+using Timeout = std::optional<std::chrono::milliseconds>;
+// The shard that a call is for. With none, any daemon will do.
+using Route = std::optional<uint32_t>;
+
+inline constexpr int kMaxResponseBytes = std::numeric_limits<int>::max();
+// For calls that ask whether a daemon is there at all.
+inline constexpr std::chrono::seconds kProbeTimeout(10);
+
+Route RouteOf(const std::string& world);
+
+template <typename Request>
+Route RouteFor(const Request& request) {
+  if constexpr (requires { request.world(); }) {
+    return RouteOf(request.world());
+  } else if constexpr (requires { request.name(); }) {
+    return RouteOf(request.name());
+  } else {
+    return std::nullopt;
+  }
+}
 
 inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()),
           status.error_message()};
 }
 
-struct Client::Connection {
-  void SetDeadline(grpc::ClientContext& context) const {
-    if (timeout)
-      context.set_deadline(std::chrono::system_clock::now() + *timeout);
-  }
-
+// A channel, and what every call on it carries.
+class Connection {
+ public:
   template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(
-      grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                   Response*),
-      const Request& request) const {
+  using Unary = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&,
+                                       Response*);
+
+  explicit Connection(const ClientOptions& options);
+
+  Stub& stub() const { return *stub_; }
+  // Adds the token and the shard.
+  void Address(grpc::ClientContext& context, Route route) const;
+  absl::Status CheckHealth(Route route) const;
+
+  // `fallback` applies if the client has no timeout.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> CallAt(Route route, Unary<Request, Response> method,
+                                  const Request& request,
+                                  Timeout fallback = {}) const {
     grpc::ClientContext context;
-    SetDeadline(context);
+    Address(context, route);
+    SetDeadline(context, fallback);
     Response response;
-    const grpc::Status status = (*stub.*method)(&context, request, &response);
+    const grpc::Status status = (*stub_.*method)(&context, request, &response);
     if (!status.ok()) return FromGrpc(status);
     return response;
+  }
+
+  // Calls the shard of the world that the request names.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(Unary<Request, Response> method,
+                                const Request& request) const {
+    return CallAt(RouteFor(request), method, request);
   }
 
   // Joins the parts that part_of(response) finds in a stream's responses.
@@ -45,8 +83,9 @@ struct Client::Connection {
           grpc::ClientContext*, const Request&),
       const Request& request, PartOf part_of) const {
     grpc::ClientContext context;
-    SetDeadline(context);
-    const auto stream = (*stub.*method)(&context, request);
+    Address(context, RouteFor(request));
+    SetDeadline(context, {});
+    const auto stream = (*stub_.*method)(&context, request);
     std::string bytes;
     for (Response response; stream->Read(&response);)
       bytes += std::invoke(part_of, response).data();
@@ -55,10 +94,19 @@ struct Client::Connection {
     return bytes;
   }
 
-  std::shared_ptr<Stub> stub;
-  std::optional<std::chrono::milliseconds> timeout;
+ private:
+  void SetDeadline(grpc::ClientContext& context, Timeout fallback) const;
+
+  std::shared_ptr<grpc::Channel> channel_;
+  std::unique_ptr<Stub> stub_;
+  std::string authorization_;
+  Timeout timeout_;
 };
 
-}  // namespace physd
+}  // namespace physd::client
+
+struct physd::Client::Connection : client::Connection {
+  using client::Connection::Connection;
+};
 
 #endif  // PHYSD_CLIENTS_CPP_CONNECTION_H_

@@ -1,99 +1,31 @@
 #include "physd/streams.h"
 
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <utility>
 
-#include "clients/cpp/collision_ledger.h"
+#include "clients/cpp/bookmarks.h"
 #include "clients/cpp/connection.h"
+#include "clients/cpp/incoming.h"
 
 namespace physd {
 
-namespace client {
+namespace {
 
-// The reading end of one streaming call.
-template <typename Stream, typename Response>
-class Incoming {
- public:
-  // open(context) starts the call.
-  template <typename Open>
-  explicit Incoming(Open open) : stream_(open(&context_)) {}
-  ~Incoming() {
-    Cancel();
-    while (Read()) continue;
-  }
+using client::Bookmarks;
+using client::Incoming;
+using SharedConnection = std::shared_ptr<const client::Connection>;
 
-  Stream& stream() { return *stream_; }
-  const absl::Status& status() const { return status_; }
-  void Cancel() { context_.TryCancel(); }
+constexpr std::chrono::milliseconds kFirstRetry(50);
+constexpr std::chrono::milliseconds kLongestRetry(1000);
 
-  std::optional<Response> Read() {
-    if (finished_) return std::nullopt;
-    if (Response response; status_.ok() && stream_->Read(&response))
-      return response;
-    status_.Update(FromGrpc(stream_->Finish()));
-    finished_ = true;
-    return std::nullopt;
-  }
-
-  // Returns the whole once its last part has come.
-  std::optional<std::string> Join(const v1::Part& part) {
-    parts_ += part.data();
-    return part.last() ? std::optional(std::exchange(parts_, {}))
-                       : std::nullopt;
-  }
-
-  std::optional<v1::Frame> JoinFrame(const v1::Part& part) {
-    const std::optional<std::string> bytes = Join(part);
-    if (!bytes) return std::nullopt;
-    if (v1::Frame frame; frame.ParseFromString(*bytes)) return frame;
-    status_ = absl::DataLossError("the parts of a frame do not parse");
-    Cancel();
-    return std::nullopt;
-  }
-
- private:
-  grpc::ClientContext context_;
-  std::unique_ptr<Stream> stream_;
-  absl::Status status_;
-  bool finished_ = false;
-  std::string parts_;
-};
-
-// How far the caller has got in each world, over any number of calls.
-class Bookmarks {
- public:
-  void Take(v1::Frame& frame) {
-    Bookmark& bookmark = worlds_[frame.world()];
-    bookmark.ledger.Reconcile(frame);
-    bookmark.cursor.set_world(frame.world());
-    bookmark.cursor.set_epoch(frame.epoch());
-    bookmark.cursor.set_sequence(frame.sequence());
-    if (frame.deleted()) worlds_.erase(frame.world());
-  }
-
-  // Gives each of the request's worlds that has had a frame its cursor.
-  void SetCursors(v1::WatchWorldsRequest& request) const {
-    for (const std::string& world : request.worlds()) {
-      const auto bookmark = worlds_.find(world);
-      if (bookmark == worlds_.end()) continue;
-      const auto given = std::ranges::find(*request.mutable_cursors(), world,
-                                           &v1::Cursor::world);
-      *(given == request.mutable_cursors()->end() ? request.add_cursors()
-                                                  : &*given) =
-          bookmark->second.cursor;
-    }
-  }
-
- private:
-  struct Bookmark {
-    CollisionLedger ledger;
-    v1::Cursor cursor;
-  };
-
-  std::map<std::string, Bookmark> worlds_;
-};
+// A proxy that loses its daemon resets the stream, which gives the last three.
+bool IsLostConnection(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status) ||
+         absl::IsInternal(status) || absl::IsUnknown(status);
+}
 
 void DropWorld(const std::string& world, v1::WatchWorldsRequest& request) {
   auto& worlds = *request.mutable_worlds();
@@ -106,62 +38,110 @@ void DropWorld(const std::string& world, v1::WatchWorldsRequest& request) {
                 cursors.end());
 }
 
-}  // namespace client
-
-using client::Bookmarks;
-using client::Incoming;
+}  // namespace
 
 class FrameStream::Reader {
  public:
-  Reader(std::shared_ptr<Stub> stub, v1::WatchWorldsRequest request)
-      : stub_(std::move(stub)), request_(std::move(request)) {
+  Reader(SharedConnection connection, v1::WatchWorldsRequest request,
+         const WatchOptions& options)
+      : connection_(std::move(connection)),
+        request_(std::move(request)),
+        options_(options) {
+    Open();
+  }
+
+  void Reconnect() {
+    const std::lock_guard lock(mutex_);
+    cancelled_ = false;
+    Open();
+  }
+
+  void Cancel() {
+    const std::lock_guard lock(mutex_);
+    cancelled_ = true;
+    call_->Cancel();
+    wake_.notify_all();
+  }
+
+  const absl::Status& status() const { return status_; }
+
+  std::optional<v1::Frame> Next() {
+    while (ready_.empty()) {
+      if (!Receive() && !Recover()) return std::nullopt;
+    }
+    v1::Frame frame = std::move(ready_.front());
+    ready_.pop_front();
+    bookmarks_.Take(frame);
+    if (frame.deleted()) DropWorld(frame.world(), request_);
+    return frame;
+  }
+
+ private:
+  void Open() {
+    ready_.clear();
+    status_ = absl::OkStatus();
+    bookmarks_.SetCursors(request_);
+    call_.emplace(
+        *connection_,
+        client::RouteOf(request_.worlds().empty() ? "" : request_.worlds(0)),
+        [&](grpc::ClientContext* context) {
+          return connection_->stub().WatchWorlds(context, request_);
+        });
+  }
+
+  bool Receive() {
+    std::optional<v1::WatchWorldsResponse> response = call_->Read();
+    if (!response) return false;
+    retry_ = kFirstRetry;
+    for (v1::Frame& frame : *response->mutable_frames())
+      ready_.push_back(std::move(frame));
+    if (auto frame = call_->JoinFrame(response->frame_part()))
+      ready_.push_back(*std::move(frame));
+    return true;
+  }
+
+  // The call has ended. Returns whether another has taken its place.
+  bool Recover() {
+    status_ = call_->status();
+    if (!options_.reconnect || !IsLostConnection(status_)) return false;
+    std::unique_lock lock(mutex_);
+    if (wake_.wait_for(lock, retry_, [&] { return cancelled_; })) {
+      status_ = absl::CancelledError("the stream was cancelled");
+      return false;
+    }
+    retry_ = std::min(2 * retry_, kLongestRetry);
+    Open();
+    return true;
+  }
+
+  SharedConnection connection_;
+  v1::WatchWorldsRequest request_;
+  WatchOptions options_;
+  std::deque<v1::Frame> ready_;
+  Bookmarks bookmarks_;
+  absl::Status status_;
+  std::chrono::milliseconds retry_ = kFirstRetry;
+  // Keeps Cancel from meeting a call that is being replaced.
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool cancelled_ = false;
+  std::optional<Incoming<grpc::ClientReader<v1::WatchWorldsResponse>,
+                         v1::WatchWorldsResponse>>
+      call_;
+};
+
+class ExchangeStream::Link {
+ public:
+  Link(SharedConnection connection, client::Route route)
+      : connection_(std::move(connection)), route_(route) {
     Open();
   }
 
   void Open() {
     ready_.clear();
-    bookmarks_.SetCursors(request_);
-    call.emplace([&](grpc::ClientContext* context) {
-      return stub_->WatchWorlds(context, request_);
+    call.emplace(*connection_, route_, [&](grpc::ClientContext* context) {
+      return connection_->stub().Exchange(context);
     });
-  }
-
-  std::optional<v1::Frame> Next() {
-    while (ready_.empty()) {
-      std::optional<v1::WatchWorldsResponse> response = call->Read();
-      if (!response) return std::nullopt;
-      for (v1::Frame& frame : *response->mutable_frames())
-        ready_.push_back(std::move(frame));
-      if (auto frame = call->JoinFrame(response->frame_part()))
-        ready_.push_back(*std::move(frame));
-    }
-    v1::Frame frame = std::move(ready_.front());
-    ready_.pop_front();
-    bookmarks_.Take(frame);
-    if (frame.deleted()) client::DropWorld(frame.world(), request_);
-    return frame;
-  }
-
- private:
-  std::shared_ptr<Stub> stub_;
-  v1::WatchWorldsRequest request_;
-  std::deque<v1::Frame> ready_;
-  Bookmarks bookmarks_;
-
- public:
-  std::optional<Incoming<grpc::ClientReader<v1::WatchWorldsResponse>,
-                         v1::WatchWorldsResponse>>
-      call;
-};
-
-class ExchangeStream::Link {
- public:
-  explicit Link(std::shared_ptr<Stub> stub) : stub_(std::move(stub)) { Open(); }
-
-  void Open() {
-    ready_.clear();
-    call.emplace(
-        [&](grpc::ClientContext* context) { return stub_->Exchange(context); });
     v1::ExchangeRequest request;
     for (const auto& [world, options] : watches_) {
       v1::WatchWorldsRequest& watch = *request.add_inputs()->mutable_watch() =
@@ -209,7 +189,8 @@ class ExchangeStream::Link {
     watches_.erase(input.unwatch());
   }
 
-  std::shared_ptr<Stub> stub_;
+  SharedConnection connection_;
+  client::Route route_;
   std::deque<v1::Output> ready_;
   Bookmarks bookmarks_;
   // The sending thread and the reading one both change `watches_`.
@@ -225,12 +206,14 @@ class ExchangeStream::Link {
 
 class RecordingStream::Reader {
  public:
-  Reader(std::shared_ptr<Stub> shared, const v1::RecordWorldRequest& request)
-      : stub(std::move(shared)), call([&](grpc::ClientContext* context) {
-          return stub->RecordWorld(context, request);
-        }) {}
+  Reader(SharedConnection shared, const v1::RecordWorldRequest& request)
+      : connection(std::move(shared)),
+        call(*connection, client::RouteFor(request),
+             [&](grpc::ClientContext* context) {
+               return connection->stub().RecordWorld(context, request);
+             }) {}
 
-  std::shared_ptr<Stub> stub;
+  SharedConnection connection;
   Incoming<grpc::ClientReader<v1::RecordWorldResponse>, v1::RecordWorldResponse>
       call;
 };
@@ -241,11 +224,9 @@ FrameStream::FrameStream(FrameStream&&) noexcept = default;
 FrameStream& FrameStream::operator=(FrameStream&&) noexcept = default;
 FrameStream::~FrameStream() = default;
 std::optional<v1::Frame> FrameStream::Next() { return reader_->Next(); }
-const absl::Status& FrameStream::status() const {
-  return reader_->call->status();
-}
-void FrameStream::Cancel() { reader_->call->Cancel(); }
-void FrameStream::Reconnect() { reader_->Open(); }
+const absl::Status& FrameStream::status() const { return reader_->status(); }
+void FrameStream::Cancel() { reader_->Cancel(); }
+void FrameStream::Reconnect() { reader_->Reconnect(); }
 
 ExchangeStream::ExchangeStream(std::unique_ptr<Link> link)
     : link_(std::move(link)) {}
@@ -283,20 +264,27 @@ std::optional<std::string> RecordingStream::Next() {
   return std::nullopt;
 }
 
-FrameStream Client::WatchWorlds(const v1::WatchWorldsRequest& request) const {
+FrameStream Client::WatchWorlds(const v1::WatchWorldsRequest& request,
+                                const WatchOptions& options) const {
   return FrameStream(
-      std::make_unique<FrameStream::Reader>(connection_->stub, request));
+      std::make_unique<FrameStream::Reader>(connection_, request, options));
 }
 
-ExchangeStream Client::Exchange() const {
-  return ExchangeStream(
-      std::make_unique<ExchangeStream::Link>(connection_->stub));
+FrameStream Client::Watch(const std::string& world) const {
+  v1::WatchWorldsRequest request;
+  request.add_worlds(world);
+  return WatchWorlds(request, {.reconnect = true});
+}
+
+ExchangeStream Client::Exchange(const std::string& world) const {
+  return ExchangeStream(std::make_unique<ExchangeStream::Link>(
+      connection_, client::RouteOf(world)));
 }
 
 RecordingStream Client::RecordWorld(
     const v1::RecordWorldRequest& request) const {
   return RecordingStream(
-      std::make_unique<RecordingStream::Reader>(connection_->stub, request));
+      std::make_unique<RecordingStream::Reader>(connection_, request));
 }
 
 }  // namespace physd

@@ -100,6 +100,7 @@ absl::StatusOr<Upload> GatherUpload(const std::filesystem::path& file) {
   upload.request.set_file_name("scene" + ending);
 
   for (const std::string& uri : ExternalBufferUris(upload.request.content())) {
+    upload.buffer_files.push_back(file.parent_path() / PathOfUri(uri));
     absl::StatusOr<std::string> bytes =
         ReadBuffer(file.parent_path(), uri, room);
     if (bytes.ok()) {

@@ -14,6 +14,8 @@ struct Upload {
   v1::ImportSceneRequest request;
   // Why buffers were left out. It matters only if a collider needs one.
   std::vector<std::string> omissions;
+  // The buffers that it names, whether or not they could be read.
+  std::vector<std::filesystem::path> buffer_files;
 };
 
 // Reads a scene file, and the external buffers of a glTF.

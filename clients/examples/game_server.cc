@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 class GameServer {
  public:
   GameServer(const physd::Client& client, const std::string& world)
-      : stream_(client.Exchange()), match_(world) {
+      : stream_(client.Exchange(world)), match_(world) {
     v1::ExchangeRequest request;
     v1::WatchWorldsRequest& watch = *request.add_inputs()->mutable_watch();
     watch.add_worlds(world);
@@ -112,14 +112,16 @@ absl::Status Run(const physd::Client& client, size_t ticks) {
   *create.mutable_scene() = arena::BuildScene();
   // Each batch renews it, so the world goes if this program dies.
   create.set_lease_seconds(10);
-  if (const auto created = client.CreateWorld(create); !created.ok())
-    return created.status();
+  const auto created = client.CreateWorld(create);
+  if (!created.ok()) return created.status();
+  // In a fleet, the name has gained its shard.
+  const std::string& world = created->world().name();
 
-  GameServer server(client, create.name());
+  GameServer server(client, world);
   absl::Status status = server.Play(ticks);
   if (status.ok()) server.PrintReport();
   v1::DeleteWorldRequest remove;
-  remove.set_name(create.name());
+  remove.set_name(world);
   status.Update(client.DeleteWorld(remove).status());
   return status;
 }

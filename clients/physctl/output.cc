@@ -195,6 +195,10 @@ std::string Narrator::Describe(const v1::Event& event) const {
       return absl::StrCat(Name(event.body_removed().body()),
                           " is removed by collider ",
                           event.body_removed().cause());
+    case v1::Event::kBodyLost:
+      return Name(event.body_lost().body()) +
+             (event.body_lost().non_finite() ? " went non-finite"
+                                             : " left the world's bounds");
     case v1::Event::kBatchFinished:
       return DescribeBatch(event.batch_finished());
     default:

@@ -9,7 +9,6 @@ target_compile_definitions(e2e_test PRIVATE
   GAME_SERVER_PATH="$<TARGET_FILE:game_server>"
   EXAMPLE_SCENES_PATH="${PROJECT_SOURCE_DIR}/examples/scenes"
   TEST_DATA_PATH="${CMAKE_CURRENT_SOURCE_DIR}/data")
-add_dependencies(e2e_test physd physctl game_server)
 set_target_properties(e2e_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(e2e_test PRIVATE -O0)
 gtest_discover_tests(e2e_test)

@@ -1,9 +1,13 @@
 // A blocking client for a physd daemon. world_service.proto documents each
 // call and its errors.
+//
+// In a fleet, a world's name starts with its shard, as in "2/match", and each
+// call goes to the shard of the world that it names.
 #ifndef PHYSD_CLIENT_H_
 #define PHYSD_CLIENT_H_
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -17,22 +21,59 @@
 
 namespace physd {
 
+// Each is the text of a PEM file.
+struct TlsOptions {
+  // What signed the daemon's certificate. Default the system's authorities.
+  std::string authority;
+  // The client's own, for a daemon that asks for one.
+  std::string certificate;
+  std::string key;
+};
+
 struct ClientOptions {
   // HOST:PORT, or any other gRPC target.
   std::string server = "127.0.0.1:50051";
   // For each call but those that return a stream. Absent is no limit.
   std::optional<std::chrono::milliseconds> timeout;
+  // For a daemon that asks for one. Without TLS it travels in the clear.
+  std::string token;
+  // Present to connect with TLS.
+  std::optional<TlsOptions> tls;
+};
+
+struct WatchOptions {
+  // Next waits out a lost connection or a restart of the daemon, for as long as
+  // it takes, and goes on after the last frame. Other failures end the stream.
+  bool reconnect = false;
 };
 
 struct SceneFileOptions {
   // Loads the meshes of a glTF that has no physics data as static bodies.
   bool meshes_as_static = false;
+  // Fills in ImportedScene::nodes.
+  bool include_nodes = false;
 };
 
 struct ImportedScene {
   v1::Scene scene;
   // What was approximated or skipped.
   std::vector<std::string> warnings;
+  // See ImportSceneResponse.nodes.
+  std::vector<v1::SceneNode> nodes;
+};
+
+struct Shard {
+  // Absent for a daemon that is in no fleet.
+  std::optional<uint32_t> number;
+  // Its status, or why it cannot be reached.
+  absl::StatusOr<v1::Daemon> daemon;
+};
+
+struct WorldListing {
+  // In order of shard, and then of name.
+  std::vector<v1::World> worlds;
+  // Those whose worlds are missing.
+  std::vector<uint32_t> unreachable_shards;
 };
 
 // Thread-safe. Copies share one connection, which is made on first use.
@@ -40,10 +81,22 @@ class Client {
  public:
   explicit Client(const ClientOptions& options = {});
 
+  // CreateWorld for a world that runs at once.
+  absl::StatusOr<v1::World> Create(const std::string& name,
+                                   const v1::Scene& scene) const;
+  // WatchWorlds for the whole of one world. It reconnects by itself.
+  FrameStream Watch(const std::string& world) const;
+
+  // In a fleet, a name with no shard goes to the least loaded one, unless a
+  // shard that answers has it already. Use the name in the response from then
+  // on.
   absl::StatusOr<v1::CreateWorldResponse> CreateWorld(
       const v1::CreateWorldRequest& request) const;
   absl::StatusOr<v1::GetWorldResponse> GetWorld(
       const v1::GetWorldRequest& request) const;
+  // Every world of every shard that answers.
+  absl::StatusOr<WorldListing> ListAllWorlds() const;
+  // In a fleet the pages go shard by shard, and some may be empty.
   absl::StatusOr<v1::ListWorldsResponse> ListWorlds(
       const v1::ListWorldsRequest& request) const;
   absl::StatusOr<v1::DeleteWorldResponse> DeleteWorld(
@@ -76,6 +129,7 @@ class Client {
       const v1::DeleteSaveRequest& request) const;
   absl::StatusOr<v1::RestoreWorldResponse> RestoreWorld(
       const v1::RestoreWorldRequest& request) const;
+  // The new world is on the shard of the old.
   absl::StatusOr<v1::ForkWorldResponse> ForkWorld(
       const v1::ForkWorldRequest& request) const;
   // The bytes of a snapshot file.
@@ -84,8 +138,11 @@ class Client {
   absl::StatusOr<v1::Scene> ExportScene(
       const v1::ExportSceneRequest& request) const;
 
-  FrameStream WatchWorlds(const v1::WatchWorldsRequest& request) const;
-  ExchangeStream Exchange() const;
+  // The worlds of one stream must share a shard.
+  FrameStream WatchWorlds(const v1::WatchWorldsRequest& request,
+                          const WatchOptions& options = {}) const;
+  // In a fleet, name any world of the shard that the stream is for.
+  ExchangeStream Exchange(const std::string& world = "") const;
   RecordingStream RecordWorld(const v1::RecordWorldRequest& request) const;
 
   absl::StatusOr<ImportedScene> ImportScene(
@@ -96,10 +153,22 @@ class Client {
       const std::filesystem::path& file,
       const SceneFileOptions& options = {}) const;
 
+  // The shards behind a proxy, in order, or else the one daemon. Never empty.
+  absl::StatusOr<std::vector<Shard>> ListShards() const;
+  // With no shard, a proxy gives these three to any daemon that is up.
+  absl::StatusOr<v1::GetDaemonResponse> GetDaemon(
+      const v1::GetDaemonRequest& request = {},
+      std::optional<uint32_t> shard = {}) const;
+  absl::StatusOr<v1::DrainDaemonResponse> DrainDaemon(
+      const v1::DrainDaemonRequest& request,
+      std::optional<uint32_t> shard = {}) const;
+  // gRPC's health check, which needs no token.
+  absl::Status CheckHealth(std::optional<uint32_t> shard = {}) const;
+
  private:
   struct Connection;
 
-  std::shared_ptr<Connection> connection_;
+  std::shared_ptr<const Connection> connection_;
 };
 
 }  // namespace physd

@@ -34,7 +34,8 @@ class FrameStream {
   const absl::Status& status() const;
   // Ends the stream. It alone may be called while another thread is in Next.
   void Cancel();
-  // Opens it again, to go on after the last frame that Next returned.
+  // Opens it again, to go on after the last frame that Next returned. See
+  // also WatchOptions::reconnect.
   void Reconnect();
 
  private:

@@ -1,0 +1,91 @@
+#include "clients/cpp/connection.h"
+
+#include <algorithm>
+#include <future>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "google/protobuf/empty.pb.h"
+#include "google/protobuf/wrappers.pb.h"
+#include "grpcpp/generic/generic_stub.h"
+
+namespace physd::client {
+namespace {
+
+std::shared_ptr<grpc::Channel> OpenChannel(const ClientOptions& options) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxResponseBytes);
+  // By default gRPC waits up to two minutes to try a lost daemon again.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  return grpc::CreateCustomChannel(
+      options.server,
+      options.tls
+          ? grpc::SslCredentials({.pem_root_certs = options.tls->authority,
+                                  .pem_private_key = options.tls->key,
+                                  .pem_cert_chain = options.tls->certificate})
+          : grpc::InsecureChannelCredentials(),
+      arguments);
+}
+
+// gRPC aborts on a header that is not printable ASCII. No right token has such
+// characters, so the daemon is left to refuse this one.
+std::string AuthorizationOf(const std::string& token) {
+  std::string text(absl::StripAsciiWhitespace(token));
+  std::ranges::replace_if(
+      text, [](char c) { return !absl::ascii_isprint(c); }, ' ');
+  return text.empty() ? "" : "Bearer " + text;
+}
+
+}  // namespace
+
+Route RouteOf(const std::string& world) {
+  const size_t slash = world.find('/');
+  uint32_t shard = 0;
+  if (slash == std::string::npos ||
+      !absl::SimpleAtoi(world.substr(0, slash), &shard)) {
+    return std::nullopt;
+  }
+  return shard;
+}
+
+Connection::Connection(const ClientOptions& options)
+    : channel_(OpenChannel(options)),
+      stub_(v1::WorldService::NewStub(channel_)),
+      authorization_(AuthorizationOf(options.token)),
+      timeout_(options.timeout) {}
+
+void Connection::Address(grpc::ClientContext& context, Route route) const {
+  if (route) context.AddMetadata("physd-shard", std::to_string(*route));
+  if (!authorization_.empty())
+    context.AddMetadata("authorization", authorization_);
+}
+
+void Connection::SetDeadline(grpc::ClientContext& context,
+                             Timeout fallback) const {
+  if (const Timeout timeout = timeout_ ? timeout_ : fallback)
+    context.set_deadline(std::chrono::system_clock::now() + *timeout);
+}
+
+absl::Status Connection::CheckHealth(Route route) const {
+  // On the wire these are grpc.health.v1's request and response, which gRPC
+  // does not install. A second copy of those would clash with a program's own.
+  using Request = google::protobuf::Empty;
+  using Response = google::protobuf::Int32Value;
+  constexpr int kServing = 1;
+
+  grpc::ClientContext context;
+  Address(context, route);
+  SetDeadline(context, kProbeTimeout);
+  const Request request;
+  Response response;
+  const auto done = std::make_shared<std::promise<grpc::Status>>();
+  grpc::TemplatedGenericStub<Request, Response>(channel_).UnaryCall(
+      &context, "/grpc.health.v1.Health/Check", {}, &request, &response,
+      [done](const grpc::Status& status) { done->set_value(status); });
+  const absl::Status status = FromGrpc(done->get_future().get());
+  if (!status.ok() || response.value() == kServing) return status;
+  return absl::UnavailableError("the daemon is stopping");
+}
+
+}  // namespace physd::client
