@@ -1,0 +1,23 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { createGrpcWebTransport } from "@connectrpc/connect-web";
+import { Client } from "./client.js";
+import { authorize, type CommonOptions } from "./connection.js";
+
+export * from "./common.js";
+
+export type ConnectOptions = CommonOptions;
+
+/** Speaks gRPC-Web to the URL of a daemon's web port. With `https`, the browser does the TLS. */
+export function connect(url = "http://127.0.0.1:8080", options: ConnectOptions = {}): Client {
+  const interceptors = [authorize(options)];
+  return new Client(createGrpcWebTransport({ baseUrl: url, interceptors, fetch: reach }));
+}
+
+// Gives a daemon that is down the code that it has in gRPC.
+async function reach(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  try {
+    return await fetch(input, init);
+  } catch (error) {
+    throw error instanceof TypeError ? ConnectError.from(error, Code.Unavailable) : error;
+  }
+}

@@ -1,0 +1,32 @@
+import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
+import { Client } from "./client.js";
+import { authorize, type CommonOptions } from "./connection.js";
+
+export * from "./common.js";
+
+/** The contents of PEM files. */
+export interface TlsOptions {
+  /** The authority that signed the daemon's certificate. Default the system's. */
+  ca?: string | Uint8Array;
+  /** For a daemon that asks for a client certificate. */
+  cert?: string | Uint8Array;
+  key?: string | Uint8Array;
+}
+
+export interface ConnectOptions extends CommonOptions {
+  tls?: boolean | TlsOptions;
+}
+
+/** Speaks gRPC to `HOST:PORT`. The connection is made by the first call. */
+export function connect(server = "127.0.0.1:50051", options: ConnectOptions = {}): Client {
+  const baseUrl = `${options.tls ? "https" : "http"}://${server}`;
+  const { ca, cert, key } = typeof options.tls === "object" ? options.tls : ({} as TlsOptions);
+  const pem = (file?: string | Uint8Array): Buffer | undefined =>
+    file === undefined ? undefined : Buffer.from(file);
+  const tls = { ca: pem(ca), cert: pem(cert), key: pem(key) };
+  const sessionManager = new Http2SessionManager(baseUrl, {}, tls);
+  const interceptors = [authorize(options)];
+  return new Client(createGrpcTransport({ baseUrl, sessionManager, interceptors }), () => {
+    sessionManager.abort();
+  });
+}
