@@ -1,0 +1,100 @@
+"""The channel to a daemon or a fleet's proxy, and the headers of each call."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+from physd._errors import InvalidArgumentError, from_grpc
+from physd.v1.world_service_pb2_grpc import WorldServiceStub
+
+FilePath = str | os.PathLike[str]
+Response = TypeVar("Response", bound=Message)
+
+MAX_RESPONSE_BYTES = 2**31 - 1
+_CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_RESPONSE_BYTES),
+    # A daemon that is back should be found while it still has what a stream missed.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+]
+
+
+def shard_of(name: str) -> int | None:
+    """Returns 2 for "2/match", and None for "match"."""
+    match = re.match(r"([0-9]{1,10})/", name)
+    return int(match[1]) if match else None
+
+
+def tls_credentials(
+    ca: FilePath | None, cert: FilePath | None, key: FilePath | None
+) -> grpc.ChannelCredentials:
+    if (cert is None) != (key is None):
+        raise InvalidArgumentError("cert and key must be given together")
+    return grpc.ssl_channel_credentials(
+        *(None if path is None else Path(path).read_bytes() for path in (ca, key, cert))
+    )
+
+
+class Connection:
+    def __init__(
+        self,
+        server: str,
+        token: str | None,
+        credentials: grpc.ChannelCredentials | None,
+        timeout: float | None,
+    ) -> None:
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InvalidArgumentError("token: must be printable ASCII")
+        self.server = server
+        self.timeout = timeout
+        self.closed = threading.Event()
+        self._authorization = [("authorization", f"Bearer {token}")] if token else []
+        self._channel = (
+            grpc.insecure_channel(server, _CHANNEL_OPTIONS)
+            if credentials is None
+            else grpc.secure_channel(server, credentials, _CHANNEL_OPTIONS)
+        )
+        self.stub: Any = WorldServiceStub(self._channel)  # type: ignore[no-untyped-call]
+
+    def close(self) -> None:
+        self.closed.set()
+        self._channel.close()
+
+    def metadata(self, shard: int | None) -> list[tuple[str, str]]:
+        return self._authorization + ([] if shard is None else [("physd-shard", str(shard))])
+
+    def call(
+        self,
+        response: type[Response],
+        request: Message,
+        shard: int | None,
+        timeout: float | None = None,
+    ) -> Response:
+        """Makes the unary call that returns a `response`."""
+        try:
+            result: Response = self._start(response, request, shard, timeout)
+        except grpc.RpcError as failure:
+            raise from_grpc(failure, self.server) from None
+        return result
+
+    def download(
+        self, response: type[Response], request: Message, shard: int | None
+    ) -> Iterator[Response]:
+        """Makes the call that returns a finite stream of `response`."""
+        try:
+            yield from self._start(response, request, shard, None)
+        except grpc.RpcError as failure:
+            raise from_grpc(failure, self.server) from None
+
+    def _start(
+        self, response: type[Message], request: Message, shard: int | None, timeout: float | None
+    ) -> Any:
+        method = getattr(self.stub, response.__name__.removesuffix("Response"))
+        return method(request, metadata=self.metadata(shard), timeout=timeout or self.timeout)

@@ -1,0 +1,71 @@
+"""Builds messages from dicts in the form of scene files."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from google.protobuf import json_format
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
+
+from physd._errors import InvalidArgumentError
+
+Fields = Mapping[str, Any]
+M = TypeVar("M", bound=Message)
+
+_AXES = {"physd.v1.Vector3": "xyz", "physd.v1.Quaternion": "xyzw"}
+
+
+def build(kind: type[M], value: M | Fields, path: str) -> M:
+    """Returns `value` as a message. An error's text starts with `path`."""
+    if isinstance(value, kind):
+        return value
+    if not isinstance(value, Mapping):
+        found = type(value).__name__
+        raise InvalidArgumentError(f"{path}: must be a dict or a {kind.__name__}, not {found}")
+    try:
+        return json_format.ParseDict(_to_json(value, kind.DESCRIPTOR, path), kind())
+    except (json_format.ParseError, TypeError, ValueError, OverflowError) as error:
+        raise InvalidArgumentError(f"{path}: {error}") from None
+
+
+def _to_json(value: Any, descriptor: Any, path: str) -> Any:
+    """Rewrites what Python has and JSON lacks. `descriptor` is None for a scalar field."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Message):
+        return json_format.MessageToDict(value)
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if isinstance(value, list | tuple):
+        return _list_to_json(value, descriptor, path)
+    if isinstance(value, Mapping) and descriptor is not None:
+        return _mapping_to_json(value, descriptor, path)
+    return value
+
+
+def _list_to_json(items: list[Any] | tuple[Any, ...], descriptor: Any, path: str) -> Any:
+    if descriptor is None:
+        return list(items)
+    axes = _AXES.get(descriptor.full_name)
+    if axes is None or not items or not np.isscalar(items[0]):
+        return [_to_json(item, descriptor, f"{path}[{i}]") for i, item in enumerate(items)]
+    if len(items) != len(axes):
+        raise InvalidArgumentError(f"{path}: must have {len(axes)} numbers, but has {len(items)}")
+    return dict(zip(axes, items))
+
+
+def _mapping_to_json(fields: Fields, descriptor: Any, path: str) -> Any:
+    if descriptor.full_name == FieldMask.DESCRIPTOR.full_name:
+        return FieldMask(**fields).ToJsonString()
+    if descriptor.GetOptions().map_entry:
+        inner = descriptor.fields_by_name["value"].message_type
+        return {key: _to_json(item, inner, f"{path}[{key!r}]") for key, item in fields.items()}
+    result = {}
+    for name, item in fields.items():
+        field = descriptor.fields_by_name.get(name) or descriptor.fields_by_camelcase_name.get(name)
+        if field is None:
+            raise InvalidArgumentError(f"{path}.{name}: {descriptor.name} has no such field")
+        result[name] = _to_json(item, field.message_type, f"{path}.{name}")
+    return result

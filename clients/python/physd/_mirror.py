@@ -1,0 +1,162 @@
+"""A local copy of a world, kept from its stream as frame.proto describes."""
+
+import time
+import weakref
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Self, TypeVar
+
+from physd import v1
+from physd._errors import DeadlineExceededError
+from physd._ledger import CollisionLedger
+from physd._pose_table import PoseTable
+from physd._poses import Poses
+from physd._stream import Arrival, FrameStream
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+# How far back `poses` can look.
+_HISTORY_SECONDS = 1.0
+# The clocks are compared over this many frames, of which the quickest to arrive counts.
+_CLOCK_SAMPLES = 120
+
+
+class Mirror:
+    """A copy of a world, from `World.mirror`.
+
+    It changes only as you take frames: by iterating, or with `next` or `poll`. Only `close` may be
+    called from a second thread. Every collision that starts in those frames ends exactly once: a
+    whole frame's `events` lead from the pairs known so far to those now touching, and its `whole`
+    tells whether events were lost in between.
+    """
+
+    def __init__(self, stream: FrameStream) -> None:
+        self.tick = 0
+        self.epoch = 0
+        self.paused = False
+        self.deleted = False
+        self.settings = v1.WorldSettings()
+        self.shapes: dict[str, v1.Shape] = {}
+        self.bodies: dict[int, v1.Body] = {}
+        """Each as it was last added or changed. `poses` tells where it is now."""
+        self.colliders: dict[int, v1.Collider] = {}
+        self.joints: dict[int, v1.Joint] = {}
+        self.characters: dict[int, v1.CharacterState] = {}
+        self._stream = stream
+        self._ledger = CollisionLedger()
+        self._table = PoseTable(stream.request.every, stream.request.include_velocities)
+        self._server_time = 0.0
+        self._clock_offsets: deque[float] = deque(maxlen=_CLOCK_SAMPLES)
+        self._first: v1.Frame | None = None
+        self._close = weakref.finalize(self, stream.close)
+        try:
+            self._first = self.next(stream.connection.timeout)
+        except TimeoutError as error:
+            self.close()
+            raise DeadlineExceededError(str(error)) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[v1.Frame]:
+        while (frame := self.next()) is not None:
+            yield frame
+
+    def close(self) -> None:
+        """Stops watching. What it holds stays readable."""
+        self._close()
+
+    def next(self, timeout: float | None = None) -> v1.Frame | None:
+        """Waits for a frame, takes it in and returns it. The first is the whole world.
+
+        Returns None once the world is deleted or the mirror closed. Raises TimeoutError if
+        `timeout` seconds pass, and a `physd.Error` if the stream cannot be resumed.
+        """
+        if self._first is not None:
+            first, self._first = self._first, None
+            return first
+        arrival = self._stream.take(timeout)
+        return None if arrival is None else self._apply(arrival)
+
+    def poll(self) -> list[v1.Frame]:
+        """Takes in and returns the frames that have arrived, without waiting."""
+        # Counting first keeps a fast world from holding the caller here.
+        count = max(1, self._stream.waiting() + (self._first is not None))
+        try:
+            return [frame for _ in range(count) if (frame := self.next(0)) is not None]
+        except TimeoutError:
+            return []
+
+    @property
+    def contacts(self) -> list[v1.Contact]:
+        """The pairs that touch, each as it started."""
+        return list(self._ledger.touching.values())
+
+    def poses(self, at_tick: float | None = None) -> Poses:
+        """Returns a copy of every body's state, now or at a tick such as 41.5 in the last second.
+
+        It never extrapolates: a tick outside what it holds gives the nearest state.
+        """
+        return self._table.at(at_tick)
+
+    def render_tick(self, delay: float = 0.05) -> float:
+        """Returns the tick to draw now, for `poses` and for a query's `at_tick`.
+
+        It runs evenly, `delay` seconds behind the frames. Allow for two frames and jitter.
+        """
+        if self.paused or not self._clock_offsets:
+            return self.tick
+        ahead = time.monotonic() - min(self._clock_offsets) - self._server_time - delay
+        return max(0, self.tick + min(0, ahead * self.settings.tick_rate_hz))
+
+    def _apply(self, arrival: Arrival) -> v1.Frame:
+        frame = arrival.frame
+        if frame.deleted and not frame.epoch:
+            # It went while the stream was broken.
+            frame.epoch, frame.tick, frame.paused = self.epoch, self.tick, self.paused
+        else:
+            if frame.whole:
+                self._clock_offsets.clear()
+            self._clock_offsets.append(arrival.time - frame.server_time)
+            self._server_time = frame.server_time
+        self.tick, self.epoch = frame.tick, frame.epoch
+        self.paused, self.deleted = frame.paused, frame.deleted
+        self._ledger.reconcile(frame)
+        self._remove(frame)
+        self._put(frame)
+        self._table.apply(frame, _HISTORY_SECONDS * self.settings.tick_rate_hz)
+        return frame
+
+    def _remove(self, frame: v1.Frame) -> None:
+        if frame.whole:
+            for table in (self.shapes, self.bodies, self.colliders, self.joints, self.characters):
+                table.clear()
+        bodies = [*frame.removed_bodies, *frame.left_bodies]
+        _discard(self.shapes, frame.removed_shapes)
+        _discard(self.bodies, bodies)
+        _discard(self.characters, bodies)
+        _discard(self.colliders, frame.removed_colliders)
+        _discard(self.joints, frame.removed_joints)
+
+    def _put(self, frame: v1.Frame) -> None:
+        if frame.HasField("settings"):
+            self.settings = frame.settings
+        self.shapes.update(frame.shapes)
+        self.colliders.update((collider.id, collider) for collider in frame.colliders)
+        self.joints.update((joint.id, joint) for joint in frame.joints)
+        for body in frame.bodies:
+            self.bodies[body.id] = body
+            if body.HasField("character"):
+                self.characters[body.id] = body.character_state
+            else:
+                self.characters.pop(body.id, None)
+        self.characters.update((state.id, state) for state in frame.characters)
+
+
+def _discard(table: dict[Key, Value], keys: Iterable[Key]) -> None:
+    for key in keys:
+        table.pop(key, None)
