@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 
 namespace physd::physctl {
 namespace {
@@ -12,6 +13,14 @@ namespace {
 constexpr int kFirstFlagCode = 256;
 constexpr int kWordCode = 1;
 
+// A bare number, or one with a unit, as in 250ms or 5m.
+std::optional<double> ParseSeconds(const std::string& text) {
+  if (double seconds = 0; absl::SimpleAtod(text, &seconds)) return seconds;
+  if (absl::Duration duration; absl::ParseDuration(text, &duration))
+    return absl::ToDoubleSeconds(duration);
+  return std::nullopt;
+}
+
 absl::Status CheckValue(const Flag& flag, const std::string& value) {
   uint64_t count = 0;
   if (flag.kind == Flag::kCount &&
@@ -19,11 +28,16 @@ absl::Status CheckValue(const Flag& flag, const std::string& value) {
     return absl::InvalidArgumentError(
         absl::StrCat("--", flag.name, " must be a whole number above 0"));
   }
-  double seconds = 0;
-  if (flag.kind == Flag::kSeconds &&
-      !(absl::SimpleAtod(value, &seconds) && seconds > 0 && seconds <= 1e9)) {
+  double number = 0;
+  if (flag.kind == Flag::kNumber &&
+      !(absl::SimpleAtod(value, &number) && number >= 0 && number <= 1e9)) {
     return absl::InvalidArgumentError(
-        absl::StrCat("--", flag.name, " must be a number of seconds above 0"));
+        absl::StrCat("--", flag.name, " must be a number, at least 0"));
+  }
+  const double seconds = ParseSeconds(value).value_or(0);
+  if (flag.kind == Flag::kSeconds && !(seconds > 0 && seconds <= 1e9)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--", flag.name, " must be a time above 0, such as 2.5, 30s or 5m"));
   }
   return absl::OkStatus();
 }
@@ -85,10 +99,13 @@ uint64_t Arguments::Count(const std::string& flag, uint64_t fallback) const {
   return absl::SimpleAtoi(Text(flag, ""), &count) ? count : fallback;
 }
 
+double Arguments::Number(const std::string& flag, double fallback) const {
+  double number = 0;
+  return absl::SimpleAtod(Text(flag, ""), &number) ? number : fallback;
+}
+
 std::optional<double> Arguments::Seconds(const std::string& flag) const {
-  double seconds = 0;
-  if (!absl::SimpleAtod(Text(flag, ""), &seconds)) return std::nullopt;
-  return seconds;
+  return ParseSeconds(Text(flag, ""));
 }
 
 }  // namespace physd::physctl

@@ -13,7 +13,7 @@
 namespace physd::physctl {
 
 struct Flag {
-  enum Kind { kSwitch, kText, kCount, kSeconds };
+  enum Kind { kSwitch, kText, kCount, kNumber, kSeconds };
 
   const char* name;
   Kind kind;
@@ -35,6 +35,7 @@ class Arguments {
   bool Has(const std::string& flag) const { return flags_.contains(flag); }
   std::string Text(const std::string& flag, const std::string& fallback) const;
   uint64_t Count(const std::string& flag, uint64_t fallback) const;
+  double Number(const std::string& flag, double fallback) const;
   std::optional<double> Seconds(const std::string& flag) const;
 
  private:

@@ -1,4 +1,4 @@
-// physctl's commands. main.cc has checked their flags and counted their words.
+// physctl's commands. usage.cc has checked their flags and counted their words.
 #ifndef PHYSD_CLIENTS_PHYSCTL_COMMANDS_H_
 #define PHYSD_CLIENTS_PHYSCTL_COMMANDS_H_
 
@@ -13,6 +13,7 @@ namespace physd::physctl {
 
 struct Invocation {
   Client client;
+  ClientOptions options;
   Arguments arguments;
 
   // The words after the command's name.
@@ -31,6 +32,21 @@ absl::Status Resume(const Invocation& call);
 absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
     const Invocation& call, const std::string& file,
     v1::CreateWorldRequest request);
+
+// Has the daemon convert a scene file, and prints its warnings.
+absl::StatusOr<ImportedScene> ImportFile(const Invocation& call,
+                                         const std::string& file,
+                                         bool include_nodes = false);
+// Makes an error about a file's contents name the file.
+absl::Status AboutFile(const std::string& file, const absl::Status& status);
+// The flags that create and fork share.
+template <typename Request>
+void ReadLifetimeFlags(const Arguments& arguments, Request& request) {
+  request.set_paused(arguments.Has("paused"));
+  request.set_lease_seconds(arguments.Seconds("lease").value_or(0));
+  request.set_durable(arguments.Has("durable"));
+  request.set_recover_paused(arguments.Has("recover-paused"));
+}
 
 // inspect.cc
 absl::Status List(const Invocation& call);
@@ -55,12 +71,25 @@ absl::Status Record(const Invocation& call);
 // Nothing if the file is not a snapshot or a recording.
 std::optional<std::string> ReadIfSnapshot(const std::string& file);
 
+// An earlier file of that name stays until the new one is whole.
+absl::Status ReplaceFile(const std::string& file, const std::string& bytes);
+
 // watch.cc
 absl::Status Watch(const Invocation& call);
 
 // stepping.cc
 absl::Status Step(const Invocation& call);
 absl::Status Simulate(const Invocation& call);
+
+// daemons.cc
+absl::Status Health(const Invocation& call);
+absl::Status Drain(const Invocation& call);
+
+// top.cc, completion.cc, preview/preview.cc and load/load.cc
+absl::Status Top(const Invocation& call);
+absl::Status Completion(const Invocation& call);
+absl::Status Preview(const Invocation& call);
+absl::Status Load(const Invocation& call);
 
 }  // namespace physd::physctl
 

@@ -54,37 +54,40 @@ absl::StatusOr<v1::World> FetchWorld(const Invocation& call,
 
 void PrintWorlds(const v1::ListWorldsResponse& list) {
   std::vector<Row> rows = {{"NAME", "STATE", "TICK", "HZ", "BODIES", "AWAKE",
-                            "JOINTS", "WATCHERS", "DROPPED"}};
+                            "JOINTS", "WATCHERS", "DROPPED", "DURABLE"}};
   for (const v1::World& world : list.worlds()) {
-    rows.push_back({world.name(), world.paused() ? "paused" : "running",
-                    absl::StrCat(world.tick()),
+    rows.push_back({world.name(), StateOf(world), absl::StrCat(world.tick()),
                     absl::StrCat(world.settings().tick_rate_hz()),
                     absl::StrCat(world.body_count()),
                     absl::StrCat(world.awake_body_count()),
                     absl::StrCat(world.joint_count()),
                     absl::StrCat(world.subscriber_count()),
-                    absl::StrCat(world.dropped_ticks())});
+                    absl::StrCat(world.dropped_ticks()),
+                    world.durable() ? "yes" : "no"});
   }
   PrintTable(rows);
 }
 
 void PrintWorld(const v1::World& world) {
-  PrintTable({{"name", world.name()},
-              {"state", world.paused() ? "paused" : "running"},
-              {"tick", absl::StrCat(world.tick())},
-              {"dropped ticks", absl::StrCat(world.dropped_ticks())},
-              {"epoch", absl::StrCat(world.epoch())},
-              {"bodies", absl::StrCat(world.body_count(), " (",
-                                      world.awake_body_count(), " awake)")},
-              {"colliders", absl::StrCat(world.collider_count())},
-              {"joints", absl::StrCat(world.joint_count())},
-              {"watchers", absl::StrCat(world.subscriber_count())},
-              {"saves", absl::StrJoin(world.saves(), " ")},
-              {"lease", world.lease_seconds() > 0
-                            ? absl::StrCat(world.lease_seconds(), " s")
-                            : "none"},
-              {"state hash", world.state_hash()},
-              {"settings"}});
+  PrintTable(
+      {{"name", world.name()},
+       {"state", StateOf(world) + (world.stop_reason().empty() ? "" : ": ") +
+                     Printable(world.stop_reason())},
+       {"durable", world.durable() ? "yes" : "no"},
+       {"tick", absl::StrCat(world.tick())},
+       {"dropped ticks", absl::StrCat(world.dropped_ticks())},
+       {"epoch", absl::StrCat(world.epoch())},
+       {"bodies", absl::StrCat(world.body_count(), " (",
+                               world.awake_body_count(), " awake)")},
+       {"colliders", absl::StrCat(world.collider_count())},
+       {"joints", absl::StrCat(world.joint_count())},
+       {"watchers", absl::StrCat(world.subscriber_count())},
+       {"saves", absl::StrJoin(world.saves(), " ")},
+       {"lease", world.lease_seconds() > 0
+                     ? absl::StrCat(world.lease_seconds(), " s")
+                     : "none"},
+       {"state hash", world.state_hash()},
+       {"settings"}});
   PrintIndentedJson(world.settings());
 }
 
@@ -146,8 +149,15 @@ absl::StatusOr<v1::ListBodiesResponse> AllBodies(const Client& client,
 }
 
 absl::Status List(const Invocation& call) {
-  return Show(call, AllPages(call.client, &Client::ListWorlds, {}),
-              PrintWorlds);
+  const absl::StatusOr<WorldListing> listing = call.client.ListAllWorlds();
+  if (!listing.ok()) return listing.status();
+  for (uint32_t shard : listing->unreachable_shards)
+    Warn(absl::StrCat("shard ", shard,
+                      " is unreachable, so its worlds are missing"));
+  v1::ListWorldsResponse list;
+  list.mutable_worlds()->Add(listing->worlds.begin(), listing->worlds.end());
+  call.json() ? PrintJson(list) : PrintWorlds(list);
+  return absl::OkStatus();
 }
 
 absl::Status Get(const Invocation& call) {

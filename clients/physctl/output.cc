@@ -113,6 +113,17 @@ std::string Format(const v1::Quaternion& rotation) {
                       ")");
 }
 
+std::string StateOf(const v1::World& world) {
+  if (!world.stop_reason().empty()) return "stopped";
+  if (world.paused()) return "paused";
+  return world.overrunning() ? "overrunning" : "running";
+}
+
+std::string NameOf(const v1::Daemon& daemon) {
+  return daemon.has_shard() ? absl::StrCat("shard ", daemon.shard())
+                            : "the daemon";
+}
+
 void PrintProfile(const v1::Profile& profile, double tick_rate_hz) {
   if (profile.steps() == 0) {
     return PrintLine("no steps: the world is paused, or nothing is awake");

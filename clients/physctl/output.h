@@ -30,6 +30,11 @@ std::string Counted(uint64_t count, const char* one, const char* many);
 std::string Format(const v1::Vector3& vector);
 std::string Format(const v1::Quaternion& rotation);
 
+// "running", "overrunning", "paused", or "stopped" if the daemon paused it.
+std::string StateOf(const v1::World& world);
+// "shard 2", or "the daemon".
+std::string NameOf(const v1::Daemon& daemon);
+
 // Describes what happens in one world, calling bodies by name where it can.
 class Narrator {
  public:

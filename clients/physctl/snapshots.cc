@@ -20,19 +20,6 @@ absl::Status CannotWrite(const std::string& file) {
   return absl::ErrnoToStatus(errno, file + ": cannot be written");
 }
 
-// An earlier file of that name stays until the new one is whole.
-absl::Status ReplaceFile(const std::string& file, const std::string& bytes) {
-  const std::string partial = file + ".partial";
-  std::ofstream stream(partial, std::ios::binary);
-  stream << bytes;
-  stream.close();
-  if (stream && std::rename(partial.c_str(), file.c_str()) == 0)
-    return absl::OkStatus();
-  absl::Status failure = CannotWrite(file);
-  std::remove(partial.c_str());
-  return failure;
-}
-
 template <typename Request>
 Request RequestFor(const Invocation& call) {
   Request request;
@@ -50,6 +37,18 @@ void Say(const Invocation& call, const google::protobuf::Message& response,
 }
 
 }  // namespace
+
+absl::Status ReplaceFile(const std::string& file, const std::string& bytes) {
+  const std::string partial = file + ".partial";
+  std::ofstream stream(partial, std::ios::binary);
+  stream << bytes;
+  stream.close();
+  if (stream && std::rename(partial.c_str(), file.c_str()) == 0)
+    return absl::OkStatus();
+  absl::Status failure = CannotWrite(file);
+  std::remove(partial.c_str());
+  return failure;
+}
 
 std::optional<std::string> ReadIfSnapshot(const std::string& file) {
   constexpr std::string_view kMagic = "physdsnp";
@@ -91,9 +90,11 @@ absl::Status Snapshot(const Invocation& call) {
 
 absl::Status Restore(const Invocation& call) {
   auto request = RequestFor<v1::RestoreWorldRequest>(call);
-  if (request.has_save() == (call.words().size() > 1))
-    return absl::InvalidArgumentError("give a FILE or --save, but not both");
-  if (!request.has_save()) {
+  if (call.arguments.Has("start")) request.set_start(true);
+  const bool from_file = call.words().size() > 1;
+  if (from_file == (request.has_save() || request.start()))
+    return absl::InvalidArgumentError("give one of FILE, --save and --start");
+  if (from_file) {
     std::optional<std::string> snapshot = ReadIfSnapshot(call.words()[1]);
     if (!snapshot)
       return absl::InvalidArgumentError(call.words()[1] +
@@ -112,12 +113,11 @@ absl::Status Restore(const Invocation& call) {
 absl::Status Fork(const Invocation& call) {
   auto request = RequestFor<v1::ForkWorldRequest>(call);
   request.set_name(call.words()[1]);
-  request.set_paused(call.arguments.Has("paused"));
-  request.set_lease_seconds(call.arguments.Seconds("lease").value_or(0));
+  ReadLifetimeFlags(call.arguments, request);
   const auto forked = call.client.ForkWorld(request);
   if (forked.ok())
     Say(call, forked->world(),
-        absl::StrCat("created ", request.name(), " at tick ",
+        absl::StrCat("created ", forked->world().name(), " at tick ",
                      forked->world().tick()));
   return forked.status();
 }

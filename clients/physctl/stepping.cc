@@ -1,64 +1,21 @@
 // The commands that step a paused world.
-#include <semaphore.h>
-
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <iostream>
+#include <limits>
 #include <random>
 #include <thread>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "clients/physctl/commands.h"
+#include "clients/physctl/interrupts.h"
 #include "clients/physctl/output.h"
+#include "clients/physctl/progress_bar.h"
 
 namespace physd::physctl {
 namespace {
 
 constexpr uint64_t kMaxTicksPerCall = 1'000'000;
-
-sem_t wake_cleaner;
-std::atomic<int> caught_signal = 0;
-
-// Deletes a world when it goes out of scope, or when physctl is interrupted.
-class TemporaryWorld {
- public:
-  explicit TemporaryWorld(const Client& client) {
-    std::random_device random;
-    request_.set_name(absl::StrFormat("simulate-%08x%08x", random(), random()));
-    sem_init(&wake_cleaner, 0, 0);
-    for (int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-      std::signal(number, [](int caught) {
-        caught_signal = caught;
-        std::signal(caught, SIG_DFL);  // A second one ends physctl at once.
-        sem_post(&wake_cleaner);
-      });
-    }
-    // Deleting the world also ends a step that is under way.
-    cleaner_ = std::thread([this, &client] {
-      while (sem_wait(&wake_cleaner) != 0) continue;
-      client.DeleteWorld(request_).IgnoreError();
-      // The signal may have come before the world was created.
-      while (!finished_ && sem_wait(&wake_cleaner) != 0) continue;
-      if (caught_signal != 0) client.DeleteWorld(request_).IgnoreError();
-    });
-  }
-
-  ~TemporaryWorld() {
-    finished_ = true;
-    sem_post(&wake_cleaner);
-    cleaner_.join();
-    if (caught_signal != 0) std::raise(caught_signal);
-  }
-
-  const std::string& name() const { return request_.name(); }
-
- private:
-  v1::DeleteWorldRequest request_;
-  std::atomic<bool> finished_ = false;
-  std::thread cleaner_;
-};
 
 // Returns the last call's response, with the events of all the calls.
 absl::StatusOr<v1::StepWorldResponse> StepBy(const Client& client,
@@ -103,6 +60,22 @@ void PrintSteps(const Invocation& call, const Narrator& narrator,
   PrintJson(report);
 }
 
+// A world answers reads in the middle of a StepWorld.
+std::function<double()> ShareStepped(const Invocation& call,
+                                     const std::string& world, uint64_t ticks) {
+  const auto tick = [&call, world] {
+    v1::GetWorldRequest request;
+    request.set_name(world);
+    return static_cast<double>(call.client.GetWorld(request)
+                                   .value_or(v1::GetWorldResponse())
+                                   .world()
+                                   .tick());
+  };
+  return [tick, ticks, first = tick()] {
+    return (tick() - first) / static_cast<double>(ticks);
+  };
+}
+
 // Steps `ticks` times, and prints after every --every of them and at the end.
 absl::Status StepAndPrint(const Invocation& call, const std::string& world,
                           uint64_t ticks) {
@@ -112,12 +85,14 @@ absl::Status StepAndPrint(const Invocation& call, const std::string& world,
     if (!listed.ok()) return listed.status();
     for (const v1::Body& body : listed->bodies()) narrator.Learn(body);
   }
+  ProgressBar bar("stepping", ShareStepped(call, world, ticks));
   const uint64_t every = call.arguments.Count("every", ticks);
-  while (ticks > 0 && caught_signal == 0) {
+  while (ticks > 0 && !Interrupted()) {
     const uint64_t count = std::min(ticks, every);
     ticks -= count;
     auto stepped = StepBy(call.client, world, count);
     if (!stepped.ok()) return stepped.status();
+    const auto hidden = bar.Hide();
     PrintSteps(call, narrator, *std::move(stepped));
     std::cout.flush();
   }
@@ -134,13 +109,22 @@ absl::Status Simulate(const Invocation& call) {
   if (call.arguments.Count("threads", 1) > 1) {
     Warn("--threads is the daemon's choice, and results do not depend on it");
   }
-  const TemporaryWorld world(call.client);
+  const Interrupts interrupts;
+  std::random_device random;
   v1::CreateWorldRequest request;
-  request.set_name(world.name());
+  request.set_name(absl::StrFormat("simulate-%08x%08x", random(), random()));
   request.set_paused(true);
   const auto created = CreateFromFile(call, call.words()[0], request);
   if (!created.ok()) return created.status();
-  return StepAndPrint(call, world.name(), call.arguments.Count("ticks", 600));
+  const std::string& world = created->world().name();
+  // Deleting the world also ends a step that is under way.
+  const std::jthread cleaner([&](const std::stop_token& stop) {
+    SleepUntil(std::numeric_limits<double>::infinity(), stop);
+    v1::DeleteWorldRequest removal;
+    removal.set_name(world);
+    call.client.DeleteWorld(removal).IgnoreError();
+  });
+  return StepAndPrint(call, world, call.arguments.Count("ticks", 600));
 }
 
 }  // namespace physd::physctl

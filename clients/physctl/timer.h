@@ -1,24 +1,20 @@
 #ifndef PHYSD_CLIENTS_PHYSCTL_TIMER_H_
 #define PHYSD_CLIENTS_PHYSCTL_TIMER_H_
 
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <thread>
+
+#include "clients/physctl/interrupts.h"
 
 namespace physd::physctl {
 
-// Cancels the stream after a time, unless the thread is destroyed first.
+// Cancels the stream after a time, or when the thread is destroyed.
 template <typename Stream>
 std::jthread CancelAfter(double seconds, Stream& stream) {
-  return std::jthread([seconds, &stream](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(
-        lock, stop, std::chrono::duration<double>(seconds),
-        [] { return false; });
-    stream.Cancel();
-  });
+  return std::jthread(
+      [end = Now() + seconds, &stream](const std::stop_token& stop) {
+        SleepUntil(end, stop);
+        stream.Cancel();
+      });
 }
 
 }  // namespace physd::physctl

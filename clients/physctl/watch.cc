@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -36,6 +37,7 @@ class FramePrinter {
       if (!added_.contains(id)) narrator_.Forget(id);
     }
     if (frame.deleted()) Say("the world was deleted");
+    PrintTrouble(frame);
     paused_ = frame.paused();
     dropped_ticks_ = frame.dropped_ticks();
   }
@@ -45,12 +47,22 @@ class FramePrinter {
     PrintLine(prefix_ + AtTick(tick_, text));
   }
 
+  void PrintTrouble(const v1::Frame& frame) {
+    if (frame.deleted()) return;
+    if (std::exchange(overrunning_, frame.overrunning()) != frame.overrunning())
+      Say(overrunning_ ? "overrunning: steps take longer than the period"
+                       : "no longer overrunning");
+    if (std::exchange(stop_reason_, frame.stop_reason()).empty() &&
+        !stop_reason_.empty())
+      Say("stopped by the daemon: " + Printable(stop_reason_));
+  }
+
   void PrintWhole(const v1::Frame& frame) {
     if (frame.whole() == v1::WHOLE_REASON_LAGGED) {
       Say("fell behind and lost events; starting again from the whole world");
     }
     if (frame.whole() == v1::WHOLE_REASON_RESTORED) {
-      Say("restored from a snapshot");
+      Say("restored");
       next_pose_tick_ = 0;
     }
     Say(absl::StrCat(Counted(frame.bodies_size(), "body", "bodies"), ", ",
@@ -107,6 +119,8 @@ class FramePrinter {
   uint64_t next_pose_tick_ = 0;
   uint64_t dropped_ticks_ = 0;
   bool paused_ = false;
+  bool overrunning_ = false;
+  std::string stop_reason_;
 };
 
 }  // namespace

@@ -14,15 +14,6 @@ std::string InFile(const std::string& file, absl::string_view message) {
   return absl::StrCat(file, ": ", absl::StripPrefix(message, "scene."));
 }
 
-// An error about the file's contents names the file.
-absl::Status AboutFile(const std::string& file, const absl::Status& status) {
-  if (absl::IsUnavailable(status) || absl::IsAlreadyExists(status) ||
-      std::string(status.message()).starts_with("name:")) {
-    return status;
-  }
-  return {status.code(), InFile(file, status.message())};
-}
-
 template <typename Response>
 absl::Status Announce(const Invocation& call, const char* verb,
                       const absl::StatusOr<Response>& response) {
@@ -38,16 +29,36 @@ absl::Status Announce(const Invocation& call, const char* verb,
 
 }  // namespace
 
+absl::Status AboutFile(const std::string& file, const absl::Status& status) {
+  if (status.ok() || absl::IsUnavailable(status) ||
+      absl::IsUnauthenticated(status))
+    return status;
+  for (const char* field :
+       {"name:", "durable:", "recover_paused:", "lease_seconds:"}) {
+    if (std::string(status.message()).starts_with(field)) return status;
+  }
+  return {status.code(), InFile(file, status.message())};
+}
+
+absl::StatusOr<ImportedScene> ImportFile(const Invocation& call,
+                                         const std::string& file,
+                                         bool include_nodes) {
+  absl::StatusOr<ImportedScene> imported = call.client.ImportSceneFile(
+      file, {.meshes_as_static = call.arguments.Has("meshes-as-static"),
+             .include_nodes = include_nodes});
+  if (!imported.ok()) return AboutFile(file, imported.status());
+  for (const auto& warning : imported->warnings) Warn(InFile(file, warning));
+  return imported;
+}
+
 absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
     const Invocation& call, const std::string& file,
     v1::CreateWorldRequest request) {
   if (std::optional<std::string> snapshot = ReadIfSnapshot(file)) {
     request.set_snapshot(*std::move(snapshot));
   } else {
-    absl::StatusOr<ImportedScene> imported = call.client.ImportSceneFile(
-        file, {.meshes_as_static = call.arguments.Has("meshes-as-static")});
-    if (!imported.ok()) return AboutFile(file, imported.status());
-    for (const auto& warning : imported->warnings) Warn(InFile(file, warning));
+    absl::StatusOr<ImportedScene> imported = ImportFile(call, file);
+    if (!imported.ok()) return imported.status();
     *request.mutable_scene() = std::move(imported->scene);
   }
   auto created = call.client.CreateWorld(request);
@@ -59,8 +70,7 @@ absl::StatusOr<v1::CreateWorldResponse> CreateFromFile(
 absl::Status Create(const Invocation& call) {
   v1::CreateWorldRequest request;
   request.set_name(call.words()[0]);
-  request.set_paused(call.arguments.Has("paused"));
-  request.set_lease_seconds(call.arguments.Seconds("lease").value_or(0));
+  ReadLifetimeFlags(call.arguments, request);
   const auto created = call.words().size() > 1
                            ? CreateFromFile(call, call.words()[1], request)
                            : call.client.CreateWorld(request);
@@ -74,7 +84,7 @@ absl::Status Create(const Invocation& call) {
                          Counted(world.body_count(), "body", "bodies"), ", ",
                          Counted(world.joint_count(), "joint", "joints"), ", ",
                          world.settings().tick_rate_hz(), " Hz, ",
-                         world.paused() ? "paused" : "running"));
+                         StateOf(world), world.durable() ? ", durable" : ""));
   return absl::OkStatus();
 }
 

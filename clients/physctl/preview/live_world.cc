@@ -1,0 +1,185 @@
+#include "clients/physctl/preview/live_world.h"
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <random>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "clients/physctl/output.h"
+#include "clients/physctl/preview/difference.h"
+
+namespace physd::physctl::preview {
+namespace {
+
+// The world goes this long after physctl is killed.
+constexpr double kLeaseSeconds = 30;
+
+// Such as "1 add_body, 2 update_collider".
+std::string Summary(const v1::ApplyCommandsRequest& batch) {
+  std::map<int, int> counts;
+  for (const v1::Command& command : batch.commands())
+    ++counts[command.kind_case()];
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : counts) {
+    parts.push_back(absl::StrCat(
+        count, " ",
+        v1::Command::descriptor()->FindFieldByNumber(kind)->name()));
+  }
+  return parts.empty() ? "no change" : absl::StrJoin(parts, ", ");
+}
+
+absl::StatusOr<Mirror> LookAt(const Client& client, const std::string& world) {
+  v1::WatchWorldsRequest request;
+  request.add_worlds(world);
+  FrameStream stream = client.WatchWorlds(request);
+  const std::optional<v1::Frame> whole = stream.Next();
+  if (!whole) {
+    return stream.status().ok() ? absl::NotFoundError("the world was deleted")
+                                : stream.status();
+  }
+  Mirror mirror;
+  mirror.Apply(*whole);
+  return mirror;
+}
+
+}  // namespace
+
+LiveWorld::LiveWorld(const Invocation& call, std::string name)
+    : call_(call),
+      name_(std::move(name)),
+      mark_(absl::StrFormat("preview-%08x", std::random_device()())) {}
+
+LiveWorld::~LiveWorld() {
+  if (epoch_ == 0) return;
+  v1::DeleteWorldRequest request;
+  request.set_name(name_);
+  request.set_epoch(epoch_);
+  call_.client.DeleteWorld(request).IgnoreError();
+}
+
+absl::Status LiveWorld::Read() {
+  const std::string& file = call_.words()[0];
+  absl::StatusOr<ImportedScene> imported =
+      ImportFile(call_, file, /*include_nodes=*/true);
+  if (!imported.ok()) return imported.status();
+  // The file's own scene is checked, so that errors have the file's ids.
+  v1::CreateWorldRequest check;
+  check.set_name(name_ + ".check");
+  check.set_validate_only(true);
+  *check.mutable_scene() = imported->scene;
+  const auto checked = call_.client.CreateWorld(check);
+  if (!checked.ok()) return AboutFile(file, checked.status());
+  std::ranges::for_each(checked->warnings(), Warn);
+  newest_ = *std::move(imported);
+  behind_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status LiveWorld::Tend() {
+  if (epoch_ == 0) return Create();
+  v1::RenewLeaseRequest renewal;
+  renewal.set_world(name_);
+  renewal.set_epoch(epoch_);
+  absl::Status status = call_.client.RenewLease(renewal).status();
+  if (absl::IsNotFound(status)) return Create();
+  if (absl::IsAborted(status)) status = Reclaim();
+  if (status.ok() && behind_ && !restart_) status = Edit();
+  if (status.ok() && restart_) status = Restart(*restart_);
+  return status;
+}
+
+absl::Status LiveWorld::Create() {
+  Revision revision = FirstRevision(newest_);
+  v1::CreateWorldRequest request;
+  request.set_name(name_);
+  request.set_paused(call_.arguments.Has("paused"));
+  request.set_lease_seconds(kLeaseSeconds);
+  *request.mutable_scene() = revision.scene;
+  const auto created = call_.client.CreateWorld(request);
+  if (!created.ok()) return created.status();
+  name_ = created->world().name();
+  v1::SaveWorldRequest mark;
+  mark.set_world(name_);
+  mark.set_save(mark_);
+  absl::Status marked = call_.client.SaveWorld(mark).status();
+  Began(created->world(), std::move(revision),
+        epoch_ == 0 ? "follows " + Printable(call_.words()[0])
+                    : "was gone, and is made again");
+  return marked;
+}
+
+// The world of this name has a new epoch: it was reset, or is someone else's.
+absl::Status LiveWorld::Reclaim() {
+  v1::GetWorldRequest request;
+  request.set_name(name_);
+  const auto found = call_.client.GetWorld(request);
+  if (!found.ok()) return found.status();
+  if (std::ranges::count(found->world().saves(), mark_) == 0)
+    return absl::AlreadyExistsError("another world has taken the name " +
+                                    name_);
+  epoch_ = found->world().epoch();
+  if (edited_) restart_ = "it was reset";
+  return absl::OkStatus();
+}
+
+absl::Status LiveWorld::Restart(const std::string& reason) {
+  Revision revision = FirstRevision(newest_);
+  v1::RestoreWorldRequest request;
+  request.set_world(name_);
+  request.set_epoch(epoch_);
+  *request.mutable_scene() = revision.scene;
+  const auto restored = call_.client.RestoreWorld(request);
+  if (!restored.ok()) return restored.status();
+  Began(restored->world(), std::move(revision),
+        "starts again from the file, since " + reason);
+  return absl::OkStatus();
+}
+
+absl::Status LiveWorld::Edit() {
+  if (const auto change = FixedChange(applied_.scene, newest_.scene)) {
+    restart_ = *change + " changed";
+    return absl::OkStatus();
+  }
+  const absl::StatusOr<Mirror> world = LookAt(call_.client, name_);
+  if (!world.ok()) return world.status();
+  Revision next = NextRevision(newest_, applied_, *world);
+  v1::ApplyCommandsRequest batch =
+      Difference(applied_.scene, next.scene, *world);
+  batch.set_world(name_);
+  batch.set_epoch(epoch_);
+  absl::StatusOr<v1::ApplyCommandsResponse> applied =
+      v1::ApplyCommandsResponse();
+  if (!batch.commands().empty()) applied = call_.client.ApplyCommands(batch);
+  if (!applied.ok()) {
+    // The file is sound, so the batch was too large, or its fate is unknown.
+    restart_ =
+        absl::StrCat("the edit failed (",
+                     Printable(std::string(applied.status().message())), ")");
+    return absl::OkStatus();
+  }
+  applied_ = std::move(next);
+  behind_ = false;
+  edited_ = true;
+  call_.json() ? PrintJson(*applied) : PrintLine(name_ + ": " + Summary(batch));
+  std::cout.flush();
+  return absl::OkStatus();
+}
+
+void LiveWorld::Began(const v1::World& world, Revision revision,
+                      const std::string& news) {
+  const std::string line = absl::StrCat(
+      name_, " ", news, ": ", Counted(world.body_count(), "body", "bodies"),
+      ", ", Counted(world.joint_count(), "joint", "joints"));
+  call_.json() ? PrintJson(world) : PrintLine(line);
+  std::cout.flush();
+  epoch_ = world.epoch();
+  applied_ = std::move(revision);
+  behind_ = edited_ = false;
+  restart_.reset();
+}
+
+}  // namespace physd::physctl::preview
