@@ -1,0 +1,33 @@
+/** Makes an element. Strings become text nodes, so no name is ever parsed as markup. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function byId(id: string): HTMLElement {
+  const found = document.getElementById(id);
+  if (!found) throw new Error(`the page has no #${id}`);
+  return found;
+}
+
+export const inputById = (id: string): HTMLInputElement => byId(id) as HTMLInputElement;
+
+/** Leaves equal text alone, which keeps a selection in it. */
+export function setText(node: Node, text: string): void {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Whether a key is meant for the page, and not for a field or the browser. */
+export function isShortcut(event: KeyboardEvent): boolean {
+  const inField = (event.target as Element).matches("select, input:not([type=checkbox])");
+  return !inField && !event.ctrlKey && !event.metaKey && !event.altKey;
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,100 @@
+// Wires the page together: one stage, and a session with its panels for the chosen world.
+import { connect } from "physd";
+import { byId } from "./dom";
+import { acceptFiles } from "./input/files";
+import { Pinball } from "./input/pinball";
+import { Pointer } from "./input/pointer";
+import { Session } from "./model/session";
+import { EventLog } from "./panels/event-log";
+import { Inspector } from "./panels/inspector";
+import { notify, reportError } from "./panels/notices";
+import { StepChart } from "./panels/step-chart";
+import { storedToken } from "./panels/token";
+import { Transport } from "./panels/transport";
+import { chosenWorld, WorldList } from "./panels/world-list";
+import { WorldPanel } from "./panels/world-panel";
+import { sleep } from "./polling";
+import { Overlays } from "./render/overlays";
+import { Stage } from "./render/stage";
+import { WorldView } from "./render/world-view";
+
+const PANEL_INTERVAL_MS = 100;
+// A new world waits this long at most to be drawn before it starts.
+const FIRST_PICTURE_MS = 3000;
+
+interface Opened {
+  session: Session;
+  view: WorldView;
+  close: () => void;
+}
+
+function makeStage(): Stage {
+  try {
+    return new Stage(byId("view") as HTMLCanvasElement);
+  } catch (error) {
+    notify("error", "The viewer needs WebGL 2", [
+      "This browser does not offer it, or has it switched off.",
+    ]);
+    throw error;
+  }
+}
+
+const client = connect(new URL(".", location.href).href, { token: storedToken() });
+const stage = makeStage();
+const overlays = new Overlays(stage);
+const worlds = new WorldList(client);
+let opened: Opened | undefined;
+
+function open(name: string): Opened {
+  const stop = new AbortController();
+  const session = new Session(client.world(name), stop.signal, reportError);
+  const view = new WorldView(session, stage, overlays);
+  new Pointer(session, stage, view);
+  new Pinball(session);
+  new StepChart(session);
+  const panels = [
+    new WorldPanel(session),
+    new Transport(session),
+    new Inspector(session),
+    new EventLog(session),
+  ];
+  const updatePanels = (): void => {
+    for (const panel of panels) panel.update();
+  };
+  updatePanels();
+  const timer = setInterval(updatePanels, PANEL_INTERVAL_MS);
+  const close = (): void => {
+    clearInterval(timer);
+    stop.abort();
+  };
+  return { session, view, close };
+}
+
+function openChosen(): void {
+  const name = chosenWorld();
+  if (name === opened?.session.world.name) return;
+  opened?.close();
+  document.body.classList.toggle("has-world", name !== "");
+  document.title = name ? `${name} · physd` : "physd";
+  opened = name ? open(name) : undefined;
+}
+
+async function showNewWorld(name: string): Promise<void> {
+  location.hash = name;
+  openChosen();
+  await worlds.refresh();
+  const deadline = performance.now() + FIRST_PICTURE_MS;
+  while (!opened?.view.meshes && performance.now() < deadline) await sleep(20);
+}
+
+function draw(): void {
+  requestAnimationFrame(draw);
+  opened?.session.advance();
+  opened?.view.update();
+  stage.render();
+}
+
+window.addEventListener("hashchange", openChosen);
+acceptFiles(client, showNewWorld);
+openChosen();
+draw();

@@ -1,0 +1,156 @@
+// The world as it is shown, which may be in the past, and the changes that move it through time.
+import type { Body, Collider, Frame, Joint, Shape } from "physd";
+import { Quaternion, Vector3 } from "three";
+
+// A rough size of a definition in memory, apart from its shape's numbers.
+const DEFINITION_BYTES = 800;
+
+export class ShownBody {
+  /** As of the frame that is shown. */
+  readonly position = new Vector3();
+  readonly rotation = new Quaternion();
+  /** Part of the way to the next frame. */
+  readonly drawnPosition = new Vector3();
+  readonly drawnRotation = new Quaternion();
+  sleeping: boolean;
+
+  constructor(readonly definition: Body) {
+    const { position, rotation } = definition;
+    if (position) this.position.copy(position);
+    if (rotation) this.rotation.set(rotation.x, rotation.y, rotation.z, rotation.w);
+    this.sleeping = definition.sleeping;
+  }
+
+  get isStatic(): boolean {
+    return this.definition.type === "BODY_TYPE_STATIC";
+  }
+}
+
+/**
+ * One frame's differences. Applying it swaps its contents with the replica's, so it then holds
+ * what is needed to go back, and history is stored once.
+ */
+export class Change {
+  readonly tick: number;
+  readonly bodies = new Map<number, ShownBody | undefined>();
+  readonly colliders = new Map<number, Collider | undefined>();
+  readonly joints = new Map<number, Joint | undefined>();
+  readonly ids: Float64Array;
+  readonly positions: Float64Array;
+  readonly rotations: Float32Array;
+  readonly sleeping: Uint8Array;
+  readonly bytes: number;
+
+  constructor(frame: Frame, shapes: ReadonlyMap<string, Shape>) {
+    this.tick = frame.tick;
+    for (const id of frame.removedBodies) this.bodies.set(id, undefined);
+    for (const id of frame.removedColliders) this.colliders.set(id, undefined);
+    for (const id of frame.removedJoints) this.joints.set(id, undefined);
+    for (const body of frame.bodies) this.bodies.set(body.id, new ShownBody(body));
+    for (const joint of frame.joints) this.joints.set(joint.id, joint);
+    for (const collider of frame.colliders) {
+      const shape = collider.shape ?? shapes.get(collider.shapeName ?? "");
+      this.colliders.set(collider.id, { ...collider, shape });
+    }
+    const sleeping = new Set(frame.poses?.sleepingIds);
+    this.ids = new Float64Array(frame.poses?.ids ?? []);
+    this.positions = new Float64Array(frame.poses?.positions ?? []);
+    this.rotations = new Float32Array(frame.poses?.rotations ?? []);
+    this.sleeping = new Uint8Array(this.ids.map((id) => Number(sleeping.has(id))));
+    const arrays = [this.ids, this.positions, this.rotations, this.sleeping];
+    const newShapes = [
+      ...Object.values(frame.shapes),
+      ...frame.colliders.map(({ shape }) => shape),
+    ];
+    this.bytes =
+      arrays.reduce((sum, array) => sum + array.byteLength, 0) +
+      newShapes.reduce((sum, shape) => sum + bytesOf(shape), 0) +
+      (this.bodies.size + this.colliders.size + this.joints.size) * DEFINITION_BYTES;
+  }
+}
+
+function bytesOf(shape: Shape | undefined): number {
+  const fields = Object.values(shape ?? {}).flatMap((kind): unknown[] => Object.values(kind));
+  const lists = fields.filter((field): field is unknown[] => Array.isArray(field));
+  return lists.reduce((sum, list) => sum + list.length * (typeof list[0] === "number" ? 8 : 64), 0);
+}
+
+const position = new Vector3();
+const rotation = new Quaternion();
+
+export class Replica {
+  readonly bodies = new Map<number, ShownBody>();
+  /** Each has its `shape`, even if it names one. */
+  readonly colliders = new Map<number, Collider>();
+  readonly joints = new Map<number, Joint>();
+  /** The ids of what has changed since it was last drawn. */
+  readonly stale = {
+    bodies: new Set<number>(),
+    colliders: new Set<number>(),
+    joints: new Set<number>(),
+  };
+  #blended: Change | undefined;
+
+  forward(change: Change): void {
+    this.#swapDefinitions(change);
+    this.#swapPoses(change);
+  }
+
+  backward(change: Change): void {
+    this.#swapPoses(change);
+    this.#swapDefinitions(change);
+  }
+
+  /** Sets the drawn poses `share` of the way to those of the next change, if there is one. */
+  blend(next: Change | undefined, share: number): void {
+    for (const id of this.#blended?.ids ?? []) this.stale.bodies.add(id);
+    for (const id of this.stale.bodies) {
+      const body = this.bodies.get(id);
+      body?.drawnPosition.copy(body.position);
+      body?.drawnRotation.copy(body.rotation);
+    }
+    this.#blended = next;
+    next?.ids.forEach((id, index) => {
+      const body = this.bodies.get(id);
+      body?.drawnPosition.lerp(position.fromArray(next.positions, 3 * index), share);
+      body?.drawnRotation.slerp(rotation.fromArray(next.rotations, 4 * index), share);
+      this.stale.bodies.add(id);
+    });
+  }
+
+  #swapDefinitions(change: Change): void {
+    swapEntries(this.bodies, change.bodies, this.stale.bodies);
+    swapEntries(this.colliders, change.colliders, this.stale.colliders);
+    swapEntries(this.joints, change.joints, this.stale.joints);
+  }
+
+  #swapPoses({ ids, positions, rotations, sleeping }: Change): void {
+    ids.forEach((id, index) => {
+      const body = this.bodies.get(id);
+      if (!body) return;
+      position.fromArray(positions, 3 * index);
+      rotation.fromArray(rotations, 4 * index);
+      const asleep = sleeping[index] === 1;
+      body.position.toArray(positions, 3 * index);
+      body.rotation.toArray(rotations, 4 * index);
+      sleeping[index] = Number(body.sleeping);
+      body.position.copy(position);
+      body.rotation.copy(rotation);
+      body.sleeping = asleep;
+      this.stale.bodies.add(id);
+    });
+  }
+}
+
+function swapEntries<Value>(
+  current: Map<number, Value>,
+  other: Map<number, Value | undefined>,
+  stale: Set<number>,
+): void {
+  for (const [id, value] of other) {
+    other.set(id, current.get(id));
+    if (value) current.set(id, value);
+    else current.delete(id);
+    stale.add(id);
+  }
+}

@@ -1,0 +1,121 @@
+import { Code, ConnectError } from "physd";
+import type { CommandInit, Frame, Mirror, World, WorldSettings, WorldStatus } from "physd";
+import { poll, whileHidden } from "../polling";
+import { Change } from "./replica";
+import { Timeline } from "./timeline";
+
+const FRAMES_PER_SECOND = 60;
+const STATUS_INTERVAL_MS = 250;
+const RETRY_MS = 500;
+
+function everyFor(settings: WorldSettings | undefined): number {
+  return Math.max(1, Math.round((settings?.tickRateHz ?? 0) / FRAMES_PER_SECOND));
+}
+
+/** Follows the world of one name, through restarts of the daemon and of the world. */
+export class Session {
+  /** The present. */
+  mirror: Mirror | undefined;
+  /** What is shown. Each whole frame starts a new one. */
+  timeline: Timeline | undefined;
+  status: WorldStatus | undefined;
+  /** Why the world is not being followed, if it is not. */
+  problem = "";
+  selected: number | undefined;
+  readonly onFrame: ((frame: Frame) => void)[] = [];
+  readonly onStatus: ((status: WorldStatus) => void)[] = [];
+  #every = 1;
+
+  constructor(
+    readonly world: World,
+    readonly stop: AbortSignal,
+    private readonly report: (error: unknown) => void,
+  ) {
+    // Browsers allow six connections to a host, for all tabs together, and a stream holds one.
+    const release = (): void => {
+      if (document.hidden || stop.aborted) this.mirror?.close();
+    };
+    document.addEventListener("visibilitychange", release, { signal: stop });
+    stop.addEventListener("abort", release);
+    poll(RETRY_MS, stop, () => this.#follow());
+    poll(STATUS_INTERVAL_MS, stop, async () => {
+      const status = (this.status = await world.status());
+      if (!stop.aborted) for (const listener of this.onStatus) listener(status);
+    });
+  }
+
+  get planar(): boolean {
+    return this.mirror?.settings.planar ?? false;
+  }
+
+  /** Units per metre. */
+  get lengthUnit(): number {
+    return this.mirror?.settings.lengthUnit ?? 1;
+  }
+
+  get tickRate(): number {
+    return this.mirror?.settings.tickRateHz ?? FRAMES_PER_SECOND;
+  }
+
+  /** Brings what is shown up to this instant. */
+  advance(): void {
+    if (this.mirror) this.timeline?.play(this.mirror.playbackTick(), 2 * this.#every);
+  }
+
+  /** Makes a call for the user, reports it if it fails, and says whether it worked. */
+  async attempt(call: (world: World) => Promise<unknown>): Promise<boolean> {
+    try {
+      await call(this.world);
+      return true;
+    } catch (error) {
+      this.report(error);
+      return false;
+    }
+  }
+
+  apply(...commands: CommandInit[]): Promise<boolean> {
+    return this.attempt((world) => world.apply(commands));
+  }
+
+  async #follow(): Promise<void> {
+    try {
+      let mirror = await this.#open();
+      while (!this.stop.aborted && !mirror.deleted) {
+        await this.#read(mirror);
+        await whileHidden();
+        if (everyFor(mirror.settings) !== this.#every) mirror = await this.#open();
+      }
+      mirror.close();
+    } catch (error) {
+      this.#setProblem(ConnectError.from(error));
+    }
+  }
+
+  async #open(): Promise<Mirror> {
+    const every = everyFor((await this.world.status()).settings);
+    const onDisconnect = this.#setProblem.bind(this);
+    this.mirror = await this.world.mirror({ every, onDisconnect });
+    this.#every = every;
+    return this.mirror;
+  }
+
+  /** Reads until the stream is closed or needs other options. */
+  async #read(mirror: Mirror): Promise<void> {
+    for await (const frame of mirror) {
+      this.problem = frame.deleted ? "This world was deleted." : "";
+      const change = new Change(frame, mirror.shapes);
+      if (frame.whole === "WHOLE_REASON_UNSPECIFIED") this.timeline?.add(change);
+      else this.timeline = new Timeline(change);
+      for (const listener of this.onFrame) listener(frame);
+      if (document.hidden || this.stop.aborted || everyFor(mirror.settings) !== this.#every) break;
+    }
+  }
+
+  #setProblem({ code, rawMessage }: ConnectError): void {
+    if (code === Code.NotFound)
+      this.problem = "There is no such world. It will be shown if it appears.";
+    else if (code === Code.PermissionDenied || code === Code.InvalidArgument)
+      this.problem = rawMessage;
+    else this.problem = "Reconnecting…";
+  }
+}

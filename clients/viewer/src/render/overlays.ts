@@ -1,0 +1,151 @@
+import type { Contact, Joint, Pose } from "physd";
+import * as THREE from "three";
+import type { BodyMeshes } from "./bodies";
+import type { Stage } from "./stage";
+
+const MARKER_METRES = 0.25;
+// A marker takes no more than this share of the view's radius.
+const MARKER_SHARE = 0.06;
+// The twelve edges of a box, by its corners. Bits 0, 1 and 2 of a corner pick x, y and z.
+const EDGES = [0, 1, 2, 3, 4, 5, 6, 7, 0, 2, 1, 3, 4, 6, 5, 7, 0, 4, 1, 5, 2, 6, 3, 7];
+
+export interface Wanted {
+  contacts: readonly Contact[];
+  bounds: boolean;
+  joints: boolean;
+  selected: number | undefined;
+}
+
+/** Lines or dots of one colour, which are given anew for each picture. */
+class Marks {
+  readonly object: THREE.LineSegments | THREE.Points;
+  #packed = new Float32Array(0);
+  #count = 0;
+
+  constructor(kind: "lines" | "dots", color: string, opacity = 1) {
+    const geometry = new THREE.BufferGeometry();
+    const style = { color, opacity, transparent: true, depthTest: false };
+    this.object =
+      kind === "lines"
+        ? new THREE.LineSegments(geometry, new THREE.LineBasicMaterial(style))
+        : new THREE.Points(
+            geometry,
+            new THREE.PointsMaterial({ ...style, size: 5, sizeAttenuation: false }),
+          );
+    this.object.frustumCulled = false;
+    this.object.renderOrder = 1;
+  }
+
+  add(...points: THREE.Vector3[]): void {
+    for (const { x, y, z } of points) this.#push(x, y, z);
+  }
+
+  addBox({ min, max }: THREE.Box3): void {
+    for (const corner of EDGES) {
+      this.#push(
+        (corner & 1 ? max : min).x,
+        (corner & 2 ? max : min).y,
+        (corner & 4 ? max : min).z,
+      );
+    }
+  }
+
+  finish(): void {
+    this.object.visible = this.#count > 0;
+    this.object.geometry.setDrawRange(0, this.#count);
+    if (this.#count > 0) this.object.geometry.getAttribute("position").needsUpdate = true;
+    this.#count = 0;
+  }
+
+  #push(x: number, y: number, z: number): void {
+    const at = 3 * this.#count++;
+    if (at === this.#packed.length) this.#grow();
+    this.#packed[at] = x;
+    this.#packed[at + 1] = y;
+    this.#packed[at + 2] = z;
+  }
+
+  #grow(): void {
+    const larger = new Float32Array(2 * this.#packed.length + 300);
+    larger.set(this.#packed);
+    this.#packed = larger;
+    this.object.geometry.dispose();
+    const positions = new THREE.BufferAttribute(larger, 3);
+    this.object.geometry = new THREE.BufferGeometry().setAttribute("position", positions);
+  }
+}
+
+/** Contacts, bounds, joints and the selection, drawn over the bodies. */
+export class Overlays {
+  readonly #marks = {
+    bounds: new Marks("lines", "#8fe3ff", 0.4),
+    selection: new Marks("lines", "#ffffff", 0.7),
+    normals: new Marks("lines", "#ff5470"),
+    contacts: new Marks("dots", "#ff5470"),
+    links: new Marks("lines", "#fff07a"),
+    anchors: new Marks("dots", "#fff07a"),
+    axes: new Marks("lines", "#6dffb0"),
+  };
+
+  constructor(private readonly stage: Stage) {
+    for (const { object } of Object.values(this.#marks)) stage.scene.add(object);
+    this.finish();
+  }
+
+  draw(meshes: BodyMeshes, wanted: Wanted): void {
+    const size = Math.min(MARKER_METRES * meshes.look.lengthUnit, MARKER_SHARE * this.stage.radius);
+    const { bodies, joints } = meshes.replica;
+    for (const id of wanted.bounds ? bodies.keys() : []) {
+      for (const box of meshes.boundsOf(id)) this.#marks.bounds.addBox(box);
+    }
+    for (const box of meshes.boundsOf(wanted.selected ?? 0)) this.#marks.selection.addBox(box);
+    for (const contact of wanted.contacts) this.#addContact(contact, size);
+    for (const joint of wanted.joints ? joints.values() : []) this.#addJoint(joint, meshes, size);
+    this.finish();
+  }
+
+  /** Shows what was added since the last time, and nothing else. */
+  finish(): void {
+    for (const marks of Object.values(this.#marks)) marks.finish();
+  }
+
+  #addContact({ point, normal, sensor }: Contact, size: number): void {
+    if (!point || !normal || sensor) return;
+    const start = new THREE.Vector3().subVectors(point, this.stage.origin);
+    this.#marks.contacts.add(start);
+    this.#marks.normals.add(
+      start,
+      new THREE.Vector3().copy(normal).multiplyScalar(size).add(start),
+    );
+  }
+
+  #addJoint(joint: Joint, meshes: BodyMeshes, size: number): void {
+    const a = this.#addAnchor(meshes, joint.bodyA, joint.frameA);
+    const b = this.#addAnchor(meshes, joint.bodyB, joint.frameB);
+    this.#marks.links.add(a.point, b.point);
+    if (!joint.revolute && !joint.prismatic) return;
+    const axis = new THREE.Vector3(joint.prismatic ? size : 0, 0, joint.revolute ? size : 0);
+    axis.applyQuaternion(a.rotation);
+    this.#marks.axes.add(a.point.clone().sub(axis), a.point.clone().add(axis));
+  }
+
+  #addAnchor(
+    meshes: BodyMeshes,
+    bodyId = 0,
+    frame: Pose = {},
+  ): { point: THREE.Vector3; rotation: THREE.Quaternion } {
+    const body = meshes.replica.bodies.get(bodyId);
+    const point = new THREE.Vector3(frame.position?.x, frame.position?.y, frame.position?.z);
+    const { x, y, z, w } = frame.rotation ?? {};
+    const rotation = new THREE.Quaternion(x, y, z, w);
+    if (body) {
+      point.applyQuaternion(body.drawnRotation).add(body.drawnPosition);
+      rotation.premultiply(body.drawnRotation);
+    }
+    point.sub(this.stage.origin);
+    this.#marks.anchors.add(point);
+    if (body && !body.isStatic)
+      this.#marks.links.add(body.drawnPosition.clone().sub(this.stage.origin), point);
+    return { point, rotation };
+  }
+}
