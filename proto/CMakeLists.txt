@@ -1,5 +1,5 @@
-set(topics body character collider command event frame geometry joint query
-  scene settings shape snapshot stream world)
+set(topics body character collider command daemon event frame geometry
+  joint query scene settings shape snapshot stream world)
 list(TRANSFORM topics PREPEND physd/v1/ OUTPUT_VARIABLE stems)
 set(service physd/v1/world_service)
 list(APPEND stems ${service})

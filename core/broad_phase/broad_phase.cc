@@ -201,16 +201,30 @@ void BroadPhase::Search(const State& state, uint32_t index,
   tree(BodyType::kStatic).ForEachOverlap(collider.bounds, visit);
 }
 
-void BroadPhase::FindPairs(State& state, Team& team) {
-  if (moved_.empty()) return;
-  if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
-  RebuildWornTrees(state);
+// A worker gives up only if the total is too large, so the outcome does not
+// depend on their number.
+bool BroadPhase::SearchAll(const State& state, size_t room, Team& team) {
   team.ForEach(moved_.size(), 16, [&](size_t begin, size_t end, int worker) {
-    for (size_t i = begin; i < end; ++i) {
+    std::vector<uint64_t>& pairs = workers_[worker].pairs;
+    for (size_t i = begin; i < end && pairs.size() <= room; ++i) {
       if (state.colliders[moved_[i]].shape != nullptr)
-        Search(state, moved_[i], workers_[worker].pairs);
+        Search(state, moved_[i], pairs);
     }
   });
+  size_t found = 0;
+  workers_.ForEach([&](Worker& worker) { found += worker.pairs.size(); });
+  if (found <= room) return true;
+  workers_.ForEach(
+      [](Worker& worker) { worker.pairs = std::vector<uint64_t>(); });
+  return false;
+}
+
+bool BroadPhase::FindPairs(State& state, size_t most_pairs, Team& team) {
+  if (moved_.empty()) return true;
+  if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
+  RebuildWornTrees(state);
+  const size_t held = std::min(state.paired_colliders.size(), most_pairs);
+  if (!SearchAll(state, most_pairs - held, team)) return false;
   team.ForEach(
       moved_.size(), 128, [&](size_t begin, size_t end, int /*worker*/) {
         for (size_t i = begin; i < end; ++i)
@@ -228,6 +242,7 @@ void BroadPhase::FindPairs(State& state, Team& team) {
         state.paired_colliders.prefetch(key);
       },
       [&](uint64_t key) { CreateContact(state, key >> 32, key & UINT32_MAX); });
+  return true;
 }
 
 }  // namespace physd::internal

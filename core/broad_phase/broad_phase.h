@@ -30,8 +30,9 @@ class BroadPhase {
   void ApplyMoves(State& state);
 
   void Fit(const Team& team) { workers_.Fit(team); }
-  // Creates the contacts of the colliders that moved.
-  void FindPairs(State& state, Team& team);
+  // Creates the contacts of the colliders that moved. If there would then be
+  // more than `most_pairs`, it creates none and returns false.
+  bool FindPairs(State& state, size_t most_pairs, Team& team);
   // False if the two cannot come within a margin of each other in the next
   // step.
   bool MayTouch(uint32_t first, uint32_t second) const {
@@ -85,6 +86,8 @@ class BroadPhase {
   void RebuildWornTrees(const State& state);
   void Search(const State& state, uint32_t index,
               std::vector<uint64_t>& pairs) const;
+
+  bool SearchAll(const State& state, size_t room, Team& team);
 
   std::array<BoundsTree, 3> trees_;
   // By collider.

@@ -55,11 +55,11 @@ void Kick(Simulation& simulation, uint32_t index, Vec3 kick) {
   state.changed_characters.push_back(body.id);
 }
 
-void Disable(Simulation& simulation, uint32_t index, const Deed& deed) {
+void Disable(Simulation& simulation, uint32_t index, const Event& event) {
   BodyProperties properties = *simulation.state.body_details[index].properties;
   if (std::exchange(properties.disabled, true)) return;
   ChangeProperties(simulation, index, properties);
-  simulation.state.events.emplace_back(BodyDisabled{deed.body, deed.cause});
+  simulation.state.events.push_back(event);
 }
 
 void Remove(Simulation& simulation, uint32_t index, const Deed& deed) {
@@ -98,9 +98,16 @@ void React(Simulation& simulation, size_t first_event) {
     if (deed.effect == ReactionEffect::kNone)
       Kick(simulation, index, deed.kick);
     if (deed.effect == ReactionEffect::kDisable)
-      Disable(simulation, index, deed);
+      Disable(simulation, index, BodyDisabled{deed.body, deed.cause});
     if (deed.effect == ReactionEffect::kRemove) Remove(simulation, index, deed);
   }
+}
+
+// A sweep may have brought it back.
+void Lose(Simulation& simulation, uint32_t index, bool non_finite) {
+  const Body& body = simulation.state.bodies[index];
+  if (non_finite || !InBounds(simulation.state.settings, body))
+    Disable(simulation, index, BodyLost{body.id, non_finite});
 }
 
 }  // namespace physd::internal

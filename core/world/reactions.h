@@ -11,6 +11,9 @@ namespace physd::internal {
 // from `first_event` on. All are decided before any is done.
 void React(Simulation& simulation, size_t first_event);
 
+// Takes a body that write-back has listed out of play.
+void Lose(Simulation& simulation, uint32_t index, bool non_finite);
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_WORLD_REACTIONS_H_

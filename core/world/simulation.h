@@ -69,7 +69,8 @@ struct Simulation : Memory {
   std::vector<Event> delivered_events;
 };
 
-void Step(Simulation& simulation, Executor* executor);
+// See World::TryStep.
+bool Step(Simulation& simulation, size_t most_pairs, Executor* executor);
 
 }  // namespace physd::internal
 

@@ -48,11 +48,14 @@ void SteerKinematicBodies(Simulation& simulation) {
   MoveCharacters(simulation);
 }
 
-void FindPairs(Simulation& simulation, Workshop& workshop) {
+bool FindPairs(Simulation& simulation, size_t most_pairs, Workshop& workshop) {
   simulation.broad_phase.Fit(workshop.team);
   simulation.broad_phase.ApplyMoves(simulation.state);
-  simulation.broad_phase.FindPairs(simulation.state, workshop.team);
+  if (!simulation.broad_phase.FindPairs(simulation.state, most_pairs,
+                                        workshop.team))
+    return false;
   workshop.regions.Update(simulation.state, workshop.team.size());
+  return true;
 }
 
 void SweepFastBodies(Simulation& simulation, Workshop& workshop) {
@@ -64,13 +67,15 @@ void SweepFastBodies(Simulation& simulation, Workshop& workshop) {
   }
 }
 
-// Sensors and impacts need the pairs where the bodies are now.
-void FollowBodies(Simulation& simulation, Workshop& workshop) {
+// Sensors and impacts need the pairs where the bodies are now. If they are
+// too many, the next step will say so.
+void FollowBodies(Simulation& simulation, size_t most_pairs,
+                  Workshop& workshop) {
   State& state = simulation.state;
   simulation.broad_phase.ApplyMoves(state);
   if (state.sensor_count > 0 || state.settings.collision_only ||
       !workshop.impacts.empty()) {
-    simulation.broad_phase.FindPairs(state, workshop.team);
+    simulation.broad_phase.FindPairs(state, most_pairs, workshop.team);
   }
 }
 
@@ -115,18 +120,23 @@ void Rest(Simulation& simulation, Workshop& workshop) {
   CountDownTargets(state);
 }
 
-void Conclude(Simulation& simulation, size_t first_event) {
+void Conclude(Simulation& simulation, const Workshop& workshop,
+              size_t first_event) {
   History& history = simulation.history;
   history.set_within_step(true);
   history.NoteEnds(simulation.state, simulation.broad_phase.origin());
   history.Trim(simulation.state);
+  for (const uint32_t body : workshop.write_back.strayed())
+    Lose(simulation, body, false);
+  for (const uint32_t body : workshop.write_back.non_finite())
+    Lose(simulation, body, true);
   React(simulation, first_event);
   history.set_within_step(false);
 }
 
 }  // namespace
 
-void Step(Simulation& simulation, Executor* executor) {
+bool Step(Simulation& simulation, size_t most_pairs, Executor* executor) {
   State& state = simulation.state;
   StepProfile& profile = simulation.profile;
 
@@ -138,7 +148,11 @@ void Step(Simulation& simulation, Executor* executor) {
   Team& team = workshop.team;
   team.Gather(IsSmall(simulation) ? nullptr : executor);
 
-  FindPairs(simulation, workshop);
+  if (!FindPairs(simulation, most_pairs, workshop)) {
+    team.Dismiss();
+    --state.tick;
+    return false;
+  }
 
   profile.broad_phase_seconds = stopwatch.Lap();
   workshop.contact_updater.Run(state, simulation.broad_phase, team);
@@ -157,7 +171,7 @@ void Step(Simulation& simulation, Executor* executor) {
   profile.write_back_seconds += stopwatch.Lap();
   SweepFastBodies(simulation, workshop);
   profile.sweep_seconds = stopwatch.Lap();
-  FollowBodies(simulation, workshop);
+  FollowBodies(simulation, most_pairs, workshop);
   profile.broad_phase_seconds += stopwatch.Lap();
   ReportEvents(simulation, workshop, findings);
   team.Dismiss();
@@ -165,8 +179,9 @@ void Step(Simulation& simulation, Executor* executor) {
   Rest(simulation, workshop);
   profile.sleep_seconds = stopwatch.Lap();
 
-  Conclude(simulation, first_event);
+  Conclude(simulation, workshop, first_event);
   profile.event_seconds += stopwatch.Lap();
+  return true;
 }
 
 }  // namespace physd::internal

@@ -106,7 +106,17 @@ absl::Status Validate(const WorldSettings& settings) {
              kLargestCoordinate)
       .Range("sleep_speed", settings.sleep_speed, 0, kLargestSpeed)
       .Range("sleep_seconds", settings.sleep_seconds, 0, 3600)
-      .Range("history_seconds", settings.history_seconds, 0, 10);
+      .Range("history_seconds", settings.history_seconds, 0, 10)
+      .Range("bounds_min", settings.bounds_min, -kLargestCoordinate,
+             kLargestCoordinate)
+      .Range("bounds_max", settings.bounds_max, -kLargestCoordinate,
+             kLargestCoordinate)
+      .Require("bounds_max",
+               settings.bounds_max.x > settings.bounds_min.x &&
+                   settings.bounds_max.y > settings.bounds_min.y &&
+                   (settings.planar ||
+                    settings.bounds_max.z > settings.bounds_min.z),
+               "must be above bounds_min in each coordinate");
   for (size_t i = 0; i < iterations.size() && checks.status().ok(); ++i) {
     checks.Range("velocity_iterations[" + std::to_string(i) + "]",
                  iterations[i], 1, 64);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "core/islands/waking.h"
 #include "core/joints/joint_graph.h"
 #include "core/math/field_checks.h"
@@ -99,10 +100,17 @@ World& World::operator=(World&&) noexcept = default;
 World::~World() = default;
 
 std::span<const Event> World::Step(Executor* executor) {
+  return *TryStep(SIZE_MAX, executor);
+}
+
+absl::StatusOr<std::span<const Event>> World::TryStep(size_t most_pairs,
+                                                      Executor* executor) {
   const auto& unweighed = simulation_->unweighed_bodies;
   while (!unweighed.empty()) WeighIfDue(*simulation_, *unweighed.begin());
-  internal::Step(*simulation_, executor);
-  return DeliverEvents(*simulation_, tick());
+  if (internal::Step(*simulation_, most_pairs, executor))
+    return DeliverEvents(*simulation_, tick());
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "over ", most_pairs, " pairs of colliders are near each other"));
 }
 
 // One burst overlaps the waits that a step would meet one at a time.

@@ -22,8 +22,11 @@ Vec3 Tamed(Vec3 velocity) {
              : Vec3(0);
 }
 
-void Move(Body& body, const Delta& delta, const Velocity& velocity) {
-  if (std::isfinite(LengthSquared(delta.shift) + delta.turn.w())) {
+// Returns whether all was finite. What was not is left out.
+bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
+  const bool finite =
+      std::isfinite(LengthSquared(delta.shift) + delta.turn.w());
+  if (finite) {
     body.center = clamp(body.center + DVec3(delta.shift),
                         -2 * kLargestCoordinate, 2 * kLargestCoordinate);
     if (delta.turn != kNoRotation)
@@ -31,6 +34,8 @@ void Move(Body& body, const Delta& delta, const Velocity& velocity) {
   }
   body.linear = Tamed(velocity.linear);
   body.angular = Tamed(velocity.angular);
+  return finite &&
+         std::isfinite(dot(velocity.linear + velocity.angular, Vec3(1)));
 }
 
 // However weak the force, a body that nothing holds will not stay slow.
@@ -70,7 +75,11 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
   if (sweep) lists.to_sweep.push_back(index);
   if (GathersSpeed(state.tuning.step_seconds, body, bodies.velocities[slot]))
     body.still_seconds = -state.tuning.step_seconds;
-  Move(body, delta, bodies.velocities[slot]);
+  if (!Move(body, delta, bodies.velocities[slot])) {
+    lists.non_finite.push_back(index);
+  } else if (!InBounds(state.settings, body)) {
+    lists.strayed.push_back(index);
+  }
   body.last_step = state.tick;
   if (body.sleep_speed > 0) {
     WatchStillness(state.tuning.step_seconds, delta, body);
@@ -101,6 +110,10 @@ void WriteBack::Run(State& state, const SolverBodies& bodies,
   halted_.clear();
   workers_.Merge(&Worker::to_sweep, to_sweep_);
   workers_.Merge(&Worker::halted, halted_);
+  strayed_.clear();
+  non_finite_.clear();
+  workers_.Merge(&Worker::strayed, strayed_);
+  workers_.Merge(&Worker::non_finite, non_finite_);
   any_ready_to_sleep_ = false;
   workers_.ForEach([&](Worker& worker) {
     any_ready_to_sleep_ |= std::exchange(worker.any_ready_to_sleep, false);

@@ -4,6 +4,7 @@
 #define PHYSD_CORE_WORLD_WRITE_BACK_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/broad_phase/broad_phase.h"
@@ -22,12 +23,17 @@ class WriteBack {
   const std::vector<uint32_t>& to_sweep() const { return to_sweep_; }
   // Kinematic bodies with no velocity.
   const std::vector<uint32_t>& halted() const { return halted_; }
+  // Those that are out of bounds, and those whose motion was not finite.
+  std::span<const uint32_t> strayed() const { return strayed_; }
+  std::span<const uint32_t> non_finite() const { return non_finite_; }
   bool any_ready_to_sleep() const { return any_ready_to_sleep_; }
 
  private:
   struct Worker {
     std::vector<uint32_t> to_sweep;
     std::vector<uint32_t> halted;
+    std::vector<uint32_t> strayed;
+    std::vector<uint32_t> non_finite;
     bool any_ready_to_sleep = false;
   };
 
@@ -37,8 +43,18 @@ class WriteBack {
   PerWorker<Worker> workers_;
   std::vector<uint32_t> to_sweep_;
   std::vector<uint32_t> halted_;
+  std::vector<uint32_t> strayed_;
+  std::vector<uint32_t> non_finite_;
   bool any_ready_to_sleep_ = false;
 };
+
+inline bool InBounds(const WorldSettings& settings, const Body& body) {
+  const Vector3& low = settings.bounds_min;
+  const Vector3& high = settings.bounds_max;
+  const DVec3& at = body.center;
+  return at.x >= low.x && at.x <= high.x && at.y >= low.y && at.y <= high.y &&
+         (settings.planar || (at.z >= low.z && at.z <= high.z));
+}
 
 }  // namespace physd::internal
 

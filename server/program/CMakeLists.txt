@@ -1,12 +1,17 @@
+find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 
 add_executable(physd
   flags.cc
   json_reporter.cc
+  logs.cc
+  machine.cc
   main.cc
   serve.cc
+  serve_options.cc
   simulate.cc
   text_reporter.cc)
-target_link_libraries(physd PRIVATE physd_rpc absl::cleanup absl::str_format spdlog::spdlog)
-target_compile_definitions(physd PRIVATE PHYSD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(physd
+  PRIVATE physd_rpc physd_http_server absl::cleanup absl::str_format gRPC::gpr
+          nlohmann_json::nlohmann_json spdlog::spdlog)
 physd_build_as_unit(physd)

@@ -23,7 +23,7 @@ struct Flag {
   const char* name;
   // As help shows it. Empty for a switch.
   const char* placeholder;
-  const char* help;
+  std::string help;
   std::variant<bool*, std::string*, CountFlag> target;
 };
 
@@ -35,13 +35,18 @@ struct Usage {
   std::vector<Flag> flags;
 };
 
-// `arguments` starts with the command. Fills in the flags' targets and
-// `operand`, or prints help or an error and returns the status to exit with.
+// `arguments` starts with the command. Fills in `operand` and the flags'
+// targets, first from PHYSD_* variables, or prints help or an error and returns
+// the status to exit with.
 std::optional<int> ParseFlags(const Usage& usage, std::span<char*> arguments,
                               std::string* operand = nullptr);
 
-// `--threads`, which starts as the number of processors.
+// `--threads`, which starts as the number of processors that it may use.
 Flag ThreadsFlag(int64_t& threads);
+// The help shows the value that `limit` has now as the default.
+Flag LimitFlag(const char* name, const char* what, int64_t& limit,
+               int64_t most = INT32_MAX);
+Flag ContactsFlag(int64_t& contacts);
 
 }  // namespace physd::program
 

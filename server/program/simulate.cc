@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
+#include "server/program/machine.h"
 #include "server/program/reporter.h"
 #include "server/scene/describe.h"
 #include "server/scene/scene_file.h"
@@ -29,6 +30,7 @@ struct SimulateOptions {
   // Zero is only after the last tick.
   int64_t every = 0;
   int64_t threads = 0;
+  int64_t contacts = scene::Limits().contacts;
   std::string snapshot_out;
   bool json = false;
   bool profile = false;
@@ -65,20 +67,23 @@ absl::StatusOr<scene::Restored> LoadSimulation(const SimulateOptions& options,
                                                WarningPrinter& warnings) {
   absl::StatusOr<std::string> content = scene::ReadWholeFile(options.file);
   if (!content.ok()) return content.status();
+  scene::Context context = {.limits = scene::Limits::Widest()};
+  context.limits.contacts = options.contacts;
+  context.limits.decoded_mib = UsableMemoryBytes() >> 21;
+  context.limits.nesting = scene::Limits().nesting;
   v1::CreateWorldResponse loaded;
   const absl::Cleanup print_warnings = [&] {
     warnings.Print(loaded.warnings());
   };
   if (scene::IsSnapshot(*content))
-    return scene::ReadSnapshot(*content, loaded,
-                               std::make_shared<scene::ShapeStore>());
+    return scene::ReadSnapshot(*content, loaded, context);
 
-  const absl::StatusOr<gltf::Imported> imported =
-      scene::ParseSceneFile(options.file, *std::exchange(content, ""),
-                            {.meshes_as_static = options.meshes_as_static});
+  const absl::StatusOr<gltf::Imported> imported = scene::ParseSceneFile(
+      options.file, *std::exchange(content, ""),
+      {.meshes_as_static = options.meshes_as_static}, context);
   if (!imported.ok()) return imported.status();
   warnings.Print(imported->warnings);
-  auto simulation = scene::Simulation::Load(imported->scene, loaded);
+  auto simulation = scene::Simulation::Load(imported->scene, loaded, context);
   if (!simulation.ok()) return simulation.status();
   return scene::Restored{*std::move(simulation)};
 }
@@ -130,7 +135,11 @@ int StepAndReport(const scene::Restored& start, const SimulateOptions& options,
                            : std::min<uint64_t>(tick + options.every, end);
     reporter.Begin(report_tick);
     for (; tick < report_tick; ++tick) {
-      simulation.Step(pool.get());
+      if (const auto stepped = simulation.Step(pool.get()); !stepped.ok()) {
+        absl::FPrintF(stderr, "physd: %s: tick %d: %s\n", options.file,
+                      tick + 1, stepped.status().message());
+        return kFailure;
+      }
       simulation.model().TakeChanges();
     }
     // A recording may end with edits that no step has seen.
@@ -187,6 +196,7 @@ int Simulate(std::span<char*> arguments) {
        {"every", "K", "report after every K-th tick, not just the last",
         CountFlag{&options.every, 0, kMostTicks}},
        ThreadsFlag(options.threads),
+       ContactsFlag(options.contacts),
        {"snapshot-out", "FILE", "write a snapshot at the end",
         &options.snapshot_out},
        {"json", "", "print each report as one line of protobuf JSON",

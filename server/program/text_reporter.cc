@@ -46,6 +46,8 @@ std::string EventText(const v1::Event& event) {
                              event.body_disabled().body());
     case v1::Event::kBodyRemoved:
       return absl::StrFormat("body %d is removed", event.body_removed().body());
+    case v1::Event::kBodyLost:
+      return absl::StrFormat("body %d is lost", event.body_lost().body());
     case v1::Event::KIND_NOT_SET:
       break;
   }

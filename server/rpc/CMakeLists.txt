@@ -12,7 +12,7 @@ target_include_directories(physd_health SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR
 target_link_libraries(physd_health PUBLIC protobuf::libprotobuf)
 target_compile_options(physd_health PRIVATE -w -O0)
 
-add_library(physd_rpc STATIC nudger.cc server.cc streams.cc)
+add_library(physd_rpc STATIC gate.cc nudger.cc server.cc service.cc streams.cc)
 target_link_libraries(physd_rpc
   PUBLIC physd_runtime
   PRIVATE physd_grpc physd_health gRPC::grpc++_reflection)

@@ -2,10 +2,15 @@
 #define PHYSD_SERVER_RPC_SERVER_H_
 
 #include <memory>
-#include <string>
 
 #include "absl/status/statusor.h"
+#include "server/access/endpoint.h"
+#include "server/access/tls.h"
+#include "server/access/tokens.h"
 
+namespace grpc {
+class Channel;
+}  // namespace grpc
 namespace physd::runtime {
 class Host;
 }  // namespace physd::runtime
@@ -15,16 +20,18 @@ namespace physd::rpc {
 // Serves a host over gRPC, with health checks and reflection.
 class Server {
  public:
-  // `address` is HOST:PORT, where port 0 picks a free one.
   static absl::StatusOr<std::unique_ptr<Server>> Start(
-      runtime::Host& host, const std::string& address);
+      runtime::Host& host, const access::Tokens& tokens,
+      const access::Endpoint& endpoint, const access::Tls& tls = {});
 
   // Closes the host, and waits for calls to end. A stream whose reader does not
   // take its last message within a second is cut off.
   virtual ~Server() = default;
 
   // With the port that was picked.
-  virtual const std::string& address() const = 0;
+  virtual const access::Endpoint& endpoint() const = 0;
+  // It needs a token as any other does, but no certificate.
+  virtual std::shared_ptr<grpc::Channel> InProcessChannel() = 0;
 };
 
 }  // namespace physd::rpc

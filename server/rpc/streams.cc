@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "google/protobuf/io/coded_stream.h"
-#include "grpcpp/impl/codegen/proto_utils.h"
 
 namespace physd::rpc {
 
@@ -55,17 +55,13 @@ std::string ExchangeHeader(const Packet& packet) {
          inner;
 }
 
-template <typename Message>
-absl::Status Parse(grpc::ByteBuffer& bytes, Message& message) {
-  return grpc::SerializationTraits<Message>::Deserialize(&bytes, &message).ok()
-             ? absl::OkStatus()
-             : absl::InvalidArgumentError("the request cannot be parsed");
-}
-
 // gRPC calls no reaction until the reactor has been returned to it.
 template <typename Reactor, std::string (*kHeaderOf)(const Packet&)>
 class FeedStream : public Reactor, public runtime::FeedWriter {
  public:
+  FeedStream(const Gate& gate, const char* method)
+      : gate(gate), method_(method) {}
+
   void Write(const runtime::Packets& packets) override {
     std::vector<grpc::Slice> slices;
     slices.reserve(2 * packets.size());
@@ -83,7 +79,7 @@ class FeedStream : public Reactor, public runtime::FeedWriter {
   }
 
   void Finish(const absl::Status& status) override {
-    Reactor::Finish(ToGrpc(status));
+    Reactor::Finish(gate.Conclude(method_, status));
   }
 
   void OnWriteDone(bool ok) override {
@@ -96,21 +92,38 @@ class FeedStream : public Reactor, public runtime::FeedWriter {
   }
   void OnDone() override { delete this; }
 
+  const Gate& gate;
   std::shared_ptr<runtime::Feed> feed;
 
  private:
+  const char* method_;
   grpc::ByteBuffer message_;
   runtime::Packets packets_;
 };
 
 template <typename Request>
-grpc::ServerWriteReactor<grpc::ByteBuffer>* StartFeed(runtime::Host& host,
-                                                      grpc::ByteBuffer bytes) {
-  auto* stream =
-      new FeedStream<grpc::ServerWriteReactor<grpc::ByteBuffer>, WatchHeader>;
-  Request request;
-  const absl::Status parsed = Parse(bytes, request);
-  const auto feed = parsed.ok() ? host.Stream(request, *stream) : parsed;
+absl::StatusOr<std::shared_ptr<runtime::Feed>> OpenFeed(
+    const Gate& gate, const grpc::CallbackServerContext& context,
+    const grpc::ByteBuffer& bytes, runtime::FeedWriter& writer) {
+  // It is parsed on gRPC's thread. The largest that can be valid is smaller.
+  constexpr size_t kLargestRequestMib = 4;
+  const absl::StatusOr<const access::Grant*> grant = gate.Authenticate(context);
+  if (!grant.ok()) return grant.status();
+  if (bytes.Length() > kLargestRequestMib << 20)
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "a stream's request may take at most ", kLargestRequestMib, " MiB"));
+  const auto request = gate.Parse<Request>(bytes);
+  if (!request.ok()) return request.status();
+  PHYSD_RETURN_IF_ERROR(access::Authorize(**grant, **request));
+  return gate.host().Stream(**request, writer);
+}
+
+template <typename Request>
+WriteReactor* StartFeed(const Gate& gate, const char* method,
+                        const grpc::CallbackServerContext& context,
+                        const grpc::ByteBuffer& bytes) {
+  auto* stream = new FeedStream<WriteReactor, WatchHeader>(gate, method);
+  const auto feed = OpenFeed<Request>(gate, context, bytes, *stream);
   if (feed.ok()) {
     stream->feed = *feed;
   } else {
@@ -119,27 +132,35 @@ grpc::ServerWriteReactor<grpc::ByteBuffer>* StartFeed(runtime::Host& host,
   return stream;
 }
 
-class ExchangeStream final
-    : public FeedStream<
-          grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
-          ExchangeHeader> {
+class ExchangeStream final : public FeedStream<TwoWayReactor, ExchangeHeader> {
  public:
-  explicit ExchangeStream(runtime::Host& host) {
-    StartRead(&input_);
-    exchange_ = host.StartExchange(*this, [this] { StartRead(&input_); });
+  ExchangeStream(const Gate& gate, const grpc::CallbackServerContext& context)
+      : FeedStream(gate, "Exchange") {
+    const absl::StatusOr<const access::Grant*> grant =
+        gate.Authenticate(context);
+    const auto exchange =
+        grant.ok() ? gate.host().StartExchange(**grant, *this,
+                                               [this] { StartRead(&input_); })
+                   : grant.status();
+    if (!exchange.ok()) {
+      FeedStream::Finish(exchange.status());
+      return;
+    }
+    exchange_ = *exchange;
     feed = exchange_->feed().shared_from_this();
-    host.EndAtClose(feed);
+    StartRead(&input_);
+    gate.host().EndAtClose(feed);
   }
 
+  // The stream may have gone by the time that a large request is parsed.
   void OnReadDone(bool ok) override {
     if (!ok) return exchange_->EndInputs();
-    // A batch is hundreds of small messages.
-    const auto arena = std::make_shared<google::protobuf::Arena>();
-    auto* request = google::protobuf::Arena::CreateMessage<v1::ExchangeRequest>(
-        arena.get());
-    const size_t bytes = input_.Length();
-    const absl::Status parsed = Parse(input_, *request);
-    parsed.ok() ? exchange_->Take({arena, request}, bytes) : feed->End(parsed);
+    gate.WhenParsable(
+        input_, [&gate = gate, exchange = exchange_, bytes = input_] {
+          const auto request = gate.Parse<v1::ExchangeRequest>(bytes);
+          request.ok() ? exchange->Take(*request, bytes.Length())
+                       : exchange->feed().End(request.status());
+        });
   }
 
   void Finish(const absl::Status& status) override {
@@ -154,27 +175,23 @@ class ExchangeStream final
 
 }  // namespace
 
-// The two libraries number their codes alike.
-grpc::Status ToGrpc(const absl::Status& status) {
-  // The message travels in a header, and clients take only 8 KiB of those.
-  constexpr size_t kLongestMessage = 2000;
-  return {static_cast<grpc::StatusCode>(status.code()),
-          std::string(status.message().substr(0, kLongestMessage))};
+WriteReactor* StartWatch(const Gate& gate,
+                         const grpc::CallbackServerContext& context,
+                         const grpc::ByteBuffer& request) {
+  return StartFeed<v1::WatchWorldsRequest>(gate, "WatchWorlds", context,
+                                           request);
 }
 
-grpc::ServerWriteReactor<grpc::ByteBuffer>* StartWatch(
-    runtime::Host& host, const grpc::ByteBuffer& request) {
-  return StartFeed<v1::WatchWorldsRequest>(host, request);
+WriteReactor* StartRecording(const Gate& gate,
+                             const grpc::CallbackServerContext& context,
+                             const grpc::ByteBuffer& request) {
+  return StartFeed<v1::RecordWorldRequest>(gate, "RecordWorld", context,
+                                           request);
 }
 
-grpc::ServerWriteReactor<grpc::ByteBuffer>* StartRecording(
-    runtime::Host& host, const grpc::ByteBuffer& request) {
-  return StartFeed<v1::RecordWorldRequest>(host, request);
-}
-
-grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* StartExchange(
-    runtime::Host& host) {
-  return new ExchangeStream(host);
+TwoWayReactor* StartExchange(const Gate& gate,
+                             const grpc::CallbackServerContext& context) {
+  return new ExchangeStream(gate, context);
 }
 
 }  // namespace physd::rpc

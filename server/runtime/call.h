@@ -3,16 +3,21 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 
 namespace physd::runtime {
 
+using Done = std::function<void(const absl::Status&)>;
+
 // A client's call. Its request and response live until it is finished, which
 // happens exactly once, on any thread.
 struct Call {
   std::function<bool()> cancelled;
-  std::function<void(const absl::Status&)> finish;
+  Done finish;
+  // Of the worlds that the caller may see.
+  std::string_view prefix;
 };
 
 // Takes a line for the operator. Thread-safe.

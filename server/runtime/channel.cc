@@ -169,6 +169,8 @@ void Channel::SendOwed(Subscriber& subscriber, WholeFrames& whole_frames) {
   Feed& feed = subscriber.seat->feed();
   if (reason == v1::WHOLE_REASON_UNSPECIFIED)
     return feed.Push(EncodeChanges(*owed), Clock::now());
+  if (reason == v1::WHOLE_REASON_LAGGED || reason == v1::WHOLE_REASON_EXPIRED)
+    feed.metrics().resyncs.Increment();
   Packets& packets = whole_frames[reason];
   if (packets.empty()) packets = EncodeWholeWorld(reason);
   feed.Push(packets, Clock::now());

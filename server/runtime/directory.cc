@@ -1,5 +1,6 @@
 #include "server/runtime/directory.h"
 
+#include <future>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -14,10 +15,6 @@ namespace {
 // A larger request may take milliseconds, so it is served in the background.
 constexpr size_t kLargeRequestBytes = size_t{256} << 10;
 
-absl::Status Stopping() {
-  return absl::UnavailableError("the daemon is stopping");
-}
-
 }  // namespace
 
 Mailbox::Cost CostOf(const google::protobuf::Message& request) {
@@ -25,99 +22,33 @@ Mailbox::Cost CostOf(const google::protobuf::Message& request) {
                                                      : Mailbox::Cost::kSmall;
 }
 
-absl::Status Directory::CheckLocked(const Birth& birth) const {
-  PHYSD_RETURN_IF_ERROR(scene::AtField("name", CheckName(birth.name)));
-  if (birth.lease_seconds != 0 &&
-      !(birth.lease_seconds >= 0.1 && birth.lease_seconds <= 1e6)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("lease_seconds: must be from 0.1 to 1000000, but is ",
-                     birth.lease_seconds));
-  }
-  if (closed_) return Stopping();
-  if (!worlds_.contains(birth.name)) return absl::OkStatus();
-  return absl::AlreadyExistsError(absl::StrCat(
-      "name: there is already a world ", scene::Quote(birth.name)));
-}
-
-absl::Status Directory::Check(const Birth& birth) const {
-  const std::lock_guard lock(mutex_);
-  return CheckLocked(birth);
-}
-
-absl::Status Directory::Add(const Birth& birth,
-                            std::unique_ptr<scene::Simulation> simulation,
-                            v1::World* status) {
-  auto world = std::make_unique<LiveWorld>(
-      birth.name, Seconds(birth.lease_seconds), std::move(simulation), log_);
-  world->SetPaused(birth.paused);
-  world->Describe(status);
-  const auto mailbox = std::make_shared<Mailbox>(std::move(world), lanes_);
-  const std::lock_guard lock(mutex_);
-  PHYSD_RETURN_IF_ERROR(CheckLocked(birth));
-  worlds_.emplace(birth.name, mailbox);
-  mailbox->Start();
-  if (birth.lease_seconds > 0) WatchLease(birth.name, mailbox);
-  return absl::OkStatus();
-}
-
-void Directory::WatchLease(const std::string& name,
-                           const std::shared_ptr<Mailbox>& mailbox) {
-  const Time end = mailbox->lease_end();
-  lanes_.prompt.Run(end, end, [this, name, weak = std::weak_ptr(mailbox)] {
-    const std::shared_ptr<Mailbox> leased = weak.lock();
-    if (leased == nullptr) return;
-    if (leased->lease_end() > Clock::now()) return WatchLease(name, leased);
-    Delete({"name", name, leased->epoch()},
-           [this, name, weak](const absl::Status& status) {
-             // It was restored just now.
-             if (absl::IsAborted(status)) WatchLease(name, weak.lock());
-             if (status.ok())
-               log_(absl::StrCat("world ", name,
-                                 ": deleted, since its lease ran out"));
-           });
-  });
-}
-
-// It goes as a read, so that it cuts short a call's steps.
-void Directory::Delete(const Address& address,
-                       std::function<void(const absl::Status&)> done) {
-  std::unique_lock lock(mutex_);
-  const auto mailbox = FindLocked(address);
-  if (mailbox.ok()) worlds_.erase(address.name);
-  lock.unlock();
-  if (!mailbox.ok()) return done(mailbox.status());
-  (*mailbox)->Post({.cost = Mailbox::Cost::kGrowsWithWorld,
-                    .run = [gone = NoWorld("name", address.name),
-                            done = std::move(done)](LiveWorld& world) {
-                      world.Close(gone);
-                      done(absl::OkStatus());
-                    }});
-}
-
-absl::StatusOr<std::shared_ptr<Mailbox>> Directory::FindLocked(
-    const Address& address) const {
-  if (closed_) return Stopping();
-  const auto entry = worlds_.find(address.name);
-  if (entry == worlds_.end()) return NoWorld(address.field, address.name);
-  PHYSD_RETURN_IF_ERROR(CheckEpoch(address.epoch, entry->second->epoch()));
-  return entry->second;
-}
-
 absl::StatusOr<std::shared_ptr<Mailbox>> Directory::Find(
     const Address& address) const {
   const std::lock_guard lock(mutex_);
-  return FindLocked(address);
+  if (closed_) return Stopping();
+  if (const auto entry = worlds_.find(address.name); entry != worlds_.end()) {
+    PHYSD_RETURN_IF_ERROR(CheckEpoch(address.epoch, entry->second->epoch()));
+    return entry->second;
+  }
+  if (const auto entry = reserved_.find(address.name); entry != reserved_.end())
+    return scene::AtField(address.field, entry->second);
+  PHYSD_RETURN_IF_ERROR(
+      scene::AtField(address.field, CheckShard(address.name, services_.shard)));
+  return NoWorld(address.field, address.name);
 }
 
 absl::StatusOr<std::vector<std::shared_ptr<Mailbox>>> Directory::List(
-    std::string& first, int count) const {
+    std::string_view prefix, std::string& first, int count) const {
+  const std::string start = ShardPrefix(services_.shard).append(prefix);
   const std::lock_guard lock(mutex_);
   if (closed_) return Stopping();
   std::vector<std::shared_ptr<Mailbox>> page;
-  auto next = worlds_.lower_bound(first);
-  while (next != worlds_.end() && std::ssize(page) < count)
-    page.push_back((next++)->second);
-  first = next == worlds_.end() ? "" : next->first;
+  auto next = worlds_.lower_bound(std::max(first, start));
+  const auto more = [&] {
+    return next != worlds_.end() && next->first.starts_with(start);
+  };
+  while (more() && std::ssize(page) < count) page.push_back((next++)->second);
+  first = more() ? next->first : "";
   return page;
 }
 
@@ -127,15 +58,26 @@ void Directory::Post(const Address& address,
                      Mailbox::Job job) {
   const auto mailbox = Find(address);
   if (!mailbox.ok()) return call.finish(mailbox.status());
-  job.run = [&request, call, epoch = address.epoch,
-             run = std::move(job.run)](LiveWorld& world) {
+  const auto check = [&request, cancelled = call.cancelled,
+                      epoch = address.epoch](const LiveWorld& world) {
     absl::Status status = world.open();
-    if (call.cancelled()) status.Update(absl::CancelledError());
+    if (cancelled()) status.Update(absl::CancelledError());
     status.Update(CheckEpoch(epoch, world.epoch()));
     status.Update(scene::RefuseUnknownFields(request));
-    if (!status.ok()) return call.finish(status);
-    run(world);
+    return status;
   };
+  job.run = [check, finish = call.finish, in_order = job.is_write,
+             run = std::move(job.run)](LiveWorld& world) {
+    const absl::Status status = check(world);
+    if (status.ok()) return run(world);
+    in_order&& world.open().ok() ? world.Acknowledge(status, finish)
+                                 : finish(status);
+  };
+  if (job.attempt) {
+    job.attempt = [check, attempt = std::move(job.attempt)](LiveWorld& world) {
+      return check(world).ok() && attempt(world);
+    };
+  }
   (*mailbox)->Post(std::move(job));
 }
 
@@ -155,12 +97,25 @@ void Directory::Close() {
   const auto worlds = std::exchange(worlds_, {});
   const auto feeds = std::exchange(feeds_, {});
   lock.unlock();
-  for (const auto& entry : worlds)
-    entry.second->Post(
-        {.run = [](LiveWorld& world) { world.Close(Stopping()); }});
+  std::vector<std::future<void>> checkpoints;
+  for (const auto& [name, mailbox] : worlds) {
+    const auto closed = std::make_shared<std::promise<void>>();
+    if (mailbox->durable()) checkpoints.push_back(closed->get_future());
+    mailbox->Post({.run = [this, name, closed](LiveWorld& world) {
+      world.Close(Stopping());
+      world.Acknowledge(
+          absl::OkStatus(), [this, name, closed](const absl::Status& status) {
+            if (!status.ok())
+              services_.log(absl::StrCat(
+                  "world ", name, ": no last checkpoint: ", status.message()));
+            closed->set_value();
+          });
+    }});
+  }
   for (const auto& weak : feeds) {
     if (const std::shared_ptr<Feed> feed = weak.lock()) feed->End(Stopping());
   }
+  for (const std::future<void>& checkpoint : checkpoints) checkpoint.wait();
 }
 
 }  // namespace physd::runtime

@@ -1,6 +1,7 @@
 #ifndef PHYSD_SERVER_RUNTIME_DIRECTORY_H_
 #define PHYSD_SERVER_RUNTIME_DIRECTORY_H_
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -28,59 +29,77 @@ struct Birth {
   const std::string& name;
   bool paused = false;
   double lease_seconds = 0;
+  bool durable = false;
+  bool recover_paused = false;
+
+  template <typename Request>
+  static Birth Of(const Request& request) {
+    return {request.name(), request.paused(), request.lease_seconds(),
+            request.durable(), request.recover_paused()};
+  }
 };
 
 Mailbox::Cost CostOf(const google::protobuf::Message& request);
 
-// The daemon's worlds by name, their leases, and the threads that they share.
-// Thread-safe.
+// The daemon's worlds by name, and their leases. Thread-safe.
 class Directory {
  public:
-  Directory(int threads, WarningLog log)
-      : log_(std::move(log)), lanes_(threads) {}
+  explicit Directory(Services& services) : services_(services) {}
 
-  Lanes& lanes() { return lanes_; }
+  Services& services() { return services_; }
 
-  // To refuse quickly, before the world is built. Add checks again.
+  // Brings back the store's worlds. A damaged one is logged, and keeps its name
+  // until it is deleted. It blocks.
+  absl::Status RecoverAll();
+
+  // Why it would refuse any new world.
+  absl::Status CheckRoom() const;
+  // To refuse quickly, before the world is built. Add checks the name again.
   absl::Status Check(const Birth& birth) const;
-  absl::Status Add(const Birth& birth,
-                   std::unique_ptr<scene::Simulation> simulation,
-                   v1::World* status);
+  void Add(const Birth& birth, Contents contents, v1::World* status, Done done);
   // Calls `done` once the world has closed.
-  void Delete(const Address& address,
-              std::function<void(const absl::Status&)> done);
+  void Delete(const Address& address, Done done);
 
   absl::StatusOr<std::shared_ptr<Mailbox>> Find(const Address& address) const;
-  // Up to `count` worlds in order of name, from `first`, which becomes the name
-  // of the next or empty.
-  absl::StatusOr<std::vector<std::shared_ptr<Mailbox>>> List(std::string& first,
-                                                             int count) const;
-
+  // Up to `count` of the worlds with `prefix`, in order of name, from `first`,
+  // which becomes the name of the next or empty.
+  absl::StatusOr<std::vector<std::shared_ptr<Mailbox>>> List(
+      std::string_view prefix, std::string& first, int count) const;
   // Runs `job` if the world exists, the request has no unknown field and the
   // call still stands. Otherwise it finishes the call.
   void Post(const Address& address, const google::protobuf::Message& request,
             const Call& call, Mailbox::Job job);
 
-  // Ends every stream, and fails calls from now on, with UNAVAILABLE.
+  // Ends every stream, and fails calls from now on, with UNAVAILABLE. It waits
+  // until each durable world has stored a checkpoint.
   void Close();
+  bool serving() const { return !closed_; }
   // For a stream that has no world to end it.
   void EndAtClose(const std::shared_ptr<Feed>& feed);
 
  private:
-  // These two need the mutex.
-  absl::Status CheckLocked(const Birth& birth) const;
-  absl::StatusOr<std::shared_ptr<Mailbox>> FindLocked(
-      const Address& address) const;
+  absl::Status CheckOwnName(const std::string& name) const;
+  absl::Status RecoverWorld(const std::string& name);
+  void Open(const std::string& name, const std::shared_ptr<Mailbox>& mailbox,
+            bool leased);
+  void Remove(const std::string& name, const std::shared_ptr<Mailbox>& mailbox,
+              Done done);
+  void DeleteDamaged(const std::string& name, Done done);
   void WatchLease(const std::string& name,
                   const std::shared_ptr<Mailbox>& mailbox);
 
-  const WarningLog log_;
+  // These need the mutex.
+  absl::Status CheckVacant(const std::string& name) const;
+  absl::Status CheckCount() const;
+
+  Services& services_;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Mailbox>> worlds_;
+  // Names that are taken, with what a call for one gets: worlds that are
+  // damaged, or are being stored for the first time.
+  std::map<std::string, absl::Status> reserved_;
   std::vector<std::weak_ptr<Feed>> feeds_;
-  bool closed_ = false;
-  // Last, so that its threads stop before the rest goes.
-  Lanes lanes_;
+  std::atomic<bool> closed_ = false;
 };
 
 }  // namespace physd::runtime

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/runtime/query_job.h"
 #include "server/runtime/watching.h"
 #include "server/scene/errors.h"
 #include "server/scene/field_paths.h"
-#include "server/scene/queries.h"
 
 namespace physd::runtime {
 
@@ -27,9 +27,10 @@ v1::Reply ReplyTo(const v1::Input& input) {
 
 }  // namespace
 
-Exchange::Exchange(Directory& directory, std::shared_ptr<Feed> feed,
-                   std::function<void()> read)
+Exchange::Exchange(Directory& directory, const access::Grant& grant,
+                   std::shared_ptr<Feed> feed, std::function<void()> read)
     : directory_(directory),
+      grant_(grant),
       feed_(std::move(feed)),
       open_(feed_->Hold()),
       read_(std::move(read)) {}
@@ -69,6 +70,16 @@ void Exchange::Answer(v1::Reply reply, const absl::Status& status,
   feed_->Push({{owned, &owned->first}}, deadline);
 }
 
+void Exchange::AnswerInOrder(LiveWorld& world, v1::Reply reply,
+                             const absl::Status& status,
+                             const std::shared_ptr<Turn>& turn) {
+  world.Acknowledge(status,
+                    [self = shared_from_this(), reply = std::move(reply),
+                     turn](const absl::Status& outcome) mutable {
+                      self->Answer(std::move(reply), outcome, Clock::now());
+                    });
+}
+
 // What was sent before the stream dropped is still applied.
 Call Exchange::CallFor(const v1::Input& input,
                        const std::shared_ptr<Turn>& turn) {
@@ -83,12 +94,15 @@ Call Exchange::CallFor(const v1::Input& input,
 void Exchange::Apply(const v1::Input& input,
                      const std::shared_ptr<Turn>& turn) {
   const v1::ApplyCommandsRequest& request = input.apply();
-  const auto run = [self = shared_from_this(), &input](LiveWorld& world) {
+  const auto run = [self = shared_from_this(), &input, turn](LiveWorld& world) {
     v1::Reply reply = ReplyTo(input);
     const absl::Status status =
         world.Apply(input.apply(), *reply.mutable_applied());
-    const bool waits = status.ok() && world.FlushWithNextFrame(self->feed_);
-    self->Answer(std::move(reply), status, waits ? kNever : Clock::now());
+    if (status.ok() && world.FlushWithNextFrame(self->feed_)) {
+      self->Answer(std::move(reply), status, kNever);
+    } else {
+      self->AnswerInOrder(world, std::move(reply), status, turn);
+    }
     world.PublishIfPaused();
   };
   const bool lazy = request.ByteSizeLong() <= kMostLazyBytes;
@@ -100,26 +114,38 @@ void Exchange::Apply(const v1::Input& input,
                    .run = run});
 }
 
+void Exchange::Query(const v1::Input& input,
+                     const std::shared_ptr<Turn>& turn) {
+  Mailbox::Job job = QueryJob(
+      input.query(), [feed = feed_] { return feed->ended(); },
+      [self = shared_from_this(), &input, turn](
+          LiveWorld& world, const absl::Status& status,
+          v1::QueryWorldResponse response) {
+        v1::Reply reply = ReplyTo(input);
+        *reply.mutable_answered() = std::move(response);
+        self->AnswerInOrder(world, std::move(reply), status, turn);
+      });
+  job.is_write = true;
+  directory_.Post({"world", input.query().world()}, input, CallFor(input, turn),
+                  std::move(job));
+}
+
 // All go as writes, which a world does in order.
 void Exchange::Dispatch(const v1::Input& input,
                         const std::shared_ptr<Turn>& turn) {
-  const auto query = [self = shared_from_this(), &input](LiveWorld& world) {
-    v1::Reply reply = ReplyTo(input);
-    const absl::Status status =
-        scene::Answer(world.model(), input.query(), *reply.mutable_answered());
-    self->Answer(std::move(reply), status, Clock::now());
-  };
-  const auto unwatch = [self = shared_from_this(), &input](LiveWorld& world) {
+  if (const absl::Status allowed = access::Authorize(grant_, input);
+      !allowed.ok())
+    return CallFor(input, turn).finish(allowed);
+  const auto unwatch = [self = shared_from_this(), &input,
+                        turn](LiveWorld& world) {
     world.Unsubscribe(*self->feed_);
-    self->Answer(ReplyTo(input), absl::OkStatus(), Clock::now());
+    self->AnswerInOrder(world, ReplyTo(input), absl::OkStatus(), turn);
   };
   switch (input.kind_case()) {
     case v1::Input::kApply:
       return Apply(input, turn);
     case v1::Input::kQuery:
-      return directory_.Post(
-          {"world", input.query().world()}, input, CallFor(input, turn),
-          {.is_write = true, .cost = CostOf(input), .run = query});
+      return Query(input, turn);
     case v1::Input::kUnwatch:
       return directory_.Post({"unwatch", input.unwatch()}, input,
                              CallFor(input, turn),

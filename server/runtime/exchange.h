@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "physd/v1/stream.pb.h"
+#include "server/access/grant.h"
 #include "server/runtime/directory.h"
 #include "server/runtime/feed.h"
 
@@ -17,8 +18,8 @@ namespace physd::runtime {
 class Exchange : public std::enable_shared_from_this<Exchange> {
  public:
   // `read` asks the transport for the next request, and must not block.
-  Exchange(Directory& directory, std::shared_ptr<Feed> feed,
-           std::function<void()> read);
+  Exchange(Directory& directory, const access::Grant& grant,
+           std::shared_ptr<Feed> feed, std::function<void()> read);
 
   Feed& feed() const { return *feed_; }
 
@@ -41,11 +42,17 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   std::shared_ptr<void> Borrow(size_t bytes);
   void Repay(size_t bytes);
   void Answer(v1::Reply reply, const absl::Status& status, Time deadline);
+  // Once the world has stored what came before.
+  void AnswerInOrder(LiveWorld& world, v1::Reply reply,
+                     const absl::Status& status,
+                     const std::shared_ptr<Turn>& turn);
   Call CallFor(const v1::Input& input, const std::shared_ptr<Turn>& turn);
   void Apply(const v1::Input& input, const std::shared_ptr<Turn>& turn);
+  void Query(const v1::Input& input, const std::shared_ptr<Turn>& turn);
   void Dispatch(const v1::Input& input, const std::shared_ptr<Turn>& turn);
 
   Directory& directory_;
+  const access::Grant& grant_;
   const std::shared_ptr<Feed> feed_;
   std::shared_ptr<void> open_;
 

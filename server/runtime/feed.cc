@@ -24,6 +24,15 @@ constexpr size_t kFramingBytes = 10;
 
 }  // namespace
 
+Feed::Feed(FeedWriter& writer, Services& services)
+    : writer_(writer),
+      scheduler_(services.lanes.prompt),
+      metrics_(services.metrics) {
+  metrics_.streams.Increment();
+}
+
+Feed::~Feed() { metrics_.streams.Decrement(); }
+
 void Feed::StartHeartbeats() {
   const Time release = Clock::now() + kBeatPeriod;
   scheduler_.Run(release, release + kBeatPeriod, [weak = weak_from_this()] {
@@ -56,12 +65,13 @@ std::shared_ptr<Seat> Feed::AddSeat(Wake wake) {
   const std::lock_guard lock(mutex_);
   ++holds_;
   seats_[seat.get()] = {std::move(wake)};
+  metrics_.subscribers.Increment();
   return seat;
 }
 
 void Feed::Release(const Seat* seat) {
   std::unique_lock lock(mutex_);
-  seats_.erase(seat);
+  if (seats_.erase(seat) > 0) metrics_.subscribers.Decrement();
   if (--holds_ > 0) return;
   if (!ending_) ending_ = absl::OkStatus();
   due_ = true;
@@ -188,6 +198,7 @@ Packets Feed::TakeMessage() {
   } while (!queue_.empty() && !is_part(message.back()) &&
            !is_part(queue_.front()) &&
            bytes + queue_.front()->bytes.size() <= kMostMessageBytes);
+  metrics_.sent_bytes.Increment(static_cast<double>(bytes));
   return message;
 }
 

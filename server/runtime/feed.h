@@ -13,7 +13,7 @@
 #include "absl/status/status.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/packets.h"
-#include "server/runtime/scheduler.h"
+#include "server/runtime/services.h"
 
 namespace physd::runtime {
 
@@ -37,8 +37,8 @@ class Feed : public std::enable_shared_from_this<Feed> {
  public:
   using Wake = std::function<void()>;
 
-  Feed(FeedWriter& writer, Scheduler& scheduler)
-      : writer_(writer), scheduler_(scheduler) {}
+  Feed(FeedWriter& writer, Services& services);
+  ~Feed();
 
   void StartHeartbeats();
 
@@ -63,6 +63,8 @@ class Feed : public std::enable_shared_from_this<Feed> {
 
   void WriteDone(bool ok);
 
+  Metrics& metrics() const { return metrics_; }
+
  private:
   friend class Seat;
 
@@ -82,6 +84,7 @@ class Feed : public std::enable_shared_from_this<Feed> {
 
   FeedWriter& writer_;
   Scheduler& scheduler_;
+  Metrics& metrics_;
 
   mutable std::mutex mutex_;
   std::deque<std::shared_ptr<const Packet>> queue_;

@@ -1,8 +1,11 @@
 #include "server/runtime/host.h"
 
 #include <atomic>
+#include <cmath>
 #include <utility>
 
+#include "server/runtime/names.h"
+#include "server/runtime/query_job.h"
 #include "server/runtime/watching.h"
 #include "server/scene/errors.h"
 #include "server/scene/field_paths.h"
@@ -19,9 +22,12 @@ using Cost = Mailbox::Cost;
 constexpr size_t kLargeSceneBytes = size_t{32} << 10;
 
 absl::Status ImportInParts(const v1::ImportSceneRequest& request,
+                           const scene::Context& context,
                            std::vector<v1::ImportSceneResponse>& responses) {
+  constexpr size_t kNodesPerResponse = 10'000;
   PHYSD_RETURN_IF_ERROR(scene::RefuseUnknownFields(request));
-  const absl::StatusOr<gltf::Imported> imported = scene::ReadUpload(request);
+  const absl::StatusOr<gltf::Imported> imported =
+      scene::ReadUpload(request, context);
   if (!imported.ok()) return imported.status();
   const std::string encoded = imported->scene.SerializeAsString();
   std::string_view rest = encoded;
@@ -30,6 +36,10 @@ absl::Status ImportInParts(const v1::ImportSceneRequest& request,
   } while (!rest.empty());
   responses.front().mutable_warnings()->Add(imported->warnings.begin(),
                                             imported->warnings.end());
+  for (size_t i = 0; i < imported->nodes.size(); ++i) {
+    if (i % kNodesPerResponse == 0) responses.emplace_back();
+    *responses.back().add_nodes() = imported->nodes[i];
+  }
   return absl::OkStatus();
 }
 
@@ -51,38 +61,48 @@ void Host::PostPause(const Request& request, Response& response,
       {.is_write = true, .run = [&response, call, paused](LiveWorld& world) {
          world.SetPaused(paused);
          world.Describe(response.mutable_world());
-         call.finish(absl::OkStatus());
+         world.Acknowledge(absl::OkStatus(), call.finish);
        }});
 }
 
-absl::Status Host::Create(const v1::CreateWorldRequest& request,
-                          v1::CreateWorldResponse& response) {
-  const Birth birth = {request.name(), request.paused(),
-                       request.lease_seconds()};
-  PHYSD_RETURN_IF_ERROR(directory_.Check(birth));
+// The store's callbacks and the threads' tasks use the directory.
+Host::~Host() {
+  services_.lanes.Stop();
+  if (services_.store != nullptr) services_.store->Flush();
+}
+
+absl::StatusOr<Contents> Host::Load(const v1::CreateWorldRequest& request,
+                                    v1::CreateWorldResponse& response,
+                                    const Call& call) {
+  if (!request.validate_only())
+    PHYSD_RETURN_IF_ERROR(directory_.Check(Birth::Of(request)));
   PHYSD_RETURN_IF_ERROR(scene::RefuseUnknownFields(request));
+  const scene::Context context = services_.context(call.cancelled);
   if (request.snapshot().empty()) {
     auto simulation =
-        scene::Simulation::Load(request.scene(), response, shapes_);
+        scene::Simulation::Load(request.scene(), response, context);
     PHYSD_RETURN_IF_ERROR(scene::InField("scene", simulation.status()));
-    return directory_.Add(birth, *std::move(simulation),
-                          response.mutable_world());
+    return Contents{*std::move(simulation),
+                    {request.scene().SerializeAsString(), *context.shapes}};
   }
   if (request.has_scene())
     return absl::InvalidArgumentError("snapshot: cannot be given with a scene");
-  auto restored = scene::ReadSnapshot(request.snapshot(), response, shapes_);
+  auto restored = scene::ReadSnapshot(request.snapshot(), response, context);
   PHYSD_RETURN_IF_ERROR(scene::InField("snapshot", restored.status()));
-  return directory_.Add(birth, std::move(restored->simulation),
-                        response.mutable_world());
+  return Contents{std::move(restored->simulation),
+                  {request.snapshot(), *context.shapes}};
 }
 
 void Host::Serve(const v1::CreateWorldRequest& request,
                  v1::CreateWorldResponse& response, const Call& call) {
-  directory_.lanes()
-      .For(request.ByteSizeLong() > kLargeSceneBytes)
+  services_.lanes.For(request.ByteSizeLong() > kLargeSceneBytes)
       .RunSoon([this, &request, &response, call] {
-        call.finish(call.cancelled() ? absl::CancelledError()
-                                     : Create(request, response));
+        absl::StatusOr<Contents> contents = Load(request, response, call);
+        if (call.cancelled()) return call.finish(absl::CancelledError());
+        if (!contents.ok() || request.validate_only())
+          return call.finish(contents.status());
+        directory_.Add(Birth::Of(request), *std::move(contents),
+                       response.mutable_world(), call.finish);
       });
 }
 
@@ -108,7 +128,8 @@ void Host::Serve(const v1::ListWorldsRequest& request,
   status.Update(scene::RefuseUnknownFields(request));
   if (!status.ok()) return call.finish(status);
   response.set_next_page_token(request.page_token());
-  const auto page = directory_.List(*response.mutable_next_page_token(), *size);
+  const auto page =
+      directory_.List(call.prefix, *response.mutable_next_page_token(), *size);
   if (!page.ok() || page->empty()) return call.finish(page.status());
 
   std::vector<v1::World*> entries(page->size());
@@ -171,7 +192,14 @@ void Host::Serve(const v1::ApplyCommandsRequest& request,
 
 void Host::Serve(const v1::QueryWorldRequest& request,
                  v1::QueryWorldResponse& response, const Call& call) {
-  PostRead(request, response, call, CostOf(request));
+  directory_.Post({"world", request.world()}, request, call,
+                  QueryJob(request, call.cancelled,
+                           [&response, call](LiveWorld& /*world*/,
+                                             const absl::Status& status,
+                                             v1::QueryWorldResponse answers) {
+                             response = std::move(answers);
+                             call.finish(status);
+                           }));
 }
 
 void Host::Serve(const v1::GetBodyRequest& request,
@@ -197,29 +225,63 @@ void Host::Serve(const v1::ListJointsRequest& request,
 void Host::Serve(const v1::ImportSceneRequest& request,
                  std::vector<v1::ImportSceneResponse>& responses,
                  const Call& call) {
-  directory_.lanes().background.RunSoon([&request, &responses, call] {
-    call.finish(call.cancelled() ? absl::CancelledError()
-                                 : ImportInParts(request, responses));
+  services_.lanes.background.RunSoon([this, &request, &responses, call] {
+    call.finish(
+        ImportInParts(request, services_.context(call.cancelled), responses));
   });
 }
 
-std::shared_ptr<Feed> Host::NewFeed(FeedWriter& writer) {
-  auto feed = std::make_shared<Feed>(writer, directory_.lanes().prompt);
+void Host::Describe(v1::Daemon* daemon) {
+  const Metrics& metrics = services_.metrics;
+  daemon->set_version(PHYSD_VERSION);
+  if (services_.shard) daemon->set_shard(*services_.shard);
+  daemon->set_refusal(std::string(directory_.CheckRoom().message()));
+  daemon->set_draining(metrics.draining.Value() > 0);
+  daemon->set_world_count(static_cast<int>(metrics.worlds.Value()));
+  daemon->set_threads(services_.threads);
+  // Rounding leaves dust in a sum that is kept by differences.
+  daemon->set_load(std::abs(std::round(1e6 * metrics.load.Value())) / 1e6);
+  daemon->set_cpu_seconds(ProcessCpuSeconds());
+  daemon->set_resident_bytes(ResidentBytes());
+  daemon->set_timely_ticks(static_cast<uint64_t>(metrics.timely_ticks.Value()));
+  daemon->set_late_ticks(static_cast<uint64_t>(metrics.late_ticks.Value()));
+}
+
+void Host::Serve(const v1::GetDaemonRequest& request,
+                 v1::GetDaemonResponse& response, const Call& call) {
+  Describe(response.mutable_daemon());
+  call.finish(serving() ? scene::RefuseUnknownFields(request) : Stopping());
+}
+
+void Host::Serve(const v1::DrainDaemonRequest& request,
+                 v1::DrainDaemonResponse& response, const Call& call) {
+  const absl::Status status = scene::RefuseUnknownFields(request);
+  if (status.ok()) services_.metrics.draining.Set(request.undo() ? 0 : 1);
+  Describe(response.mutable_daemon());
+  call.finish(status);
+}
+
+absl::StatusOr<std::shared_ptr<Feed>> Host::NewFeed(FeedWriter& writer) {
+  PHYSD_RETURN_IF_ERROR(services_.CheckStreams());
+  auto feed = std::make_shared<Feed>(writer, services_);
   feed->StartHeartbeats();
   return feed;
 }
 
 absl::StatusOr<std::shared_ptr<Feed>> Host::Stream(
     const v1::WatchWorldsRequest& request, FeedWriter& writer) {
-  std::shared_ptr<Feed> feed = NewFeed(writer);
-  PHYSD_RETURN_IF_ERROR(StartWatching(directory_, request, *feed, false));
+  absl::StatusOr<std::shared_ptr<Feed>> feed = NewFeed(writer);
+  if (feed.ok())
+    PHYSD_RETURN_IF_ERROR(StartWatching(directory_, request, **feed, false));
   return feed;
 }
 
-std::shared_ptr<Exchange> Host::StartExchange(FeedWriter& writer,
-                                              std::function<void()> read) {
-  return std::make_shared<Exchange>(directory_, NewFeed(writer),
-                                    std::move(read));
+absl::StatusOr<std::shared_ptr<Exchange>> Host::StartExchange(
+    const access::Grant& grant, FeedWriter& writer,
+    std::function<void()> read) {
+  const absl::StatusOr<std::shared_ptr<Feed>> feed = NewFeed(writer);
+  if (!feed.ok()) return feed.status();
+  return std::make_shared<Exchange>(directory_, grant, *feed, std::move(read));
 }
 
 }  // namespace physd::runtime

@@ -15,11 +15,15 @@
 
 namespace physd::runtime {
 
-// The calls of WorldService without their transport. Thread-safe. No method
+// The calls of WorldService without their transport. Thread-safe. No call
 // blocks: each hands its work to the scheduler.
 class Host {
  public:
-  Host(int threads, WarningLog log) : directory_(threads, std::move(log)) {}
+  explicit Host(HostOptions options) : services_(std::move(options)) {}
+  ~Host();
+
+  // Brings back the durable worlds. Call it first. It blocks.
+  absl::Status Recover() { return directory_.RecoverAll(); }
 
   void Serve(const v1::CreateWorldRequest& request,
              v1::CreateWorldResponse& response, const Call& call);
@@ -58,6 +62,10 @@ class Host {
   void Serve(const v1::ForkWorldRequest& request,
              v1::ForkWorldResponse& response, const Call& call);
 
+  void Serve(const v1::GetDaemonRequest& request,
+             v1::GetDaemonResponse& response, const Call& call);
+  void Serve(const v1::DrainDaemonRequest& request,
+             v1::DrainDaemonResponse& response, const Call& call);
   // These are answered in parts.
   void Serve(const v1::ImportSceneRequest& request,
              std::vector<v1::ImportSceneResponse>& responses, const Call& call);
@@ -72,26 +80,29 @@ class Host {
       const v1::WatchWorldsRequest& request, FeedWriter& writer);
   absl::StatusOr<std::shared_ptr<Feed>> Stream(
       const v1::RecordWorldRequest& request, FeedWriter& writer);
-  std::shared_ptr<Exchange> StartExchange(FeedWriter& writer,
-                                          std::function<void()> read);
+  absl::StatusOr<std::shared_ptr<Exchange>> StartExchange(
+      const access::Grant& grant, FeedWriter& writer,
+      std::function<void()> read);
 
-  // Ends every stream, and fails calls from now on, with UNAVAILABLE.
+  // See Directory::Close.
   void Close() { directory_.Close(); }
 
   void EndAtClose(const std::shared_ptr<Feed>& feed) {
     directory_.EndAtClose(feed);
   }
 
-  const scene::ShapeStore& shapes() const { return *shapes_; }
+  Services& services() { return services_; }
+  // Whether it has not been closed.
+  bool serving() const { return directory_.serving(); }
 
  private:
-  absl::Status Create(const v1::CreateWorldRequest& request,
-                      v1::CreateWorldResponse& response);
+  absl::StatusOr<Contents> Load(const v1::CreateWorldRequest& request,
+                                v1::CreateWorldResponse& response,
+                                const Call& call);
   absl::Status Restore(LiveWorld& world, const v1::RestoreWorldRequest& request,
-                       v1::RestoreWorldResponse& response);
-  absl::Status Fork(LiveWorld& world, const v1::ForkWorldRequest& request,
-                    v1::ForkWorldResponse& response);
-  std::shared_ptr<Feed> NewFeed(FeedWriter& writer);
+                       v1::RestoreWorldResponse& response, const Call& call);
+  void Describe(v1::Daemon* daemon);
+  absl::StatusOr<std::shared_ptr<Feed>> NewFeed(FeedWriter& writer);
 
   // Has the request's `world` run work(world), and finishes with its status.
   template <typename Request, typename Work>
@@ -99,7 +110,10 @@ class Host {
               Work work) {
     uint64_t epoch = 0;
     if constexpr (requires { request.epoch(); }) epoch = request.epoch();
-    job.run = [call, work](LiveWorld& world) { call.finish(work(world)); };
+    job.run = [call, work, writes = job.is_write](LiveWorld& world) {
+      const absl::Status status = work(world);
+      writes ? world.Acknowledge(status, call.finish) : call.finish(status);
+    };
     directory_.Post({"world", request.world(), epoch}, request, call,
                     std::move(job));
   }
@@ -114,9 +128,8 @@ class Host {
                     const Call& call,
                     std::string (*write)(const scene::Simulation&));
 
-  const std::shared_ptr<scene::ShapeStore> shapes_ =
-      std::make_shared<scene::ShapeStore>();
-  Directory directory_;
+  Services services_;
+  Directory directory_{services_};
 };
 
 }  // namespace physd::runtime

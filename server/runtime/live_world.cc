@@ -12,65 +12,34 @@
 namespace physd::runtime {
 namespace {
 
-// Steps for a call are taken for this long at a time, with reads in between.
-// They go to the background if all that are left would take longer.
-constexpr std::chrono::milliseconds kSlice(2);
-// A first guess at a step's time, for each awake body and substep.
-constexpr Seconds kGuessPerBody(0.5e-6);
+// A longer step would make others late, whatever its own period.
+constexpr Seconds kLongestPromptStep(0.02);
+constexpr std::chrono::milliseconds kDiskPollPeriod(2);
 // An idle world with commands queued looks at its clock at least this often.
 constexpr double kLongestNapSeconds = 2;
-
-constexpr int kMostCalledTicks = 1'000'000;
-constexpr uint32_t kDefaultResponseBytes = 4 << 20;
-// No event is smaller in a response, which bounds how many are worth keeping.
-constexpr size_t kLeastEventBytes = 12;
-constexpr size_t kMostKeptEvents = 4'000'000;
 
 constexpr int kLargeItemCount = 1000;
 constexpr size_t kLargeShapeBytes = size_t{256} << 10;
 constexpr int kMostLoggedWarnings = 10;
 
-size_t ResponseLimit(const v1::StepWorldRequest& request) {
-  return request.has_max_response_bytes() ? request.max_response_bytes()
-                                          : kDefaultResponseBytes;
-}
-
-absl::Status CheckSteps(const v1::StepWorldRequest& request, bool paused) {
-  if (request.has_ticks() &&
-      (request.ticks() < 1 || request.ticks() > kMostCalledTicks)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("ticks: must be from 1 to ", kMostCalledTicks, ", but is ",
-                     request.ticks()));
-  }
-  if (!v1::StepView_IsValid(request.view())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("view: has the unknown value ", request.view()));
-  }
-  if (!paused) {
-    return absl::FailedPreconditionError(
-        "name: the world is running; pause it to step it by call");
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
-LiveWorld::LiveWorld(const std::string& name, Seconds lease,
-                     std::unique_ptr<scene::Simulation> simulation,
-                     WarningLog log)
-    : simulation_(std::move(simulation)),
-      log_(std::move(log)),
+LiveWorld::LiveWorld(const std::string& name, Seconds lease, Contents contents,
+                     Services& services)
+    : simulation_(std::move(contents.simulation)),
+      start_(std::move(contents.start)),
+      services_(services),
       epoch_(NewEpoch()),
       lease_(lease),
       publisher_(simulation_->model(), header_),
-      recorder_(*simulation_) {
+      recorder_(*simulation_),
+      receipts_(std::move(contents.receipts)),
+      saves_(std::move(contents.saves)) {
   header_.set_world(name);
   header_.set_epoch(epoch_);
   header_.set_sequence(1);
   header_.set_paused(true);
   UpdateHeader();
-  last_step_times_.fill(kGuessPerBody * world().awake_body_count() *
-                        world().settings().substeps);
 }
 
 void LiveWorld::SkipIdleTicks() {
@@ -83,19 +52,17 @@ void LiveWorld::SkipIdleTicks() {
 }
 
 LiveWorld::NextStep LiveWorld::next_step() const {
-  if (step_call_) {
-    const Time now = Clock::now();
-    return {Time::min(), now + kSlice,
-            expected_step_time() * step_call_->ticks_left > kSlice};
-  }
+  if (step_call_) return NextCalledStep();
   if (!clock_) return {};
   const uint64_t idle = simulation_->IdleTicks();
   if (idle == scene::Simulation::kForEver) return {};
   const uint64_t ahead = std::min(
       idle, static_cast<uint64_t>(kLongestNapSeconds * clock_->rate_hz()));
-  return {clock_->DueTime(ahead), clock_->DueTime(ahead + 1),
-          expected_step_time().count() * clock_->rate_hz() > 1,
-          expected_step_time()};
+  const Seconds length = expected_step_time();
+  return {std::max(clock_->DueTime(ahead), held_until_),
+          clock_->DueTime(ahead + 1),
+          length.count() * clock_->rate_hz() > 1 || length > kLongestPromptStep,
+          length};
 }
 
 void LiveWorld::Advance(Executor& executor) {
@@ -105,6 +72,20 @@ void LiveWorld::Advance(Executor& executor) {
       clock_->DueCount(Clock::now()) > 0) {
     TakeDueTick(executor);
   }
+}
+
+void LiveWorld::TakeCensus() {
+  Census census;
+  if (open_.ok()) {
+    const double share =
+        ticking() ? expected_step_time().count() * clock_->rate_hz() : 0;
+    census = {.awake_bodies = 1.0 * world().awake_body_count(),
+              .contacts = 1.0 * world().profile().contacts,
+              .load = share > 1 ? 0 : share / services_.threads,
+              .overrunning = header_.overrunning() ? 1.0 : 0,
+              .stopped = header_.stop_reason().empty() ? 0 : 1.0};
+  }
+  services_.metrics.Replace(std::exchange(census_, census), census);
 }
 
 bool LiveWorld::large() const {
@@ -133,13 +114,19 @@ void LiveWorld::Describe(v1::World* message) {
   message->set_lease_seconds(lease_.count());
   for (const auto& [name, save] : saves_.all()) message->add_saves(name);
   message->set_encoded_frames(publisher_.encoded_frames());
+  message->set_durable(durable_);
+  message->set_overrunning(header_.overrunning());
+  message->set_stop_reason(header_.stop_reason());
+  message->set_event_count(event_count_);
 }
 
 void LiveWorld::SetPaused(bool paused) {
+  if (keeper_) keeper_->NoteTick();
   if (paused == !clock_) return;
   clock_.reset();
   if (!paused) clock_.emplace(world().settings().tick_rate_hz, Clock::now());
   header_.set_paused(paused);
+  if (!paused) header_.clear_stop_reason();
   edit_events_ = Publish(Clock::now())->events;
 }
 
@@ -148,6 +135,7 @@ absl::Status LiveWorld::Apply(const v1::ApplyCommandsRequest& request,
   absl::Status status = receipts_.ApplyOnce(
       request, response, Clock::now(),
       [&] { return simulation_->Apply(request, response); });
+  if (keeper_ && status.ok() && !response.repeated()) keeper_->Log(request);
   FollowTickRate();
   return status;
 }
@@ -157,7 +145,7 @@ void LiveWorld::PublishIfPaused() {
 }
 
 bool LiveWorld::FlushWithNextFrame(const std::shared_ptr<Feed>& feed) {
-  if (!ticking()) return false;
+  if (!ticking() || durable_) return false;
   if (feeds_to_flush_.empty() || feeds_to_flush_.back() != feed)
     feeds_to_flush_.push_back(feed);
   return true;
@@ -167,15 +155,6 @@ void LiveWorld::FlushFeeds(Time deadline) {
   for (const std::shared_ptr<Feed>& feed : feeds_to_flush_)
     feed->Push({}, deadline);
   feeds_to_flush_.clear();
-}
-
-void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
-                           v1::StepWorldResponse& response, const Call& call) {
-  if (const absl::Status status = CheckSteps(request, !clock_); !status.ok()) {
-    return call.finish(status);
-  }
-  step_call_ = {&request, &response, call, std::max(request.ticks(), 1)};
-  step_call_->changes.events = std::exchange(edit_events_, {});
 }
 
 void LiveWorld::Subscribe(Subscription subscription) {
@@ -225,6 +204,8 @@ void LiveWorld::Restore(absl::FunctionRef<void(scene::Simulation&)> replace) {
   header_.set_epoch(epoch_ = NewEpoch());
   header_.set_sequence(header_.sequence() + 1);
   UpdateHeader();
+  forecast_ = {};
+  if (keeper_) keeper_->Checkpoint(*simulation_, receipts_);
   publisher_.Restart();
   FlushFeeds(Clock::now());
 }
@@ -233,6 +214,8 @@ void LiveWorld::Close(const absl::Status& reason) {
   if (step_call_) FinishSteps(reason);
   PublishEdits();
   FlushFeeds(Clock::now());
+  if (keeper_ && !absl::IsNotFound(reason))
+    keeper_->Checkpoint(*simulation_, receipts_);
   clock_.reset();
   open_ = reason;
   header_.set_sequence(header_.sequence() + 1);
@@ -243,75 +226,59 @@ void LiveWorld::Close(const absl::Status& reason) {
   publisher_.Close(ending);
 }
 
-// The lesser of two, since any one step may have been preempted.
-Seconds LiveWorld::expected_step_time() const {
-  return std::min(last_step_times_[0], last_step_times_[1]);
+absl::Status LiveWorld::Step(Executor& executor) {
+  forecast_.Begin(world());
+  if (clock_) world().Prefetch();
+  const absl::StatusOr<double> seconds = simulation_->Step(&executor);
+  forecast_.Finish();
+  if (!seconds.ok()) {
+    Stop(seconds.status());
+    return seconds.status();
+  }
+  services_.metrics.step_seconds.Observe(*seconds);
+  if (keeper_) keeper_->CountStep(Seconds(*seconds));
+  return absl::OkStatus();
 }
 
-void LiveWorld::Step(Executor& executor) {
-  last_step_times_ = {last_step_times_[1],
-                      Seconds(simulation_->Step(&executor))};
-}
-
-int LiveWorld::StepOrSkip(int most, Executor& executor) {
-  const uint64_t idle = std::min<uint64_t>(simulation_->IdleTicks(), most);
-  if (idle > 0 && model().SkipTicks(idle).ok()) return static_cast<int>(idle);
-  Step(executor);
-  return 1;
+// A step that was given up cannot be replayed.
+void LiveWorld::Stop(const absl::Status& reason) {
+  services_.log(
+      absl::StrCat("world ", header_.world(), ": stopped: ", reason.message()));
+  clock_.reset();
+  header_.set_paused(true);
+  header_.set_stop_reason(std::string(reason.message()));
+  edit_events_ = Publish(Clock::now())->events;
+  recorder_.Close(reason);
+  if (keeper_ == nullptr) return;
+  keeper_->Checkpoint(*simulation_, receipts_);
+  keeper_->Submit();
 }
 
 void LiveWorld::TakeDueTick(Executor& executor) {
-  header_.set_dropped_ticks(header_.dropped_ticks() +
-                            clock_->DropLateTicks(Clock::now()));
+  if (keeper_ && !keeper_->MayStep(clock_->rate_hz())) {
+    held_until_ = Clock::now() + kDiskPollPeriod;
+    return;
+  }
+  if (const uint64_t dropped = clock_->DropLateTicks(Clock::now())) {
+    header_.set_dropped_ticks(header_.dropped_ticks() + dropped);
+    services_.metrics.late_ticks.Increment(static_cast<double>(dropped));
+    services_.metrics.dropped_seconds.Observe(static_cast<double>(dropped) /
+                                              clock_->rate_hz());
+  }
+  const Time due = clock_->DueTime();
   clock_->Advance(1);
   const Time deadline = clock_->DueTime();
-  world().Prefetch();
-  Step(executor);
+  if (!Step(executor).ok()) return;
   FollowTickRate();
   Publish(deadline);
+  CountTick(due, deadline);
 }
 
-void LiveWorld::TakeCalledSteps(Executor& executor) {
-  StepCall& steps = *step_call_;
-  if (steps.call.cancelled()) return FinishSteps(absl::CancelledError());
-  const size_t most_events = std::min(
-      ResponseLimit(*steps.request) / kLeastEventBytes, kMostKeptEvents);
-  const Time end = Clock::now() + kSlice;
-  do {
-    steps.ticks_left -= StepOrSkip(steps.ticks_left, executor);
-    const SharedChanges changes = Publish(end);
-    steps.too_large |=
-        steps.changes.events.size() + changes->events.size() > most_events;
-    if (!steps.too_large) steps.changes.Merge(*changes);
-  } while (steps.ticks_left > 0 && Clock::now() < end);
-  if (steps.ticks_left > 0) return;
-  recorder_.Continue(false);
-  WriteStepResult(steps);
-  FinishSteps(absl::OkStatus());
-}
-
-void LiveWorld::WriteStepResult(const StepCall& steps) {
-  v1::StepWorldResponse& response = *steps.response;
-  const v1::StepView view = steps.request->view();
-  Describe(response.mutable_world());
-  if (steps.too_large) return response.set_too_large(true);
-  if (view == v1::STEP_VIEW_REPORT) {
-    scene::WriteReport(*simulation_, steps.changes.events,
-                       response.mutable_report());
-  } else {
-    *response.mutable_frame() = header_;
-    scene::WriteChanges(model(), nullptr, steps.changes,
-                        {view == v1::STEP_VIEW_FRAME_WITH_VELOCITIES},
-                        response.mutable_frame());
-  }
-  if (response.ByteSizeLong() > ResponseLimit(*steps.request)) {
-    response.set_too_large(true);
-  }
-}
-
-void LiveWorld::FinishSteps(const absl::Status& status) {
-  step_call_->call.finish(status);
-  step_call_.reset();
+void LiveWorld::CountTick(Time due, Time deadline) {
+  Metrics& metrics = services_.metrics;
+  const Time now = Clock::now();
+  metrics.lateness_seconds.Observe(Seconds(now - due).count());
+  (now <= deadline ? metrics.timely_ticks : metrics.late_ticks).Increment();
 }
 
 void LiveWorld::FollowTickRate() {
@@ -322,6 +289,8 @@ void LiveWorld::FollowTickRate() {
 
 void LiveWorld::UpdateHeader() {
   header_.set_tick(world().tick());
+  header_.set_overrunning(clock_ && !world().idle() &&
+                          forecast_.measured().count() * clock_->rate_hz() > 1);
   header_.set_server_time(
       ServerTime(clock_ ? clock_->LastDueTime() : Clock::now()));
 }
@@ -332,10 +301,12 @@ SharedChanges LiveWorld::Publish(Time deadline) {
   header_.set_sequence(header_.sequence() + 1);
   UpdateHeader();
   LogWarnings(*changes);
+  event_count_ += changes->events.size();
   const bool more_to_come = changes->stepped && simulation_->IdleTicks() == 0;
   publisher_.Publish(changes, more_to_come, deadline);
   recorder_.Continue(more_to_come);
   FlushFeeds(deadline);
+  if (keeper_) keeper_->Follow(*simulation_, receipts_);
   return changes;
 }
 
@@ -351,7 +322,7 @@ void LiveWorld::LogWarnings(const scene::Changes& changes) {
   if (warnings_logged_ >= kMostLoggedWarnings) return;
   for (const std::string& warning : scene::WarningsIn(changes.events)) {
     const bool last = ++warnings_logged_ == kMostLoggedWarnings;
-    log_(
+    services_.log(
         absl::StrCat("world ", header_.world(), ": ", warning,
                      last ? " (further warnings are only in its events)" : ""));
     if (last) return;

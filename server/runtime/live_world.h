@@ -1,7 +1,6 @@
 #ifndef PHYSD_SERVER_RUNTIME_LIVE_WORLD_H_
 #define PHYSD_SERVER_RUNTIME_LIVE_WORLD_H_
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -12,10 +11,13 @@
 #include "absl/functional/function_ref.h"
 #include "physd/v1/world_service.pb.h"
 #include "server/runtime/call.h"
+#include "server/runtime/keeper.h"
 #include "server/runtime/publisher.h"
 #include "server/runtime/receipts.h"
 #include "server/runtime/recorder.h"
+#include "server/runtime/recovery.h"
 #include "server/runtime/saves.h"
+#include "server/runtime/step_forecast.h"
 #include "server/runtime/tick_clock.h"
 #include "server/scene/simulation.h"
 
@@ -35,12 +37,14 @@ class LiveWorld {
   };
 
   // It starts paused.
-  LiveWorld(const std::string& name, Seconds lease,
-            std::unique_ptr<scene::Simulation> simulation, WarningLog log);
+  LiveWorld(const std::string& name, Seconds lease, Contents contents,
+            Services& services);
+  ~LiveWorld() { services_.metrics.Replace(census_, {}); }
 
-  // Any thread may call these two. A lease of zero never ends.
+  // Any thread may call these three. A lease of zero never ends.
   uint64_t epoch() const { return epoch_; }
   Seconds lease() const { return lease_; }
+  bool durable() const { return durable_; }
 
   // Counts the ticks that have passed with nothing awake. A turn begins with
   // it.
@@ -49,13 +53,15 @@ class LiveWorld {
   // Takes the tick that is due, or some of the steps that a call asked for.
   void Advance(Executor& executor);
 
+  // Brings its share of the metrics up to date. A turn ends with it.
+  void TakeCensus();
   // While it is, other writes must wait.
   bool stepping_for_call() const { return step_call_.has_value(); }
   // Whether it is running, and its next tick will make a frame.
   bool ticking() const { return clock_ && simulation_->IdleTicks() == 0; }
   // Whether going over all of it would hold up other worlds' ticks.
   bool large() const;
-  // Not OK once it is closed, and then nothing below may be called.
+  // Not OK while it is closed, and then nothing below may be called.
   const absl::Status& open() const { return open_; }
 
   scene::Model& model() { return simulation_->model(); }
@@ -67,7 +73,7 @@ class LiveWorld {
   // Must follow Apply. In a running world, edits travel with the next tick's
   // frame.
   void PublishIfPaused();
-  // Returns false, and does nothing, unless it is ticking.
+  // Returns false, and does nothing, unless it is ticking and not durable.
   bool FlushWithNextFrame(const std::shared_ptr<Feed>& feed);
   void StartSteps(const v1::StepWorldRequest& request,
                   v1::StepWorldResponse& response, const Call& call);
@@ -77,11 +83,26 @@ class LiveWorld {
   void CatchUpSubscribers();
   void Record(std::shared_ptr<Seat> seat);
 
-  Saves& saves() { return saves_; }
+  const Saves& saves() const { return saves_; }
+  absl::Status Save(const std::string& save);
+  absl::Status DeleteSave(const std::string& save);
+  const scene::Start& start() const { return start_; }
+  void set_start(scene::Start start);
   // A save or, with no name, the present: ready to be copied or written.
   absl::StatusOr<const scene::Simulation*> StateAt(const std::string& save);
   // Starts a new epoch with what `replace` makes of the simulation.
   void Restore(absl::FunctionRef<void(scene::Simulation&)> replace);
+
+  // One of these makes it durable, before its first turn.
+  void BeginKeeping(bool recover_paused);
+  void ResumeKeeping(const storage::Status& stored, bool replayed);
+  Keeper& keeper() { return *keeper_; }
+  // Every write ends with this. It calls `done`, in order, once what has been
+  // done so far is safe. The world may have gone by then.
+  void Acknowledge(const absl::Status& status, Done done);
+  // After a write has failed, it stops and goes back to what is stored. While
+  // that cannot be read, it returns false and is not open.
+  bool RollBack(const void* chain, const absl::Status& failure);
 
   // Calls then fail with `reason`: NOT_FOUND for a deletion, which subscribers
   // are told of in a frame, or an error that ends their streams.
@@ -98,11 +119,16 @@ class LiveWorld {
   };
 
   const World& world() const { return simulation_->world(); }
-  Seconds expected_step_time() const;
-  void Step(Executor& executor);
-  // Takes one step, or counts up to `most` idle ticks. Returns how many passed.
-  int StepOrSkip(int most, Executor& executor);
+  Seconds expected_step_time() const { return forecast_.For(world()); }
+  // If it fails, the world has stopped.
+  absl::Status Step(Executor& executor);
+  void Stop(const absl::Status& reason);
   void TakeDueTick(Executor& executor);
+  void CountTick(Time due, Time deadline);
+
+  // Takes one step, or counts up to `most` idle ticks. Returns how many passed.
+  absl::StatusOr<int> StepOrSkip(int most, Executor& executor);
+  NextStep NextCalledStep() const;
   void TakeCalledSteps(Executor& executor);
   void WriteStepResult(const StepCall& steps);
   void FinishSteps(const absl::Status& status);
@@ -115,7 +141,8 @@ class LiveWorld {
   void LogWarnings(const scene::Changes& changes);
 
   std::unique_ptr<scene::Simulation> simulation_;
-  WarningLog log_;
+  scene::Start start_;
+  Services& services_;
   int warnings_logged_ = 0;
   v1::Frame header_;
   std::atomic<uint64_t> epoch_;
@@ -132,7 +159,14 @@ class LiveWorld {
   // Caused by edits while paused. The next step's result includes them, so that
   // a client with no stream also sees every start ended.
   std::vector<scene::TimedEvent> edit_events_;
-  std::array<Seconds, 2> last_step_times_;
+  StepForecast forecast_;
+  Census census_;
+  uint64_t event_count_ = 0;
+
+  bool durable_ = false;
+  std::unique_ptr<Keeper> keeper_;
+  // It does not step before this, to let the disk catch up.
+  Time held_until_ = Time::min();
   absl::Status open_;
 };
 

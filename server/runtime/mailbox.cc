@@ -34,8 +34,35 @@ void Mailbox::RenewLease() {
 }
 
 void Mailbox::Start() {
+  world_->TakeCensus();
+  if (world_->durable()) {
+    world_->keeper().set_on_failure(
+        [weak = weak_from_this()](std::shared_ptr<const void> chain,
+                                  const absl::Status& failure,
+                                  const Done& done) {
+          const std::shared_ptr<Mailbox> self = weak.lock();
+          if (self == nullptr) return done(failure);
+          self->PostRollBack(std::move(chain), failure, done);
+        });
+  }
   const std::lock_guard lock(mutex_);
   RequestTurns();
+}
+
+void Mailbox::PostRollBack(std::shared_ptr<const void> chain,
+                           const absl::Status& failure, Done done) {
+  constexpr std::chrono::milliseconds kRetryPeriod(500);
+  const auto retry = [weak = weak_from_this(), chain, failure] {
+    if (const std::shared_ptr<Mailbox> self = weak.lock())
+      self->PostRollBack(chain, failure, [](const absl::Status& /*status*/) {});
+  };
+  Post({.cost = Cost::kLarge,
+        .run = [=, this, done = std::move(done)](LiveWorld& world) {
+          const Time again = Clock::now() + kRetryPeriod;
+          if (!world.RollBack(chain.get(), failure))
+            lanes_.prompt.Run(again, again, retry);
+          done(failure);
+        }});
 }
 
 void Mailbox::Post(Job job) {
@@ -51,6 +78,14 @@ Mailbox::Outlook Mailbox::Look() const {
           world_->ticking()};
 }
 
+void Mailbox::Do(Job job, bool slow) {
+  if (slow || !job.attempt) return job.run(*world_);
+  if (job.attempt(*world_)) return;
+  job.cost = Cost::kLarge;
+  const std::lock_guard lock(mutex_);
+  (job.is_write ? writes_ : reads_[1]).push_front(std::move(job));
+}
+
 // A turn that finds another under way leaves its work to be asked for again.
 void Mailbox::Turn(bool slow, std::unique_lock<std::mutex> lock) {
   if (std::exchange(in_turn_, true)) return;
@@ -60,12 +95,13 @@ void Mailbox::Turn(bool slow, std::unique_lock<std::mutex> lock) {
   do {
     lock.lock();
     outlook_.writes_wait = world_->stepping_for_call();
-    const std::optional<Job> job = TakeJob(slow);
+    std::optional<Job> job = TakeJob(slow);
     lock.unlock();
     if (!job) break;
-    job->run(*world_);
+    Do(*std::move(job), slow);
   } while (Clock::now() < end);
   if (slow || !world_->next_step().slow) world_->Advance(lanes_.For(slow));
+  world_->TakeCensus();
   const Outlook outlook = Look();
   lock.lock();
   outlook_ = outlook;

@@ -31,11 +31,15 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
     bool lazy = false;
     Cost cost = Cost::kSmall;
     std::function<void(LiveWorld&)> run;
+    // If there is one, a prompt thread calls it instead. If it returns false,
+    // it has done nothing, and `run` goes to the background.
+    std::function<bool(LiveWorld&)> attempt;
   };
 
   Mailbox(std::unique_ptr<LiveWorld> world, Lanes& lanes);
 
   uint64_t epoch() const { return world_->epoch(); }
+  bool durable() const { return world_->durable(); }
 
   // Posting a write renews it too.
   void RenewLease();
@@ -62,6 +66,9 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   };
 
   Outlook Look() const;
+  void PostRollBack(std::shared_ptr<const void> chain,
+                    const absl::Status& failure, Done done);
+  void Do(Job job, bool slow);
   void Turn(bool slow, std::unique_lock<std::mutex> lock);
   // These need the mutex.
   bool IsSlow(const Job& job) const;

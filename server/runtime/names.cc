@@ -41,4 +41,21 @@ absl::Status CheckEpoch(uint64_t given, uint64_t actual) {
       absl::StrCat("epoch: is ", given, ", but the world's is ", actual));
 }
 
+absl::Status Stopping() {
+  return absl::UnavailableError("the daemon is stopping");
+}
+
+std::string ShardPrefix(std::optional<uint32_t> shard) {
+  return shard ? absl::StrCat(*shard, "/") : "";
+}
+
+absl::Status CheckShard(const std::string& name,
+                        std::optional<uint32_t> shard) {
+  if (!shard || name.find('/') == std::string::npos ||
+      name.starts_with(ShardPrefix(shard)))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      scene::Quote(name), " is not of this daemon, which is shard ", *shard));
+}
+
 }  // namespace physd::runtime

@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_RUNTIME_NAMES_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -16,6 +17,13 @@ absl::Status NoWorld(const std::string& field, const std::string& name);
 uint64_t NewEpoch();
 // Zero fits any.
 absl::Status CheckEpoch(uint64_t given, uint64_t actual);
+
+absl::Status Stopping();
+
+// What the names of a shard's worlds start with.
+std::string ShardPrefix(std::optional<uint32_t> shard);
+// FAILED_PRECONDITION for a name of another shard. The error has no path.
+absl::Status CheckShard(const std::string& name, std::optional<uint32_t> shard);
 
 }  // namespace physd::runtime
 

@@ -1,8 +1,8 @@
 #include "server/runtime/receipts.h"
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "server/scene/errors.h"
+#include "xxhash.h"
 
 namespace physd::runtime {
 
@@ -13,11 +13,11 @@ constexpr size_t kMostReceiptBytes = size_t{64} << 20;
 // About what a receipt takes, besides its response.
 constexpr size_t kReceiptBytes = 256;
 
-size_t HashOfCommands(const v1::ApplyCommandsRequest& request) {
+uint64_t HashOfCommands(const v1::ApplyCommandsRequest& request) {
   std::string bytes;
   for (const v1::Command& command : request.commands())
     command.AppendToString(&bytes);
-  return absl::Hash<std::string>()(bytes);
+  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ absl::Status Receipts::ApplyOnce(const v1::ApplyCommandsRequest& request,
         absl::StrCat("request_id: must be at most ", kLongestRequestId,
                      " bytes, but is ", id.size()));
   }
-  const size_t hash = HashOfCommands(request);
+  const uint64_t hash = HashOfCommands(request);
   if (const auto known = receipts_.find(id); known != receipts_.end()) {
     if (known->second.commands_hash != hash) {
       return absl::AlreadyExistsError(absl::StrCat(
@@ -58,10 +58,38 @@ absl::Status Receipts::ApplyOnce(const v1::ApplyCommandsRequest& request,
                      kMostReceiptBytes >> 20, " MiB of responses"));
   }
   PHYSD_RETURN_IF_ERROR(apply());
-  const Receipt& receipt = receipts_[id] = {hash, response.SerializeAsString()};
-  bytes_ += receipt.response.size() + kReceiptBytes;
-  ages_.emplace_back(now, id);
+  Add(id, {hash, response.SerializeAsString()}, now);
   return absl::OkStatus();
+}
+
+// A journal may hold an id twice, a window apart.
+void Receipts::Add(const std::string& id, Receipt receipt, Time now) {
+  const auto [entry, added] = receipts_.try_emplace(id);
+  if (added) ages_.emplace_back(now, id);
+  bytes_ += receipt.response.size() - entry->second.response.size() +
+            (added ? kReceiptBytes : 0);
+  entry->second = std::move(receipt);
+}
+
+void Receipts::Remember(const v1::ApplyCommandsRequest& request,
+                        const v1::ApplyCommandsResponse& response, Time now) {
+  if (!request.request_id().empty())
+    Add(request.request_id(),
+        {HashOfCommands(request), response.SerializeAsString()}, now);
+}
+
+void Receipts::Save(storage::Checkpoint& checkpoint) const {
+  for (const auto& [id, receipt] : receipts_) {
+    storage::Receipt& saved = *checkpoint.add_receipts();
+    saved.set_request_id(id);
+    saved.set_commands_hash(receipt.commands_hash);
+    saved.set_response(receipt.response);
+  }
+}
+
+void Receipts::Load(const storage::Checkpoint& checkpoint, Time now) {
+  for (const storage::Receipt& saved : checkpoint.receipts())
+    Add(saved.request_id(), {saved.commands_hash(), saved.response()}, now);
 }
 
 }  // namespace physd::runtime

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "physd/v1/command.pb.h"
 #include "server/runtime/clock.h"
+#include "server/storage/stored.pb.h"
 
 namespace physd::runtime {
 
@@ -24,13 +25,20 @@ class Receipts {
   absl::Status ApplyOnce(const v1::ApplyCommandsRequest& request,
                          v1::ApplyCommandsResponse& response, Time now,
                          absl::FunctionRef<absl::Status()> apply);
+  void Remember(const v1::ApplyCommandsRequest& request,
+                const v1::ApplyCommandsResponse& response, Time now);
+
+  // Loading starts each one's window anew.
+  void Save(storage::Checkpoint& checkpoint) const;
+  void Load(const storage::Checkpoint& checkpoint, Time now);
 
  private:
   struct Receipt {
-    size_t commands_hash;
+    uint64_t commands_hash;
     std::string response;
   };
 
+  void Add(const std::string& id, Receipt receipt, Time now);
   void ForgetOld(Time now);
 
   absl::flat_hash_map<std::string, Receipt> receipts_;

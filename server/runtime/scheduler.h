@@ -90,8 +90,10 @@ struct Lanes {
 
   explicit Lanes(int threads)
       : prompt(threads, 0), background(threads, kBackgroundNiceness) {}
+  ~Lanes() { Stop(); }
+
   // Each lane's tasks use the other.
-  ~Lanes() {
+  void Stop() {
     prompt.Stop();
     background.Stop();
   }

@@ -88,6 +88,8 @@ absl::Status StartWatching(Directory& directory,
     mailboxes.push_back(*mailbox);
   }
 
+  PHYSD_RETURN_IF_ERROR(
+      directory.services().CheckSubscribers(request.worlds_size()));
   const auto options = std::make_shared<v1::WatchWorldsRequest>(request);
   options->clear_worlds();
   options->clear_cursors();

@@ -54,11 +54,8 @@ absl::Status ReportId(const absl::StatusOr<Id>& id, v1::CommandResult& result) {
 }  // namespace
 
 absl::Status Batch::Plan(const Commands& commands, bool skip_missing) {
-  if (commands.size() > kMostCommands) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("commands: a batch holds at most ", kMostCommands,
-                     ", but this has ", commands.size()));
-  }
+  PHYSD_RETURN_IF_ERROR(CheckLimit("commands: a batch", commands.size(),
+                                   model_.limits().commands, "commands"));
   for (int i = 0; i < commands.size(); ++i) {
     const v1::Command& command = commands[i];
     PHYSD_RETURN_IF_ERROR(InField(
@@ -156,6 +153,7 @@ absl::Status Batch::PlanAdd(const v1::Body& message) {
   if (!errands.ok()) return errands.status();
   draft_.Put(body->definition.id, {body->definition.properties, body->label});
   for (const ColliderRecord& collider : body->colliders) draft_.Put(collider);
+  PHYSD_RETURN_IF_ERROR(draft_.CheckRoom());
   return Then([body = *std::move(body), errands = *errands](
                   Model& model, v1::CommandResult& result) {
     PHYSD_RETURN_IF_ERROR(ReportId(
@@ -174,6 +172,7 @@ absl::Status Batch::PlanAdd(const v1::Collider& message) {
       RecordReader(draft_, model_.shape_cache()).ReadNew(message, body);
   if (!collider.ok()) return collider.status();
   draft_.Put(*collider);
+  PHYSD_RETURN_IF_ERROR(draft_.CheckRoom());
   return Then([collider = *std::move(collider)](Model& model, auto& result) {
     return ReportId(model.Add(collider), result);
   });
@@ -183,6 +182,7 @@ absl::Status Batch::PlanAdd(const v1::Joint& message) {
   auto joint = RecordReader(draft_, model_.shape_cache()).ReadNew(message);
   if (!joint.ok()) return joint.status();
   draft_.Put(*joint);
+  PHYSD_RETURN_IF_ERROR(draft_.CheckRoom());
   return Then([joint = *std::move(joint)](Model& model, auto& result) {
     return ReportId(model.Add(joint), result);
   });
@@ -248,6 +248,8 @@ absl::Status Batch::Plan(const v1::AddShape& message) {
     return absl::AlreadyExistsError(
         absl::StrCat("name: ", Quote(message.name()), " is already taken"));
   }
+  PHYSD_RETURN_IF_ERROR(
+      InField("shape", CheckSize(message.shape(), model_.limits())));
   const auto source =
       ReadNamedShape(message.name(), message.shape(), model_.shape_cache());
   if (!source.ok()) return source.status();

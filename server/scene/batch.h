@@ -19,8 +19,6 @@ using CommandResults = google::protobuf::RepeatedPtrField<v1::CommandResult>;
 // it will have done, and the model is not touched until Commit.
 class Batch {
  public:
-  static constexpr int kMostCommands = 100'000;
-
   // Ids below those of `limits` may be chosen.
   explicit Batch(Model& model, const Progress& limits = {})
       : model_(model), draft_(model, limits) {}

@@ -181,6 +181,12 @@ std::vector<std::string> WarningsIn(std::span<const TimedEvent> events) {
           absl::StrCat("tick ", tick, ": bodies ", Number(overlap->pair.body_a),
                        " and ", Number(overlap->pair.body_b),
                        " start deep inside each other, by ", overlap->depth));
+    } else if (const auto* lost =
+                   std::get_if<BodyLost>(std::get_if<Event>(&what))) {
+      warnings.push_back(absl::StrCat(
+          "tick ", tick, ": body ", Number(lost->body),
+          lost->non_finite ? " went non-finite" : " left the world's bounds",
+          ", and is disabled"));
     }
   }
   return warnings;

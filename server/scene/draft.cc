@@ -1,6 +1,9 @@
 #include "server/scene/draft.h"
 
+#include <tuple>
 #include <utility>
+
+#include "absl/strings/str_cat.h"
 
 namespace physd::scene {
 namespace {
@@ -48,13 +51,30 @@ const NamedShape* Draft::FindShape(const std::string& name) const {
   return entry == model_.shapes().end() ? nullptr : &entry->second;
 }
 
+absl::Status Draft::CheckRoom() const {
+  const World& world = model_.world();
+  for (const auto& [flag, count, more, most] :
+       {std::tuple("bodies", world.body_count(), more_bodies_, limits().bodies),
+        std::tuple("colliders", world.collider_count(), more_colliders_,
+                   limits().colliders),
+        std::tuple("joints", world.joint_count(), more_joints_,
+                   limits().joints)}) {
+    if (more > 0 && count + more > most)
+      return PastLimit(
+          absl::StrCat("id: a world holds at most ", most, " ", flag), flag);
+  }
+  return absl::OkStatus();
+}
+
 void Draft::Put(BodyId id, const BodyRecord& body) {
+  if (!Contains(id)) ++more_bodies_;
   if (id != BodyId{}) bodies_[id] = body;
 }
 
 void Draft::Put(const ColliderRecord& collider) {
   const ColliderId id = collider.definition.id;
   CountUse(*collider.shape, 1);
+  ++more_colliders_;
   if (id == ColliderId{}) {
     attachments_[collider.body].shapes.push_back(collider.shape);
     return;
@@ -66,6 +86,7 @@ void Draft::Put(const ColliderRecord& collider) {
 
 void Draft::Put(const JointRecord& joint) {
   const JointId id = joint.definition.id;
+  if (!Contains(id)) ++more_joints_;
   if (id == JointId{}) return;
   joints_[id] = joint;
   attachments_[joint.definition.body_a].joints.push_back(id);
@@ -97,17 +118,23 @@ void Draft::Remove(BodyId id) {
       Remove(candidate);
     }
   }
+  more_colliders_ -= std::ssize(attached.shapes);
+  --more_bodies_;
   bodies_[id] = std::nullopt;
 }
 
 void Draft::Remove(ColliderId id) {
   if (const std::optional<ColliderRecord> collider = Find(id)) {
     CountUse(*collider->shape, -1);
+    --more_colliders_;
   }
   colliders_[id] = std::nullopt;
 }
 
-void Draft::Remove(JointId id) { joints_[id] = std::nullopt; }
+void Draft::Remove(JointId id) {
+  --more_joints_;
+  joints_[id] = std::nullopt;
+}
 
 void Draft::RemoveShape(const std::string& name) {
   shapes_[name] = std::nullopt;

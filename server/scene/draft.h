@@ -16,11 +16,14 @@ namespace physd::scene {
 // assigned id cannot be named yet, and so is not listed.
 class Draft {
  public:
-  // Ids below those of `limits` may be chosen.
-  explicit Draft(const Model& model, const Progress& limits = {})
-      : model_(model), limits_(limits) {}
+  // Ids below those of `id_limits` may be chosen.
+  explicit Draft(const Model& model, const Progress& id_limits = {})
+      : model_(model), id_limits_(id_limits) {}
 
-  const Progress& limits() const { return limits_; }
+  const Progress& id_limits() const { return id_limits_; }
+  const Limits& limits() const { return model_.limits(); }
+  // Fails if what has been added takes the world past a limit.
+  absl::Status CheckRoom() const;
 
   const WorldSettings& settings() const {
     return settings_ ? *settings_ : model_.world().settings();
@@ -59,7 +62,11 @@ class Draft {
   void CountUse(const PreparedShape& shape, int change);
 
   const Model& model_;
-  Progress limits_;
+  Progress id_limits_;
+  // Added less removed.
+  int64_t more_bodies_ = 0;
+  int64_t more_colliders_ = 0;
+  int64_t more_joints_ = 0;
   std::optional<WorldSettings> settings_;
   // An absent value marks a removal.
   absl::flat_hash_map<BodyId, std::optional<BodyRecord>> bodies_;

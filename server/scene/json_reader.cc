@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/scene/decoded_size.h"
 #include "server/scene/errors.h"
 #include "server/scene/json_scalars.h"
 
@@ -35,7 +36,8 @@ struct Level {
 // Takes nlohmann-json's SAX calls. Each returns false to stop the parser.
 class MessageBuilder {
  public:
-  explicit MessageBuilder(Message& root) : root_(root) {}
+  MessageBuilder(Message& root, const Context& context)
+      : root_(root), context_(context) {}
 
   const absl::Status& status() const { return status_; }
 
@@ -116,7 +118,11 @@ class MessageBuilder {
 
   bool Enter(Level::Kind kind, Message* message, const FieldDescriptor* field) {
     levels_.push_back({.kind = kind, .message = message, .field = field});
-    return true;
+    if (kind == Level::Kind::kMessage)
+      bytes_ += DecodedSize(*message->GetDescriptor());
+    status_ = context_.cancelled() ? absl::CancelledError()
+                                   : CheckDecodedSize(bytes_, context_.limits);
+    return status_.ok();
   }
 
   bool Leave() {
@@ -194,6 +200,8 @@ class MessageBuilder {
   }
 
   Message& root_;
+  const Context& context_;
+  size_t bytes_ = 0;
   std::vector<Level> levels_;
   std::unordered_set<std::string> map_keys_;
   absl::Status status_;
@@ -201,11 +209,12 @@ class MessageBuilder {
 
 }  // namespace
 
-absl::Status ReadJson(std::string_view text, Message& message) {
+absl::Status ReadJson(std::string_view text, Message& message,
+                      const Context& context) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return absl::InvalidArgumentError("the text is UTF-16; save it as UTF-8");
   }
-  MessageBuilder builder(message);
+  MessageBuilder builder(message, context);
   nlohmann::json::sax_parse(text, &builder);
   return builder.status();
 }

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
+#include "server/scene/context.h"
 
 namespace physd::scene {
 
@@ -12,8 +13,8 @@ namespace physd::scene {
 // between. Unlike Protobuf's own parser it skips a byte order mark, ignores the
 // case of names, refuses numbers that are not finite and keys that repeat, and
 // nests no deeper than the message does. Errors give the field's path.
-absl::Status ReadJson(std::string_view text,
-                      google::protobuf::Message& message);
+absl::Status ReadJson(std::string_view text, google::protobuf::Message& message,
+                      const Context& context = {});
 
 }  // namespace physd::scene
 

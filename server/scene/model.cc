@@ -163,15 +163,16 @@ World& Model::Steer(BodyId id) {
   return world_;
 }
 
-double Model::Step(Executor* executor) {
+absl::StatusOr<double> Model::Step(Executor* executor) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  const std::span<const Event> events = world_.Step(executor);
+  const auto events = world_.TryStep(limits_.contacts, executor);
+  if (!events.ok()) return PastLimit(events.status().message(), "contacts");
   const std::chrono::duration<double> taken = Clock::now() - start;
   changes_.stepped = true;
   for (const BodyId id : world_.changed_characters())
     changes_.characters.insert(id);
-  AddEvents(events);
+  AddEvents(*events);
   return taken.count();
 }
 
@@ -235,6 +236,8 @@ void Model::AddEvents(std::span<const Event> events) {
       Forget(*removed);
     } else if (const auto* disabled = std::get_if<BodyDisabled>(&event)) {
       changes_.bodies.insert(disabled->body);
+    } else if (const auto* lost = std::get_if<BodyLost>(&event)) {
+      changes_.bodies.insert(lost->body);
     }
     AddEvent({world_.tick(), event});
   }

@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "physd/world.h"
 #include "server/scene/changes.h"
+#include "server/scene/context.h"
 #include "server/scene/shape_cache.h"
 
 namespace physd::scene {
@@ -52,10 +53,13 @@ struct NamedShape {
 // given, and a list of what has changed. Edits are checked by Batch.
 class Model {
  public:
-  Model(World world, std::shared_ptr<ShapeStore> store)
+  Model(World world, const Context& context)
       : world_(std::move(world)),
-        shape_cache_(std::move(store), world_.settings().planar) {}
+        limits_(context.limits),
+        shape_cache_(context.shapes, world_.settings().planar) {}
 
+  const Limits& limits() const { return limits_; }
+  void set_limits(const Limits& limits) { limits_ = limits; }
   const World& world() const { return world_; }
   ShapeCache& shape_cache() { return shape_cache_; }
   const ShapeCache& shape_cache() const { return shape_cache_; }
@@ -88,8 +92,9 @@ class Model {
   // The world, for a call that changes only the pose or motion of body `id`.
   World& Move(BodyId id);
 
-  // Returns the wall time that the engine took, in seconds.
-  double Step(Executor* executor);
+  // Returns the wall time that the engine took, in seconds. It fails only
+  // past the limit on contacts.
+  absl::StatusOr<double> Step(Executor* executor);
   // The world, for a call that changes only what character `id` is doing.
   World& Steer(BodyId id);
   absl::Status LoadCaches(std::string_view caches) {
@@ -118,6 +123,7 @@ class Model {
   void AddEvents(std::span<const Event> events);
 
   World world_;
+  Limits limits_;
   ShapeCache shape_cache_;
   std::map<std::string, NamedShape> shapes_;
   absl::flat_hash_map<ColliderId, std::shared_ptr<const PreparedShape>>

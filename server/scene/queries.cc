@@ -161,7 +161,8 @@ absl::StatusOr<int> PageSize(int requested) {
 }
 
 absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
-                    v1::QueryWorldResponse& response) {
+                    v1::QueryWorldResponse& response,
+                    absl::FunctionRef<bool()> stop) {
   if (request.queries_size() > kMostQueries) {
     return absl::InvalidArgumentError(
         absl::StrCat("queries: a call takes at most ", kMostQueries,
@@ -170,6 +171,7 @@ absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
   response.set_tick(model.world().tick());
   int answers = 0;
   for (int i = 0; i < request.queries_size(); ++i) {
+    if (stop()) return absl::CancelledError();
     v1::QueryResult& result = *response.add_results();
     PHYSD_RETURN_IF_ERROR(
         InField("queries", i, AnswerOne(model, request.queries(i), result)));

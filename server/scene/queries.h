@@ -8,9 +8,10 @@
 
 namespace physd::scene {
 
-// Touches only the model's shape cache.
+// Touches only the model's shape cache. It is CANCELLED once `stop` says so.
 absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
-                    v1::QueryWorldResponse& response);
+                    v1::QueryWorldResponse& response,
+                    absl::FunctionRef<bool()> stop);
 absl::Status Answer(const Model& model, const v1::GetBodyRequest& request,
                     v1::GetBodyResponse& response);
 absl::Status Answer(const Model& model, const v1::ListBodiesRequest& request,

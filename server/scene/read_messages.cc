@@ -243,6 +243,8 @@ absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to) {
   PHYSD_TAKE(sleep_speed);
   PHYSD_TAKE(sleep_seconds);
   PHYSD_TAKE(history_seconds);
+  PHYSD_TAKE(bounds_min);
+  PHYSD_TAKE(bounds_max);
   return absl::OkStatus();
 }
 

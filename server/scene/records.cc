@@ -106,7 +106,7 @@ absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
                 .linear_velocity = Read(message.linear_velocity()),
                 .angular_velocity = Read(message.angular_velocity())};
   PHYSD_RETURN_IF_ERROR(
-      CheckNewId(draft_, definition.id, draft_.limits().next_body_id));
+      CheckNewId(draft_, definition.id, draft_.id_limits().next_body_id));
   PHYSD_RETURN_IF_ERROR(OverlayLabel(message, body.label));
   PHYSD_RETURN_IF_ERROR(Overlay(message, definition.properties));
   std::set<uint64_t> chosen;
@@ -129,7 +129,7 @@ absl::StatusOr<ColliderRecord> RecordReader::ReadNew(
     const v1::Collider& message, BodyId body) const {
   ColliderRecord collider = {body, {.id = ColliderId{message.id()}}};
   PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, collider.definition.id,
-                                   draft_.limits().next_collider_id));
+                                   draft_.id_limits().next_collider_id));
   PHYSD_RETURN_IF_ERROR(Edit(message, kUnscaled, collider));
   return collider;
 }
@@ -137,8 +137,8 @@ absl::StatusOr<ColliderRecord> RecordReader::ReadNew(
 absl::StatusOr<JointRecord> RecordReader::ReadNew(
     const v1::Joint& message) const {
   JointRecord joint = {{.id = JointId{message.id()}}};
-  PHYSD_RETURN_IF_ERROR(
-      CheckNewId(draft_, joint.definition.id, draft_.limits().next_joint_id));
+  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, joint.definition.id,
+                                   draft_.id_limits().next_joint_id));
   if (message.kind_case() == v1::Joint::KIND_NOT_SET) {
     return absl::InvalidArgumentError(
         "kind: is required: fixed, distance, spherical, revolute, prismatic or "
@@ -205,13 +205,17 @@ absl::StatusOr<WorldSettings> RecordReader::ReadUpdate(
         "planar: cannot change once a world exists");
   }
   PHYSD_RETURN_IF_ERROR(FromEngine(Validate(settings)));
+  PHYSD_RETURN_IF_ERROR(CheckHistory(message, draft_.limits()));
   return settings;
 }
 
 absl::StatusOr<std::shared_ptr<const PreparedShape>> RecordReader::ReadShape(
     const v1::Shape* shape, const std::string& name,
     const Vector3& scale) const {
-  if (shape != nullptr) return Prepare(shapes_.Intern(*shape), scale);
+  if (shape != nullptr) {
+    PHYSD_RETURN_IF_ERROR(InField("shape", CheckSize(*shape, draft_.limits())));
+    return Prepare(shapes_.Intern(*shape), scale);
+  }
   if (name.empty()) {
     return absl::InvalidArgumentError("shape: it or shape_name is required");
   }

@@ -16,13 +16,16 @@ namespace {
 absl::StatusOr<gltf::Imported> ParseScene(const std::string& name,
                                           std::string_view content,
                                           const gltf::BufferSource& buffers,
-                                          const gltf::ImportOptions& options) {
+                                          gltf::ImportOptions options,
+                                          const Context& context) {
   if (absl::EndsWithIgnoreCase(name, ".gltf") ||
       absl::EndsWithIgnoreCase(name, ".glb")) {
+    options.budget = {context.limits.decoded_mib, context.limits.nesting,
+                      context.cancelled};
     return gltf::Import(content, buffers, options);
   }
   gltf::Imported imported;
-  PHYSD_RETURN_IF_ERROR(ReadJson(content, imported.scene));
+  PHYSD_RETURN_IF_ERROR(ReadJson(content, imported.scene, context));
   return imported;
 }
 
@@ -47,12 +50,12 @@ absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path) {
 
 absl::StatusOr<gltf::Imported> ParseSceneFile(
     const std::filesystem::path& path, std::string_view content,
-    const gltf::ImportOptions& options) {
-  return ParseScene(path, content, gltf::FilesBeside(path), options);
+    const gltf::ImportOptions& options, const Context& context) {
+  return ParseScene(path, content, gltf::FilesBeside(path), options, context);
 }
 
-absl::StatusOr<gltf::Imported> ReadUpload(
-    const v1::ImportSceneRequest& request) {
+absl::StatusOr<gltf::Imported> ReadUpload(const v1::ImportSceneRequest& request,
+                                          const Context& context) {
   const auto buffers =
       [&](const std::string& uri) -> absl::StatusOr<std::string> {
     const auto entry = request.buffers().find(uri);
@@ -60,7 +63,9 @@ absl::StatusOr<gltf::Imported> ReadUpload(
     return absl::NotFoundError("it is not among the request's buffers");
   };
   return ParseScene(request.file_name(), request.content(), buffers,
-                    {.meshes_as_static = request.meshes_as_static()});
+                    {.meshes_as_static = request.meshes_as_static(),
+                     .include_nodes = request.include_nodes()},
+                    context);
 }
 
 }  // namespace physd::scene

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "physd/v1/world_service.pb.h"
+#include "server/scene/context.h"
 #include "server/scene/gltf/import.h"
 
 namespace physd::scene {
@@ -19,11 +20,11 @@ absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path);
 // Reads a glTF's buffers from beside `path`.
 absl::StatusOr<gltf::Imported> ParseSceneFile(
     const std::filesystem::path& path, std::string_view content,
-    const gltf::ImportOptions& options);
+    const gltf::ImportOptions& options, const Context& context = {});
 
 // Reads nothing but the request.
-absl::StatusOr<gltf::Imported> ReadUpload(
-    const v1::ImportSceneRequest& request);
+absl::StatusOr<gltf::Imported> ReadUpload(const v1::ImportSceneRequest& request,
+                                          const Context& context);
 
 }  // namespace physd::scene
 

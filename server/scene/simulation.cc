@@ -16,7 +16,6 @@
 namespace physd::scene {
 namespace {
 
-constexpr size_t kMostQueuedBytes = size_t{64} << 20;
 // About what the queue spends on a batch, besides its commands.
 constexpr size_t kQueueEntryBytes = 128;
 
@@ -47,6 +46,8 @@ std::string ShapePath(const std::string& name) {
 // preparing a large mesh twice would double the time to load it.
 absl::Status LoadShapes(const v1::Scene& scene, Model& model) {
   for (const auto& [name, shape] : scene.shapes()) {
+    PHYSD_RETURN_IF_ERROR(
+        InField(ShapePath(name), CheckSize(shape, model.limits())));
     const auto source = ReadNamedShape(name, shape, model.shape_cache());
     PHYSD_RETURN_IF_ERROR(InField(ShapePath(name), source.status()));
     model.AddShape({*source});
@@ -54,9 +55,10 @@ absl::Status LoadShapes(const v1::Scene& scene, Model& model) {
   return absl::OkStatus();
 }
 
-absl::Status PrepareUnusedShapes(Model& model) {
+absl::Status PrepareUnusedShapes(Model& model, const Context& context) {
   for (const auto& [name, shape] : model.shapes()) {
     if (shape.prepared != nullptr) continue;
+    if (context.cancelled()) return absl::CancelledError();
     const auto prepared = model.shape_cache().Prepare(shape.source, {1, 1, 1});
     PHYSD_RETURN_IF_ERROR(InField(ShapePath(name), prepared.status()));
     model.AddShape({shape.source, *prepared});
@@ -68,9 +70,11 @@ absl::Status PrepareUnusedShapes(Model& model) {
 // and nothing is held for a rollback.
 template <typename Messages>
 absl::Status LoadEach(const char* field, const Messages& messages, Model& model,
-                      const Progress& progress, IdList& ids) {
+                      const Progress& progress, const Context& context,
+                      IdList& ids) {
   CommandResults results;
   for (int i = 0; i < messages.size(); ++i) {
+    if (context.cancelled()) return absl::CancelledError();
     Batch batch(model, progress);
     PHYSD_RETURN_IF_ERROR(InField(field, i, batch.PlanAdd(messages[i])));
     PHYSD_RETURN_IF_ERROR(batch.Commit(results));
@@ -85,25 +89,28 @@ absl::Status LoadEach(const char* field, const Messages& messages, Model& model,
 
 absl::StatusOr<std::unique_ptr<Simulation>> Simulation::Load(
     const v1::Scene& scene, v1::CreateWorldResponse& loaded,
-    std::shared_ptr<ShapeStore> store) {
+    const Context& context) {
+  PHYSD_RETURN_IF_ERROR(CheckCounts(scene, context.limits));
   WorldSettings settings;
   PHYSD_RETURN_IF_ERROR(
       InField("settings", Overlay(scene.settings(), settings)));
   PHYSD_RETURN_IF_ERROR(InField("settings", FromEngine(Validate(settings))));
+  PHYSD_RETURN_IF_ERROR(
+      InField("settings", CheckHistory(scene.settings(), context.limits)));
   const Progress progress = Read(scene.progress());
   absl::StatusOr<World> world = World::Create(settings, progress);
   PHYSD_RETURN_IF_ERROR(InField("progress", world.status()));
 
   auto simulation =
-      std::make_unique<Simulation>(Model(*std::move(world), std::move(store)));
+      std::make_unique<Simulation>(Model(*std::move(world), context));
   simulation->last_batch_id_ = scene.progress().last_batch_id();
   Model& model = simulation->model_;
   PHYSD_RETURN_IF_ERROR(LoadShapes(scene, model));
   PHYSD_RETURN_IF_ERROR(LoadEach("bodies", scene.bodies(), model, progress,
-                                 *loaded.mutable_body_ids()));
+                                 context, *loaded.mutable_body_ids()));
   PHYSD_RETURN_IF_ERROR(LoadEach("joints", scene.joints(), model, progress,
-                                 *loaded.mutable_joint_ids()));
-  PHYSD_RETURN_IF_ERROR(PrepareUnusedShapes(model));
+                                 context, *loaded.mutable_joint_ids()));
+  PHYSD_RETURN_IF_ERROR(PrepareUnusedShapes(model, context));
   PHYSD_RETURN_IF_ERROR(simulation->LoadScript(scene));
   MoveWarnings(model, *loaded.mutable_warnings());
   model.TakeChanges();
@@ -182,7 +189,9 @@ absl::Status Simulation::Enqueue(const v1::ApplyCommandsRequest& request,
                                  v1::ApplyCommandsResponse& response) {
   // Ids may come and go before its tick, but a bad value will stay bad.
   absl::Status rehearsed = Batch(model_).Plan(request.commands(), true);
-  if (absl::IsInvalidArgument(rehearsed)) return rehearsed;
+  if (absl::IsInvalidArgument(rehearsed) ||
+      absl::IsResourceExhausted(rehearsed))
+    return rehearsed;
   v1::ScriptEntry entry;
   *entry.mutable_commands() = request.commands();
   entry.set_skip_missing(request.skip_missing());
@@ -190,11 +199,9 @@ absl::Status Simulation::Enqueue(const v1::ApplyCommandsRequest& request,
   entry.set_batch_id(last_batch_id_ + 1);
   std::string encoded = entry.SerializeAsString();
   const size_t bytes = encoded.size() + kQueueEntryBytes;
-  if (queued_bytes_ + bytes > kMostQueuedBytes) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("tick: a world queues at most ", kMostQueuedBytes >> 20,
-                     " MiB of commands"));
-  }
+  PHYSD_RETURN_IF_ERROR(CheckMebibytes("tick: a world's queue of batches",
+                                       queued_bytes_ + bytes,
+                                       model_.limits().queue_mib, "queue-mib"));
   queued_bytes_ += bytes;
   queue_.emplace(request.tick(),
                  QueuedBatch{++last_batch_id_, std::move(encoded)});
@@ -229,10 +236,10 @@ void Simulation::ApplyDueBatches() {
   }
 }
 
-double Simulation::Step(Executor* executor) {
+absl::StatusOr<double> Simulation::Step(Executor* executor) {
   ApplyDueBatches();
-  const double seconds = model_.Step(executor);
-  AddToProfile(seconds);
+  absl::StatusOr<double> seconds = model_.Step(executor);
+  if (seconds.ok()) AddToProfile(*seconds);
   return seconds;
 }
 

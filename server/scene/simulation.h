@@ -21,11 +21,10 @@ namespace physd::scene {
 class Simulation {
  public:
   // Fills in the ids and the warnings of `loaded`. The whole script is checked
-  // now, so that a mistake in it does not wait for its tick. Worlds with one
-  // `store` share their shapes.
+  // now, so that a mistake in it does not wait for its tick.
   static absl::StatusOr<std::unique_ptr<Simulation>> Load(
       const v1::Scene& scene, v1::CreateWorldResponse& loaded,
-      std::shared_ptr<ShapeStore> store = std::make_shared<ShapeStore>());
+      const Context& context = {});
 
   explicit Simulation(Model model) : model_(std::move(model)) {}
 
@@ -41,8 +40,9 @@ class Simulation {
   absl::Status Apply(const v1::ApplyCommandsRequest& request,
                      v1::ApplyCommandsResponse& response);
 
-  // Applies the batches that are due, and steps. Returns the step's seconds.
-  double Step(Executor* executor);
+  // Applies the batches that are due, and steps. Returns the step's seconds,
+  // or fails as Model::Step does.
+  absl::StatusOr<double> Step(Executor* executor);
   void ApplyDueBatches();
 
   // Appends the batches that are queued to a serialised Scene, as its script.

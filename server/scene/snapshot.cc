@@ -9,6 +9,7 @@
 #include "google/protobuf/arena.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "physd/v1/snapshot.pb.h"
+#include "server/scene/decoded_size.h"
 #include "server/scene/describe.h"
 #include "server/scene/errors.h"
 #include "server/scene/field_paths.h"
@@ -77,11 +78,14 @@ std::string SnapshotWith(const Simulation& simulation, std::string scene) {
   return file;
 }
 
-absl::Status ParseSnapshot(std::string_view file, v1::Snapshot& snapshot) {
+absl::Status ParseSnapshot(std::string_view file, const Limits& limits,
+                           v1::Snapshot& snapshot) {
   if (!IsSnapshot(file))
     return absl::InvalidArgumentError(
         "format_version: is missing, so this is not a snapshot");
   file.remove_prefix(kSnapshotMagic.size());
+  PHYSD_RETURN_IF_ERROR(AtField(
+      "scene", CheckDecodedSize(file, *v1::Snapshot::descriptor(), limits)));
   if (!snapshot.ParseFromArray(file.data(), static_cast<int>(file.size())) ||
       snapshot.format_version() == 0) {
     return absl::InvalidArgumentError(
@@ -132,13 +136,12 @@ bool IsSnapshot(std::string_view file) {
 
 absl::StatusOr<Restored> ReadSnapshot(std::string_view file,
                                       v1::CreateWorldResponse& loaded,
-                                      std::shared_ptr<ShapeStore> store) {
+                                      const Context& context) {
   google::protobuf::Arena arena;
   auto& snapshot =
       *google::protobuf::Arena::CreateMessage<v1::Snapshot>(&arena);
-  PHYSD_RETURN_IF_ERROR(ParseSnapshot(file, snapshot));
-  auto simulation =
-      Simulation::Load(snapshot.scene(), loaded, std::move(store));
+  PHYSD_RETURN_IF_ERROR(ParseSnapshot(file, context.limits, snapshot));
+  auto simulation = Simulation::Load(snapshot.scene(), loaded, context);
   PHYSD_RETURN_IF_ERROR(InField("scene", simulation.status()));
   if (snapshot.engine_revision() == kEngineRevision) {
     PHYSD_RETURN_IF_ERROR((*simulation)->model().LoadCaches(snapshot.caches()));
@@ -152,6 +155,16 @@ absl::StatusOr<Restored> ReadSnapshot(std::string_view file,
                   snapshot.has_recorded_until()
                       ? std::optional(snapshot.recorded_until())
                       : std::nullopt};
+}
+
+absl::StatusOr<std::unique_ptr<Simulation>> ReadOwnSnapshot(
+    std::string_view file, v1::CreateWorldResponse& loaded,
+    const Context& context) {
+  absl::StatusOr<Restored> restored = ReadSnapshot(
+      file, loaded, {context.shapes, Limits::Widest(), context.cancelled});
+  if (!restored.ok()) return restored.status();
+  restored->simulation->model().set_limits(context.limits);
+  return std::move(restored->simulation);
 }
 
 }  // namespace physd::scene

@@ -34,7 +34,13 @@ struct Restored {
 // As Simulation::Load. An error's path is within the Snapshot message.
 absl::StatusOr<Restored> ReadSnapshot(std::string_view file,
                                       v1::CreateWorldResponse& loaded,
-                                      std::shared_ptr<ShapeStore> store);
+                                      const Context& context);
+
+// For one that the daemon wrote or once accepted. It is not held to the limits,
+// though later edits are.
+absl::StatusOr<std::unique_ptr<Simulation>> ReadOwnSnapshot(
+    std::string_view file, v1::CreateWorldResponse& loaded,
+    const Context& context);
 
 }  // namespace physd::scene
 

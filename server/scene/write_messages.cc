@@ -181,6 +181,11 @@ void WriteKind(const BodyRemoved& from, v1::Event* to) {
   to->mutable_body_removed()->set_cause(Number(from.cause));
 }
 
+void WriteKind(const BodyLost& from, v1::Event* to) {
+  to->mutable_body_lost()->set_body(Number(from.body));
+  to->mutable_body_lost()->set_non_finite(from.non_finite);
+}
+
 void WriteKind(const DeepOverlap& from, v1::Event* event) {
   v1::DeepOverlap* to = event->mutable_deep_overlap();
   WritePair(from.pair, to);
@@ -209,6 +214,8 @@ void Write(const WorldSettings& from, v1::WorldSettings* to) {
   PHYSD_SET_IF_GIVEN(sleep_speed);
   PHYSD_SET(sleep_seconds);
   PHYSD_SET(history_seconds);
+  PHYSD_WRITE(bounds_min);
+  PHYSD_WRITE(bounds_max);
 }
 
 void Write(const BodyProperties& from, v1::Body* to) {

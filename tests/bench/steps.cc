@@ -56,7 +56,7 @@ int main(int argc, char** argv) {
   ResetPeakMemory();
   std::vector<double> seconds(std::stoul(argv[2]));
   for (double& step : seconds) {
-    step = simulation->Step(nullptr);
+    step = simulation->Step(nullptr).value();
     simulation->model().TakeChanges();
   }
   std::printf("{\"peak_kibibytes\": %ld, \"step_seconds\": [%s]}\n",

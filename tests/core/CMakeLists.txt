@@ -5,4 +5,4 @@ target_link_libraries(core_tests PRIVATE physd_world GTest::gtest_main)
 target_compile_options(core_tests PRIVATE -O0)
 set_target_properties(core_tests
   PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-gtest_discover_tests(core_tests)
+gtest_discover_tests(core_tests PROPERTIES LABELS threads)

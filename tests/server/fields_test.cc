@@ -100,7 +100,7 @@ TEST_F(Fields, WorldsShareEqualShapes) {
            absl::StrCat("named", i));
     Create(SceneBody(1, "shape {" + mesh + "}"), absl::StrCat("inline", i));
   }
-  EXPECT_EQ(host.shapes().size(), 1);
+  EXPECT_EQ(host.services().shapes->size(), 1);
 }
 
 TEST_F(Fields, OfACollider) {

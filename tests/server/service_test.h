@@ -132,13 +132,14 @@ class ServiceTest : public testing::Test {
 
   std::mutex log_mutex;
   std::vector<std::string> log_lines;
-  runtime::Host host{2, [this](const std::string& line) {
-                       const std::lock_guard lock(log_mutex);
-                       log_lines.push_back(line);
-                     }};
+  runtime::Host host{{.threads = 2, .log = [this](const std::string& line) {
+                        const std::lock_guard lock(log_mutex);
+                        log_lines.push_back(line);
+                      }}};
+  access::Tokens tokens;
   std::unique_ptr<rpc::Server> server =
-      rpc::Server::Start(host, "127.0.0.1:0").value();
-  std::shared_ptr<grpc::Channel> channel = Connect(server->address());
+      rpc::Server::Start(host, tokens, {"127.0.0.1", 0}).value();
+  std::shared_ptr<grpc::Channel> channel = Connect(server->endpoint().Text());
   std::unique_ptr<Stub> stub = v1::WorldService::NewStub(channel);
 };
 

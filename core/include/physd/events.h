@@ -94,9 +94,19 @@ struct BodyRemoved {
   bool operator==(const BodyRemoved&) const = default;
 };
 
+// The body left the world's bounds, or its motion stopped being finite, and it
+// has been disabled. The ends of its touches come first.
+struct BodyLost {
+  BodyId body{};
+  bool non_finite = false;
+
+  bool operator==(const BodyLost&) const = default;
+};
+
 // Later releases may add kinds.
-using Event = std::variant<CollisionStarted, CollisionEnded, Impact,
-                           JointBroken, DeepOverlap, BodyDisabled, BodyRemoved>;
+using Event =
+    std::variant<CollisionStarted, CollisionEnded, Impact, JointBroken,
+                 DeepOverlap, BodyDisabled, BodyRemoved, BodyLost>;
 
 }  // namespace physd
 

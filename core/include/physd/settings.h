@@ -52,6 +52,11 @@ struct WorldSettings {
   // How far back queries can look, 0 to 10.
   double history_seconds = 0;
 
+  // A moving body whose centre of mass leaves this box is lost: see BodyLost.
+  // Each coordinate within 1e9. A planar world ignores z.
+  Vector3 bounds_min = {-1e9, -1e9, -1e9};
+  Vector3 bounds_max = {1e9, 1e9, 1e9};
+
   bool operator==(const WorldSettings&) const = default;
 };
 

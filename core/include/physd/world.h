@@ -86,6 +86,11 @@ class World {
   // Advances by one tick. Returns the events since the last Step or
   // FlushEvents, which stay valid until the next of either.
   std::span<const Event> Step(Executor* executor = nullptr);
+  // The same, unless the bounds of more than `most_pairs` pairs of colliders
+  // would overlap. Then it is RESOURCE_EXHAUSTED, and nothing has moved. A pair
+  // takes about 500 bytes, and n bodies in one place make n * n / 2.
+  absl::StatusOr<std::span<const Event>> TryStep(size_t most_pairs,
+                                                 Executor* executor = nullptr);
   // Brings what the next step will read into the cache. Call it just before
   // Step if many small worlds take turns on one thread. It changes no result.
   void Prefetch() const;

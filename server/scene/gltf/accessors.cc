@@ -17,8 +17,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// About ten million triangles.
-constexpr uint64_t kMaxNumbers = 50'000'000;
+// What a coordinate or an index takes, over all its copies.
+constexpr uint64_t kBytesPerNumber = 40;
 
 template <typename Component>
 double LoadComponent(const char* bytes, bool normalized) {
@@ -53,10 +53,11 @@ struct Accessors::Format {
 };
 
 Accessors::Accessors(Field root, std::string_view binary_chunk,
-                     BufferSource source)
+                     BufferSource source, const Budget& budget)
     : root_(std::move(root)),
       binary_chunk_(binary_chunk),
-      source_(std::move(source)) {}
+      source_(std::move(source)),
+      budget_(budget) {}
 
 Accessors::Format Accessors::FormatOf(const Field& holder, size_t width) {
   const bool normalized = holder["normalized"].Boolean();
@@ -82,10 +83,10 @@ Accessors::Format Accessors::FormatOf(const Field& holder, size_t width) {
 
 bool Accessors::Spend(uint64_t numbers, const Field& place) {
   spent_ += numbers;
-  if (spent_ > kMaxNumbers) {
-    place.Fail(absl::StrCat("the collision meshes pass the limit of ",
-                            kMaxNumbers, " coordinates and indices"));
-  }
+  if (budget_.cancelled()) place.Fail("the import was cancelled");
+  if (!budget_.Holds(spent_ * kBytesPerNumber))
+    place.Fail("the collision meshes pass " + budget_.Describe(),
+               absl::StatusCode::kResourceExhausted);
   return place.ok();
 }
 

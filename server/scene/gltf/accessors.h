@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/scene/gltf/budget.h"
 #include "server/scene/gltf/buffer_source.h"
 #include "server/scene/gltf/json.h"
 
@@ -20,7 +21,8 @@ class Accessors {
  public:
   enum Width { kScalar = 1, kVector3 = 3, kVector4 = 4, kMatrix4 = 16 };
 
-  Accessors(Field root, std::string_view binary_chunk, BufferSource source);
+  Accessors(Field root, std::string_view binary_chunk, BufferSource source,
+            const Budget& budget);
 
   // The finite numbers of the accessor that `reference` names, `width` to an
   // element. Empty once the import has failed.
@@ -46,6 +48,7 @@ class Accessors {
   BufferSource source_;
   std::map<size_t, std::string_view> buffers_;
   std::map<std::string_view, std::string> bytes_by_uri_;
+  const Budget& budget_;
   uint64_t spent_ = 0;
 };
 

@@ -73,6 +73,16 @@ void WarnOfAnimatedBodies(const Field& root, const NodeTree& tree) {
   }
 }
 
+std::vector<v1::SceneNode> ListNodes(const NodeTree& tree) {
+  std::vector<v1::SceneNode> list;
+  for (const Node& node : tree.nodes) {
+    list.emplace_back().set_name(
+        std::string(Shortened(node.json["name"].Text(), kMaxNameBytes)));
+    if (node.parent) list.back().set_parent(*node.parent);
+  }
+  return list;
+}
+
 v1::Scene ReadScene(const Field& root, const NodeTree& tree,
                     Accessors& accessors, const ImportOptions& options) {
   if (std::ranges::any_of(tree.nodes, HasPhysics)) {
@@ -101,16 +111,19 @@ absl::StatusOr<Imported> Import(std::string_view file,
   const absl::StatusOr<Chunks> chunks = SplitChunks(file);
   if (!chunks.ok()) return chunks.status();
   Report report;
-  const JsonDocument document(chunks->json, &report);
+  const JsonDocument document(chunks->json, options.budget, &report);
   const Field root = document.root();
   CheckHeader(root);
   const NodeTree tree = ReadNodes(root);
   if (!report.ok()) return report.status();
 
-  Accessors accessors(root, chunks->binary, buffers);
+  Accessors accessors(root, chunks->binary, buffers, options.budget);
   v1::Scene scene = ReadScene(root, tree, accessors, options);
+  if (options.budget.cancelled()) return absl::CancelledError();
   if (!report.ok()) return report.status();
-  return Imported{std::move(scene), report.Warnings()};
+  return Imported{
+      std::move(scene), report.Warnings(),
+      options.include_nodes ? ListNodes(tree) : std::vector<v1::SceneNode>()};
 }
 
 }  // namespace physd::gltf

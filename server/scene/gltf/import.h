@@ -9,6 +9,8 @@
 
 #include "absl/status/statusor.h"
 #include "physd/v1/scene.pb.h"
+#include "physd/v1/world_service.pb.h"
+#include "server/scene/gltf/budget.h"
 #include "server/scene/gltf/buffer_source.h"
 
 namespace physd::gltf {
@@ -16,12 +18,16 @@ namespace physd::gltf {
 struct ImportOptions {
   // Loads the meshes of a file that has no physics data as static bodies.
   bool meshes_as_static = false;
+  bool include_nodes = false;
+  Budget budget;
 };
 
 struct Imported {
   v1::Scene scene;
   // What was approximated or skipped. Each starts with a path in the file.
   std::vector<std::string> warnings;
+  // If they were asked for.
+  std::vector<v1::SceneNode> nodes;
 };
 
 // `file` holds a .gltf or a .glb. A bad one gives INVALID_ARGUMENT, with a

@@ -10,6 +10,32 @@
 
 namespace physd::gltf {
 
+namespace {
+
+struct Outline {
+  size_t values = 0;
+  int64_t depth = 0;
+};
+
+// A value takes far more memory than its text, so they are counted first.
+Outline OutlineOf(std::string_view text) {
+  Outline outline;
+  int64_t depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (c == '[' || c == '{') outline.depth = std::max(outline.depth, ++depth);
+    if (c == ']' || c == '}') --depth;
+    if (c == '[' || c == '{' || c == ',') ++outline.values;
+  }
+  return outline;
+}
+
+}  // namespace
+
 Field::Field(const nlohmann::json* json, std::string path, Report* report)
     : json_(json != nullptr && !json->is_null() ? json : nullptr),
       path_(std::move(path)),
@@ -126,26 +152,29 @@ void Field::WarnOfKeysOtherThan(
   }
 }
 
-void Field::Fail(const std::string& message) const {
+void Field::Fail(const std::string& message, absl::StatusCode code) const {
   if (!ok()) return;
-  report_->Fail(absl::InvalidArgumentError(
-      absl::StrCat(path_.empty() ? "the file" : path_, ": ", message)));
+  report_->Fail(absl::Status(
+      code, absl::StrCat(path_.empty() ? "the file" : path_, ": ", message)));
 }
 
 void Field::Warn(const std::string& message) const {
   report_->Warn(absl::StrCat(path_, ": ", message));
 }
 
-JsonDocument::JsonDocument(std::string_view text, Report* report)
+JsonDocument::JsonDocument(std::string_view text, const Budget& budget,
+                           Report* report)
     : report_(report) {
-  // A value takes far more memory than its text, and follows one of these.
-  constexpr ptrdiff_t kMaxValues = 20'000'000;
-  if (std::ranges::count_if(text, [](char c) {
-        return c == ',' || c == '[' || c == '{';
-      }) > kMaxValues) {
-    root().Fail("it passes the limit of 20000000 JSON values");
-    return;
-  }
+  constexpr size_t kBytesPerValue = 100;
+  const Outline outline = OutlineOf(text);
+  if (!budget.Holds(outline.values * kBytesPerValue))
+    root().Fail("its JSON passes " + budget.Describe(),
+                absl::StatusCode::kResourceExhausted);
+  if (outline.depth > budget.nesting)
+    root().Fail(absl::StrCat("its JSON nests past the limit of ",
+                             budget.nesting, " levels (--max-nesting)"),
+                absl::StatusCode::kResourceExhausted);
+  if (!report->ok()) return;
   try {
     json_ = std::make_unique<nlohmann::json>(nlohmann::json::parse(text));
   } catch (const nlohmann::json::exception& error) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "nlohmann/json_fwd.hpp"
+#include "server/scene/gltf/budget.h"
 #include "server/scene/gltf/report.h"
 
 namespace physd::gltf {
@@ -54,7 +55,8 @@ class Field {
   Field Required() const;
   void WarnOfKeysOtherThan(std::initializer_list<std::string_view> known) const;
 
-  void Fail(const std::string& message) const;
+  void Fail(const std::string& message,
+            absl::StatusCode code = absl::StatusCode::kInvalidArgument) const;
   void Warn(const std::string& message) const;
   // False once anything in the import has failed.
   bool ok() const { return report_->ok(); }
@@ -69,7 +71,7 @@ class Field {
 
 class JsonDocument {
  public:
-  JsonDocument(std::string_view text, Report* report);
+  JsonDocument(std::string_view text, const Budget& budget, Report* report);
   ~JsonDocument();
 
   Field root() const { return Field(json_.get(), "", report_); }

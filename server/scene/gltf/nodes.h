@@ -10,6 +10,8 @@
 
 namespace physd::gltf {
 
+inline constexpr size_t kMaxNameBytes = 256;
+
 struct Node {
   Field json;
   std::optional<size_t> parent;

@@ -10,8 +10,6 @@
 namespace physd::gltf {
 namespace {
 
-constexpr size_t kMaxNameBytes = 256;
-
 // A node that has both families of extensions is read as KHR.
 const Dialect& DialectOf(const Node& node) {
   return node.json.Extension(kKhr.bodies) ? kKhr : kOmi;

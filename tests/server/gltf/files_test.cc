@@ -76,7 +76,10 @@ TEST(GltfFiles, ABufferThatNoColliderNeedsIsNotFetched) {
 TEST(GltfFiles, BrokenStructureIsNamed) {
   EXPECT_THAT(Refusal(""), HasSubstr("not valid JSON"));
   EXPECT_EQ(Refusal("{}"), "asset: is missing");
-  EXPECT_EQ(Refusal(std::string(100'000, '[') + std::string(100'000, ']')),
+  EXPECT_EQ(
+      Refusal(std::string(100'000, '[') + std::string(100'000, ']')),
+      "the file: its JSON nests past the limit of 256 levels (--max-nesting)");
+  EXPECT_EQ(Refusal(std::string(256, '[') + std::string(256, ']')),
             "the file: must be an object");
   // NOLINTNEXTLINE(bugprone-string-constructor): the length is the point.
   EXPECT_THAT(Refusal(std::string(20'000'001, '[')), HasSubstr("the limit"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
@@ -119,7 +120,9 @@ v1::Scene TestFile::Scene() const {
 
 std::string TestFile::Error(const ImportOptions& options) const {
   const absl::Status status = Import(Glb(), NoBuffers, options).status();
-  EXPECT_EQ(status.code(), absl::StatusCode::kInvalidArgument);
+  EXPECT_EQ(status.code(), absl::StrContains(status.message(), "--max-")
+                               ? absl::StatusCode::kResourceExhausted
+                               : absl::StatusCode::kInvalidArgument);
   return std::string(status.message());
 }
 

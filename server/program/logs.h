@@ -1,0 +1,16 @@
+#ifndef PHYSD_SERVER_PROGRAM_LOGS_H_
+#define PHYSD_SERVER_PROGRAM_LOGS_H_
+
+#include <memory>
+
+#include "spdlog/logger.h"
+
+namespace physd::program {
+
+// To standard error, a line for each entry whatever its text holds. gRPC's and
+// Protobuf's own complaints go there too.
+std::shared_ptr<spdlog::logger> StartLog(bool as_json);
+
+}  // namespace physd::program
+
+#endif  // PHYSD_SERVER_PROGRAM_LOGS_H_

@@ -1,0 +1,70 @@
+#include "server/rpc/gate.h"
+
+#include <string>
+
+#include "grpcpp/impl/codegen/proto_utils.h"
+#include "server/scene/decoded_size.h"
+
+namespace physd::rpc {
+
+namespace {
+
+constexpr size_t kLargeRequestBytes = size_t{1} << 20;
+
+}  // namespace
+
+absl::StatusOr<const access::Grant*> Gate::Authenticate(
+    const grpc::CallbackServerContext& context) const {
+  if (tokens_.empty()) return tokens_.Check("");
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return tokens_.Check("");
+  return tokens_.Check({header->second.data(), header->second.size()});
+}
+
+void Gate::WhenParsable(const grpc::ByteBuffer& bytes,
+                        std::function<void()> work) const {
+  bytes.Length() > kLargeRequestBytes
+      ? host_.services().lanes.background.RunSoon(std::move(work))
+      : work();
+}
+
+absl::Status Gate::Parse(const grpc::ByteBuffer& bytes,
+                         google::protobuf::Message& request) const {
+  const runtime::Services& services = host_.services();
+  if (bytes.Length() > kLargeRequestBytes)
+    PHYSD_RETURN_IF_ERROR(services.CheckMemory());
+  grpc::Slice slice;
+  if (bytes.TrySingleSlice(&slice).ok() ||
+      bytes.DumpToSingleSlice(&slice).ok()) {
+    const std::string_view encoded(reinterpret_cast<const char*>(slice.begin()),
+                                   slice.size());
+    PHYSD_RETURN_IF_ERROR(scene::AtField(
+        "the request",
+        scene::CheckDecodedSize(encoded, *request.GetDescriptor(),
+                                services.limits)));
+    if (request.ParseFromArray(encoded.data(),
+                               static_cast<int>(encoded.size())))
+      return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError("the request cannot be parsed");
+}
+
+// The two libraries number their codes alike.
+grpc::Status Gate::Conclude(const char* method,
+                            const absl::Status& status) const {
+  // The message travels in a header, and clients take only 8 KiB of those.
+  constexpr size_t kLongestMessage = 2000;
+  host_.services().metrics.CountCall(method, status.code());
+  return {static_cast<grpc::StatusCode>(status.code()),
+          std::string(status.message().substr(0, kLongestMessage))};
+}
+
+grpc::ByteBuffer Serialize(const google::protobuf::Message& message) {
+  grpc::ByteBuffer bytes;
+  bool owned = false;
+  grpc::SerializationTraits<google::protobuf::Message>::Serialize(
+      message, &bytes, &owned);
+  return bytes;
+}
+
+}  // namespace physd::rpc

@@ -1,0 +1,81 @@
+#ifndef PHYSD_SERVER_RPC_GATE_H_
+#define PHYSD_SERVER_RPC_GATE_H_
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "google/protobuf/arena.h"
+#include "grpcpp/grpcpp.h"
+#include "server/access/tokens.h"
+#include "server/runtime/host.h"
+
+namespace physd::rpc {
+
+// What every call passes on its way in and out: tokens, limits and counts.
+class Gate {
+ public:
+  Gate(runtime::Host& host, const access::Tokens& tokens)
+      : host_(host), tokens_(tokens) {}
+
+  runtime::Host& host() const { return host_; }
+
+  absl::StatusOr<const access::Grant*> Authenticate(
+      const grpc::CallbackServerContext& context) const;
+
+  // A batch is hundreds of small messages, so it gets an arena.
+  template <typename Request>
+  absl::StatusOr<std::shared_ptr<const Request>> Parse(
+      const grpc::ByteBuffer& bytes) const {
+    const auto arena = std::make_shared<google::protobuf::Arena>();
+    auto* request =
+        google::protobuf::Arena::CreateMessage<Request>(arena.get());
+    PHYSD_RETURN_IF_ERROR(Parse(bytes, *request));
+    return std::shared_ptr<const Request>(arena, request);
+  }
+
+  // Runs `work` now or, if `bytes` would take long to parse, in the background.
+  void WhenParsable(const grpc::ByteBuffer& bytes,
+                    std::function<void()> work) const;
+
+  // Has the host serve a call that has one request, and calls `finish` with the
+  // status and the response.
+  template <typename Request, typename Response, typename Finish>
+  void Serve(grpc::CallbackServerContext& context,
+             const grpc::ByteBuffer& bytes, Finish finish) const {
+    const auto response = std::make_shared<Response>();
+    const absl::StatusOr<const access::Grant*> grant = Authenticate(context);
+    if (!grant.ok()) return finish(grant.status(), *response);
+    WhenParsable(bytes, [this, &context, bytes, &grant = **grant, response,
+                         finish] {
+      const auto request = Parse<Request>(bytes);
+      const absl::Status status =
+          request.ok() ? access::Authorize(grant, **request) : request.status();
+      if (!status.ok()) return finish(status, *response);
+      host_.Serve(
+          **request, *response,
+          {.cancelled = [&context] { return context.IsCancelled(); },
+           .finish =
+               [kept = *request, response, finish](
+                   const absl::Status& outcome) { finish(outcome, *response); },
+           .prefix = grant.prefix});
+    });
+  }
+
+  // Counts the call, and gives its status as gRPC has it.
+  grpc::Status Conclude(const char* method, const absl::Status& status) const;
+
+ private:
+  absl::Status Parse(const grpc::ByteBuffer& bytes,
+                     google::protobuf::Message& request) const;
+
+  runtime::Host& host_;
+  const access::Tokens& tokens_;
+};
+
+grpc::ByteBuffer Serialize(const google::protobuf::Message& message);
+
+}  // namespace physd::rpc
+
+#endif  // PHYSD_SERVER_RPC_GATE_H_

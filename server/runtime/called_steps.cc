@@ -1,0 +1,116 @@
+// The methods of LiveWorld that step it for a StepWorld call.
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/runtime/live_world.h"
+#include "server/scene/describe.h"
+#include "server/scene/errors.h"
+#include "server/scene/frames.h"
+
+namespace physd::runtime {
+namespace {
+
+// Steps for a call are taken for this long at a time, with reads in between.
+// They go to the background if all that are left would take longer.
+constexpr std::chrono::milliseconds kSlice(2);
+constexpr int kMostCalledTicks = 1'000'000;
+constexpr uint32_t kDefaultResponseBytes = 4 << 20;
+// No event is smaller in a response, which bounds how many are worth keeping.
+constexpr size_t kLeastEventBytes = 12;
+constexpr size_t kMostKeptEvents = 4'000'000;
+
+size_t ResponseLimit(const v1::StepWorldRequest& request) {
+  return request.has_max_response_bytes() ? request.max_response_bytes()
+                                          : kDefaultResponseBytes;
+}
+
+absl::Status CheckSteps(const v1::StepWorldRequest& request, bool paused) {
+  if (request.has_ticks() &&
+      (request.ticks() < 1 || request.ticks() > kMostCalledTicks)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("ticks: must be from 1 to ", kMostCalledTicks, ", but is ",
+                     request.ticks()));
+  }
+  if (!v1::StepView_IsValid(request.view())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("view: has the unknown value ", request.view()));
+  }
+  if (!paused) {
+    return absl::FailedPreconditionError(
+        "name: the world is running; pause it to step it by call");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
+                           v1::StepWorldResponse& response, const Call& call) {
+  if (const absl::Status status = CheckSteps(request, !clock_); !status.ok()) {
+    return call.finish(status);
+  }
+  header_.clear_stop_reason();
+  step_call_ = {&request, &response, call, std::max(request.ticks(), 1)};
+  step_call_->changes.events = std::exchange(edit_events_, {});
+}
+
+LiveWorld::NextStep LiveWorld::NextCalledStep() const {
+  return {Time::min(), Clock::now() + kSlice,
+          expected_step_time() * step_call_->ticks_left > kSlice};
+}
+
+absl::StatusOr<int> LiveWorld::StepOrSkip(int most, Executor& executor) {
+  const uint64_t idle = std::min<uint64_t>(simulation_->IdleTicks(), most);
+  if (idle > 0 && model().SkipTicks(idle).ok()) return static_cast<int>(idle);
+  PHYSD_RETURN_IF_ERROR(Step(executor));
+  return 1;
+}
+
+void LiveWorld::TakeCalledSteps(Executor& executor) {
+  StepCall& steps = *step_call_;
+  if (steps.call.cancelled()) return FinishSteps(absl::CancelledError());
+  const size_t most_events = std::min(
+      ResponseLimit(*steps.request) / kLeastEventBytes, kMostKeptEvents);
+  const Time end = Clock::now() + kSlice;
+  do {
+    const absl::StatusOr<int> ticks = StepOrSkip(steps.ticks_left, executor);
+    if (!ticks.ok()) return FinishSteps(ticks.status());
+    steps.ticks_left -= *ticks;
+    const SharedChanges changes = Publish(end);
+    steps.too_large |=
+        steps.changes.events.size() + changes->events.size() > most_events;
+    if (!steps.too_large) steps.changes.Merge(*changes);
+  } while (steps.ticks_left > 0 && Clock::now() < end);
+  if (steps.ticks_left > 0) return;
+  recorder_.Continue(false);
+  WriteStepResult(steps);
+  FinishSteps(absl::OkStatus());
+}
+
+void LiveWorld::WriteStepResult(const StepCall& steps) {
+  v1::StepWorldResponse& response = *steps.response;
+  const v1::StepView view = steps.request->view();
+  Describe(response.mutable_world());
+  if (steps.too_large) return response.set_too_large(true);
+  if (view == v1::STEP_VIEW_REPORT) {
+    scene::WriteReport(*simulation_, steps.changes.events,
+                       response.mutable_report());
+  } else {
+    *response.mutable_frame() = header_;
+    scene::WriteChanges(model(), nullptr, steps.changes,
+                        {view == v1::STEP_VIEW_FRAME_WITH_VELOCITIES},
+                        response.mutable_frame());
+  }
+  if (response.ByteSizeLong() > ResponseLimit(*steps.request)) {
+    response.set_too_large(true);
+  }
+}
+
+void LiveWorld::FinishSteps(const absl::Status& status) {
+  if (keeper_) keeper_->NoteTick();
+  Acknowledge(status, step_call_->call.finish);
+  step_call_.reset();
+}
+
+}  // namespace physd::runtime

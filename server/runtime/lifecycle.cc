@@ -1,0 +1,223 @@
+// The methods of Directory by which worlds come and go.
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/runtime/directory.h"
+#include "server/runtime/names.h"
+#include "server/scene/errors.h"
+
+namespace physd::runtime {
+
+absl::Status Directory::CheckOwnName(const std::string& name) const {
+  const std::string prefix = ShardPrefix(services_.shard);
+  if (name.starts_with(prefix)) return CheckName(name.substr(prefix.size()));
+  PHYSD_RETURN_IF_ERROR(CheckShard(name, services_.shard));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "must start with ", scene::Quote(prefix), ", the daemon's shard"));
+}
+
+absl::Status Directory::CheckVacant(const std::string& name) const {
+  if (closed_) return Stopping();
+  if (!worlds_.contains(name) && !reserved_.contains(name))
+    return absl::OkStatus();
+  return absl::AlreadyExistsError(
+      absl::StrCat("name: there is already a world ", scene::Quote(name)));
+}
+
+absl::Status Directory::CheckCount() const {
+  if (services_.metrics.draining.Value() > 0)
+    return absl::ResourceExhaustedError(
+        "the daemon is draining, and takes no new world");
+  return scene::CheckLimit("the daemon",
+                           std::ssize(worlds_) + std::ssize(reserved_) + 1,
+                           services_.capacity.worlds, "worlds");
+}
+
+absl::Status Directory::CheckRoom() const {
+  PHYSD_RETURN_IF_ERROR(services_.CheckMemory());
+  const std::lock_guard lock(mutex_);
+  PHYSD_RETURN_IF_ERROR(CheckCount());
+  return services_.CheckLoad();
+}
+
+absl::Status Directory::Check(const Birth& birth) const {
+  PHYSD_RETURN_IF_ERROR(scene::AtField("name", CheckOwnName(birth.name)));
+  if (birth.lease_seconds != 0 &&
+      !(birth.lease_seconds >= 0.1 && birth.lease_seconds <= 1e6)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("lease_seconds: must be from 0.1 to 1000000, but is ",
+                     birth.lease_seconds));
+  }
+  if (birth.recover_paused && !birth.durable)
+    return absl::InvalidArgumentError(
+        "recover_paused: is only for a durable world");
+  if (birth.durable && services_.store == nullptr)
+    return absl::FailedPreconditionError(
+        "durable: the daemon has no --data-dir");
+  {
+    const std::lock_guard lock(mutex_);
+    PHYSD_RETURN_IF_ERROR(CheckVacant(birth.name));
+  }
+  return CheckRoom();
+}
+
+void Directory::Add(const Birth& birth, Contents contents, v1::World* status,
+                    Done done) {
+  std::unique_lock lock(mutex_);
+  absl::Status vacant = CheckVacant(birth.name);
+  vacant.Update(CheckCount());
+  if (vacant.ok())
+    reserved_[birth.name] =
+        absl::NotFoundError("the world is still being created");
+  lock.unlock();
+  if (!vacant.ok()) return done(vacant);
+
+  auto owned = std::make_unique<LiveWorld>(
+      birth.name, Seconds(birth.lease_seconds), std::move(contents), services_);
+  LiveWorld& world = *owned;
+  world.SetPaused(birth.paused);
+  if (birth.durable) world.BeginKeeping(birth.recover_paused);
+  world.Describe(status);
+  const auto mailbox =
+      std::make_shared<Mailbox>(std::move(owned), services_.lanes);
+  world.Acknowledge(
+      absl::OkStatus(),
+      [this, name = birth.name, leased = birth.lease_seconds > 0, mailbox,
+       done = std::move(done)](const absl::Status& stored) {
+        Open(name, stored.ok() ? mailbox : nullptr, leased);
+        done(stored);
+      });
+}
+
+// With no mailbox, it only frees the name.
+void Directory::Open(const std::string& name,
+                     const std::shared_ptr<Mailbox>& mailbox, bool leased) {
+  const std::lock_guard lock(mutex_);
+  reserved_.erase(name);
+  if (mailbox == nullptr || closed_) return;
+  mailbox->RenewLease();
+  mailbox->Start();
+  worlds_.emplace(name, mailbox);
+  services_.metrics.worlds.Increment();
+  if (leased) WatchLease(name, mailbox);
+}
+
+absl::Status Directory::RecoverWorld(const std::string& name) {
+  absl::StatusOr<Recovered> recovered = Recover(services_, name);
+  if (!recovered.ok()) return recovered.status();
+  const Seconds lease(recovered->status.lease_seconds());
+  auto world = std::make_unique<LiveWorld>(
+      name, lease, std::move(recovered->contents), services_);
+  world->ResumeKeeping(recovered->status, recovered->replayed);
+  Open(name, std::make_shared<Mailbox>(std::move(world), services_.lanes),
+       lease > Seconds(0));
+  return absl::OkStatus();
+}
+
+absl::Status Directory::RecoverAll() {
+  if (services_.store == nullptr) return absl::OkStatus();
+  const absl::StatusOr<std::vector<std::string>> names =
+      services_.store->ListWorlds();
+  if (!names.ok()) return names.status();
+  for (const std::string& name : *names) {
+    if (!CheckOwnName(name).ok())
+      return absl::FailedPreconditionError(
+          absl::StrCat("it holds the world ", scene::Quote(name),
+                       ", which does not go with this --shard"));
+  }
+  for (const std::string& name : *names) {
+    const absl::Status status = RecoverWorld(name);
+    if (status.ok()) continue;
+    const std::string problem =
+        absl::StrCat("cannot be recovered: ", status.message());
+    services_.log(absl::StrCat("world ", name, ": ", problem));
+    services_.metrics.damaged_worlds.Increment();
+    const std::lock_guard lock(mutex_);
+    reserved_[name] = absl::DataLossError("the world " + problem);
+  }
+  return absl::OkStatus();
+}
+
+void Directory::WatchLease(const std::string& name,
+                           const std::shared_ptr<Mailbox>& mailbox) {
+  const Time end = mailbox->lease_end();
+  services_.lanes.prompt.Run(
+      end, end, [this, name, weak = std::weak_ptr(mailbox)] {
+        const std::shared_ptr<Mailbox> leased = weak.lock();
+        if (leased == nullptr) return;
+        if (leased->lease_end() > Clock::now()) return WatchLease(name, leased);
+        Delete({"name", name, leased->epoch()},
+               [this, name, leased](const absl::Status& status) {
+                 if (status.ok())
+                   return services_.log(absl::StrCat(
+                       "world ", name, ": deleted, since its lease ran out"));
+                 // It was restored just now, or the disk has failed.
+                 if (absl::IsNotFound(status) || closed_) return;
+                 leased->RenewLease();
+                 WatchLease(name, leased);
+               });
+      });
+}
+
+// It goes as a read, so that it cuts short a call's steps. A durable world
+// keeps its name until it has gone from the disk.
+void Directory::Delete(const Address& address, Done done) {
+  const auto mailbox = Find(address);
+  if (absl::IsDataLoss(mailbox.status()))
+    return DeleteDamaged(address.name, std::move(done));
+  if (!mailbox.ok()) return done(mailbox.status());
+  if (!(*mailbox)->durable())
+    return Remove(address.name, *mailbox, std::move(done));
+  (*mailbox)->Post({.run = [this, name = address.name, mailbox = *mailbox,
+                            done = std::move(done)](LiveWorld& world) {
+    world.keeper().Delete(
+        [this, name, mailbox, done](const absl::Status& status) {
+          status.ok() ? Remove(name, mailbox, done) : done(status);
+        });
+  }});
+}
+
+void Directory::Remove(const std::string& name,
+                       const std::shared_ptr<Mailbox>& mailbox, Done done) {
+  std::unique_lock lock(mutex_);
+  const auto entry = worlds_.find(name);
+  const bool present = entry != worlds_.end() && entry->second == mailbox;
+  if (present) worlds_.erase(entry);
+  lock.unlock();
+  if (!present) return done(closed_ ? Stopping() : NoWorld("name", name));
+  services_.metrics.worlds.Decrement();
+  mailbox->Post({.cost = Mailbox::Cost::kGrowsWithWorld,
+                 .run = [gone = NoWorld("name", name),
+                         done = std::move(done)](LiveWorld& world) {
+                   world.Close(gone);
+                   world.TakeCensus();
+                   done(absl::OkStatus());
+                 }});
+}
+
+// The lock keeps a second deletion from coming after a new world of the name.
+void Directory::DeleteDamaged(const std::string& name, Done done) {
+  std::unique_lock lock(mutex_);
+  const auto entry = reserved_.find(name);
+  if (entry == reserved_.end() || !absl::IsDataLoss(entry->second)) {
+    lock.unlock();
+    return done(NoWorld("name", name));
+  }
+  const absl::Status damage = std::exchange(
+      entry->second, absl::NotFoundError("the world is being deleted"));
+  services_.store->Submit(
+      {std::make_shared<storage::Store::Chain>(), EraseWorld(name),
+       [this, name, damage,
+        done = std::move(done)](const absl::Status& status) {
+         if (status.ok()) {
+           Open(name, nullptr, false);
+           services_.metrics.damaged_worlds.Decrement();
+         } else {
+           const std::lock_guard relock(mutex_);
+           reserved_[name] = damage;
+         }
+         done(status);
+       }});
+}
+
+}  // namespace physd::runtime

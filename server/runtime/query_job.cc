@@ -1,0 +1,42 @@
+#include "server/runtime/query_job.h"
+
+#include <utility>
+
+#include "server/runtime/directory.h"
+#include "server/scene/queries.h"
+
+namespace physd::runtime {
+
+namespace {
+
+constexpr std::chrono::milliseconds kLongestAttempt(2);
+// With more, a single query may take longer than that.
+constexpr int kMostAttemptedColliders = 20'000;
+
+}  // namespace
+
+Mailbox::Job QueryJob(const v1::QueryWorldRequest& request,
+                      std::function<bool()> cancelled,
+                      const TakeAnswers& take) {
+  const auto run = [&request, cancelled = std::move(cancelled),
+                    take](LiveWorld& world) {
+    v1::QueryWorldResponse response;
+    const absl::Status status =
+        scene::Answer(world.model(), request, response, cancelled);
+    take(world, status, std::move(response));
+  };
+  const auto attempt = [&request, take](LiveWorld& world) {
+    if (world.model().world().collider_count() > kMostAttemptedColliders)
+      return false;
+    v1::QueryWorldResponse response;
+    const Time end = Clock::now() + kLongestAttempt;
+    const absl::Status status = scene::Answer(
+        world.model(), request, response, [end] { return Clock::now() > end; });
+    if (absl::IsCancelled(status)) return false;
+    take(world, status, std::move(response));
+    return true;
+  };
+  return {.cost = CostOf(request), .run = run, .attempt = attempt};
+}
+
+}  // namespace physd::runtime

@@ -1,0 +1,59 @@
+#ifndef PHYSD_SERVER_RUNTIME_SERVICES_H_
+#define PHYSD_SERVER_RUNTIME_SERVICES_H_
+
+#include <optional>
+#include <string>
+
+#include "server/runtime/call.h"
+#include "server/runtime/metrics.h"
+#include "server/runtime/scheduler.h"
+#include "server/scene/context.h"
+#include "server/storage/store.h"
+
+namespace physd::runtime {
+
+// What the whole daemon may hold. Each has a flag, --max-NAME.
+struct Capacity {
+  int64_t worlds = 10'000;
+  int64_t streams = 10'000;
+  int64_t subscribers = 100'000;
+  int64_t load_percent = 90;
+  int64_t memory_mib = INT32_MAX;
+  int64_t request_mib = 256;
+};
+
+struct HostOptions {
+  int threads = 1;
+  WarningLog log;
+  scene::Limits limits;
+  Capacity capacity;
+  std::optional<uint32_t> shard;
+  // With none, no world is durable. It must outlive the host.
+  storage::Store* store = nullptr;
+};
+
+// What all worlds share.
+struct Services : HostOptions {
+  explicit Services(HostOptions options) : HostOptions(std::move(options)) {}
+
+  scene::Context context(std::function<bool()> cancelled = [] {
+    return false;
+  }) const {
+    return {shapes, limits, std::move(cancelled)};
+  }
+
+  // RESOURCE_EXHAUSTED or OK.
+  absl::Status CheckMemory() const;
+  absl::Status CheckLoad() const;
+  absl::Status CheckStreams() const;
+  absl::Status CheckSubscribers(int64_t more) const;
+
+  const std::shared_ptr<scene::ShapeStore> shapes =
+      std::make_shared<scene::ShapeStore>();
+  Metrics metrics;
+  Lanes lanes{threads};
+};
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_SERVICES_H_

@@ -1,0 +1,34 @@
+#ifndef PHYSD_SERVER_RUNTIME_STEP_FORECAST_H_
+#define PHYSD_SERVER_RUNTIME_STEP_FORECAST_H_
+
+#include <array>
+
+#include "physd/world.h"
+#include "server/runtime/clock.h"
+
+namespace physd::runtime {
+
+// The time that this thread has run, which preemption does not add to.
+Seconds ThreadTime();
+
+// How long a world's next step will take.
+class StepForecast {
+ public:
+  // Call it just before a step, and Finish just after.
+  void Begin(const World& world);
+  void Finish();
+
+  Seconds measured() const;
+  // It allows for what has woken or been added since the last step.
+  Seconds For(const World& world) const;
+
+ private:
+  std::array<Seconds, 2> last_ = {};
+  Seconds begun_{};
+  // Of the last step.
+  double work_ = 0;
+};
+
+}  // namespace physd::runtime
+
+#endif  // PHYSD_SERVER_RUNTIME_STEP_FORECAST_H_

@@ -1,0 +1,27 @@
+// Two bytes on the wire can be a message of hundreds in memory, so input is
+// measured before it is parsed.
+#ifndef PHYSD_SERVER_SCENE_DECODED_SIZE_H_
+#define PHYSD_SERVER_SCENE_DECODED_SIZE_H_
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "google/protobuf/descriptor.h"
+#include "server/scene/limits.h"
+
+namespace physd::scene {
+
+// About what an empty message takes.
+inline size_t DecodedSize(const google::protobuf::Descriptor& type) {
+  return 32 + 10 * static_cast<size_t>(type.field_count());
+}
+
+// The errors have no path. Bytes that are malformed are left to the parser.
+absl::Status CheckDecodedSize(size_t bytes, const Limits& limits);
+absl::Status CheckDecodedSize(std::string_view encoded,
+                              const google::protobuf::Descriptor& type,
+                              const Limits& limits);
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_DECODED_SIZE_H_

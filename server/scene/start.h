@@ -1,0 +1,32 @@
+#ifndef PHYSD_SERVER_SCENE_START_H_
+#define PHYSD_SERVER_SCENE_START_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/scene/simulation.h"
+
+namespace physd::scene {
+
+// What a world was created from, kept so that it can be reset. Worlds share
+// the pieces that they have in common, such as a mesh.
+class Start {
+ public:
+  Start() = default;
+  // `bytes` is a serialised Scene, or a snapshot file.
+  Start(std::string_view bytes, ShapeStore& store);
+
+  std::string Bytes() const;
+  // It was within the limits once, and is not held to them again.
+  absl::StatusOr<std::unique_ptr<Simulation>> Load(
+      v1::CreateWorldResponse& loaded, const Context& context) const;
+
+ private:
+  std::vector<ShapeStore::Encoded> pieces_;
+};
+
+}  // namespace physd::scene
+
+#endif  // PHYSD_SERVER_SCENE_START_H_

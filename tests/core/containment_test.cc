@@ -1,0 +1,61 @@
+// What keeps one bad body, or one bad scene, from costing the rest.
+
+#include "gtest/gtest.h"
+#include "tests/core/stage.h"
+
+namespace physd {
+
+namespace {
+
+BodyId AddBallAt(World& world, const Vector3& position,
+                 const Vector3& velocity = {}) {
+  return Must(world.AddBody(
+      {.pose = {position},
+       .linear_velocity = velocity,
+       .colliders = {{.shape = Must(Shape::Create(Sphere{0.5}))}}}));
+}
+
+TEST(Containment, ABodyIsLostInTheStepThatTakesItOutOfBounds) {
+  World world =
+      Must(World::Create({.gravity = {}, .bounds_min = {-100, -10.25, -100}}));
+  const BodyId falling = AddBallAt(world, {}, {0, -60, 0});
+  AddBallAt(world, {5, 0, 0}, {0, 60, 0});
+  for (int tick = 1; tick <= 20; ++tick) {
+    const std::span<const Event> events = world.Step();
+    ASSERT_EQ(events.size(), tick == 11 ? 1 : 0);
+    if (tick == 11) {
+      EXPECT_EQ(events[0], Event(BodyLost{falling, false}));
+    }
+  }
+  EXPECT_TRUE(Must(world.GetProperties(falling)).disabled);
+  EXPECT_NEAR(Must(world.GetState(falling)).pose.position.y, -11, 1e-3);
+}
+
+TEST(Containment, ABodyThatOverflowsIsLostAndStaysFinite) {
+  World world = Must(World::Create());
+  const BodyId id = AddBallAt(world, {1, 2, 3});
+  BodyProperties properties = Must(world.GetProperties(id));
+  properties.mass.mass = 1e-9;
+  properties.force = {1e15, 1e15, 1e15};
+  Must(world.SetProperties(id, properties));
+  const std::span<const Event> events = world.Step();
+  ASSERT_EQ(events.size(), 1);
+  EXPECT_EQ(events[0], Event(BodyLost{id, true}));
+  EXPECT_EQ(Must(world.GetState(id)).pose.position, (Vector3{1, 2, 3}));
+}
+
+TEST(Containment, AStepWithTooManyPairsIsRefusedAndCanBeTakenLater) {
+  constexpr size_t kPairs = 100 * 99 / 2;
+  World world = Must(World::Create());
+  for (int i = 0; i < 100; ++i) AddBallAt(world, {});
+  World unhindered = world;
+  EXPECT_TRUE(absl::IsResourceExhausted(world.TryStep(kPairs - 1).status()));
+  EXPECT_EQ(world.tick(), 0);
+  EXPECT_EQ(world.StateHash(), unhindered.StateHash());
+  EXPECT_EQ(Must(world.TryStep(kPairs)).size(), unhindered.Step().size());
+  EXPECT_EQ(world.StateHash(), unhindered.StateHash());
+}
+
+}  // namespace
+
+}  // namespace physd

@@ -1,0 +1,139 @@
+// Many threads call one host at once, as gRPC's do.
+#include <future>
+#include <mutex>
+#include <random>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "google/protobuf/text_format.h"
+#include "server/runtime/host.h"
+#include "tests/runtime/folder.h"
+
+namespace physd::runtime {
+
+namespace {
+
+template <typename Request>
+Request Parsed(const std::string& text) {
+  Request request;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &request)) << text;
+  return request;
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Ask(Host& host, const std::string& text) {
+  const auto request = Parsed<Request>(text);
+  Response response;
+  const auto finished = std::make_shared<std::promise<absl::Status>>();
+  std::future<absl::Status> future = finished->get_future();
+  host.Serve(request, response, {[] { return false; }, [finished](const absl::Status& status) { finished->set_value(status); }});
+  if (const absl::Status status = future.get(); !status.ok()) return status;
+  return response;
+}
+
+#define PHYSD_ASK(Method, ...) (Ask<v1::Method##Request, v1::Method##Response>(host, absl::StrCat(__VA_ARGS__)))
+
+// Takes each write when it is told to, as a slow socket does.
+class Reader : public FeedWriter {
+ public:
+  void Write(const Packets& /*packets*/) override { writing_ = true; }
+  void Finish(const absl::Status& /*status*/) override { finished_ = true; }
+
+  void Read(Feed& feed) {
+    if (writing_.exchange(false)) feed.WriteDone(true);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  void Close(Feed& feed) {
+    feed.End(absl::CancelledError());
+    while (!finished_) Read(feed);
+  }
+
+ private:
+  std::atomic<bool> writing_ = false;
+  std::atomic<bool> finished_ = false;
+};
+
+void WatchBriefly(Host& host, const std::string& world) {
+  Reader reader;
+  const auto feed = host.Stream(Parsed<v1::WatchWorldsRequest>("worlds: ['steady', " + world + "]"), reader);
+  if (!feed.ok()) return;
+  for (int i = 0; i < 10; ++i) reader.Read(**feed);
+  reader.Close(**feed);
+}
+
+constexpr char kScene[] = R"(scene {
+  settings {tick_rate_hz: 500 disable_sleeping: true}
+  bodies {type: BODY_TYPE_STATIC colliders {shape {plane {}}}}
+  bodies {id: 1 position {y: 1} colliders {shape {sphere {radius: 0.5}}}}})";
+
+absl::Status CallAtRandom(Host& host, std::mt19937& random) {
+  const std::string world = absl::StrCat("'w", random() % 3, "'");
+  switch (random() % 12) {
+    case 0:
+    case 1:
+      return PHYSD_ASK(CreateWorld, "name: ", world, " durable: ", random() % 2, " ", kScene).status();
+    case 2:
+      return PHYSD_ASK(DeleteWorld, "name: ", world).status();
+    case 3:
+      return PHYSD_ASK(PauseWorld, "name: ", world).status();
+    case 4:
+      return PHYSD_ASK(ResumeWorld, "name: ", world).status();
+    case 5:
+      return PHYSD_ASK(StepWorld, "name: ", world, " ticks: 50").status();
+    case 6:
+      return PHYSD_ASK(SaveWorld, "world: ", world, " save: 'a'").status();
+    case 7:
+      return PHYSD_ASK(RestoreWorld, "world: ", world, random() % 2 == 0 ? " save: 'a'" : " start: true").status();
+    case 8:
+      return PHYSD_ASK(ForkWorld, "world: 'steady' lease_seconds: 0.1 durable: true name: ", world).status();
+    case 9:
+      return PHYSD_ASK(QueryWorld, "world: ", world, " queries {closest_point {}}").status();
+    case 10:
+      return PHYSD_ASK(ListWorlds, "").status();
+    default:
+      WatchBriefly(host, world);
+      return absl::OkStatus();
+  }
+}
+
+void Call200Times(Host& host, int seed) {
+  std::mt19937 random(seed);
+  for (int i = 0; i < 200; ++i) {
+    using enum absl::StatusCode;
+    EXPECT_THAT(CallAtRandom(host, random).code(), testing::AnyOf(kOk, kNotFound, kAlreadyExists, kFailedPrecondition));
+    EXPECT_TRUE(PHYSD_ASK(ApplyCommands, "world: 'steady' commands {add_body {type: BODY_TYPE_STATIC}}").ok());
+  }
+}
+
+// The host goes with no last checkpoint, so the next must replay.
+TEST(Host, KeepsEveryAcknowledgedBatchOfManyThreads) {
+  const Folder folder;
+  storage::Store store(storage::Database::Open(folder.path).value());
+  const HostOptions options = {.threads = 2, .log = [](const std::string& /*line*/) {}, .capacity = {.load_percent = 1000}, .store = &store};
+  std::string hash;
+  {
+    Host host(options);
+    ASSERT_TRUE(PHYSD_ASK(CreateWorld, "name: 'steady' durable: true ", kScene).ok());
+    std::vector<std::jthread> callers;
+    for (int seed = 0; seed < 4; ++seed) callers.emplace_back([&host, seed] { Call200Times(host, seed); });
+    callers.clear();
+    ASSERT_TRUE(PHYSD_ASK(PauseWorld, "name: 'steady'").ok());
+    hash = PHYSD_ASK(GetWorld, "name: 'steady' include_state_hash: true")->world().state_hash();
+  }
+  Host host(options);
+  ASSERT_TRUE(host.Recover().ok());
+  const v1::World world = PHYSD_ASK(GetWorld, "name: 'steady' include_state_hash: true").value().world();
+  EXPECT_EQ(world.body_count(), 2 + 4 * 200);
+  EXPECT_EQ(world.state_hash(), hash);
+  EXPECT_EQ(host.services().metrics.damaged_worlds.Value(), 0);
+  host.Close();
+}
+
+#undef PHYSD_ASK
+
+}  // namespace
+
+}  // namespace physd::runtime
