@@ -1,0 +1,201 @@
+#include "tests/fuzz/targets.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <iostream>
+
+#include "server/http/grpc_web.h"
+#include "server/scene/decoded_size.h"
+#include "server/scene/field_paths.h"
+#include "server/scene/frames.h"
+#include "server/scene/json_reader.h"
+#include "server/scene/queries.h"
+#include "server/scene/scene_file.h"
+#include "server/scene/snapshot.h"
+#include "xxhash.h"
+
+namespace physd::fuzz {
+
+namespace {
+
+// Something of each kind for commands to name, with ids from 1.
+constexpr char kStage[] = R"({
+  "settings": {"history_seconds": 0.1},
+  "shapes": {"a": {"box": {"half_extents": {"x": 0.5, "y": 0.5, "z": 0.5}}}},
+  "bodies": [
+    {"id": 1, "type": "BODY_TYPE_STATIC", "colliders": [{"id": 1, "shape": {"plane": {}}}]},
+    {"id": 2, "position": {"y": 0.5}, "colliders": [{"id": 2, "shape_name": "a"}]},
+    {"id": 3, "position": {"y": 1.5}, "colliders": [{"id": 3, "shape": {"sphere": {"radius": 0.5}}}]},
+    {"id": 4, "position": {"x": 1, "y": 1}, "character": {},
+     "colliders": [{"id": 4, "shape": {"capsule": {"radius": 0.4, "half_height": 0.5}}}]},
+    {"id": 5, "type": "BODY_TYPE_KINEMATIC", "colliders": [{"id": 5, "shape_name": "a", "sensor": true}]},
+    {"id": 6, "type": "BODY_TYPE_STATIC", "position": {"x": -1, "z": -1}, "colliders": [{"id": 6, "shape":
+      {"height_field": {"columns": 3, "rows": 2, "heights": [0, 0.1, 0, 0.2, 0, 0.1]}}}]}],
+  "joints": [{"id": 1, "body_a": 2, "body_b": 3, "distance": {"length": 1}}]})";
+
+// So that each input is quick.
+const scene::Context& SmallContext() {
+  static const scene::Context kContext = {.limits = {.bodies = 60,
+                                                     .colliders = 100,
+                                                     .joints = 60,
+                                                     .contacts = 1000,
+                                                     .triangles = 5000,
+                                                     .hull_points = 500,
+                                                     .commands = 100,
+                                                     .decoded_mib = 4}};
+  return kContext;
+}
+
+void Require(bool holds, absl::string_view promise) {
+  if (holds) return;
+  std::cerr << "broken: " << promise << '\n';
+  std::abort();
+}
+
+void RequireFinite(const World& world) {
+  for (const BodyId id : world.BodyIds()) {
+    const BodyState state = world.GetState(id).value();
+    double sum = state.pose.rotation.w;
+    for (const Vector3& part :
+         {state.pose.position, state.linear_velocity, state.angular_velocity})
+      sum += part.x + part.y + part.z;
+    Require(std::isfinite(sum), "the state is finite");
+  }
+}
+
+bool StepAndEncode(scene::Simulation& simulation) {
+  const bool stepped = simulation.Step(nullptr).ok();
+  v1::Frame frame;
+  scene::WriteChanges(simulation.model(), nullptr,
+                      simulation.model().TakeChanges(), {true, v1::Precision()},
+                      &frame);
+  RequireFinite(simulation.world());
+  return stepped;
+}
+
+void Exercise(scene::Simulation& simulation) {
+  if (!StepAndEncode(simulation) || !StepAndEncode(simulation)) return;
+  v1::CreateWorldResponse loaded;
+  const auto copy = scene::ReadOwnSnapshot(scene::WriteSnapshot(simulation),
+                                           loaded, SmallContext());
+  Require(copy.ok(), copy.status().message());
+  StepAndEncode(simulation);
+  StepAndEncode(**copy);
+  Require(simulation.StateHash() == (*copy)->StateHash(),
+          "a snapshot goes on bit for bit");
+}
+
+void LoadFile(const char* name, std::string_view bytes) {
+  v1::ImportSceneRequest request;
+  request.set_file_name(name);
+  request.set_content(std::string(bytes));
+  request.set_include_nodes(true);
+  request.set_meshes_as_static(true);
+  const auto imported = scene::ReadUpload(request, SmallContext());
+  if (!imported.ok()) return;
+  v1::CreateWorldResponse loaded;
+  const auto simulation =
+      scene::Simulation::Load(imported->scene, loaded, SmallContext());
+  Require(!absl::IsInternal(simulation.status()),
+          simulation.status().message());
+  if (simulation.ok()) Exercise(**simulation);
+}
+
+const scene::Simulation& Stage() {
+  static const std::unique_ptr<scene::Simulation> kSimulation = [] {
+    v1::Scene stage;
+    v1::CreateWorldResponse loaded;
+    Require(scene::ReadJson(kStage, stage).ok(), "the stage is a scene");
+    return scene::Simulation::Load(stage, loaded, SmallContext()).value();
+  }();
+  return *kSimulation;
+}
+
+void Take(const v1::Input& input, scene::Simulation& simulation) {
+  v1::QueryWorldResponse answers;
+  scene::Answer(simulation.model(), input.query(), answers, [] {
+    return false;
+  }).IgnoreError();
+  const std::string before = simulation.StateHash();
+  v1::ApplyCommandsResponse response;
+  const absl::Status status = simulation.Apply(input.apply(), response);
+  Require(!absl::IsInternal(status), status.message());
+  Require(status.ok() || (!simulation.model().changed() &&
+                          simulation.StateHash() == before),
+          "a refusal changes nothing");
+}
+
+// The bytes are an ExchangeRequest.
+void SendCommands(std::string_view bytes) {
+  v1::ExchangeRequest request;
+  if (!scene::CheckDecodedSize(bytes, *v1::ExchangeRequest::descriptor(),
+                               SmallContext().limits)
+           .ok() ||
+      !request.ParseFromString(std::string(bytes)) ||
+      !scene::RefuseUnknownFields(request).ok() || request.inputs_size() > 16)
+    return;
+  scene::Simulation simulation = Stage();
+  for (const v1::Input& input : request.inputs()) {
+    Take(input, simulation);
+    if (!StepAndEncode(simulation)) return;
+  }
+  Exercise(simulation);
+}
+
+// With a checksum that fits, as anyone could make.
+void LoadSnapshot(std::string_view bytes) {
+  v1::Snapshot snapshot;
+  if (!scene::IsSnapshot(bytes) ||
+      !snapshot.ParseFromString(std::string(bytes.substr(8))))
+    return;
+  v1::Snapshot checksum;
+  checksum.set_caches_checksum(
+      XXH3_64bits(snapshot.caches().data(), snapshot.caches().size()));
+  v1::CreateWorldResponse loaded;
+  const auto restored =
+      scene::ReadSnapshot(std::string(bytes) + checksum.SerializeAsString(),
+                          loaded, SmallContext());
+  if (!restored.ok()) return;
+  scene::Simulation& simulation = *restored->simulation;
+  if (!StepAndEncode(simulation) || !StepAndEncode(simulation)) return;
+  for (const BodyId id : simulation.world().BodyIds())
+    Require(simulation.model().Remove(id).ok(), "a body can be removed");
+  StepAndEncode(simulation);
+}
+
+void ReadWebBody(std::string_view bytes) {
+  const std::string text(bytes);
+  http::EncodingOf(text);
+  for (const http::Encoding encoding :
+       {http::Encoding::kBinary, http::Encoding::kText}) {
+    const absl::StatusOr<std::string> message = http::Unframe(text, encoding);
+    Require(!message.ok() || message->size() + 5 <= text.size(),
+            "a message lies within its body");
+    Require(
+        http::Unframe(http::FrameMessage(text, encoding), encoding).value() ==
+            text,
+        "framing can be undone");
+  }
+  const std::string trailers =
+      http::FrameStatus(absl::NotFoundError(text), http::Encoding::kBinary)
+          .substr(5);
+  Require(std::ranges::count(trailers, '\n') == 2,
+          "a message cannot add a trailer");
+  scene::CheckDecodedSize(bytes, *v1::CreateWorldRequest::descriptor(),
+                          {.decoded_mib = 0})
+      .IgnoreError();
+}
+
+}  // namespace
+
+const std::map<std::string, Target>& Targets() {
+  static const std::map<std::string, Target> kTargets = {
+      {"scene", [](std::string_view bytes) { LoadFile("a.json", bytes); }},
+      {"gltf", [](std::string_view bytes) { LoadFile("a.gltf", bytes); }},
+      {"commands", SendCommands},
+      {"snapshot", LoadSnapshot},
+      {"grpc_web", ReadWebBody}};
+  return kTargets;
+}
+
+}  // namespace physd::fuzz

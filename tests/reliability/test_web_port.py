@@ -1,0 +1,108 @@
+"""gRPC-Web, the pages, the metrics, and who may reach them."""
+
+import base64
+import http.client
+import re
+
+import pytest
+from daemons import RESTLESS, eventually, refusal_to_start
+from physd import v1
+from web_calls import BINARY, PATH, framed, outcome_of, web_call
+
+CREATE = framed(v1.CreateWorldRequest(name="a"))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "http://elsewhere.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Host": "rebound.example", "Origin": "http://rebound.example"},
+        {"Host": "localhost.rebound.example"},
+        {"Content-Type": "text/plain"},
+    ],
+)
+def test_another_site_cannot_drive_it(start, headers):
+    daemon = start()
+    status, answer, _ = daemon.fetch(PATH + "CreateWorld", CREATE, BINARY | headers)
+    assert status in (403, 415) and "Access-Control-Allow-Origin" not in answer
+    assert not daemon.client.list_worlds().worlds
+
+
+def test_listed_hosts_and_origins_may(start):
+    daemon = start("--allow-hosts=a.example,Physd", "--allow-origins=http://localhost:5173/")
+    for host in ("physd:8080", "LOCALHOST", "[::1]:8080"):
+        headers = {"Host": host, "Origin": f"http://{host}"}
+        assert web_call(daemon, "ListWorlds", v1.ListWorldsRequest(), headers).code == 0
+    origin = {"Origin": "http://localhost:5173"}
+    status, headers, _ = daemon.fetch(PATH + "GetWorld", headers=origin, method="OPTIONS")
+    assert (status, headers["Access-Control-Allow-Origin"]) == (204, origin["Origin"])
+    assert daemon.fetch("/healthz", headers={"Host": "probe.example"})[0] == 200
+
+
+def test_only_the_viewers_files_are_served(start, tmp_path):
+    (tmp_path / "viewer").mkdir()
+    daemon = start(f"--viewer-dir={tmp_path / 'viewer'}")
+    assert b"scripts/build-web" in daemon.fetch("/")[2]
+    for name in ("index.html", "other.txt"):
+        (tmp_path / "viewer" / name).write_text("here")
+    assert daemon.fetch("/?world=a")[2] == b"here"
+    assert {daemon.fetch(path)[0] for path in ("/other.txt", "/../log-0", "/viewer.js")} == {404}
+
+
+def test_bad_bodies_are_named(start):
+    daemon = start("--max-request-mib=1")
+    for method, body, code, words in (
+        ("CreateWorld", b"", 3, "no message"),
+        ("CreateWorld", CREATE[:-1], 3, "one message"),
+        ("CreateWorld", CREATE * 2, 3, "one message"),
+        ("CreateWorld", b"\1" + CREATE[1:], 12, "compressed"),
+        ("CreateWorld", b"\0\0\0\0\1\xff", 3, "cannot be parsed"),
+        ("Nothing", CREATE, 12, "no such method"),
+        ("GetWorld", v1.GetWorldRequest(name="é%\r\n"), 5, "there is no world"),
+    ):
+        outcome = web_call(daemon, method, body)
+        assert outcome.code == code and words in outcome.text
+    outcome = web_call(daemon, "CreateWorld", b"", {"Content-Length": str(1 << 40)})
+    assert outcome.code == 8 and "--max-request-mib" in outcome.text
+
+
+def test_the_text_encoding(start):
+    headers = {"Content-Type": "application/grpc-web-text"}
+    body = start().fetch(PATH + "CreateWorld", base64.b64encode(CREATE), headers)[2]
+    outcome = outcome_of(b"".join(map(base64.b64decode, re.findall(rb"[^=]+=*", body))))
+    assert v1.CreateWorldResponse.FromString(outcome.messages[0]).world.name == "a"
+
+
+def test_a_stream_ends_when_its_page_goes(start):
+    daemon = start()
+    daemon.client.create_world("a", paused=True)
+    connection = http.client.HTTPConnection("127.0.0.1", daemon.web_port)
+    connection.request(
+        "POST", PATH + "WatchWorlds", framed(v1.WatchWorldsRequest(worlds=["a"])), BINARY
+    )
+    with connection.getresponse() as response:
+        message = response.read(int.from_bytes(response.read(5)[1:]))
+        assert v1.WatchWorldsResponse.FromString(message).frames[0].whole
+        assert daemon.metrics()["physd_subscribers"] == 1
+    connection.close()
+    eventually(lambda: daemon.metrics()["physd_subscribers"] == 0)
+
+
+def test_metrics_follow_the_worlds(start):
+    daemon = start()
+    world = daemon.client.create_world("a", RESTLESS, paused=True)
+    world.step(100)
+    expected = {"worlds": 1, "awake_bodies": 1, "contacts": 1, "step_seconds_count": 100}
+    expected['calls_total{code="OK",method="StepWorld"}'] = 1
+    eventually(lambda: {key: daemon.metrics()[f"physd_{key}"] for key in expected} == expected)
+    world.resume()
+    eventually(lambda: daemon.metrics()["physd_tick_lateness_seconds_count"] > 0)
+    world.delete()
+    metrics = daemon.metrics()
+    assert metrics["physd_worlds"] == metrics["physd_awake_bodies"] == daemon.status().load == 0
+
+
+def test_a_chosen_port_that_is_taken_is_an_error(start):
+    assert "cannot listen" in refusal_to_start(f"--http=127.0.0.1:{start().web_port}")
