@@ -1,5 +1,7 @@
 #include "physd/mirror.h"
 
+#include <algorithm>
+
 #include "clients/cpp/pose_trail.h"
 #include "physd/streams.h"
 
@@ -33,7 +35,9 @@ struct Mirror::State {
   }
 
   void Move(const v1::Frame& frame) {
-    bool any_awake = false;
+    bool any_awake = std::ranges::any_of(frame.bodies(), [](const auto& body) {
+      return body.type() != v1::BODY_TYPE_STATIC && !body.sleeping();
+    });
     for (const v1::BodyState& state : StatesOf(frame.poses())) {
       const auto found = bodies.find(state.id());
       if (found == bodies.end()) continue;
@@ -48,7 +52,7 @@ struct Mirror::State {
       any_awake |= !state.sleeping();
       Track(body, frame);
     }
-    moving = any_awake || frame.whole() != v1::WHOLE_REASON_UNSPECIFIED;
+    moving = any_awake;
   }
 
   // A world at rest sends no frames, so its last one may be long past.
