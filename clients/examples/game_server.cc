@@ -31,7 +31,8 @@ class GameServer {
   }
 
   absl::Status Play(size_t ticks) {
-    while (latencies_.size() < ticks) {
+    // The last shots may be answered after the last frame.
+    while (latencies_.size() < ticks || !targets_.empty()) {
       const std::optional<v1::Output> output = stream_.Next();
       if (!output)
         return stream_.status().ok()
@@ -43,7 +44,7 @@ class GameServer {
       if (reply.has_applied()) Take(reply.tag(), reply.applied());
       if (reply.has_answered())
         match_.Judge(targets_.extract(reply.tag()).mapped(), reply.answered());
-      if (output->has_frame()) Take(output->frame());
+      if (output->has_frame()) Take(output->frame(), ticks);
     }
     return absl::OkStatus();
   }
@@ -68,7 +69,8 @@ class GameServer {
     shown_at_ = applied.tick();
   }
 
-  void Take(const v1::Frame& frame) {
+  void Take(const v1::Frame& frame, size_t ticks) {
+    if (latencies_.size() == ticks) return;
     match_.Observe(frame);
     if (sent_at_) {
       if (!applied_ || frame.tick() < shown_at_) return;
@@ -76,7 +78,7 @@ class GameServer {
           std::chrono::duration<double, std::milli>(Clock::now() - *sent_at_)
               .count());
     }
-    Send();
+    if (latencies_.size() < ticks) Send();
   }
 
   // The tag is the tick that the commands are meant for.
