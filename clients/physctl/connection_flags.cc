@@ -109,6 +109,10 @@ absl::StatusOr<ClientOptions> ReadClientOptions(const Arguments& arguments) {
 std::string Explain(const absl::Status& status, const ClientOptions& options) {
   std::string message(status.message());
   if (absl::IsUnavailable(status)) return ExplainUnavailable(message, options);
+  // This is how a daemon that dies behind a proxy looks.
+  if (message == "Stream removed" || absl::StrContains(message, "RST_STREAM"))
+    return absl::StrCat("the daemon behind ", options.server, " was lost (",
+                        message, ")");
   if (absl::IsUnauthenticated(status) && options.token.empty())
     return message + "; give --token or --token-file, or set PHYSD_TOKEN";
   return message;

@@ -1,5 +1,6 @@
 #include "tests/e2e/daemon.h"
 
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
@@ -7,8 +8,6 @@
 #include "google/protobuf/text_format.h"
 
 namespace physd::e2e {
-namespace {
-
 std::string AddressOf(Process& daemon) {
   const std::string line = daemon.ReadLine();
   const size_t start = line.find("127.0.0.1:");
@@ -19,14 +18,18 @@ std::string AddressOf(Process& daemon) {
   return line.substr(start, line.find_first_of(" \n", start) - start);
 }
 
-}  // namespace
+std::vector<std::string> Serve(std::vector<std::string> flags) {
+  flags.insert(flags.begin(),
+               {PHYSD_PATH, "serve", "--listen=127.0.0.1:0", "--http=off"});
+  return flags;
+}
 
 std::string ExampleScene(const std::string& name) {
   return EXAMPLE_SCENES_PATH "/" + name + ".json";
 }
 
 DaemonTest::DaemonTest()
-    : daemon_({PHYSD_PATH, "serve", "--listen=127.0.0.1:0"}),
+    : daemon_(Serve({})),
       address_(AddressOf(daemon_)),
       client_({.server = address_}) {
   std::string pattern = testing::TempDir() + "physd-e2e-XXXXXX";
@@ -34,6 +37,15 @@ DaemonTest::DaemonTest()
 }
 
 DaemonTest::~DaemonTest() { std::filesystem::remove_all(folder_); }
+
+void DaemonTest::Restart(std::vector<std::string> flags) {
+  daemon_.Signal(SIGKILL);
+  daemon_.Finish();
+  flags.push_back("--listen=" + address_);
+  daemon_ = Process(Serve(flags));
+  AddressOf(daemon_);
+  client_ = Client({.server = address_});
+}
 
 std::string DaemonTest::WriteFile(const std::string& name,
                                   const std::string& bytes) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "gmock/gmock.h"
 #include "physd/client.h"
@@ -17,6 +18,11 @@ Value Must(absl::StatusOr<Value> result) {
   return std::move(result).value();
 }
 
+// The command that starts a daemon on a free loopback port.
+std::vector<std::string> Serve(std::vector<std::string> flags);
+// Waits until it listens.
+std::string AddressOf(Process& daemon);
+
 std::string ExampleScene(const std::string& name);
 
 // Gives each test a real daemon on a free loopback port, and an empty folder.
@@ -26,6 +32,9 @@ class DaemonTest : public testing::Test {
 
   DaemonTest();
   ~DaemonTest() override;
+
+  // Kills the daemon, and starts another at its address.
+  void Restart(std::vector<std::string> flags = {});
 
   // Returns the file's path.
   std::string WriteFile(const std::string& name, const std::string& bytes);

@@ -23,6 +23,14 @@ std::string ReadUntil(FILE* file, int last) {
 
 }  // namespace
 
+bool Eventually(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 1000; ++tries) {
+    if (condition()) return true;
+    usleep(10'000);
+  }
+  return false;
+}
+
 Process::Process(std::vector<std::string> command, const std::string& input)
     : errors_(std::tmpfile()) {
   std::vector<char*> arguments;
@@ -39,12 +47,19 @@ Process::Process(std::vector<std::string> command, const std::string& input)
     dup2(fileno(input_file), STDIN_FILENO);
     dup2(ends[1], STDOUT_FILENO);
     dup2(fileno(errors_), STDERR_FILENO);
-    execv(arguments[0], arguments.data());
+    execvp(arguments[0], arguments.data());
     _exit(127);
   }
   close(ends[1]);
   std::fclose(input_file);
   output_ = fdopen(ends[0], "r");
+}
+
+Process& Process::operator=(Process&& other) noexcept {
+  std::swap(id_, other.id_);
+  std::swap(output_, other.output_);
+  std::swap(errors_, other.errors_);
+  return *this;
 }
 
 Process::~Process() {
@@ -57,6 +72,14 @@ Process::~Process() {
 }
 
 std::string Process::ReadLine() { return ReadUntil(output_, '\n'); }
+
+bool Process::AwaitError(const std::string& text) const {
+  return Eventually([&] {
+    std::string errors(1 << 16, '\0');
+    return pread(fileno(errors_), errors.data(), errors.size(), 0) > 0 &&
+           errors.find(text) != std::string::npos;
+  });
+}
 
 void Process::Signal(int number) const {
   if (id_ != 0) kill(id_, number);

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdio>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct Outcome {
   std::string errors;
 };
 
+// Polls for about ten seconds.
+bool Eventually(const std::function<bool()>& condition);
+
 // A child process, which does not outlive this object or the test program.
 class Process {
  public:
@@ -23,10 +27,14 @@ class Process {
                    const std::string& input = "");
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
+  // Kills this one's process, and takes over the other's.
+  Process& operator=(Process&& other) noexcept;
   ~Process();
 
   // Waits for a line of standard output. Empty at its end.
   std::string ReadLine();
+  // Waits until standard error holds the text. False after ten seconds.
+  bool AwaitError(const std::string& text) const;
   void Signal(int number) const;
   // Waits for the exit. The output is what ReadLine has not taken.
   Outcome Finish();

@@ -24,15 +24,16 @@ double Tally::OnTimePercent() const {
 
 Moment Moment::Of(const Tally& tally, double end) {
   const double rate = tally.seconds > 0 ? 1 / tally.seconds : 0;
-  return {.end = end,
-          .on_time_percent = tally.OnTimePercent(),
-          .lateness_p50 = tally.lateness.Quantile(0.5),
-          .lateness_p99 = tally.lateness.Quantile(0.99),
-          .latency_p50 = tally.latency.Quantile(0.5),
-          .latency_p99 = tally.latency.Quantile(0.99),
-          .bytes_per_second = tally.bytes * rate,
-          .daemon_cores = tally.daemon_cpu_seconds * rate,
-          .own_cores = tally.own_cpu_seconds * rate};
+  return {
+      .end = end,
+      .late_percent = tally.late_ticks > 0 ? 100 - tally.OnTimePercent() : 0,
+      .lateness_p50 = tally.lateness.Quantile(0.5),
+      .lateness_p99 = tally.lateness.Quantile(0.99),
+      .latency_p50 = tally.latency.Quantile(0.5),
+      .latency_p99 = tally.latency.Quantile(0.99),
+      .bytes_per_second = tally.bytes * rate,
+      .daemon_cores = tally.daemon_cpu_seconds * rate,
+      .own_cores = tally.own_cpu_seconds * rate};
 }
 
 void Recorder::Complain(const std::string& problem, uint64_t times) {

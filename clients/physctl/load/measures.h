@@ -43,7 +43,7 @@ struct Moment {
   static Moment Of(const Tally& tally, double end);
 
   double end = 0;
-  double on_time_percent = 0;
+  double late_percent = 0;
   double lateness_p50 = 0;
   double lateness_p99 = 0;
   double latency_p50 = 0;

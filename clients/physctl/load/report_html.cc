@@ -84,7 +84,7 @@ std::string TimeCharts(const Result& result) {
       draw("Command to frame, ms",
            {over_time("p50", &Moment::latency_p50, 1e3),
             over_time("p99", &Moment::latency_p99, 1e3)}),
-      draw("Ticks on time, %", {over_time("", &Moment::on_time_percent, 1)}),
+      draw("Late ticks, %", {over_time("", &Moment::late_percent, 1)}),
       draw("CPU, cores", {over_time("daemon", &Moment::daemon_cores, 1),
                           over_time("generator", &Moment::own_cores, 1)}),
       draw("Bandwidth, MB/s",
@@ -111,15 +111,20 @@ std::string TailChart(const Tally& total) {
 
 std::string SearchSection(const std::vector<Result>& trials) {
   if (trials.empty()) return "";
-  Series series;
+  Series late;
+  Series cores;
   for (const Result& trial : trials) {
-    if (trial.total.seconds > 0)
-      series.points.emplace_back(trial.worlds, trial.total.OnTimePercent());
+    if (trial.total.seconds == 0) continue;
+    const Moment mean = Moment::Of(trial.total, 0);
+    late.points.emplace_back(trial.worlds, mean.late_percent);
+    cores.points.emplace_back(trial.worlds, mean.daemon_cores);
   }
-  std::ranges::sort(series.points);
-  return absl::StrCat(
-      "<h2>The search</h2><section>", HtmlTable(TrialRows(trials), true),
-      Draw({"Ticks on time, %", "worlds", {series}}), "</section>\n");
+  std::ranges::sort(late.points);
+  std::ranges::sort(cores.points);
+  return absl::StrCat("<h2>The search</h2>", HtmlTable(TrialRows(trials), true),
+                      "<section>", Draw({"Late ticks, %", "worlds", {late}}),
+                      Draw({"Daemon CPU, cores", "worlds", {cores}}),
+                      "</section>\n");
 }
 
 }  // namespace
