@@ -1,0 +1,36 @@
+"""The examples of the manual."""
+
+import math
+import re
+
+import pytest
+from programs import ROOT
+
+DEFAULT_SERVER = "127.0.0.1:50051"
+
+
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    found = re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+    assert found, f"{page} has no {language}"
+    return found
+
+
+def aimed_at(example, server):
+    assert DEFAULT_SERVER in example
+    return example.replace(DEFAULT_SERVER, server)
+
+
+def falling_box(language, server):
+    return aimed_at(examples("clients.md", language)[0], server)
+
+
+def check_falling_box(output):
+    """It falls 1.5 m, at 60 ticks a second."""
+    printed = re.fullmatch(r"tick (\d+): hit at (\S+) m/s\n", output)
+    assert printed, output
+    landing = 60 * math.sqrt(2 * 1.5 / 9.81)
+    assert int(printed[1]) >= landing - 1
+    # A program that begins to watch after the landing is told of a touch that has gone on.
+    if int(printed[1]) <= landing + 1:
+        assert float(printed[2]) == pytest.approx(math.sqrt(2 * 9.81 * 1.5), abs=0.3)

@@ -1,0 +1,268 @@
+"""What every client must do with one daemon. Each test runs against all of them."""
+
+import base64
+import contextlib
+import math
+import random
+
+import pytest
+from google.protobuf.json_format import ParseDict
+from network import Relay
+from physd import v1
+from programs import ROOT
+from pytest import approx
+from scenes import CRATE, GROUND, crate, numbers, vector
+from subject import CallError, pair
+
+
+@pytest.fixture
+def relay(daemon):
+    with contextlib.closing(Relay(daemon.address)) as started:
+        yield started
+
+
+@pytest.fixture
+def client(client, relay):
+    client.connect(server=relay.address)
+    return client
+
+
+def by_id(kind, items):
+    return sorted((ParseDict(item, kind()) for item in items), key=lambda message: message.id)
+
+
+def angle_between(a, b):
+    distance = min(math.dist(a, b), math.dist(a, [-part for part in b]))
+    return 4 * math.asin(distance / 2)
+
+
+def check_mirror(
+    client, server, world, position=0.0, angle=1e-6, velocities=False, after_edit=False
+):
+    state, status, bodies = client.state(), server.GetWorld(name=world).world, server.bodies(world)
+    assert state["tick"] == status.tick
+    assert ParseDict(state["settings"], v1.WorldSettings()) == status.settings
+    mirrored = by_id(v1.Body, state["bodies"])
+    assert [body.id for body in mirrored] == [body.id for body in bodies]
+    for got, body in zip(mirrored, bodies):
+        assert (got.name, got.user_data) == (body.name, body.user_data)
+        # Frames tell of what an edit wakes only with the next step.
+        assert got.sleeping == body.sleeping or (after_edit and got.sleeping)
+        assert numbers(got.position) == approx(numbers(body.position), abs=position, rel=0)
+        assert angle_between(numbers(got.rotation), numbers(body.rotation)) <= angle
+        if velocities:
+            assert numbers(got.linear_velocity) == approx(numbers(body.linear_velocity))
+            assert numbers(got.angular_velocity) == approx(numbers(body.angular_velocity))
+    colliders = sorted((c.id, body.id, c.friction) for body in bodies for c in body.colliders)
+    assert [
+        (c.id, c.body_id, c.friction) for c in by_id(v1.Collider, state["colliders"])
+    ] == colliders
+    joints = server.ListJoints(world=world).joints
+    assert [joint.id for joint in by_id(v1.Joint, state["joints"])] == [j.id for j in joints]
+    queries = [{"body_contacts": {"id": body.id}} for body in bodies]
+    results = server.QueryWorld(world=world, queries=queries).results
+    touching = {pair(contact) for result in results for contact in result.contacts}
+    assert {pair(ParseDict(each, v1.Contact())) for each in state["contacts"]} == touching
+    assert client.touching == touching
+    return state
+
+
+def touches(frames):
+    """Lists starts as ("start", a, b), and ends as (reason, a, b)."""
+    return [
+        ("start", *pair(event.collision_started))
+        if event.HasField("collision_started")
+        else (event.collision_ended.reason, *pair(event.collision_ended))
+        for frame in frames
+        for event in frame.events
+        if event.WhichOneof("kind") in ("collision_started", "collision_ended")
+    ]
+
+
+def test_scene_commands_and_queries(client, server):
+    created = client.create(name="w", scene={"bodies": [GROUND, crate(0, 0, 10, mass=2)]})
+    assert created == {"name": "w", "ids": [1, 2**31]}
+    commands = [
+        {"add_body": crate(0, 5, 0.5)},
+        {"apply_impulse": {"id": 2**31, "impulse": vector(0, 0, 6)}},
+    ]
+    applied = ParseDict(client.apply(world="w", commands=commands), v1.ApplyCommandsResponse())
+    assert [result.id for result in applied.results] == [2**31 + 1, 0]
+    assert client.step(name="w", ticks=60) == 60
+    flown = server.GetBody(world="w", id=2**31).body.position
+    assert numbers(flown) == approx([0, 10 - 9.81 / 2, 3], abs=0.05)
+
+    rays = [{"ray_cast": {"origin": vector(x, 4, 0), "direction": {"y": -1}}} for x in (5, 9)]
+    results = ParseDict(client.query(world="w", queries=rays), v1.QueryWorldResponse()).results
+    assert [(result.hits[0].body, result.hits[0].distance) for result in results] == [
+        (2**31 + 1, approx(3, abs=0.01)),
+        (1, approx(4)),
+    ]
+    assert client.fork(world="w", name="copy") == "copy"
+    client.delete(name="w")
+    assert client.list() == {"names": ["copy"], "unreachable": []}
+
+
+def test_scene_file(client):
+    scene = ParseDict(client.load(path=str(ROOT / "examples/scenes/drop.json")), v1.Scene())
+    assert [body.name for body in scene.bodies] == ["ground", "crate", "ball", "hoop"]
+
+
+def test_errors(client, server, daemon):
+    client.create(name="w", scene={"bodies": [GROUND]})
+    with pytest.raises(CallError, match=r"^ALREADY_EXISTS"):
+        client.create(name="w", scene={})
+    flat = {"colliders": [{"shape": {"sphere": {"radius": -1}}}]}
+    with pytest.raises(CallError, match=r"^INVALID_ARGUMENT: commands\[1\]\.add_body.*radius"):
+        client.apply(world="w", commands=[{"add_body": crate(2, 0, 1)}, {"add_body": flat}])
+    assert len(server.bodies("w")) == 1
+    with pytest.raises(CallError, match=r"^NOT_FOUND"):
+        client.step(name="none", ticks=1)
+    with pytest.raises(CallError, match=r"^NOT_FOUND"):
+        client.watch("none")
+    server.ResumeWorld(name="w")
+    with pytest.raises(CallError, match=r"^FAILED_PRECONDITION"):
+        client.step(name="w", ticks=1)
+    daemon.stop()
+    client.connect(server=daemon.address)
+    with pytest.raises(CallError, match=r"^UNAVAILABLE"):
+        client.list()
+
+
+def test_mirror_equals_the_server(client, server):
+    chance = random.Random(1)
+    bodies = [GROUND, *(crate(i, 2 * i, chance.uniform(0.5, 2)) for i in range(2, 12))]
+    client.create(name="w", scene={"bodies": bodies, "shapes": {"old": CRATE}})
+    assert client.watch("w", include_velocities=True).whole == v1.WHOLE_REASON_FIRST
+    spin = {"angular_velocity": vector(1, 2, 3), "name": "né", "user_data": "AAH/"}
+    rounds = [
+        [{"add_body": crate(40, -3, 3, **spin)}, {"add_body": crate(20, -6, 1)}],
+        [{"add_joint": {"id": 1, "body_a": 2, "body_b": 3, "distance": {}}}],
+        [{"remove_body": {"id": 5}}, {"add_shape": {"name": "new", "shape": CRATE}}],
+        [{"remove_body": {"id": 6}}, {"add_body": crate(6, 12, 3, name="again")}],
+        [{"update_settings": {"gravity": vector(0, -20, 0)}}, {"remove_shape": {"name": "old"}}],
+        [{"add_collider": {"id": 7, "body_id": 4, "shape": {"sphere": {"radius": 0.2}}}}],
+        [{"update_collider": {"id": 7, "friction": 0.25}}, {"remove_body": {"id": 3}}],
+        [{"remove_collider": {"id": 7}}, {"teleport": {"id": 8, "position": vector(16, 2, 1)}}],
+    ]
+    for commands in rounds:
+        client.apply(world="w", commands=commands)
+        client.catch_up(server, "w")
+        check_mirror(client, server, "w", velocities=True, after_edit=True)
+        client.step(name="w", ticks=chance.randint(5, 25))
+        client.catch_up(server, "w")
+        check_mirror(client, server, "w", velocities=True)
+    client.step(name="w", ticks=600)
+    client.catch_up(server, "w")
+    state = check_mirror(client, server, "w", velocities=True)
+    assert list(state["shapes"]) == ["new"]
+    assert sum(body.get("sleeping", False) for body in state["bodies"]) == len(state["bodies"]) - 1
+
+
+@pytest.mark.parametrize("position, angle", [(1e-3, math.radians(0.1)), (1e-6, 1e-4), (0.5, 0.3)])
+def test_compact_poses(client, server, position, angle):
+    chance = random.Random(2)
+    ids = [*chance.sample(range(1, 2**31), 40), 0]
+    spins = [vector(*(chance.uniform(-9, 9) for _ in range(3))) for _ in ids]
+    bodies = [
+        crate(i, chance.uniform(-1e6, 1e6), chance.uniform(-50, 50), angular_velocity=spin)
+        for i, spin in zip(ids, spins)
+    ]
+    client.create(name="w", scene={"bodies": bodies})
+    client.watch("w", precision={"position": position, "angle": angle}, include_velocities=True)
+    client.step(name="w", ticks=37)
+    client.catch_up(server, "w")
+    state = check_mirror(client, server, "w", 0.501 * position, angle, velocities=True)
+    steps = [body.position.y / position for body in by_id(v1.Body, state["bodies"])]
+    assert steps == approx([round(step) for step in steps], abs=1e-3, rel=0)
+
+
+def test_interpolation(client, server):
+    """A body moves 1 m a tick and turns evenly, so every pose between is known."""
+    motion = {"linear_velocity": vector(60, 0, 0), "angular_velocity": vector(0, 0, 30)}
+    client.create(name="w", scene={"bodies": [crate(1, 0, 0, gravity_scale=0, **motion)]})
+    client.watch("w")
+    for _ in range(10):
+        client.step(name="w", ticks=1)
+        client.catch_up(server, "w")
+    # The turn is past a half, where a quaternion's w changes sign.
+    for asked, tick in [(5.25, 5.25), (6.3, 6.3), (8, 8), (9.75, 9.75), (10, 10), (14, 10)]:
+        pose = ParseDict(client.pose(id=1, tick=asked), v1.Pose())
+        assert numbers(pose.position) == approx([tick, 0, 0], abs=1e-4)
+        below, above = (turn_at(server, whole) for whole in (math.floor(tick), math.ceil(tick)))
+        half = (below + (above - below) * (tick % 1)) / 2
+        assert angle_between(numbers(pose.rotation), [0, 0, math.sin(half), math.cos(half)]) < 1e-4
+
+
+def turn_at(server, tick):
+    server.RestoreWorld(world="w", start=True)
+    server.StepWorld(name="w", ticks=tick)
+    rotation = server.GetBody(world="w", id=1).body.rotation
+    return 2 * math.atan2(rotation.z, rotation.w) % math.tau
+
+
+def test_frame_in_parts(client, server):
+    chance = random.Random(3)
+    data = [base64.b64encode(chance.randbytes(4096)).decode() for _ in range(1100)]
+    bodies = [{"user_data": each, "position": vector(i, 0, 0)} for i, each in enumerate(data)]
+    client.create(name="w", scene={"bodies": bodies})
+    assert next(server.WatchWorlds(worlds=["w"])).HasField("frame_part")
+    client.watch("w")
+    client.step(name="w", ticks=1)
+    client.catch_up(server, "w")
+    check_mirror(client, server, "w")
+
+
+def test_resume_after_a_dropped_connection(client, server, relay):
+    client.create(name="w", scene={"bodies": [GROUND, crate(2, 0, 1), crate(3, 3, 0.5)]})
+    client.watch("w")
+    client.step(name="w", ticks=2)
+    assert touches(client.catch_up(server, "w")) == [("start", 1, 3)]
+    lift = {"teleport": {"id": 2, "position": {"y": 1}}}
+    for _ in range(2):
+        # A touch that comes and goes in the gap shows only if the stream is truly resumed.
+        with relay.cut():
+            server.StepWorld(name="w", ticks=60)
+            server.ApplyCommands(world="w", commands=[lift])
+            server.StepWorld(name="w", ticks=2)
+        frames = client.catch_up(server, "w")
+        assert not any(frame.whole for frame in frames)
+        assert touches(frames) == [("start", 1, 2), (v1.END_REASON_SEPARATED, 1, 2)]
+        check_mirror(client, server, "w")
+
+
+def test_events_stay_paired(client, server, relay):
+    bodies = [GROUND, crate(2, 0, 0.5), crate(3, 3, 2), crate(4, 6, 0.5)]
+    client.create(name="w", scene={"bodies": bodies})
+    client.step(name="w", ticks=2)
+    server.SaveWorld(world="w", save="early")
+    assert sorted(touches([client.watch("w")])) == [("start", 1, 2), ("start", 1, 4)]
+    client.apply(world="w", commands=[{"remove_body": {"id": 4}}, {"add_body": crate(5, 9, 0.5)}])
+    client.step(name="w", ticks=60)
+    client.catch_up(server, "w")
+    assert client.touching == {(1, 2), (1, 3), (1, 5)}
+
+    client.restore(world="w", save="early")
+    [frame] = client.catch_up(server, "w")
+    assert frame.whole == v1.WHOLE_REASON_RESTORED
+    assert set(touches([frame])[:2]) == {
+        (v1.END_REASON_SEPARATED, 1, 3),
+        (v1.END_REASON_REMOVED, 1, 5),
+    }
+    assert touches([frame])[2:] == [("start", 1, 4)]
+    check_mirror(client, server, "w")
+
+    # In another world of the same name, the same ids are other things.
+    with relay.cut():
+        server.DeleteWorld(name="w")
+        server.CreateWorld(name="w", scene={"bodies": bodies[:2]}, paused=True)
+        server.StepWorld(name="w", ticks=2)
+    [frame] = client.catch_up(server, "w")
+    assert frame.whole == v1.WHOLE_REASON_EXPIRED
+    assert [kind for kind, *_ in touches([frame])] == [*[v1.END_REASON_REMOVED] * 2, "start"]
+    check_mirror(client, server, "w")
+
+    server.DeleteWorld(name="w")
+    assert client.take(client.next()).deleted
+    assert not client.touching
+    assert client.next() is None
