@@ -1,0 +1,71 @@
+{{- if .Values.loadTest.enabled }}
+{{- $name := include "physd.name" . }}
+{{- $self := list . "load-test" }}
+{{- $test := .Values.loadTest }}
+{{- with $test.scene }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}-load
+  labels: {{- include "physd.labels" $self | nindent 4 }}
+binaryData:
+  scene.json: {{ b64enc . }}
+{{- end }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  # A Job cannot be changed or run again, so each revision has its own.
+  name: {{ $name }}-load-{{ .Release.Revision }}
+  labels: {{- include "physd.labels" $self | nindent 4 }}
+spec:
+  backoffLimit: 0
+  template:
+    metadata:
+      labels: {{- include "physd.selector" $self | nindent 8 }}
+    spec:
+      {{- include "physd.pod" . | nindent 6 }}
+      restartPolicy: Never
+      containers:
+        - name: physctl
+          image: {{ include "physd.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          # At installation the Job starts beside the fleet, so it waits for an answer.
+          command:
+            - sh
+            - -c
+            - timeout {{ .Values.daemon.startSeconds }} sh -c 'until physctl health; do sleep 2; done' && exec physctl load "$@"
+            - physctl
+          args:
+            - {{ $test.scene | empty | ternary "/usr/share/physd/scenes/ragdolls.json" "/etc/scene/scene.json" }}
+            - --worlds={{ int $test.worlds }}
+            - --duration={{ $test.duration }}
+            {{- range $test.args }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - {name: PHYSD_SERVER, value: "{{ $name }}:50051"}
+            - name: PHYSD_TOKEN
+              valueFrom:
+                secretKeyRef: {name: {{ include "physd.tokenSecret" . | quote }}, key: write}
+            {{- if .Values.tls.secret }}
+            - {name: PHYSD_CA, value: /run/physd/tls/ca.crt}
+            {{- end }}
+            {{- if .Values.tls.mutual }}
+            - {name: PHYSD_CERT, value: /run/physd/tls/tls.crt}
+            - {name: PHYSD_KEY, value: /run/physd/tls/tls.key}
+            {{- end }}
+          resources: {{ toJson $test.resources }}
+          {{- include "physd.containerSecurity" . | nindent 10 }}
+          volumeMounts:
+            {{- if $test.scene }}
+            - {name: scene, mountPath: /etc/scene, readOnly: true}
+            {{- end }}
+            {{- include "physd.tlsMount" . | nindent 12 }}
+      volumes:
+        {{- if $test.scene }}
+        - name: scene
+          configMap: {name: {{ $name }}-load}
+        {{- end }}
+        {{- include "physd.tlsVolume" . | nindent 8 }}
+{{- end }}
