@@ -94,6 +94,11 @@ function draw(): void {
   stage.render();
 }
 
+// A control that kept the focus after a click would take Space and the arrows for itself.
+window.addEventListener("click", ({ detail }) => {
+  const clickable = "button:focus, [type=checkbox]:focus, [type=range]:focus";
+  if (detail > 0) setTimeout(() => document.querySelector<HTMLElement>(clickable)?.blur());
+});
 window.addEventListener("hashchange", openChosen);
 acceptFiles(client, showNewWorld);
 openChosen();

@@ -7,6 +7,12 @@ import { Timeline } from "./timeline";
 const FRAMES_PER_SECOND = 60;
 const STATUS_INTERVAL_MS = 250;
 const RETRY_MS = 500;
+const REFUSALS = [
+  Code.PermissionDenied,
+  Code.InvalidArgument,
+  Code.FailedPrecondition,
+  Code.ResourceExhausted,
+];
 
 function everyFor(settings: WorldSettings | undefined): number {
   return Math.max(1, Math.round((settings?.tickRateHz ?? 0) / FRAMES_PER_SECOND));
@@ -112,10 +118,10 @@ export class Session {
   }
 
   #setProblem({ code, rawMessage }: ConnectError): void {
-    if (code === Code.NotFound)
+    if (code === Code.NotFound) {
       this.problem = "There is no such world. It will be shown if it appears.";
-    else if (code === Code.PermissionDenied || code === Code.InvalidArgument)
-      this.problem = rawMessage;
-    else this.problem = "Reconnecting…";
+    } else {
+      this.problem = REFUSALS.includes(code) ? rawMessage : "Reconnecting…";
+    }
   }
 }

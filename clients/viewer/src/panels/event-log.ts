@@ -84,10 +84,11 @@ export class EventLog {
       `${this.#name(bodyA)} ${word} ${this.#name(bodyB)}`;
     const { collisionEnded, jointBroken, deepOverlap, batchFinished, bodyLost } = event;
     const hit = event.collisionStarted ?? event.impact;
-    if (hit?.sensor) return `${pair(hit, "and")} overlap`;
+    if (hit?.sensor) return `${pair(hit, "×")}, overlap`;
+    const speed = (hit?.approachSpeed ?? 0) / this.session.lengthUnit;
     if (hit)
-      return `${pair(hit, "and")} hit at ${(Math.max(0, hit.approachSpeed) / this.session.lengthUnit).toFixed(1)} m/s`;
-    if (collisionEnded) return `${pair(collisionEnded, "and")} parted`;
+      return `${pair(hit, "×")}, ${speed < 0.05 ? "touching" : `${speed.toFixed(1)}\u00a0m/s`}`;
+    if (collisionEnded) return `${pair(collisionEnded, "×")}, parted`;
     if (jointBroken) return `Joint ${jointBroken.joint} broke, between ${pair(jointBroken, "and")}`;
     if (deepOverlap) return `${pair(deepOverlap, "is inside")} by ${rounded(deepOverlap.depth)}`;
     if (event.bodyDisabled) return `${this.#name(event.bodyDisabled.body)} was disabled`;

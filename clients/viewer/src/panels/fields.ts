@@ -32,15 +32,14 @@ function field(label: string, controls: Control[], refreshes: (() => void)[]): F
   return { row, refresh };
 }
 
-function format(value: number | undefined): string {
+function format(value: number | undefined, decimals: number): string {
   if (value === undefined) return "";
-  return String(
-    Number(Math.abs(value) < 1 ? value.toFixed(4) : value.toFixed(Math.abs(value) < 100 ? 3 : 2)),
-  );
+  return String(Number(value.toFixed(Math.abs(value) < 10 ? decimals : decimals - 1)));
 }
 
 function numberInput(
   ariaLabel: string,
+  decimals: number,
   read: () => number | undefined,
   write: (value: number) => unknown,
 ): [Control, () => void] {
@@ -50,7 +49,7 @@ function numberInput(
     input,
     bind(
       input,
-      () => format(read()),
+      () => format(read(), decimals),
       (text) => text && write(Number(text)),
     ),
   ];
@@ -61,7 +60,7 @@ export function numberField(
   read: () => number | undefined,
   write: (value: number) => unknown,
 ): Field {
-  const [input, refresh] = numberInput(label, read, write);
+  const [input, refresh] = numberInput(label, 6, read, write);
   return field(label, [input], [refresh]);
 }
 
@@ -75,6 +74,7 @@ export function vectorField(
   const inputs = axes.map((axis) =>
     numberInput(
       `${label} ${axis}`,
+      3,
       () => read()?.[axis],
       (value) => {
         const { x = 0, y = 0, z = 0 } = read() ?? {};

@@ -18,10 +18,10 @@ const DYNAMIC = ["#f08a5d", "#ffc15e", "#5aa9f0", "#ee6f8f", "#7fd1c7", "#f5a65b
   (hex) => new Color(hex),
 );
 const KINEMATIC = new Color("#b292f5");
-const STATIC = new Color("#76849b");
+const STATIC = new Color("#8694ab");
 const GROUND = new Color("#414d61");
 const SENSOR = new Color("#4dff9f");
-const ASLEEP = new Color("#6f7f9e");
+const ASLEEP = new Color("#8492ad");
 const WHITE = new Color("#ffffff");
 
 /** Grid lines from the middle of a plane to its edge. */
@@ -88,6 +88,12 @@ export function finishOf(body: ShownBody, collider: Collider, xRay: boolean): Fi
   return body.isStatic && (xRay || glass) ? "ghost" : "opaque";
 }
 
+// Floors are darker, so that the walls on them stand out.
+function isFloor({ shape }: Collider): boolean {
+  const size = shape?.box?.halfExtents;
+  return size ? 10 * size.y < Math.min(size.x, size.z) : shape?.plane !== undefined;
+}
+
 export function colorOf(
   body: ShownBody,
   collider: Collider,
@@ -96,7 +102,7 @@ export function colorOf(
 ): Color {
   const { id, type } = body.definition;
   if (collider.sensor) color.copy(SENSOR);
-  else if (collider.shape?.plane) color.copy(GROUND);
+  else if (body.isStatic && isFloor(collider)) color.copy(GROUND);
   else if (collider.reaction && body.isStatic) color.copy(STATIC).lerp(DYNAMIC[3], 0.6);
   else if (body.isStatic) color.copy(STATIC);
   else if (type === "BODY_TYPE_KINEMATIC") color.copy(KINEMATIC);

@@ -6,7 +6,7 @@ import { gridLines } from "./materials";
 const FIELD_OF_VIEW = 40;
 const MARGIN = 1.15;
 const HORIZON_PER_RADIUS = 12;
-const SUN = new THREE.Vector3(-0.45, 1, 0.6).normalize();
+const SUN = new THREE.Vector3(-0.3, 1, 0.8).normalize();
 
 /** The canvas, its camera and its lights. All that it holds is relative to `origin`. */
 export class Stage implements Focus {
@@ -21,7 +21,7 @@ export class Stage implements Focus {
   readonly #perspective = new THREE.PerspectiveCamera(FIELD_OF_VIEW);
   readonly #flat = new THREE.OrthographicCamera();
   readonly #controls: OrbitControls;
-  readonly #sun = new THREE.DirectionalLight("#fff4e5", 2.1);
+  readonly #sun = new THREE.DirectionalLight("#fff4e5", 2.2);
   #planar = false;
   #aspect = 1;
 
@@ -34,7 +34,7 @@ export class Stage implements Focus {
     this.scene.add(
       this.#sun,
       this.#sun.target,
-      new THREE.HemisphereLight("#dfe9ff", "#4a4a58", 1.7),
+      new THREE.HemisphereLight("#dfe9ff", "#66667a", 1.6),
     );
     this.#controls = new OrbitControls(this.#perspective, canvas);
     this.#controls.zoomToCursor = true;

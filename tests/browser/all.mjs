@@ -1,0 +1,5 @@
+// One process, so that the tests share a browser.
+import "./drawing.mjs";
+import "./controls.mjs";
+import "./files.mjs";
+import "./connection.mjs";
