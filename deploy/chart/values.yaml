@@ -26,6 +26,8 @@ tls:
 daemon:
   # One for each shard. Drain the last shard before you lower this.
   replicas: 3
+  # An upgrade restarts only the shards from this one up.
+  partition: 0
   # More flags for `physd serve`, such as --max-worlds=500.
   args: []
   # Host names by which browsers reach the proxy's web port, besides the Service's.

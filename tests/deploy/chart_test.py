@@ -102,6 +102,17 @@ class ChartTest(ClusterTest):
         claims = self.get("persistentvolumeclaims")["items"]
         self.assertEqual([claim["metadata"].get("ownerReferences") for claim in claims], [None] * 4)
 
+    def test_an_upgrade_leaves_the_shards_below_its_partition(self):
+        def tags():
+            images = [pod["spec"]["containers"][0]["image"] for pod in self.pods("daemon", 3)]
+            return [image.split(":")[1] for image in images]
+
+        self.helm("--set=image.tag=old")
+        before = self.pods("daemon", 3)
+        self.helm("--set=image.tag=new,daemon.partition=2")
+        eventually(lambda: tags() == ["old", "old", "new"])
+        self.assertEqual(identities(self.pods("daemon", 3)[:2]), identities(before[:2]))
+
     def test_mutual_tls_with_tokens_and_a_scene_of_one_s_own(self):
         tls = make_certificate(self.folder / "tls", "DNS:physd")
         (tls / "write").write_text("a-token-of-one-s-own")

@@ -103,7 +103,8 @@ class ProxyTest(FleetTest):
     def test_a_bad_list_of_shards_changes_nothing(self):
         self.start_fleet()
         client = self.connect()
-        for count, text in enumerate(["", f"{HOST} 1\n", f"{HOST} 99999 1\n"], 1):
+        mistakes = ["", f"{HOST} 1\n", f"{HOST} 99999 1\n", f"{HOST} 1 2\n" * 2]
+        for count, text in enumerate(mistakes, 1):
             self.write_shards(text)
             eventually(lambda n=count: self.proxy_log().count("keeps its previous") == n)
             self.assertEqual(client.call("GetDaemon", 1).daemon.shard, 1)

@@ -26,6 +26,8 @@ spec:
   serviceName: {{ $name }}-shards
   replicas: {{ .Values.daemon.replicas }}
   podManagementPolicy: Parallel
+  updateStrategy:
+    rollingUpdate: {partition: {{ .Values.daemon.partition }}}
   selector:
     matchLabels: {{- include "physd.selector" $self | nindent 6 }}
   # A change here restarts every daemon, so nothing here may depend on the number
