@@ -85,7 +85,7 @@ absl::Status Connection::CheckHealth(Route route) const {
   grpc::TemplatedGenericStub<Request, Response>(channel_).UnaryCall(
       &context, "/grpc.health.v1.Health/Check", {}, &request, &response,
       [done](const grpc::Status& status) { done->set_value(status); });
-  const absl::Status status = FromGrpc(done->get_future().get());
+  absl::Status status = FromGrpc(done->get_future().get());
   if (!status.ok() || response.value() == kServing) return status;
   return absl::UnavailableError("the daemon is stopping");
 }

@@ -1,6 +1,7 @@
 // The calls of Client that span the shards of a fleet.
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -33,9 +34,9 @@ std::string AddressOn(const Shard& shard, const std::string& name) {
   return shard.number ? absl::StrCat(*shard.number, "/", name) : name;
 }
 
-std::pair<int64_t, int> Burden(const Shard& shard) {
+std::tuple<int64_t, int, uint32_t> Burden(const Shard& shard) {
   return {std::llround(shard.daemon->load() / kLoadStep),
-          shard.daemon->world_count()};
+          shard.daemon->world_count(), *shard.number};
 }
 
 // Leaves the shards that would take a world, the best first. Returns the error
@@ -49,7 +50,7 @@ absl::Status KeepWilling(std::vector<Shard>& shards) {
       absl::StrAppend(&reasons, "; shard ", *shard.number, ": ", reason);
     return !reason.empty();
   });
-  std::ranges::stable_sort(shards, {}, Burden);
+  std::ranges::sort(shards, {}, Burden);
   return absl::ResourceExhaustedError("no shard can take a world" + reasons);
 }
 

@@ -29,7 +29,7 @@ absl::StatusOr<std::string> ReadText(const std::string& file) {
 // The first word that is not in a comment, so a daemon's token file will do.
 absl::StatusOr<std::string> ReadToken(const std::string& file) {
   const absl::StatusOr<std::string> text = ReadText(file);
-  if (!text.ok()) return text;
+  if (!text.ok()) return text.status();
   std::istringstream words(*text);
   for (std::string word; words >> word; std::getline(words, word)) {
     if (!word.starts_with('#')) return word;

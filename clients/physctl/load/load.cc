@@ -17,6 +17,7 @@ namespace {
 constexpr uint64_t kMostWorlds = 10'000;
 // Each has a thread.
 constexpr uint64_t kMostStreams = 2'000;
+constexpr uint64_t kMostSubscribers = 200;
 constexpr double kHighestRate = 10'000;
 // A search ends once it knows the capacity to within this share.
 constexpr double kSearchPrecision = 0.03;
@@ -34,7 +35,7 @@ absl::Status CheckFlags(const Arguments& arguments) {
     return absl::InvalidArgumentError(
         absl::StrCat("--", flag, " may be at most ", most));
   };
-  absl::Status status = at_most("subscribers", kMostStreams / 10);
+  absl::Status status = at_most("subscribers", kMostSubscribers);
   status.Update(at_most("worlds", MostWorlds(arguments)));
   status.Update(at_most("rate", kHighestRate));
   status.Update(at_most("min-on-time", 100));
@@ -94,7 +95,7 @@ absl::Status Search(const Invocation& call, Plan plan, Report& report) {
               << (result->passed() ? " passed\n" : " failed\n");
     (result->passed() ? passing : failing) = plan.worlds;
     if (result->passed() || passing == 0) report.result = *result;
-    report.trials.push_back(*std::move(result));
+    report.trials.push_back(*result);
     plan.worlds =
         failing > most ? std::min(2 * passing, most) : (passing + failing) / 2;
   }
@@ -106,7 +107,7 @@ absl::Status Search(const Invocation& call, Plan plan, Report& report) {
 
 absl::Status RunOnce(const Invocation& call, Report& report) {
   absl::StatusOr<Result> result = RunTrial(call.options, report.plan);
-  if (result.ok()) report.result = *std::move(result);
+  if (result.ok()) report.result = *result;
   return result.status();
 }
 
