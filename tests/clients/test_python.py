@@ -32,12 +32,15 @@ def test_python_values_stand_for_their_json(client):
         "colliders": [v1.Collider(shape_name="wedge")],
     }
     points = np.vstack([np.eye(3), np.zeros(3)])
-    scene = {"bodies": [body], "shapes": {"wedge": {"convex_hull": {"points": points}}}}
+    mesh = {"packed_vertices": points, "indices": np.array([[0, 1, 2], [0, 3, 1]])}
+    shapes = {"wedge": {"convex_hull": {"points": points}}, "sheet": {"triangle_mesh": mesh}}
+    scene = {"bodies": [body], "shapes": shapes}
     world = client.create_world("w", scene, paused=True)
     got = world.body(1)
     assert (numbers(got.position), numbers(got.rotation)) == ([1, 2, 3], [0, 1, 0, 0])
     assert (got.user_data, got.gravity_scale) == (b"\0\xff", 0.5)
     assert got.mass_properties.center_of_mass.x == approx(0.25)
+    assert world.export_scene().shapes["sheet"].triangle_mesh.indices == [0, 1, 2, 0, 3, 1]
     world.apply({"update_body": {"id": 1}, "restore_defaults": {"paths": ["gravity_scale"]}})
     assert world.body(1).gravity_scale == 1
 

@@ -22,6 +22,10 @@ _CHANNEL_OPTIONS = [
     # A daemon that is back should be found while it still has what a stream missed.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 2000),
+    # Finds a connection that has died in silence.
+    ("grpc.keepalive_time_ms", 15_000),
+    ("grpc.keepalive_timeout_ms", 15_000),
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 

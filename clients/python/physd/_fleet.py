@@ -10,6 +10,7 @@ from physd._errors import (
     AlreadyExistsError,
     DeadlineExceededError,
     NotFoundError,
+    PermissionDeniedError,
     ResourceExhaustedError,
     UnavailableError,
 )
@@ -119,7 +120,8 @@ def _holder(connection: Connection, fleet: Fleet, name: str) -> str | None:
         request = v1.GetWorldRequest(name=_full_name(daemon, name))
         try:
             return connection.call(v1.GetWorldResponse, request, _shard(daemon)).world.name
-        except NotFoundError:
+        except (NotFoundError, PermissionDeniedError):
+            # A token may reach the names of only some shards.
             continue
     return None
 

@@ -32,6 +32,8 @@ def build(kind: type[M], value: M | Fields, path: str) -> M:
 
 def _to_json(value: Any, descriptor: Any, path: str) -> Any:
     """Rewrites what Python has and JSON lacks. `descriptor` is None for a scalar field."""
+    if isinstance(value, np.ndarray) and value.ndim > 1 and descriptor is None:
+        value = value.ravel()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Message):

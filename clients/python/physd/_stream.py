@@ -15,8 +15,7 @@ from physd._errors import Error, NotFoundError, UnavailableError, from_grpc
 
 # Once this many wait, reading stops and the daemon merges what follows.
 _MAX_WAITING_FRAMES = 64
-# The daemon sends a heartbeat at least every 10 seconds.
-_SILENCE_SECONDS = 25.0
+# How soon a reader that is held up notices that its client was closed.
 _CHECK_SECONDS = 1.0
 _FIRST_DELAY_SECONDS = 0.05
 _LONGEST_DELAY_SECONDS = 2.0
@@ -49,7 +48,6 @@ class FrameStream:
         self._changed = threading.Condition()
         self._waiting: deque[Arrival] = deque()
         self._call: Any = None
-        self._heard = time.monotonic()
         self._closed = False
         self._ended = False
         self._failure: Exception | None = None
@@ -57,17 +55,10 @@ class FrameStream:
 
     def take(self, timeout: float | None) -> Arrival | None:
         """Returns None once the stream has ended. Raises its failure, or TimeoutError."""
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         with self._changed:
-            while not (self._waiting or self._ended or self._closed):
-                now = time.monotonic()
-                if self._call is not None and now - self._heard > _SILENCE_SECONDS:
-                    self._call.cancel()
-                if now >= deadline:
-                    raise TimeoutError(f"no frame came in {timeout} seconds")
-                self._changed.wait(min(deadline - now, _CHECK_SECONDS))
+            if not self._changed.wait_for(self._has_news, timeout):
+                raise TimeoutError(f"no frame came in {timeout} seconds")
             if self._waiting:
-                self._heard = time.monotonic()
                 self._changed.notify_all()
                 return self._waiting.popleft()
             if self._failure is not None and not self._closed:
@@ -85,6 +76,9 @@ class FrameStream:
             if self._call is not None:
                 self._call.cancel()
             self._changed.notify_all()
+
+    def _has_news(self) -> bool:
+        return bool(self._waiting) or self._ended or self._closed
 
     def _stopped(self) -> bool:
         return self._closed or self.connection.closed.is_set()
@@ -136,12 +130,9 @@ class FrameStream:
             if self._closed:
                 return
             self._call = self.connection.stub.WatchWorlds(self.request, metadata=metadata)
-            self._heard = time.monotonic()
         parts = []
         for response in self._call:
             self._broken_since = None
-            with self._changed:
-                self._heard = time.monotonic()
             yield from response.frames
             if response.HasField("frame_part"):
                 parts.append(response.frame_part.data)
