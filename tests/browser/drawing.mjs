@@ -31,7 +31,11 @@ viewerTest("frames a body alike at any scale and any distance from the origin", 
     far: loneCrate({ position: { x: 1e7 + 0.3, y: 1e7, z: -1e7 } }),
     tiny: loneCrate({ colliders: [{ shape: box(0.005) }] }),
     huge: loneCrate({ colliders: [{ shape: box(500) }] }, { length_unit: 100 }),
+    scattered: loneCrate(),
   };
+  for (const x of [2000, 4000, 6000]) {
+    others.scattered.bodies.push({ position: { x }, colliders: [{ shape: box(0.01) }] });
+  }
   for (const [name, scene] of Object.entries(others)) {
     await viewer.show(name, scene);
     const { share, x, y } = await viewer.picture();

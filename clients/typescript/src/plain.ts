@@ -43,7 +43,7 @@ function fieldMask(paths: string[]): string {
 export function toPlain(schema: DescMessage, message: Message): unknown {
   const plain: Fields = {};
   for (const field of schema.fields) {
-    const value = valueOf(field, message as unknown as Fields);
+    const value = valueOf(field, message);
     if (value !== undefined) plain[field.localName] = plainField(field, value);
   }
   return plain;

@@ -5,6 +5,8 @@ import { Change } from "./replica";
 import { Timeline } from "./timeline";
 
 const FRAMES_PER_SECOND = 60;
+// A world of more bodies is sampled half as often, which leaves the page time to draw it.
+const MANY_BODIES = 3000;
 const STATUS_INTERVAL_MS = 250;
 const RETRY_MS = 500;
 const REFUSALS = [
@@ -13,10 +15,6 @@ const REFUSALS = [
   Code.FailedPrecondition,
   Code.ResourceExhausted,
 ];
-
-function everyFor(settings: WorldSettings | undefined): number {
-  return Math.max(1, Math.round((settings?.tickRateHz ?? 0) / FRAMES_PER_SECOND));
-}
 
 /** Follows the world of one name, through restarts of the daemon and of the world. */
 export class Session {
@@ -31,6 +29,7 @@ export class Session {
   readonly onFrame: ((frame: Frame) => void)[] = [];
   readonly onStatus: ((status: WorldStatus) => void)[] = [];
   #every = 1;
+  #mostBodies = 0;
 
   constructor(
     readonly world: World,
@@ -89,7 +88,7 @@ export class Session {
       while (!this.stop.aborted && !mirror.deleted) {
         await this.#read(mirror);
         await whileHidden();
-        if (everyFor(mirror.settings) !== this.#every) mirror = await this.#open();
+        if (this.#needsOtherSampling(mirror)) mirror = await this.#open();
       }
       mirror.close();
     } catch (error) {
@@ -98,7 +97,8 @@ export class Session {
   }
 
   async #open(): Promise<Mirror> {
-    const every = everyFor((await this.world.status()).settings);
+    const { settings, bodyCount } = await this.world.status();
+    const every = this.#everyFor(settings, bodyCount);
     const onDisconnect = this.#setProblem.bind(this);
     this.mirror = await this.world.mirror({ every, onDisconnect });
     this.#every = every;
@@ -113,8 +113,19 @@ export class Session {
       if (frame.whole === "WHOLE_REASON_UNSPECIFIED") this.timeline?.add(change);
       else this.timeline = new Timeline(change);
       for (const listener of this.onFrame) listener(frame);
-      if (document.hidden || this.stop.aborted || everyFor(mirror.settings) !== this.#every) break;
+      if (document.hidden || this.stop.aborted || this.#needsOtherSampling(mirror)) break;
     }
+  }
+
+  // By the most bodies so far, so that a count that hovers does not keep restarting the stream.
+  #everyFor(settings: WorldSettings | undefined, bodyCount: number): number {
+    this.#mostBodies = Math.max(this.#mostBodies, bodyCount);
+    const frameRate = FRAMES_PER_SECOND / (this.#mostBodies > MANY_BODIES ? 2 : 1);
+    return Math.max(1, Math.round((settings?.tickRateHz ?? 0) / frameRate));
+  }
+
+  #needsOtherSampling({ settings, bodies }: Mirror): boolean {
+    return this.#everyFor(settings, bodies.size) !== this.#every;
   }
 
   #setProblem({ code, rawMessage }: ConnectError): void {

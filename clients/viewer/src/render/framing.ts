@@ -5,6 +5,8 @@ import type { BodyMeshes } from "./bodies";
 
 // What is this many times farther out than most bodies has fallen off, or is a backdrop.
 const OUTLIER = 8;
+// In a view this many times its size, even the largest thing is a speck, so the view goes to it.
+const SCATTERED = 300;
 
 function median(values: number[]): number {
   return values.sort((a, b) => a - b)[values.length >> 1];
@@ -37,6 +39,16 @@ export function interestingBounds(meshes: BodyMeshes): Box3 {
   for (const [id, body] of meshes.replica.bodies) {
     for (const box of meshes.boundsOf(id)) (body.isStatic ? scenery : movers).push(box);
   }
+  const bounds = boundsAround(movers, scenery);
+  if (bounds.isEmpty()) return bounds;
+  const largest = [...movers, ...scenery].reduce((a, b) => (sizeOf(b) > sizeOf(a) ? b : a));
+  const size = sizeOf(largest);
+  if (sizeOf(bounds) < SCATTERED * size) return bounds;
+  const isNear = (box: Box3): boolean => largest.distanceToPoint(centerOf(box)) < OUTLIER * size;
+  return boundsAround(movers.filter(isNear), scenery.filter(isNear));
+}
+
+function boundsAround(movers: Box3[], scenery: Box3[]): Box3 {
   if (movers.length === 0) return unionOf(scenery);
   const middle = medianPoint(movers.map(centerOf));
   const reach = (box: Box3): number => centerOf(box).distanceTo(middle) + sizeOf(box) / 2;

@@ -84,8 +84,7 @@ function makeMaterial(surface: Surface, finish: Finish, planar: boolean): Materi
 export function finishOf(body: ShownBody, collider: Collider, xRay: boolean): Finish {
   if (body.definition.disabled) return "ghost";
   if (collider.sensor) return "sensor";
-  const glass = /\bglass\b/i.test(collider.name ?? "");
-  return body.isStatic && (xRay || glass) ? "ghost" : "opaque";
+  return body.isStatic && (xRay || /\bglass\b/i.test(collider.name ?? "")) ? "ghost" : "opaque";
 }
 
 // Floors are darker, so that the walls on them stand out.
