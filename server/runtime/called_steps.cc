@@ -108,6 +108,7 @@ void LiveWorld::WriteStepResult(const StepCall& steps) {
 }
 
 void LiveWorld::FinishSteps(const absl::Status& status) {
+  publisher_.EmitHeld();
   if (keeper_) keeper_->NoteTick();
   Acknowledge(status, step_call_->call.finish);
   step_call_.reset();

@@ -48,6 +48,7 @@ class Channel {
   // held until one of the ticks that the subscribers asked for.
   void Publish(const SharedChanges& changes, const scene::BodySet& stepped,
                bool may_wait, Time deadline);
+  void EmitHeld(Time deadline);
   // Sends what is owed to those that have room, and forgets those that ended.
   void CatchUp();
   // After the world has been replaced.
@@ -79,7 +80,6 @@ class Channel {
   template <typename Predicate>
   void RemoveIf(Predicate goes);
   void Emit(const SharedChanges& changes, Time deadline);
-  void EmitHeld(Time deadline);
   void Log(const SharedChanges& changes);
   void Owe(Subscriber& subscriber, const scene::Changes& changes);
   void SendOwed(Subscriber& subscriber, WholeFrames& whole_frames);

@@ -68,6 +68,10 @@ void Publisher::Publish(const SharedChanges& changes, bool may_wait,
     channel.Publish(changes, stepped, may_wait, deadline);
 }
 
+void Publisher::EmitHeld() {
+  for (auto& [options, channel] : channels_) channel.EmitHeld(Clock::now());
+}
+
 void Publisher::CatchUp() {
   for (auto& [options, channel] : channels_) channel.CatchUp();
 }

@@ -32,6 +32,7 @@ class Publisher {
   void Add(Subscription subscription);
   void Remove(const Feed& feed);
   void Publish(const SharedChanges& changes, bool may_wait, Time deadline);
+  void EmitHeld();
   void CatchUp();
   void Restart();
   void Close(const absl::Status& status);

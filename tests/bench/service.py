@@ -12,7 +12,8 @@ from pathlib import Path
 from compare import PROGRAMS, print_heading, print_row
 from scenes import SCENES
 
-DAEMON = [PROGRAMS / "physd", "serve", "--listen=127.0.0.1:0"]
+DAEMON = [PROGRAMS / "physd", "serve", "--listen=127.0.0.1:0", "--http=off"]
+DAEMON += ["--max-load-percent=1000"]
 # As in service.cc.
 FIRST_TICK, TIMED_TICKS = 600, 300
 

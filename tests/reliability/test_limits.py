@@ -197,6 +197,13 @@ def test_ten_thousand_bodies_at_one_point_stop_their_world(start, data):
     eventually(lambda: world.body(10).position.y < 8)
 
 
+def test_a_thinned_stream_gets_the_last_tick_of_a_call(start):
+    world = start().client.create_world("a", RESTLESS, paused=True)
+    with world.mirror(every=17) as mirror:
+        world.step(20)
+        assert [mirror.next(PATIENCE_SECONDS).tick for _ in range(3)] == [0, 17, 20]
+
+
 def test_a_body_that_leaves_the_bounds_is_reported(start):
     scene = {"settings": {"bounds_min": (-9, -9, -9)}, "bodies": [ball(2)]}
     world = start().client.create_world("a", scene, paused=True)
