@@ -60,7 +60,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-if(PHYSD_BUILD_TESTS)
+if(PHYSD_BUILD_TESTS AND TARGET physd_core)
   enable_testing()
   find_package(GTest REQUIRED)
   include(GoogleTest)
