@@ -5,9 +5,7 @@ option(PHYSD_BUILD_SERVER "Build physd, physctl and both libraries" ${PROJECT_IS
 option(PHYSD_BUILD_CORE "Without the programs, build physd::core" ON)
 option(PHYSD_BUILD_CLIENT "Without the programs, build physd::client, which needs gRPC" OFF)
 option(PHYSD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-include(CMakeDependentOption)
-cmake_dependent_option(PHYSD_PIC "Let the libraries link into a shared library" OFF
-  PROJECT_IS_TOP_LEVEL ON)
+option(PHYSD_PIC "Let the libraries link into a shared library" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
