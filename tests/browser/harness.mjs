@@ -197,7 +197,7 @@ export function viewerTest(name, body, options = {}) {
   test(name, { timeout: 6 * PATIENCE_MS }, async (context) => {
     const daemon = new Daemon(options);
     const page = await browser.newPage({
-      viewport: options.viewport ?? { width: 1100, height: 600 },
+      viewport: options.viewport ?? { width: 1000, height: 500 },
     });
     context.after(() => Promise.all([page.close(), daemon.stop()]));
     await daemon.start();
