@@ -45,6 +45,10 @@ physd_core_layer(world physd_contacts physd_joints physd_queries
 
 set_source_files_properties(solver/contact_kernels.cc solver/joint_kernels.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A check of every inlined temporary would take the compiler ten minutes.
+set_source_files_properties(solver/contact_kernels.cc solver/joint_kernels.cc
+  PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:Sanitized>:-fno-sanitize=null,alignment,object-size,pointer-overflow;-fno-sanitize-address-use-after-scope;-g0>")
 # Blocks hold vectors as members, which rules out targets of unknown width.
 target_compile_definitions(physd_solver PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

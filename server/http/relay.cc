@@ -1,5 +1,6 @@
 #include "server/http/relay.h"
 
+#include <atomic>
 #include <utility>
 
 #include "grpcpp/generic/generic_stub.h"
@@ -25,23 +26,28 @@ class GrpcRelay final
       context_.AddMetadata("authorization", authorization);
     stub_.PrepareBidiStreamingCall(&context_, path_, {}, this);
     StartWriteLast(&request_, {});
-    // Reads are started from outside the reactions.
+    // The in-process transport drops a unary reply that finds no read waiting.
+    StartRead(&response_);
+    // Later reads are started from outside the reactions.
     AddHold();
     StartCall();
   }
 
   void Next(Take take) override {
     take_ = std::move(take);
-    StartRead(&response_);
+    if (std::exchange(asked_, true)) {
+      missing_ = 1;
+      StartRead(&response_);
+    } else {
+      Meet();
+    }
   }
   void Cancel() override { context_.TryCancel(); }
   const absl::Status& status() const override { return status_; }
 
   void OnReadDone(bool ok) override {
-    if (!ok) return RemoveHold();
-    grpc::Slice bytes;
-    response_.DumpToSingleSlice(&bytes);
-    std::exchange(take_, nullptr)(std::string(bytes.begin(), bytes.end()));
+    ended_ = !ok;
+    Meet();
   }
 
   void OnDone(const grpc::Status& status) override {
@@ -52,6 +58,15 @@ class GrpcRelay final
   }
 
  private:
+  // A read is passed on once it has both finished and been asked for.
+  void Meet() {
+    if (--missing_ > 0) return;
+    if (ended_) return RemoveHold();
+    grpc::Slice bytes;
+    response_.DumpToSingleSlice(&bytes);
+    std::exchange(take_, nullptr)(std::string(bytes.begin(), bytes.end()));
+  }
+
   std::shared_ptr<GrpcRelay> self_;
   grpc::GenericStub stub_;
   std::string path_;
@@ -59,6 +74,9 @@ class GrpcRelay final
   grpc::ByteBuffer request_;
   grpc::ByteBuffer response_;
   Take take_;
+  bool asked_ = false;
+  bool ended_ = false;
+  std::atomic<int> missing_ = 2;
   absl::Status status_;
 };
 

@@ -1,5 +1,6 @@
 #include "server/rpc/server.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <utility>
@@ -21,6 +22,7 @@ constexpr std::chrono::seconds kShutdownGrace(1);
 // A subscriber whose machine has gone is dropped after about a minute.
 constexpr int kKeepAliveMilliseconds = 40'000;
 constexpr int kLeastClientPingMilliseconds = 5000;
+constexpr int64_t kMostWaitingCalls = 10'000;
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const access::Tls& tls) {
   if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
@@ -43,6 +45,11 @@ void Configure(const runtime::Capacity& capacity,
   builder.AddChannelArgument(
       GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
       kLeastClientPingMilliseconds);
+  // Bounds the calls that one connection can have waiting.
+  builder.AddChannelArgument(
+      GRPC_ARG_MAX_CONCURRENT_STREAMS,
+      static_cast<int>(
+          std::min<int64_t>(capacity.streams + kMostWaitingCalls, INT32_MAX)));
   builder.SetMaxReceiveMessageSize(
       static_cast<int>(capacity.request_mib << 20));
   // gRPC 1.51 inflates a whole message before it checks the size.

@@ -156,7 +156,7 @@ class ExchangeStream final : public FeedStream<TwoWayReactor, ExchangeHeader> {
   void OnReadDone(bool ok) override {
     if (!ok) return exchange_->EndInputs();
     gate.WhenParsable(
-        input_, [&gate = gate, exchange = exchange_, bytes = input_] {
+        input_, [gate = gate, exchange = exchange_, bytes = input_] {
           const auto request = gate.Parse<v1::ExchangeRequest>(bytes);
           request.ok() ? exchange->Take(*request, bytes.Length())
                        : exchange->feed().End(request.status());

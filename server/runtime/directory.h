@@ -79,7 +79,7 @@ class Directory {
 
  private:
   absl::Status CheckOwnName(const std::string& name) const;
-  absl::Status RecoverWorld(const std::string& name);
+  void Reopen(const std::string& name, absl::StatusOr<Recovered> recovered);
   void Open(const std::string& name, const std::shared_ptr<Mailbox>& mailbox,
             bool leased);
   void Remove(const std::string& name, const std::shared_ptr<Mailbox>& mailbox,

@@ -102,18 +102,26 @@ void Directory::Open(const std::string& name,
   if (leased) WatchLease(name, mailbox);
 }
 
-absl::Status Directory::RecoverWorld(const std::string& name) {
-  absl::StatusOr<Recovered> recovered = Recover(services_, name);
-  if (!recovered.ok()) return recovered.status();
+void Directory::Reopen(const std::string& name,
+                       absl::StatusOr<Recovered> recovered) {
+  if (!recovered.ok()) {
+    const std::string problem =
+        absl::StrCat("cannot be recovered: ", recovered.status().message());
+    services_.log(absl::StrCat("world ", name, ": ", problem));
+    services_.metrics.damaged_worlds.Increment();
+    const std::lock_guard lock(mutex_);
+    reserved_[name] = absl::DataLossError("the world " + problem);
+    return;
+  }
   const Seconds lease(recovered->status.lease_seconds());
   auto world = std::make_unique<LiveWorld>(
       name, lease, std::move(recovered->contents), services_);
   world->ResumeKeeping(recovered->status, recovered->replayed);
   Open(name, std::make_shared<Mailbox>(std::move(world), services_.lanes),
        lease > Seconds(0));
-  return absl::OkStatus();
 }
 
+// No clock or lease starts until all are back, since no client can call before.
 absl::Status Directory::RecoverAll() {
   if (services_.store == nullptr) return absl::OkStatus();
   const absl::StatusOr<std::vector<std::string>> names =
@@ -125,16 +133,10 @@ absl::Status Directory::RecoverAll() {
           absl::StrCat("it holds the world ", scene::Quote(name),
                        ", which does not go with this --shard"));
   }
-  for (const std::string& name : *names) {
-    const absl::Status status = RecoverWorld(name);
-    if (status.ok()) continue;
-    const std::string problem =
-        absl::StrCat("cannot be recovered: ", status.message());
-    services_.log(absl::StrCat("world ", name, ": ", problem));
-    services_.metrics.damaged_worlds.Increment();
-    const std::lock_guard lock(mutex_);
-    reserved_[name] = absl::DataLossError("the world " + problem);
-  }
+  std::map<std::string, absl::StatusOr<Recovered>> worlds;
+  for (const std::string& name : *names)
+    worlds[name] = Recover(services_, name);
+  for (auto& [name, world] : worlds) Reopen(name, std::move(world));
   return absl::OkStatus();
 }
 

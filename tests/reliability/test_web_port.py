@@ -3,6 +3,7 @@
 import base64
 import http.client
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from daemons import RESTLESS, eventually, refusal_to_start
@@ -66,6 +67,15 @@ def test_bad_bodies_are_named(start):
         assert outcome.code == code and words in outcome.text
     outcome = web_call(daemon, "CreateWorld", b"", {"Content-Length": str(1 << 40)})
     assert outcome.code == 8 and "--max-request-mib" in outcome.text
+
+
+def test_every_one_of_many_quick_calls_has_its_message(start):
+    daemon = start()
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = pool.map(
+            lambda _: web_call(daemon, "GetDaemon", v1.GetDaemonRequest()), range(1000)
+        )
+        assert {(outcome.code, len(outcome.messages)) for outcome in outcomes} == {(0, 1)}
 
 
 def test_the_text_encoding(start):
