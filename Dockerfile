@@ -22,11 +22,12 @@ COPY --from=viewer /source/build/share build/share
 RUN cd build && cpack
 
 FROM ${BASE}
-RUN --mount=type=bind,from=package,source=/source/build/packages,target=/packages \
-    apt-get -qq update \
+# Not a bind mount, whose changes buildah's cache does not notice.
+COPY --from=package /source/build/packages/physd_*.deb /packages/
+RUN apt-get -qq update \
     && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
         ca-certificates /packages/physd_*.deb \
-    && apt-get clean && rm -r /var/lib/apt/lists/* \
+    && apt-get clean && rm -r /packages /var/lib/apt/lists/* \
     && useradd --uid 10001 --home-dir /var/lib/physd --shell /usr/sbin/nologin physd \
     && install -d -o physd -g physd -m 700 /var/lib/physd
 
