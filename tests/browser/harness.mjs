@@ -19,6 +19,8 @@ const browser = await chromium.launch({
   args: ["--enable-unsafe-swiftshader", "--disable-quic"],
 });
 after(() => browser.close());
+// One for all tests, which then share compiled shaders. Each has a tab and an origin of its own.
+const profile = await browser.newContext({ viewport: { width: 1000, height: 500 } });
 
 export const example = (name) => JSON.parse(readFileSync(`examples/scenes/${name}.json`, "utf8"));
 
@@ -196,9 +198,7 @@ export class Viewer {
 export function viewerTest(name, body, options = {}) {
   test(name, { timeout: 6 * PATIENCE_MS }, async (context) => {
     const daemon = new Daemon(options);
-    const page = await browser.newPage({
-      viewport: options.viewport ?? { width: 1000, height: 500 },
-    });
+    const page = await profile.newPage();
     context.after(() => Promise.all([page.close(), daemon.stop()]));
     await daemon.start();
     const faults = [];
