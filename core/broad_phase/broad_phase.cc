@@ -167,8 +167,10 @@ void BroadPhase::RebuildWornTrees(const State& state) {
     if (wear_[tree] <= trees_[tree].size() * kWearOfInsertion / 2) continue;
     std::vector<BoundsTree::Entry> entries;
     entries.reserve(trees_[tree].size());
-    trees_[tree].ForEachOverlap(
-        {Vec3(-kHuge), Vec3(kHuge)}, [&](uint32_t index) {
+    // No overlap would find a collider whose bounds have overflowed.
+    trees_[tree].Search(
+        [](const Bounds& /*bounds*/) { return 0.0F; }, 0.0F,
+        [&](uint32_t index) {
           entries.push_back({state.colliders[index].bounds, index});
         });
     trees_[tree].Build(std::move(entries));

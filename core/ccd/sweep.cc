@@ -1,6 +1,7 @@
 #include "core/ccd/sweep.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/islands/waking.h"
 #include "core/math/rotation.h"
@@ -57,7 +58,7 @@ std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
   const float restitution =
       approach > state.tuning.restitution_threshold ? material.restitution : 0;
   const float impulse = (1 + restitution) * approach * mass_along(hit.normal);
-  if (impulse <= 0) return std::nullopt;
+  if (impulse <= 0 || !std::isfinite(impulse)) return std::nullopt;
   apply(hit.normal * impulse);
   const Vec3 slide = Across(other.Velocity() - own.Velocity(), hit.normal);
   const Vec3 along = NormalizeOr(slide, Vec3(0));
@@ -171,8 +172,11 @@ void Sweep(State& state, BroadPhase& broad_phase, Paths& paths, uint32_t body,
   const size_t first_impact = impacts.size();
   Path path = BodySweep(state, paths, body, impacts).Run(broad_phase);
   if (path.empty()) return;
+  // It may have been carried by a body that has blown up.
+  const Placement end = path.back().At(1);
+  if (!std::isfinite(length(end.center) + end.rotation.w())) return;
   Body& record = state.bodies[body];
-  static_cast<Placement&>(record) = path.back().At(1);
+  static_cast<Placement&>(record) = end;
   Bounds visited;
   for (const Leg& leg : path)
     visited.Add(Vec3(leg.start.center - record.center));

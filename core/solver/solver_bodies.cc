@@ -91,7 +91,8 @@ void SolverBodies::ApplyGyroscopicTorque(uint32_t slot, const Body& body,
   const Vec3 inertia = 1.0F / body.inverse_inertia;
   // The iteration converges only while a piece turns the body a little.
   const float turn = length(start) * substep_seconds;
-  const int pieces = 1 + static_cast<int>(std::min(4 * turn, 15.0F));
+  // In this order, a turn that is not a number gives the limit.
+  const int pieces = 1 + static_cast<int>(std::min(15.0F, 4 * turn));
   const float seconds =
       std::min(substep_seconds / pieces, 0.25F / length(start));
   Vec3 spin = start;

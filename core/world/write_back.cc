@@ -24,13 +24,14 @@ Vec3 Tamed(Vec3 velocity) {
 
 // Returns whether all was finite. What was not is left out.
 bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
-  const bool finite =
-      std::isfinite(LengthSquared(delta.shift) + delta.turn.w());
+  const Quat rotation = delta.turn == kNoRotation
+                            ? body.rotation
+                            : normalize(delta.turn * body.rotation);
+  const bool finite = std::isfinite(LengthSquared(delta.shift) + rotation.w());
   if (finite) {
     body.center = clamp(body.center + DVec3(delta.shift),
                         -2 * kLargestCoordinate, 2 * kLargestCoordinate);
-    if (delta.turn != kNoRotation)
-      body.rotation = normalize(delta.turn * body.rotation);
+    body.rotation = rotation;
   }
   body.linear = Tamed(velocity.linear);
   body.angular = Tamed(velocity.angular);
@@ -72,14 +73,12 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
   const bool sweep =
       body.dynamic() && !state.settings.collision_only &&
       (body.swept || WasThrownOffCourse(state.tuning, body, delta));
-  if (sweep) lists.to_sweep.push_back(index);
   if (GathersSpeed(state.tuning.step_seconds, body, bodies.velocities[slot]))
     body.still_seconds = -state.tuning.step_seconds;
-  if (!Move(body, delta, bodies.velocities[slot])) {
-    lists.non_finite.push_back(index);
-  } else if (!InBounds(state.settings, body)) {
-    lists.strayed.push_back(index);
-  }
+  const bool finite = Move(body, delta, bodies.velocities[slot]);
+  if (!finite) lists.non_finite.push_back(index);
+  if (finite && !InBounds(state.settings, body)) lists.strayed.push_back(index);
+  if (finite && sweep) lists.to_sweep.push_back(index);
   body.last_step = state.tick;
   if (body.sleep_speed > 0) {
     WatchStillness(state.tuning.step_seconds, delta, body);
@@ -89,7 +88,7 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
     lists.halted.push_back(index);
   }
   // Sensors need the pairs along the path, which contacts may have bent.
-  const bool watched = state.sensor_count > 0 && body.dynamic();
+  const bool watched = finite && state.sensor_count > 0 && body.dynamic();
   broad_phase.Follow(state, body,
                      watched ? Bounds{-delta.shift, -delta.shift} : Bounds(),
                      worker);
