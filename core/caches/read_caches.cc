@@ -9,6 +9,17 @@ namespace physd::internal {
 
 namespace {
 
+// No edit or step puts a body farther out, and the rest of the code counts on
+// it.
+bool IsPlaced(const Body& body) {
+  constexpr double kFarthest = 8 * kLargestCoordinate;
+  const float scale =
+      Square(body.rotation.w()) + LengthSquared(VectorPart(body.rotation));
+  return length(body.center) < kFarthest &&
+         length(DVec3(body.local_center)) < kFarthest && scale > 0.5F &&
+         scale < 2;
+}
+
 class CacheReader {
  public:
   CacheReader(const State& defined, Reader& reader, State& state)
@@ -102,6 +113,7 @@ class CacheReader {
     const bool awake = reader_.Next<bool>();
     const auto island = reader_.Next<uint32_t>();
     BodyFields(reader_, body);
+    reader_.Require(IsPlaced(body));
     reader_.Require(awake ? body.type != BodyType::kStatic && island == kNone
                           : body.dynamic() == (island != kNone));
     body.colors = 0;

@@ -174,7 +174,9 @@ void Sweep(State& state, BroadPhase& broad_phase, Paths& paths, uint32_t body,
   if (path.empty()) return;
   // It may have been carried by a body that has blown up.
   const Placement end = path.back().At(1);
-  if (!std::isfinite(length(end.center) + end.rotation.w())) return;
+  if (!(length(end.center) < 4 * kLargestCoordinate) ||
+      !std::isfinite(end.rotation.w()))
+    return;
   Body& record = state.bodies[body];
   static_cast<Placement&>(record) = end;
   Bounds visited;

@@ -6,32 +6,47 @@ import json
 import subprocess
 import tempfile
 import time
-import urllib.request
+from http.client import HTTPConnection
 from pathlib import Path
 
 from compare import PROGRAMS, print_heading, print_row
 from scenes import SCENES
 
 EXAMPLES = Path(__file__).parents[2] / "examples/scenes"
+# ForkWorldRequest.paused
+PAUSED = bytes([5 << 3, 1])
 DAEMON = [PROGRAMS / "physd", "serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--threads=2"]
 
 
 @contextlib.contextmanager
 def serving():
-    """Yields the start of a physctl command line, and a reader of one metric."""
+    """Yields the start of a physctl command line, and a connection to the web port."""
     with subprocess.Popen(DAEMON, stdout=subprocess.PIPE, text=True) as daemon:
         address, page = (daemon.stdout.readline().split()[-1] for _ in range(2))
 
-        def metric(name):
-            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with opener.open(page + "metrics") as response:
-                lines = response.read().decode().splitlines()
-            return next(float(line.split()[1]) for line in lines if line.startswith(name))
-
         try:
-            yield [PROGRAMS / "physctl", f"--server={address}"], metric
+            yield [PROGRAMS / "physctl", f"--server={address}"], HTTPConnection(page.split("/")[2])
         finally:
             daemon.kill()
+
+
+def metric(web, name):
+    web.request("GET", "/metrics")
+    lines = web.getresponse().read().decode().splitlines()
+    return next(float(line.split()[1]) for line in lines if line.startswith(name))
+
+
+def call(web, method, message):
+    """Thousands of runs of physctl would take minutes."""
+    body = len(message).to_bytes(5) + message
+    web.request(
+        "POST", f"/physd.v1.WorldService/{method}", body, {"Content-Type": "application/grpc-web"}
+    )
+    assert b"grpc-status:0" in web.getresponse().read()
+
+
+def field(number, text):
+    return bytes([number << 3 | 2, len(text)]) + text.encode()
 
 
 def output_of(*command):
@@ -56,15 +71,16 @@ def save_heavy_scene(path):
 def print_isolation(folder, room, seconds):
     heavy = folder / "heavy.json"
     step = save_heavy_scene(heavy)
-    with serving() as (physctl, metric):
+    with serving() as (physctl, web):
         for name in "abc":
             output_of(*physctl, "create", name, heavy)
         load = [*physctl, "load", room, "--worlds=10", f"--duration={seconds + 12}s"]
         with subprocess.Popen(load, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
             time.sleep(8)
-            timely, start = metric('physd_ticks_total{timing="timely"}'), time.monotonic()
+            timely, start = metric(web, 'physd_ticks_total{timing="timely"}'), time.monotonic()
+            web.close()
             time.sleep(seconds)
-            timely = metric('physd_ticks_total{timing="timely"}') - timely
+            timely = metric(web, 'physd_ticks_total{timing="timely"}') - timely
             due = 10 * 60 * (time.monotonic() - start)
     print(f"\nBeside three worlds of {1000 * step:.0f} ms a step, ", end="")
     print(f"ten rooms had {100 * timely / due:.1f}% of their ticks on time.")
@@ -82,12 +98,14 @@ def print_lateness(seconds):
 def print_idle_memory(scenes):
     print_heading("An idle world of", "Bodies", "KiB")
     for scene in scenes:
-        with serving() as (physctl, metric):
-            before = metric("process_resident_memory_bytes")
+        with serving() as (physctl, web):
+            created = output_of(*physctl, "create", "first", scene, "--paused", "--json")
+            output_of(*physctl, "step", "first", "--ticks=120")
+            before = metric(web, "process_resident_memory_bytes")
             for i in range(1000):
-                created = output_of(*physctl, "create", f"w{i}", scene, "--paused", "--json")
-                output_of(*physctl, "step", f"w{i}", "--ticks=30", "--json")
-            size = (metric("process_resident_memory_bytes") - before) / 1000 / 1024
+                call(web, "ForkWorld", field(1, "first") + field(4, f"w{i}") + PAUSED)
+                call(web, "StepWorld", field(1, f"w{i}"))
+            size = (metric(web, "process_resident_memory_bytes") - before) / 1000 / 1024
         print_row(scene.stem, str(json.loads(created)["world"]["body_count"]), f"{size:.0f}")
 
 
