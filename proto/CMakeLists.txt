@@ -41,3 +41,9 @@ target_link_libraries(physd_grpc PUBLIC physd_proto gRPC::grpc++)
 foreach(target physd_proto physd_grpc)
   target_compile_options(${target} PRIVATE -w -O1 -g0)
 endforeach()
+
+# Protobuf's headers add members to maps under ThreadSanitizer, which the
+# system's library lacks. The standard library must still know of it.
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  target_compile_options(physd_proto PUBLIC -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+endif()

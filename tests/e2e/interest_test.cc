@@ -143,7 +143,9 @@ TEST_F(Interest, EveryNthTickStillHasEveryEvent) {
   Delete();
   std::vector<v1::Frame> frames = Rest(thinned);
   EXPECT_EQ(EventsOf(frames), EventsOf(Rest(all)));
-  ASSERT_EQ(frames.size(), 21);
+  ASSERT_EQ(frames.size(), 22);
+  EXPECT_EQ(frames[20].tick(), 205);
+  EXPECT_TRUE(frames[21].deleted());
   for (int i = 0; i < 20; ++i) EXPECT_EQ(frames[i].tick(), 10 * (i + 1));
 }
 

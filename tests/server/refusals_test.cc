@@ -196,8 +196,8 @@ TEST_F(Refusals, OfAFullQueueEndOnceItDrains) {
 TEST_F(Refusals, OfTooManyCommands) {
   auto request = Parse<v1::ApplyCommandsRequest>("world: 'w'");
   for (int i = 0; i <= 100'000; ++i) request.add_commands();
-  EXPECT_TRUE(Refused(Try(&Stub::ApplyCommands, request).status(), kInvalid,
-                      "commands"));
+  EXPECT_TRUE(Refused(Try(&Stub::ApplyCommands, request).status(),
+                      absl::StatusCode::kResourceExhausted, "commands"));
 }
 
 }  // namespace
