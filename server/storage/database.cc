@@ -160,9 +160,8 @@ absl::Status Database::Run(const char* sql,
 
 absl::StatusOr<std::vector<std::string>> Database::ListWorlds() {
   std::vector<std::string> worlds;
-  const absl::Status status =
-      Run("SELECT DISTINCT world FROM items", {},
-          [&](Row row) { worlds.emplace_back(row[0]); });
+  absl::Status status = Run("SELECT DISTINCT world FROM items", {},
+                            [&](Row row) { worlds.emplace_back(row[0]); });
   if (!status.ok()) return status;
   return worlds;
 }

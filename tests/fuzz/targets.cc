@@ -73,8 +73,13 @@ bool StepAndEncode(scene::Simulation& simulation) {
   return stepped;
 }
 
+bool StepTwice(scene::Simulation& simulation) {
+  if (!StepAndEncode(simulation)) return false;
+  return StepAndEncode(simulation);
+}
+
 void Exercise(scene::Simulation& simulation) {
-  if (!StepAndEncode(simulation) || !StepAndEncode(simulation)) return;
+  if (!StepTwice(simulation)) return;
   v1::CreateWorldResponse loaded;
   const auto copy = scene::ReadOwnSnapshot(scene::WriteSnapshot(simulation),
                                            loaded, SmallContext());
@@ -157,7 +162,7 @@ void LoadSnapshot(std::string_view bytes) {
                           loaded, SmallContext());
   if (!restored.ok()) return;
   scene::Simulation& simulation = *restored->simulation;
-  if (!StepAndEncode(simulation) || !StepAndEncode(simulation)) return;
+  if (!StepTwice(simulation)) return;
   for (const BodyId id : simulation.world().BodyIds())
     Require(simulation.model().Remove(id).ok(), "a body can be removed");
   StepAndEncode(simulation);

@@ -1,4 +1,6 @@
 // Many threads call one host at once, as gRPC's do.
+#include "server/runtime/host.h"
+
 #include <future>
 #include <mutex>
 #include <random>
@@ -9,7 +11,6 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "google/protobuf/text_format.h"
-#include "server/runtime/host.h"
 #include "tests/runtime/folder.h"
 
 namespace physd::runtime {
@@ -19,7 +20,8 @@ namespace {
 template <typename Request>
 Request Parsed(const std::string& text) {
   Request request;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &request)) << text;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &request))
+      << text;
   return request;
 }
 
@@ -29,12 +31,18 @@ absl::StatusOr<Response> Ask(Host& host, const std::string& text) {
   Response response;
   const auto finished = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> future = finished->get_future();
-  host.Serve(request, response, {[] { return false; }, [finished](const absl::Status& status) { finished->set_value(status); }});
-  if (const absl::Status status = future.get(); !status.ok()) return status;
+  host.Serve(request, response,
+             {[] { return false; },
+              [finished](const absl::Status& status) {
+                finished->set_value(status);
+              }});
+  if (absl::Status status = future.get(); !status.ok()) return status;
   return response;
 }
 
-#define PHYSD_ASK(Method, ...) (Ask<v1::Method##Request, v1::Method##Response>(host, absl::StrCat(__VA_ARGS__)))
+#define PHYSD_ASK(Method, ...)                          \
+  (Ask<v1::Method##Request, v1::Method##Response>(host, \
+                                                  absl::StrCat(__VA_ARGS__)))
 
 // Takes each write when it is told to, as a slow socket does.
 class Reader : public FeedWriter {
@@ -58,7 +66,9 @@ class Reader : public FeedWriter {
 
 void WatchBriefly(Host& host, const std::string& world) {
   Reader reader;
-  const auto feed = host.Stream(Parsed<v1::WatchWorldsRequest>("worlds: ['steady', " + world + "]"), reader);
+  const auto feed = host.Stream(
+      Parsed<v1::WatchWorldsRequest>("worlds: ['steady', " + world + "]"),
+      reader);
   if (!feed.ok()) return;
   for (int i = 0; i < 10; ++i) reader.Read(**feed);
   reader.Close(**feed);
@@ -74,7 +84,9 @@ absl::Status CallAtRandom(Host& host, std::mt19937& random) {
   switch (random() % 12) {
     case 0:
     case 1:
-      return PHYSD_ASK(CreateWorld, "name: ", world, " durable: ", random() % 2, " ", kScene).status();
+      return PHYSD_ASK(CreateWorld, "name: ", world, " durable: ", random() % 2,
+                       " ", kScene)
+          .status();
     case 2:
       return PHYSD_ASK(DeleteWorld, "name: ", world).status();
     case 3:
@@ -86,11 +98,19 @@ absl::Status CallAtRandom(Host& host, std::mt19937& random) {
     case 6:
       return PHYSD_ASK(SaveWorld, "world: ", world, " save: 'a'").status();
     case 7:
-      return PHYSD_ASK(RestoreWorld, "world: ", world, random() % 2 == 0 ? " save: 'a'" : " start: true").status();
+      return PHYSD_ASK(RestoreWorld, "world: ", world,
+                       random() % 2 == 0 ? " save: 'a'" : " start: true")
+          .status();
     case 8:
-      return PHYSD_ASK(ForkWorld, "world: 'steady' lease_seconds: 0.1 durable: true name: ", world).status();
+      return PHYSD_ASK(
+                 ForkWorld,
+                 "world: 'steady' lease_seconds: 0.1 durable: true name: ",
+                 world)
+          .status();
     case 9:
-      return PHYSD_ASK(QueryWorld, "world: ", world, " queries {closest_point {}}").status();
+      return PHYSD_ASK(QueryWorld, "world: ", world,
+                       " queries {closest_point {}}")
+          .status();
     case 10:
       return PHYSD_ASK(ListWorlds, "").status();
     default:
@@ -103,8 +123,14 @@ void Call200Times(Host& host, int seed) {
   std::mt19937 random(seed);
   for (int i = 0; i < 200; ++i) {
     using enum absl::StatusCode;
-    EXPECT_THAT(CallAtRandom(host, random).code(), testing::AnyOf(kOk, kNotFound, kAlreadyExists, kFailedPrecondition));
-    EXPECT_TRUE(PHYSD_ASK(ApplyCommands, "world: 'steady' commands {add_body {type: BODY_TYPE_STATIC}}").ok());
+    EXPECT_THAT(
+        CallAtRandom(host, random).code(),
+        testing::AnyOf(kOk, kNotFound, kAlreadyExists, kFailedPrecondition));
+    EXPECT_TRUE(
+        PHYSD_ASK(
+            ApplyCommands,
+            "world: 'steady' commands {add_body {type: BODY_TYPE_STATIC}}")
+            .ok());
   }
 }
 
@@ -112,20 +138,30 @@ void Call200Times(Host& host, int seed) {
 TEST(Host, KeepsEveryAcknowledgedBatchOfManyThreads) {
   const Folder folder;
   storage::Store store(storage::Database::Open(folder.path).value());
-  const HostOptions options = {.threads = 2, .log = [](const std::string& /*line*/) {}, .capacity = {.load_percent = 1000}, .store = &store};
+  const HostOptions options = {.threads = 2,
+                               .log = [](const std::string& /*line*/) {},
+                               .capacity = {.load_percent = 1000},
+                               .store = &store};
   std::string hash;
   {
     Host host(options);
-    ASSERT_TRUE(PHYSD_ASK(CreateWorld, "name: 'steady' durable: true ", kScene).ok());
+    ASSERT_TRUE(
+        PHYSD_ASK(CreateWorld, "name: 'steady' durable: true ", kScene).ok());
     std::vector<std::jthread> callers;
-    for (int seed = 0; seed < 4; ++seed) callers.emplace_back([&host, seed] { Call200Times(host, seed); });
+    for (int seed = 0; seed < 4; ++seed)
+      callers.emplace_back([&host, seed] { Call200Times(host, seed); });
     callers.clear();
     ASSERT_TRUE(PHYSD_ASK(PauseWorld, "name: 'steady'").ok());
-    hash = PHYSD_ASK(GetWorld, "name: 'steady' include_state_hash: true")->world().state_hash();
+    hash = PHYSD_ASK(GetWorld, "name: 'steady' include_state_hash: true")
+               ->world()
+               .state_hash();
   }
   Host host(options);
   ASSERT_TRUE(host.Recover().ok());
-  const v1::World world = PHYSD_ASK(GetWorld, "name: 'steady' include_state_hash: true").value().world();
+  const v1::World world =
+      PHYSD_ASK(GetWorld, "name: 'steady' include_state_hash: true")
+          .value()
+          .world();
   EXPECT_EQ(world.body_count(), 2 + 4 * 200);
   EXPECT_EQ(world.state_hash(), hash);
   EXPECT_EQ(host.services().metrics.damaged_worlds.Value(), 0);

@@ -1,9 +1,10 @@
+#include "server/program/machine.h"
+
 #include <fstream>
 #include <map>
 #include <string>
 
 #include "gtest/gtest.h"
-#include "server/program/machine.h"
 #include "tests/runtime/folder.h"
 
 namespace physd::runtime {
@@ -34,10 +35,11 @@ TEST(Machine, FollowsTheTightestGroupOfVersionTwo) {
 
 TEST(Machine, ReadsVersionOne) {
   const Folder root;
-  Lay(root, {{"proc/self/cgroup", "5:memory:/docker/a\n4:cpu,cpuacct:/docker/a\n"},
-             {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n"},
-             {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
-             {"sys/fs/cgroup/memory/memory.limit_in_bytes", "4096\n"}});
+  Lay(root,
+      {{"proc/self/cgroup", "5:memory:/docker/a\n4:cpu,cpuacct:/docker/a\n"},
+       {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n"},
+       {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
+       {"sys/fs/cgroup/memory/memory.limit_in_bytes", "4096\n"}});
   EXPECT_EQ(program::UsableProcessors(root.path), 1);
   EXPECT_EQ(program::UsableMemoryBytes(root.path), 4096);
 }
