@@ -12,6 +12,9 @@ namespace {
 
 // Calls go before a tick that has longer than this to spare.
 constexpr std::chrono::milliseconds kCallDeadline(1);
+// An idle processor takes up to this long to wake. A thread sets its alarm that
+// much early, and polls for whatever is left.
+constexpr std::chrono::microseconds kWakingTime(80);
 
 thread_local const Scheduler* thread_owner = nullptr;
 thread_local std::vector<Scheduler::Task> chores;
@@ -122,7 +125,7 @@ void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
   if (self.alarm == kNever) {
     self.wake.wait(lock);
   } else {
-    self.wake.wait_until(lock, self.alarm);
+    self.wake.wait_until(lock, self.alarm - kWakingTime);
   }
   --idle_count_;
   std::erase(sleepers_, &self);
