@@ -5,6 +5,8 @@ import itertools
 import json
 import math
 import random
+import sys
+from pathlib import Path
 
 
 def vector(x=0, y=0, z=0):
@@ -293,3 +295,6 @@ SCENES = {
         sleeping_city,
     )
 }
+
+if __name__ == "__main__":
+    SCENES[sys.argv[1]]().save(Path(sys.argv[2]))
