@@ -8,7 +8,7 @@ target_include_directories(physd_client
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(physd_client
   PUBLIC physd_proto absl::statusor
-  PRIVATE physd_grpc absl::strings nlohmann_json::nlohmann_json)
+  PRIVATE physd_grpc absl::base absl::strings nlohmann_json::nlohmann_json)
 # Library headers are most of the compile time, so they are parsed once.
 set_target_properties(physd_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(physd_client PRIVATE $<$<CONFIG:Release>:-O1>)

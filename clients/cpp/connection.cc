@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "absl/base/internal/sysinfo.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "google/protobuf/empty.pb.h"
@@ -13,6 +14,10 @@ namespace physd::client {
 namespace {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const ClientOptions& options) {
+  // Abseil would look this up when threads first queue for a mutex, and change
+  // errno. gRPC 1.51 takes a mutex between connect() and reading errno, and so
+  // would call the daemon unreachable.
+  absl::base_internal::NominalCPUFrequency();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxResponseBytes);
   // Or clients of one address would share a connection, and its limits.

@@ -1,5 +1,7 @@
 #include "physd/client.h"
 
+#include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <optional>
 #include <string>
@@ -7,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "clients/cpp/collision_ledger.h"
 #include "google/protobuf/text_format.h"
 #include "tests/e2e/daemon.h"
@@ -129,6 +132,22 @@ TEST_F(ClientLibrary, ATimeoutEndsACallToADaemonThatHangs) {
       {.server = address_, .timeout = std::chrono::milliseconds(50)});
   EXPECT_EQ(impatient.ListWorlds({}).status().code(),
             absl::StatusCode::kDeadlineExceeded);
+}
+
+// gRPC relies on this while it connects. It needs a process of its own.
+TEST(ClientStartTest, QueueingForAMutexLeavesErrnoAlone) {
+  const Client client({.server = "127.0.0.1:0"});
+  absl::Mutex mutex;
+  mutex.Lock();
+  const auto wait = [&] {
+    errno = EINPROGRESS;
+    const absl::MutexLock lock(&mutex);
+    EXPECT_THAT(errno, ::testing::AnyOf(EINPROGRESS, EWOULDBLOCK));
+  };
+  const std::jthread first(wait);
+  const std::jthread second(wait);
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  mutex.Unlock();
 }
 
 }  // namespace
