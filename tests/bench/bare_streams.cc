@@ -3,6 +3,7 @@
 // cost.
 //
 //   bench_bare_streams SIZE
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <mutex>
@@ -88,6 +89,8 @@ int main(int /*argc*/, char** argv) {
       stream->Write(message);
       std::this_thread::sleep_until(turn += gap);
     }
-    std::this_thread::sleep_until(next += period);
+    // It does not make up for time in which it was stopped.
+    next = std::max(next + period, std::chrono::steady_clock::now());
+    std::this_thread::sleep_until(next);
   }
 }

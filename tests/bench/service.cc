@@ -1,14 +1,17 @@
 // Measures a daemon from outside, and prints lines of JSON. service.py runs
 // it.
 //
-//   bench_service ADDRESS PID streams COUNT [ROOM_FILE]
+//   bench_service ADDRESS PID rooms STREAMS ROOM_FILE
+//   bench_service ADDRESS PID bare
 //   bench_service ADDRESS - trips
 //   bench_service ADDRESS - snapshots FILE
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <ctime>
+#include <iostream>
 #include <optional>
 #include <string>
 #include <thread>
@@ -29,14 +32,18 @@ using Clock = std::chrono::steady_clock;
 constexpr int kRooms = 50;
 // A room is timed once its props have landed and are being stirred.
 constexpr int kFirstTick = 600;
-constexpr int kTimedTicks = 300;
-// The daemon and the bare rooms take turns of so many ticks, since a shared
-// machine's speed drifts by more than the difference between them.
+// The daemon, the bare rooms and the bare streams take turns of so many ticks,
+// since a shared machine's speed drifts by more than their differences.
 constexpr int kTurnTicks = 15;
 constexpr std::chrono::microseconds kPeriod(16'667);
 // Equal rooms in step with each other would train the branch predictor.
 constexpr int kTicksApart = 3;
 constexpr int kForkTick = kFirstTick - kRooms * kTicksApart / 2;
+
+[[noreturn]] void Fail(const std::string& reason) {
+  std::fprintf(stderr, "bench_service: %s\n", reason.c_str());
+  std::abort();
+}
 
 double CpuSeconds(clockid_t clock) {
   timespec time = {};
@@ -83,26 +90,65 @@ void CreatePaused(const physd::Client& client, const v1::Scene& scene,
   StepFirst(client, ticks);
 }
 
-// Watches `count` rooms on its own connection, and sends each a command a tick.
-void Play(const std::string& address, int first, int count,
-          const std::stop_token& stop, std::atomic<int64_t>& frames,
-          std::atomic<int64_t>& bytes) {
-  physd::ExchangeStream stream = physd::Client({.server = address}).Exchange();
-  v1::ExchangeRequest watch;
-  v1::ExchangeRequest commands;
-  for (int room = first; room < first + count; ++room) {
-    watch.add_inputs()->mutable_watch()->add_worlds(Nudge(room).world());
-    *commands.add_inputs()->mutable_apply() = Nudge(room);
+// They share the rooms out. Each has its own connection, watches its rooms and
+// sends each a command a tick.
+class Players {
+ public:
+  // For one room's tick.
+  struct Cost {
+    double cpu_seconds = 0;
+    double bytes = 0;
+    // Of the frames that were due.
+    double share = 0;
+  };
+
+  Players(const std::string& address, pid_t server, int count) {
+    clock_getcpuclockid(server, &server_clock_);
+    for (int i = 0; i < count; ++i) {
+      threads_.emplace_back([=, this](const std::stop_token& stop) {
+        Play(address, i * kRooms / count, kRooms / count, stop);
+      });
+    }
+    std::this_thread::sleep_for(std::chrono::seconds(1));
   }
-  stream.Send(watch);
-  for (int taken = 0; !stop.stop_requested();) {
-    const v1::Output output = stream.Next().value();
-    bytes += static_cast<int64_t>(output.ByteSizeLong());
-    if (!output.has_frame() || output.frame().paused()) continue;
-    ++frames;
-    if (++taken % count == 0) stream.Send(commands);
+
+  Cost TimeTurn() {
+    std::this_thread::sleep_for(2 * kPeriod);
+    frames_ = bytes_ = 0;
+    const double start = CpuSeconds(server_clock_);
+    std::this_thread::sleep_for(kTurnTicks * kPeriod);
+    const auto count = static_cast<double>(frames_);
+    return {(CpuSeconds(server_clock_) - start) / count,
+            static_cast<double>(bytes_) / count, count / (kRooms * kTurnTicks)};
   }
-}
+
+ private:
+  void Play(const std::string& address, int first, int count,
+            const std::stop_token& stop) {
+    physd::ExchangeStream stream =
+        physd::Client({.server = address}).Exchange();
+    v1::ExchangeRequest watch;
+    v1::ExchangeRequest commands;
+    for (int room = first; room < first + count; ++room) {
+      watch.add_inputs()->mutable_watch()->add_worlds(Nudge(room).world());
+      *commands.add_inputs()->mutable_apply() = Nudge(room);
+    }
+    stream.Send(watch);
+    for (int taken = 0; !stop.stop_requested();) {
+      const std::optional<v1::Output> output = stream.Next();
+      if (!output) Fail(stream.status().ToString());
+      bytes_ += static_cast<int64_t>(output->ByteSizeLong());
+      if (!output->has_frame() || output->frame().paused()) continue;
+      ++frames_;
+      if (++taken % count == 0) stream.Send(commands);
+    }
+  }
+
+  clockid_t server_clock_ = 0;
+  std::atomic<int64_t> frames_ = 0;
+  std::atomic<int64_t> bytes_ = 0;
+  std::vector<std::jthread> threads_;
+};
 
 // The same rooms with no daemon. They step in turns and in real time, so that
 // the caches are as cold.
@@ -168,45 +214,41 @@ uint64_t CallEach(
   return tick;
 }
 
-void MeasureStreams(const std::string& address, pid_t server, int streams,
-                    const char* file) {
+// Each line of input starts a turn, which ends with a line of output.
+bool AwaitTurn() {
+  std::fflush(stdout);
+  std::string line;
+  return static_cast<bool>(std::getline(std::cin, line));
+}
+
+void MeasureRooms(const std::string& address, pid_t server, int streams,
+                  const char* file) {
   const physd::Client client({.server = address});
-  std::optional<BareRooms> bare;
-  if (file != nullptr) {
-    const v1::Scene scene = client.ImportSceneFile(file).value().scene;
-    CreateRooms(client, scene);
-    bare.emplace(scene);
-  }
-  std::atomic<int64_t> frames = 0;
-  std::atomic<int64_t> bytes = 0;
-  std::vector<std::jthread> players;
-  for (int i = 0; i < streams; ++i) {
-    players.emplace_back([&, i](const std::stop_token& stop) {
-      Play(address, i * kRooms / streams, kRooms / streams, stop, frames,
-           bytes);
-    });
-  }
-  clockid_t clock = 0;
-  clock_getcpuclockid(server, &clock);
-  std::this_thread::sleep_for(std::chrono::seconds(1));
-  for (int tick = 0; tick < kTimedTicks; tick += kTurnTicks) {
-    if (bare) CallEach(client, &physd::Client::ResumeWorld);
-    std::this_thread::sleep_for(2 * kPeriod);
-    frames = bytes = 0;
-    const double start = CpuSeconds(clock);
-    std::this_thread::sleep_for(kTurnTicks * kPeriod);
-    const auto count = static_cast<double>(frames);
-    const double cpu = (CpuSeconds(clock) - start) / count;
-    const double size = static_cast<double>(bytes) / count;
+  const v1::Scene scene = client.ImportSceneFile(file).value().scene;
+  CreateRooms(client, scene);
+  BareRooms rooms(scene);
+  Players players(address, server, streams);
+  while (AwaitTurn()) {
+    CallEach(client, &physd::Client::ResumeWorld);
+    const Players::Cost cost = players.TimeTurn();
     const double step =
-        bare ? bare->StepUntil(CallEach(client, &physd::Client::PauseWorld))
-             : 0;
-    std::printf(R"({"cpu": %g, "step": %g, "bytes": %g, "share": %g})"
+        rooms.StepUntil(CallEach(client, &physd::Client::PauseWorld));
+    std::printf(R"({"cpu": %g, "bytes": %g, "share": %g, "step": %g})"
                 "\n",
-                cpu, step, size, count / (kRooms * kTurnTicks));
+                cost.cpu_seconds, cost.bytes, cost.share, step);
   }
   // The players are waiting for frames.
-  if (bare) CallEach(client, &physd::Client::ResumeWorld);
+  CallEach(client, &physd::Client::ResumeWorld);
+}
+
+// The server is bench_bare_streams, which is stopped between its turns.
+void MeasureBareStreams(const std::string& address, pid_t server) {
+  Players players(address, server, kRooms);
+  for (kill(server, SIGSTOP); AwaitTurn(); kill(server, SIGSTOP)) {
+    kill(server, SIGCONT);
+    std::printf("{\"bare\": %g}\n", players.TimeTurn().cpu_seconds);
+  }
+  kill(server, SIGCONT);
 }
 
 void MeasureTrips(const std::string& address) {
@@ -242,7 +284,7 @@ void MeasureTrips(const std::string& address) {
                            channel.get(), health, &context,
                            v1::DeleteWorldResponse(), &empty)
                      : stub->StepWorld(&context, step, &stepped);
-      if (!status.ok()) std::abort();
+      if (!status.ok()) Fail(status.error_message());
     }));
   }
   std::printf(R"({"health": %g, "step": %g})", Median(seconds[0]),
@@ -285,8 +327,10 @@ void MeasureSnapshots(const std::string& address, const char* file) {
 
 int main(int argc, char** argv) {
   const std::string mode = argc > 3 ? argv[3] : "";
-  if (mode == "streams") {
-    MeasureStreams(argv[1], std::stoi(argv[2]), std::stoi(argv[4]), argv[5]);
+  if (mode == "rooms") {
+    MeasureRooms(argv[1], std::stoi(argv[2]), std::stoi(argv[4]), argv[5]);
+  } else if (mode == "bare") {
+    MeasureBareStreams(argv[1], std::stoi(argv[2]));
   } else if (mode == "trips") {
     MeasureTrips(argv[1]);
   } else if (mode == "snapshots") {

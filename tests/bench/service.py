@@ -15,7 +15,8 @@ from scenes import SCENES
 DAEMON = [PROGRAMS / "physd", "serve", "--listen=127.0.0.1:0", "--http=off"]
 DAEMON += ["--max-load-percent=1000"]
 # As in service.cc.
-FIRST_TICK, TIMED_TICKS = 600, 300
+FIRST_TICK, TURN_TICKS = 600, 15
+TIMED_TICKS = 300
 
 
 @contextlib.contextmanager
@@ -28,11 +29,25 @@ def serving(command):
             server.kill()
 
 
+@contextlib.contextmanager
+def measuring(command, *arguments):
+    """Yields a function that takes a turn of bench_service, and returns its figures."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with (
+        serving(command) as server,
+        subprocess.Popen([PROGRAMS / "bench_service", *server, *arguments], **pipes) as bench,
+    ):
+
+        def take_turn():
+            bench.stdin.write(b"\n")
+            return json.loads(bench.stdout.readline())
+
+        yield take_turn
+
+
 def measure(command, *arguments):
-    """Returns a dictionary for each turn."""
-    with serving(command) as server:
-        lines = subprocess.check_output([PROGRAMS / "bench_service", *server, *arguments])
-    return [json.loads(line) for line in lines.splitlines()]
+    with measuring(command, *arguments) as take_turn:
+        return take_turn()
 
 
 def median(turns, key):
@@ -58,16 +73,21 @@ def print_ratio(what, seconds, against, other_seconds):
 
 
 def print_rooms(room, peers, runs):
-    each, one, bare, peer_steps = [], [], [], []
+    each, one, peer_steps = [], [], []
+    turns = range(TIMED_TICKS // TURN_TICKS)
     for _ in range(runs):
-        each += measure(DAEMON, "streams", "50", room)
-        size = f"{median(each, 'bytes'):.0f}"
-        bare += measure([PROGRAMS / "bench_bare_streams", size], "streams", "50")
-        one += measure(DAEMON, "streams", "1", room)
+        with measuring(DAEMON, "rooms", "1", room) as rooms:
+            one += [rooms() for _ in turns]
+        bare_server = [PROGRAMS / "bench_bare_streams", f"{median(one, 'bytes'):.0f}"]
+        with (
+            measuring(bare_server, "bare") as bare,
+            measuring(DAEMON, "rooms", "50", room) as rooms,
+        ):
+            each += [rooms() | bare() for _ in turns]
         peer_steps.append(min((peer_step(command, room) for command in peers), default=0))
     beyond = statistics.median(turn["cpu"] - turn["step"] for turn in each)
     print_ratio(
-        "A stream each: CPU beyond the step", beyond, "Bare gRPC streams", median(bare, "cpu")
+        "A stream each: CPU beyond the step", beyond, "Bare gRPC streams", median(each, "bare")
     )
     print_ratio("One stream: all CPU", median(one, "cpu"), "The bare step", median(one, "step"))
     if peers:
@@ -77,9 +97,9 @@ def print_rooms(room, peers, runs):
 
 
 def print_calls(pyramid):
-    [trips] = measure(DAEMON, "trips")
+    trips = measure(DAEMON, "trips")
     print_ratio("StepWorld of ten balls", trips["step"], "A health check", trips["health"])
-    [taken] = measure([*DAEMON, "--threads=1"], "snapshots", pyramid)
+    taken = measure([*DAEMON, "--threads=1"], "snapshots", pyramid)
     print_ratio("SaveWorld and RestoreWorld", taken["save"], "One step", taken["step"])
     as_file = f"The same as a file of {taken['bytes'] / 1e6:.1f} MB"
     print_ratio(as_file, taken["file"], "One step", taken["step"])
