@@ -1,6 +1,8 @@
 #include "clients/physctl/connection_flags.h"
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -8,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "clients/physctl/interrupts.h"
 
 namespace physd::physctl {
 namespace {
@@ -61,9 +64,17 @@ absl::Status ReadTls(const Arguments& arguments, ClientOptions& options) {
   return status;
 }
 
-// gRPC gives one code for all of these, so its message has to tell them apart.
-std::string ExplainUnavailable(const std::string& message,
+// gRPC gives one code for every failure to connect, so its message has to tell
+// them apart.
+bool NothingListens(const absl::Status& status) {
+  return absl::IsUnavailable(status) &&
+         (absl::StrContains(status.message(), "connect to remote host") ||
+          absl::StrContains(status.message(), "No such file"));
+}
+
+std::string ExplainUnavailable(const absl::Status& status,
                                const ClientOptions& options) {
+  const std::string message(status.message());
   const auto says = [&](const char* text) {
     return absl::StrContains(message, text);
   };
@@ -72,7 +83,7 @@ std::string ExplainUnavailable(const std::string& message,
   if (!says("failed to connect to all addresses"))
     return absl::StrCat("the daemon at ", options.server,
                         " is unavailable: ", message);
-  if (says("connect to remote host") || says("No such file"))
+  if (NothingListens(status))
     return "no daemon answers at " + where + "; `physd serve` starts one";
   if (options.tls)
     return "TLS failed with " + where +
@@ -106,9 +117,22 @@ absl::StatusOr<ClientOptions> ReadClientOptions(const Arguments& arguments) {
   return options;
 }
 
+// Each probe has its own connection, so that none has to wait out a back-off.
+void AwaitDaemon(ClientOptions options) {
+  constexpr std::chrono::milliseconds kPatience(2000);
+  constexpr std::chrono::milliseconds kProbeTimeout(100);
+  constexpr double kPauseSeconds = 0.02;
+  const std::chrono::duration<double> patience =
+      std::min(kPatience, options.timeout.value_or(kPatience));
+  const double end = Now() + patience.count();
+  options.timeout = kProbeTimeout;
+  while (Now() < end && NothingListens(Client(options).CheckHealth()))
+    SleepUntil(Now() + kPauseSeconds);
+}
+
 std::string Explain(const absl::Status& status, const ClientOptions& options) {
+  if (absl::IsUnavailable(status)) return ExplainUnavailable(status, options);
   std::string message(status.message());
-  if (absl::IsUnavailable(status)) return ExplainUnavailable(message, options);
   // This is how a daemon that dies behind a proxy looks.
   if (message == "Stream removed" || absl::StrContains(message, "RST_STREAM"))
     return absl::StrCat("the daemon behind ", options.server, " was lost (",

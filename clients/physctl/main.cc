@@ -25,6 +25,7 @@ int Complain(absl::string_view message, int exit_status) {
 int Execute(const Command& command, const Arguments& arguments) {
   const absl::StatusOr<ClientOptions> options = ReadClientOptions(arguments);
   if (!options.ok()) return Complain(options.status().message(), kExitMisuse);
+  if (command.run != Health && command.run != Completion) AwaitDaemon(*options);
   const absl::Status status =
       command.run({Client(*options), *options, arguments});
   if (!status.ok()) return Complain(Explain(status, *options), kExitFailure);

@@ -1,7 +1,9 @@
 #include "tests/e2e/physctl.h"
 
+#include <chrono>
 #include <csignal>
 #include <string>
+#include <thread>
 
 namespace physd::e2e {
 namespace {
@@ -117,6 +119,19 @@ TEST_F(Physctl, WatchEndsOnTimeOrWithTheDaemon) {
   const Outcome outcome = watch.Finish();
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.errors, HasSubstr(address_));
+}
+
+TEST_F(Physctl, WaitsForADaemonThatIsStartingButNotForEver) {
+  daemon_.Signal(SIGKILL);
+  daemon_.Finish();
+  EXPECT_THAT(Refuse({"list"}), HasSubstr("no daemon answers"));
+
+  Process create(Command({"create", kWorld}));
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  daemon_ = Process(Serve({"--listen=" + address_}));
+  const Outcome outcome = create.Finish();
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_EQ(WorldCount(), 1);
 }
 
 TEST_F(Physctl, SimulateAgreesWithPhysdAndLeavesNoWorld) {
