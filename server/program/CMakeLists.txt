@@ -12,6 +12,6 @@ add_executable(physd
   simulate.cc
   text_reporter.cc)
 target_link_libraries(physd
-  PRIVATE physd_rpc physd_http_server absl::cleanup absl::str_format gRPC::gpr
-          nlohmann_json::nlohmann_json spdlog::spdlog)
+  PRIVATE physd_rpc physd_http_server absl::cleanup absl::str_format
+          absl::synchronization gRPC::gpr nlohmann_json::nlohmann_json spdlog::spdlog)
 physd_build_as_unit(physd)

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/synchronization/mutex.h"
 #include "server/http/server.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
@@ -30,6 +31,8 @@ sigset_t PrepareProcess() {
   // The daemon outlives whatever reads its output, and a quota on file size.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Debian's Abseil would keep a graph of every lock that gRPC takes.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // The usual soft limit, 1,024, is fewer than it has streams.
   rlimit files = {};
   getrlimit(RLIMIT_NOFILE, &files);

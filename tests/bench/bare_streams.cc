@@ -11,6 +11,7 @@
 #include <string>
 #include <thread>
 
+#include "absl/synchronization/mutex.h"
 #include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/grpcpp.h"
 #include "physd/v1/stream.pb.h"
@@ -59,6 +60,8 @@ class Service final : public grpc::CallbackGenericService {
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
+  // As the daemon does.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   physd::v1::ExchangeResponse response;
   response.add_outputs()
       ->mutable_frame()
