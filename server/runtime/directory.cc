@@ -70,8 +70,8 @@ void Directory::Post(const Address& address,
              run = std::move(job.run)](LiveWorld& world) {
     const absl::Status status = check(world);
     if (status.ok()) return run(world);
-    in_order&& world.open().ok() ? world.Acknowledge(status, finish)
-                                 : finish(status);
+    if (in_order && world.open().ok()) return world.Acknowledge(status, finish);
+    finish(status);
   };
   if (job.attempt) {
     job.attempt = [check, attempt = std::move(job.attempt)](LiveWorld& world) {

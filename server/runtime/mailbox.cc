@@ -21,10 +21,7 @@ Mailbox::Job PopJob(std::deque<Mailbox::Job>& jobs) {
 }  // namespace
 
 Mailbox::Mailbox(std::unique_ptr<LiveWorld> world, Lanes& lanes)
-    : world_(std::move(world)),
-
-      lanes_(lanes),
-      outlook_(Look()) {
+    : world_(std::move(world)), lanes_(lanes), outlook_(Look()) {
   RenewLease();
 }
 
