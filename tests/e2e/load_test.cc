@@ -49,6 +49,20 @@ TEST_F(Loading, CountsWhatWasSentAndRemovesItsWorlds) {
   EXPECT_EQ(WorldCount(), 0);
 }
 
+TEST_F(Loading, DurableWorldsAreMeasuredAndDoNotComeBack) {
+  const std::string data = "--data-dir=" + (folder_ / "data").string();
+  Restart({data});
+  Process load(Command(Load({"--duration=2s", "--durable"})));
+  v1::GetWorldRequest request;
+  request.set_name(AwaitWorlds());
+  EXPECT_TRUE(Must(client_.GetWorld(request)).world().durable());
+  const Outcome outcome = load.Finish();
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_GT(json::parse(outcome.output)["command_to_frame_ms"]["samples"], 0);
+  Restart({data});
+  EXPECT_EQ(WorldCount(), 0);
+}
+
 TEST_F(Loading, ADaemonThatStallsCannotHideIt) {
   Process load(Command(Load({"--duration=2s", "--rate=50", "--min-on-time=99",
                              "--max-latency=200ms"})));
