@@ -1,8 +1,8 @@
 // Measures a daemon from outside, and prints lines of JSON. service.py runs
 // it.
 //
-//   bench_service ADDRESS PID rooms STREAMS ROOM_FILE
-//   bench_service ADDRESS PID bare
+//   bench_service ADDRESS PID rooms ROOMS STREAMS ROOM_FILE
+//   bench_service ADDRESS PID bare STREAMS
 //   bench_service ADDRESS - trips
 //   bench_service ADDRESS - snapshots FILE
 #include <algorithm>
@@ -29,7 +29,6 @@ namespace {
 namespace v1 = physd::v1;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kRooms = 50;
 // A room is timed once its props have landed and are being stirred.
 constexpr int kFirstTick = 600;
 // The daemon, the bare rooms and the bare streams take turns of so many ticks,
@@ -38,7 +37,8 @@ constexpr int kTurnTicks = 15;
 constexpr std::chrono::microseconds kPeriod(16'667);
 // Equal rooms in step with each other would train the branch predictor.
 constexpr int kTicksApart = 3;
-constexpr int kForkTick = kFirstTick - kRooms * kTicksApart / 2;
+
+int ForkTick(int rooms) { return kFirstTick - rooms / 2 * kTicksApart; }
 
 [[noreturn]] void Fail(const std::string& reason) {
   std::fprintf(stderr, "bench_service: %s\n", reason.c_str());
@@ -102,11 +102,12 @@ class Players {
     double share = 0;
   };
 
-  Players(const std::string& address, pid_t server, int count) {
+  Players(const std::string& address, pid_t server, int rooms, int count)
+      : rooms_(rooms) {
     clock_getcpuclockid(server, &server_clock_);
     for (int i = 0; i < count; ++i) {
       threads_.emplace_back([=, this](const std::stop_token& stop) {
-        Play(address, i * kRooms / count, kRooms / count, stop);
+        Play(address, i * rooms / count, rooms / count, stop);
       });
     }
     std::this_thread::sleep_for(std::chrono::seconds(1));
@@ -119,7 +120,7 @@ class Players {
     std::this_thread::sleep_for(kTurnTicks * kPeriod);
     const auto count = static_cast<double>(frames_);
     return {(CpuSeconds(server_clock_) - start) / count,
-            static_cast<double>(bytes_) / count, count / (kRooms * kTurnTicks)};
+            static_cast<double>(bytes_) / count, count / (rooms_ * kTurnTicks)};
   }
 
  private:
@@ -144,6 +145,7 @@ class Players {
     }
   }
 
+  const int rooms_;
   clockid_t server_clock_ = 0;
   std::atomic<int64_t> frames_ = 0;
   std::atomic<int64_t> bytes_ = 0;
@@ -154,12 +156,13 @@ class Players {
 // the caches are as cold.
 class BareRooms {
  public:
-  explicit BareRooms(const v1::Scene& scene) {
+  BareRooms(const v1::Scene& scene, int count) {
     v1::CreateWorldResponse loaded;
     physd::World first =
         physd::scene::Simulation::Load(scene, loaded).value()->world();
-    for (; std::ssize(rooms_) < kRooms; first.Step()) {
-      if (first.tick() >= kForkTick && first.tick() % kTicksApart == 0)
+    const uint64_t fork_tick = ForkTick(count);
+    for (; std::ssize(rooms_) < count; first.Step()) {
+      if (first.tick() >= fork_tick && first.tick() % kTicksApart == 0)
         rooms_.push_back(first);
     }
   }
@@ -173,7 +176,8 @@ class BareRooms {
       StepEach();
       std::this_thread::sleep_until(next += kPeriod);
     }
-    return (CpuSeconds(CLOCK_THREAD_CPUTIME_ID) - start) / kRooms / kTurnTicks;
+    return (CpuSeconds(CLOCK_THREAD_CPUTIME_ID) - start) /
+           static_cast<double>(rooms_.size() * kTurnTicks);
   }
 
  private:
@@ -188,9 +192,10 @@ class BareRooms {
   std::vector<physd::World> rooms_;
 };
 
-void CreateRooms(const physd::Client& client, const v1::Scene& scene) {
-  CreatePaused(client, scene, kForkTick);
-  for (int room = 0; room < kRooms; ++room) {
+void CreateRooms(const physd::Client& client, const v1::Scene& scene,
+                 int count) {
+  CreatePaused(client, scene, ForkTick(count));
+  for (int room = 0; room < count; ++room) {
     v1::ForkWorldRequest fork;
     fork.set_world("first");
     fork.set_name(Nudge(room).world());
@@ -203,10 +208,10 @@ void CreateRooms(const physd::Client& client, const v1::Scene& scene) {
 // Returns the first room's tick.
 template <typename Request, typename Response>
 uint64_t CallEach(
-    const physd::Client& client,
+    const physd::Client& client, int count,
     absl::StatusOr<Response> (physd::Client::*call)(const Request&) const) {
   uint64_t tick = 0;
-  for (int room = kRooms; room-- > 0;) {
+  for (int room = count; room-- > 0;) {
     Request request;
     request.set_name(Nudge(room).world());
     tick = (client.*call)(request).value().world().tick();
@@ -221,29 +226,29 @@ bool AwaitTurn() {
   return static_cast<bool>(std::getline(std::cin, line));
 }
 
-void MeasureRooms(const std::string& address, pid_t server, int streams,
-                  const char* file) {
+void MeasureRooms(const std::string& address, pid_t server, int count,
+                  int streams, const char* file) {
   const physd::Client client({.server = address});
   const v1::Scene scene = client.ImportSceneFile(file).value().scene;
-  CreateRooms(client, scene);
-  BareRooms rooms(scene);
-  Players players(address, server, streams);
+  CreateRooms(client, scene, count);
+  BareRooms rooms(scene, count);
+  Players players(address, server, count, streams);
   while (AwaitTurn()) {
-    CallEach(client, &physd::Client::ResumeWorld);
+    CallEach(client, count, &physd::Client::ResumeWorld);
     const Players::Cost cost = players.TimeTurn();
     const double step =
-        rooms.StepUntil(CallEach(client, &physd::Client::PauseWorld));
+        rooms.StepUntil(CallEach(client, count, &physd::Client::PauseWorld));
     std::printf(R"({"cpu": %g, "bytes": %g, "share": %g, "step": %g})"
                 "\n",
                 cost.cpu_seconds, cost.bytes, cost.share, step);
   }
   // The players are waiting for frames.
-  CallEach(client, &physd::Client::ResumeWorld);
+  CallEach(client, count, &physd::Client::ResumeWorld);
 }
 
 // The server is bench_bare_streams, which is stopped between its turns.
-void MeasureBareStreams(const std::string& address, pid_t server) {
-  Players players(address, server, kRooms);
+void MeasureBareStreams(const std::string& address, pid_t server, int streams) {
+  Players players(address, server, streams, streams);
   for (kill(server, SIGSTOP); AwaitTurn(); kill(server, SIGSTOP)) {
     kill(server, SIGCONT);
     std::printf("{\"bare\": %g}\n", players.TimeTurn().cpu_seconds);
@@ -328,9 +333,10 @@ void MeasureSnapshots(const std::string& address, const char* file) {
 int main(int argc, char** argv) {
   const std::string mode = argc > 3 ? argv[3] : "";
   if (mode == "rooms") {
-    MeasureRooms(argv[1], std::stoi(argv[2]), std::stoi(argv[4]), argv[5]);
+    MeasureRooms(argv[1], std::stoi(argv[2]), std::stoi(argv[4]),
+                 std::stoi(argv[5]), argv[6]);
   } else if (mode == "bare") {
-    MeasureBareStreams(argv[1], std::stoi(argv[2]));
+    MeasureBareStreams(argv[1], std::stoi(argv[2]), std::stoi(argv[4]));
   } else if (mode == "trips") {
     MeasureTrips(argv[1]);
   } else if (mode == "snapshots") {

@@ -72,16 +72,16 @@ def print_ratio(what, seconds, against, other_seconds):
     print_row(what, next(times), against, next(times), f"**{seconds / other_seconds:.2f}**")
 
 
-def print_rooms(room, peers, runs):
+def print_rooms(room, count, peers, runs):
     each, one, peer_steps = [], [], []
     turns = range(TIMED_TICKS // TURN_TICKS)
     for _ in range(runs):
-        with measuring(DAEMON, "rooms", "1", room) as rooms:
+        with measuring(DAEMON, "rooms", count, "1", room) as rooms:
             one += [rooms() for _ in turns]
         bare_server = [PROGRAMS / "bench_bare_streams", f"{median(one, 'bytes'):.0f}"]
         with (
-            measuring(bare_server, "bare") as bare,
-            measuring(DAEMON, "rooms", "50", room) as rooms,
+            measuring(bare_server, "bare", count) as bare,
+            measuring(DAEMON, "rooms", count, count, room) as rooms,
         ):
             each += [rooms() | bare() for _ in turns]
         peer_steps.append(min((peer_step(command, room) for command in peers), default=0))
@@ -109,13 +109,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", nargs="*", metavar="COMMAND", help="works like `physd simulate`")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
+    parser.add_argument("--rooms", type=int, default=50, help="default: 50")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         room, pyramid = (Path(folder, f"{name}.json") for name in ("room", "large_pyramid"))
         for path in (room, pyramid):
             SCENES[path.stem]().save(path)
         print_heading("What", "ms", "Against", "ms", "Ratio")
-        share = print_rooms(room, arguments.peers, arguments.runs)
+        share = print_rooms(room, str(arguments.rooms), arguments.peers, arguments.runs)
         print_calls(pyramid)
     print(f"\nSubscribers got {100 * share:.1f}% of the ticks.", flush=True)
     with serving(DAEMON) as (address, _):
