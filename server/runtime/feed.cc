@@ -18,7 +18,7 @@ constexpr size_t kMostOwedInAll = 1'000'000;
 
 constexpr std::chrono::seconds kBeatPeriod(5);
 // A frame may wait for other worlds for one such part of its tick's spare time.
-constexpr int kSpareTimeParts = 4;
+constexpr int kSpareTimeParts = 2;
 // What a packet adds to a message, besides its bytes.
 constexpr size_t kFramingBytes = 10;
 

@@ -1,5 +1,7 @@
 #include <future>
 #include <latch>
+#include <string>
+#include <vector>
 
 #include "gmock/gmock.h"
 #include "server/runtime/scheduler.h"
@@ -40,6 +42,32 @@ TEST(Scheduler, KeepsTimeWhileAThreadIsBusy) {
   scheduler.Run(release, kNever, [&] { ran.set_value(Clock::now()); });
   EXPECT_GE(ran.get_future().get(), release);
   finished.count_down();
+}
+
+TEST(Scheduler, AChoreWaitsOnlyForTasksThatWillBeOverInTime) {
+  std::latch queued(1);
+  std::latch done(1);
+  std::vector<std::string> order;
+  const auto note = [&](const char* name) {
+    return [&order, name] { order.emplace_back(name); };
+  };
+  Scheduler scheduler(1, 0);
+  const Time now = Clock::now();
+  scheduler.Defer(now + hours(1), note("from another thread"));
+  scheduler.Run(now, now, [&] {
+    queued.wait();
+    scheduler.Defer(now + hours(1), note("chore"));
+    scheduler.Defer(now, note("overdue"));
+  });
+  scheduler.Run(now, now + hours(1), note("short"), milliseconds(1));
+  scheduler.Run(now, now + hours(2), note("long"), hours(2));
+  scheduler.Run(now, now + hours(3), [&] {
+    scheduler.Defer(now + hours(1), [&] { done.count_down(); });
+  });
+  queued.count_down();
+  done.wait();
+  EXPECT_THAT(order, testing::ElementsAre("from another thread", "overdue",
+                                          "short", "chore", "long"));
 }
 
 TEST(TickClock, DoesNotDrift) {
