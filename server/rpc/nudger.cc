@@ -14,29 +14,33 @@ namespace {
 constexpr std::chrono::milliseconds kNudgePeriod(500);
 
 // Clients and servers share the callback threads.
-void Nudge(grpc::GenericStub& stub) {
+void Nudge() {
+  // With no credentials, a channel connects to nothing and fails each call.
+  // This one is never freed: the last channel to go stops the callback threads,
+  // which aborts if a callback let go of it.
+  static auto* const stub =
+      new grpc::GenericStub(grpc::CreateChannel("", nullptr));
   struct Exchange {
     grpc::ClientContext context;
     grpc::ByteBuffer request{nullptr, 0};
     grpc::ByteBuffer response;
   };
   const auto exchange = std::make_shared<Exchange>();
-  stub.UnaryCall(&exchange->context, "nudge", {}, &exchange->request,
-                 &exchange->response, [exchange](const grpc::Status&) {});
+  stub->UnaryCall(&exchange->context, "nudge", {}, &exchange->request,
+                  &exchange->response, [exchange](const grpc::Status&) {});
 }
 
 }  // namespace
 
 std::jthread StartNudger() {
+  Nudge();
   return std::jthread([](const std::stop_token& stop) {
-    // With no credentials, a channel connects to nothing and fails each call.
-    grpc::GenericStub stub(grpc::CreateChannel("", nullptr));
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any timer;
     while (!timer.wait_for(lock, stop, kNudgePeriod,
                            [&] { return stop.stop_requested(); })) {
-      Nudge(stub);
+      Nudge();
     }
   });
 }
