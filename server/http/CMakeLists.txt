@@ -1,8 +1,8 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
-add_library(physd_http STATIC grpc_web.cc relay.cc routes.cc)
-target_link_libraries(physd_http PUBLIC physd_runtime PRIVATE gRPC::grpc++)
+add_library(physd_http STATIC grpc_web.cc routes.cc)
+target_link_libraries(physd_http PUBLIC physd_rpc)
 physd_build_as_unit(physd_http)
 
 # Beast is slow to compile, so it is kept apart from all that changes.

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "server/access/tokens.h"
+#include "server/rpc/server.h"
 #include "server/runtime/host.h"
 #include "server/scene/scene_file.h"
 
@@ -130,10 +131,10 @@ Response Routes::AnswerCall(const Request& request) const {
 }
 
 // gRPC aborts on a header with odd bytes, and a token that has passed has none.
-std::shared_ptr<Relay> Routes::StartCall(const Request& request,
-                                         const std::string& message) const {
-  return Relay::Start(channel_, request.path,
-                      tokens_.empty() ? "" : request.authorization, message);
+std::shared_ptr<rpc::Relay> Routes::StartCall(
+    const Request& request, const std::string& message) const {
+  return server_.StartRelay(
+      {request.path, tokens_.empty() ? "" : request.authorization, message});
 }
 
 Response Routes::AnswerMetrics(const Request& request) const {

@@ -10,11 +10,14 @@
 #include <vector>
 
 #include "server/http/grpc_web.h"
-#include "server/http/relay.h"
+#include "server/rpc/relay.h"
 
 namespace physd::access {
 class Tokens;
 }  // namespace physd::access
+namespace physd::rpc {
+class Server;
+}  // namespace physd::rpc
 namespace physd::runtime {
 class Host;
 }  // namespace physd::runtime
@@ -54,20 +57,17 @@ struct Site {
 // What the web port answers, apart from how HTTP is spoken.
 class Routes {
  public:
-  // `channel` leads to the gRPC server of `host`.
-  Routes(runtime::Host& host, const access::Tokens& tokens,
-         std::shared_ptr<grpc::Channel> channel, Site site)
-      : host_(host),
-        tokens_(tokens),
-        channel_(std::move(channel)),
-        site_(std::move(site)) {}
+  // `server` is that of `host`.
+  Routes(runtime::Host& host, const access::Tokens& tokens, rpc::Server& server,
+         Site site)
+      : host_(host), tokens_(tokens), server_(server), site_(std::move(site)) {}
 
   uint64_t largest_body() const;
 
   Response Answer(const Request& request) const;
   // For a request whose answer is a call.
-  std::shared_ptr<Relay> StartCall(const Request& request,
-                                   const std::string& message) const;
+  std::shared_ptr<rpc::Relay> StartCall(const Request& request,
+                                        const std::string& message) const;
 
  private:
   bool KnowsHost(const std::string& host) const;
@@ -79,7 +79,7 @@ class Routes {
 
   runtime::Host& host_;
   const access::Tokens& tokens_;
-  const std::shared_ptr<grpc::Channel> channel_;
+  rpc::Server& server_;
   const Site site_;
 };
 

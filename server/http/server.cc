@@ -24,6 +24,7 @@ namespace beast = boost::beast;
 using asio::awaitable;
 using asio::use_awaitable;
 using asio::ip::tcp;
+using rpc::Relay;
 using Parser = beast::http::request_parser<beast::http::string_body>;
 
 constexpr size_t kMostConnections = 512;

@@ -52,9 +52,8 @@ absl::StatusOr<std::unique_ptr<http::Server>> StartWeb(
     const ServeOptions& options, runtime::Host& host, rpc::Server& server,
     spdlog::logger& log) {
   if (!options.web) return nullptr;
-  auto web = http::Server::Start(
-      {host, options.tokens, server.InProcessChannel(), options.site},
-      *options.web, options.tls);
+  auto web = http::Server::Start({host, options.tokens, server, options.site},
+                                 *options.web, options.tls);
   if (web.ok() || options.web_was_chosen) return web;
   log.warn("{}; there is no web port, unless --http names another",
            std::string(web.status().message()));

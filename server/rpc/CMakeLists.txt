@@ -1,4 +1,3 @@
-# gRPC implements the health service, but has no descriptor for reflection.
 set(health grpc/health/v1/health)
 find_path(PHYSD_GRPC_PROTO_DIR ${health}.proto
           PATH_SUFFIXES share/grpc-proto REQUIRED)
@@ -12,8 +11,9 @@ target_include_directories(physd_health SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR
 target_link_libraries(physd_health PUBLIC protobuf::libprotobuf)
 target_compile_options(physd_health PRIVATE -w -O0)
 
-add_library(physd_rpc STATIC gate.cc nudger.cc server.cc service.cc streams.cc)
+add_library(physd_rpc STATIC gate.cc health.cc queue.cc raw_service.cc reactor.cc
+  relay.cc server.cc service.cc streams.cc)
 target_link_libraries(physd_rpc
   PUBLIC physd_runtime
-  PRIVATE physd_grpc physd_health gRPC::grpc++_reflection)
+  PRIVATE physd_health gRPC::grpc++ gRPC::grpc++_reflection)
 physd_build_as_unit(physd_rpc)

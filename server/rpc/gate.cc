@@ -14,7 +14,7 @@ constexpr size_t kLargeRequestBytes = size_t{1} << 20;
 }  // namespace
 
 absl::StatusOr<const access::Grant*> Gate::Authenticate(
-    const grpc::CallbackServerContext& context) const {
+    const grpc::ServerContext& context) const {
   if (tokens_.empty()) return tokens_.Check("");
   const auto header = context.client_metadata().find("authorization");
   if (header == context.client_metadata().end()) return tokens_.Check("");

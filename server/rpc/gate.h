@@ -22,7 +22,7 @@ class Gate {
   runtime::Host& host() const { return host_; }
 
   absl::StatusOr<const access::Grant*> Authenticate(
-      const grpc::CallbackServerContext& context) const;
+      const grpc::ServerContext& context) const;
 
   // A batch is hundreds of small messages, so it gets an arena.
   template <typename Request>
@@ -42,12 +42,12 @@ class Gate {
   // Has the host serve a call that has one request, and calls `finish` with the
   // status and the response.
   template <typename Request, typename Response, typename Finish>
-  void Serve(grpc::CallbackServerContext& context,
-             const grpc::ByteBuffer& bytes, Finish finish) const {
+  void Serve(const grpc::ServerContext& context, const grpc::ByteBuffer& bytes,
+             const std::function<bool()>& cancelled, Finish finish) const {
     const auto response = std::make_shared<Response>();
     const absl::StatusOr<const access::Grant*> grant = Authenticate(context);
     if (!grant.ok()) return finish(grant.status(), *response);
-    WhenParsable(bytes, [this, &context, bytes, &grant = **grant, response,
+    WhenParsable(bytes, [this, cancelled, bytes, &grant = **grant, response,
                          finish] {
       const auto request = Parse<Request>(bytes);
       const absl::Status status =
@@ -55,7 +55,7 @@ class Gate {
       if (!status.ok()) return finish(status, *response);
       host_.Serve(
           **request, *response,
-          {.cancelled = [&context] { return context.IsCancelled(); },
+          {.cancelled = cancelled,
            .finish =
                [kept = *request, response, finish](
                    const absl::Status& outcome) { finish(outcome, *response); },

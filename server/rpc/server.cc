@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
-#include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
-#include "physd/v1/world_service.grpc.pb.h"
-#include "server/rpc/nudger.h"
+#include "server/rpc/health.h"
 #include "server/rpc/service.h"
 #include "server/runtime/host.h"
 
@@ -23,6 +21,7 @@ constexpr std::chrono::seconds kShutdownGrace(1);
 constexpr int kKeepAliveMilliseconds = 40'000;
 constexpr int kLeastClientPingMilliseconds = 5000;
 constexpr int64_t kMostWaitingCalls = 10'000;
+constexpr int kMostPollers = 16;
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const access::Tls& tls) {
   if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
@@ -65,43 +64,48 @@ class GrpcServer final : public Server {
 
   ~GrpcServer() override {
     if (server_ == nullptr) return;
-    server_->GetHealthCheckService()->Shutdown();
+    health_.Close();
     gate_.host().Close();
     server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
 
   bool Listen(const access::Endpoint& endpoint, const access::Tls& tls) {
-    grpc::EnableDefaultHealthCheckService(true);
-    // Links the descriptor in, for reflection to find.
-    grpc::health::v1::HealthCheckRequest::descriptor();
+    const runtime::Services& services = gate_.host().services();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     int bound_port = 0;
     builder.AddListeningPort(endpoint.Text(), CredentialsOf(tls), &bound_port);
-    Configure(gate_.host().services().capacity, builder);
-    builder.RegisterService(service_.get());
+    Configure(services.capacity, builder);
+    builder.RegisterService(&worlds_).RegisterService(&health_.service());
+    auto events = builder.AddCompletionQueue();
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return false;
-    server_->GetHealthCheckService()->SetServingStatus(
-        v1::WorldService::service_full_name(), true);
+    queue_.emplace(std::move(events),
+                   std::clamp(services.threads / 2, 1, kMostPollers));
+    worlds_.Start(*queue_);
+    health_.service().Start(*queue_);
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(-1);
+    own_channel_ = server_->InProcessChannel(arguments);
     endpoint_ = {endpoint.host, static_cast<uint16_t>(bound_port)};
     return true;
   }
 
   const access::Endpoint& endpoint() const override { return endpoint_; }
 
-  std::shared_ptr<grpc::Channel> InProcessChannel() override {
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(-1);
-    return server_->InProcessChannel(arguments);
+  std::shared_ptr<Relay> StartRelay(const Relay::Request& request) override {
+    return Relay::Start(*queue_, own_channel_, request);
   }
 
  private:
   const Gate gate_;
-  const std::unique_ptr<grpc::Service> service_ = MakeService(gate_);
+  RawService worlds_ = MakeWorldService(gate_);
+  Health health_{"physd.v1.WorldService"};
   std::unique_ptr<grpc::Server> server_;
+  std::shared_ptr<grpc::Channel> own_channel_;
+  // It goes first, since its last events use the rest.
+  std::optional<Queue> queue_;
   access::Endpoint endpoint_;
-  std::jthread nudger_ = StartNudger();
 };
 
 }  // namespace

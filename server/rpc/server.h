@@ -7,10 +7,8 @@
 #include "server/access/endpoint.h"
 #include "server/access/tls.h"
 #include "server/access/tokens.h"
+#include "server/rpc/relay.h"
 
-namespace grpc {
-class Channel;
-}  // namespace grpc
 namespace physd::runtime {
 class Host;
 }  // namespace physd::runtime
@@ -31,7 +29,7 @@ class Server {
   // With the port that was picked.
   virtual const access::Endpoint& endpoint() const = 0;
   // It needs a token as any other does, but no certificate.
-  virtual std::shared_ptr<grpc::Channel> InProcessChannel() = 0;
+  virtual std::shared_ptr<Relay> StartRelay(const Relay::Request& request) = 0;
 };
 
 }  // namespace physd::rpc

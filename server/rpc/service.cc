@@ -1,107 +1,112 @@
 #include "server/rpc/service.h"
 
-#include "physd/v1/world_service.grpc.pb.h"
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "physd/v1/world_service.pb.h"
 #include "server/rpc/streams.h"
 
 namespace physd::rpc {
 
 namespace {
 
-// clang-format off
-#define PHYSD_UNARY_METHODS(X) \
-  X(CreateWorld) X(GetWorld) X(ListWorlds) X(DeleteWorld) X(PauseWorld) \
-  X(ResumeWorld) X(StepWorld) X(ApplyCommands) X(QueryWorld) X(GetBody) \
-  X(ListBodies) X(GetJoint) X(ListJoints) X(RenewLease) X(SaveWorld) \
-  X(DeleteSave) X(RestoreWorld) X(ForkWorld) X(GetDaemon) X(DrainDaemon)
-#define PHYSD_METHODS_IN_PARTS(X) X(ImportScene) X(SnapshotWorld) X(ExportScene)
-// clang-format on
-
-#define PHYSD_RAW(Method) v1::WorldService::WithRawCallbackMethod_##Method,
-
-#define PHYSD_UNARY(Method)                                               \
-  grpc::ServerUnaryReactor* Method(grpc::CallbackServerContext* context,  \
-                                   const grpc::ByteBuffer* request,       \
-                                   grpc::ByteBuffer* response) override { \
-    return ServeUnary<v1::Method##Request, v1::Method##Response>(         \
-        gate_, #Method, *context, *request, *response);                   \
-  }
-
-#define PHYSD_IN_PARTS(Method)                                            \
-  WriteReactor* Method(grpc::CallbackServerContext* context,              \
-                       const grpc::ByteBuffer* request) override {        \
-    return PartsStream::Start<v1::Method##Request, v1::Method##Response>( \
-        gate_, #Method, *context, *request);                              \
-  }
-
-// Each call of DefaultReactor makes it anew, which would forget a Finish.
-template <typename Request, typename Response>
-grpc::ServerUnaryReactor* ServeUnary(const Gate& gate, const char* method,
-                                     grpc::CallbackServerContext& context,
-                                     const grpc::ByteBuffer& request,
-                                     grpc::ByteBuffer& bytes) {
-  grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-  gate.Serve<Request, Response>(
-      context, request,
-      [&gate, method, reactor, &bytes](const absl::Status& status,
-                                       const Response& response) {
-        if (status.ok()) bytes = Serialize(response);
-        reactor->Finish(gate.Conclude(method, status));
-      });
-  return reactor;
-}
-
-template <template <typename> class... Methods>
-struct ServiceWith {
-  using Type = v1::WorldService::Service;
-};
-template <template <typename> class First, template <typename> class... Rest>
-struct ServiceWith<First, Rest...> {
-  using Type = First<typename ServiceWith<Rest...>::Type>;
-};
-
-// Requests come as bytes, so that the gate sees them before they are parsed.
-// clang-format off
-using RawService = ServiceWith<
-    PHYSD_UNARY_METHODS(PHYSD_RAW) PHYSD_METHODS_IN_PARTS(PHYSD_RAW)
-    PHYSD_RAW(WatchWorlds) PHYSD_RAW(RecordWorld)
-    v1::WorldService::WithRawCallbackMethod_Exchange>::Type;
-// clang-format on
-
-class WorldService final : public RawService {
+// A call with one request, whose responses are all made before one is sent.
+class AnsweredCall : public Reactor {
  public:
-  explicit WorldService(const Gate& gate) : gate_(gate) {}
+  AnsweredCall(const Gate& gate, const char* method)
+      : gate_(gate), method_(method) {}
 
-  PHYSD_UNARY_METHODS(PHYSD_UNARY)
-  PHYSD_METHODS_IN_PARTS(PHYSD_IN_PARTS)
-
-  WriteReactor* WatchWorlds(grpc::CallbackServerContext* context,
-                            const grpc::ByteBuffer* request) override {
-    return StartWatch(gate_, *context, *request);
-  }
-
-  WriteReactor* RecordWorld(grpc::CallbackServerContext* context,
-                            const grpc::ByteBuffer* request) override {
-    return StartRecording(gate_, *context, *request);
-  }
-
-  TwoWayReactor* Exchange(grpc::CallbackServerContext* context) override {
-    return StartExchange(gate_, *context);
+ protected:
+  template <typename Request, typename Response>
+  void Serve() {
+    gate_.Serve<Request, Response>(
+        context(), input(), [this] { return cancelled(); },
+        [this](const absl::Status& status, Response& response) {
+          status.ok() ? Send(response) : End(status);
+        });
   }
 
  private:
+  void Send(const google::protobuf::Message& response) {
+    gate_.Conclude(method_, absl::OkStatus());
+    Reply(Serialize(response));
+  }
+
+  template <typename Response>
+  void Send(std::vector<Response>& responses) {
+    for (const Response& response : std::exchange(responses, {}))
+      parts_.push_back(Serialize(response));
+    OnWritten(true);
+  }
+
+  void OnWritten(bool ok) final {
+    if (!ok) return End(absl::CancelledError());
+    next_ == parts_.size() ? End(absl::OkStatus()) : Write(parts_[next_++]);
+  }
+
+  void End(const absl::Status& status) {
+    Finish(gate_.Conclude(method_, status));
+  }
+
   const Gate& gate_;
+  const char* method_;
+  std::vector<grpc::ByteBuffer> parts_;
+  size_t next_ = 0;
 };
 
-#undef PHYSD_UNARY_METHODS
-#undef PHYSD_METHODS_IN_PARTS
-#undef PHYSD_RAW
-#undef PHYSD_UNARY
-#undef PHYSD_IN_PARTS
+template <typename Request, typename Response>
+std::shared_ptr<Reactor> MakeAnswered(const Gate& gate, const char* method) {
+  class Typed final : public AnsweredCall {
+    using AnsweredCall::AnsweredCall;
+    void OnStart() override { Serve<Request, Response>(); }
+  };
+  return std::make_shared<Typed>(gate, method);
+}
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(const Gate& gate) {
-  return std::make_unique<WorldService>(gate);
+#define PHYSD_UNARY(Method) \
+  {#Method, with(MakeAnswered<v1::Method##Request, v1::Method##Response>)}
+#define PHYSD_IN_PARTS(Method) \
+  {#Method,                    \
+   with(MakeAnswered<v1::Method##Request, std::vector<v1::Method##Response>>)}
+
+RawService MakeWorldService(const Gate& gate) {
+  const auto with = [&gate](auto* make) {
+    return std::bind_front(make, std::cref(gate));
+  };
+  return {*v1::StepWorldRequest::descriptor()->file()->service(0),
+          {PHYSD_UNARY(CreateWorld),
+           PHYSD_UNARY(GetWorld),
+           PHYSD_UNARY(ListWorlds),
+           PHYSD_UNARY(DeleteWorld),
+           PHYSD_UNARY(PauseWorld),
+           PHYSD_UNARY(ResumeWorld),
+           PHYSD_UNARY(StepWorld),
+           PHYSD_UNARY(ApplyCommands),
+           PHYSD_UNARY(QueryWorld),
+           PHYSD_UNARY(GetBody),
+           PHYSD_UNARY(ListBodies),
+           PHYSD_UNARY(GetJoint),
+           PHYSD_UNARY(ListJoints),
+           PHYSD_UNARY(RenewLease),
+           PHYSD_UNARY(SaveWorld),
+           PHYSD_UNARY(DeleteSave),
+           PHYSD_UNARY(RestoreWorld),
+           PHYSD_UNARY(ForkWorld),
+           PHYSD_UNARY(GetDaemon),
+           PHYSD_UNARY(DrainDaemon),
+           PHYSD_IN_PARTS(ImportScene),
+           PHYSD_IN_PARTS(SnapshotWorld),
+           PHYSD_IN_PARTS(ExportScene),
+           {"WatchWorlds", with(MakeWatch)},
+           {"RecordWorld", with(MakeRecording)},
+           {"Exchange", with(MakeExchange)}}};
 }
+
+#undef PHYSD_UNARY
+#undef PHYSD_IN_PARTS
 
 }  // namespace physd::rpc

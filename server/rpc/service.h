@@ -1,15 +1,13 @@
 #ifndef PHYSD_SERVER_RPC_SERVICE_H_
 #define PHYSD_SERVER_RPC_SERVICE_H_
 
-#include <memory>
-
-#include "grpcpp/grpcpp.h"
 #include "server/rpc/gate.h"
+#include "server/rpc/raw_service.h"
 
 namespace physd::rpc {
 
-// physd.v1.WorldService.
-std::unique_ptr<grpc::Service> MakeService(const Gate& gate);
+// physd.v1.WorldService. The gate must outlive it.
+RawService MakeWorldService(const Gate& gate);
 
 }  // namespace physd::rpc
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/io/coded_stream.h"
@@ -55,8 +56,7 @@ std::string ExchangeHeader(const Packet& packet) {
          inner;
 }
 
-// gRPC calls no reaction until the reactor has been returned to it.
-template <typename Reactor, std::string (*kHeaderOf)(const Packet&)>
+template <std::string (*kHeaderOf)(const Packet&)>
 class FeedStream : public Reactor, public runtime::FeedWriter {
  public:
   FeedStream(const Gate& gate, const char* method)
@@ -73,95 +73,61 @@ class FeedStream : public Reactor, public runtime::FeedWriter {
                                  : kHeaderOf(*packet));
       if (!copied) slices.push_back(SliceOf(packet));
     }
-    grpc::ByteBuffer(slices.data(), slices.size()).Swap(&message_);
     packets_ = packets;
-    this->StartWrite(&message_);
+    Reactor::Write(grpc::ByteBuffer(slices.data(), slices.size()));
   }
 
   void Finish(const absl::Status& status) override {
     Reactor::Finish(gate.Conclude(method_, status));
   }
 
-  void OnWriteDone(bool ok) override {
-    message_.Clear();
+ protected:
+  const Gate& gate;
+  std::shared_ptr<runtime::Feed> feed;
+
+ private:
+  void OnWritten(bool ok) override {
     packets_.clear();
     feed->WriteDone(ok);
   }
   void OnCancel() override {
     if (feed != nullptr) feed->End(absl::CancelledError());
   }
-  void OnDone() override { delete this; }
 
-  const Gate& gate;
-  std::shared_ptr<runtime::Feed> feed;
-
- private:
   const char* method_;
-  grpc::ByteBuffer message_;
   runtime::Packets packets_;
 };
 
 template <typename Request>
-absl::StatusOr<std::shared_ptr<runtime::Feed>> OpenFeed(
-    const Gate& gate, const grpc::CallbackServerContext& context,
-    const grpc::ByteBuffer& bytes, runtime::FeedWriter& writer) {
-  // It is parsed on gRPC's thread. The largest that can be valid is smaller.
-  constexpr size_t kLargestRequestMib = 4;
-  const absl::StatusOr<const access::Grant*> grant = gate.Authenticate(context);
-  if (!grant.ok()) return grant.status();
-  if (bytes.Length() > kLargestRequestMib << 20)
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "a stream's request may take at most ", kLargestRequestMib, " MiB"));
-  const auto request = gate.Parse<Request>(bytes);
-  if (!request.ok()) return request.status();
-  PHYSD_RETURN_IF_ERROR(access::Authorize(**grant, **request));
-  return gate.host().Stream(**request, writer);
-}
-
-template <typename Request>
-WriteReactor* StartFeed(const Gate& gate, const char* method,
-                        const grpc::CallbackServerContext& context,
-                        const grpc::ByteBuffer& bytes) {
-  auto* stream = new FeedStream<WriteReactor, WatchHeader>(gate, method);
-  const auto feed = OpenFeed<Request>(gate, context, bytes, *stream);
-  if (feed.ok()) {
-    stream->feed = *feed;
-  } else {
-    stream->Finish(feed.status());
-  }
-  return stream;
-}
-
-class ExchangeStream final : public FeedStream<TwoWayReactor, ExchangeHeader> {
+class OneWayStream final : public FeedStream<WatchHeader> {
  public:
-  ExchangeStream(const Gate& gate, const grpc::CallbackServerContext& context)
-      : FeedStream(gate, "Exchange") {
-    const absl::StatusOr<const access::Grant*> grant =
-        gate.Authenticate(context);
-    const auto exchange =
-        grant.ok() ? gate.host().StartExchange(**grant, *this,
-                                               [this] { StartRead(&input_); })
-                   : grant.status();
-    if (!exchange.ok()) {
-      FeedStream::Finish(exchange.status());
-      return;
-    }
-    exchange_ = *exchange;
-    feed = exchange_->feed().shared_from_this();
-    StartRead(&input_);
-    gate.host().EndAtClose(feed);
+  using FeedStream::FeedStream;
+
+ private:
+  void OnStart() override {
+    const absl::StatusOr<std::shared_ptr<runtime::Feed>> opened = Open();
+    if (!opened.ok()) return Finish(opened.status());
+    feed = *opened;
   }
 
-  // The stream may have gone by the time that a large request is parsed.
-  void OnReadDone(bool ok) override {
-    if (!ok) return exchange_->EndInputs();
-    gate.WhenParsable(
-        input_, [gate = gate, exchange = exchange_, bytes = input_] {
-          const auto request = gate.Parse<v1::ExchangeRequest>(bytes);
-          request.ok() ? exchange->Take(*request, bytes.Length())
-                       : exchange->feed().End(request.status());
-        });
+  absl::StatusOr<std::shared_ptr<runtime::Feed>> Open() {
+    // It is parsed on gRPC's thread. The largest that can be valid is smaller.
+    constexpr size_t kLargestRequestMib = 4;
+    const auto grant = gate.Authenticate(context());
+    if (!grant.ok()) return grant.status();
+    if (input().Length() > kLargestRequestMib << 20)
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "a stream's request may take at most ", kLargestRequestMib, " MiB"));
+    const auto request = gate.Parse<Request>(input());
+    if (!request.ok()) return request.status();
+    PHYSD_RETURN_IF_ERROR(access::Authorize(**grant, **request));
+    return gate.host().Stream(**request, *this);
   }
+};
+
+class ExchangeStream final : public FeedStream<ExchangeHeader> {
+ public:
+  using FeedStream::FeedStream;
 
   void Finish(const absl::Status& status) override {
     exchange_->StopReading();
@@ -169,29 +135,44 @@ class ExchangeStream final : public FeedStream<TwoWayReactor, ExchangeHeader> {
   }
 
  private:
+  void OnStart() override {
+    const auto grant = gate.Authenticate(context());
+    const auto exchange = grant.ok() ? gate.host().StartExchange(
+                                           **grant, *this, [this] { Read(); })
+                                     : grant.status();
+    if (!exchange.ok()) return FeedStream::Finish(exchange.status());
+    exchange_ = *exchange;
+    feed = exchange_->feed().shared_from_this();
+    Read();
+    gate.host().EndAtClose(feed);
+  }
+
+  // The stream may have gone by the time that a large request is parsed.
+  void OnRead(bool ok) override {
+    if (!ok) return exchange_->EndInputs();
+    gate.WhenParsable(
+        input(), [gate = gate, exchange = exchange_, bytes = input()] {
+          const auto request = gate.Parse<v1::ExchangeRequest>(bytes);
+          request.ok() ? exchange->Take(*request, bytes.Length())
+                       : exchange->feed().End(request.status());
+        });
+  }
+
   std::shared_ptr<runtime::Exchange> exchange_;
-  grpc::ByteBuffer input_;
 };
 
 }  // namespace
 
-WriteReactor* StartWatch(const Gate& gate,
-                         const grpc::CallbackServerContext& context,
-                         const grpc::ByteBuffer& request) {
-  return StartFeed<v1::WatchWorldsRequest>(gate, "WatchWorlds", context,
-                                           request);
+std::shared_ptr<Reactor> MakeWatch(const Gate& gate, const char* method) {
+  return std::make_shared<OneWayStream<v1::WatchWorldsRequest>>(gate, method);
 }
 
-WriteReactor* StartRecording(const Gate& gate,
-                             const grpc::CallbackServerContext& context,
-                             const grpc::ByteBuffer& request) {
-  return StartFeed<v1::RecordWorldRequest>(gate, "RecordWorld", context,
-                                           request);
+std::shared_ptr<Reactor> MakeRecording(const Gate& gate, const char* method) {
+  return std::make_shared<OneWayStream<v1::RecordWorldRequest>>(gate, method);
 }
 
-TwoWayReactor* StartExchange(const Gate& gate,
-                             const grpc::CallbackServerContext& context) {
-  return new ExchangeStream(gate, context);
+std::shared_ptr<Reactor> MakeExchange(const Gate& gate, const char* method) {
+  return std::make_shared<ExchangeStream>(gate, method);
 }
 
 }  // namespace physd::rpc

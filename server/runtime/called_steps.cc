@@ -14,6 +14,10 @@ namespace {
 // Steps for a call are taken for this long at a time, with reads in between.
 // They go to the background if all that are left would take longer.
 constexpr std::chrono::milliseconds kSlice(2);
+// Brief steps take this long in all. The world is so small that no edit can
+// make the forecast wrong by much.
+constexpr Seconds kBriefTime(100e-6);
+constexpr int kMostBriefItems = 200;
 constexpr int kMostCalledTicks = 1'000'000;
 constexpr uint32_t kDefaultResponseBytes = 4 << 20;
 // No event is smaller in a response, which bounds how many are worth keeping.
@@ -53,6 +57,17 @@ void LiveWorld::StartSteps(const v1::StepWorldRequest& request,
   header_.clear_stop_reason();
   step_call_ = {&request, &response, call, std::max(request.ticks(), 1)};
   step_call_->changes.events = std::exchange(edit_events_, {});
+}
+
+int LiveWorld::brief_steps() const {
+  if (clock_ || step_call_ || durable_ || !open_.ok() || large() ||
+      item_count() > kMostBriefItems || !publisher_.empty() ||
+      !recorder_.empty())
+    return 0;
+  constexpr Seconds kLeastStepTime(1e-6);
+  const auto steps = static_cast<uint64_t>(
+      kBriefTime / std::max(expected_step_time(), kLeastStepTime));
+  return static_cast<int>(std::min(steps, simulation_->TicksWithNoBatch()));
 }
 
 LiveWorld::NextStep LiveWorld::NextCalledStep() const {

@@ -1,5 +1,6 @@
 #include "server/runtime/host.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <utility>
@@ -173,11 +174,12 @@ void Host::Serve(const v1::ResumeWorldRequest& request,
 
 void Host::Serve(const v1::StepWorldRequest& request,
                  v1::StepWorldResponse& response, const Call& call) {
-  directory_.Post(
-      {"name", request.name(), request.epoch()}, request, call,
-      {.is_write = true, .run = [&request, &response, call](LiveWorld& world) {
-         world.StartSteps(request, response, call);
-       }});
+  directory_.Post({"name", request.name(), request.epoch()}, request, call,
+                  {.is_write = true,
+                   .steps = std::max(request.ticks(), 1),
+                   .run = [&request, &response, call](LiveWorld& world) {
+                     world.StartSteps(request, response, call);
+                   }});
 }
 
 void Host::Serve(const v1::ApplyCommandsRequest& request,

@@ -88,10 +88,13 @@ void LiveWorld::TakeCensus() {
   services_.metrics.Replace(std::exchange(census_, census), census);
 }
 
+int LiveWorld::item_count() const {
+  return world().body_count() + world().collider_count() +
+         world().joint_count();
+}
+
 bool LiveWorld::large() const {
-  const int items =
-      world().body_count() + world().collider_count() + world().joint_count();
-  return items > kLargeItemCount ||
+  return item_count() > kLargeItemCount ||
          simulation_->model().shape_cache().largest_source_bytes() >
              kLargeShapeBytes;
 }

@@ -61,6 +61,9 @@ class LiveWorld {
   bool ticking() const { return clock_ && simulation_->IdleTicks() == 0; }
   // Whether going over all of it would hold up other worlds' ticks.
   bool large() const;
+  // How many steps a call could take in about the time of passing them to
+  // another thread.
+  int brief_steps() const;
   // Not OK while it is closed, and then nothing below may be called.
   const absl::Status& open() const { return open_; }
 
@@ -119,6 +122,7 @@ class LiveWorld {
   };
 
   const World& world() const { return simulation_->world(); }
+  int item_count() const;
   Seconds expected_step_time() const { return forecast_.For(world()); }
   // If it fails, the world has stopped.
   absl::Status Step(Executor& executor);

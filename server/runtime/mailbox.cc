@@ -64,15 +64,17 @@ void Mailbox::PostRollBack(std::shared_ptr<const void> chain,
 
 void Mailbox::Post(Job job) {
   if (job.is_write) RenewLease();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  const bool brief = job.steps > 0 && job.steps <= outlook_.brief_steps &&
+                     writes_.empty() && reads_[0].empty();
   lazy_writes_ += job.lazy ? 1 : 0;
   (job.is_write ? writes_ : reads_[IsSlow(job)]).push_back(std::move(job));
-  RequestTurns();
+  brief ? Turn(false, std::move(lock)) : RequestTurns();
 }
 
 Mailbox::Outlook Mailbox::Look() const {
   return {world_->next_step(), world_->large(), world_->stepping_for_call(),
-          world_->ticking()};
+          world_->ticking(), world_->brief_steps()};
 }
 
 void Mailbox::Do(Job job, bool slow) {

@@ -29,6 +29,9 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
     bool is_write = false;
     // A write that nobody waits for until the next tick, whose turn can do it.
     bool lazy = false;
+    // How many steps it asks for. If they are brief and the world is free, the
+    // thread that posts it takes the turn.
+    int steps = 0;
     Cost cost = Cost::kSmall;
     std::function<void(LiveWorld&)> run;
     // If there is one, a prompt thread calls it instead. If it returns false,
@@ -57,6 +60,7 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
     bool large = false;
     bool writes_wait = false;
     bool ticking = false;
+    int brief_steps = 0;
   };
 
   // The turns that a lane has been asked for.

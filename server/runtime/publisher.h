@@ -25,6 +25,7 @@ class Publisher {
   Publisher(const scene::Model& model, const v1::Frame& header)
       : source_{model, header} {}
 
+  bool empty() const { return channels_.empty(); }
   int subscriber_count() const;
   uint64_t encoded_frames() const { return source_.encoded_frames; }
 

@@ -16,6 +16,7 @@ class Recorder {
  public:
   explicit Recorder(scene::Simulation& simulation) : simulation_(simulation) {}
 
+  bool empty() const { return listeners_.empty(); }
   void Add(std::shared_ptr<Seat> seat);
   // Sends what has happened. If that `may_wait`, it goes ten times a second.
   void Continue(bool may_wait);

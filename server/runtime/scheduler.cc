@@ -131,13 +131,15 @@ void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
   std::erase(sleepers_, &self);
 }
 
-// Picks the one whose alarm matters least. It will wake the next, if there is
-// more to do.
+// Picks the one whose alarm matters least and, of those, the last to have run,
+// whose caches are warm. It will wake the next, if there is more to do.
 void Scheduler::WakeOne() {
   if (sleepers_.empty()) return;
-  const auto chosen = std::ranges::max_element(sleepers_, {}, &Sleeper::alarm);
-  (*chosen)->wake.notify_one();
-  sleepers_.erase(chosen);
+  Sleeper* const chosen =
+      *std::max_element(sleepers_.rbegin(), sleepers_.rend(),
+                        [](auto* a, auto* b) { return a->alarm < b->alarm; });
+  chosen->wake.notify_one();
+  std::erase(sleepers_, chosen);
 }
 
 bool Scheduler::NeedsAlarm() const {

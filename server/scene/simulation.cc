@@ -244,7 +244,10 @@ absl::StatusOr<double> Simulation::Step(Executor* executor) {
 }
 
 uint64_t Simulation::IdleTicks() const {
-  if (!world().idle() || model_.changed()) return 0;
+  return world().idle() && !model_.changed() ? TicksWithNoBatch() : 0;
+}
+
+uint64_t Simulation::TicksWithNoBatch() const {
   return queue_.empty() ? kForEver : queue_.begin()->first - world().tick() - 1;
 }
 

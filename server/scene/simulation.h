@@ -59,6 +59,8 @@ class Simulation {
 
   // How many of the coming steps would change nothing but the tick.
   uint64_t IdleTicks() const;
+  // How many can pass before a queued batch is due, or kForEver.
+  uint64_t TicksWithNoBatch() const;
   static constexpr uint64_t kForEver = UINT64_MAX;
 
  private:

@@ -168,6 +168,56 @@ TEST(Host, KeepsEveryAcknowledgedBatchOfManyThreads) {
   host.Close();
 }
 
+bool CallerSteps(Host& host, const std::string& world, int ticks) {
+  v1::StepWorldRequest request;
+  request.set_name(world);
+  request.set_ticks(ticks);
+  v1::StepWorldResponse response;
+  const auto finisher = std::make_shared<std::promise<std::thread::id>>();
+  std::future<std::thread::id> future = finisher->get_future();
+  host.Serve(request, response,
+             {[] { return false; },
+              [finisher](const absl::Status& status) {
+                EXPECT_EQ(status, absl::OkStatus());
+                finisher->set_value(std::this_thread::get_id());
+              }});
+  return future.get() == std::this_thread::get_id();
+}
+
+// A world may still be in the turn that answered, so each case has many tries.
+TEST(Host, OnlyBriefStepsAreTakenByTheThreadThatAsks) {
+  Host host({.threads = 2});
+  int worlds = 0;
+  const auto ever = [&](const std::string& scene, int ticks, bool watched) {
+    bool stepped = false;
+    for (int i = 0; i < 20; ++i) {
+      const std::string name = absl::StrCat("w", ++worlds);
+      PHYSD_ASK(CreateWorld, "name: '", name, "' paused: true scene {", scene,
+                "}")
+          .value();
+      Reader reader;
+      v1::WatchWorldsRequest watch;
+      watch.add_worlds(name);
+      const auto feed = watched ? *host.Stream(watch, reader) : nullptr;
+      PHYSD_ASK(GetWorld, "name: '", name, "'").value();
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      stepped |= CallerSteps(host, name, ticks);
+      if (watched) reader.Close(*feed);
+    }
+    return stepped;
+  };
+  const std::string ball = "bodies {colliders {shape {sphere {radius: 1}}}}";
+  const std::string script = "script {tick: 2 commands {add_body {}}}";
+  std::string crowd = ball;
+  for (int i = 0; i < 300; ++i) crowd += "bodies {type: BODY_TYPE_STATIC}";
+  EXPECT_TRUE(ever(ball + script, 1, false));
+  EXPECT_FALSE(ever(ball + script, 2, false));
+  EXPECT_FALSE(ever(ball, 200, false));
+  EXPECT_FALSE(ever(ball, 1, true));
+  EXPECT_FALSE(ever(crowd, 1, false));
+  host.Close();
+}
+
 #undef PHYSD_ASK
 
 }  // namespace

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(server_tests ${sources})
 target_link_libraries(server_tests
-  PRIVATE physd_rpc physd_grpc GTest::gmock_main)
+  PRIVATE physd_rpc physd_grpc physd_health GTest::gmock_main)
 target_compile_definitions(server_tests
   PRIVATE PHYSD_PROGRAM="$<TARGET_FILE:physd>")
 add_dependencies(server_tests physd)

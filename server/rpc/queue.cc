@@ -1,0 +1,66 @@
+#include "server/rpc/queue.h"
+
+#include <utility>
+
+#include "grpcpp/alarm.h"
+
+namespace physd::rpc {
+
+namespace {
+
+gpr_timespec AtOnce() { return gpr_inf_past(GPR_CLOCK_MONOTONIC); }
+
+}  // namespace
+
+Queue::Queue(std::unique_ptr<grpc::ServerCompletionQueue> events, int threads)
+    : events_(std::move(events)) {
+  for (int i = 0; i < threads; ++i) {
+    threads_.emplace_back([this] {
+      void* tag = nullptr;
+      for (bool ok = false; events_->Next(&tag, &ok);) Complete(tag, ok);
+    });
+  }
+}
+
+// gRPC aborts if an operation starts on a queue that has been shut down.
+Queue::~Queue() {
+  for (int count = 0; (count = tag_count_) > 0;) tag_count_.wait(count);
+  events_->Shutdown();
+}
+
+void* Queue::Tag(Then then) {
+  ++tag_count_;
+  return new Then(std::move(then));
+}
+
+void Queue::Drop(void* tag) {
+  delete static_cast<Then*>(tag);
+  if (--tag_count_ == 0) tag_count_.notify_all();
+}
+
+void Queue::Complete(void* tag, bool ok) {
+  (*static_cast<Then*>(tag))(ok);
+  Drop(tag);
+}
+
+void Queue::Try(absl::FunctionRef<void(void*)> start, Then then) {
+  // Or a stream that always has more to write would keep this thread.
+  thread_local bool trying = false;
+  void* const own = Tag(std::move(then));
+  if (std::exchange(trying, true)) return start(own);
+  void* tag = nullptr;
+  bool ok = false;
+  if (events_->DoThenAsyncNext([&] { start(own); }, &tag, &ok, AtOnce()) ==
+      grpc::CompletionQueue::GOT_EVENT)
+    tag == own ? Complete(tag, ok) : PutBack(tag, ok);
+  trying = false;
+}
+
+// Another call's reaction might need what the caller of Try holds.
+void Queue::PutBack(void* tag, bool ok) {
+  const auto alarm = std::make_shared<grpc::Alarm>();
+  alarm->Set(events(), AtOnce(),
+             Tag([this, alarm, tag, ok](bool /*rang*/) { Complete(tag, ok); }));
+}
+
+}  // namespace physd::rpc
