@@ -17,10 +17,16 @@ constexpr size_t kMostOwedByWorld = 100'000;
 constexpr size_t kMostOwedInAll = 1'000'000;
 
 constexpr std::chrono::seconds kBeatPeriod(5);
-// A frame may wait for other worlds for one such part of its tick's spare time.
-constexpr int kSpareTimeParts = 2;
 // What a packet adds to a message, besides its bytes.
 constexpr size_t kFramingBytes = 10;
+
+// How long a frame may wait for other worlds' steps: half of its spare time or,
+// up to a bound, of its lateness. Late frames that went one by one would cost
+// the most just when time is short.
+Clock::duration LongestWait(Clock::duration spare) {
+  constexpr Clock::duration kLongestLateWait = std::chrono::milliseconds(8);
+  return std::max(spare / 2, std::min(-spare / 2, kLongestLateWait));
+}
 
 }  // namespace
 
@@ -119,7 +125,7 @@ void Feed::Push(const Packets& packets, Time deadline) {
   auto flush = [feed = shared_from_this()] { feed->Flush(); };
   if (shared) return scheduler_.Run(Time::min(), deadline, std::move(flush));
   const Time now = Clock::now();
-  scheduler_.Defer(now + (deadline - now) / kSpareTimeParts, std::move(flush));
+  scheduler_.Defer(now + LongestWait(deadline - now), std::move(flush));
 }
 
 void Feed::Flush() {

@@ -97,7 +97,12 @@ absl::Status RefuseUnknownFields(const Message& message) {
   }
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* field = type.field(i);
-    if (field->message_type() == nullptr) continue;
+    // A oneof's fields are consecutive, and a command's are many.
+    if (const auto* choice = field->real_containing_oneof()) {
+      i += choice->field_count() - 1;
+      field = reflection.GetOneofFieldDescriptor(message, choice);
+    }
+    if (field == nullptr || field->message_type() == nullptr) continue;
     if (field->is_repeated()) {
       for (int k = 0; k < reflection.FieldSize(message, field); ++k) {
         PHYSD_RETURN_IF_ERROR(
