@@ -58,12 +58,14 @@ void Directory::Post(const Address& address,
                      Mailbox::Job job) {
   const auto mailbox = Find(address);
   if (!mailbox.ok()) return call.finish(mailbox.status());
-  const auto check = [&request, cancelled = call.cancelled,
+  // A lazy job is small, and by its turn would have left the caches.
+  const bool known = job.lazy && scene::RefuseUnknownFields(request).ok();
+  const auto check = [&request, known, cancelled = call.cancelled,
                       epoch = address.epoch](const LiveWorld& world) {
     absl::Status status = world.open();
     if (cancelled()) status.Update(absl::CancelledError());
     status.Update(CheckEpoch(epoch, world.epoch()));
-    status.Update(scene::RefuseUnknownFields(request));
+    if (!known) status.Update(scene::RefuseUnknownFields(request));
     return status;
   };
   job.run = [check, finish = call.finish, in_order = job.is_write,

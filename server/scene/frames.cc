@@ -15,21 +15,23 @@ bool IsShown(const Model& model, const View* view, Id id) {
   return view == nullptr ? model.world().Contains(id) : view->Sees(id);
 }
 
-std::vector<BodyState> MovedBodies(const Model& model, const View* view,
-                                   const Changes& changes) {
+void WritePoses(const Model& model, const View* view, const Changes& changes,
+                const PoseFormat& format, v1::Poses* poses) {
   const World& world = model.world();
-  std::vector<BodyState> states;
-  states.reserve(changes.moved.size() +
-                 (changes.stepped ? world.profile().awake_bodies : 0));
+  PoseWriter writer(format,
+                    static_cast<int>(changes.moved.size()) +
+                        (changes.stepped ? world.profile().awake_bodies : 0),
+                    poses);
   if (changes.stepped) {
     world.ForEachMovedBody([&](const BodyState& state) {
-      if (!changes.moved.contains(state.id)) states.push_back(state);
+      if (changes.moved.empty() || !changes.moved.contains(state.id))
+        writer.Add(state);
     });
   }
   for (const BodyId id : changes.moved) {
-    if (IsShown(model, view, id)) states.push_back(*world.GetState(id));
+    if (IsShown(model, view, id)) writer.Add(*world.GetState(id));
   }
-  return states;
+  writer.Finish(world.settings().length_unit);
 }
 
 template <typename Id, typename Messages>
@@ -95,9 +97,7 @@ void WriteChanges(const Model& model, const View* view, const Changes& changes,
             frame->mutable_removed_colliders());
   WriteEach(model, view, changes.joints, frame->mutable_joints(),
             frame->mutable_removed_joints());
-  std::vector<BodyState> moved = MovedBodies(model, view, changes);
-  WritePoses(moved, format, model.world().settings().length_unit,
-             frame->mutable_poses());
+  WritePoses(model, view, changes, format, frame->mutable_poses());
   Describe(changes.events, frame->mutable_events());
 }
 

@@ -18,21 +18,15 @@ constexpr double kDefaultAngleError = 0.1 * std::numbers::pi / 180;
 // Returns where `count` more values go.
 template <typename Value>
 Value* Grow(google::protobuf::RepeatedField<Value>* list, size_t count) {
-  list->Reserve(static_cast<int>(count));
+  const int size = list->size() + static_cast<int>(count);
+  if (size > list->Capacity()) list->Reserve(size);
   return list->AddNAlreadyReserved(static_cast<int>(count));
 }
 
-void WriteExact(const std::vector<BodyState>& states, v1::Poses* poses) {
-  uint64_t* id = Grow(poses->mutable_ids(), states.size());
-  double* position = Grow(poses->mutable_positions(), 3 * states.size());
-  float* rotation = Grow(poses->mutable_rotations(), 4 * states.size());
-  for (const BodyState& state : states) {
-    const auto& [p, q] = state.pose;
-    *id++ = Number(state.id);
-    for (const double value : {p.x, p.y, p.z}) *position++ = value;
-    for (const double value : {q.x, q.y, q.z, q.w})
-      *rotation++ = static_cast<float>(value);
-  }
+template <typename Value, typename... Values>
+void Append(google::protobuf::RepeatedField<Value>* list, Values... values) {
+  Value* next = Grow(list, sizeof...(values));
+  ((*next++ = static_cast<Value>(values)), ...);
 }
 
 // Half a step in each of three components turns a body by at most sqrt(6) / m.
@@ -86,16 +80,6 @@ void WriteCompact(const std::vector<BodyState>& states, double unit, int bits,
   }
 }
 
-void WriteVectors(const std::vector<BodyState>& states,
-                  Vector3 BodyState::* member,
-                  google::protobuf::RepeatedField<float>* list) {
-  float* next = Grow(list, 3 * states.size());
-  for (const BodyState& state : states) {
-    const auto& [x, y, z] = state.*member;
-    for (const double value : {x, y, z}) *next++ = static_cast<float>(value);
-  }
-}
-
 }  // namespace
 
 absl::Status CheckPrecision(const v1::Precision& precision) {
@@ -107,29 +91,50 @@ absl::Status CheckPrecision(const v1::Precision& precision) {
   return status;
 }
 
-void WritePoses(std::vector<BodyState>& states, const PoseFormat& format,
-                double length_unit, v1::Poses* poses) {
-  if (states.empty()) return;
-  if (const auto& precision = format.precision) {
-    std::ranges::sort(states, {}, &BodyState::id);
-    WriteCompact(states,
-                 precision->has_position() ? precision->position()
-                                           : kDefaultPositionStep * length_unit,
-                 BitsForAngle(precision->has_angle() ? precision->angle()
-                                                     : kDefaultAngleError),
-                 poses->mutable_compact());
+PoseWriter::PoseWriter(const PoseFormat& format, int expected_count,
+                       v1::Poses* poses)
+    : format_(format), poses_(*poses) {
+  if (format.precision) {
+    states_.reserve(expected_count);
   } else {
-    WriteExact(states, poses);
+    poses->mutable_ids()->Reserve(expected_count);
+    poses->mutable_positions()->Reserve(3 * expected_count);
+    poses->mutable_rotations()->Reserve(4 * expected_count);
   }
-  if (format.velocities) {
-    WriteVectors(states, &BodyState::linear_velocity,
-                 poses->mutable_linear_velocities());
-    WriteVectors(states, &BodyState::angular_velocity,
-                 poses->mutable_angular_velocities());
-  }
-  for (const BodyState& state : states) {
-    if (state.sleeping) poses->add_sleeping_ids(Number(state.id));
-  }
+  if (!format.velocities) return;
+  poses->mutable_linear_velocities()->Reserve(3 * expected_count);
+  poses->mutable_angular_velocities()->Reserve(3 * expected_count);
+}
+
+void PoseWriter::Add(const BodyState& state) {
+  if (format_.precision) return states_.push_back(state);
+  const auto& [p, q] = state.pose;
+  poses_.add_ids(Number(state.id));
+  Append(poses_.mutable_positions(), p.x, p.y, p.z);
+  Append(poses_.mutable_rotations(), q.x, q.y, q.z, q.w);
+  AddMotion(state);
+}
+
+void PoseWriter::AddMotion(const BodyState& state) {
+  if (state.sleeping) poses_.add_sleeping_ids(Number(state.id));
+  if (!format_.velocities) return;
+  const Vector3& v = state.linear_velocity;
+  const Vector3& w = state.angular_velocity;
+  Append(poses_.mutable_linear_velocities(), v.x, v.y, v.z);
+  Append(poses_.mutable_angular_velocities(), w.x, w.y, w.z);
+}
+
+void PoseWriter::Finish(double length_unit) {
+  if (states_.empty()) return;
+  const v1::Precision& precision = *format_.precision;
+  std::ranges::sort(states_, {}, &BodyState::id);
+  WriteCompact(states_,
+               precision.has_position() ? precision.position()
+                                        : kDefaultPositionStep * length_unit,
+               BitsForAngle(precision.has_angle() ? precision.angle()
+                                                  : kDefaultAngleError),
+               poses_.mutable_compact());
+  for (const BodyState& state : states_) AddMotion(state);
 }
 
 }  // namespace physd::scene

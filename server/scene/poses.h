@@ -19,9 +19,22 @@ struct PoseFormat {
 
 absl::Status CheckPrecision(const v1::Precision& precision);
 
-// May reorder `states`.
-void WritePoses(std::vector<BodyState>& states, const PoseFormat& format,
-                double length_unit, v1::Poses* poses);
+// Takes each body once, and then Finish.
+class PoseWriter {
+ public:
+  PoseWriter(const PoseFormat& format, int expected_count, v1::Poses* poses);
+
+  void Add(const BodyState& state);
+  void Finish(double length_unit);
+
+ private:
+  void AddMotion(const BodyState& state);
+
+  const PoseFormat& format_;
+  v1::Poses& poses_;
+  // Compact poses wait here to be sorted.
+  std::vector<BodyState> states_;
+};
 
 }  // namespace physd::scene
 

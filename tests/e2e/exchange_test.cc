@@ -130,6 +130,23 @@ TEST_F(Exchanging, AFailureIsOnlyAReplyAndTheStreamEndsWhenAllIsSent) {
   EXPECT_EQ(stream_.status(), absl::OkStatus());
 }
 
+TEST_F(Exchanging, AFieldFromANewerClientIsRefusedInItsTurn) {
+  Build(kNoGravity + SceneBody(1, kBall));
+  const std::string wake =
+      "apply { world: 'world' commands { wake_body { id: 1 } } } }";
+  auto request = Parse<v1::ExchangeRequest>("inputs { tag: 1 " + wake +
+                                            "inputs { tag: 2 " + wake);
+  v1::Target* target = request.mutable_inputs(1)
+                           ->mutable_apply()
+                           ->mutable_commands(0)
+                           ->mutable_wake_body();
+  target->GetReflection()->MutableUnknownFields(target)->AddVarint(999, 1);
+  ASSERT_TRUE(stream_.Send(request));
+  EXPECT_TRUE(NextReply().has_applied());
+  EXPECT_THAT(NextReply().message(),
+              testing::HasSubstr("commands[0].wake_body.999"));
+}
+
 TEST_F(Exchanging, AClientThatReadsLateStillGetsEveryReply) {
   constexpr int kRequests = 60;
   Build(kFloor);
