@@ -9,6 +9,8 @@ namespace physd::rpc {
 
 namespace {
 
+// About 2 ms of parsing, for which other calls may have to wait.
+constexpr size_t kMostPolledBytes = size_t{256} << 10;
 constexpr size_t kLargeRequestBytes = size_t{1} << 20;
 
 }  // namespace
@@ -23,7 +25,7 @@ absl::StatusOr<const access::Grant*> Gate::Authenticate(
 
 void Gate::WhenParsable(const grpc::ByteBuffer& bytes,
                         std::function<void()> work) const {
-  bytes.Length() > kLargeRequestBytes
+  bytes.Length() > kMostPolledBytes
       ? host_.services().lanes.background.RunSoon(std::move(work))
       : work();
 }
