@@ -8,6 +8,14 @@ namespace physd::rpc {
 
 namespace {
 
+// What a tag points to. Its address may be used again, but not its serial.
+struct Operation {
+  Queue::Then then;
+  uint64_t serial;
+};
+
+Operation* OperationOf(void* tag) { return static_cast<Operation*>(tag); }
+
 gpr_timespec AtOnce() { return gpr_inf_past(GPR_CLOCK_MONOTONIC); }
 
 }  // namespace
@@ -30,16 +38,16 @@ Queue::~Queue() {
 
 void* Queue::Tag(Then then) {
   ++tag_count_;
-  return new Then(std::move(then));
+  return new Operation{std::move(then), ++last_serial_};
 }
 
 void Queue::Drop(void* tag) {
-  delete static_cast<Then*>(tag);
+  delete OperationOf(tag);
   if (--tag_count_ == 0) tag_count_.notify_all();
 }
 
 void Queue::Complete(void* tag, bool ok) {
-  (*static_cast<Then*>(tag))(ok);
+  OperationOf(tag)->then(ok);
   Drop(tag);
 }
 
@@ -48,11 +56,12 @@ void Queue::Try(absl::FunctionRef<void(void*)> start, Then then) {
   thread_local bool trying = false;
   void* const own = Tag(std::move(then));
   if (std::exchange(trying, true)) return start(own);
+  const uint64_t serial = OperationOf(own)->serial;
   void* tag = nullptr;
   bool ok = false;
   if (events_->DoThenAsyncNext([&] { start(own); }, &tag, &ok, AtOnce()) ==
       grpc::CompletionQueue::GOT_EVENT)
-    tag == own ? Complete(tag, ok) : PutBack(tag, ok);
+    OperationOf(tag)->serial == serial ? Complete(tag, ok) : PutBack(tag, ok);
   trying = false;
 }
 

@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_RPC_QUEUE_H_
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -41,6 +42,7 @@ class Queue {
 
   const std::unique_ptr<grpc::ServerCompletionQueue> events_;
   std::atomic<int> tag_count_ = 0;
+  std::atomic<uint64_t> last_serial_ = 0;
   std::vector<std::jthread> threads_;
 };
 
