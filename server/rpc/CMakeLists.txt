@@ -9,7 +9,7 @@ add_custom_command(
 add_library(physd_health STATIC ${health}.pb.cc)
 target_include_directories(physd_health SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(physd_health PUBLIC protobuf::libprotobuf)
-target_compile_options(physd_health PRIVATE -w -O0)
+target_compile_options(physd_health PRIVATE -w -O1)
 
 add_library(physd_rpc STATIC gate.cc health.cc queue.cc raw_service.cc reactor.cc
   relay.cc server.cc service.cc streams.cc)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -136,8 +137,7 @@ void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
 void Scheduler::WakeOne() {
   if (sleepers_.empty()) return;
   Sleeper* const chosen =
-      *std::max_element(sleepers_.rbegin(), sleepers_.rend(),
-                        [](auto* a, auto* b) { return a->alarm < b->alarm; });
+      std::ranges::max(std::views::reverse(sleepers_), {}, &Sleeper::alarm);
   chosen->wake.notify_one();
   std::erase(sleepers_, chosen);
 }

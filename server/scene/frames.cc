@@ -24,8 +24,7 @@ void WritePoses(const Model& model, const View* view, const Changes& changes,
                     poses);
   if (changes.stepped) {
     world.ForEachMovedBody([&](const BodyState& state) {
-      if (changes.moved.empty() || !changes.moved.contains(state.id))
-        writer.Add(state);
+      if (!changes.moved.contains(state.id)) writer.Add(state);
     });
   }
   for (const BodyId id : changes.moved) {
