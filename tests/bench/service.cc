@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <ctime>
+#include <future>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -34,6 +35,7 @@ constexpr int kFirstTick = 600;
 // The daemon, the bare rooms and the bare streams take turns of so many ticks,
 // since a shared machine's speed drifts by more than their differences.
 constexpr int kTurnTicks = 15;
+constexpr int kWarmingTicks = 2;
 constexpr std::chrono::microseconds kPeriod(16'667);
 // Equal rooms in step with each other would train the branch predictor.
 constexpr int kTicksApart = 3;
@@ -114,7 +116,7 @@ class Players {
   }
 
   Cost TimeTurn() {
-    std::this_thread::sleep_for(2 * kPeriod);
+    std::this_thread::sleep_for(kWarmingTicks * kPeriod);
     frames_ = bytes_ = 0;
     const double start = CpuSeconds(server_clock_);
     std::this_thread::sleep_for(kTurnTicks * kPeriod);
@@ -152,8 +154,8 @@ class Players {
   std::vector<std::jthread> threads_;
 };
 
-// The same rooms with no daemon. They step in turns and in real time, so that
-// the caches are as cold.
+// The same rooms with no daemon. They step in turns, in real time and on as
+// many threads, since a step takes longer with cold caches or a busy neighbour.
 class BareRooms {
  public:
   BareRooms(const v1::Scene& scene, int count) {
@@ -168,21 +170,35 @@ class BareRooms {
   }
 
   // Returns the CPU seconds for one room's tick.
-  double StepUntil(uint64_t first_rooms_tick) {
-    while (rooms_[0].tick() + kTurnTicks < first_rooms_tick) StepEach();
-    const double start = CpuSeconds(CLOCK_THREAD_CPUTIME_ID);
-    Clock::time_point next = Clock::now();
-    for (int tick = 0; tick < kTurnTicks; ++tick) {
-      StepEach();
-      std::this_thread::sleep_until(next += kPeriod);
+  double StepUntil(uint64_t first_rooms_tick, int threads) {
+    while (rooms_[0].tick() + kWarmingTicks + kTurnTicks < first_rooms_tick)
+      StepShare(0, 1);
+    const Clock::time_point start = Clock::now();
+    std::vector<std::future<double>> shares(threads);
+    for (int i = 0; i < threads; ++i) {
+      shares[i] = std::async(std::launch::async, &BareRooms::TimeShare, this, i,
+                             threads, start);
     }
-    return (CpuSeconds(CLOCK_THREAD_CPUTIME_ID) - start) /
-           static_cast<double>(rooms_.size() * kTurnTicks);
+    double seconds = 0;
+    for (std::future<double>& share : shares) seconds += share.get();
+    return seconds / static_cast<double>(rooms_.size() * kTurnTicks);
   }
 
  private:
-  void StepEach() {
-    for (physd::World& room : rooms_) {
+  // The first ticks of a new thread fill its scratch space.
+  double TimeShare(int first, int stride, Clock::time_point next) {
+    double start = 0;
+    for (int tick = -kWarmingTicks; tick < kTurnTicks; ++tick) {
+      if (tick == 0) start = CpuSeconds(CLOCK_THREAD_CPUTIME_ID);
+      StepShare(first, stride);
+      std::this_thread::sleep_until(next += kPeriod);
+    }
+    return CpuSeconds(CLOCK_THREAD_CPUTIME_ID) - start;
+  }
+
+  void StepShare(size_t first, size_t stride) {
+    for (size_t i = first; i < rooms_.size(); i += stride) {
+      physd::World& room = rooms_[i];
       room.ApplyImpulse(physd::BodyId{100}, {0, 0.001, 0}).IgnoreError();
       room.Prefetch();
       room.Step();
@@ -232,12 +248,13 @@ void MeasureRooms(const std::string& address, pid_t server, int count,
   const v1::Scene scene = client.ImportSceneFile(file).value().scene;
   CreateRooms(client, scene, count);
   BareRooms rooms(scene, count);
+  const int threads = client.GetDaemon({}).value().daemon().threads();
   Players players(address, server, count, streams);
   while (AwaitTurn()) {
     CallEach(client, count, &physd::Client::ResumeWorld);
     const Players::Cost cost = players.TimeTurn();
-    const double step =
-        rooms.StepUntil(CallEach(client, count, &physd::Client::PauseWorld));
+    const double step = rooms.StepUntil(
+        CallEach(client, count, &physd::Client::PauseWorld), threads);
     std::printf(R"({"cpu": %g, "bytes": %g, "share": %g, "step": %g})"
                 "\n",
                 cost.cpu_seconds, cost.bytes, cost.share, step);
