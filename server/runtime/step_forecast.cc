@@ -12,6 +12,13 @@ namespace {
 constexpr Seconds kGuessPerWork(0.5e-6);
 // A step this long is no accident of the caches.
 constexpr Seconds kSurelySlow(0.05);
+constexpr Seconds kLongestSampledStep(0.002);
+constexpr int kStepsBetweenSamples = 7;
+// Steps that differ by less than this factor are steady.
+constexpr double kSteadyFactor = 2;
+
+// The thread's time when it last began a step that was timed.
+thread_local Seconds thread_begun;
 
 double WorkOf(const World& world) {
   const std::vector<int>& counts = world.settings().velocity_iterations;
@@ -31,11 +38,29 @@ Seconds ThreadTime() {
 }
 
 void StepForecast::Begin(const World& world) {
-  work_ = WorkOf(world);
-  begun_ = ThreadTime();
+  begun_ = Clock::now();
+  const double work = WorkOf(world);
+  if (steps_to_skip_ > 0 && work <= work_) return;
+  steps_to_skip_ = 0;
+  work_ = work;
+  thread_begun = ThreadTime();
 }
 
-void StepForecast::Finish() { last_ = {last_[1], ThreadTime() - begun_}; }
+void StepForecast::Finish() {
+  if (steps_to_skip_ == 0) return Record(ThreadTime() - thread_begun);
+  const Seconds wall = Clock::now() - begun_;
+  steps_to_skip_ = wall < kSteadyFactor * measured() ? steps_to_skip_ - 1 : 0;
+  // Both are upper bounds. The wall clock alone would count preemption.
+  if (wall > kSurelySlow && ThreadTime() - thread_begun > kSurelySlow)
+    Record(wall);
+}
+
+void StepForecast::Record(Seconds length) {
+  last_ = {last_[1], length};
+  const auto [least, most] = std::ranges::minmax(last_);
+  if (most < kSteadyFactor * least && most < kLongestSampledStep)
+    steps_to_skip_ = kStepsBetweenSamples;
+}
 
 Seconds StepForecast::measured() const {
   return last_[1] > kSurelySlow || last_[0] == Seconds(0)

@@ -11,7 +11,8 @@ namespace physd::runtime {
 // The time that this thread has run, which preemption does not add to.
 Seconds ThreadTime();
 
-// How long a world's next step will take.
+// How long a world's next step will take. Reading the thread's clock costs a
+// hundredth of a small step, so short and steady steps are only sampled.
 class StepForecast {
  public:
   // Call it just before a step, and Finish just after.
@@ -23,10 +24,13 @@ class StepForecast {
   Seconds For(const World& world) const;
 
  private:
+  void Record(Seconds length);
+
   std::array<Seconds, 2> last_ = {};
-  Seconds begun_{};
-  // Of the last step.
+  // Of the last step that was timed.
   double work_ = 0;
+  int steps_to_skip_ = 0;
+  Time begun_;
 };
 
 }  // namespace physd::runtime
