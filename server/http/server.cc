@@ -1,6 +1,7 @@
 #include "server/http/server.h"
 
 #include <chrono>
+#include <mutex>
 #include <set>
 #include <sstream>
 #include <thread>
@@ -56,6 +57,9 @@ std::string HeadOf(const Response& response, bool keep_alive) {
   return (std::ostringstream() << head.base()).str();
 }
 
+// A thread that posts still uses the context after its handler may have run.
+std::mutex posting;
+
 awaitable<std::optional<std::string>> NextMessage(Relay& relay) {
   return asio::async_initiate<decltype(use_awaitable),
                               void(std::optional<std::string>)>(
@@ -63,6 +67,7 @@ awaitable<std::optional<std::string>> NextMessage(Relay& relay) {
         const auto shared =
             std::make_shared<decltype(handler)>(std::move(handler));
         relay.Next([shared](std::optional<std::string> message) {
+          const std::lock_guard lock(posting);
           const auto executor = asio::get_associated_executor(*shared);
           asio::post(executor, [resume = std::move(*shared),
                                 message = std::move(message)]() mutable {
@@ -175,6 +180,8 @@ class BeastServer final : public Server {
       acceptor_.close();
       for (beast::tcp_stream* connection : connections_) connection->close();
     });
+    if (thread_.joinable()) thread_.join();
+    const std::lock_guard lock(posting);
   }
 
   // Probes have no certificate, so the routes decide who needs one.
