@@ -12,7 +12,7 @@ void Reactor::Await(Queue& queue, Ask ask, std::function<void()> taken) {
       queue.Tag(
           [self = shared_from_this(), done, taken = std::move(taken)](bool ok) {
             if (!ok) return self->queue_->Drop(done);
-            self->Start();
+            self->Schedule([self] { self->Start(); });
             taken();
           }));
 }

@@ -32,6 +32,8 @@ class Reactor : public std::enable_shared_from_this<Reactor> {
   void Await(Queue& queue, Ask ask, std::function<void()> taken);
 
  protected:
+  // May pass `start`, which calls OnStart, to another thread.
+  virtual void Schedule(const std::function<void()>& start) { start(); }
   // No other reaction comes until this has returned.
   virtual void OnStart() = 0;
   virtual void OnRead(bool /*ok*/) {}

@@ -1,6 +1,7 @@
 #include "server/rpc/streams.h"
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -104,6 +105,11 @@ class OneWayStream final : public FeedStream<WatchHeader> {
   using FeedStream::FeedStream;
 
  private:
+  void Schedule(const std::function<void()>& start) override {
+    gate.Authenticate(context()).ok() ? gate.WhenParsable(input(), start)
+                                      : start();
+  }
+
   void OnStart() override {
     const absl::StatusOr<std::shared_ptr<runtime::Feed>> opened = Open();
     if (!opened.ok()) return Finish(opened.status());
@@ -111,7 +117,7 @@ class OneWayStream final : public FeedStream<WatchHeader> {
   }
 
   absl::StatusOr<std::shared_ptr<runtime::Feed>> Open() {
-    // It is parsed on gRPC's thread. The largest that can be valid is smaller.
+    // The largest that can be valid is smaller.
     constexpr size_t kLargestRequestMib = 4;
     const auto grant = gate.Authenticate(context());
     if (!grant.ok()) return grant.status();

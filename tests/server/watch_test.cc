@@ -1,4 +1,5 @@
 // The guarantees of WatchWorlds.
+#include <climits>
 #include <random>
 
 #include "absl/strings/str_split.h"
@@ -136,6 +137,22 @@ TEST_F(Watching, RefusesBadLists) {
                       "worlds[1]"));
   EXPECT_TRUE(Refused(Watcher(*stub, "worlds: ['w', 'w']").Finish(), kInvalid,
                       "worlds[1]"));
+}
+
+// It is parsed in the background, while its reader may go.
+TEST_F(Watching, TakesALargeRequestUpToItsLimit) {
+  Create(SceneBody(1, kBall, At(0)) + SceneBody(2, kBall, At(5)));
+  std::string request = "worlds: 'w' interest { bodies: [2";
+  for (int i = 0; i < 60'000; ++i) absl::StrAppend(&request, ",", INT_MAX - i);
+  request += "] }";
+  for (int i = 0; i < 3; ++i) const Watcher leaver(*stub, request);
+  Watcher watcher(*stub, request);
+  EXPECT_THAT(watcher.CatchUp(GetWorld()).bodies,
+              testing::ElementsAre(testing::Key(2)));
+  const absl::Status refusal =
+      Watcher(*stub, "worlds: '" + std::string(4 << 20, 'w') + "'").Finish();
+  EXPECT_EQ(refusal, absl::ResourceExhaustedError(
+                         "a stream's request may take at most 4 MiB"));
 }
 
 TEST_F(Watching, IsForgottenWhenTheReaderGoes) {
