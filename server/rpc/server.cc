@@ -49,6 +49,8 @@ void Configure(const runtime::Capacity& capacity,
       GRPC_ARG_MAX_CONCURRENT_STREAMS,
       static_cast<int>(
           std::min<int64_t>(capacity.streams + kMostWaitingCalls, INT32_MAX)));
+  // Its counters cost time at every message, and nothing serves them.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   builder.SetMaxReceiveMessageSize(
       static_cast<int>(capacity.request_mib << 20));
   // gRPC 1.51 inflates a whole message before it checks the size.

@@ -112,7 +112,7 @@ void PoseWriter::Add(const BodyState& state) {
   poses_.add_ids(Number(state.id));
   Append(poses_.mutable_positions(), p.x, p.y, p.z);
   Append(poses_.mutable_rotations(), q.x, q.y, q.z, q.w);
-  AddMotion(state);
+  if (state.sleeping || format_.velocities) AddMotion(state);
 }
 
 void PoseWriter::AddMotion(const BodyState& state) {
