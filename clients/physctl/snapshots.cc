@@ -1,6 +1,7 @@
 // The commands that save, restore, copy and record worlds.
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -138,14 +139,15 @@ absl::Status Record(const Invocation& call) {
   if (!start) return stream.status();
   if (absl::Status status = ReplaceFile(file, *start); !status.ok())
     return status;
+  // Or Ctrl-C might cut a piece short.
+  const Interrupts interrupts;
   if (!call.json())
     PrintLine(
         absl::StrCat("recording ", call.words()[0], " to ", Printable(file)));
   std::cout.flush();
 
-  std::jthread timer;
   const std::optional<double> seconds = call.arguments.Seconds("seconds");
-  if (seconds) timer = CancelAfter(*seconds, stream);
+  const std::jthread timer = CancelAfter(seconds.value_or(INFINITY), stream);
   std::ofstream output(file, std::ios::binary | std::ios::app);
   while (const std::optional<std::string> more = stream.Next()) {
     if (!(output << *more << std::flush)) return CannotWrite(file);

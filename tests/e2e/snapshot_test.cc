@@ -1,4 +1,5 @@
 // Saves, snapshots, forks, exported scenes and recordings.
+#include <csignal>
 #include <fstream>
 #include <sstream>
 
@@ -281,6 +282,18 @@ TEST_F(Snapshots, PhysctlDoesItAll) {
   Delete();
   EXPECT_EQ(recorder.Finish().status, 0);
   EXPECT_EQ(HashIn(Simulate({file})), hash);
+}
+
+TEST_F(Snapshots, AnInterruptedRecordingReplays) {
+  CreateExample("drop");
+  const std::string file = folder_ / "file";
+  Process recorder(
+      {PHYSCTL_PATH, "--server=" + address_, "record", kWorld, file});
+  EXPECT_THAT(recorder.ReadLine(), HasSubstr("recording"));
+  Step(40);
+  recorder.Signal(SIGINT);
+  EXPECT_EQ(recorder.Finish().status, 128 + SIGINT);
+  EXPECT_EQ(Simulate({file}).status, 0);
 }
 
 }  // namespace
