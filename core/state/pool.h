@@ -66,6 +66,9 @@ template <size_t kLines, typename Record>
 void Prefetch(const Record& record) {
   for (size_t line = 0; line < kLines; ++line)
     __builtin_prefetch(reinterpret_cast<const char*>(&record) + 64 * line);
+  // GCC takes a function that only prefetches to have no effect, and drops the
+  // calls to it.
+  asm volatile("");
 }
 
 // Visits each item, having called `prepare` on it a few items earlier.
