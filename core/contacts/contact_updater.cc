@@ -22,6 +22,13 @@ bool MayRetire(const State& state, const AwakeContact& awake) {
   return !a.bounds.Overlaps(b.bounds) || !state.bodies[b.body].awake();
 }
 
+// The last four lines hold the manifold.
+void PrefetchContact(const State& state, const AwakeContact& awake) {
+  const Contact& contact = state.contacts[awake.contact];
+  if (awake.quiet) return Prefetch<3>(contact);
+  Prefetch<7>(contact);
+}
+
 // Whether b may have manifolds with the ground that could shield each other.
 bool MayBeShielded(const State& state, const Body& a, const Body& b,
                    const Contact& contact) {
@@ -78,6 +85,27 @@ void ContactUpdater::SubmitShielded(State& state, const Collider& collider,
   }
 }
 
+void ContactUpdater::SubmitAllShielded(State& state, Team& team) {
+  shielded_.clear();
+  workers_.Merge(&Worker::shielded, shielded_);
+  shielded_.erase(std::unique(shielded_.begin(), shielded_.end()),
+                  shielded_.end());
+  const auto collider_of = [&](uint64_t key) -> const Collider& {
+    return state.colliders[key & UINT32_MAX];
+  };
+  team.ForEach(shielded_.size(), 16, [&](size_t begin, size_t end, int worker) {
+    const auto keys = std::span(shielded_).subspan(begin, end - begin);
+    for (const uint64_t key : keys) Prefetch<1>(collider_of(key).contacts[0]);
+    ForEachPrefetched(
+        keys,
+        [&](uint64_t key) {
+          for (const uint32_t contact : collider_of(key).contacts)
+            Prefetch<1>(state.contacts[contact]);
+        },
+        [&](uint64_t key) { SubmitShielded(state, collider_of(key), worker); });
+  });
+}
+
 inline void ContactUpdater::Update(State& state, AwakeContact& awake,
                                    int worker) {
   const uint32_t index = awake.contact;
@@ -128,7 +156,7 @@ void ContactUpdater::UpdateRange(State& state, const BroadPhase& broad_phase,
   }
   ForEachPrefetched(
       std::span(due).first(count),
-      [&](uint32_t i) { Prefetch<4>(state.contacts[range[i].contact]); },
+      [&](uint32_t i) { PrefetchContact(state, range[i]); },
       [&](uint32_t i) { Update(state, range[i], worker); });
 }
 
@@ -198,14 +226,7 @@ void ContactUpdater::Run(State& state, const BroadPhase& broad_phase,
                            state.awake_bodies.size()));
     }
   }
-  shielded_.clear();
-  workers_.Merge(&Worker::shielded, shielded_);
-  shielded_.erase(std::unique(shielded_.begin(), shielded_.end()),
-                  shielded_.end());
-  team.ForEach(shielded_.size(), 16, [&](size_t begin, size_t end, int worker) {
-    for (size_t i = begin; i < end; ++i)
-      SubmitShielded(state, state.colliders[shielded_[i] & UINT32_MAX], worker);
-  });
+  SubmitAllShielded(state, team);
   workers_.Merge(&Worker::doubtful, doubtful_);
   state.contacts_changed = false;
 }

@@ -55,6 +55,7 @@ class ContactUpdater {
   void Update(State& state, AwakeContact& awake, int worker);
   void Submit(State& state, Contact& contact, int worker);
   void SubmitShielded(State& state, const Collider& collider, int worker);
+  void SubmitAllShielded(State& state, Team& team);
   void Retire(State& state);
   void Admit(State& state, const Notice& notice);
 

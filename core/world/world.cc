@@ -113,7 +113,8 @@ absl::StatusOr<std::span<const Event>> World::TryStep(size_t most_pairs,
       "over ", most_pairs, " pairs of colliders are near each other"));
 }
 
-// One burst overlaps the waits that a step would meet one at a time.
+// One burst overlaps the waits that a step would meet one at a time. Contacts
+// are left to the narrow phase, which asks ahead for them as it computes.
 void World::Prefetch() const {
   // More would not stay in the cache.
   constexpr size_t kMostRecords = 4000;
@@ -126,14 +127,6 @@ void World::Prefetch() const {
   for (const uint32_t body : state.awake_bodies) {
     for (const uint32_t collider : state.bodies[body].colliders)
       ReadLines<3>(state.colliders[collider]);
-  }
-  for (const internal::AwakeContact& awake : state.awake_contacts) {
-    if (!awake.quiet) {
-      ReadLines<7>(state.contacts[awake.contact]);
-    } else if (simulation_->broad_phase.MayTouch(awake.collider_a,
-                                                 awake.collider_b)) {
-      ReadLines<3>(state.contacts[awake.contact]);
-    }
   }
 }
 

@@ -91,8 +91,8 @@ class World {
   // takes about 500 bytes, and n bodies in one place make n * n / 2.
   absl::StatusOr<std::span<const Event>> TryStep(size_t most_pairs,
                                                  Executor* executor = nullptr);
-  // Brings what the next step will read into the cache. Call it just before
-  // Step if many small worlds take turns on one thread. It changes no result.
+  // Brings the awake bodies into the cache. Call it just before Step if many
+  // small worlds take turns on one thread. It changes no result.
   void Prefetch() const;
   // Returns the events that edits have caused, without stepping.
   std::span<const Event> FlushEvents();
