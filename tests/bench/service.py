@@ -17,6 +17,8 @@ DAEMON += ["--max-load-percent=1000"]
 # As in service.cc.
 FIRST_TICK, TURN_TICKS = 600, 15
 TIMED_TICKS = 300
+# A peer's time varies by a third within seconds, so it too is taken in turns.
+TURNS_BETWEEN_PEERS = 2
 
 
 @contextlib.contextmanager
@@ -77,14 +79,16 @@ def print_rooms(room, count, peers, runs):
     turns = range(TIMED_TICKS // TURN_TICKS)
     for _ in range(runs):
         with measuring(DAEMON, "rooms", count, "1", room) as rooms:
-            one += [rooms() for _ in turns]
+            for turn in turns:
+                one.append(rooms())
+                if peers and turn % TURNS_BETWEEN_PEERS == 0:
+                    peer_steps.append(min(peer_step(command, room) for command in peers))
         bare_server = [PROGRAMS / "bench_bare_streams", f"{median(one, 'bytes'):.0f}"]
         with (
             measuring(bare_server, "bare", count) as bare,
             measuring(DAEMON, "rooms", count, count, room) as rooms,
         ):
             each += [rooms() | bare() for _ in turns]
-        peer_steps.append(min((peer_step(command, room) for command in peers), default=0))
     beyond = statistics.median(turn["cpu"] - turn["step"] for turn in each)
     print_ratio(
         "A stream each: CPU beyond the step", beyond, "Bare gRPC streams", median(each, "bare")
