@@ -1,4 +1,4 @@
-// Rewinding, characters, reactions, leases, and the example that uses them.
+// Rewinding, characters, reactions, rooms, and the example that uses them.
 #include <thread>
 
 #include "tests/e2e/game.h"
@@ -88,6 +88,32 @@ TEST_F(Gameplay, AWorldGoesWhenItsLeaseRunsOut) {
   EXPECT_TRUE(Rest(stream).back().deleted());
   EXPECT_TRUE(absl::IsNotFound(
       client_.RenewLease(For<v1::RenewLeaseRequest>()).status()));
+}
+
+TEST_F(Gameplay, RoomsKeepASharedMeshWhenItsFirstWorldGoes) {
+  const auto create = [&](const std::string& name, const std::string& scale) {
+    Must(client_.CreateWorld(Parse<v1::CreateWorldRequest>(
+        "name: '" + name + "' paused: true scene {" + R"(
+        bodies { type: BODY_TYPE_STATIC colliders {
+          shape { triangle_mesh {
+            packed_vertices: [-1,1,-1, 0,1,1, 1,1,-1] indices: [0,1,2] } })" +
+        scale + "} } }")));
+  };
+  const auto height = [&](const std::string& name) {
+    const auto request = Parse<v1::QueryWorldRequest>(
+        "world: '" + name +
+        "' queries { ray_cast { origin { y: 5 } direction { y: -1 } } }");
+    const v1::QueryWorldResponse found = Must(client_.QueryWorld(request));
+    return 5 - found.results().at(0).hits().at(0).distance();
+  };
+  create("first", "");
+  create("same", "");
+  create("taller", "scale { x: 1 y: 3 z: 1 }");
+  Must(client_.DeleteWorld(Parse<v1::DeleteWorldRequest>("name: 'first'")));
+  create("later", "");
+  EXPECT_NEAR(height("same"), 1, 1e-5);
+  EXPECT_NEAR(height("taller"), 3, 1e-5);
+  EXPECT_NEAR(height("later"), 1, 1e-5);
 }
 
 TEST_F(Gameplay, TheExampleServerNeverMissesWhatItsPlayersSaw) {
