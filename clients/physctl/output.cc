@@ -145,6 +145,7 @@ void PrintProfile(const v1::Profile& profile, double tick_rate_hz) {
               row("narrow phase", profile.narrow_phase_seconds()),
               row("prepare", profile.prepare_seconds()),
               row("solve", profile.solve_seconds()),
+              row("  directly", profile.direct_seconds()),
               row("write back", profile.write_back_seconds()),
               row("sweep", profile.sweep_seconds()),
               row("events", profile.event_seconds()),
@@ -165,6 +166,11 @@ void PrintProfile(const v1::Profile& profile, double tick_rate_hz) {
                       "joints %d, colors %d",
                       profile.awake_bodies(), profile.pairs(),
                       profile.contacts(), profile.joints(), profile.colors()));
+  PrintLine(
+      absl::StrFormat("extra effort: substepped bodies %d, most substeps %d, "
+                      "direct bodies %d, factorizations %d",
+                      profile.substepped_bodies(), profile.most_substeps(),
+                      profile.direct_bodies(), profile.factorizations()));
 }
 
 std::string AtTick(uint64_t tick, const std::string& text) {

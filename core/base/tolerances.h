@@ -42,6 +42,8 @@ inline constexpr float kStickingSpeed = 0.01F;
 inline constexpr float kImpactSpeed = 2;
 // The fastest that a rigid joint closes a gap.
 inline constexpr float kJointClosingSpeed = 5;
+// The same for an angle, in radians a second at any length unit.
+inline constexpr float kJointClosingSpin = 10;
 // The most by which the broad phase pads bounds, so they seldom need to move.
 inline constexpr float kBoundsPadding = 0.05F;
 // The broad phase takes a new origin when the scene is farther than this.
@@ -69,8 +71,9 @@ inline constexpr float kNormalUpdateAngle = 0.003F;
 // A one-way collider holds contacts whose normal has this cosine with its own.
 inline constexpr float kOneWayCosine = 0.5F;
 
-// A jointed body's least moment of inertia counts as at least this share of its
-// greatest: joints would whirl a needle about its axis faster than a substep.
+// A body whose least moment of inertia is below this share of its greatest is a
+// needle. The iterative solver's joints would whirl one about its axis, so it
+// is solved directly or, if `max_effort` forbids that, with the moment raised.
 inline constexpr float kLeastInertiaShare = 0.002F;
 
 // A body that turns farther than this in a step has the energy of its spin
@@ -188,6 +191,44 @@ inline constexpr float kRoundingShare = 4e-7F;
 // then gets more rounds, until they change it by the second share of that.
 inline constexpr float kImpactLoadShare = 0.25F;
 inline constexpr float kImpactResidualShare = 0.002F;
+
+// The direct solver leaves an overlap of this depth alone, and a speed that is
+// wrong by the second figure.
+inline constexpr float kRigidSlop = 1e-5F;
+inline constexpr float kRigidSpeedTolerance = 2e-4F;
+// It closes errors at up to this speed, and this many radians a second, as part
+// of the bodies' motion. Faster closing would leave energy behind, so a joint
+// that is out by the last figure, in radians or as a share of its arms, is
+// corrected.
+inline constexpr float kGentleClosingSpeed = 0.01F;
+inline constexpr float kGentleClosingSpin = 0.03F;
+inline constexpr float kCorrectionShare = 0.003F;
+
+// Extra effort. A strain is a share of a body's size: see state/strain.h.
+
+// The strain that chains, stacks and small heaps are kept below.
+inline constexpr float kStrainTolerance = 0.01F;
+// A large heap hides its errors. This holds for its mean strain, and the second
+// for any one constraint.
+inline constexpr float kHeapStrainTolerance = 0.03F;
+inline constexpr float kSevereStrain = 0.2F;
+// A stack that is more bodies high than this buckles before it is squashed by
+// the tolerance.
+inline constexpr float kBucklingHeight = 8;
+// Extra effort goes on until the need for it has fallen by this factor.
+inline constexpr float kEffortHysteresis = 1.5F;
+// The sag of the ground counts this much: it shows in nothing but the height.
+inline constexpr float kGroundStrainShare = 0.2F;
+// The strains that a radian of error counts as. A weld's error is magnified by
+// all that it carries, and a hinge's or a limit's is hard to see.
+inline constexpr float kWeldStrainPerRadian = 2;
+inline constexpr float kHingeStrainPerRadian = 0.3F;
+// Masses that differ by this factor are uneven.
+inline constexpr float kUnevenMassRatio = 1.5F;
+// A hit may squash a body by this share for a moment. A jointed body may be hit
+// at a speed that takes it the second share of its size in a substep.
+inline constexpr float kImpactStrainTolerance = 0.04F;
+inline constexpr float kJointedImpactShare = 0.15F;
 
 // Characters.
 

@@ -5,6 +5,7 @@
 #include "core/base/tolerances.h"
 #include "core/collision/sweeps/first_hit.h"
 #include "core/state/contact_graph.h"
+#include "core/state/strain.h"
 
 namespace physd::internal {
 
@@ -125,6 +126,7 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
   manifold.response_a = ResponseOf(a, b);
   manifold.response_b = ResponseOf(b, a);
   manifold.flags |= contact.flags;
+  if (AreUneven(a, b)) manifold.flags |= Manifold::kUneven;
   manifold.friction = contact.material.friction;
   manifold.static_friction = contact.material.static_friction;
   manifold.restitution = contact.material.restitution;

@@ -42,6 +42,8 @@ inline void NarrowPhase::Submit(State& state, Contact& contact, int worker) {
   for (Manifold& manifold : contact.manifolds) {
     PHYSD_ASSERT(b.awake() && manifold.color != Manifold::kNoColor);
     bins_[worker].Add(manifold, a.slot, b.slot);
+    NoteStrains(state, contact, manifold, a.jointed || b.jointed,
+                bins_[worker].strains);
   }
 }
 

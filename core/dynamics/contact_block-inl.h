@@ -272,7 +272,8 @@ HWY_INLINE void LoadImpulses(const SolverContext& context,
                              const Records<Manifold>& records, Mask ghosts,
                              ContactBlock& block) {
   const Wide share = hn::IfThenZeroElse(
-      ghosts, Splat(context.state->settings.warm_start_coefficient));
+      ghosts,
+      Splat(context.state->settings.warm_start_coefficient / context.split));
   const auto impulses = Spread(records.Load(&Manifold::normal_impulse));
   for (int i = 0; i < block.point_count; ++i) {
     block.points[i].impulse = impulses[i] * share;
@@ -321,16 +322,40 @@ HWY_INLINE void NoteTouches(const ContactBatch& batch, float tolerance,
   }
 }
 
+// A soft point settles where bias_rate * sag = relative_compliance * impulse /
+// mass. At `split` times the rate, its sag is 1 / split^2 of what it would be.
+HWY_INLINE void StoreSags(const SolverContext& context,
+                          const ContactBatch& batch, const ContactBlock& block,
+                          Wide separation) {
+  const SoftConstraint& soft =
+      block.ground ? context.ground_contact : context.contact;
+  Wide load = Zeros();
+  for (int i = 0; i < block.point_count; ++i) {
+    const WidePoint& point = block.points[i];
+    load = Larger(point.impulse * point.Of(block.Response(point)), load);
+  }
+  const Wide sag = load * Splat(Square(context.split) *
+                                soft.relative_compliance / soft.bias_rate);
+  HWY_ALIGN float sags[kLanes];
+  hn::Store(context.extra_effort
+                ? Smaller(sag * Splat(kEffortHysteresis), Splat(kHuge))
+                : Smaller(sag, Larger(hn::Neg(separation), Zeros())),
+            Tag(), sags);
+  for (size_t lane = 0; lane < batch.manifolds.size(); ++lane)
+    batch.manifolds[lane].manifold->sag = sags[lane];
+}
+
 HWY_INLINE void Finish(const SolverContext& context, const ContactBatch& batch,
                        Manifold& padding, const ContactBlock& block,
                        SolverResults& results) {
+  const Wide split = Splat(context.split);
   std::array<Wide, 4> impulses = {Zeros(), Zeros(), Zeros(), Zeros()};
   Wide total = Zeros();
   Wide approach = Zeros();
   Wide separation = Splat(kFarGap);
   for (int i = 0; i < block.point_count; ++i) {
     const WidePoint& point = block.points[i];
-    impulses[i] = point.impulse;
+    impulses[i] = point.impulse * split;
     total += block.total_impulse[i];
     approach = Larger(
         approach, hn::IfThenElseZero(block.total_impulse[i] > Zeros(),
@@ -338,7 +363,7 @@ HWY_INLINE void Finish(const SolverContext& context, const ContactBatch& batch,
     separation = Smaller(separation, point.separation);
   }
   const Records<Manifold> records = RecordsOf(batch, padding);
-  const WideVector& friction = block.friction_impulse;
+  const WideVector friction = block.friction_impulse * split;
   records.Store({{impulses[0], impulses[1], impulses[2]}, impulses[3]},
                 &Manifold::normal_impulse);
   records.Store(
@@ -350,9 +375,10 @@ HWY_INLINE void Finish(const SolverContext& context, const ContactBatch& batch,
                 &Manifold::total_impulse, &Manifold::approach_speed,
                 &Manifold::last_separation, &Manifold::twist_radius);
   if (block.flags & Manifold::kResistsRolling) {
-    records.Store({block.rolling_impulse, block.rolling_resistance},
+    records.Store({block.rolling_impulse * split, block.rolling_resistance},
                   &Manifold::rolling_impulse, &Manifold::rolling_resistance);
   }
+  StoreSags(context, batch, block, separation);
   NoteTouches(batch, context.state->tuning.contact_tolerance, results);
 }
 

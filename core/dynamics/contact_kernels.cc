@@ -8,7 +8,8 @@
 #define HWY_TARGET_INCLUDE "core/dynamics/contact_kernels.cc"
 #include "hwy/foreach_target.h"
 // This must follow foreach_target.h.
-#include "core/dynamics/contact_block-inl.h"
+#include "core/dynamics/contact_gaps-inl.h"
+#include "core/dynamics/direct/contact_rows-inl.h"
 #include "core/dynamics/narrow_blocks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -122,7 +123,7 @@ HWY_INLINE void Solve(const SolverContext& context, ContactBlock& block) {
   const Tuning& tuning = context.state->tuning;
   const SoftConstraint& soft =
       block.ground ? context.ground_contact : context.contact;
-  const Wide rate = Splat(1 / tuning.substep_seconds);
+  const Wide rate = Splat(1 / context.substep_seconds);
   const Wide share = Splat(soft.impulse_share());
   Aims aims;
   for (int i = 0; i < block.point_count; ++i) {
@@ -136,28 +137,6 @@ HWY_INLINE void Solve(const SolverContext& context, ContactBlock& block) {
   WidePair pair(block.a, block.b, context.bodies->velocities.data());
   SolvePoints(tuning, aims, block, pair);
   pair.Store();
-}
-
-// How the gaps have changed since the step began. Turning the normal backwards
-// serves all points at once. Round shapes are followed at their axes, so that
-// rolling opens no gap. `shift` is set to how b's centre has moved from a's.
-HWY_INLINE WideVector GapChange(const ContactBlock& block, const Delta* deltas,
-                                WideVector& shift) {
-  const WideDelta of_b = block.b.slots.Load(deltas);
-  shift = of_b.shift;
-  WideVector tilt = Displacement(Conjugate(of_b.turn), block.normal);
-  Wide center =
-      Dot(tilt, AddScaled(block.b.arm, block.normal, block.rolling_radius_b));
-  if (block.a.slots.moving) {
-    const WideDelta of_a = block.a.slots.Load(deltas);
-    const WideVector tilt_a = Displacement(Conjugate(of_a.turn), block.normal);
-    shift = shift - of_a.shift;
-    center -= Dot(tilt_a, SubtractScaled(block.a.arm, block.normal,
-                                         block.rolling_radius_a));
-    tilt = tilt - tilt_a;
-  }
-  return {center + Dot(block.normal, shift), Dot(tilt, block.tangent),
-          Dot(tilt, block.Bitangent())};
 }
 
 HWY_INLINE void SolveFriction(const ContactBlock& block,
@@ -207,23 +186,12 @@ HWY_INLINE void ResistRolling(ContactBlock& block, Wide load, WidePair& pair) {
   block.rolling_impulse = next;
 }
 
-// A manifold that has not arrived by the end of the step keeps its speed: the
-// next step needs that for the bounce.
 HWY_INLINE void Relax(const SolverContext& context, bool last,
                       ContactBlock& block) {
   const Tuning& tuning = context.state->tuning;
-  const Wide rate = Splat(1 / tuning.substep_seconds);
+  const Wide rate = Splat(1 / context.substep_seconds);
   WideVector shift;
-  const WideVector change =
-      GapChange(block, context.bodies->deltas.data(), shift);
-  Wide nearest = Splat(kFarGap);
-  for (int i = 0; i < block.point_count; ++i) {
-    WidePoint& point = block.points[i];
-    point.separation = block.first_separation[i] + point.Of(change);
-    nearest = Smaller(nearest, point.separation);
-  }
-  const Wide least_gap = hn::IfThenElseZero(
-      nearest > Splat(last ? 0.5F * tuning.near_gap : kFarGap), Splat(kFarGap));
+  const Wide least_gap = FollowGaps(context, last, block, shift);
   Aims aims;
   for (int i = 0; i < block.point_count; ++i) {
     aims[i] = {Larger(block.points[i].separation, least_gap) * rate, Splat(1)};
@@ -234,45 +202,9 @@ HWY_INLINE void Relax(const SolverContext& context, bool last,
     block.total_impulse[i] += block.points[i].impulse;
   }
   if (block.flags & Manifold::kResistsRolling) ResistRolling(block, load, pair);
-  SolveFriction(block, pair.LinearAfter(shift, 0.5F * tuning.substep_seconds),
+  SolveFriction(block, pair.LinearAfter(shift, 0.5F * context.substep_seconds),
                 load, block.friction_impulse, pair);
   pair.Store();
-}
-
-// Sets each point's bias to minus the speed at which it should leave, and
-// returns the lanes that bounce. Velocities lag positions by half a substep.
-HWY_INLINE Mask FindBounces(const SolverContext& context,
-                            const ContactBlock& block,
-                            std::array<Wide, 4>& biases) {
-  const Tuning& tuning = context.state->tuning;
-  const void* forcing = &context.bodies->forcings[0].linear;
-  const Wide gain = Dot(block.normal, block.a.slots.Load(forcing).xyz -
-                                          block.b.slots.Load(forcing).xyz);
-  const Wide lag = gain * Splat(0.5F);
-  Wide total = Zeros();
-  for (int i = 0; i < block.point_count; ++i) total += block.total_impulse[i];
-  Mask any = hn::FirstN(Tag(), 0);
-  for (int i = 0; i < block.point_count; ++i) {
-    const WidePoint& point = block.points[i];
-    // Three corners can take the whole of an impact that reached four.
-    const Mask struck = hn::Or(
-        block.total_impulse[i] > Zeros(),
-        hn::And(total > Zeros(), point.separation < Splat(tuning.near_gap)));
-    const Wide start = Larger(lag - point.Of(block.first_opening), Zeros());
-    const Wide gap =
-        hn::IfThenElseZero(struck, Larger(block.first_separation[i], Zeros()));
-    const Wide speed = hn::Sqrt(Larger(
-        Fused(start, start, gain * gap * Splat(2 / tuning.substep_seconds)),
-        Zeros()));
-    const Mask bounces = hn::And(hn::And(struck, block.restitution > Zeros()),
-                                 speed > Splat(tuning.restitution_threshold));
-    const Wide hold = hn::IfThenElseZero(
-        point.separation > Splat(tuning.near_gap), Splat(kFarGap));
-    biases[i] = hn::IfThenElse(
-        bounces, hn::Neg(Fused(block.restitution, speed, lag)), hold);
-    any = hn::Or(any, bounces);
-  }
-  return any;
 }
 
 HWY_INLINE void Bounce(const SolverContext& context, ContactBlock& block) {
@@ -400,6 +332,8 @@ const ContactKernels* GetContactKernels() {
       sizeof(ContactBlock) / sizeof(CacheLine),
       (offsetof(ContactBlock, surface_u) - 1) / sizeof(CacheLine) + 1,
       &Run,
+      &WriteContactRows,
+      &ReadContactRows,
       &IntegratePositions,
       &NarrowBlock,
       &WidenBlock};

@@ -34,13 +34,45 @@ void ForEachAwakeConstraint(const State& state, Visit visit) {
   }
 }
 
+SolverContext ContextFor(State& state, const Group& group) {
+  const WorldSettings& settings = state.settings;
+  const Tuning& tuning = state.tuning;
+  const float split = 1 << group.doublings;
+  const float seconds = tuning.substep_seconds / split;
+  const double frequency =
+      tuning.contact_frequency_hz * (tuning.rigid_contacts ? split : 1);
+  return {.state = &state,
+          .split = split,
+          .substep_seconds = seconds,
+          .contact = SoftConstraint::From(
+              frequency, settings.contact_damping_ratio, seconds),
+          .ground_contact = SoftConstraint::From(
+              2 * frequency, settings.contact_damping_ratio / 2, seconds),
+          .joint_closing_speed = kJointClosingSpeed * tuning.length_unit,
+          .extra_effort = group.doublings > 0,
+          .place_of_slot = group.place_of_slot};
+}
+
 }  // namespace
+
+// Direct systems share no body, so they run side by side.
+template <typename Work>
+void GroupSolver::ForEachSystem(WorkerGroup& workers, Work work) {
+  if (group_->systems.empty()) return;
+  Stopwatch stopwatch;
+  workers.ForEach(group_->systems.size(), 1,
+                  [&](size_t begin, size_t end, int worker) {
+                    const FlushDenormals flush;
+                    for (size_t i = begin; i < end; ++i)
+                      work(direct_solvers_[i], *group_->systems[i], worker);
+                  });
+  times_.direct += stopwatch.Lap();
+}
 
 void GroupSolver::Prepare(WorkerGroup& workers) {
   contact_kernels_ = &ContactKernels::Best();
   joint_kernels_ = &JointKernels::Best();
   context_.bodies = &bodies_;
-  context_.place_of_slot = group_->place_of_slot;
   context_.contact_block_lines =
       (group_->flags & ContactKernels::kRareFeatures) != 0
           ? contact_kernels_->block_lines
@@ -61,6 +93,27 @@ void GroupSolver::Prepare(WorkerGroup& workers) {
   RunAtOnce(Pass::kPrepare, workers);
 }
 
+void GroupSolver::PrepareSystems(WorkerGroup& workers) {
+  direct_context_ = context_;
+  direct_context_.extra_effort = true;
+  if (direct_solvers_.size() < group_->systems.size())
+    direct_solvers_.resize(group_->systems.size());
+  ForEachSystem(workers, [&](DirectSolver& solver, const DirectSystem& system,
+                             int /*worker*/) {
+    solver.Prepare(direct_context_, system);
+  });
+}
+
+void GroupSolver::FinishSystems(WorkerGroup& workers) {
+  ForEachSystem(workers, [&](DirectSolver& solver,
+                             const DirectSystem& /*system*/, int worker) {
+    if (group_->flags & Manifold::kBounces) solver.Bounce();
+    solver.Finish((*merged_results_)(worker));
+  });
+  for (size_t i = 0; i < group_->systems.size(); ++i)
+    factorizations_ += direct_solvers_[i].TakeFactorizations();
+}
+
 inline const Body& GroupSolver::BodyAt(size_t place) const {
   const State& state = *context_.state;
   const size_t shared = group_->shared_slots.size();
@@ -78,15 +131,27 @@ void GroupSolver::PrepareBodies(WorkerGroup& workers) {
                     : group_->shared_slots.size() + group_->own_slots.size();
   bodies_.Resize(body_count_);
   found_gyroscopic_.Fit(workers);
-  workers.ForEach(
-      body_count_, kBodiesPerTask, [&](size_t begin, size_t end, int worker) {
-        for (size_t place = begin; place < end; ++place) {
-          if (place + kAhead < end) Prefetch<4>(BodyAt(place + kAhead));
-          const Body& body = BodyAt(place);
-          bodies_.Prepare(place, body, state.tuning.substep_seconds);
-          if (body.gyroscopic) found_gyroscopic_[worker].push_back(place);
-        }
-      });
+  workers.ForEach(body_count_, kBodiesPerTask,
+                  [&](size_t begin, size_t end, int worker) {
+                    for (size_t place = begin; place < end; ++place) {
+                      if (place + kAhead < end)
+                        Prefetch<4>(BodyAt(place + kAhead));
+                      const Body& body = BodyAt(place);
+                      bodies_.Prepare(place, body, context_.substep_seconds,
+                                      group_->doublings,
+                                      body.jointed ? kLeastInertiaShare : 0);
+                      if (body.gyroscopic)
+                        found_gyroscopic_[worker].push_back(place);
+                    }
+                  });
+  for (const DirectSystem* system : group_->systems) {
+    for (const uint32_t index : system->bodies) {
+      const Body& body = state.bodies[index];
+      if (!IsNeedle(body)) continue;
+      bodies_.Prepare(context_.PlaceOf(body.slot), body,
+                      context_.substep_seconds, group_->doublings, 0);
+    }
+  }
   gyroscopic_.clear();
   found_gyroscopic_.Gather(std::identity(), gyroscopic_);
 }
@@ -167,10 +232,9 @@ void GroupSolver::RunColors(Pass pass, WorkerGroup& workers) {
 }
 
 void GroupSolver::IntegrateVelocities(WorkerGroup& workers) {
-  const State& state = *context_.state;
   for (const uint32_t place : gyroscopic_) {
     bodies_.ApplyGyroscopicTorque(place, BodyAt(place),
-                                  state.tuning.substep_seconds);
+                                  context_.substep_seconds);
   }
   workers.ForEach(body_count_, kBodiesPerTask,
                   [&](size_t begin, size_t end, int /*worker*/) {
@@ -179,52 +243,67 @@ void GroupSolver::IntegrateVelocities(WorkerGroup& workers) {
 }
 
 void GroupSolver::IntegratePositions(WorkerGroup& workers) {
-  const State& state = *context_.state;
   workers.ForEach(body_count_, kBodiesPerTask,
                   [&](size_t begin, size_t end, int /*worker*/) {
                     const FlushDenormals flush;
                     contact_kernels_->integrate_positions(
-                        bodies_, state.tuning.substep_seconds, begin, end);
+                        bodies_, context_.substep_seconds, begin, end);
                   });
+}
+
+// The direct systems come first when the bodies are to move, so that the other
+// constraints see them held, and last when they relax. Users' constraints act
+// once in a configured substep: before its first move, and after its last.
+void GroupSolver::RunPiece(SubstepAccess& access, int piece,
+                           WorkerGroup& workers) {
+  const State& state = *context_.state;
+  const std::vector<int>& iterations = state.settings.velocity_iterations;
+  const int index = access.index();
+  const auto users = [&](bool due, auto visit) {
+    if (due) ForEachAwakeConstraint(state, visit);
+  };
+  IntegrateVelocities(workers);
+  if (index == 0 && piece == 0) RunColors(Pass::kWarmStart, workers);
+  users(piece == 0, [&](Constraint& user) { user.WarmStart(access); });
+  for (int i = 0; i < (iterations.empty() ? 1 : iterations[index]); ++i) {
+    users(piece == 0, [&](Constraint& user) { user.Solve(access, true); });
+    ForEachSystem(
+        workers, [&](DirectSolver& solver, auto&&...) { solver.Solve(i > 0); });
+    RunColors(Pass::kSolve, workers);
+  }
+  IntegratePositions(workers);
+  const bool ends = piece + 1 == 1 << group_->doublings;
+  const bool last = ends && index + 1 == state.settings.substeps;
+  users(ends, [&](Constraint& user) { user.Solve(access, false); });
+  RunColors(last ? Pass::kLastRelax : Pass::kRelax, workers);
+  ForEachSystem(workers,
+                [&](DirectSolver& solver, auto&&...) { solver.Relax(last); });
 }
 
 void GroupSolver::RunSubstep(int index, WorkerGroup& workers) {
   const State& state = *context_.state;
-  const std::vector<int>& iterations = state.settings.velocity_iterations;
   SubstepAccess access(state, bodies_, index);
   if (state.hooks.substep_started)
     state.RunUserCode([&] { state.hooks.substep_started(access); });
-  IntegrateVelocities(workers);
-  if (index == 0) RunColors(Pass::kWarmStart, workers);
-  ForEachAwakeConstraint(state,
-                         [&](Constraint& user) { user.WarmStart(access); });
-  for (int left = iterations.empty() ? 1 : iterations[index]; left > 0;
-       --left) {
-    ForEachAwakeConstraint(state,
-                           [&](Constraint& user) { user.Solve(access, true); });
-    RunColors(Pass::kSolve, workers);
-  }
-  IntegratePositions(workers);
-  ForEachAwakeConstraint(state,
-                         [&](Constraint& user) { user.Solve(access, false); });
-  RunColors(
-      index + 1 < state.settings.substeps ? Pass::kRelax : Pass::kLastRelax,
-      workers);
+  for (int piece = 0; piece < 1 << group_->doublings; ++piece)
+    RunPiece(access, piece, workers);
   if (state.hooks.substep_ended)
     state.RunUserCode([&] { state.hooks.substep_ended(access); });
 }
 
-void GroupSolver::Run(const SolverContext& context, const Group& group,
-                      WorkerGroup& workers, ResultsOfWorker results) {
+void GroupSolver::Run(State& state, const Group& group, WorkerGroup& workers,
+                      ResultsOfWorker results) {
   Stopwatch stopwatch;
-  context_ = context;
+  context_ = ContextFor(state, group);
   group_ = &group;
   merged_results_ = &results;
   Prepare(workers);
   times_.prepare += stopwatch.Lap();
-  for (int index = 0; index < context.state->settings.substeps; ++index)
+  PrepareSystems(workers);
+  for (int index = 0; index < state.settings.substeps; ++index)
     RunSubstep(index, workers);
   if (group.flags & Manifold::kBounces) RunColors(Pass::kBounce, workers);
+  FinishSystems(workers);
   times_.solve += stopwatch.Lap();
   RunAtOnce(Pass::kFinish, workers);
   times_.finish += stopwatch.Lap();

@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/dynamics/direct/direct_solver.h"
 #include "core/dynamics/groups.h"
 #include "core/dynamics/kernels.h"
 #include "core/dynamics/schedule.h"
 #include "core/dynamics/solver_bodies.h"
+#include "core/dynamics/substep_access.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/worker_group.h"
 
@@ -27,15 +29,18 @@ class GroupSolver {
     double prepare = 0;
     double solve = 0;
     double finish = 0;
+    // A part of `solve`.
+    double direct = 0;
   };
 
-  void Run(const SolverContext& context, const Group& group,
-           WorkerGroup& workers, ResultsOfWorker results);
+  void Run(State& state, const Group& group, WorkerGroup& workers,
+           ResultsOfWorker results);
 
   // By place in the group.
   const SolverBodies& bodies() const { return bodies_; }
   // The seconds since the last call.
   Times TakeTimes() { return std::exchange(times_, {}); }
+  int TakeFactorizations() { return std::exchange(factorizations_, 0); }
 
  private:
   // The tasks from `begin` to `end`, of `count` equal ones.
@@ -45,8 +50,14 @@ class GroupSolver {
 
   void Prepare(WorkerGroup& workers);
   void PrepareBodies(WorkerGroup& workers);
+  void PrepareSystems(WorkerGroup& workers);
+  void FinishSystems(WorkerGroup& workers);
   const Body& BodyAt(size_t place) const;
   void RunSubstep(int index, WorkerGroup& workers);
+  // One of the pieces into which a configured substep is split.
+  void RunPiece(SubstepAccess& access, int piece, WorkerGroup& workers);
+  template <typename Work>
+  void ForEachSystem(WorkerGroup& workers, Work work);
   void IntegrateVelocities(WorkerGroup& workers);
   void IntegratePositions(WorkerGroup& workers);
   void RunShare(Pass pass, const Schedule::Stage& stage, const Share& share,
@@ -62,6 +73,7 @@ class GroupSolver {
 
   // These hold during a run.
   SolverContext context_;
+  SolverContext direct_context_;
   const Group* group_ = nullptr;
   const ResultsOfWorker* merged_results_ = nullptr;
   const ContactKernels* contact_kernels_ = nullptr;
@@ -79,7 +91,10 @@ class GroupSolver {
   // Places.
   std::vector<uint32_t> gyroscopic_;
   PerWorker<std::vector<uint32_t>> found_gyroscopic_;
+  // Those past the group's systems are kept for their storage.
+  std::vector<DirectSolver> direct_solvers_;
   Times times_;
+  int factorizations_ = 0;
 };
 
 }  // namespace physd::internal

@@ -1,11 +1,7 @@
 #include "core/dynamics/groups.h"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <utility>
-
-#include "core/base/union_find.h"
 
 namespace physd::internal {
 
@@ -17,162 +13,162 @@ constexpr size_t kLeastGroupWork = 300;
 // After a search that found one great island.
 constexpr int kStepsBetweenSearches = 16;
 constexpr size_t kMostSharedSlots = 128;
+// What a direct system adds to its island's work, for each body.
+constexpr size_t kDirectWork = 20;
+// `max_effort` is at most 2^8.
+constexpr size_t kMostDoublings = 8;
 
 }  // namespace
 
-template <typename Visit>
-void Groups::ForEachList(PerWorker<ManifoldBins>& bins, Visit visit) const {
-  for (uint64_t colors = contact_colors_; colors != 0; colors &= colors - 1) {
-    bins.ForEach([&](ManifoldBins& of_worker) {
-      for (auto& list : of_worker.lists[std::countr_zero(colors)]) visit(list);
-    });
+size_t Groups::WeighIslands() {
+  work_of_island_.assign(state_->awake_bodies.size(), 0);
+  for (const DirectSystem& system : plan_->systems()) {
+    work_of_island_[graph_->IslandOf(state_->bodies[system.bodies[0]].slot)] +=
+        kDirectWork * system.bodies.size();
   }
+  size_t sum = 0;
+  for (uint32_t slot = 1; slot < work_of_island_.size(); ++slot) {
+    if (graph_->IslandOf(slot) != slot) continue;
+    work_of_island_[slot] += graph_->SizesOf(slot).work();
+    sum += work_of_island_[slot] << plan_->DoublingsOf(slot);
+  }
+  return sum;
 }
 
-// A shared slot's parent is slot 0, and any other's root is its island's least.
-inline void Groups::Link(uint32_t slot, uint32_t other, bool other_is_dynamic) {
-  if (!other_is_dynamic) {
-    if (std::exchange(parents_[other], 0) != 0) shared_slots_.push_back(other);
-    return;
-  }
-  if (parents_[slot] == parents_[other]) return;
-  const uint32_t first = FindRoot(parents_, slot);
-  const uint32_t second = FindRoot(parents_, other);
-  parents_[std::max(first, second)] = std::min(first, second);
+uint32_t Groups::AddGroup(int doublings, bool for_team) {
+  groups_.push_back({.flags = graph_->flags(),
+                     .doublings = static_cast<uint8_t>(doublings),
+                     .for_team = for_team});
+  sizes_.emplace_back();
+  return groups_.size() - 1;
 }
 
-void Groups::FindIslands(const State& state, PerWorker<ManifoldBins>& bins) {
-  const size_t count = state.awake_bodies.size();
-  parents_.resize(count);
-  std::iota(parents_.begin(), parents_.end(), 0);
-  islands_.assign(count, {.bodies = 1});
-  shared_slots_.assign(1, 0);
-  ForEachList(bins, [&](const std::vector<ListedManifold>& list) {
-    for (const ListedManifold& listed : list) {
-      Link(listed.slot_b, listed.slot_a, listed.color < kFirstGroundColor);
-      ++islands_[listed.slot_b].manifolds;
-    }
-  });
-  if (!awake_joints_.empty()) {
-    slot_of_body_.resize(state.bodies.end());
-    for (uint32_t slot = 0; slot < count; ++slot)
-      slot_of_body_[state.awake_bodies[slot]] = slot;
-  }
-  for (const ListedJoint& listed : awake_joints_) {
-    const uint32_t partner = listed.partner_is_dynamic
-                                 ? slot_of_body_[listed.partner]
-                                 : state.bodies[listed.partner].slot;
-    Link(slot_of_body_[listed.body], partner, listed.partner_is_dynamic);
-    ++islands_[slot_of_body_[listed.body]].joints;
-  }
-  for (uint32_t slot = 1; slot < count; ++slot) {
-    const uint32_t root = parents_[slot] = parents_[parents_[slot]];
-    if (root != slot) islands_[root].Add(islands_[slot]);
-  }
-}
-
-bool Groups::PackIslands(size_t work, int workers) {
+bool Groups::PackIslands(size_t work, int workers, bool all_for_team) {
   const size_t share = work / workers;
   const size_t groups_each = share / kMostGroupWork + 1;
   const size_t target = std::max(share / groups_each, kLeastGroupWork);
-  group_of_slot_.resize(parents_.size());
-  sizes_.assign(2, {});
+  group_of_slot_.resize(work_of_island_.size());
+  groups_.clear();
+  sizes_.clear();
+  std::array<OpenGroups, kMostDoublings + 1> open;
+  open[0].for_team = AddGroup(0, true);
   size_t largest = 0;
-  for (uint32_t slot = 1; slot < parents_.size(); ++slot) {
-    if (parents_[slot] != slot) {
-      group_of_slot_[slot] = group_of_slot_[parents_[slot]];
+  for (uint32_t slot = 1; slot < group_of_slot_.size(); ++slot) {
+    if (const uint32_t island = graph_->IslandOf(slot); island != slot) {
+      group_of_slot_[slot] = group_of_slot_[island];
       continue;
     }
-    const size_t island = islands_[slot].work();
+    const int doublings = plan_->DoublingsOf(slot);
+    const size_t island = work_of_island_[slot];
     largest = std::max(largest, island);
-    const size_t open = sizes_.back().work();
-    const bool for_team = 4 * island > 5 * share;
-    if (!for_team && open > 0 && open + island / 2 > target)
-      sizes_.emplace_back();
-    group_of_slot_[slot] = for_team ? 0 : sizes_.size() - 1;
-    sizes_[group_of_slot_[slot]].Add(islands_[slot]);
+    const bool for_team = all_for_team || 4 * (island << doublings) > 5 * share;
+    uint32_t& group =
+        for_team ? open[doublings].for_team : open[doublings].for_worker;
+    if (group == kNone ||
+        (!for_team && sizes_[group].work + island / 2 > target))
+      group = AddGroup(doublings, for_team);
+    group_of_slot_[slot] = group;
+    sizes_[group].bodies += graph_->SizesOf(slot).bodies;
+    sizes_[group].manifolds += graph_->SizesOf(slot).manifolds;
+    sizes_[group].joints += graph_->SizesOf(slot).joints;
+    sizes_[group].work += island;
   }
-  return 4 * largest < 3 * work && shared_slots_.size() <= kMostSharedSlots;
+  return 4 * largest < 3 * work;
+}
+
+uint32_t Groups::GroupOf(const DirectSystem& system) const {
+  return group_of_slot_[state_->bodies[system.bodies[0]].slot];
 }
 
 void Groups::LayOutGroups() {
-  own_slots_.resize(parents_.size());
-  place_of_slot_.resize(parents_.size());
-  joints_.resize(awake_joints_.size());
-  groups_.resize(sizes_.size(), groups_[0]);
+  for (const DirectSystem& system : plan_->systems()) {
+    Sizes& sizes = sizes_[GroupOf(system)];
+    sizes.manifolds -= system.manifolds.size();
+    sizes.joints -= system.joints.size();
+    ++sizes.systems;
+  }
+  own_slots_.resize(group_of_slot_.size());
+  place_of_slot_.resize(group_of_slot_.size());
+  joints_.resize(graph_->joints().size());
   Sizes first;
   for (size_t i = 0; i < groups_.size(); ++i) {
     const Sizes sizes = std::exchange(sizes_[i], first);
-    groups_[i].manifolds =
+    Group& group = groups_[i];
+    group.manifolds =
         std::span(manifolds_).subspan(first.manifolds, sizes.manifolds);
-    groups_[i].joints = std::span(joints_).subspan(first.joints, sizes.joints);
-    groups_[i].shared_slots = shared_slots_;
-    groups_[i].own_slots =
-        std::span(own_slots_).subspan(first.bodies, sizes.bodies);
-    groups_[i].place_of_slot = place_of_slot_.data();
-    first.Add(sizes);
+    group.joints = std::span(joints_).subspan(first.joints, sizes.joints);
+    group.systems = std::span(systems_).subspan(first.systems, sizes.systems);
+    group.shared_slots = graph_->shared_slots();
+    group.own_slots = std::span(own_slots_).subspan(first.bodies, sizes.bodies);
+    group.place_of_slot = place_of_slot_.data();
+    first = {first.bodies + sizes.bodies, first.manifolds + sizes.manifolds,
+             first.joints + sizes.joints, first.systems + sizes.systems};
   }
 }
 
-void Groups::FillGroups(PerWorker<ManifoldBins>& bins) {
-  for (uint32_t i = 0; i < shared_slots_.size(); ++i)
-    place_of_slot_[shared_slots_[i]] = i;
-  for (uint32_t slot = 1; slot < parents_.size(); ++slot) {
-    if (parents_[slot] == 0) continue;
+void Groups::FillGroups() {
+  const std::span<const uint32_t> shared = graph_->shared_slots();
+  for (uint32_t i = 0; i < shared.size(); ++i) place_of_slot_[shared[i]] = i;
+  for (uint32_t slot = 1; slot < group_of_slot_.size(); ++slot) {
+    if (graph_->IslandOf(slot) == 0) continue;
     const uint32_t group = group_of_slot_[slot];
     uint32_t& entry = own_slots_[sizes_[group].bodies++];
     entry = slot;
     place_of_slot_[slot] =
-        shared_slots_.size() + (&entry - groups_[group].own_slots.data());
+        shared.size() + (&entry - groups_[group].own_slots.data());
   }
-  ForEachList(bins, [&](std::vector<ListedManifold>& list) {
+  graph_->ForEachList([&](std::vector<ListedManifold>& list) {
     for (const ListedManifold& listed : list)
       manifolds_[sizes_[group_of_slot_[listed.slot_b]].manifolds++] = listed;
     list.clear();
   });
-  for (const ListedJoint& listed : awake_joints_) {
-    joints_[sizes_[group_of_slot_[slot_of_body_[listed.body]]].joints++] =
+  for (const ListedJoint& listed : graph_->joints())
+    joints_[sizes_[group_of_slot_[graph_->SlotOf(listed.body)]].joints++] =
         listed;
-  }
+  for (const DirectSystem& system : plan_->systems())
+    systems_[sizes_[GroupOf(system)].systems++] = &system;
 }
 
-void Groups::KeepWhole(PerWorker<ManifoldBins>& bins) {
+void Groups::KeepWhole() {
   auto next = manifolds_.begin();
-  ForEachList(bins, [&](std::vector<ListedManifold>& list) {
+  graph_->ForEachList([&](std::vector<ListedManifold>& list) {
     next = std::ranges::copy(list, next).out;
     list.clear();
   });
-  groups_[0].manifolds = manifolds_;
-  groups_[0].joints = awake_joints_;
+  std::ranges::transform(plan_->systems(), systems_.begin(),
+                         [](const DirectSystem& system) { return &system; });
+  groups_.assign(1,
+                 {.manifolds = manifolds_,
+                  .joints = graph_->joints(),
+                  .systems = systems_,
+                  .flags = graph_->flags(),
+                  .doublings = static_cast<uint8_t>(plan_->most_doublings())});
 }
 
-void Groups::Build(const State& state, const JointList& joints,
-                   PerWorker<ManifoldBins>& bins, int workers) {
-  awake_joints_ = joints.joints;
-  joint_colors_ = joints.colors;
-  Sizes world = {.bodies = static_cast<uint32_t>(state.awake_bodies.size()),
-                 .joints = static_cast<uint32_t>(awake_joints_.size())};
-  groups_.assign(1, {});
-  contact_colors_ = 0;
-  bins.ForEach([&](ManifoldBins& of_worker) {
-    contact_colors_ |= std::exchange(of_worker.colors, 0);
-    groups_[0].flags |= std::exchange(of_worker.flags, 0);
-    world.manifolds += std::exchange(of_worker.count, 0);
-  });
-  manifolds_.resize(world.manifolds);
-
+void Groups::Build(const State& state, ConstraintGraph& graph,
+                   const EffortPlan& plan, int workers) {
+  state_ = &state;
+  graph_ = &graph;
+  plan_ = &plan;
+  manifolds_.resize(graph.sizes().manifolds);
+  systems_.resize(plan.systems().size());
   // Users' code sees the whole world in every substep.
+  if (state.HasSubstepCode()) return KeepWhole();
+  // Islands with different substeps cannot share a group.
+  const bool must_part = plan.most_doublings() > 0;
   const size_t least_work =
       2 * (workers > 1 ? kLeastGroupWork : kMostGroupWork);
-  if (world.work() < least_work || state.HasSubstepCode() ||
-      --steps_to_skip_ > 0)
-    return KeepWhole(bins);
-  FindIslands(state, bins);
-  const bool packed = PackIslands(world.work(), workers);
-  steps_to_skip_ = packed ? 0 : kStepsBetweenSearches;
-  if (!packed) return KeepWhole(bins);
+  const size_t work = graph.sizes().work() + kDirectWork * systems_.size();
+  if (!must_part && (work < least_work || --steps_to_skip_ > 0))
+    return KeepWhole();
+  graph.FindIslands();
+  const bool crowded = graph.shared_slots().size() > kMostSharedSlots;
+  const bool worthwhile =
+      PackIslands(WeighIslands(), workers, crowded) && !crowded;
+  steps_to_skip_ = worthwhile ? 0 : kStepsBetweenSearches;
+  if (!worthwhile && !must_part) return KeepWhole();
   LayOutGroups();
-  FillGroups(bins);
+  FillGroups();
 }
 
 }  // namespace physd::internal

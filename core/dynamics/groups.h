@@ -4,14 +4,14 @@
 #ifndef PHYSD_CORE_DYNAMICS_GROUPS_H_
 #define PHYSD_CORE_DYNAMICS_GROUPS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "core/dynamics/joints/joint_list.h"
-#include "core/parallel/per_worker.h"
-#include "core/state/manifold_bins.h"
+#include "core/dynamics/constraint_graph.h"
+#include "core/dynamics/effort/effort_plan.h"
 #include "core/state/state.h"
 
 namespace physd::internal {
@@ -20,6 +20,7 @@ struct Group {
   // Both in order of colour.
   std::span<ListedManifold> manifolds;
   std::span<const ListedJoint> joints;
+  std::span<const DirectSystem* const> systems;
   // Slot 0 and the kinematic bodies that constraints name. Every group has its
   // own copy of these, ahead of its own slots.
   std::span<const uint32_t> shared_slots;
@@ -29,62 +30,62 @@ struct Group {
   const uint32_t* place_of_slot = nullptr;
   // Those that any manifold of the world has.
   uint8_t flags = 0;
+  // How often the substeps of all its islands are doubled.
+  uint8_t doublings = 0;
+  // Whether all workers solve it together.
+  bool for_team = true;
 };
 
 class Groups {
  public:
-  // Empties `bins`.
-  void Build(const State& state, const JointList& joints,
-             PerWorker<ManifoldBins>& bins, int workers);
+  // Empties the graph's lists of manifolds.
+  void Build(const State& state, ConstraintGraph& graph, const EffortPlan& plan,
+             int workers);
 
-  // The first is for all workers together, and may be empty.
+  // The first is for the team, and may be empty. It has the configured substeps
+  // unless it is the whole world.
   std::span<const Group> all() const { return groups_; }
-  size_t manifold_count() const { return manifolds_.size(); }
-  uint64_t colors() const { return contact_colors_ | joint_colors_; }
 
  private:
+  // The groups that take more islands, for one count of doublings.
+  struct OpenGroups {
+    uint32_t for_team = kNone;
+    uint32_t for_worker = kNone;
+  };
   struct Sizes {
     uint32_t bodies = 0;
     uint32_t manifolds = 0;
     uint32_t joints = 0;
-
-    void Add(const Sizes& more) {
-      bodies += more.bodies;
-      manifolds += more.manifolds;
-      joints += more.joints;
-    }
-    // About in proportion to the solver's time.
-    size_t work() const { return bodies / 2 + manifolds + 2 * joints; }
+    uint32_t systems = 0;
+    size_t work = 0;
   };
 
-  template <typename Visit>
-  void ForEachList(PerWorker<ManifoldBins>& bins, Visit visit) const;
-  void Link(uint32_t slot, uint32_t other, bool other_is_dynamic);
-  void FindIslands(const State& state, PerWorker<ManifoldBins>& bins);
+  size_t WeighIslands();
+  uint32_t AddGroup(int doublings, bool for_team);
   // Returns false if one group would have nearly all the work.
-  bool PackIslands(size_t work, int workers);
+  bool PackIslands(size_t work, int workers, bool all_for_team);
+  uint32_t GroupOf(const DirectSystem& system) const;
   void LayOutGroups();
-  void FillGroups(PerWorker<ManifoldBins>& bins);
-  void KeepWhole(PerWorker<ManifoldBins>& bins);
+  void FillGroups();
+  void KeepWhole();
 
-  std::span<const ListedJoint> awake_joints_;
-  uint64_t joint_colors_ = 0;
+  // These hold during a build.
+  const State* state_ = nullptr;
+  const ConstraintGraph* graph_ = nullptr;
+  const EffortPlan* plan_ = nullptr;
 
-  uint64_t contact_colors_ = 0;
   int steps_to_skip_ = 0;
-  std::vector<uint32_t> slot_of_body_;
   // By slot.
-  std::vector<uint32_t> parents_;
-  std::vector<Sizes> islands_;
+  std::vector<size_t> work_of_island_;
   std::vector<uint32_t> group_of_slot_;
   std::vector<uint32_t> place_of_slot_;
   // By group: its sizes, and later where its next items go.
   std::vector<Sizes> sizes_;
 
-  std::vector<uint32_t> shared_slots_;
   std::vector<uint32_t> own_slots_;
   std::vector<ListedManifold> manifolds_;
   std::vector<ListedJoint> joints_;
+  std::vector<const DirectSystem*> systems_;
   std::vector<Group> groups_;
 };
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "core/dynamics/direct/row_layout.h"
 #include "core/dynamics/joints/joint_list.h"
 #include "core/dynamics/softness.h"
 #include "core/dynamics/solver_bodies.h"
@@ -35,9 +36,16 @@ struct SolverContext {
 
   State* state = nullptr;
   SolverBodies* bodies = nullptr;
+  // These follow the group's substeps, of which `split` make a configured one.
+  // Stored impulses are always those of a configured substep.
+  float split = 1;
+  float substep_seconds = 0;
   SoftConstraint contact;
   SoftConstraint ground_contact;
   float joint_closing_speed = 0;
+  // With no extra effort the solver's error is there to be measured. With it,
+  // the error that was avoided is worked out from the load.
+  bool extra_effort = false;
   // As in Group.
   const uint32_t* place_of_slot = nullptr;
   size_t contact_block_lines = 0;
@@ -90,6 +98,10 @@ struct ContactKernels {
   void (*run)(Pass pass, const SolverContext& context,
               std::span<const ContactBatch> batches, CacheLine* blocks,
               SolverResults& results);
+  // For the direct solver, on one block: see DirectBlocks.
+  bool (*write_rows)(RowStage stage, const SolverContext& context,
+                     CacheLine* block, CacheLine* rows);
+  void (*read_rows)(RowStage stage, const CacheLine* rows, CacheLine* block);
   // `begin` is a multiple of SolverBodies::kPadding.
   void (*integrate_positions)(SolverBodies& bodies, float seconds, size_t begin,
                               size_t end);
@@ -112,6 +124,10 @@ struct JointKernels {
   void (*run)(Pass pass, const SolverContext& context,
               std::span<const JointBatch> batches, CacheLine* storage,
               SolverResults& results);
+  // As for contacts.
+  bool (*write_rows)(RowStage stage, const SolverContext& context,
+                     CacheLine* block, CacheLine* rows);
+  void (*read_rows)(RowStage stage, const CacheLine* rows, CacheLine* block);
 };
 
 }  // namespace physd::internal

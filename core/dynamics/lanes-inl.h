@@ -88,6 +88,10 @@ struct WideVector {
 };
 
 HWY_INLINE WideVector ZeroVector() { return {Zeros(), Zeros(), Zeros()}; }
+HWY_INLINE WideVector WideUnit(int axis) {
+  return {Splat(axis == 0 ? 1 : 0), Splat(axis == 1 ? 1 : 0),
+          Splat(axis == 2 ? 1 : 0)};
+}
 HWY_INLINE WideVector operator+(const WideVector& a, const WideVector& b) {
   return {a.x + b.x, a.y + b.y, a.z + b.z};
 }

@@ -23,6 +23,17 @@ struct SoftConstraint {
   float relative_compliance = 0;
 };
 
+// A rigid part of a joint is as stiff as the substep rate safely allows. This
+// is its angular frequency times the substep.
+inline constexpr double kRigidAnglePerSubstep = kPi / 2;
+
+inline SoftConstraint RigidJointSoftness(double substep_seconds) {
+  constexpr double kDampingRatio = 2;
+  return SoftConstraint::From(
+      kRigidAnglePerSubstep / (2 * kPi * substep_seconds), kDampingRatio,
+      substep_seconds);
+}
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_DYNAMICS_SOFTNESS_H_

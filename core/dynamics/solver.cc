@@ -4,26 +4,11 @@
 #include <bit>
 #include <utility>
 
-#include "core/base/tolerances.h"
 #include "core/parallel/stopwatch.h"
 
 namespace physd::internal {
 
 namespace {
-
-SolverContext ContextFor(State& state) {
-  const WorldSettings& settings = state.settings;
-  const double seconds = state.tuning.substep_seconds;
-  const double frequency =
-      std::min(settings.contact_frequency_hz,
-               settings.tick_rate_hz * settings.substeps / 8);
-  return {.state = &state,
-          .contact = SoftConstraint::From(
-              frequency, settings.contact_damping_ratio, seconds),
-          .ground_contact = SoftConstraint::From(
-              2 * frequency, settings.contact_damping_ratio / 2, seconds),
-          .joint_closing_speed = kJointClosingSpeed * state.tuning.length_unit};
-}
 
 void CopyOut(const SolverBodies& from, size_t first,
              std::span<const uint32_t> slots, SolverBodies& to) {
@@ -35,20 +20,26 @@ void CopyOut(const SolverBodies& from, size_t first,
 
 }  // namespace
 
-void Solver::SolveGroups(const SolverContext& context, WorkerGroup& workers) {
-  gathered_.velocities.resize(context.state->awake_bodies.size());
-  gathered_.deltas.resize(context.state->awake_bodies.size());
-  results_ = &gathered_;
+void Solver::SolveGroups(State& state, WorkerGroup& workers) {
   const std::span<const Group> groups = groups_.all();
   const size_t shared = groups[0].shared_slots.size();
-  CopyOut(solvers_[0].bodies(), 0, groups[0].shared_slots, gathered_);
-  CopyOut(solvers_[0].bodies(), shared, groups[0].own_slots, gathered_);
+  gathered_.velocities.resize(state.awake_bodies.size());
+  gathered_.deltas.resize(state.awake_bodies.size());
+  results_ = &gathered_;
+  for (const Group& group : groups) {
+    if (!group.for_team) continue;
+    SolveTogether(state, group, workers);
+    if (&group == groups.data())
+      CopyOut(solvers_[0].bodies(), 0, group.shared_slots, gathered_);
+    CopyOut(solvers_[0].bodies(), shared, group.own_slots, gathered_);
+  }
   workers.ForEach(
       groups.size() - 1, 1, [&](size_t begin, size_t end, int worker) {
         WorkerGroup alone;
         for (const Group& group : groups.subspan(begin + 1, end - begin)) {
+          if (group.for_team) continue;
           solvers_[worker].Run(
-              context, group, alone,
+              state, group, alone,
               [&](int /*only*/) -> SolverResults& { return found_[worker]; });
           CopyOut(solvers_[worker].bodies(), shared, group.own_slots,
                   gathered_);
@@ -56,19 +47,41 @@ void Solver::SolveGroups(const SolverContext& context, WorkerGroup& workers) {
       });
 }
 
+void Solver::SolveTogether(State& state, const Group& group,
+                           WorkerGroup& workers) {
+  solvers_[0].Run(state, group, workers,
+                  [&](int worker) -> SolverResults& { return found_[worker]; });
+}
+
+void Solver::CountEffort(const State& state, StepProfile& profile) const {
+  profile.substepped_bodies = profile.direct_bodies = 0;
+  profile.most_substeps = state.settings.substeps << plan_.most_doublings();
+  for (const Group& group : groups_.all()) {
+    if (group.doublings == 0) continue;
+    profile.substepped_bodies += group.place_of_slot == nullptr
+                                     ? state.awake_bodies.size() - 1
+                                     : group.own_slots.size();
+  }
+  for (const DirectSystem& system : plan_.systems())
+    profile.direct_bodies += system.bodies.size();
+}
+
 // Groups go through the phases at different times, so each phase gets its share
 // of the wall time.
 void Solver::ShareOutTime(double seconds, StepProfile& profile) {
   GroupSolver::Times sum;
+  profile.factorizations = 0;
   solvers_.ForEach([&](GroupSolver& solver) {
     const GroupSolver::Times times = solver.TakeTimes();
     sum = {sum.prepare + times.prepare, sum.solve + times.solve,
-           sum.finish + times.finish};
+           sum.finish + times.finish, sum.direct + times.direct};
+    profile.factorizations += solver.TakeFactorizations();
   });
   const double scale =
       seconds / std::max(sum.prepare + sum.solve + sum.finish, 1e-12);
   profile.prepare_seconds += scale * sum.prepare;
   profile.solve_seconds = scale * sum.solve;
+  profile.direct_seconds = scale * sum.direct;
   profile.write_back_seconds = scale * sum.finish;
 }
 
@@ -79,18 +92,22 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
   solvers_.Fit(workers);
   found_.Fit(workers);
   joints.Update(state);
-  groups_.Build(state, joints, bins, workers.size());
-  profile.contacts = groups_.manifold_count();
-  profile.joints = state.awake_joints.size();
-  profile.colors = std::popcount(groups_.colors());
+  graph_.Reset(state, joints, bins);
+  profile.contacts = graph_.sizes().manifolds;
+  profile.joints = graph_.sizes().joints;
+  profile.colors = std::popcount(graph_.colors());
+  plan_.Make(state, bins, graph_, workers);
+  groups_.Build(state, graph_, plan_, workers.size());
   profile.groups = groups_.all().size();
+  CountEffort(state, profile);
   profile.prepare_seconds = stopwatch.Lap();
 
-  const SolverContext context = ContextFor(state);
-  solvers_[0].Run(context, groups_.all()[0], workers,
-                  [&](int worker) -> SolverResults& { return found_[worker]; });
-  results_ = &solvers_[0].bodies();
-  if (groups_.all().size() > 1) SolveGroups(context, workers);
+  if (groups_.all()[0].place_of_slot == nullptr) {
+    SolveTogether(state, groups_.all()[0], workers);
+    results_ = &solvers_[0].bodies();
+  } else {
+    SolveGroups(state, workers);
+  }
 
   merged_results_.contacts.clear();
   merged_results_.broken_joints.clear();

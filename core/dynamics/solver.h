@@ -1,5 +1,6 @@
 // TGS Soft: substeps of a soft solve, a move, and a relaxation, all on the
-// contacts that were found at the start of the step.
+// contacts that were found at the start of the step. Where that would not be
+// rigid, there are more substeps or a direct solve: see effort/effort_plan.h.
 #ifndef PHYSD_CORE_DYNAMICS_SOLVER_H_
 #define PHYSD_CORE_DYNAMICS_SOLVER_H_
 
@@ -25,9 +26,13 @@ class Solver {
   const SolverBodies& bodies() const { return *results_; }
 
  private:
-  void SolveGroups(const SolverContext& context, WorkerGroup& workers);
+  void SolveGroups(State& state, WorkerGroup& workers);
+  void SolveTogether(State& state, const Group& group, WorkerGroup& workers);
+  void CountEffort(const State& state, StepProfile& profile) const;
   void ShareOutTime(double seconds, StepProfile& profile);
 
+  ConstraintGraph graph_;
+  EffortPlan plan_;
   Groups groups_;
   PerWorker<GroupSolver> solvers_;
   SolverBodies gathered_;

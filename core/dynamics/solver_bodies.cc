@@ -33,14 +33,21 @@ void SolverBodies::Resize(size_t count) {
 }
 
 void SolverBodies::Prepare(uint32_t slot, const Body& body,
-                           float substep_seconds) {
+                           float substep_seconds, int doublings,
+                           float least_inertia_share) {
   velocities[slot] = unconstrained[slot] = {body.linear, body.angular};
   deltas[slot] = {};
-  const InverseMass& inverse = inverse_masses[slot] = InverseMass::Of(body);
+  const InverseMass& inverse = inverse_masses[slot] =
+      InverseMass::Of(body, least_inertia_share);
+  float linear_decay = body.linear_decay;
+  float angular_decay = body.angular_decay;
+  for (; doublings > 0; --doublings) {
+    linear_decay = std::sqrt(linear_decay);
+    angular_decay = std::sqrt(angular_decay);
+  }
   forcings[slot] = {
-      (body.acceleration * substep_seconds).With(3, body.linear_decay),
-      (inverse.Turn(body.torque) * substep_seconds)
-          .With(3, body.angular_decay)};
+      (body.acceleration * substep_seconds).With(3, linear_decay),
+      (inverse.Turn(body.torque) * substep_seconds).With(3, angular_decay)};
 }
 
 void SolverBodies::IntegrateVelocities(size_t begin, size_t end) {

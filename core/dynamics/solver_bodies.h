@@ -39,7 +39,10 @@ struct SolverBodies {
   static constexpr size_t kPadding = 16;
 
   void Resize(size_t count);
-  void Prepare(uint32_t slot, const Body& body, float substep_seconds);
+  // The substep is the configured one, halved `doublings` times. See
+  // InverseMass for the share.
+  void Prepare(uint32_t slot, const Body& body, float substep_seconds,
+               int doublings, float least_inertia_share);
 
   // Applies forces, and then the constraint impulses of the substep before.
   void IntegrateVelocities(size_t begin, size_t end);

@@ -189,6 +189,11 @@ class WidePair {
         Linear(), AddScaled(shift, of_b_.linear - of_a_.linear, Splat(seconds)),
         of_a_.angular);
   }
+  // What that adds to Linear().
+  HWY_INLINE WideVector Lead(const WideVector& shift, float seconds) const {
+    return Cross(AddScaled(shift, of_b_.linear - of_a_.linear, Splat(seconds)),
+                 of_a_.angular);
+  }
   HWY_INLINE const WideVector& AngularOfA() const { return of_a_.angular; }
   HWY_INLINE const WideVector& AngularOfB() const { return of_b_.angular; }
   HWY_INLINE WideVector Angular() const {

@@ -13,7 +13,7 @@ void BodyFields(auto& archive, auto& body) {
           body.inertia_rotation, body.compound, body.guard_arm,
           body.guard_travel, body.extent, body.reach, body.inner_radius,
           body.still_seconds, body.last_step, body.local_center,
-          body.gyroscopic);
+          body.gyroscopic, body.doublings, body.in_calm_heap);
 }
 
 void ColliderFields(auto& archive, auto& collider) {
@@ -24,7 +24,8 @@ void ColliderFields(auto& archive, auto& collider) {
 void JointFields(auto& archive, auto& joint) {
   archive(joint.color, joint.position_a, joint.position_b, joint.arm_a,
           joint.arm_b, joint.response_a, joint.response_b, joint.fixed_offset,
-          joint.force, joint.torque);
+          joint.force, joint.torque, joint.strain, joint.least_strain,
+          joint.size);
   for (auto& part : joint.parts)
     archive(part.relative_compliance, part.impulse, part.value);
 }
@@ -43,7 +44,7 @@ void ContactFields(auto& archive, auto& contact) {
 void ManifoldFields(auto& archive, auto& manifold) {
   archive(manifold.point_count, manifold.color, manifold.touching,
           manifold.flags, manifold.faces, manifold.buried_for_a,
-          manifold.buried_for_b, manifold.turn, manifold.slip,
+          manifold.buried_for_b, manifold.sag, manifold.turn, manifold.slip,
           manifold.response_a, manifold.relative_turn, manifold.response_b,
           manifold.normal, manifold.friction, manifold.tangent,
           manifold.static_friction, manifold.arm_a, manifold.rolling_radius_a,

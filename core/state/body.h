@@ -48,6 +48,10 @@ struct alignas(64) Body : Placement {
   bool character = false;
   // Whether it has more than one collider.
   bool compound = false;
+  // How often its island's substeps were doubled when it was last strained.
+  uint8_t doublings = 0;
+  // Whether it was last found in a heap or a net that needs no extra effort.
+  bool in_calm_heap = false;
   float margin_limit = kHuge;
   // From gravity and the lasting force.
   Vec3 acceleration{0};
@@ -91,6 +95,14 @@ struct alignas(64) Body : Placement {
 // 0 if `body` dominates `other`, so that their constraints do not move it.
 inline float ResponseOf(const Body& body, const Body& other) {
   return other.dynamic() && body.dominance > other.dominance ? 0 : 1;
+}
+
+// See kLeastInertiaShare.
+inline bool IsNeedle(const Body& body) {
+  const Vec3 inverse = body.inverse_inertia;
+  return body.dynamic() && dot(body.free_angular, Vec3(1)) > 1 &&
+         MinComponent(inverse) > 0 &&
+         MinComponent(inverse) < kLeastInertiaShare * MaxComponent(inverse);
 }
 
 inline Vec3 LimitSpeed(Vec3 velocity) {

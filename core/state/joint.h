@@ -38,6 +38,9 @@ enum class Measure : uint8_t {
 
 struct PartCode {
   bool linear() const { return measure <= Measure::kDistance; }
+  bool MeasuresAs(const PartCode& other) const {
+    return measure == other.measure && axes == other.axes;
+  }
   auto operator<=>(const PartCode&) const = default;
 
   PartKind kind;
@@ -56,7 +59,7 @@ struct JointPart {
   // 1 if relaxation treats the part as hard, 0 for a spring.
   float rigid = 1;
 
-  // A limit's ends. A drive aims at `low`.
+  // A limit's ends, at which a motor stops too. A spring aims at `low`.
   float low = 0;
   float high = 0;
   float target_velocity = 0;
@@ -80,6 +83,12 @@ struct Joint {
   // A motor that runs keeps its bodies awake.
   bool driven = false;
   bool breakable = false;
+  // With no extra effort, what its last load would make of it, and what its
+  // bodies' weights are sure to: see strain.h.
+  float strain = 0;
+  float least_strain = 0;
+  // The length by which a gap is judged.
+  float size = 1;
 
   // In the bodies' frames, the arms from their centres of mass. The responses
   // are as in Manifold.

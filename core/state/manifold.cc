@@ -68,6 +68,7 @@ void Manifold::SetGeometry(const Patch& patch, Vec3 center_a, float spacing) {
 void Manifold::InheritFrom(const Manifold& old) {
   color = old.color;
   touching = old.touching;
+  sag = old.sag;
   friction_impulse = old.friction_impulse;
   twist_impulse = old.twist_impulse;
   // Its block may solve rolling for other lanes, and must find none here.

@@ -22,6 +22,8 @@ struct alignas(16) Manifold {
   static constexpr uint8_t kResistsRolling = 2;
   static constexpr uint8_t kConveys = 4;
   static constexpr uint8_t kReportsImpacts = 8;
+  // Both bodies are dynamic, and one is clearly the heavier.
+  static constexpr uint8_t kUneven = 16;
   // Either collider is round, about an axis that misses the centre of mass.
   static constexpr uint8_t kEccentric = 64;
 
@@ -45,6 +47,9 @@ struct alignas(16) Manifold {
   // solved: see buried_contacts.h.
   bool buried_for_a = false;
   bool buried_for_b = false;
+  // How far its load squashes it with no extra effort: see strain.h. Negative
+  // until it has been solved.
+  float sag = -1;
 
   // Since the manifold was made: how a has turned, and how b has moved and
   // turned relative to a. A response is 0 for a body that dominates, else 1.

@@ -8,11 +8,15 @@
 
 #include "core/state/colors.h"
 #include "core/state/manifold.h"
+#include "core/state/strain.h"
 
 namespace physd::internal {
 
 // A manifold, with enough to schedule it unread.
 struct ListedManifold {
+  // Whether side a cannot be pushed.
+  bool ground() const { return color >= kFirstGroundColor; }
+
   Manifold* manifold;
   // Its solver bodies in this step.
   uint32_t slot_a;
@@ -34,6 +38,7 @@ struct ManifoldBins {
     ++count;
   }
 
+  Strains strains;
   uint64_t colors = 0;
   uint8_t flags = 0;
   size_t count = 0;

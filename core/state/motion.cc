@@ -17,10 +17,10 @@ Vec3 BoundedInertia(Vec3 inverse) {
                             : Vec3(least / kWidestRatio).lanes);
 }
 
-Mat3 WorldInverseInertia(const Body& body) {
+Mat3 WorldInverseInertia(const Body& body, float least_share) {
   Vec3 inverse = body.inverse_inertia;
-  if (body.jointed && MinComponent(inverse) > 0)
-    inverse = min(inverse, Vec3(MinComponent(inverse) / kLeastInertiaShare));
+  if (least_share > 0 && MinComponent(inverse) > 0)
+    inverse = min(inverse, Vec3(MinComponent(inverse) / least_share));
   if (inverse.x() == inverse.y() && inverse.x() == inverse.z()) {
     const Vec3 free = inverse * body.free_angular;
     return {free * UnitAlong(0), free * UnitAlong(1), free * UnitAlong(2)};
@@ -40,8 +40,8 @@ Mat3 WorldInverseInertia(const Body& body) {
 
 }  // namespace
 
-InverseMass InverseMass::Of(const Body& body) {
-  const Mat3 inverse = WorldInverseInertia(body);
+InverseMass InverseMass::Of(const Body& body, float least_share) {
+  const Mat3 inverse = WorldInverseInertia(body, least_share);
   return {body.inverse_mass * body.free_linear,
           inverse[0].x(),
           inverse[1].y(),

@@ -39,7 +39,8 @@ struct alignas(32) Delta {
 
 // In world axes as of the start of the step, with the axis locks.
 struct alignas(16) InverseMass {
-  static InverseMass Of(const Body& body);
+  // No moment of inertia counts as less than `least_share` of the greatest.
+  static InverseMass Of(const Body& body, float least_share = 0);
 
   Vec3 Turn(Vec3 torque) const {
     return Mat3({xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}) * torque;

@@ -50,6 +50,14 @@ Tuning Tuning::From(const WorldSettings& settings) {
   tuning.contact_tolerance = *effective.contact_tolerance;
   tuning.push_out_speed = *effective.max_push_out_speed;
   tuning.restitution_threshold = *effective.restitution_threshold;
+  const double stiffest = settings.tick_rate_hz * settings.substeps / 8;
+  tuning.contact_frequency_hz =
+      std::min(settings.contact_frequency_hz, stiffest);
+  tuning.rigid_contacts =
+      settings.contact_frequency_hz >=
+      std::min(WorldSettings().contact_frequency_hz, stiffest);
+  tuning.sag_per_weight = 2 * length(tuning.gravity) /
+                          Square(2 * kPi * tuning.contact_frequency_hz);
   return tuning;
 }
 

@@ -24,6 +24,13 @@ struct Tuning {
   float contact_tolerance = 0;
   float push_out_speed = 0;
   float restitution_threshold = 0;
+  // Of contacts between dynamic bodies, at the configured substeps.
+  double contact_frequency_hz = 0;
+  // Whether contacts are meant to be rigid. If the settings ask for softer ones
+  // than the default, their sag is wanted.
+  bool rigid_contacts = true;
+  // How far a contact gives under the weight of one of its bodies.
+  float sag_per_weight = 0;
 };
 
 }  // namespace physd::internal

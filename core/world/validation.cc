@@ -88,6 +88,7 @@ absl::Status Validate(const WorldSettings& settings) {
           "velocity_iterations",
           iterations.empty() || std::ssize(iterations) == settings.substeps,
           "must be empty, or have one count for each of the substeps")
+      .Range("max_effort", settings.max_effort, 1, 256)
       .Range("gravity", settings.gravity, -kLargestCoordinate,
              kLargestCoordinate)
       .Range("length_unit", settings.length_unit, 0.001, 10'000)

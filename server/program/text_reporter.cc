@@ -72,6 +72,7 @@ void PrintProfile(const v1::Profile& profile) {
       {"narrow phase", profile.narrow_phase_seconds()},
       {"prepare", profile.prepare_seconds()},
       {"solve", profile.solve_seconds()},
+      {"  directly", profile.direct_seconds()},
       {"write back", profile.write_back_seconds()},
       {"sweep", profile.sweep_seconds()},
       {"events", profile.event_seconds()},
@@ -90,6 +91,11 @@ void PrintProfile(const v1::Profile& profile) {
       "colours\n",
       profile.awake_bodies(), profile.pairs(), profile.contacts(),
       profile.joints(), profile.colors());
+  absl::PrintF(
+      "extra effort: %d bodies with up to %d substeps, %d solved directly in "
+      "%d factorisations\n",
+      profile.substepped_bodies(), profile.most_substeps(),
+      profile.direct_bodies(), profile.factorizations());
 }
 
 // Keeps the first lines of a list, and counts the rest.

@@ -228,6 +228,7 @@ absl::Status CheckEnum(const char* field, int value, bool (*is_valid)(int)) {
 absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to) {
   TakeSchedule(from, to);
   PHYSD_TAKE(tick_rate_hz);
+  PHYSD_TAKE(max_effort);
   PHYSD_TAKE(gravity);
   PHYSD_TAKE(length_unit);
   PHYSD_TAKE(planar);

@@ -328,6 +328,11 @@ void Simulation::AddToProfile(double seconds) {
   sum.set_contacts(step.contacts);
   sum.set_joints(step.joints);
   sum.set_colors(step.colors);
+  sum.set_direct_seconds(sum.direct_seconds() + step.direct_seconds);
+  sum.set_direct_bodies(step.direct_bodies);
+  sum.set_factorizations(step.factorizations);
+  sum.set_substepped_bodies(step.substepped_bodies);
+  sum.set_most_substeps(step.most_substeps);
 }
 
 }  // namespace physd::scene

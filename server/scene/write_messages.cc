@@ -215,6 +215,7 @@ void Write(const WorldSettings& from, v1::WorldSettings* to) {
   PHYSD_SET(contact_damping_ratio);
   PHYSD_SET_IF_GIVEN(max_push_out_speed);
   PHYSD_SET(warm_start_coefficient);
+  PHYSD_SET(max_effort);
   PHYSD_SET_IF_GIVEN(restitution_threshold);
   PHYSD_SET_IF_GIVEN(contact_tolerance);
   PHYSD_SET_IF_GIVEN(speculative_margin);

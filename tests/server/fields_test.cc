@@ -40,7 +40,7 @@ TEST_F(Fields, OfSettings) {
       contact_damping_ratio: 2 max_push_out_speed: 7 warm_start_coefficient: 0.5
       restitution_threshold: 4 contact_tolerance: 0.25 speculative_margin: 6
       disable_sleeping: true sleep_speed: 8 sleep_seconds: 9
-      history_seconds: 2 bounds_min { x: -1 y: -2 z: -3 }
+      max_effort: 4 history_seconds: 2 bounds_min { x: -1 y: -2 z: -3 }
       bounds_max { x: 4 y: 5 z: 6 })";
   EXPECT_THAT(FieldsNotIn<v1::WorldSettings>(fields),
               testing::ElementsAre("planar"));

@@ -10,11 +10,32 @@ namespace physd::internal {
 
 namespace {
 
-std::strong_ordering CompareKinds(const Joint& a, const Joint& b) {
-  if (a.color != b.color) return a.color <=> b.color;
+std::strong_ordering ComparePrograms(const Joint& a, const Joint& b) {
   return std::lexicographical_compare_three_way(
       a.parts.begin(), a.parts.end(), b.parts.begin(), b.parts.end(),
       [](const JointPart& x, const JointPart& y) { return x.code <=> y.code; });
+}
+
+std::strong_ordering CompareKinds(const Joint& a, const Joint& b) {
+  return a.color != b.color ? a.color <=> b.color : ComparePrograms(a, b);
+}
+
+// It compares one joint of each kind, and kinds are few.
+void RankPrograms(const State& state, std::vector<ListedJoint>& joints) {
+  std::vector<ListedJoint> kinds;
+  for (const ListedJoint& listed : joints) {
+    if (listed.kind == kinds.size()) kinds.push_back(listed);
+  }
+  const auto precedes = [&](const ListedJoint& a, const ListedJoint& b) {
+    return ComparePrograms(state.joints[a.joint], state.joints[b.joint]) < 0;
+  };
+  std::ranges::sort(kinds, precedes);
+  std::vector<uint32_t> ranks(kinds.size());
+  for (size_t i = 1; i < kinds.size(); ++i) {
+    ranks[kinds[i].kind] =
+        ranks[kinds[i - 1].kind] + (precedes(kinds[i - 1], kinds[i]) ? 1 : 0);
+  }
+  for (ListedJoint& listed : joints) listed.program = ranks[listed.kind];
 }
 
 bool IsSolved(const State& state, const Joint& joint) {
@@ -63,10 +84,11 @@ void JointList::Update(State& state) {
     const uint32_t body =
         state.bodies[joint.body_b].dynamic() ? joint.body_b : joint.body_a;
     const uint32_t partner = joint.body_a + joint.body_b - body;
-    joints.push_back({index, body, partner, kind, joint.color,
+    joints.push_back({index, body, partner, kind, 0, joint.color,
                       static_cast<uint8_t>(joint.parts.size()),
                       state.bodies[partner].dynamic()});
   }
+  RankPrograms(state, joints);
 }
 
 }  // namespace physd::internal

@@ -16,6 +16,8 @@ struct ListedJoint {
   uint32_t partner;
   // Joints with one colour and one program have the same.
   uint32_t kind;
+  // The rank of its program among those of the list.
+  uint32_t program;
   uint8_t color;
   uint8_t part_count;
   bool partner_is_dynamic;

@@ -33,8 +33,7 @@ HWY_INLINE Wide AngleOf(Wide y, Wide x) {
 HWY_INLINE Wide Length(const WideVector& v) { return hn::Sqrt(Dot(v, v)); }
 
 HWY_INLINE WideVector AxisOf(const WideQuad& frame, int axis) {
-  return Rotate(frame, {Splat(axis == 0 ? 1 : 0), Splat(axis == 1 ? 1 : 0),
-                        Splat(axis == 2 ? 1 : 0)});
+  return Rotate(frame, WideUnit(axis));
 }
 
 // A value, and the direction of the velocity or spin that raises it.

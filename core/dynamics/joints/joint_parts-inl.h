@@ -109,10 +109,38 @@ struct alignas(CacheLine) WidePart {
     impulse = AddScaled(x * Dot(x, impulse), y, Dot(y, impulse));
   }
 
-  // The speed at which a rigid linear part asks to close.
-  HWY_INLINE Wide Bias() const {
-    return rigid * bias_rate *
-           (lock() ? Length(error) : Larger(low - error.x, error.x - high));
+  // How far a lock or a limit is from being met; negative within a limit.
+  HWY_INLINE Wide Violation() const {
+    return lock() ? Length(error) : Larger(low - error.x, error.x - high);
+  }
+
+  // The speed at which a rigid part asks to close.
+  HWY_INLINE Wide Bias() const { return rigid * bias_rate * Violation(); }
+
+  // The change of speed that the impulse alone makes.
+  HWY_INLINE Wide Load(const WideSymmetric& response) const {
+    const WideVector pull = response * WorldImpulse();
+    return lock() ? Length(pull) : hn::Abs(Dot(pull, direction));
+  }
+
+  // A motor never works against the limit of its own axis: it slows so as to
+  // arrive, and from outside it helps the limit to close. Whatever its force,
+  // the two then have nothing to fight over.
+  HWY_INLINE void StopAtLimits(float substep_rate, float closing_speed) {
+    constexpr float kClosingShare = 0.1F;
+    const auto most_towards = [&](Wide gap) HWY_ATTR {
+      return Larger(gap * Splat(substep_rate),
+                    Larger(gap * Splat(kClosingShare * substep_rate),
+                           Splat(-closing_speed)));
+    };
+    motor_velocity =
+        Larger(Smaller(target_velocity, most_towards(high - error.x)),
+               hn::Neg(most_towards(error.x - low)));
+  }
+
+  // What a row that is not a limit aims at.
+  HWY_INLINE Wide TargetVelocity() const {
+    return code.kind == PartKind::kMotor ? motor_velocity : target_velocity;
   }
 
   // Bodies that were joined far apart are drawn together, not flung: past the
@@ -121,8 +149,7 @@ struct alignas(CacheLine) WidePart {
   // circle.
   HWY_INLINE void LimitBias(const WideSymmetric& response, Wide drift,
                             float closing_speed) {
-    const WideVector pull = response * WorldImpulse();
-    const Wide load = lock() ? Length(pull) : hn::Abs(Dot(pull, direction));
+    const Wide load = Load(response);
     const Wide speed = Splat(closing_speed) + Smaller(load, drift);
     const Wide bias = Bias();
     const Mask far = bias > Fused(load, (Splat(1) - share) / share, speed);
@@ -164,7 +191,7 @@ struct alignas(CacheLine) WidePart {
                      substep_rate);
     } else {
       const Wide excess =
-          Fused(RateUnless(hard), old_value - low, speed - target_velocity);
+          Fused(RateUnless(hard), old_value - low, speed - TargetVelocity());
       next = Clamped(FusedMinus(mass.xx, excess, impulse.x) * ShareUnless(hard),
                      max_impulse);
     }
@@ -198,6 +225,7 @@ struct alignas(CacheLine) WidePart {
   // For a row.
   WideVector direction;
   Wide low, high, target_velocity, max_impulse;
+  Wide motor_velocity;
 };
 
 }  // namespace physd::internal::HWY_NAMESPACE

@@ -13,9 +13,8 @@ namespace physd::internal {
 namespace {
 
 constexpr uint8_t kAllAxes = 7;
-// A rigid part is as stiff as the substep rate safely allows.
-constexpr double kRigidShareOfRate = 0.25;
-constexpr double kRigidDampingRatio = 2;
+// An end of a limit that is not there.
+constexpr float kOpen = 1e15F;
 
 uint8_t MaskOf(const std::array<bool, 3>& axes) {
   return (axes[0] ? 1 : 0) | (axes[1] ? 2 : 0) | (axes[2] ? 4 : 0);
@@ -23,6 +22,16 @@ uint8_t MaskOf(const std::array<bool, 3>& axes) {
 
 float FloatOr(const std::optional<double>& value, float absent) {
   return value ? static_cast<float>(*value) : absent;
+}
+
+// A distance or a swing is never negative, and has no direction at zero.
+bool IsSize(Measure measure) {
+  return measure == Measure::kDistance || measure == Measure::kSwing;
+}
+
+float LowEnd(Measure measure, const Limit& limit) {
+  return IsSize(measure) && limit.min <= 0 ? -kOpen
+                                           : FloatOr(limit.min, -kOpen);
 }
 
 // An angle to start counting turns from, so that the first reading is the one
@@ -40,6 +49,20 @@ bool IsPinned(const JointKind& kind) {
   if (const auto* general = std::get_if<SixAxisJoint>(&kind))
     return MaskOf(general->linear_locked) == kAllAxes;
   return !std::holds_alternative<PrismaticJoint>(kind);
+}
+
+// A count of turns that lies far outside a new limit is dropped, as if the
+// joint had been made now. Nobody expects a wheel to unwind.
+float NearestTurn(float angle, const JointProgram& program,
+                  const PartCode& code) {
+  for (const JointPart& part : program) {
+    const bool bounds =
+        part.code.kind == PartKind::kLimit || part.code.kind == PartKind::kHold;
+    if (bounds && part.code.MeasuresAs(code) &&
+        (angle < part.low - kPi || angle > part.high + kPi))
+      return FirstTurn(Limit{part.low, part.high});
+  }
+  return angle;
 }
 
 class Compiler {
@@ -117,8 +140,7 @@ class Compiler {
       return part;
     }
     const SoftConstraint soft =
-        part.rigid > 0 ? SoftConstraint::From(kRigidShareOfRate / seconds_,
-                                              kRigidDampingRatio, seconds_)
+        part.rigid > 0 ? RigidJointSoftness(seconds_)
                        : SoftConstraint::From(softness.frequency_hz,
                                               softness.damping_ratio, seconds_);
     part.bias_rate = soft.bias_rate;
@@ -142,8 +164,11 @@ class Compiler {
   void AddAxis(Measure measure, uint8_t axes, const JointAxis& axis) {
     const size_t first = parts_.size();
     if (axis.motor) {
+      const bool stops = axis.limit && axis.limit->softness == Softness();
       parts_.push_back(
-          {.target_velocity = static_cast<float>(axis.motor->target_velocity),
+          {.low = stops ? LowEnd(measure, *axis.limit) : -kOpen,
+           .high = stops ? FloatOr(axis.limit->max, kOpen) : kOpen,
+           .target_velocity = static_cast<float>(axis.motor->target_velocity),
            .max_impulse = ImpulseOf(axis.motor->max_force),
            .code = {PartKind::kMotor, measure, axes}});
     }
@@ -162,10 +187,7 @@ class Compiler {
   }
 
   void AddLimit(Measure measure, uint8_t axes, const Limit& limit) {
-    // A distance or a swing has no direction at zero.
-    const bool size =
-        measure == Measure::kDistance || measure == Measure::kSwing;
-    if (size && limit.max == 0) {
+    if (IsSize(measure) && limit.max == 0) {
       AddLock(measure == Measure::kSwing ? Measure::kTurn : Measure::kOffset,
               axes, limit.softness);
       return;
@@ -174,8 +196,7 @@ class Compiler {
     JointPart& part =
         Add({closed ? PartKind::kHold : PartKind::kLimit, measure, axes},
             limit.softness);
-    constexpr float kOpen = 1e15F;
-    part.low = size && limit.min <= 0 ? -kOpen : FloatOr(limit.min, -kOpen);
+    part.low = LowEnd(measure, limit);
     part.high = FloatOr(limit.max, kOpen);
   }
 
@@ -204,13 +225,33 @@ JointProgram CompileJoint(const JointDefinition& definition,
   return Compiler(definition, substep_seconds, pivot_shares).Run();
 }
 
+std::pair<float, float> PullOnLimits(const JointProgram& program,
+                                     float substep_seconds) {
+  std::pair<float, float> pull = {0, 0};
+  for (const JointPart& spring : program) {
+    if (spring.code.kind != PartKind::kSpring || spring.compliance == 0)
+      continue;
+    for (const JointPart& limit : program) {
+      if (limit.rigid == 0 || limit.code.kind == PartKind::kMotor ||
+          !limit.code.MeasuresAs(spring.code))
+        continue;
+      const float past =
+          std::max(limit.low - spring.low, spring.low - limit.high);
+      const float impulse = std::min(
+          spring.max_impulse, past * spring.bias_rate / spring.compliance);
+      float& most = spring.code.linear() ? pull.first : pull.second;
+      most = std::max(most, impulse / substep_seconds);
+    }
+  }
+  return pull;
+}
+
 void InheritParts(const JointProgram& earlier, JointProgram& program) {
   for (size_t i = 0; i < program.size(); ++i) {
     JointPart& part = program[i];
     for (const JointPart& old : earlier) {
-      if (old.code.measure == part.code.measure &&
-          old.code.axes == part.code.axes)
-        part.value = old.value;
+      if (old.code.MeasuresAs(part.code))
+        part.value = NearestTurn(old.value, program, part.code);
       if (old.code == part.code) part.impulse = old.impulse;
     }
     // Several limits can share a code.

@@ -1,6 +1,8 @@
 #ifndef PHYSD_CORE_DYNAMICS_JOINTS_PROGRAM_H_
 #define PHYSD_CORE_DYNAMICS_JOINTS_PROGRAM_H_
 
+#include <utility>
+
 #include "absl/container/inlined_vector.h"
 #include "core/state/joint.h"
 #include "physd/joint.h"
@@ -15,6 +17,11 @@ using JointProgram = absl::InlinedVector<JointPart, 1>;
 // joint, for each axis of the frames.
 JointProgram CompileJoint(const JointDefinition& definition,
                           double substep_seconds, Vec3 pivot_shares);
+
+// The greatest force and torque with which springs that aim past rigid limits
+// press on them.
+std::pair<float, float> PullOnLimits(const JointProgram& program,
+                                     float substep_seconds);
 
 // Keeps the impulses and the count of turns that still apply.
 void InheritParts(const JointProgram& earlier, JointProgram& program);

@@ -18,6 +18,10 @@ struct WorldSettings {
   int substeps = 4;
   // Empty for one iteration each, or one count (1 to 64) per substep.
   std::vector<int> velocity_iterations;
+  // Bounds the extra work for an island that would stretch or squash, 1 to 256.
+  // It gets at most this many times the substeps, and from 4 up its strained
+  // part may be solved directly, at a cost that this bounds too. 1 is no extra.
+  int max_effort = 16;
   // Not scaled by `length_unit`.
   Vector3 gravity = {0, -9.81, 0};
   // Units per metre, 0.001 to 10,000. Scales length tolerances, nothing else.

@@ -50,6 +50,15 @@ struct StepProfile {
   int colors = 0;
   // The sets of islands that were solved apart from each other.
   int groups = 0;
+  // Where extra effort went: the bodies that had more substeps than configured,
+  // and the most that any had.
+  int substepped_bodies = 0;
+  int most_substeps = 0;
+  // The bodies that the direct solver took, the matrices that it factored, and
+  // its part of `solve_seconds`.
+  int direct_bodies = 0;
+  int factorizations = 0;
+  double direct_seconds = 0;
   // Whether TryStep refused pairs only after the bodies had moved. The new
   // pairs were then left to the next step, so from here on the results may
   // differ from those under a higher limit.

@@ -1,0 +1,107 @@
+// The constraints that a step has to solve, and the islands that they make of
+// the awake bodies. Those are found only if somebody asks.
+#ifndef PHYSD_CORE_DYNAMICS_CONSTRAINT_GRAPH_H_
+#define PHYSD_CORE_DYNAMICS_CONSTRAINT_GRAPH_H_
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/dynamics/joints/joint_list.h"
+#include "core/parallel/per_worker.h"
+#include "core/state/manifold_bins.h"
+#include "core/state/state.h"
+
+namespace physd::internal {
+
+struct GraphSizes {
+  void Add(const GraphSizes& more) {
+    bodies += more.bodies;
+    manifolds += more.manifolds;
+    joints += more.joints;
+    on_ground += more.on_ground;
+  }
+  // About in proportion to the iterative solver's time.
+  size_t work() const { return bodies / 2 + manifolds + 2 * joints; }
+
+  uint32_t bodies = 0;
+  uint32_t manifolds = 0;
+  uint32_t joints = 0;
+  // The manifolds and joints with a side that is not dynamic.
+  uint32_t on_ground = 0;
+};
+
+class ConstraintGraph {
+ public:
+  // The arguments must last until the step's groups are built.
+  void Reset(const State& state, const JointList& joints,
+             PerWorker<ManifoldBins>& bins);
+
+  const GraphSizes& sizes() const { return sizes_; }
+  uint64_t colors() const { return contact_colors_ | joint_colors_; }
+  // Those that any manifold has.
+  uint8_t flags() const { return flags_; }
+
+  // Both in order of colour. They are what is left to the iterative solver.
+  template <typename Visit>
+  void ForEachList(Visit visit) const {
+    for (uint64_t colors = contact_colors_; colors != 0; colors &= colors - 1) {
+      bins_->ForEach([&](ManifoldBins& of_worker) {
+        for (auto& list : of_worker.lists[std::countr_zero(colors)])
+          visit(list);
+      });
+    }
+  }
+  std::span<const ListedJoint> joints() const { return joints_; }
+
+  // These take constraints away from the iterative solver. Islands that were
+  // found before still count them.
+  template <typename IsTaken>
+  void TakeManifolds(IsTaken is_taken) {
+    ForEachList([&](std::vector<ListedManifold>& list) {
+      sizes_.manifolds -= std::erase_if(list, is_taken);
+    });
+  }
+  template <typename IsTaken>
+  void TakeJoints(IsTaken is_taken) {
+    kept_joints_.assign(joints_.begin(), joints_.end());
+    sizes_.joints -= std::erase_if(kept_joints_, is_taken);
+    joints_ = kept_joints_;
+  }
+
+  // Call it before any is taken, and before the rest.
+  void FindIslands();
+  bool has_islands() const { return has_islands_; }
+  // The least slot of the island, or 0 for a shared slot.
+  uint32_t IslandOf(uint32_t slot) const { return parents_[slot]; }
+  const GraphSizes& SizesOf(uint32_t island) const { return islands_[island]; }
+  // Slot 0 and the kinematic bodies that constraints name.
+  std::span<const uint32_t> shared_slots() const { return shared_slots_; }
+  // For a dynamic body with a joint, without reading its record.
+  uint32_t SlotOf(uint32_t body) const { return slot_of_body_[body]; }
+
+ private:
+  void Link(uint32_t slot, uint32_t other, bool other_is_dynamic);
+
+  const State* state_ = nullptr;
+  PerWorker<ManifoldBins>* bins_ = nullptr;
+  std::span<const ListedJoint> joints_;
+  std::vector<ListedJoint> kept_joints_;
+  GraphSizes sizes_;
+  uint64_t contact_colors_ = 0;
+  uint64_t joint_colors_ = 0;
+  uint8_t flags_ = 0;
+
+  bool has_islands_ = false;
+  std::vector<uint32_t> slot_of_body_;
+  // By slot.
+  std::vector<uint32_t> parents_;
+  std::vector<GraphSizes> islands_;
+  std::vector<uint32_t> shared_slots_;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_DYNAMICS_CONSTRAINT_GRAPH_H_

@@ -1,0 +1,162 @@
+// A block of manifolds as rows for the direct solver. Included once for each
+// SIMD target.
+#if defined(PHYSD_CORE_DYNAMICS_DIRECT_CONTACT_ROWS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef PHYSD_CORE_DYNAMICS_DIRECT_CONTACT_ROWS_INL_H_
+#undef PHYSD_CORE_DYNAMICS_DIRECT_CONTACT_ROWS_INL_H_
+#else
+#define PHYSD_CORE_DYNAMICS_DIRECT_CONTACT_ROWS_INL_H_
+#endif
+
+#include <array>
+
+#include "core/dynamics/contact_gaps-inl.h"
+#include "core/dynamics/direct/wide_row-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace physd::internal::HWY_NAMESPACE {
+
+// A gap may close. An overlap is pushed out as gently as a soft contact's, but
+// for a thin layer in which rounding starts no push. Returns the lanes that
+// need a correction for it.
+HWY_INLINE Mask WritePointBiases(const SolverContext& context,
+                                 const ContactBlock& block, Wide separation,
+                                 Wide least_gap, WideRow& row) {
+  const Tuning& tuning = context.state->tuning;
+  const SoftConstraint& soft =
+      block.ground ? context.ground_contact : context.contact;
+  const Wide rate = Splat(1 / context.substep_seconds);
+  const Wide gentle = Splat(-kGentleClosingSpeed * tuning.length_unit);
+  const Wide depth =
+      Smaller(separation + Splat(kRigidSlop * tuning.length_unit), Zeros());
+  row.correction_bias = hn::IfThenElse(
+      separation > Zeros(), separation * rate,
+      Larger(depth * Splat(soft.bias_rate), Splat(-tuning.push_out_speed)));
+  row.bias = Larger(row.correction_bias, gentle);
+  row.relax_bias = Larger(separation, least_gap) * rate;
+  return row.correction_bias < gentle + gentle;
+}
+
+HWY_INLINE void WritePointRows(const ContactBlock& block, WideRow* rows) {
+  for (int i = 0; i < block.point_count; ++i) {
+    const WidePoint& point = block.points[i];
+    WideRow& row = rows[i];
+    row.Aim(block.a, block.b, block.normal,
+            block.Tilting({Splat(1), point.u, point.v}));
+    row.compliance = Zeros();
+    row.high = Splat(kHuge);
+    row.mass = point.mass;
+    row.impulse = point.impulse;
+  }
+}
+
+HWY_INLINE void WriteFrictionRows(const ContactBlock& block, WideRow* rows) {
+  const auto fill = [](WideRow& row, Wide mass, Wide coefficient, Wide impulse)
+                        HWY_ATTR {
+                          row.bias = row.relax_bias = Zeros();
+                          row.compliance = Zeros();
+                          row.mass = mass;
+                          row.high = coefficient;
+                          row.impulse = impulse;
+                        };
+  const WideVector& impulse = block.friction_impulse;
+  // The rows of one friction must be alike in all but their directions.
+  const Wide mass = Larger(block.mass_uu, block.mass_vv);
+  rows[kSlidingRow].Aim(block.a, block.b, block.tangent, ZeroVector());
+  fill(rows[kSlidingRow], mass, block.friction, impulse.x);
+  rows[kSlidingRow + 1].Aim(block.a, block.b, block.Bitangent(), ZeroVector());
+  fill(rows[kSlidingRow + 1], mass, block.friction, impulse.y);
+  rows[kTwistRow].AimTorque(block.normal);
+  fill(rows[kTwistRow], block.twist_mass, block.friction * block.twist_radius,
+       impulse.z);
+  if ((block.flags & Manifold::kResistsRolling) == 0) return;
+  const WideSymmetric& inverse = block.b.mass.angular;
+  Wide trace = inverse.xx + inverse.yy + inverse.zz;
+  if (!block.ground) {
+    const WideSymmetric& of_a = block.a.mass.angular;
+    trace += of_a.xx + of_a.yy + of_a.zz;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    WideRow& row = rows[kRollingRow + axis];
+    row.AimTorque(WideUnit(axis));
+    fill(row, Reciprocal(trace), block.rolling_resistance,
+         Dot(row.turn_b, block.rolling_impulse));
+  }
+}
+
+// Friction holds a body where it is going to be, and carries it with a
+// conveyor.
+HWY_INLINE void WriteSlidingBiases(const SolverContext& context,
+                                   const ContactBlock& block,
+                                   const WideVector& shift, WideRow* rows) {
+  const WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  const WideVector lead = pair.Lead(shift, 0.5F * context.substep_seconds);
+  Wide along_u = Dot(lead, block.tangent);
+  Wide along_v = Dot(lead, block.Bitangent());
+  if (block.flags & Manifold::kConveys) {
+    along_u -= block.surface_u;
+    along_v -= block.surface_v;
+  }
+  rows[kSlidingRow].bias = rows[kSlidingRow].relax_bias = along_u;
+  rows[kSlidingRow + 1].bias = rows[kSlidingRow + 1].relax_bias = along_v;
+}
+
+HWY_INLINE bool WriteBounceBiases(const SolverContext& context,
+                                  const ContactBlock& block, WideRow* rows) {
+  if ((block.flags & Manifold::kBounces) == 0) return false;
+  std::array<Wide, 4> biases;
+  const Mask bounces = FindBounces(context, block, biases);
+  for (int i = 0; i < block.point_count; ++i)
+    rows[i].relax_bias = hn::IfThenElse(bounces, biases[i], rows[i].relax_bias);
+  return !hn::AllFalse(Tag(), bounces);
+}
+
+static bool WriteContactRows(RowStage stage, const SolverContext& context,
+                             CacheLine* storage, CacheLine* row_storage) {
+  auto& block = *reinterpret_cast<ContactBlock*>(storage);
+  auto* rows = reinterpret_cast<WideRow*>(row_storage);
+  if (stage == RowStage::kBounce)
+    return WriteBounceBiases(context, block, rows);
+  WideVector shift = ZeroVector();
+  Wide least_gap = Zeros();
+  if (stage == RowStage::kFirst) {
+    WritePointRows(block, rows);
+    WriteFrictionRows(block, rows);
+  } else {
+    least_gap =
+        FollowGaps(context, stage == RowStage::kLastMoved, block, shift);
+  }
+  Mask deep = hn::FirstN(Tag(), 0);
+  for (int i = 0; i < block.point_count; ++i) {
+    deep = hn::Or(deep,
+                  WritePointBiases(context, block, block.points[i].separation,
+                                   least_gap, rows[i]));
+  }
+  WriteSlidingBiases(context, block, shift, rows);
+  return !hn::AllFalse(Tag(), deep);
+}
+
+// A bounce's impulses count for events, and are no load to start a step from.
+static void ReadContactRows(RowStage stage, const CacheLine* row_storage,
+                            CacheLine* storage) {
+  auto& block = *reinterpret_cast<ContactBlock*>(storage);
+  const auto* rows = reinterpret_cast<const WideRow*>(row_storage);
+  for (int i = 0; i < block.point_count; ++i) {
+    block.total_impulse[i] += rows[i].impulse;
+    if (stage != RowStage::kBounce) block.points[i].impulse = rows[i].impulse;
+  }
+  if (stage == RowStage::kBounce) return;
+  block.friction_impulse = {rows[kSlidingRow].impulse,
+                            rows[kSlidingRow + 1].impulse,
+                            rows[kTwistRow].impulse};
+  if (block.flags & Manifold::kResistsRolling) {
+    block.rolling_impulse = {rows[kRollingRow].impulse,
+                             rows[kRollingRow + 1].impulse,
+                             rows[kRollingRow + 2].impulse};
+  }
+}
+
+}  // namespace physd::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

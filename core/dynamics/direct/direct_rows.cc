@@ -1,0 +1,278 @@
+#include "core/dynamics/direct/direct_rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/tolerances.h"
+
+namespace physd::internal {
+
+namespace {
+
+// A rigid row's stiffness, over the mass of its whole system. So it gives by
+// this share of what gravity moves a body in a substep: a ten-thousandth of 1.5
+// mm at 20 Hz. Doubles leave enough of a body's own mass beside the second
+// ratio.
+constexpr double kRigidStiffness = 1e4;
+constexpr double kWidestStiffnessRatio = 1e11;
+// A motor gives way to rigid rows. Its impulse is at most this many times what
+// would bring the whole system to its speed.
+constexpr double kMotorStrength = 30;
+
+Vec6 Widen(const Velocity& velocity) {
+  return Vec6::Of(velocity.linear, velocity.angular);
+}
+
+}  // namespace
+
+void DirectRows::BeginLink(uint32_t body_a, float response_a, uint32_t body_b,
+                           float response_b, RowView anchors) {
+  const uint32_t fixed = system_->bodies.size();
+  const auto node_of = [&](const Body& body, float response) {
+    return body.dynamic() && response > 0 ? system_->node_of_slot[body.slot]
+                                          : fixed;
+  };
+  const Body& a = context_->state->bodies[body_a];
+  const Body& b = context_->state->bodies[body_b];
+  Link link = {
+      .node_a = node_of(a, response_a),
+      .node_b = node_of(b, response_b),
+      .first_row = static_cast<uint32_t>(problem_->rows.size()),
+      .first_friction = static_cast<uint32_t>(problem_->frictions.size())};
+  if (const auto [low, high] = std::minmax(link.node_a, link.node_b);
+      high != fixed)
+    link.block = system_->pattern.Find(low, high);
+  problem_->links.push_back(link);
+  ends_.push_back(
+      {context_->PlaceOf(a.slot), context_->PlaceOf(b.slot), anchors});
+}
+
+void DirectRows::AddRow(const Source& source) {
+  Link& link = problem_->links.back();
+  ++link.row_count;
+  if (source.kind != Kind::kFriction) ++link.bounded_rows;
+  Row& row = problem_->rows.emplace_back();
+  Load(sources_.emplace_back(source), row);
+  if (source.kind != Kind::kSway) row.guess = source.view.impulse();
+}
+
+void DirectRows::AddFriction(RowView view, uint32_t size, bool linear) {
+  if (view.high() == 0 || view.mass() == 0) {
+    for (uint32_t i = 0; i < size; ++i) view.Later(i).impulse() = 0;
+    return;
+  }
+  problem_->frictions.push_back(
+      {static_cast<uint32_t>(problem_->rows.size()), size, view.high()});
+  ++problem_->links.back().friction_count;
+  for (uint32_t i = 0; i < size; ++i)
+    AddRow({view.Later(i), Kind::kFriction, linear});
+}
+
+void DirectRows::AddJoint(const Joint& joint, RowView view) {
+  BeginLink(joint.body_a, joint.response_a, joint.body_b, joint.response_b,
+            view);
+  view = view.Later(1);
+  for (const JointPart& part : joint.parts) {
+    const Kind kind =
+        part.code.kind == PartKind::kMotor ? Kind::kMotor : Kind::kPosition;
+    const uint8_t count = RowsOfPart(part.code);
+    for (size_t i = 0; i < count; ++i)
+      AddRow({view.Later(i), kind, part.code.linear(),
+              part.code.kind == PartKind::kLimit});
+    if (part.code.measure == Measure::kDistance) {
+      any_sway_ = true;
+      for (int i = 0; i < 2; ++i)
+        AddRow({.view = view, .kind = Kind::kSway, .distance_rows = count});
+    }
+    view = view.Later(count);
+  }
+}
+
+void DirectRows::AddManifold(const Manifold& manifold, RowView view) {
+  const Contact& contact = context_->state->contacts[manifold.contact];
+  BeginLink(contact.body_a, manifold.response_a, contact.body_b,
+            manifold.response_b, view);
+  for (int i = 0; i < manifold.point_count; ++i)
+    AddRow({.view = view.Later(i), .only_pushes = true});
+  AddFriction(view.Later(kSlidingRow), 2, true);
+  AddFriction(view.Later(kTwistRow), 1, false);
+  if (manifold.flags & Manifold::kResistsRolling)
+    AddFriction(view.Later(kRollingRow), 3, false);
+}
+
+void DirectRows::Build(const SolverContext& context, const DirectSystem& system,
+                       const DirectBlocks& blocks, const DirectBodies& bodies,
+                       Problem& problem) {
+  context_ = &context;
+  system_ = &system;
+  bodies_ = &bodies;
+  problem_ = &problem;
+  problem.pattern = &system.pattern;
+  problem.tolerance = kRigidSpeedTolerance * context.state->tuning.length_unit;
+  problem.links.clear();
+  problem.rows.clear();
+  problem.frictions.clear();
+  sources_.clear();
+  ends_.clear();
+  any_sway_ = false;
+  for (size_t i = 0; i < system.joints.size(); ++i)
+    AddJoint(context.state->joints[system.joints[i].joint], blocks.joints()[i]);
+  joint_rows_ = sources_.size();
+  for (size_t i = 0; i < system.manifolds.size(); ++i)
+    AddManifold(*system.manifolds[i].manifold, blocks.manifolds()[i]);
+}
+
+inline double DirectRows::RigidStiffness(const Source& source,
+                                         double mass) const {
+  const double whole =
+      source.linear ? bodies_->total_mass() : bodies_->total_inertia();
+  return std::min(kRigidStiffness * std::max(whole, mass),
+                  kWidestStiffnessRatio * mass);
+}
+
+inline void DirectRows::Load(Source& source, Row& row) const {
+  if (source.kind == Kind::kSway) return;
+  const RowView& view = source.view;
+  const DVec3 direction = view.direction();
+  row.a = Vec6::Of(-direction, -view.turn_a());
+  row.b = Vec6::Of(direction, view.turn_b());
+  row.mass = view.mass();
+  row.stiffness = RigidStiffness(source, row.mass);
+  row.high = view.high();
+  source.soft = view.compliance() > 0;
+  if (source.soft) row.stiffness /= 1 + row.stiffness * view.compliance();
+  if (source.kind == Kind::kMotor) {
+    const double unit = source.linear ? context_->state->tuning.length_unit : 1;
+    row.high =
+        std::min(row.high, kMotorStrength / kRigidStiffness * row.stiffness *
+                               (std::abs(view.bias()) + unit));
+  }
+  row.low = source.only_pushes ? 0 : -row.high;
+}
+
+void DirectRows::LoadJoints() {
+  for (size_t i = 0; i < joint_rows_; ++i) Load(sources_[i], problem_->rows[i]);
+}
+
+void DirectRows::WritePulls(DirectBodies& bodies) const {
+  bodies.ClearPulls();
+  for (size_t i = 0; i < system_->joints.size(); ++i) {
+    const Link& link = problem_->links[i];
+    DVec3 impulse(0);
+    for (const Row& row : problem_->RowsOf(link))
+      impulse += row.b.linear() * row.guess;
+    const double pull = length(impulse) * context_->substep_seconds;
+    bodies.AddPull(link.node_a, ends_[i].anchors.turn_a(), pull);
+    bodies.AddPull(link.node_b, ends_[i].anchors.turn_b(), pull);
+  }
+}
+
+// A tension f over the distance d resists sideways motion with the stiffness
+// f / d. The rows act at the anchors.
+void DirectRows::UpdateSway(const Ends& ends, size_t first) {
+  const Source& source = sources_[first];
+  double impulse = 0;
+  for (size_t i = 1; i <= source.distance_rows; ++i)
+    impulse += std::abs(problem_->rows[first - i].guess);
+  const Vec3 axis = source.view.direction();
+  const double distance = std::abs(dot(ends.anchors.direction(), DVec3(axis)));
+  const double mass = source.view.mass();
+  const double stiffness =
+      distance > 0 ? impulse * context_->substep_seconds / distance : 0;
+  const Vec3 across = Perpendicular(axis);
+  for (size_t i = 0; i < 2; ++i) {
+    const DVec3 direction = i == 0 ? across : cross(axis, across);
+    Row& row = problem_->rows[first + i];
+    row.a = Vec6::Of(-direction, cross(direction, ends.anchors.turn_a()));
+    row.b = Vec6::Of(direction, cross(ends.anchors.turn_b(), direction));
+    row.mass = mass;
+    row.stiffness = std::clamp(stiffness - 0.25 * kExplicitStiffness * mass,
+                               0.0, RigidStiffness(source, mass));
+    row.low = -kHuge;
+    row.high = kHuge;
+  }
+}
+
+void DirectRows::UpdateSway() {
+  if (!any_sway_) return;
+  for (size_t i = 0; i < system_->joints.size(); ++i) {
+    const Link& link = problem_->links[i];
+    for (size_t row = link.first_row; row < link.first_row + link.row_count;
+         ++row) {
+      if (sources_[row].kind == Kind::kSway) UpdateSway(ends_[i], row++);
+    }
+  }
+}
+
+// A move starts each rigid row from no impulse, so that rows which contradict
+// each other never wind up. Relaxation goes on from what the move found, and so
+// leaves no speed at all. A bounce is too brief for springs and motors to act
+// in.
+inline double DirectRows::TrialOf(DirectPass pass, Source& source,
+                                  const Row& row, double speed) const {
+  if (pass == DirectPass::kCorrect) {
+    return source.kind == Kind::kPosition && row.stiffness > 0
+               ? -row.stiffness * source.view.correction_bias()
+               : 0;
+  }
+  if (source.kind == Kind::kSway) {
+    return pass == DirectPass::kMove
+               ? -row.stiffness * (1 - kKeptMomentumShare) * speed
+               : row.impulse;
+  }
+  if (pass == DirectPass::kMove) {
+    source.bias = source.view.bias();
+    return (source.kind == Kind::kPosition ? 0 : row.guess) -
+           row.stiffness * (speed + source.bias);
+  }
+  if (!source.soft)
+    return row.impulse - row.stiffness * (speed + source.view.relax_bias());
+  return pass == DirectPass::kBounce ? 0
+                                     : -row.stiffness * (speed + source.bias);
+}
+
+void DirectRows::Aim(DirectPass pass) {
+  const Velocity* velocities = context_->bodies->velocities.data();
+  for (size_t i = 0; i < ends_.size(); ++i) {
+    const Link& link = problem_->links[i];
+    const Vec6 of_a = Widen(velocities[ends_[i].place_a]);
+    const Vec6 of_b = Widen(velocities[ends_[i].place_b]);
+    for (size_t j = link.first_row; j < link.first_row + link.row_count; ++j) {
+      Row& row = problem_->rows[j];
+      row.trial = TrialOf(pass, sources_[j], row, row.Speed(of_a, of_b));
+    }
+  }
+}
+
+void DirectRows::BeginCorrection() {
+  saved_rows_ = problem_->rows;
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    if (sources_[i].kind != Kind::kPosition || sources_[i].soft)
+      problem_->rows[i].stiffness = problem_->rows[i].guess = 0;
+  }
+}
+
+void DirectRows::EndCorrection() { problem_->rows.swap(saved_rows_); }
+
+void DirectRows::KeepImpulses() {
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    Row& row = problem_->rows[i];
+    row.guess = sources_[i].kind == Kind::kFriction
+                    ? row.impulse
+                    : std::clamp(row.impulse, row.low, row.high);
+  }
+}
+
+void DirectRows::ClearImpulses() {
+  for (Row& row : problem_->rows) row.impulse = 0;
+}
+
+void DirectRows::StoreImpulses() const {
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    if (sources_[i].kind != Kind::kSway)
+      sources_[i].view.impulse() =
+          std::clamp<double>(problem_->rows[i].guess, -1e30, 1e30);
+  }
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,101 @@
+// Makes a Problem of the rows that the wide kernels have written, and hands the
+// impulses back.
+#ifndef PHYSD_CORE_DYNAMICS_DIRECT_DIRECT_ROWS_H_
+#define PHYSD_CORE_DYNAMICS_DIRECT_DIRECT_ROWS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/dynamics/direct/direct_blocks.h"
+#include "core/dynamics/direct/direct_bodies.h"
+#include "core/dynamics/direct/problem.h"
+
+namespace physd::internal {
+
+// What a solve is for.
+enum class DirectPass : uint8_t { kMove, kCorrect, kRelax, kBounce };
+
+class DirectRows {
+ public:
+  // The arguments must last until the step ends.
+  void Build(const SolverContext& context, const DirectSystem& system,
+             const DirectBlocks& blocks, const DirectBodies& bodies,
+             Problem& problem);
+  // Call it whenever the kernels have written the joints' rows anew.
+  void LoadJoints();
+
+  // Tells the bodies how hard the joints pull, by the rows' guesses.
+  void WritePulls(DirectBodies& bodies) const;
+  // Stiffens rods and ropes against swaying by the same.
+  void UpdateSway();
+
+  // Sets the rows' trials for the velocities as they are.
+  void Aim(DirectPass pass);
+  // Between these two, only the rigid rows are there.
+  void BeginCorrection();
+  void EndCorrection();
+  // Makes the impulses the guesses of the next solve.
+  void KeepImpulses();
+  // Starts a substep, whose velocities contain no impulse yet.
+  void ClearImpulses();
+  void StoreImpulses() const;
+
+ private:
+  enum class Kind : uint8_t {
+    // A lock, a limit, a spring or a point of a manifold.
+    kPosition,
+    // These hold a speed, so they go on from their last impulse, and never
+    // creep.
+    kMotor,
+    kFriction,
+    // The geometric stiffness of a distance: two rows across it, which follow
+    // the
+    // distance's own.
+    kSway,
+  };
+  struct Source {
+    RowView view;
+    Kind kind = Kind::kPosition;
+    bool linear = true;
+    bool only_pushes = false;
+    bool soft = false;
+    // For sway, the distance's rows.
+    uint8_t distance_rows = 0;
+    // That of the last move. Relaxation goes on with a spring's equation from
+    // the error before the move.
+    float bias = 0;
+  };
+  struct Ends {
+    uint32_t place_a = 0;
+    uint32_t place_b = 0;
+    // A joint's first row.
+    RowView anchors;
+  };
+
+  void BeginLink(uint32_t body_a, float response_a, uint32_t body_b,
+                 float response_b, RowView anchors);
+  void AddRow(const Source& source);
+  void AddFriction(RowView view, uint32_t size, bool linear);
+  void AddJoint(const Joint& joint, RowView view);
+  void AddManifold(const Manifold& manifold, RowView view);
+  double RigidStiffness(const Source& source, double mass) const;
+  void Load(Source& source, Row& row) const;
+  void UpdateSway(const Ends& ends, size_t first);
+  double TrialOf(DirectPass pass, Source& source, const Row& row,
+                 double speed) const;
+
+  const SolverContext* context_ = nullptr;
+  const DirectSystem* system_ = nullptr;
+  const DirectBodies* bodies_ = nullptr;
+  Problem* problem_ = nullptr;
+  // By row, and by link. The joints come first.
+  std::vector<Source> sources_;
+  std::vector<Ends> ends_;
+  std::vector<Row> saved_rows_;
+  size_t joint_rows_ = 0;
+  bool any_sway_ = false;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_DYNAMICS_DIRECT_DIRECT_ROWS_H_

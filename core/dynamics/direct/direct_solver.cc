@@ -1,0 +1,101 @@
+#include "core/dynamics/direct/direct_solver.h"
+
+#include <algorithm>
+
+namespace physd::internal {
+
+void DirectSolver::UpdateMasses() {
+  bodies_.WriteMasses(problem_.masses);
+  rows_.UpdateSway();
+  newton_.ForgetFactors();
+}
+
+void DirectSolver::Prepare(const SolverContext& context,
+                           const DirectSystem& system) {
+  blocks_.Prepare(context, system);
+  bodies_.Prepare(context, system);
+  rows_.Build(context, system, blocks_, bodies_, problem_);
+  rows_.WritePulls(bodies_);
+  UpdateMasses();
+  motion_.assign(system.bodies.size() + 1, {});
+}
+
+void DirectSolver::Run(DirectPass pass) {
+  rows_.Aim(pass);
+  newton_.Solve(problem_, motion_);
+  rows_.KeepImpulses();
+}
+
+// A system with a body that has overflowed is left to itself: see SolverBodies.
+void DirectSolver::Apply() {
+  if (!bodies_.Apply(motion_)) {
+    for (Row& row : problem_.rows) row.impulse = row.guess = 0;
+  }
+  std::ranges::fill(motion_, Vec6());
+}
+
+// When a chain snaps taut, its tension is far above the one that the masses
+// were made for. Then the solve is repeated with the tension that it found.
+void DirectSolver::RunUntilStable(DirectPass pass) {
+  constexpr int kMostAttempts = 8;
+  for (int attempt = 1;; ++attempt) {
+    rows_.ClearImpulses();
+    if (pass == DirectPass::kMove) bodies_.WriteDamping(motion_);
+    Run(pass);
+    rows_.WritePulls(bodies_);
+    if (attempt == kMostAttempts || !bodies_.HaveOutgrownMasses(motion_))
+      return;
+    UpdateMasses();
+    std::ranges::fill(motion_, Vec6());
+  }
+}
+
+void DirectSolver::Solve(bool again) {
+  if (again) {
+    Run(DirectPass::kMove);
+  } else {
+    RunUntilStable(DirectPass::kMove);
+    bodies_.NoteDamped();
+  }
+  Apply();
+}
+
+// A step of Newton's method on the positions alone.
+void DirectSolver::Correct() {
+  rows_.BeginCorrection();
+  rows_.WritePulls(bodies_);
+  UpdateMasses();
+  RunUntilStable(DirectPass::kCorrect);
+  bodies_.Displace(motion_);
+  std::ranges::fill(motion_, Vec6());
+  rows_.EndCorrection();
+}
+
+// The factors made here serve the next substep's move too, if no row changes
+// sides.
+void DirectSolver::Relax(bool last) {
+  const RowStage stage = last ? RowStage::kLastMoved : RowStage::kMoved;
+  if (blocks_.WriteRows(stage)) {
+    rows_.LoadJoints();
+    Correct();
+    blocks_.WriteRows(stage);
+  }
+  rows_.LoadJoints();
+  rows_.WritePulls(bodies_);
+  UpdateMasses();
+  Run(DirectPass::kRelax);
+  Apply();
+  rows_.StoreImpulses();
+  blocks_.ReadRows(stage);
+}
+
+void DirectSolver::Bounce() {
+  if (!blocks_.WriteRows(RowStage::kBounce)) return;
+  rows_.ClearImpulses();
+  Run(DirectPass::kBounce);
+  Apply();
+  rows_.StoreImpulses();
+  blocks_.ReadRows(RowStage::kBounce);
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,84 @@
+// Decides where a step spends extra effort, from the strains of state/strain.h.
+//
+// There are two remedies. Doubling an island's substeps costs twice as much and
+// leaves a quarter of every strain, which suits a mild strain, or one that a
+// whole heap shares. The direct solver leaves none whatever the masses, and
+// costs about as much as three doublings, but only for the bodies that need it.
+//
+// Every choice follows from the state of one island, and from the tick.
+#ifndef PHYSD_CORE_DYNAMICS_EFFORT_EFFORT_PLAN_H_
+#define PHYSD_CORE_DYNAMICS_EFFORT_EFFORT_PLAN_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/dynamics/constraint_graph.h"
+#include "core/dynamics/effort/load_paths.h"
+#include "core/dynamics/effort/system_builder.h"
+#include "core/parallel/per_worker.h"
+#include "core/parallel/worker_group.h"
+#include "core/state/strain.h"
+
+namespace physd::internal {
+
+class EffortPlan {
+ public:
+  // Takes the direct systems' constraints out of `graph`, and empties the bins'
+  // strains.
+  void Make(State& state, PerWorker<ManifoldBins>& bins, ConstraintGraph& graph,
+            WorkerGroup& workers);
+
+  // If either of these is not nothing, the graph has its islands.
+  std::span<const DirectSystem> systems() const { return builder_.systems(); }
+  int most_doublings() const { return most_doublings_; }
+
+  // How often an island's substeps are doubled.
+  int DoublingsOf(uint32_t island) const {
+    return most_doublings_ > 0 ? islands_[island].doublings : 0;
+  }
+
+ private:
+  struct Island {
+    // Of its strained constraints: how many they are, the sum of their strains
+    // in fixed point, so that their order does not matter, and the worst.
+    uint32_t strained = 0;
+    uint64_t sum = 0;
+    float worst = 0;
+    uint8_t last_doublings = 0;
+
+    // A constraint with a greater strain than this is solved directly.
+    float direct_above = 0;
+    uint8_t doublings = 0;
+    bool heap = false;
+  };
+
+  void GatherStrains(PerWorker<ManifoldBins>& bins, WorkerGroup& workers);
+  void FollowImpacts(WorkerGroup& workers);
+  uint32_t IslandOf(const Strain& strain) const;
+  float Severity(const Strain& strain, uint32_t island) const;
+  void SurveyIslands();
+  int DoublingsFor(float excess, const Island& island) const;
+  void Decide(uint32_t island);
+  void ChooseBodies();
+  void MakeUpForRefusals();
+  void NoteInBodies();
+
+  State* state_ = nullptr;
+  ConstraintGraph* graph_ = nullptr;
+  PerWorker<std::vector<Strain>> found_strains_;
+  PerWorker<LoadPathSearch> searches_;
+  PerWorker<std::vector<uint32_t>> found_bodies_;
+  std::vector<Strain> strains_;
+  std::vector<Impact> impacts_;
+  // By slot, for those that are islands.
+  std::vector<Island> islands_;
+  std::vector<uint32_t> strained_islands_;
+  std::vector<uint32_t> chosen_;
+  SystemBuilder builder_;
+  int most_doublings_ = 0;
+};
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_DYNAMICS_EFFORT_EFFORT_PLAN_H_

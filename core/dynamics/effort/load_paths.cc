@@ -1,0 +1,68 @@
+#include "core/dynamics/effort/load_paths.h"
+
+#include <algorithm>
+
+namespace physd::internal {
+
+namespace {
+
+// A heap that is deeper than this yields to a hit by itself.
+constexpr size_t kMostVisits = 48;
+// A contact passes a push on if their directions have this cosine.
+constexpr float kPassingCosine = 0.5F;
+
+}  // namespace
+
+void LoadPathSearch::MarkBacked(uint32_t visit) {
+  for (; !visits_[visit].backed; visit = visits_[visit].parent)
+    visits_[visit].backed = true;
+}
+
+void LoadPathSearch::Follow(uint32_t visit, const Contact& contact) {
+  const Visit from = visits_[visit];
+  const bool from_a = contact.body_a == from.body;
+  const uint32_t index = from_a ? contact.body_b : contact.body_a;
+  const Body& other = state_->bodies[index];
+  for (const Manifold& manifold : contact.manifolds) {
+    const Vec3 normal = from_a ? Vec3(manifold.normal) : -Vec3(manifold.normal);
+    if (dot(normal, from.direction) < kPassingCosine || manifold.IsGhost())
+      continue;
+    const float gap = from.gap + std::max(0.0F, manifold.LeastSeparation());
+    const float closing = impact_->speed - dot(other.linear, normal);
+    if (closing < impact_->harmless_speed ||
+        closing * state_->tuning.step_seconds < gap)
+      continue;
+    if (!other.dynamic()) return MarkBacked(visit);
+    const auto seen = std::ranges::find(visits_, index, &Visit::body);
+    if (seen != visits_.end()) {
+      if (seen->backed) MarkBacked(visit);
+      return;
+    }
+    visits_.push_back({index, visit, normal, gap});
+    return;
+  }
+}
+
+void LoadPathSearch::Run(const State& state, const Impact& impact,
+                         std::vector<uint32_t>& bodies) {
+  state_ = &state;
+  impact_ = &impact;
+  visits_.assign({{impact.heavy, 0, impact.direction, 0},
+                  {impact.light, 0, impact.direction, impact.gap}});
+  const float heavy = state.bodies[impact.heavy].inverse_mass;
+  for (uint32_t visit = 1; visit < std::min(visits_.size(), kMostVisits);
+       ++visit) {
+    const Body& body = state.bodies[visits_[visit].body];
+    if (body.jointed || body.inverse_mass <= heavy) MarkBacked(visit);
+    if (body.inverse_mass <= heavy) continue;
+    for (const uint32_t collider : body.colliders) {
+      for (const uint32_t contact : state.colliders[collider].contacts)
+        Follow(visit, state.contacts[contact]);
+    }
+  }
+  for (const Visit& visit : visits_) {
+    if (visit.backed) bodies.push_back(visit.body);
+  }
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,105 @@
+#include "core/state/strain.h"
+
+#include <cmath>
+
+namespace physd::internal {
+
+namespace {
+
+// Of the thinner body, along the normal.
+float ThicknessAt(const State& state, const Contact& contact,
+                  const Manifold& manifold) {
+  float half = std::abs(dot(manifold.arm_b, manifold.normal));
+  if (state.bodies[contact.body_a].dynamic())
+    half = std::min(half, std::abs(dot(manifold.arm_a, manifold.normal)));
+  return 2 * std::max(half, contact.size);
+}
+
+// A hit throws the body that it meets for a substep, before the joints act.
+void NoteStruckJoints(const State& state, const Contact& contact,
+                      const Manifold& manifold, Vec3 normal, Strains& strains) {
+  const Tuning& tuning = state.tuning;
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  const float closing =
+      dot(a.VelocityAt(manifold.arm_a) - b.VelocityAt(manifold.arm_b), normal);
+  if (closing * tuning.substep_seconds <
+          2 * kJointedImpactShare * contact.size ||
+      closing * tuning.step_seconds < manifold.LeastSeparation())
+    return;
+  const auto note = [&](uint32_t index, const Body& body, const Body& other) {
+    if (!body.jointed || !body.dynamic()) return;
+    const float share =
+        body.inverse_mass / (body.inverse_mass + other.inverse_mass);
+    if (share * closing * tuning.substep_seconds >
+        2 * kJointedImpactShare * body.extent)
+      strains.struck.push_back(index);
+  };
+  note(contact.body_a, a, b);
+  note(contact.body_b, b, a);
+}
+
+// A body of r times the mass, stopped by a spring that is tuned to the lighter
+// one, takes about sqrt(r) substeps. Equal masses take one, and do not sink.
+void NoteHeavyBody(const State& state, const Contact& contact,
+                   const Manifold& manifold, Vec3 normal, Strains& strains) {
+  const Tuning& tuning = state.tuning;
+  const bool a_is_heavy = state.bodies[contact.body_a].inverse_mass <
+                          state.bodies[contact.body_b].inverse_mass;
+  Impact impact = {a_is_heavy ? contact.body_a : contact.body_b,
+                   a_is_heavy ? contact.body_b : contact.body_a,
+                   a_is_heavy ? normal : -normal};
+  const Body& heavy = state.bodies[impact.heavy];
+  const Body& light = state.bodies[impact.light];
+  const Vec3 velocity =
+      heavy.VelocityAt(a_is_heavy ? manifold.arm_a : manifold.arm_b) +
+      heavy.acceleration * tuning.step_seconds;
+  impact.speed = dot(velocity, impact.direction);
+  const float sink_per_speed =
+      tuning.substep_seconds *
+      (std::sqrt(light.inverse_mass / heavy.inverse_mass) - 1);
+  if (!(impact.speed * sink_per_speed >
+        2 * kImpactStrainTolerance * contact.size))
+    return;
+  impact.harmless_speed = kImpactStrainTolerance *
+                          ThicknessAt(state, contact, manifold) /
+                          sink_per_speed;
+  impact.gap = std::max(0.0F, manifold.LeastSeparation());
+  if (impact.speed > impact.harmless_speed &&
+      impact.speed * tuning.step_seconds > impact.gap)
+    strains.impacts.push_back(impact);
+}
+
+}  // namespace
+
+// A manifold that has not been solved is taken to carry one body.
+void NoteSag(const State& state, const Contact& contact,
+             const Manifold& manifold, Strains& strains) {
+  const Tuning& tuning = state.tuning;
+  if (!tuning.rigid_contacts) return;
+  float sag = manifold.sag;
+  const bool on_ground = !state.bodies[contact.body_a].dynamic();
+  if (sag < 0) {
+    if (manifold.LeastSeparation() > tuning.near_gap) return;
+    sag = tuning.sag_per_weight * std::abs(dot(manifold.normal, tuning.Up())) /
+          (on_ground ? 8 : 1);
+  }
+  const float strain = (on_ground ? kGroundStrainShare : 1) * sag /
+                       ThicknessAt(state, contact, manifold);
+  const float weights =
+      tuning.sag_per_weight > 0 ? sag / tuning.sag_per_weight : 0;
+  if (WithBuckling(strain, weights) > kStrainTolerance)
+    strains.steady.push_back({contact.body_a, contact.body_b, strain, weights});
+}
+
+void NoteImpact(const State& state, const Contact& contact,
+                const Manifold& manifold, Strains& strains) {
+  const Vec3 normal = manifold.normal;
+  if (state.bodies[contact.body_a].jointed ||
+      state.bodies[contact.body_b].jointed)
+    NoteStruckJoints(state, contact, manifold, normal, strains);
+  if ((manifold.flags & Manifold::kUneven) && state.tuning.rigid_contacts)
+    NoteHeavyBody(state, contact, manifold, normal, strains);
+}
+
+}  // namespace physd::internal

@@ -1,0 +1,91 @@
+// Finds the contacts that the iterative solver cannot keep rigid.
+//
+// To that solver a constraint is a spring whose stiffness follows the lighter
+// body's mass m. Under a load F it gives by F / (m w^2), where w is in
+// proportion to the substep rate. That is its sag, and its strain is the sag as
+// a share of the smaller body's size. The solver records each sag as it would
+// be with no extra effort, and the next step's plan rests on those records.
+// Loads that are yet to come are foreseen from masses and speeds.
+#ifndef PHYSD_CORE_STATE_STRAIN_H_
+#define PHYSD_CORE_STATE_STRAIN_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/base/tolerances.h"
+#include "core/state/state.h"
+
+namespace physd::internal {
+
+// A constraint whose strain is over the tolerance, or might buckle a stack.
+struct Strain {
+  uint32_t body_a;
+  // It is dynamic.
+  uint32_t body_b;
+  float strain;
+  // How many bodies' weights its load amounts to, or zero for a joint.
+  float weights = 0;
+};
+
+// A heavy body is about to press a light one, which may have no room to yield.
+struct Impact {
+  uint32_t heavy;
+  uint32_t light;
+  // From the heavy one to the light one.
+  Packed3 direction;
+  // The heavy one's, along that direction.
+  float speed;
+  float gap;
+  // The speed at which the light one would be squashed by the tolerance.
+  float harmless_speed;
+};
+
+struct Strains {
+  std::vector<Strain> steady;
+  std::vector<Impact> impacts;
+  // Bodies whose joints a hit would pull apart.
+  std::vector<uint32_t> struck;
+};
+
+inline bool AreUneven(const Body& a, const Body& b) {
+  const auto [least, most] = std::minmax(a.inverse_mass, b.inverse_mass);
+  return least > 0 && most > kUnevenMassRatio * least;
+}
+
+// By Greenhill's formula, a column of n bodies buckles when n^2 times the
+// strain at its foot reaches 2. This is the strain of a short stack that is as
+// bad.
+inline float WithBuckling(float strain, float height) {
+  return strain * std::max(1.0F, Square(height / kBucklingHeight));
+}
+
+// A calm heap is looked at again only now and then, unless a strain is severe.
+inline bool IsLeftAlone(const State& state, const Body& body) {
+  constexpr uint64_t kStepsBetweenSurveys = 16;
+  return body.in_calm_heap && state.tick % kStepsBetweenSurveys != 0;
+}
+
+void NoteSag(const State& state, const Contact& contact,
+             const Manifold& manifold, Strains& strains);
+void NoteImpact(const State& state, const Contact& contact,
+                const Manifold& manifold, Strains& strains);
+
+// Most manifolds leave at these tests.
+inline void NoteStrains(const State& state, const Contact& contact,
+                        const Manifold& manifold, bool jointed,
+                        Strains& strains) {
+  const Tuning& tuning = state.tuning;
+  const float sag = manifold.sag < 0 ? tuning.sag_per_weight : manifold.sag;
+  if (sag > std::min(2 * kStrainTolerance * contact.size,
+                     kBucklingHeight * tuning.sag_per_weight) &&
+      (sag > 2 * kSevereStrain * contact.size ||
+       !IsLeftAlone(state, state.bodies[contact.body_b])))
+    NoteSag(state, contact, manifold, strains);
+  if (jointed || (manifold.flags & Manifold::kUneven))
+    NoteImpact(state, contact, manifold, strains);
+}
+
+}  // namespace physd::internal
+
+#endif  // PHYSD_CORE_STATE_STRAIN_H_
