@@ -15,6 +15,8 @@ namespace {
 // ratio.
 constexpr double kRigidStiffness = 1e4;
 constexpr double kWidestStiffnessRatio = 1e11;
+// Friction needs less, since it goes on from its last impulse.
+constexpr double kFrictionStiffness = 100;
 // A motor gives way to rigid rows. Its impulse is at most this many times what
 // would bring the whole system to its speed.
 constexpr double kMotorStrength = 30;
@@ -37,8 +39,7 @@ void DirectRows::BeginLink(uint32_t body_a, float response_a, uint32_t body_b,
   Link link = {
       .node_a = node_of(a, response_a),
       .node_b = node_of(b, response_b),
-      .first_row = static_cast<uint32_t>(problem_->rows.size()),
-      .first_friction = static_cast<uint32_t>(problem_->frictions.size())};
+      .first_row = static_cast<uint32_t>(problem_->rows.size())};
   if (const auto [low, high] = std::minmax(link.node_a, link.node_b);
       high != fixed)
     link.block = system_->pattern.Find(low, high);
@@ -48,12 +49,21 @@ void DirectRows::BeginLink(uint32_t body_a, float response_a, uint32_t body_b,
 }
 
 void DirectRows::AddRow(const Source& source) {
-  Link& link = problem_->links.back();
-  ++link.row_count;
-  if (source.kind != Kind::kFriction) ++link.bounded_rows;
+  ++problem_->links.back().row_count;
   Row& row = problem_->rows.emplace_back();
   Load(sources_.emplace_back(source), row);
   if (source.kind != Kind::kSway) row.guess = source.view.impulse();
+}
+
+void DirectRows::AddPusher(const Source& source) {
+  problem_->pushers.push_back(problem_->rows.size());
+  AddRow(source);
+}
+
+// Of the rows that are added next.
+void DirectRows::AddBall(uint32_t size, double coefficient) {
+  problem_->balls.push_back({static_cast<uint32_t>(problem_->links.size() - 1),
+                             static_cast<uint32_t>(problem_->rows.size()), size, coefficient});
 }
 
 void DirectRows::AddFriction(RowView view, uint32_t size, bool linear) {
@@ -61,30 +71,30 @@ void DirectRows::AddFriction(RowView view, uint32_t size, bool linear) {
     for (uint32_t i = 0; i < size; ++i) view.Later(i).impulse() = 0;
     return;
   }
-  problem_->frictions.push_back(
-      {static_cast<uint32_t>(problem_->rows.size()), size, view.high()});
-  ++problem_->links.back().friction_count;
-  for (uint32_t i = 0; i < size; ++i)
-    AddRow({view.Later(i), Kind::kFriction, linear});
+  AddBall(size, view.high());
+  for (uint32_t i = 0; i < size; ++i) AddRow({view.Later(i), Kind::kFriction, linear});
+}
+
+void DirectRows::AddPart(const JointPart& part, RowView view) {
+  const bool motor = part.code.kind == PartKind::kMotor;
+  if (motor || part.max_impulse < kHuge) AddBall(1, 0);
+  const uint8_t count = RowsOfPart(part.code);
+  for (size_t i = 0; i < count; ++i) {
+    const Source source = {view.Later(i), motor ? Kind::kMotor : Kind::kPosition,
+                           part.code.linear()};
+    part.code.kind == PartKind::kLimit ? AddPusher(source) : AddRow(source);
+  }
+  if (part.code.measure != Measure::kDistance) return;
+  any_sway_ = true;
+  for (int i = 0; i < 2; ++i) AddRow({.view = view, .kind = Kind::kSway, .distance_rows = count});
 }
 
 void DirectRows::AddJoint(const Joint& joint, RowView view) {
-  BeginLink(joint.body_a, joint.response_a, joint.body_b, joint.response_b,
-            view);
+  BeginLink(joint.body_a, joint.response_a, joint.body_b, joint.response_b, view);
   view = view.Later(1);
   for (const JointPart& part : joint.parts) {
-    const Kind kind =
-        part.code.kind == PartKind::kMotor ? Kind::kMotor : Kind::kPosition;
-    const uint8_t count = RowsOfPart(part.code);
-    for (size_t i = 0; i < count; ++i)
-      AddRow({view.Later(i), kind, part.code.linear(),
-              part.code.kind == PartKind::kLimit});
-    if (part.code.measure == Measure::kDistance) {
-      any_sway_ = true;
-      for (int i = 0; i < 2; ++i)
-        AddRow({.view = view, .kind = Kind::kSway, .distance_rows = count});
-    }
-    view = view.Later(count);
+    AddPart(part, view);
+    view = view.Later(RowsOfPart(part.code));
   }
 }
 
@@ -92,8 +102,8 @@ void DirectRows::AddManifold(const Manifold& manifold, RowView view) {
   const Contact& contact = context_->state->contacts[manifold.contact];
   BeginLink(contact.body_a, manifold.response_a, contact.body_b,
             manifold.response_b, view);
-  for (int i = 0; i < manifold.point_count; ++i)
-    AddRow({.view = view.Later(i), .only_pushes = true});
+  problem_->links.back().point_count = manifold.point_count;
+  for (int i = 0; i < manifold.point_count; ++i) AddPusher({view.Later(i)});
   AddFriction(view.Later(kSlidingRow), 2, true);
   AddFriction(view.Later(kTwistRow), 1, false);
   if (manifold.flags & Manifold::kResistsRolling)
@@ -111,13 +121,15 @@ void DirectRows::Build(const SolverContext& context, const DirectSystem& system,
   problem.tolerance = kRigidSpeedTolerance * context.state->tuning.length_unit;
   problem.links.clear();
   problem.rows.clear();
-  problem.frictions.clear();
+  problem.pushers.clear();
+  problem.balls.clear();
   sources_.clear();
   ends_.clear();
   any_sway_ = false;
   for (size_t i = 0; i < system.joints.size(); ++i)
     AddJoint(context.state->joints[system.joints[i].joint], blocks.joints()[i]);
   joint_rows_ = sources_.size();
+  LoadDriveLimits();
   for (size_t i = 0; i < system.manifolds.size(); ++i)
     AddManifold(*system.manifolds[i].manifold, blocks.manifolds()[i]);
 }
@@ -126,7 +138,7 @@ inline double DirectRows::RigidStiffness(const Source& source,
                                          double mass) const {
   const double whole =
       source.linear ? bodies_->total_mass() : bodies_->total_inertia();
-  return std::min(kRigidStiffness * std::max(whole, mass),
+  return std::min((source.kind == Kind::kFriction ? kFrictionStiffness : kRigidStiffness) * std::max(whole, mass),
                   kWidestStiffnessRatio * mass);
 }
 
@@ -138,20 +150,25 @@ inline void DirectRows::Load(Source& source, Row& row) const {
   row.b = Vec6::Of(direction, view.turn_b());
   row.mass = view.mass();
   row.stiffness = RigidStiffness(source, row.mass);
-  row.high = view.high();
   source.soft = view.compliance() > 0;
   if (source.soft) row.stiffness /= 1 + row.stiffness * view.compliance();
-  if (source.kind == Kind::kMotor) {
+}
+
+void DirectRows::LoadDriveLimits() {
+  for (Ball& ball : problem_->balls) {
+    if (ball.first_row >= joint_rows_) return;
+    const Source& source = sources_[ball.first_row];
+    ball.limit = source.view.high();
+    if (source.kind != Kind::kMotor) continue;
     const double unit = source.linear ? context_->state->tuning.length_unit : 1;
-    row.high =
-        std::min(row.high, kMotorStrength / kRigidStiffness * row.stiffness *
-                               (std::abs(view.bias()) + unit));
+    const double mass = problem_->rows[ball.first_row].stiffness / kRigidStiffness;
+    ball.limit = std::min(ball.limit, kMotorStrength * mass * (std::abs(source.view.bias()) + unit));
   }
-  row.low = source.only_pushes ? 0 : -row.high;
 }
 
 void DirectRows::LoadJoints() {
   for (size_t i = 0; i < joint_rows_; ++i) Load(sources_[i], problem_->rows[i]);
+  LoadDriveLimits();
 }
 
 void DirectRows::WritePulls(DirectBodies& bodies) const {
@@ -188,8 +205,6 @@ void DirectRows::UpdateSway(const Ends& ends, size_t first) {
     row.mass = mass;
     row.stiffness = std::clamp(stiffness - 0.25 * kExplicitStiffness * mass,
                                0.0, RigidStiffness(source, mass));
-    row.low = -kHuge;
-    row.high = kHuge;
   }
 }
 
@@ -253,15 +268,6 @@ void DirectRows::BeginCorrection() {
 }
 
 void DirectRows::EndCorrection() { problem_->rows.swap(saved_rows_); }
-
-void DirectRows::KeepImpulses() {
-  for (size_t i = 0; i < sources_.size(); ++i) {
-    Row& row = problem_->rows[i];
-    row.guess = sources_[i].kind == Kind::kFriction
-                    ? row.impulse
-                    : std::clamp(row.impulse, row.low, row.high);
-  }
-}
 
 void DirectRows::ClearImpulses() {
   for (Row& row : problem_->rows) row.impulse = 0;

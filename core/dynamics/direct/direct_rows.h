@@ -34,8 +34,6 @@ class DirectRows {
   // Between these two, only the rigid rows are there.
   void BeginCorrection();
   void EndCorrection();
-  // Makes the impulses the guesses of the next solve.
-  void KeepImpulses();
   // Starts a substep, whose velocities contain no impulse yet.
   void ClearImpulses();
   void StoreImpulses() const;
@@ -57,7 +55,6 @@ class DirectRows {
     RowView view;
     Kind kind = Kind::kPosition;
     bool linear = true;
-    bool only_pushes = false;
     bool soft = false;
     // For sway, the distance's rows.
     uint8_t distance_rows = 0;
@@ -75,11 +72,15 @@ class DirectRows {
   void BeginLink(uint32_t body_a, float response_a, uint32_t body_b,
                  float response_b, RowView anchors);
   void AddRow(const Source& source);
+  void AddPusher(const Source& source);
+  void AddBall(uint32_t size, double coefficient);
+  void AddPart(const JointPart& part, RowView view);
   void AddFriction(RowView view, uint32_t size, bool linear);
   void AddJoint(const Joint& joint, RowView view);
   void AddManifold(const Manifold& manifold, RowView view);
   double RigidStiffness(const Source& source, double mass) const;
   void Load(Source& source, Row& row) const;
+  void LoadDriveLimits();
   void UpdateSway(const Ends& ends, size_t first);
   double TrialOf(DirectPass pass, Source& source, const Row& row,
                  double speed) const;

@@ -23,7 +23,6 @@ void DirectSolver::Prepare(const SolverContext& context,
 void DirectSolver::Run(DirectPass pass) {
   rows_.Aim(pass);
   newton_.Solve(problem_, motion_);
-  rows_.KeepImpulses();
 }
 
 // A system with a body that has overflowed is left to itself: see SolverBodies.

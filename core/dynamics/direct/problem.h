@@ -1,20 +1,19 @@
 // What the direct solver solves, with no word of joints or manifolds.
 //
-// A row with Jacobian J answers the bodies' velocities v with the impulse
+// A row with Jacobian J answers the bodies' velocities v with the trial impulse
 //
-//   p = clamp(center - stiffness (J v + bias), low, high),
+//   t = center - stiffness (J v + bias),
 //
-// and the velocities are those at which M (v - v0) is the sum of J^T p. That is
-// the minimum of a convex function, so it exists and is unique, however many
-// rows are redundant or contradict each other. The formulation is that of
-// Todorov, "Convex and analytically-invertible dynamics with contacts and
-// constraints" (2014), and friction takes its limit from the last estimate of
-// the load, as in Castro, Han and Masterjohn, "Irrotational Contact Fields"
-// (2025).
+// or with the nearest impulse to that which its bounds allow. The velocities are
+// those at which M (v - v0) is the sum of J^T times the impulses. For given bounds
+// that is the minimum of a convex function, so it exists and is unique, however
+// many rows are redundant or contradict each other (Todorov, "Convex and
+// analytically-invertible dynamics with contacts and constraints", 2014). Friction
+// takes its bound from the latest estimate of its load.
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_PROBLEM_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_PROBLEM_H_
 
-#include <array>
+#include <functional>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,42 +27,41 @@ struct Row {
   double Speed(const Vec6& of_a, const Vec6& of_b) const {
     return SumOf(HalfDots(a, of_a) + HalfDots(b, of_b));
   }
+  // How much faster it opens than its impulse accounts for. That is zero unless it
+  // is at a bound: then it is the speed at which a gap opens, or a surface slides.
+  double ExcessSpeed() const {
+    return stiffness > 0 ? (impulse - trial) / stiffness : 0;
+  }
 
   // The Jacobian's halves.
   Vec6 a, b;
   // Impulse per speed. A row with none is left out.
   double stiffness = 0;
-  double low = 0;
-  double high = 0;
-  // The lighter side's effective mass, which says when an impulse is small.
+  // The two bodies' own effective mass, which says when an impulse is small.
   double mass = 0;
-  // The impulse before clamping, at the current velocities.
+  // At the current velocities, and the impulse that those contain.
   double trial = 0;
-  // The impulse that the current velocities contain.
   double impulse = 0;
-  // A solve starts by taking the row to be at a bound if this is, and else to
-  // be active.
+  // The impulse that the last solve found, for the next to start from.
   double guess = 0;
-
-  // The rest belongs to Newton's method. Its linear model of the row is
-  // `model` + `slope` * `change` of the trial.
+  // For a linear step, its impulse is model + slope * (the change of its trial).
   double model = 0;
-  double slope = 0;
-  double change = 0;
+  double slope = 1;
 };
 
-// One to three neighbouring rows whose impulses are bounded together, by a
-// coefficient times their link's load.
-struct Friction {
+// One to three neighbouring rows whose impulses, as one vector, are no longer than
+// a limit: a friction, or a drive with a greatest force.
+struct Ball {
+  uint32_t link = 0;
   uint32_t first_row = 0;
   uint32_t size = 0;
+  // A friction's limit is this times its link's load. A drive has none.
   double coefficient = 0;
-
-  // The rest belongs to Newton's method.
   double limit = 0;
-  bool slides = false;
-  // While it slides, the direction of its impulse.
-  std::array<double, 3> direction = {};
+  // For a linear step, the share of the rows' slope that is missing along a unit
+  // direction. It is 1 while the impulse is at its limit.
+  double saturation = 0;
+  DVec3 direction{0};
 };
 
 // The rows between two bodies.
@@ -73,26 +71,29 @@ struct Link {
   uint32_t node_b = 0;
   // Their block in the pattern, if both are pushed.
   uint32_t block = 0;
-  // Rows with bounds of their own come first, and their sum is the load.
   uint32_t first_row = 0;
-  uint32_t bounded_rows = 0;
   uint32_t row_count = 0;
-  uint32_t first_friction = 0;
-  uint32_t friction_count = 0;
+  // A manifold's first rows are its points, whose sum is its load.
+  uint32_t point_count = 0;
 };
 
 struct Problem {
   std::span<Row> RowsOf(const Link& link) {
     return {rows.data() + link.first_row, link.row_count};
   }
-  std::span<Row> BoundedRowsOf(const Link& link) {
-    return {rows.data() + link.first_row, link.bounded_rows};
+  std::span<Row> RowsOf(const Ball& ball) {
+    return {rows.data() + ball.first_row, ball.size};
   }
-  std::span<Row> RowsOf(const Friction& friction) {
-    return {rows.data() + friction.first_row, friction.size};
-  }
-  std::span<Friction> FrictionsOf(const Link& link) {
-    return {frictions.data() + link.first_friction, link.friction_count};
+
+  // Sets the frictions' limits from one estimate of the points' impulses.
+  void SetLimits(double Row::* impulse) {
+    for (Ball& ball : balls) {
+      if (ball.coefficient == 0) continue;
+      const Link& link = links[ball.link];
+      double load = 0;
+      for (const Row& point : RowsOf(link).first(link.point_count)) load += point.*impulse;
+      ball.limit = load > 0 ? ball.coefficient * load : 0;
+    }
   }
 
   const SparsePattern* pattern = nullptr;
@@ -100,10 +101,20 @@ struct Problem {
   std::vector<Mat6> masses;
   std::vector<Link> links;
   std::vector<Row> rows;
-  std::vector<Friction> frictions;
-  // A row that is wrong by less than this speed is right.
+  // The rows that only push. A row that is in neither list has no bound.
+  std::vector<uint32_t> pushers;
+  std::vector<Ball> balls;
+  // A speed that is too small to matter.
   double tolerance = 0;
 };
+
+// A value of each of a ball's rows.
+template <typename Value>
+DVec3 VectorOf(std::span<const Row> rows, Value value) {
+  DVec3 vector(0);
+  for (size_t i = 0; i < rows.size(); ++i) vector[i] = std::invoke(value, rows[i]);
+  return vector;
+}
 
 }  // namespace physd::internal
 

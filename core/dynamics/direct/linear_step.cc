@@ -1,0 +1,110 @@
+#include "core/dynamics/direct/linear_step.h"
+
+#include <algorithm>
+
+namespace physd::internal {
+
+void LinearStep::Begin(Problem& problem, std::span<Vec6> motion) {
+  problem_ = &problem;
+  motion_ = motion;
+  step_.assign(motion.begin(), motion.end());
+  std::ranges::fill(motion, Vec6());
+  for (Row& row : problem.rows) row.model = row.trial;
+}
+
+void LinearStep::SetModel(Ball& ball, const DVec3& direction, double offset,
+                          double slope, double slope_across) {
+  const std::span<Row> rows = problem_->RowsOf(ball);
+  if (rows.size() == 1 && direction.x != 0) slope_across = slope;
+  const double along =
+      offset + (slope - slope_across) * dot(direction, VectorOf(rows, &Row::trial));
+  for (size_t i = 0; i < rows.size(); ++i)
+    SetModel(rows[i], direction[i] * along, slope_across);
+  factored_ &= ball.saturation == 0;
+  ball.saturation = slope_across > 0 ? 1 - slope / slope_across : 0;
+  ball.direction = direction;
+  factored_ &= ball.saturation == 0;
+}
+
+inline void LinearStep::AddToMatrix(const Link& link, const Row& row, double weight) {
+  const uint32_t fixed = problem_->masses.size();
+  if (link.node_a != fixed)
+    AddOuter(row.a, row.a, weight, matrix_.diagonal(link.node_a));
+  if (link.node_b != fixed)
+    AddOuter(row.b, row.b, weight, matrix_.diagonal(link.node_b));
+  if (link.node_a == fixed || link.node_b == fixed) return;
+  const bool in_order = link.node_a < link.node_b;
+  AddOuter(in_order ? row.a : row.b, in_order ? row.b : row.a, weight,
+           matrix_.block(link.block));
+}
+
+void LinearStep::Factor() {
+  matrix_.Reset(*problem_->pattern, problem_->masses);
+  for (const Link& link : problem_->links) {
+    for (const Row& row : problem_->RowsOf(link)) {
+      const double weight = row.slope * row.stiffness;
+      if (weight > 0) AddToMatrix(link, row, weight);
+    }
+  }
+  for (const Ball& ball : problem_->balls) {
+    if (ball.saturation == 0) continue;
+    const std::span<const Row> rows = problem_->RowsOf(ball);
+    Row along;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      along.a.AddScaled(rows[i].a, ball.direction[i]);
+      along.b.AddScaled(rows[i].b, ball.direction[i]);
+    }
+    AddToMatrix(problem_->links[ball.link], along,
+                -ball.saturation * rows[0].slope * rows[0].stiffness);
+  }
+  matrix_.Factor();
+  factored_ = true;
+  ++factorizations_;
+}
+
+void LinearStep::AddUnbalancedImpulses() {
+  for (const Link& link : problem_->links) {
+    Vec6 on_a = step_[link.node_a];
+    Vec6 on_b = step_[link.node_b];
+    for (const Row& row : problem_->RowsOf(link)) {
+      on_a.AddScaled(row.a, row.model - row.impulse);
+      on_b.AddScaled(row.b, row.model - row.impulse);
+    }
+    step_[link.node_a] = on_a;
+    step_[link.node_b] = on_b;
+  }
+}
+
+// Each model is left as it is at the new velocities.
+void LinearStep::UpdateRows() {
+  for (const Link& link : problem_->links) {
+    const Vec6 of_a = step_[link.node_a];
+    const Vec6 of_b = step_[link.node_b];
+    for (Row& row : problem_->RowsOf(link)) {
+      const double change = -row.stiffness * row.Speed(of_a, of_b);
+      row.trial += change;
+      row.impulse = row.model + row.slope * change;
+    }
+  }
+  for (const Ball& ball : problem_->balls) {
+    if (ball.saturation == 0) continue;
+    const std::span<Row> rows = problem_->RowsOf(ball);
+    const double missing =
+        ball.saturation * dot(ball.direction, VectorOf(rows, &Row::impulse) -
+                                                  VectorOf(rows, &Row::model));
+    for (size_t i = 0; i < rows.size(); ++i) rows[i].impulse -= missing * ball.direction[i];
+  }
+  for (Row& row : problem_->rows) row.model = row.impulse;
+}
+
+void LinearStep::Take() {
+  if (!factored_) Factor();
+  AddUnbalancedImpulses();
+  matrix_.Solve(step_);
+  step_.back() = {};
+  UpdateRows();
+  for (size_t node = 0; node < step_.size(); ++node)
+    motion_[node].AddScaled(std::exchange(step_[node], {}), 1);
+}
+
+}  // namespace physd::internal
