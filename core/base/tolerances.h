@@ -94,6 +94,11 @@ inline constexpr float kGuardTravelShare = 0.4F;
 // within 1% of the radius.
 inline constexpr float kGuardChordAngle = 0.25F;
 
+// A body that the guard holds back leaves this share of a joint's size as a gap,
+// and drags no body of more than this many times its mass.
+inline constexpr float kDraggedGapShare = 0.08F;
+inline constexpr float kMostDraggedMassRatio = 50;
+
 // The guard does not move a body along a normal of which its axis locks leave
 // less than this, squared: it would have to move it a hundred times as far.
 inline constexpr float kNearlyLocked = 1e-4F;
@@ -217,6 +222,9 @@ inline constexpr float kSevereStrain = 0.2F;
 inline constexpr float kBucklingHeight = 8;
 // Extra effort goes on until the need for it has fallen by this factor.
 inline constexpr float kEffortHysteresis = 1.5F;
+// A joint's strain, up to the second figure, fades over about this time.
+inline constexpr float kStrainMemorySeconds = 0.25F;
+inline constexpr float kMostRememberedStrain = 0.15F;
 // The sag of the ground counts this much: it shows in nothing but the height.
 inline constexpr float kGroundStrainShare = 0.2F;
 // The strains that a radian of error counts as. A weld's error is magnified by

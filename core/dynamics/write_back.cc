@@ -92,8 +92,10 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
   Body& body = state.bodies[index];
   const Delta& delta = bodies.deltas[slot];
   const bool solid = body.dynamic() && !state.settings.collision_only;
-  const bool sweep =
+  const bool unforeseen =
       solid && (body.swept || WasThrownOffCourse(state.tuning, body, delta));
+  // A sweep would stop a jointed body dead, and the guard lets it slide along.
+  const bool sweep = unforeseen && (body.swept || !body.jointed);
   if (GathersSpeed(state.tuning.step_seconds, body, bodies.velocities[slot]))
     body.still_seconds = -state.tuning.step_seconds;
   const bool finite = Move(body, delta, bodies.velocities[slot]);
@@ -117,7 +119,7 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
   const bool swings = body.compound && LengthSquared(VectorPart(delta.turn)) >
                                            Square(0.5F * kGuardChordAngle);
   if (finite && solid &&
-      (sweep ||
+      (unforeseen ||
        ((near_level || swings) && HasMovedFar(state.tuning, body, delta))))
     lists.to_guard.push_back(index);
 }

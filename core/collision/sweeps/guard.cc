@@ -8,6 +8,7 @@
 #include "core/collision/sweeps/guard_cast.h"
 #include "core/collision/sweeps/sweep.h"
 #include "core/state/waking.h"
+#include "core/collision/sweeps/joint_drag.h"
 
 namespace physd::internal {
 
@@ -202,7 +203,14 @@ void Guard::Run(State& state, BroadPhase& broad_phase, Paths& paths,
   found_.Merge(std::identity(), to_correct_);
   to_correct_.erase(std::ranges::unique(to_correct_).begin(),
                     to_correct_.end());
-  for (const uint32_t body : to_correct_)
+  std::vector<Setback> held;
+  for (const uint32_t body : to_correct_) {
+    const DVec3 solved = state.bodies[body].center;
+    CorrectPath(state, broad_phase, paths, body);
+    if (state.bodies[body].jointed) held.push_back({body, state.bodies[body].center - solved});
+  }
+  if (held.empty()) return;
+  for (const uint32_t body : DragJoined(state, broad_phase, paths, std::move(held)))
     CorrectPath(state, broad_phase, paths, body);
 }
 

@@ -16,9 +16,11 @@ constexpr double kStrainUnit = 1.0 / (1 << 20);
 constexpr uint32_t kLeastHeapBodies = 32;
 constexpr float kHeapConstraintsPerBody = 1.5F;
 // What a constraint costs the direct solver, over the iterative one.
-constexpr uint32_t kDirectCost = 8;
-// Past this many doublings the direct solver is preferred, if it can be had.
-const int kMostMildDoublings = getenv("MD")?atoi(getenv("MD")):1;
+constexpr uint32_t kDirectCost = 16;
+// Past this many doublings the direct solver is preferred. It is exact for joints,
+// and takes several steps for contacts that keep changing.
+const int kMostDoublingsForJoints = getenv("MJ")?atoi(getenv("MJ")):1;
+const int kMostDoublingsForContacts = getenv("MD")?atoi(getenv("MD")):3;
 
 bool IsHeap(const GraphSizes& sizes) {
   return sizes.bodies > kLeastHeapBodies &&
@@ -121,7 +123,8 @@ void EffortPlan::Decide(uint32_t index) {
     return;
   }
   const int doublings = DoublingsFor(island.worst / kStrainTolerance, island);
-  const bool mild = doublings <= kMostMildDoublings &&
+  const bool mild = island.worst <= kStrainTolerance * (1 << 2 * doublings) &&
+ doublings <= (sizes.joints > 0 ? kMostDoublingsForJoints : kMostDoublingsForContacts) &&
                     ((1U << doublings) - 1) * constraints <
                         kDirectCost * (island.strained + sizes.joints);
   island.doublings = mild ? doublings : 0;

@@ -306,10 +306,15 @@ static HWY_NOINLINE void Finish(const SolverContext& context,
   StoreQuads({torque, Zeros()}, [&](size_t lane) HWY_ATTR {
     return lane < count ? &joints.of_lane[lane]->torque : &spare_load;
   });
+  // A swinging load comes and goes. Effort that followed it at once would let the
+  // joints stretch, and pull them together again, in every swing.
+  const float memory =
+      context.extra_effort ? 1 / (1 + state.tuning.step_seconds / kStrainMemorySeconds) : 0;
   const auto [gaps, strains] = MeasureSags(context, block);
   for (size_t lane = 0; lane < count; ++lane) {
     Joint& joint = *joints.of_lane[lane];
-    joint.strain = std::max(gaps[lane] / joint.size, strains[lane]);
+    joint.strain = std::max({gaps[lane] / joint.size, strains[lane],
+                             std::min(joint.strain, kMostRememberedStrain) * memory});
     if (joint.breakable && (length(joint.force) > joint.break_force ||
                             length(joint.torque) > joint.break_torque)) {
       results.broken_joints.push_back(batch.joints[lane].joint);
