@@ -211,32 +211,47 @@ inline constexpr float kCorrectionShare = 0.003F;
 
 // Extra effort. A strain is a share of a body's size: see state/strain.h.
 
-// The strain that chains, stacks and small heaps are kept below.
-inline constexpr float kStrainTolerance = 0.01F;
-// A large heap hides its errors. This holds for its mean strain, and the second
-// for any one constraint.
-inline constexpr float kHeapStrainTolerance = 0.03F;
-inline constexpr float kSevereStrain = 0.2F;
+// The strain that a column is kept below. Its errors add up, and show.
+inline constexpr float kStrainTolerance = 0.007F;
+// The same for joints that hang from the ground, as in a chain, where a swing can
+// treble the load at any moment, and for those that do not, as in a ragdoll.
+inline constexpr float kHangingTolerance = 0.003F;
+inline constexpr float kLooseJointTolerance = 0.02F;
+// Bodies that lie about in a pile hide theirs. These hold for the pile's mean
+// strain, and for its worst.
+inline constexpr float kPileMeanTolerance = 0.015F;
+inline constexpr float kPileWorstTolerance = 0.08F;
+// The same for a heap, which is a large pile or net. Of single constraints, only
+// its joints are watched.
+inline constexpr float kHeapMeanTolerance = 0.04F;
+inline constexpr float kHeapJointTolerance = 0.25F;
+// The strain that a hit may cause for a moment, anywhere else and in a heap.
+inline constexpr float kHitTolerance = 0.06F;
+inline constexpr float kHeapHitTolerance = 0.2F;
 // A stack that is more bodies high than this buckles before it is squashed by
 // the tolerance.
 inline constexpr float kBucklingHeight = 8;
 // Extra effort goes on until the need for it has fallen by this factor.
 inline constexpr float kEffortHysteresis = 1.5F;
-// A joint's strain, up to the second figure, fades over about this time.
-inline constexpr float kStrainMemorySeconds = 0.25F;
-inline constexpr float kMostRememberedStrain = 0.15F;
+// A joint's strain is smoothed over this time, and counts as no more than the second
+// figure, so that it is soon forgotten.
+inline constexpr float kStrainSmoothingSeconds = 0.15F;
+inline constexpr float kMostJointStrain = 4;
 // The sag of the ground counts this much: it shows in nothing but the height.
 inline constexpr float kGroundStrainShare = 0.2F;
 // The strains that a radian of error counts as. A weld's error is magnified by
 // all that it carries, and a hinge's or a limit's is hard to see.
 inline constexpr float kWeldStrainPerRadian = 2;
 inline constexpr float kHingeStrainPerRadian = 0.3F;
+// A pair is at rest if it is slower than this, plus what it falls in two steps.
+inline constexpr float kRestingSpeed = 0.1F;
 // Masses that differ by this factor are uneven.
 inline constexpr float kUnevenMassRatio = 1.5F;
-// A hit may squash a body by this share for a moment. A jointed body may be hit
-// at a speed that takes it the second share of its size in a substep.
-inline constexpr float kImpactStrainTolerance = 0.04F;
-inline constexpr float kJointedImpactShare = 0.15F;
+// At this ratio, the mere weight of the heavier can crush the lighter.
+inline constexpr float kCrushingMassRatio = 8;
+// A jointed body that is hit opens its joints by this share of what its change of
+// speed moves it in a substep.
+inline constexpr float kStruckGapShare = 0.3F;
 
 // Characters.
 

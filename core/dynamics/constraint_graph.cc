@@ -31,7 +31,6 @@ inline void ConstraintGraph::Link(uint32_t slot, uint32_t other,
                                   bool other_is_dynamic) {
   if (!other_is_dynamic) {
     if (std::exchange(parents_[other], 0) != 0) shared_slots_.push_back(other);
-    ++islands_[slot].on_ground;
     return;
   }
   if (parents_[slot] == parents_[other]) return;
@@ -52,6 +51,7 @@ void ConstraintGraph::FindIslands() {
     for (const ListedManifold& listed : list) {
       Link(listed.slot_b, listed.slot_a, !listed.ground());
       ++islands_[listed.slot_b].manifolds;
+      islands_[listed.slot_b].touching += listed.touching;
     }
   });
   if (!joints_.empty()) {
@@ -64,7 +64,9 @@ void ConstraintGraph::FindIslands() {
                                  ? slot_of_body_[listed.partner]
                                  : state.bodies[listed.partner].slot;
     Link(slot_of_body_[listed.body], partner, listed.partner_is_dynamic);
-    ++islands_[slot_of_body_[listed.body]].joints;
+    GraphSizes& island = islands_[slot_of_body_[listed.body]];
+    ++island.joints;
+    island.anchors += listed.partner_is_dynamic ? 0 : 1;
   }
   for (uint32_t slot = 1; slot < count; ++slot) {
     const uint32_t root = parents_[slot] = parents_[parents_[slot]];

@@ -21,7 +21,8 @@ struct GraphSizes {
     bodies += more.bodies;
     manifolds += more.manifolds;
     joints += more.joints;
-    on_ground += more.on_ground;
+    touching += more.touching;
+    anchors += more.anchors;
   }
   // About in proportion to the iterative solver's time.
   size_t work() const { return bodies / 2 + manifolds + 2 * joints; }
@@ -29,8 +30,10 @@ struct GraphSizes {
   uint32_t bodies = 0;
   uint32_t manifolds = 0;
   uint32_t joints = 0;
-  // The manifolds and joints with a side that is not dynamic.
-  uint32_t on_ground = 0;
+  // Of the manifolds, as of the last step.
+  uint32_t touching = 0;
+  // Of the joints, those with a side that is not dynamic.
+  uint32_t anchors = 0;
 };
 
 class ConstraintGraph {

@@ -323,7 +323,7 @@ HWY_INLINE void NoteTouches(const ContactBatch& batch, float tolerance,
 }
 
 // A soft point settles where bias_rate * sag = relative_compliance * impulse /
-// mass. At `split` times the rate, its sag is 1 / split^2 of what it would be.
+// mass.
 HWY_INLINE void StoreSags(const SolverContext& context,
                           const ContactBatch& batch, const ContactBlock& block,
                           Wide separation) {
@@ -334,15 +334,15 @@ HWY_INLINE void StoreSags(const SolverContext& context,
     const WidePoint& point = block.points[i];
     load = Larger(point.impulse * point.Of(block.Response(point)), load);
   }
-  const Wide sag = load * Splat(Square(context.split) *
-                                soft.relative_compliance / soft.bias_rate);
+  const Wide sag = load * Splat(soft.relative_compliance / soft.bias_rate);
   HWY_ALIGN float sags[kLanes];
-  hn::Store(context.extra_effort
-                ? Smaller(sag * Splat(kEffortHysteresis), Splat(kHuge))
-                : Smaller(sag, Larger(hn::Neg(separation), Zeros())),
-            Tag(), sags);
-  for (size_t lane = 0; lane < batch.manifolds.size(); ++lane)
-    batch.manifolds[lane].manifold->sag = sags[lane];
+  HWY_ALIGN float depths[kLanes];
+  hn::Store(Smaller(sag, Splat(kFarGap)), Tag(), sags);
+  hn::Store(Larger(hn::Neg(separation), Zeros()), Tag(), depths);
+  for (size_t lane = 0; lane < batch.manifolds.size(); ++lane) {
+    float& stored = batch.manifolds[lane].manifold->sag;
+    stored = context.ErrorWithNoEffort(sags[lane], depths[lane], std::max(stored, 0.0F));
+  }
 }
 
 HWY_INLINE void Finish(const SolverContext& context, const ContactBatch& batch,

@@ -49,7 +49,6 @@ SolverContext ContextFor(State& state, const Group& group) {
           .ground_contact = SoftConstraint::From(
               2 * frequency, settings.contact_damping_ratio / 2, seconds),
           .joint_closing_speed = kJointClosingSpeed * tuning.length_unit,
-          .extra_effort = group.doublings > 0,
           .place_of_slot = group.place_of_slot};
 }
 
@@ -95,7 +94,7 @@ void GroupSolver::Prepare(WorkerGroup& workers) {
 
 void GroupSolver::PrepareSystems(WorkerGroup& workers) {
   direct_context_ = context_;
-  direct_context_.extra_effort = true;
+  direct_context_.direct = true;
   if (direct_solvers_.size() < group_->systems.size())
     direct_solvers_.resize(group_->systems.size());
   ForEachSystem(workers, [&](DirectSolver& solver, const DirectSystem& system,

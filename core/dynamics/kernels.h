@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include <algorithm>
 
 #include "core/dynamics/direct/row_layout.h"
 #include "core/dynamics/joints/joint_list.h"
@@ -15,6 +16,7 @@
 #include "core/state/manifold.h"
 #include "core/state/manifold_bins.h"
 #include "core/state/state.h"
+#include "core/base/tolerances.h"
 
 namespace physd::internal {
 
@@ -34,6 +36,16 @@ struct SolverContext {
     return place_of_slot == nullptr ? slot : place_of_slot[slot];
   }
 
+  // From the error that a constraint's load would cause in the end at these
+  // substeps, the error that it has, and the last result. A load alone may be a hit,
+  // and an error alone an overlap that was there before, so both must agree. Extra
+  // effort hides the error, so then it is enough that the load goes on.
+  float ErrorWithNoEffort(float of_load, float measured, float last) const {
+    if (split == 1 && !direct) return std::min(of_load, measured);
+    const float loaded = kEffortHysteresis * split * split * of_load;
+    return direct ? loaded : std::min(loaded, std::max(split * split * measured, last));
+  }
+
   State* state = nullptr;
   SolverBodies* bodies = nullptr;
   // These follow the group's substeps, of which `split` make a configured one.
@@ -43,9 +55,9 @@ struct SolverContext {
   SoftConstraint contact;
   SoftConstraint ground_contact;
   float joint_closing_speed = 0;
-  // With no extra effort the solver's error is there to be measured. With it,
-  // the error that was avoided is worked out from the load.
-  bool extra_effort = false;
+  // Whether the constraints are the direct solver's, which leaves no error to
+  // measure. The error that it avoided is worked out from the load.
+  bool direct = false;
   // As in Group.
   const uint32_t* place_of_slot = nullptr;
   size_t contact_block_lines = 0;

@@ -19,7 +19,8 @@ struct ListedManifold {
 
   Manifold* manifold;
   // Its solver bodies in this step.
-  uint32_t slot_a;
+  uint32_t slot_a : 31;
+  uint32_t touching : 1;
   uint32_t slot_b : 26;
   uint32_t color : 6;
 };
@@ -32,7 +33,7 @@ struct ManifoldBins {
   void Add(Manifold& manifold, uint32_t slot_a, uint32_t slot_b) {
     const int size = manifold.point_count > 2 ? 0 : 3 - manifold.point_count;
     lists[manifold.color][size].push_back(
-        {&manifold, slot_a, slot_b, manifold.color});
+        {&manifold, slot_a, manifold.touching, slot_b, manifold.color});
     colors |= uint64_t{1} << manifold.color;
     flags |= manifold.flags;
     ++count;

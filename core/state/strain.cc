@@ -1,10 +1,26 @@
 #include "core/state/strain.h"
 
 #include <cmath>
+#include <bit>
 
 namespace physd::internal {
 
 namespace {
+
+// A body with more constraints than this lies among others, where only a hit by a
+// far heavier one shows.
+constexpr int kMostLoneConstraints = 3;
+
+// Bodies that tumble over each other are no stack, and their loads do not last.
+bool IsRestingPair(const State& state, const Contact& contact) {
+  const Tuning& tuning = state.tuning;
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  const float speed = length(b.linear - a.VelocityAt(b.center - a.center)) +
+                      length(b.angular - a.angular) * contact.reach;
+  return speed < 2 * length(tuning.gravity) * tuning.step_seconds +
+                     kRestingSpeed * tuning.length_unit;
+}
 
 // Of the thinner body, along the normal.
 float ThicknessAt(const State& state, const Contact& contact,
@@ -23,17 +39,16 @@ void NoteStruckJoints(const State& state, const Contact& contact,
   const Body& b = state.bodies[contact.body_b];
   const float closing =
       dot(a.VelocityAt(manifold.arm_a) - b.VelocityAt(manifold.arm_b), normal);
-  if (closing * tuning.substep_seconds <
-          2 * kJointedImpactShare * contact.size ||
+  const float gap = kStruckGapShare * closing * tuning.substep_seconds;
+  if (gap < 2 * kHitTolerance * contact.size ||
       closing * tuning.step_seconds < manifold.LeastSeparation())
     return;
   const auto note = [&](uint32_t index, const Body& body, const Body& other) {
-    if (!body.jointed || !body.dynamic()) return;
-    const float share =
-        body.inverse_mass / (body.inverse_mass + other.inverse_mass);
-    if (share * closing * tuning.substep_seconds >
-        2 * kJointedImpactShare * body.extent)
-      strains.struck.push_back(index);
+    if (!body.jointed || body.inverse_mass == 0) return;
+    const float share = body.inverse_mass / (body.inverse_mass + other.inverse_mass);
+    const float strain = share * gap / (2 * body.extent);
+    if (strain > HarmfulHit(state, body))
+      strains.known.push_back({Strain::kJerk, index, index, strain});
   };
   note(contact.body_a, a, b);
   note(contact.body_b, b, a);
@@ -55,18 +70,18 @@ void NoteHeavyBody(const State& state, const Contact& contact,
       heavy.VelocityAt(a_is_heavy ? manifold.arm_a : manifold.arm_b) +
       heavy.acceleration * tuning.step_seconds;
   impact.speed = dot(velocity, impact.direction);
-  const float sink_per_speed =
-      tuning.substep_seconds *
-      (std::sqrt(light.inverse_mass / heavy.inverse_mass) - 1);
-  if (!(impact.speed * sink_per_speed >
-        2 * kImpactStrainTolerance * contact.size))
-    return;
-  impact.harmless_speed = kImpactStrainTolerance *
-                          ThicknessAt(state, contact, manifold) /
-                          sink_per_speed;
+  const float ratio = light.inverse_mass / heavy.inverse_mass;
+  if (ratio < kCrushingMassRatio && std::popcount(light.colors) > kMostLoneConstraints) return;
+  const float sink_per_speed = tuning.substep_seconds * (std::sqrt(ratio) - 1);
+  const float sag = ratio > kCrushingMassRatio ? manifold.sag : 0;
+  const float harmful = HarmfulHit(state, light);
+  if (!(std::max(impact.speed * sink_per_speed, sag) > 2 * harmful * contact.size)) return;
+  const float thickness = ThicknessAt(state, contact, manifold);
+  impact.strain_per_speed = sink_per_speed / thickness;
   impact.gap = std::max(0.0F, manifold.LeastSeparation());
-  if (impact.speed > impact.harmless_speed &&
-      impact.speed * tuning.step_seconds > impact.gap)
+  if (sag > harmful * thickness) impact.standing_strain = sag / thickness;
+  if (impact.standing_strain > 0 || (impact.speed * impact.strain_per_speed > harmful &&
+                                     impact.speed * tuning.step_seconds > impact.gap))
     strains.impacts.push_back(impact);
 }
 
@@ -88,8 +103,8 @@ void NoteSag(const State& state, const Contact& contact,
                        ThicknessAt(state, contact, manifold);
   const float weights =
       tuning.sag_per_weight > 0 ? sag / tuning.sag_per_weight : 0;
-  if (WithBuckling(strain, weights) > kStrainTolerance)
-    strains.steady.push_back({contact.body_a, contact.body_b, strain, weights});
+  if (WithBuckling(strain, weights) > kStrainTolerance && IsRestingPair(state, contact))
+    strains.known.push_back({Strain::kContact, contact.body_a, contact.body_b, strain, weights});
 }
 
 void NoteImpact(const State& state, const Contact& contact,

@@ -18,34 +18,45 @@
 
 namespace physd::internal {
 
-// A constraint whose strain is over the tolerance, or might buckle a stack.
+// A constraint whose strain is over the least tolerance, or might buckle a stack.
 struct Strain {
+  enum Kind : uint8_t {
+    kContact,
+    kJoint,
+    // These are foreseen, and last for a moment: a hit on a jointed body, and one by
+    // a heavy body.
+    kJerk,
+    kCrush,
+  };
+
+  Kind kind;
   uint32_t body_a;
   // It is dynamic.
   uint32_t body_b;
   float strain;
-  // How many bodies' weights its load amounts to, or zero for a joint.
+  // How many of its bodies' weights the load amounts to, or zero with no gravity.
   float weights = 0;
 };
 
-// A heavy body is about to press a light one, which may have no room to yield.
+// A heavy body presses a light one, or is about to, and that may have no room to
+// yield.
 struct Impact {
   uint32_t heavy;
   uint32_t light;
   // From the heavy one to the light one.
   Packed3 direction;
   // The heavy one's, along that direction.
-  float speed;
-  float gap;
-  // The speed at which the light one would be squashed by the tolerance.
-  float harmless_speed;
+  float speed = 0;
+  float gap = 0;
+  // If it has no room, the light one's strain for each unit of speed.
+  float strain_per_speed = 0;
+  // The strain that the heavy one's weight already causes, if that matters.
+  float standing_strain = 0;
 };
 
 struct Strains {
-  std::vector<Strain> steady;
+  std::vector<Strain> known;
   std::vector<Impact> impacts;
-  // Bodies whose joints a hit would pull apart.
-  std::vector<uint32_t> struck;
 };
 
 inline bool AreUneven(const Body& a, const Body& b) {
@@ -66,6 +77,11 @@ inline bool IsLeftAlone(const State& state, const Body& body) {
   return body.in_calm_heap && state.tick % kStepsBetweenSurveys != 0;
 }
 
+// The least strain of a hit on the body that anything would be done about.
+inline float HarmfulHit(const State& state, const Body& body) {
+  return IsLeftAlone(state, body) ? kHeapHitTolerance : kHitTolerance;
+}
+
 void NoteSag(const State& state, const Contact& contact,
              const Manifold& manifold, Strains& strains);
 void NoteImpact(const State& state, const Contact& contact,
@@ -79,8 +95,7 @@ inline void NoteStrains(const State& state, const Contact& contact,
   const float sag = manifold.sag < 0 ? tuning.sag_per_weight : manifold.sag;
   if (sag > std::min(2 * kStrainTolerance * contact.size,
                      kBucklingHeight * tuning.sag_per_weight) &&
-      (sag > 2 * kSevereStrain * contact.size ||
-       !IsLeftAlone(state, state.bodies[contact.body_b])))
+      !IsLeftAlone(state, state.bodies[contact.body_b]))
     NoteSag(state, contact, manifold, strains);
   if (jointed || (manifold.flags & Manifold::kUneven))
     NoteImpact(state, contact, manifold, strains);

@@ -142,7 +142,7 @@ static void ReadContactRows(RowStage stage, const CacheLine* row_storage,
   auto& block = *reinterpret_cast<ContactBlock*>(storage);
   const auto* rows = reinterpret_cast<const WideRow*>(row_storage);
   for (int i = 0; i < block.point_count; ++i) {
-    block.total_impulse[i] += rows[i].impulse;
+    if (stage != RowStage::kLoads) block.total_impulse[i] += rows[i].impulse;
     if (stage != RowStage::kBounce) block.points[i].impulse = rows[i].impulse;
   }
   if (stage == RowStage::kBounce) return;

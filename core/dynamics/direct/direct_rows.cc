@@ -281,4 +281,26 @@ void DirectRows::StoreImpulses() const {
   }
 }
 
+void DirectRows::NoteLoads() {
+  for (size_t i = 0; i < ends_.size(); ++i) {
+    double load = 0;
+    for (const Row& row : problem_->RowsOf(problem_->links[i])) load += std::abs(row.guess);
+    std::array<float, 3>& loads = ends_[i].loads;
+    loads = {static_cast<float>(load), loads[0], loads[1]};
+  }
+}
+
+void DirectRows::StoreLoads() const {
+  constexpr float kSteadyGrowth = 1.5F;
+  for (size_t i = 0; i < ends_.size(); ++i) {
+    const auto [last, second, third] = ends_[i].loads;
+    const float lasting = std::min(second, third);
+    if (last / kSteadyGrowth <= lasting) continue;
+    const Link& link = problem_->links[i];
+    for (size_t j = link.first_row; j < link.first_row + link.row_count; ++j) {
+      if (sources_[j].kind != Kind::kSway) sources_[j].view.impulse() *= lasting / last;
+    }
+  }
+}
+
 }  // namespace physd::internal

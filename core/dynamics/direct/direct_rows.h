@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <vector>
+#include <array>
 
 #include "core/dynamics/direct/direct_blocks.h"
 #include "core/dynamics/direct/direct_bodies.h"
@@ -37,6 +38,12 @@ class DirectRows {
   // Starts a substep, whose velocities contain no impulse yet.
   void ClearImpulses();
   void StoreImpulses() const;
+  // Call it after each substep.
+  void NoteLoads();
+  // Stores the part of the impulses that has lasted for a few substeps. The
+  // iterative solver would take the impulse of a hit for a load, and throw the
+  // bodies apart with it.
+  void StoreLoads() const;
 
  private:
   enum class Kind : uint8_t {
@@ -67,6 +74,8 @@ class DirectRows {
     uint32_t place_b = 0;
     // A joint's first row.
     RowView anchors;
+    // The sum of its impulses' sizes in the last substeps, the latest first.
+    std::array<float, 3> loads = {kHuge, kHuge, kHuge};
   };
 
   void BeginLink(uint32_t body_a, float response_a, uint32_t body_b,

@@ -85,7 +85,11 @@ void DirectSolver::Relax(bool last) {
   Run(DirectPass::kRelax);
   Apply();
   rows_.StoreImpulses();
-  blocks_.ReadRows(stage);
+  blocks_.ReadRows(RowStage::kMoved);
+  rows_.NoteLoads();
+  if (!last) return;
+  rows_.StoreLoads();
+  blocks_.ReadRows(RowStage::kLoads);
 }
 
 void DirectSolver::Bounce() {

@@ -24,9 +24,9 @@ double RoomOf(const DVec3& share) { return (1 - dot(share, share)) / 2; }
 }  // namespace
 
 void InteriorPoint::NoteSpeeds(const Problem& problem) {
-  pushers_.clear();
+  first_speeds_.clear();
   for (const uint32_t index : problem.pushers)
-    pushers_.push_back({0, problem.rows[index].ExcessSpeed()});
+    first_speeds_.push_back(problem.rows[index].ExcessSpeed());
 }
 
 inline double InteriorPoint::TargetOf(const Ball& ball) const {
@@ -37,19 +37,21 @@ inline double InteriorPoint::TargetOf(const Ball& ball) const {
 // The models are free between steps, and carry the impulses for a moment.
 void InteriorPoint::SetLimits() {
   for (size_t i = 0; i < pushers_.size(); ++i)
-    problem_->rows[problem_->pushers[i]].model = pushers_[i].impulse;
+    problem_->rows[problem_->pushers[i]].model = with_friction_ ? pushers_[i].impulse : 0;
   problem_->SetLimits(&Row::model);
 }
 
-void InteriorPoint::Start(Problem& problem, double speed) {
+void InteriorPoint::Start(Problem& problem, double speed, bool with_friction) {
   problem_ = &problem;
+  with_friction_ = with_friction;
+  pushers_.assign(first_speeds_.size(), {});
   mu_ = speed * speed;
   for (size_t i = 0; i < pushers_.size(); ++i) {
     const Row& row = problem.rows[problem.pushers[i]];
     Pusher& pusher = pushers_[i];
-    const bool open = pusher.speed > (row.guess > 0 ? kLargestSpeed : speed);
+    const bool open = first_speeds_[i] > (row.guess > 0 ? kLargestSpeed : speed);
     pusher.impulse = row.stiffness == 0 ? 0
-                     : open ? mu_ * row.mass / pusher.speed
+                     : open ? mu_ * row.mass / first_speeds_[i]
                             : std::max(row.guess, row.mass * speed);
     if (pusher.impulse > 0) pusher.speed = mu_ * row.mass / pusher.impulse;
   }

@@ -24,7 +24,7 @@ class InteriorPoint {
   // Notes how fast the rows open before any step.
   void NoteSpeeds(const Problem& problem);
   // Starts from the rows' guesses, blurred over this speed.
-  void Start(Problem& problem, double speed);
+  void Start(Problem& problem, double speed, bool with_friction);
   // Lowers mu, but not below the square of this speed.
   void SetModels(double least_speed, LinearStep& step);
   // Takes the result of the step.
@@ -48,7 +48,10 @@ class InteriorPoint {
   void Update(const Ball& ball, Slider& slider) const;
 
   Problem* problem_ = nullptr;
+  bool with_friction_ = true;
   double mu_ = 0;
+  // By pusher.
+  std::vector<double> first_speeds_;
   // As in the problem's lists.
   std::vector<Pusher> pushers_;
   std::vector<Slider> sliders_;

@@ -237,7 +237,7 @@ static void ReadJointRows(RowStage stage, const CacheLine* row_storage,
     }
     WideVector& total =
         part.code.linear() ? block.total.force : block.total.torque;
-    total = total + part.WorldImpulse();
+    if (stage != RowStage::kLoads) total = total + part.WorldImpulse();
     // A bounce is no load to start a step from.
     if (stage == RowStage::kBounce) part.impulse = load;
     row += count;

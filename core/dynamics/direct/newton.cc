@@ -15,6 +15,8 @@ constexpr int kMostInteriorSteps = 24;
 // speed over which the interior-point method starts blurred.
 constexpr double kErrorShare = 0.01;
 constexpr double kBlurShare = 0.3;
+// The error with which a result that has not converged is still taken.
+constexpr double kUsableShare = 0.5;
 
 // These are speeds: the lesser of how fast a row goes the wrong way, and the change
 // of speed that the wrong part of its impulse makes.
@@ -82,18 +84,20 @@ bool Newton::TryActiveSets(Problem& problem, double tolerance) {
 }
 
 // Frictions and their loads can chase each other for long after all else is right,
-// so each step allows them more.
-void Newton::FollowInteriorPoints(Problem& problem, double speed, double tolerance) {
-  interior_point_.Start(problem, speed);
+// so each step allows them more. Returns false if the result is of no use.
+bool Newton::FollowInteriorPoints(Problem& problem, double speed, double tolerance,
+                                  bool with_friction) {
+  interior_point_.Start(problem, kBlurShare * speed, with_friction);
   for (int round = 1; round <= kMostInteriorSteps; ++round) {
     interior_point_.SetModels(0.3 * tolerance, step_);
     step_.Take();
     interior_point_.Update();
     if (ErrorOfPushers(problem) <= tolerance &&
         ErrorOfBalls(problem, round * kFrictionTolerance) <= tolerance)
-      return;
+      return true;
   }
   if (getenv("DBG")) fprintf(stderr, "U %g %g\n", ErrorOfPushers(problem)/tolerance, ErrorOfBalls(problem, 0.4)/tolerance); //DBG
+  return std::max(ErrorOfPushers(problem), ErrorOfBalls(problem, 1)) < kUsableShare * speed;
 }
 
 void Newton::Solve(Problem& problem, std::span<Vec6> motion) {
@@ -101,8 +105,11 @@ void Newton::Solve(Problem& problem, std::span<Vec6> motion) {
   const double tolerance = kErrorShare * speed;
   interior_point_.NoteSpeeds(problem);
   step_.Begin(problem, motion);
-  if (!TryActiveSets(problem, tolerance))
-    FollowInteriorPoints(problem, kBlurShare * speed, tolerance);
+  // Between rigid bodies, friction can raise its own load without end (Painleve's
+  // paradox). Without it the problem is convex, so that is the last resort.
+  if (!TryActiveSets(problem, tolerance) &&
+      !FollowInteriorPoints(problem, speed, tolerance, true))
+    FollowInteriorPoints(problem, speed, tolerance, false);
   KeepGuesses(problem);
   if (getenv("DBG")) fprintf(stderr, "N %d\n", TakeFactorizations()); //DBG
 }

@@ -26,7 +26,7 @@ class Newton {
 
  private:
   bool TryActiveSets(Problem& problem, double tolerance);
-  void FollowInteriorPoints(Problem& problem, double speed, double tolerance);
+  bool FollowInteriorPoints(Problem& problem, double speed, double tolerance, bool with_friction);
 
   LinearStep step_;
   InteriorPoint interior_point_;

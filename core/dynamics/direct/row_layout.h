@@ -18,6 +18,8 @@ enum class RowStage : uint8_t {
   // After a substep has moved the bodies.
   kMoved,
   kLastMoved,
+  // For reading only: the impulses that the next step is to start from.
+  kLoads,
   kBounce,
 };
 

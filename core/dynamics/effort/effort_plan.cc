@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <utility>
 
 #include "core/base/tolerances.h"
 
@@ -11,24 +12,29 @@ namespace physd::internal {
 namespace {
 
 constexpr double kStrainUnit = 1.0 / (1 << 20);
-// An island is a heap or a net if it has more bodies than this, and more than
-// the second figure of constraints between them for each. A tree has one.
-constexpr uint32_t kLeastHeapBodies = 32;
-constexpr float kHeapConstraintsPerBody = 1.5F;
-// What a constraint costs the direct solver, over the iterative one.
-constexpr uint32_t kDirectCost = 16;
-// Past this many doublings the direct solver is preferred. It is exact for joints,
-// and takes several steps for contacts that keep changing.
-const int kMostDoublingsForJoints = getenv("MJ")?atoi(getenv("MJ")):1;
-const int kMostDoublingsForContacts = getenv("MD")?atoi(getenv("MD")):3;
-
-bool IsHeap(const GraphSizes& sizes) {
-  return sizes.bodies > kLeastHeapBodies &&
-         sizes.manifolds + sizes.joints - sizes.on_ground >
-             kHeapConstraintsPerBody * sizes.bodies;
-}
+// A pile of more bodies than this is a heap, and so is a net with more loops than
+// the second figure.
+constexpr uint32_t kMostPileBodies = 96;
+constexpr uint32_t kMostNetLoops = 512;
+// The most of a pile's weight that any constraint in it is believed to bear.
+constexpr float kMostWeightsPerBody = 1.5F;
+// What a constraint costs the direct solver, over the iterative one, where it takes
+// one step and where contacts keep changing.
+constexpr uint32_t kSlenderDirectCost = 16;
+constexpr uint32_t kTangledDirectCost = 64;
+// Past this many doublings the direct solver is preferred, if it can be had.
+constexpr int kMostSlenderDoublings = 1;
+constexpr int kMostTangledDoublings = 3;
 
 }  // namespace
+
+// With the ground as one more body, a chain or a column has no loops.
+EffortPlan::Shape EffortPlan::ShapeOf(const GraphSizes& sizes) {
+  const uint32_t few = 4 + sizes.bodies / 4;
+  if (sizes.touching > few && sizes.touching + sizes.joints > sizes.bodies + few)
+    return sizes.bodies > kMostPileBodies ? Shape::kHeap : Shape::kPile;
+  return sizes.joints > sizes.bodies + kMostNetLoops ? Shape::kHeap : Shape::kSlender;
+}
 
 void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
                                WorkerGroup& workers) {
@@ -39,47 +45,49 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
         for (const ListedJoint& listed : joints.subspan(begin, end - begin)) {
           const Joint& joint = state_->joints[listed.joint];
           const float strain = std::max(joint.strain, joint.least_strain);
-          if (strain > kStrainTolerance &&
-              (strain > kSevereStrain ||
+          if (strain > kHangingTolerance &&
+              (strain > kHeapJointTolerance ||
                !IsLeftAlone(*state_, state_->bodies[listed.body])))
-            found_strains_[worker].push_back(
-                {listed.partner, listed.body, strain});
+            found_strains_[worker].push_back({Strain::kJoint, listed.partner, listed.body, strain, joint.least_strain > 0 ? strain / joint.least_strain : 0});
         }
       });
   strains_.clear();
   impacts_.clear();
-  chosen_.clear();
-  found_strains_.Gather(std::identity(), strains_);
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.steady; },
-              strains_);
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.impacts; },
-              impacts_);
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.struck; },
-              chosen_);
-}
-
-void EffortPlan::FollowImpacts(WorkerGroup& workers) {
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.known; }, strains_);
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.impacts; }, impacts_);
   searches_.Fit(workers);
-  found_bodies_.Fit(workers);
-  workers.ForEach(
-      impacts_.size(), 32, [&](size_t begin, size_t end, int worker) {
-        for (size_t i = begin; i < end; ++i)
-          searches_[worker].Run(*state_, impacts_[i], found_bodies_[worker]);
-      });
-  found_bodies_.Gather(std::identity(), chosen_);
+  workers.ForEach(impacts_.size(), 32, [&](size_t begin, size_t end, int worker) {
+    for (size_t i = begin; i < end; ++i)
+      searches_[worker].Run(*state_, impacts_[i], found_strains_[worker]);
+  });
+  found_strains_.Gather(std::identity(), strains_);
 }
 
 inline uint32_t EffortPlan::IslandOf(const Strain& strain) const {
   return graph_->IslandOf(state_->bodies[strain.body_b].slot);
 }
 
-// Only a slender island buckles, and it is no higher than it has bodies.
-inline float EffortPlan::Severity(const Strain& strain, uint32_t island) const {
+// A load in a pile that is more than the pile's weight could explain comes from
+// bodies that are jammed into each other. No effort would relieve it.
+inline float EffortPlan::CurableStrain(const Strain& strain, uint32_t island) const {
+  const float most = kMostWeightsPerBody * graph_->SizesOf(island).bodies;
+  return strain.weights > most ? strain.strain * (most / strain.weights) : strain.strain;
+}
+
+// How many times its tolerance a strain is. A hit's falls only in proportion to the
+// substeps, so it counts squared. A column is no higher than its island has bodies.
+inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
+  const Shape shape = islands_[island].shape;
+  if (strain.kind >= Strain::kJerk)
+    return Square(strain.strain / (shape == Shape::kHeap ? kHeapHitTolerance : kHitTolerance));
+  if (shape == Shape::kHeap)
+    return strain.kind == Strain::kJoint ? CurableStrain(strain, island) / kHeapJointTolerance : 0;
+  if (shape == Shape::kPile) return CurableStrain(strain, island) / kPileWorstTolerance;
   const GraphSizes& sizes = graph_->SizesOf(island);
-  return IsHeap(sizes)
-             ? strain.strain
-             : WithBuckling(strain.strain,
-                            std::min<float>(strain.weights, sizes.bodies));
+  if (strain.kind == Strain::kJoint)
+    return strain.strain / (sizes.anchors > 0 ? kHangingTolerance : kLooseJointTolerance);
+  const float height = std::min<float>(strain.weights, sizes.bodies);
+  return WithBuckling(strain.strain, height) / kStrainTolerance;
 }
 
 void EffortPlan::SurveyIslands() {
@@ -88,12 +96,18 @@ void EffortPlan::SurveyIslands() {
   for (const Strain& strain : strains_) {
     const uint32_t index = IslandOf(strain);
     Island& island = islands_[index];
-    if (island.strained++ == 0) strained_islands_.push_back(index);
-    island.sum +=
-        static_cast<uint64_t>(std::min(strain.strain, 1e6F) / kStrainUnit);
-    island.worst = std::max(island.worst, Severity(strain, index));
-    island.last_doublings = std::max(island.last_doublings,
-                                     state_->bodies[strain.body_b].doublings);
+    if (!std::exchange(island.listed, true)) {
+      strained_islands_.push_back(index);
+      island.shape = ShapeOf(graph_->SizesOf(index));
+    }
+    const float excess = ExcessOf(strain, index);
+    island.excessive += excess > 1 ? 1 : 0;
+    island.crushed |= excess > 1 && strain.kind == Strain::kCrush;
+    island.worst = std::max(island.worst, excess);
+    if (strain.kind < Strain::kJerk)
+      island.sum += static_cast<uint64_t>(std::min(CurableStrain(strain, index), 1e3F) / kStrainUnit);
+    island.last_doublings =
+        std::max(island.last_doublings, state_->bodies[strain.body_b].doublings);
   }
 }
 
@@ -114,27 +128,34 @@ int EffortPlan::DoublingsFor(float excess, const Island& island) const {
 void EffortPlan::Decide(uint32_t index) {
   Island& island = islands_[index];
   const GraphSizes& sizes = graph_->SizesOf(index);
-  const uint32_t constraints = sizes.manifolds + sizes.joints;
-  island.heap = IsHeap(sizes);
-  if (island.heap) {
-    const float mean = kStrainUnit * island.sum / constraints;
-    island.doublings = DoublingsFor(mean / kHeapStrainTolerance, island);
-    island.direct_above = kSevereStrain * (1 << 2 * island.doublings);
-    return;
+  const bool slender = island.shape == Shape::kSlender;
+  if (!slender) {
+    const float mean = kStrainUnit * island.sum / (sizes.touching + sizes.joints);
+    const float tolerance =
+        island.shape == Shape::kHeap ? kHeapMeanTolerance : kPileMeanTolerance;
+    island.doublings = DoublingsFor(mean / tolerance, island);
   }
-  const int doublings = DoublingsFor(island.worst / kStrainTolerance, island);
-  const bool mild = island.worst <= kStrainTolerance * (1 << 2 * doublings) &&
- doublings <= (sizes.joints > 0 ? kMostDoublingsForJoints : kMostDoublingsForContacts) &&
-                    ((1U << doublings) - 1) * constraints <
-                        kDirectCost * (island.strained + sizes.joints);
-  island.doublings = mild ? doublings : 0;
-  island.direct_above = mild ? kHuge : kStrainTolerance;
+  const int doublings = DoublingsFor(island.worst, island);
+  const int most = slender ? kMostSlenderDoublings : kMostTangledDoublings;
+  // A joint brings about ten others into its direct system.
+  const uint64_t direct_cost =
+      uint64_t{slender ? kSlenderDirectCost : kTangledDirectCost} *
+      (island.excessive + std::min(sizes.joints, 10 * island.excessive));
+  const int64_t substeps_cost =
+      int64_t{(1 << doublings) - (1 << island.doublings)} * (sizes.manifolds + sizes.joints);
+  island.direct = island.crushed || island.worst > (1 << 2 * doublings) ||
+                  (doublings > island.doublings &&
+                   (doublings > most || std::cmp_greater(substeps_cost, direct_cost)));
+  if (!island.direct) island.doublings = std::max<int>(island.doublings, doublings);
 }
 
 void EffortPlan::ChooseBodies() {
+  chosen_.clear();
   for (const Strain& strain : strains_) {
-    const uint32_t island = IslandOf(strain);
-    if (Severity(strain, island) <= islands_[island].direct_above) continue;
+    const uint32_t index = IslandOf(strain);
+    const Island& island = islands_[index];
+    const int relief = strain.kind == Strain::kCrush ? 1 : 1 << 2 * island.doublings;
+    if (!island.direct || ExcessOf(strain, index) <= relief) continue;
     chosen_.push_back(strain.body_a);
     chosen_.push_back(strain.body_b);
   }
@@ -144,10 +165,7 @@ void EffortPlan::ChooseBodies() {
 void EffortPlan::MakeUpForRefusals() {
   for (const uint32_t body : builder_.refused()) {
     Island& island = islands_[graph_->IslandOf(state_->bodies[body].slot)];
-    const float tolerance =
-        island.heap ? kHeapStrainTolerance : kStrainTolerance;
-    island.doublings = std::max<int>(
-        island.doublings, DoublingsFor(island.worst / tolerance, island));
+    island.doublings = std::max<int>(island.doublings, DoublingsFor(island.worst, island));
   }
 }
 
@@ -156,7 +174,7 @@ void EffortPlan::NoteInBodies() {
     const Island& island = islands_[IslandOf(strain)];
     Body& body = state_->bodies[strain.body_b];
     body.doublings = island.doublings;
-    body.in_calm_heap = island.heap && island.doublings == 0;
+    body.in_calm_heap = island.shape == Shape::kHeap && island.doublings == 0;
   }
 }
 
@@ -167,8 +185,7 @@ void EffortPlan::Make(State& state, PerWorker<ManifoldBins>& bins,
   most_doublings_ = 0;
   strained_islands_.clear();
   GatherStrains(bins, workers);
-  FollowImpacts(workers);
-  if (!strains_.empty() || !chosen_.empty()) SurveyIslands();
+  if (!strains_.empty()) SurveyIslands();
   for (const uint32_t island : strained_islands_) Decide(island);
   ChooseBodies();
   builder_.Run(state, chosen_, graph);

@@ -39,24 +39,31 @@ class EffortPlan {
   }
 
  private:
+  // How well an island hides its errors.
+  enum class Shape : uint8_t { kSlender, kPile, kHeap };
+
   struct Island {
-    // Of its strained constraints: how many they are, the sum of their strains
-    // in fixed point, so that their order does not matter, and the worst.
-    uint32_t strained = 0;
-    uint64_t sum = 0;
+    Shape shape = Shape::kSlender;
+    // Of its strains: how many are over their tolerance, the greatest excess, and
+    // their sum in fixed point, so that their order does not matter.
+    bool listed = false;
+    uint32_t excessive = 0;
     float worst = 0;
+    uint64_t sum = 0;
+    // Substeps would stop a heavy body, but as a spring does, and throw it back.
+    bool crushed = false;
     uint8_t last_doublings = 0;
 
-    // A constraint with a greater strain than this is solved directly.
-    float direct_above = 0;
     uint8_t doublings = 0;
-    bool heap = false;
+    // Whether what those leave in excess is solved directly.
+    bool direct = false;
   };
 
+  static Shape ShapeOf(const GraphSizes& sizes);
   void GatherStrains(PerWorker<ManifoldBins>& bins, WorkerGroup& workers);
-  void FollowImpacts(WorkerGroup& workers);
   uint32_t IslandOf(const Strain& strain) const;
-  float Severity(const Strain& strain, uint32_t island) const;
+  float CurableStrain(const Strain& strain, uint32_t island) const;
+  float ExcessOf(const Strain& strain, uint32_t island) const;
   void SurveyIslands();
   int DoublingsFor(float excess, const Island& island) const;
   void Decide(uint32_t island);
@@ -68,7 +75,6 @@ class EffortPlan {
   ConstraintGraph* graph_ = nullptr;
   PerWorker<std::vector<Strain>> found_strains_;
   PerWorker<LoadPathSearch> searches_;
-  PerWorker<std::vector<uint32_t>> found_bodies_;
   std::vector<Strain> strains_;
   std::vector<Impact> impacts_;
   // By slot, for those that are islands.

@@ -1,12 +1,14 @@
 #include "core/dynamics/effort/load_paths.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace physd::internal {
 
 namespace {
 
-// A heap that is deeper than this yields to a hit by itself.
+// A heap that is deeper than this yields to a hit by itself. A weight is spread
+// over this many bodies.
 constexpr size_t kMostVisits = 48;
 // A contact passes a push on if their directions have this cosine.
 constexpr float kPassingCosine = 0.5F;
@@ -29,9 +31,11 @@ void LoadPathSearch::Follow(uint32_t visit, const Contact& contact) {
       continue;
     const float gap = from.gap + std::max(0.0F, manifold.LeastSeparation());
     const float closing = impact_->speed - dot(other.linear, normal);
-    if (closing < impact_->harmless_speed ||
-        closing * state_->tuning.step_seconds < gap)
-      continue;
+    const bool passes = impact_->standing_strain > 0
+            ? manifold.touching
+            : closing * impact_->strain_per_speed > kHitTolerance &&
+                  closing * state_->tuning.step_seconds > gap;
+    if (!passes) continue;
     if (!other.dynamic()) return MarkBacked(visit);
     const auto seen = std::ranges::find(visits_, index, &Visit::body);
     if (seen != visits_.end()) {
@@ -44,7 +48,7 @@ void LoadPathSearch::Follow(uint32_t visit, const Contact& contact) {
 }
 
 void LoadPathSearch::Run(const State& state, const Impact& impact,
-                         std::vector<uint32_t>& bodies) {
+                         std::vector<Strain>& strains) {
   state_ = &state;
   impact_ = &impact;
   visits_.assign({{impact.heavy, 0, impact.direction, 0},
@@ -53,15 +57,19 @@ void LoadPathSearch::Run(const State& state, const Impact& impact,
   for (uint32_t visit = 1; visit < std::min(visits_.size(), kMostVisits);
        ++visit) {
     const Body& body = state.bodies[visits_[visit].body];
-    if (body.jointed || body.inverse_mass <= heavy) MarkBacked(visit);
+    if ((body.jointed && body.inverse_mass > kCrushingMassRatio * heavy) || body.inverse_mass <= heavy) MarkBacked(visit);
     if (body.inverse_mass <= heavy) continue;
     for (const uint32_t collider : body.colliders) {
       for (const uint32_t contact : state.colliders[collider].contacts)
         Follow(visit, state.contacts[contact]);
     }
   }
+  // Sag falls with the square of the substeps, and a hit's strain with the substeps.
+  const float strain = std::max(impact.speed * impact.strain_per_speed,
+                                std::sqrt(impact.standing_strain * kHeapHitTolerance));
   for (const Visit& visit : visits_) {
-    if (visit.backed) bodies.push_back(visit.body);
+    if (visit.backed || impact.standing_strain > 0)
+      strains.push_back({Strain::kCrush, visit.body, visit.body, strain});
   }
 }
 

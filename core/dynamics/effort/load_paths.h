@@ -17,9 +17,8 @@ namespace physd::internal {
 
 class LoadPathSearch {
  public:
-  // Appends the bodies that must be solved together, if any must.
-  void Run(const State& state, const Impact& impact,
-           std::vector<uint32_t>& bodies);
+  // Appends a strain for each body that would be squashed, and for the heavy one.
+  void Run(const State& state, const Impact& impact, std::vector<Strain>& strains);
 
  private:
   struct Visit {

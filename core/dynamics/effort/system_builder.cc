@@ -139,12 +139,12 @@ void SystemBuilder::Run(const State& state, std::span<const uint32_t> chosen,
   count_ = 0;
   refused_.clear();
   if (chosen.empty()) return;
-  if (kWorkOfEffort * state.settings.max_effort <= kWorkOfConstraint)
-    return refused_.assign(chosen.begin(), chosen.end());
   bodies_.clear();
   vertex_of_slot_.assign(state.awake_bodies.size(), kNone);
   node_of_slot_.resize(state.awake_bodies.size());
   for (const uint32_t body : chosen) Choose(body);
+  if (kWorkOfEffort * state.settings.max_effort <= kWorkOfConstraint)
+    return refused_.swap(bodies_);
   FollowJoints();
   std::ranges::sort(bodies_);
   for (uint32_t vertex = 0; vertex < bodies_.size(); ++vertex)

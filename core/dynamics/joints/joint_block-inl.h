@@ -247,39 +247,46 @@ HWY_INLINE WideFrames Follow(const Delta* deltas, JointBlock& block) {
   return frames;
 }
 
-// By lane, the widest gap of the rigid parts with no extra effort, and the
-// greatest strain of their angles: see strain.h.
-struct Sags {
-  HWY_ALIGN float gaps[kLanes];
-  HWY_ALIGN float angle_strains[kLanes];
+// The worst strain of the rigid parts: that which their loads would cause in the
+// end, and that which they have. See strain.h.
+struct JointStrains {
+  HWY_ALIGN float of_load[kLanes];
+  HWY_ALIGN float measured[kLanes];
 };
 
-HWY_INLINE Sags MeasureSags(const SolverContext& context, JointBlock& block) {
-  const float sag_per_speed =
-      Square(context.split / kRigidAnglePerSubstep) * context.substep_seconds;
-  Wide gap = Zeros();
-  Wide strain = Zeros();
+HWY_INLINE JointStrains MeasureStrains(const SolverContext& context,
+                                       const Records<Joint>& joints, JointBlock& block) {
+  HWY_ALIGN float sizes[kLanes];
+  for (size_t lane = 0; lane < kLanes; ++lane) sizes[lane] = joints.of_lane[lane]->size;
+  const Wide per_length = Reciprocal(hn::Load(Tag(), sizes));
+  const Wide sag_per_speed = Splat(context.substep_seconds / Square(kRigidAnglePerSubstep));
+  Wide of_load = Zeros();
+  Wide measured = Zeros();
   for (const WidePart& part : block.parts()) {
     if (part.code.kind <= PartKind::kSpring) continue;
-    const Wide sag = part.rigid * part.Load(block.Response(part.code)) *
-                     Splat(sag_per_speed);
-    const Wide counted =
-        context.extra_effort
-            ? Smaller(sag * Splat(kEffortHysteresis), Splat(1e18F))
-            : Smaller(sag, part.Violation());
-    if (part.code.linear()) {
-      gap = Larger(counted, gap);
-    } else {
-      const bool weld = part.lock() && part.code.axes == 7;
-      strain = Larger(
-          counted * Splat(weld ? kWeldStrainPerRadian : kHingeStrainPerRadian),
-          strain);
-    }
+    const bool weld = part.lock() && part.code.axes == 7;
+    const Wide weight = part.rigid * (part.code.linear() ? per_length
+        : Splat(weld ? kWeldStrainPerRadian : kHingeStrainPerRadian));
+    of_load = Larger(weight * sag_per_speed * part.Load(block.Response(part.code)), of_load);
+    measured = Larger(weight * part.Violation(), measured);
   }
-  Sags sags;
-  hn::Store(gap, Tag(), sags.gaps);
-  hn::Store(strain, Tag(), sags.angle_strains);
-  return sags;
+  JointStrains strains;
+  hn::Store(Smaller(of_load, Splat(kMostJointStrain)), Tag(), strains.of_load);
+  hn::Store(measured, Tag(), strains.measured);
+  return strains;
+}
+
+// The strain is smoothed. Effort that followed it at once would answer every knock,
+// and would let a swinging chain stretch and be pulled together again in each swing.
+HWY_INLINE void StoreStrains(const SolverContext& context, const Records<Joint>& joints,
+                             size_t count, JointBlock& block) {
+  const float seconds = context.state->tuning.step_seconds;
+  const float share = seconds / (seconds + kStrainSmoothingSeconds);
+  const JointStrains strains = MeasureStrains(context, joints, block);
+  for (size_t lane = 0; lane < count; ++lane) {
+    float& strain = joints.of_lane[lane]->strain;
+    strain += share * (context.ErrorWithNoEffort(strains.of_load[lane], strains.measured[lane], strain) - strain);
+  }
 }
 
 static HWY_NOINLINE void Finish(const SolverContext& context,
@@ -306,15 +313,9 @@ static HWY_NOINLINE void Finish(const SolverContext& context,
   StoreQuads({torque, Zeros()}, [&](size_t lane) HWY_ATTR {
     return lane < count ? &joints.of_lane[lane]->torque : &spare_load;
   });
-  // A swinging load comes and goes. Effort that followed it at once would let the
-  // joints stretch, and pull them together again, in every swing.
-  const float memory =
-      context.extra_effort ? 1 / (1 + state.tuning.step_seconds / kStrainMemorySeconds) : 0;
-  const auto [gaps, strains] = MeasureSags(context, block);
+  StoreStrains(context, joints, count, block);
   for (size_t lane = 0; lane < count; ++lane) {
-    Joint& joint = *joints.of_lane[lane];
-    joint.strain = std::max({gaps[lane] / joint.size, strains[lane],
-                             std::min(joint.strain, kMostRememberedStrain) * memory});
+    const Joint& joint = *joints.of_lane[lane];
     if (joint.breakable && (length(joint.force) > joint.break_force ||
                             length(joint.torque) > joint.break_torque)) {
       results.broken_joints.push_back(batch.joints[lane].joint);
