@@ -7,7 +7,7 @@ namespace physd::internal {
 
 // Defaults of the settings that follow the length unit.
 inline constexpr double kDefaultPushOutSpeed = 3;
-inline constexpr double kDefaultRestitutionThreshold = 1;
+inline constexpr double kDefaultRestitutionThreshold = 0.05;
 inline constexpr double kDefaultContactTolerance = 0.005;
 inline constexpr double kDefaultSleepSpeed = 0.05;
 inline constexpr double kDefaultStepHeight = 0.3;
@@ -38,8 +38,16 @@ inline constexpr float kRestingGap = 2 * kCastGap;
 inline constexpr float kMeshSkin = 0.002F;
 // Static friction holds below this sliding speed.
 inline constexpr float kStickingSpeed = 0.01F;
+// A hit that is faster than this bounces, however soon it would be back.
+inline constexpr float kFastHitSpeed = 1;
+// A hit travels through contacts of at least this restitution.
+inline constexpr float kLeastChainRestitution = 0.5F;
 // A manifold whose points change speed by more than this has been struck.
 inline constexpr float kImpactSpeed = 2;
+// A slow body stays awake while its acceleration would take it to its sleep
+// speed within the first time, and is steady enough to last for the second.
+inline constexpr float kSleepDriftSeconds = 10;
+inline constexpr float kSteadyChangeSeconds = 0.1F;
 // The fastest that a rigid joint closes a gap.
 inline constexpr float kJointClosingSpeed = 5;
 // The same for an angle, in radians a second at any length unit.
@@ -94,8 +102,8 @@ inline constexpr float kGuardTravelShare = 0.4F;
 // within 1% of the radius.
 inline constexpr float kGuardChordAngle = 0.25F;
 
-// A body that the guard holds back leaves this share of a joint's size as a gap,
-// and drags no body of more than this many times its mass.
+// A body that the guard holds back leaves this share of a joint's size as a
+// gap, and drags no body of more than this many times its mass.
 inline constexpr float kDraggedGapShare = 0.08F;
 inline constexpr float kMostDraggedMassRatio = 50;
 
@@ -139,6 +147,11 @@ inline constexpr float kRecycleClearanceShare = 0.5F;
 // A triangle that is beyond the margin gets a contact only if the step is
 // predicted to bring it this near.
 inline constexpr float kLookAheadShare = 0.25F;
+
+// A round support whose radius is this many times a flat body's reach has a
+// flat spot, out to where it has fallen away by the second figure.
+inline constexpr float kFlatSpotRadiusRatio = 3;
+inline constexpr float kFlatSpotDepth = 1e-4F;
 
 // A cylinder's cap lies flat below this squared sine of its tilt.
 inline constexpr float kFlatCapSineSquared = 1e-5F;
@@ -192,6 +205,8 @@ inline constexpr float kRoundingShare = 4e-7F;
 
 // The contact solver.
 
+// The most by which a lever is led, in radians.
+inline constexpr float kMostLeadAngle = 0.03F;
 // A manifold has been struck if its load changes by more than this share. It
 // then gets more rounds, until they change it by the second share of that.
 inline constexpr float kImpactLoadShare = 0.25F;
@@ -213,16 +228,17 @@ inline constexpr float kCorrectionShare = 0.003F;
 
 // The strain that a column is kept below. Its errors add up, and show.
 inline constexpr float kStrainTolerance = 0.007F;
-// The same for joints that hang from the ground, as in a chain, where a swing can
-// treble the load at any moment, and for those that do not, as in a ragdoll.
+// The same for joints that hang from the ground, as in a chain, where a swing
+// can treble the load at any moment, and for those that do not, as in a
+// ragdoll.
 inline constexpr float kHangingTolerance = 0.003F;
 inline constexpr float kLooseJointTolerance = 0.02F;
 // Bodies that lie about in a pile hide theirs. These hold for the pile's mean
 // strain, and for its worst.
 inline constexpr float kPileMeanTolerance = 0.015F;
 inline constexpr float kPileWorstTolerance = 0.08F;
-// The same for a heap, which is a large pile or net. Of single constraints, only
-// its joints are watched.
+// The same for a heap, which is a large pile or net. Of single constraints,
+// only its joints are watched.
 inline constexpr float kHeapMeanTolerance = 0.04F;
 inline constexpr float kHeapJointTolerance = 0.25F;
 // The strain that a hit may cause for a moment, anywhere else and in a heap.
@@ -233,8 +249,8 @@ inline constexpr float kHeapHitTolerance = 0.2F;
 inline constexpr float kBucklingHeight = 8;
 // Extra effort goes on until the need for it has fallen by this factor.
 inline constexpr float kEffortHysteresis = 1.5F;
-// A joint's strain is smoothed over this time, and counts as no more than the second
-// figure, so that it is soon forgotten.
+// A joint's strain is smoothed over this time, and counts as no more than the
+// second figure, so that it is soon forgotten.
 inline constexpr float kStrainSmoothingSeconds = 0.15F;
 inline constexpr float kMostJointStrain = 4;
 // The sag of the ground counts this much: it shows in nothing but the height.
@@ -245,12 +261,15 @@ inline constexpr float kWeldStrainPerRadian = 2;
 inline constexpr float kHingeStrainPerRadian = 0.3F;
 // A pair is at rest if it is slower than this, plus what it falls in two steps.
 inline constexpr float kRestingSpeed = 0.1F;
+// The most that a gyroscopic body on the ground may turn in a substep, in
+// radians.
+inline constexpr float kMostGyroscopicTurn = 0.5F;
 // Masses that differ by this factor are uneven.
 inline constexpr float kUnevenMassRatio = 1.5F;
 // At this ratio, the mere weight of the heavier can crush the lighter.
 inline constexpr float kCrushingMassRatio = 8;
-// A jointed body that is hit opens its joints by this share of what its change of
-// speed moves it in a substep.
+// A jointed body that is hit opens its joints by this share of what its change
+// of speed moves it in a substep.
 inline constexpr float kStruckGapShare = 0.3F;
 
 // Characters.

@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/tolerances.h"
+#include "core/collision/curved_support.h"
 #include "core/collision/reduction.h"
 #include "core/collision/speculation.h"
 #include "core/geometry/piece_pairs.h"
@@ -35,6 +36,10 @@ void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
   result.clearance = finder.Find(a, b, result.hint, patch);
   result.reusable =
       !finder.has_cast() && (patch.points.empty() || !(a_tilts || b_tilts));
+  if (patch.rolling_radius_a > query.motion.reach &&
+      FollowCurvedSupport(a.convex, b.convex, query.motion, query.length_unit,
+                          patch))
+    result.reusable = false;
   reducer.Add(patch);
 }
 

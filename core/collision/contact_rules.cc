@@ -126,6 +126,7 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
   manifold.response_a = ResponseOf(a, b);
   manifold.response_b = ResponseOf(b, a);
   manifold.flags |= contact.flags;
+  if (a.gyroscopic || b.gyroscopic) manifold.flags |= Manifold::kGyroscopic;
   if (AreUneven(a, b)) manifold.flags |= Manifold::kUneven;
   manifold.friction = contact.material.friction;
   manifold.static_friction = contact.material.static_friction;

@@ -1,6 +1,7 @@
 #include "core/collision/narrow_phase.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/collision/contact_update.h"
@@ -20,6 +21,19 @@ bool MayBeRemoved(const State& state, const AwakeContact& awake) {
   const Collider& a = state.colliders[awake.collider_a];
   const Collider& b = state.colliders[awake.collider_b];
   return !a.bounds.Overlaps(b.bounds) || !state.bodies[b.body].awake();
+}
+
+// The pair is about to meet, and one of its bodies has another constraint with
+// a dynamic body.
+bool MayStartChainOfHits(const Tuning& tuning, const Body& a, const Body& b,
+                         const Manifold& manifold) {
+  constexpr uint64_t kDynamicColors = (uint64_t{1} << kFirstGroundColor) - 1;
+  const float speed =
+      dot(a.VelocityAt(manifold.arm_a) - b.VelocityAt(manifold.arm_b),
+          manifold.normal);
+  return speed > tuning.restitution_threshold &&
+         speed * tuning.step_seconds > manifold.LeastSeparation() &&
+         std::popcount((a.colors | b.colors) & kDynamicColors) > 1;
 }
 
 // Asks for no more of the record than the update is likely to read: see Contact
@@ -44,6 +58,9 @@ inline void NarrowPhase::Submit(State& state, Contact& contact, int worker) {
     bins_[worker].Add(manifold, a.slot, b.slot);
     NoteStrains(state, contact, manifold, a.jointed || b.jointed,
                 bins_[worker].strains);
+    if (PassesHitsOn(manifold) &&
+        MayStartChainOfHits(state.tuning, a, b, manifold))
+      bins_[worker].hits.push_back(manifold.contact);
   }
 }
 

@@ -77,6 +77,8 @@ struct alignas(CacheLine) ContactBlock {
   // From here on it has storage only if some manifold has a rare feature.
   Wide surface_u, surface_v;
   Wide restitution, rolling_resistance;
+  // The sum of the points' impulses in the last step.
+  Wide earlier_load;
   WideVector rolling_impulse;
 };
 
@@ -109,8 +111,12 @@ HWY_INLINE Mask LoadHeaders(const SolverContext& context,
     block.point_count =
         std::max(block.point_count, listed.manifold->point_count);
     block.flags |= listed.manifold->flags;
-    block.a.slots.Set(lane, context.PlaceOf(listed.slot_a), !batch.ground);
-    block.b.slots.Set(lane, context.PlaceOf(listed.slot_b), true);
+    const auto place_of = [&](uint32_t slot) {
+      const uint32_t place = context.PlaceOf(slot);
+      return place == batch.hub ? batch.first_copy + lane : place;
+    };
+    block.a.slots.Set(lane, place_of(listed.slot_a), !batch.ground);
+    block.b.slots.Set(lane, place_of(listed.slot_b), true);
     if (HWY_LIKELY(!listed.manifold->IsGhost())) continue;
     ghosts[lane] = 1;
     any_ghost = true;
@@ -118,42 +124,66 @@ HWY_INLINE Mask LoadHeaders(const SolverContext& context,
   return any_ghost ? hn::Load(Tag(), ghosts) > Zeros() : hn::FirstN(Tag(), 0);
 }
 
-HWY_INLINE void LoadFriction(const SolverContext& context,
-                             const Records<Manifold>& records,
-                             const WideVector& velocity, Wide at_rest,
-                             Wide sliding, ContactBlock& block) {
-  Wide slide_u = Dot(velocity, block.tangent);
-  Wide slide_v = Dot(velocity, block.Bitangent());
-  if (block.flags & (Manifold::kConveys | Manifold::kBounces)) {
-    const auto [surface, restitution] =
-        records.Load(&Manifold::surface_velocity, &Manifold::restitution);
-    block.restitution = restitution;
-    slide_u -= block.surface_u = Dot(surface, block.tangent);
-    slide_v -= block.surface_v = Dot(surface, block.Bitangent());
-  }
-  const float sticking = kStickingSpeed * context.state->tuning.length_unit;
-  block.friction = hn::IfThenElse(
-      Fused(slide_u, slide_u, slide_v * slide_v) < Splat(Square(sticking)),
-      at_rest, sliding);
+HWY_INLINE void LoadSurface(const Records<Manifold>& records,
+                            ContactBlock& block) {
+  if ((block.flags & (Manifold::kConveys | Manifold::kBounces)) == 0) return;
+  const auto [surface, restitution] =
+      records.Load(&Manifold::surface_velocity, &Manifold::restitution);
+  block.restitution = restitution;
+  block.surface_u = Dot(surface, block.tangent);
+  block.surface_v = Dot(surface, block.Bitangent());
 }
 
-// Moves the arms of eccentric round sides on to the middle of the step. A lever
-// that lagged would feed a rocking body energy.
+// Static friction holds while the surfaces do not slide. On a turntable,
+// friction aims half a substep away (see Relax), so that slip does not
+// count either.
+HWY_INLINE void ChooseFriction(const SolverContext& context,
+                               const WidePair& pair, const WideVector& velocity,
+                               Wide at_rest, Wide sliding,
+                               ContactBlock& block) {
+  const Tuning& tuning = context.state->tuning;
+  Wide slide_u = Dot(velocity, block.tangent);
+  Wide slide_v = Dot(velocity, block.Bitangent());
+  if (block.flags & Manifold::kConveys) {
+    slide_u -= block.surface_u;
+    slide_v -= block.surface_v;
+  }
+  Wide sticking = Splat(kStickingSpeed * tuning.length_unit);
+  if (block.a.slots.moving) {
+    const WideVector lead =
+        pair.Lead(ZeroVector(), 0.5F * tuning.substep_seconds);
+    sticking += hn::Sqrt(Dot(lead, lead));
+  }
+  block.friction = hn::IfThenElse(
+      Fused(slide_u, slide_u, slide_v * slide_v) < sticking * sticking, at_rest,
+      sliding);
+}
+
+// Moves arms on to the middle of the step. A lever that lagged would feed a
+// rocking body energy, and would topple a spinning top. So it is done for
+// eccentric round sides, and for the corners of gyroscopic bodies, as far as a
+// straight line can follow them.
 HWY_INLINE void LeadArms(const Records<Manifold>& records,
                          const WideVector& turn_a, const WideVector& turn_b,
                          ContactBlock& block) {
-  HWY_ALIGN float greatest_turn[kLanes];
+  HWY_ALIGN float for_round[kLanes];
+  HWY_ALIGN float for_corner[kLanes];
   for (size_t lane = 0; lane < kLanes; ++lane) {
-    greatest_turn[lane] = records.of_lane[lane]->flags & Manifold::kEccentric
-                              ? 1.5F * kRecycleAngle
-                              : 0;
+    const uint8_t flags = records.of_lane[lane]->flags;
+    for_round[lane] = flags & Manifold::kEccentric ? kMostLeadAngle : 0;
+    for_corner[lane] = flags & Manifold::kGyroscopic ? kMostLeadAngle : 0;
   }
   const auto lead = [&](const WideVector& turn, Wide depth,
                         WideVector& arm) HWY_ATTR {
+    const WideVector lever = AddScaled(arm, block.normal, depth);
+    const WideVector shift = Cross(turn, lever);
     const Wide most =
-        hn::IfThenZeroElse(depth == Zeros(), hn::Load(Tag(), greatest_turn));
-    arm =
-        AddCross(arm, Clamped(turn, most), AddScaled(arm, block.normal, depth));
+        hn::Sqrt(Dot(lever, lever)) *
+        hn::IfThenElse(depth == Zeros(), hn::Load(Tag(), for_corner),
+                       hn::Load(Tag(), for_round));
+    const Wide share =
+        most * Reciprocal(Larger(hn::Sqrt(Dot(shift, shift)), most));
+    arm = Select(most > Zeros(), AddScaled(arm, shift, share), arm);
   };
   lead(turn_a, hn::Neg(block.rolling_radius_a), block.a.arm);
   lead(turn_b, block.rolling_radius_b, block.b.arm);
@@ -208,12 +238,13 @@ HWY_INLINE void LoadGeometry(const SolverContext& context,
   const WidePair pair(block.a, block.b, context.bodies->velocities.data());
   const WideVector velocity = pair.Linear();
   block.first_opening = block.Opening(velocity, pair.Angular());
-  if (block.flags & Manifold::kEccentric) {
+  if (block.flags & (Manifold::kEccentric | Manifold::kGyroscopic)) {
     const Wide half_step = Splat(0.5F * context.state->tuning.step_seconds);
     LeadArms(records, pair.AngularOfA() * half_step,
              AddScaled(relative_turn, pair.AngularOfB(), half_step), block);
   }
-  LoadFriction(context, records, velocity, static_friction, friction, block);
+  LoadSurface(records, block);
+  ChooseFriction(context, pair, velocity, static_friction, friction, block);
 }
 
 // One body's share of the inverse masses, for the points and for friction.
@@ -278,6 +309,8 @@ HWY_INLINE void LoadImpulses(const SolverContext& context,
   for (int i = 0; i < block.point_count; ++i) {
     block.points[i].impulse = impulses[i] * share;
   }
+  if (block.flags & Manifold::kBounces)
+    block.earlier_load = impulses[0] + impulses[1] + impulses[2] + impulses[3];
   const auto [friction, twist] =
       records.Load(&Manifold::friction_impulse, &Manifold::twist_impulse);
   block.friction_impulse = WideVector{Dot(friction, block.tangent),
@@ -341,7 +374,8 @@ HWY_INLINE void StoreSags(const SolverContext& context,
   hn::Store(Larger(hn::Neg(separation), Zeros()), Tag(), depths);
   for (size_t lane = 0; lane < batch.manifolds.size(); ++lane) {
     float& stored = batch.manifolds[lane].manifold->sag;
-    stored = context.ErrorWithNoEffort(sags[lane], depths[lane], std::max(stored, 0.0F));
+    stored = context.ErrorWithNoEffort(sags[lane], depths[lane],
+                                       std::max(stored, 0.0F));
   }
 }
 

@@ -54,6 +54,21 @@ HWY_INLINE Wide FollowGaps(const SolverContext& context, bool last,
   return hn::IfThenElseZero(nearest > Splat(arrived), Splat(kFarGap));
 }
 
+// A slow hit bounces only if it is a new one, and if gravity would not bring it
+// back within two steps. So a body that is settling comes to rest.
+HWY_INLINE Wide LeastBouncingSpeed(const SolverContext& context,
+                                   const ContactBlock& block, Wide gain_of_a,
+                                   Wide gain_of_b) {
+  const Tuning& tuning = context.state->tuning;
+  const Wide fast = Splat(kFastHitSpeed * tuning.length_unit);
+  const Wide fall = Larger(hn::Abs(gain_of_a), hn::Abs(gain_of_b)) *
+                    Splat(tuning.step_seconds / context.substep_seconds);
+  const Wide settling =
+      hn::IfThenElse(block.earlier_load > Zeros(), fast,
+                     Smaller(fall * Reciprocal(block.restitution), fast));
+  return Larger(settling, Splat(tuning.restitution_threshold));
+}
+
 // Sets each point's bias to minus the speed at which it should leave, and
 // returns the lanes that bounce. Velocities lag positions by half a substep.
 HWY_INLINE Mask FindBounces(const SolverContext& context,
@@ -61,8 +76,11 @@ HWY_INLINE Mask FindBounces(const SolverContext& context,
                             std::array<Wide, 4>& biases) {
   const Tuning& tuning = context.state->tuning;
   const void* forcing = &context.bodies->forcings[0].linear;
-  const Wide gain = Dot(block.normal, block.a.slots.Load(forcing).xyz -
-                                          block.b.slots.Load(forcing).xyz);
+  const Wide gain_of_a = Dot(block.normal, block.a.slots.Load(forcing).xyz);
+  const Wide gain_of_b = Dot(block.normal, block.b.slots.Load(forcing).xyz);
+  const Wide gain = gain_of_a - gain_of_b;
+  const Wide least_speed =
+      LeastBouncingSpeed(context, block, gain_of_a, gain_of_b);
   const Wide lag = gain * Splat(0.5F);
   Wide total = Zeros();
   for (int i = 0; i < block.point_count; ++i) total += block.total_impulse[i];
@@ -80,7 +98,7 @@ HWY_INLINE Mask FindBounces(const SolverContext& context,
         Fused(start, start, gain * gap * Splat(2 / context.substep_seconds)),
         Zeros()));
     const Mask bounces = hn::And(hn::And(struck, block.restitution > Zeros()),
-                                 speed > Splat(tuning.restitution_threshold));
+                                 speed > least_speed);
     const Wide hold = hn::IfThenElseZero(
         point.separation > Splat(tuning.near_gap), Splat(kFarGap));
     biases[i] = hn::IfThenElse(

@@ -202,7 +202,9 @@ HWY_INLINE void Relax(const SolverContext& context, bool last,
     block.total_impulse[i] += block.points[i].impulse;
   }
   if (block.flags & Manifold::kResistsRolling) ResistRolling(block, load, pair);
-  SolveFriction(block, pair.LinearAfter(shift, 0.5F * context.substep_seconds),
+  // The next move should follow a chord, at the velocity of half a substep from now.
+  // Its warm start will turn the velocity by a whole substep before that.
+  SolveFriction(block, pair.LinearAfter(shift, -0.5F * context.substep_seconds),
                 load, block.friction_impulse, pair);
   pair.Store();
 }

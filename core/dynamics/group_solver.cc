@@ -68,7 +68,8 @@ void GroupSolver::ForEachSystem(WorkerGroup& workers, Work work) {
   times_.direct += stopwatch.Lap();
 }
 
-void GroupSolver::Prepare(WorkerGroup& workers) {
+void GroupSolver::Prepare(std::span<const HeadStart> head_starts,
+                          WorkerGroup& workers) {
   contact_kernels_ = &ContactKernels::Best();
   joint_kernels_ = &JointKernels::Best();
   context_.bodies = &bodies_;
@@ -77,7 +78,9 @@ void GroupSolver::Prepare(WorkerGroup& workers) {
           ? contact_kernels_->block_lines
           : contact_kernels_->plain_block_lines;
   PrepareBodies(workers);
-  schedule_.Build(*group_, contact_kernels_->lanes,
+  ApplyHeadStarts(head_starts);
+  schedule_.Build(hubs_.Take(context_, body_count_, group_->manifolds),
+                  group_->joints, contact_kernels_->lanes,
                   context_.contact_block_lines, *joint_kernels_);
   const size_t contact_lines =
       schedule_.contact_lines() + contact_kernels_->block_lines;
@@ -128,7 +131,7 @@ void GroupSolver::PrepareBodies(WorkerGroup& workers) {
   body_count_ = group_->place_of_slot == nullptr
                     ? state.awake_bodies.size()
                     : group_->shared_slots.size() + group_->own_slots.size();
-  bodies_.Resize(body_count_);
+  bodies_.Resize(body_count_ + Hubs::kCopies);
   found_gyroscopic_.Fit(workers);
   workers.ForEach(body_count_, kBodiesPerTask,
                   [&](size_t begin, size_t end, int worker) {
@@ -153,6 +156,16 @@ void GroupSolver::PrepareBodies(WorkerGroup& workers) {
   }
   gyroscopic_.clear();
   found_gyroscopic_.Gather(std::identity(), gyroscopic_);
+}
+
+// The list is the whole world's.
+void GroupSolver::ApplyHeadStarts(std::span<const HeadStart> head_starts) {
+  for (const HeadStart& start : head_starts) {
+    const uint32_t place = context_.PlaceOf(start.slot);
+    if (place >= body_count_ || BodyAt(place).slot != start.slot) continue;
+    bodies_.Nudge(place, start.change.linear, start.change.angular);
+    bodies_.deltas[place].shift = start.shift;
+  }
 }
 
 void GroupSolver::RunShare(Pass pass, const Schedule::Stage& stage,
@@ -216,9 +229,11 @@ void GroupSolver::RunAtOnce(Pass pass, WorkerGroup& workers) {
     for (const Schedule::Stage& stage : schedule_.stages())
       RunShare(pass, stage, {begin, end, tasks}, worker);
   });
+  hubs_.Run(pass, (*merged_results_)(0));
 }
 
 void GroupSolver::RunColors(Pass pass, WorkerGroup& workers) {
+  hubs_.Run(pass, (*merged_results_)(0));
   for (const Schedule::Stage& stage : schedule_.stages()) {
     const size_t batches = stage.joint_batches + stage.contact_batches;
     const size_t tasks =
@@ -231,10 +246,6 @@ void GroupSolver::RunColors(Pass pass, WorkerGroup& workers) {
 }
 
 void GroupSolver::IntegrateVelocities(WorkerGroup& workers) {
-  for (const uint32_t place : gyroscopic_) {
-    bodies_.ApplyGyroscopicTorque(place, BodyAt(place),
-                                  context_.substep_seconds);
-  }
   workers.ForEach(body_count_, kBodiesPerTask,
                   [&](size_t begin, size_t end, int /*worker*/) {
                     bodies_.IntegrateVelocities(begin, end);
@@ -263,6 +274,10 @@ void GroupSolver::RunPiece(SubstepAccess& access, int piece,
   };
   IntegrateVelocities(workers);
   if (index == 0 && piece == 0) RunColors(Pass::kWarmStart, workers);
+  for (const uint32_t place : gyroscopic_) {
+    bodies_.ApplyGyroscopicTorque(place, BodyAt(place),
+                                  context_.substep_seconds);
+  }
   users(piece == 0, [&](Constraint& user) { user.WarmStart(access); });
   for (int i = 0; i < (iterations.empty() ? 1 : iterations[index]); ++i) {
     users(piece == 0, [&](Constraint& user) { user.Solve(access, true); });
@@ -290,13 +305,14 @@ void GroupSolver::RunSubstep(int index, WorkerGroup& workers) {
     state.RunUserCode([&] { state.hooks.substep_ended(access); });
 }
 
-void GroupSolver::Run(State& state, const Group& group, WorkerGroup& workers,
-                      ResultsOfWorker results) {
+void GroupSolver::Run(State& state, const Group& group,
+                      std::span<const HeadStart> head_starts,
+                      WorkerGroup& workers, ResultsOfWorker results) {
   Stopwatch stopwatch;
   context_ = ContextFor(state, group);
   group_ = &group;
   merged_results_ = &results;
-  Prepare(workers);
+  Prepare(head_starts, workers);
   times_.prepare += stopwatch.Lap();
   PrepareSystems(workers);
   for (int index = 0; index < state.settings.substeps; ++index)

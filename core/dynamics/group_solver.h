@@ -11,6 +11,8 @@
 #include "absl/functional/function_ref.h"
 #include "core/dynamics/direct/direct_solver.h"
 #include "core/dynamics/groups.h"
+#include "core/dynamics/hit_chains.h"
+#include "core/dynamics/hubs.h"
 #include "core/dynamics/kernels.h"
 #include "core/dynamics/schedule.h"
 #include "core/dynamics/solver_bodies.h"
@@ -33,7 +35,8 @@ class GroupSolver {
     double direct = 0;
   };
 
-  void Run(State& state, const Group& group, WorkerGroup& workers,
+  void Run(State& state, const Group& group,
+           std::span<const HeadStart> head_starts, WorkerGroup& workers,
            ResultsOfWorker results);
 
   // By place in the group.
@@ -48,7 +51,8 @@ class GroupSolver {
     size_t begin, end, count;
   };
 
-  void Prepare(WorkerGroup& workers);
+  void Prepare(std::span<const HeadStart> head_starts, WorkerGroup& workers);
+  void ApplyHeadStarts(std::span<const HeadStart> head_starts);
   void PrepareBodies(WorkerGroup& workers);
   void PrepareSystems(WorkerGroup& workers);
   void FinishSystems(WorkerGroup& workers);
@@ -83,6 +87,7 @@ class GroupSolver {
   CacheLine* joint_blocks_ = nullptr;
 
   SolverBodies bodies_;
+  Hubs hubs_;
   Schedule schedule_;
   // Blocks do not outlast a step, so growing copies nothing. Spare room is
   // never touched.

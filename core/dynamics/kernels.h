@@ -3,12 +3,13 @@
 #ifndef PHYSD_CORE_DYNAMICS_KERNELS_H_
 #define PHYSD_CORE_DYNAMICS_KERNELS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
-#include <algorithm>
 
+#include "core/base/tolerances.h"
 #include "core/dynamics/direct/row_layout.h"
 #include "core/dynamics/joints/joint_list.h"
 #include "core/dynamics/softness.h"
@@ -16,7 +17,6 @@
 #include "core/state/manifold.h"
 #include "core/state/manifold_bins.h"
 #include "core/state/state.h"
-#include "core/base/tolerances.h"
 
 namespace physd::internal {
 
@@ -37,13 +37,15 @@ struct SolverContext {
   }
 
   // From the error that a constraint's load would cause in the end at these
-  // substeps, the error that it has, and the last result. A load alone may be a hit,
-  // and an error alone an overlap that was there before, so both must agree. Extra
-  // effort hides the error, so then it is enough that the load goes on.
+  // substeps, the error that it has, and the last result. A load alone may be a
+  // hit, and an error alone an overlap that was there before, so both must
+  // agree. Extra effort hides the error, so then it is enough that the load
+  // goes on.
   float ErrorWithNoEffort(float of_load, float measured, float last) const {
     if (split == 1 && !direct) return std::min(of_load, measured);
     const float loaded = kEffortHysteresis * split * split * of_load;
-    return direct ? loaded : std::min(loaded, std::max(split * split * measured, last));
+    return direct ? loaded
+                  : std::min(loaded, std::max(split * split * measured, last));
   }
 
   State* state = nullptr;
@@ -80,6 +82,10 @@ struct ContactBatch {
   std::span<const ListedManifold> manifolds;
   // Whether side a cannot be pushed.
   bool ground = false;
+  // The place of a hub, if there is one, and of the copy that stands for it in
+  // the first lane: see hubs.h.
+  uint32_t hub = kNone;
+  uint32_t first_copy = 0;
 };
 
 // Joints with one program.

@@ -56,15 +56,14 @@ void Schedule::BatchManifolds(std::span<ListedManifold> manifolds, int color,
   }
 }
 
-void Schedule::Build(const Group& group, size_t contact_lanes,
+void Schedule::Build(std::span<ListedManifold> manifolds,
+                     std::span<const ListedJoint> joints, size_t contact_lanes,
                      size_t contact_block_lines,
                      const JointKernels& joint_kernels) {
   stages_.clear();
   contact_batches_.clear();
   joint_batches_.clear();
   contact_lines_ = joint_lines_ = 0;
-  std::span<ListedManifold> manifolds = group.manifolds;
-  std::span<const ListedJoint> joints = group.joints;
   while (!manifolds.empty() || !joints.empty()) {
     const int color =
         std::min<int>(manifolds.empty() ? kColorCount : manifolds[0].color,

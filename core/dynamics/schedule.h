@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "core/dynamics/groups.h"
 #include "core/dynamics/kernels.h"
 
 namespace physd::internal {
@@ -28,7 +27,8 @@ class Schedule {
     bool narrow;
   };
 
-  void Build(const Group& group, size_t contact_lanes,
+  void Build(std::span<ListedManifold> manifolds,
+             std::span<const ListedJoint> joints, size_t contact_lanes,
              size_t contact_block_lines, const JointKernels& joint_kernels);
 
   const std::vector<Stage>& stages() const { return stages_; }

@@ -39,7 +39,7 @@ void Solver::SolveGroups(State& state, WorkerGroup& workers) {
         for (const Group& group : groups.subspan(begin + 1, end - begin)) {
           if (group.for_team) continue;
           solvers_[worker].Run(
-              state, group, alone,
+              state, group, hit_chains_.head_starts(), alone,
               [&](int /*only*/) -> SolverResults& { return found_[worker]; });
           CopyOut(solvers_[worker].bodies(), shared, group.own_slots,
                   gathered_);
@@ -49,7 +49,7 @@ void Solver::SolveGroups(State& state, WorkerGroup& workers) {
 
 void Solver::SolveTogether(State& state, const Group& group,
                            WorkerGroup& workers) {
-  solvers_[0].Run(state, group, workers,
+  solvers_[0].Run(state, group, hit_chains_.head_starts(), workers,
                   [&](int worker) -> SolverResults& { return found_[worker]; });
 }
 
@@ -96,6 +96,9 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
   profile.contacts = graph_.sizes().manifolds;
   profile.joints = graph_.sizes().joints;
   profile.colors = std::popcount(graph_.colors());
+  hits_.clear();
+  bins.Merge(&ManifoldBins::hits, hits_);
+  hit_chains_.Run(state, hits_);
   plan_.Make(state, bins, graph_, workers);
   groups_.Build(state, graph_, plan_, workers.size());
   profile.groups = groups_.all().size();
@@ -111,6 +114,7 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
 
   merged_results_.contacts.clear();
   merged_results_.broken_joints.clear();
+  hit_chains_.Report(merged_results_.contacts);
   found_.Merge(&SolverResults::contacts, merged_results_.contacts);
   found_.Merge(&SolverResults::broken_joints, merged_results_.broken_joints);
   ShareOutTime(stopwatch.Lap(), profile);

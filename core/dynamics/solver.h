@@ -31,6 +31,8 @@ class Solver {
   void CountEffort(const State& state, StepProfile& profile) const;
   void ShareOutTime(double seconds, StepProfile& profile);
 
+  std::vector<uint32_t> hits_;
+  HitChains hit_chains_;
   ConstraintGraph graph_;
   EffortPlan plan_;
   Groups groups_;

@@ -70,11 +70,15 @@ void SolverBodies::Nudge(uint32_t slot, Vec3 linear, Vec3 angular) {
 }
 
 // Euler's equations by the implicit midpoint rule, which keeps both energy and
-// the size of the momentum.
+// the size of the momentum. It follows the substep's other torques, and is
+// worked out from the spin halfway through them: if they came first or last,
+// they would act at a slant, and a top would spiral down.
 void SolverBodies::ApplyGyroscopicTorque(uint32_t slot, const Body& body,
                                          float substep_seconds) {
   const Quat axes = deltas[slot].turn * body.rotation * body.inertia_rotation;
-  const Vec3 start = conjugate(axes) * velocities[slot].angular;
+  const Vec3 start = conjugate(axes) * (0.5F * (velocities[slot].angular +
+                                                unconstrained[slot].angular -
+                                                forcings[slot].angular));
   const Vec3 inertia = 1.0F / body.inverse_inertia;
   // The iteration converges only while a piece turns the body a little.
   const float turn = length(start) * substep_seconds;

@@ -68,9 +68,18 @@ bool GathersSpeed(float seconds, const Body& body, const Velocity& next) {
               0.5F * seconds * LengthSquared(body.acceleration));
 }
 
+// A speed that changes by about as much as in the last step has a cause, as at
+// the top of a slow swing. The jitter of a heap changes at random.
+bool ChangesSteadily(float seconds, float change, const Body& body) {
+  return change * kSleepDriftSeconds > body.sleep_speed * seconds &&
+         std::abs(change - body.last_change) <
+             change * seconds / kSteadyChangeSeconds;
+}
+
 // Pushing bodies apart moves them but leaves no velocity, and constraints that
 // disagree leave a velocity that moves nothing, so both are watched.
-void WatchStillness(float seconds, const Delta& delta, Body& body) {
+void WatchStillness(float seconds, const Delta& delta, const Velocity& before,
+                    Body& body) {
   const float speed = length(body.linear) + length(body.angular) * body.extent;
   const float moved =
       length(delta.shift) + 2 * length(VectorPart(delta.turn)) * body.extent;
@@ -79,7 +88,18 @@ void WatchStillness(float seconds, const Delta& delta, Body& body) {
       speed < body.sleep_speed
           ? moved < 2 * limit
           : moved < 0.25F * limit && speed < 5 * body.sleep_speed;
-  body.still_seconds = still ? body.still_seconds + seconds : 0;
+  if (!still) {
+    body.still_seconds = 0;
+    return;
+  }
+  const float change = length(body.linear - before.linear) +
+                       length(body.angular - before.angular) * body.extent;
+  body.still_seconds =
+      ChangesSteadily(seconds, change, body)
+          ? std::max(0.0F,
+                     std::min(body.still_seconds, body.sleep_seconds) - seconds)
+          : body.still_seconds + seconds;
+  body.last_change = change;
 }
 
 }  // namespace
@@ -98,13 +118,14 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
   const bool sweep = unforeseen && (body.swept || !body.jointed);
   if (GathersSpeed(state.tuning.step_seconds, body, bodies.velocities[slot]))
     body.still_seconds = -state.tuning.step_seconds;
+  const Velocity before = {body.linear, body.angular};
   const bool finite = Move(body, delta, bodies.velocities[slot]);
   if (!finite) lists.non_finite.push_back(index);
   if (finite && !InBounds(state.settings, body)) lists.strayed.push_back(index);
   if (finite && sweep) lists.to_sweep.push_back(index);
   body.last_step = state.tick;
   if (body.sleep_speed > 0) {
-    WatchStillness(state.tuning.step_seconds, delta, body);
+    WatchStillness(state.tuning.step_seconds, delta, before, body);
     lists.any_ready_to_sleep |= IsReadyToSleep(body);
   } else if (!body.dynamic() && !ArriveAtTarget(state, index) &&
              body.linear == Vec3(0) && body.angular == Vec3(0)) {

@@ -8,12 +8,12 @@
 namespace physd::internal {
 
 void BodyFields(auto& archive, auto& body) {
-  archive(body.center, body.rotation, body.linear, body.angular,
-          body.acceleration, body.inverse_mass, body.inverse_inertia,
-          body.inertia_rotation, body.compound, body.guard_arm,
-          body.guard_travel, body.extent, body.reach, body.inner_radius,
-          body.still_seconds, body.last_step, body.local_center,
-          body.gyroscopic, body.doublings, body.in_calm_heap);
+  archive(
+      body.center, body.rotation, body.linear, body.angular, body.acceleration,
+      body.inverse_mass, body.inverse_inertia, body.inertia_rotation,
+      body.compound, body.guard_arm, body.guard_travel, body.extent, body.reach,
+      body.inner_radius, body.still_seconds, body.last_change, body.last_step,
+      body.local_center, body.gyroscopic, body.doublings, body.in_calm_heap);
 }
 
 void ColliderFields(auto& archive, auto& collider) {

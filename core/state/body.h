@@ -45,11 +45,8 @@ struct alignas(64) Body : Placement {
   bool swept = false;
   bool jointed = false;
   bool disabled = false;
-  bool character = false;
   // Whether it has more than one collider.
   bool compound = false;
-  // How often its island's substeps were doubled when it was last strained.
-  uint8_t doublings = 0;
   // Whether it was last found in a heap or a net that needs no extra effort.
   bool in_calm_heap = false;
   float margin_limit = kHuge;
@@ -85,12 +82,19 @@ struct alignas(64) Body : Placement {
   float sleep_speed = 0;
   float sleep_seconds = 0;
   float still_seconds = 0;
+  // The size of its change of velocity in the last step in which it was slow.
+  float last_change = 0;
   // While a dynamic body sleeps.
   uint32_t island = kNone;
+  bool character = false;
+  // How often its island's substeps were doubled when it was last strained.
+  uint8_t doublings = 0;
   uint64_t last_step = 0;
   absl::InlinedVector<uint32_t, 4> colliders;
   DVec3 local_center{0};
 };
+
+static_assert(sizeof(Body) == 5 * 64);
 
 // 0 if `body` dominates `other`, so that their constraints do not move it.
 inline float ResponseOf(const Body& body, const Body& other) {

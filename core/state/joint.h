@@ -6,6 +6,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/pool.h"
@@ -36,6 +37,37 @@ enum class Measure : uint8_t {
   kSwing,     // Over two axes or three; never negative.
 };
 
+// How a turn about one axis is told from those about the others.
+enum class TurnAngles : uint8_t {
+  // The twist of a swing-twist decomposition. It is undefined where the swing
+  // is half
+  // a turn.
+  kTwist,
+  // Twice the quaternion's part along the axis. It is zero where the twist is,
+  // and is
+  // smooth at every swing, so it serves a lock.
+  kQuaternion,
+  // Cardan angles: about frame a's first axis, then the middle one, and then
+  // frame
+  // b's last. They are sound until the middle angle is a quarter turn.
+  kXyz,
+  kXzy,
+  kYxz,
+  kYzx,
+  kZxy,
+  kZyx,
+};
+
+// These are inverses.
+inline TurnAngles CardanAngles(int first, int middle) {
+  return static_cast<TurnAngles>(2 + 2 * first +
+                                 (middle > first ? middle - 1 : middle));
+}
+inline std::pair<int, int> FirstAndMiddleAxes(TurnAngles angles) {
+  const int index = static_cast<int>(angles) - 2;
+  return {index / 2, index % 2 < index / 2 ? index % 2 : index % 2 + 1};
+}
+
 struct PartCode {
   bool linear() const { return measure <= Measure::kDistance; }
   bool MeasuresAs(const PartCode& other) const {
@@ -47,6 +79,7 @@ struct PartCode {
   Measure measure;
   // A bit for each axis of frame a.
   uint8_t axes;
+  TurnAngles angles = TurnAngles::kTwist;
 };
 
 // Each group of four floats is loaded as one by the kernels.

@@ -24,6 +24,8 @@ struct alignas(16) Manifold {
   static constexpr uint8_t kReportsImpacts = 8;
   // Both bodies are dynamic, and one is clearly the heavier.
   static constexpr uint8_t kUneven = 16;
+  // Either body is gyroscopic.
+  static constexpr uint8_t kGyroscopic = 32;
   // Either collider is round, about an axis that misses the centre of mass.
   static constexpr uint8_t kEccentric = 64;
 

@@ -25,6 +25,14 @@ struct ListedManifold {
   uint32_t color : 6;
 };
 
+// Whether a hit may travel through it: see hit_chains.h. Bodies that are less
+// bouncy end up much as the solver's one lump does.
+inline bool PassesHitsOn(const Manifold& manifold) {
+  return (manifold.flags & Manifold::kBounces) &&
+         manifold.color < kFirstGroundColor &&
+         manifold.restitution >= kLeastChainRestitution;
+}
+
 // The manifolds to solve in this step, by colour and by how many points they
 // have, so that those in a block are alike.
 struct ManifoldBins {
@@ -40,6 +48,8 @@ struct ManifoldBins {
   }
 
   Strains strains;
+  // Contacts at which a chain of hits may start.
+  std::vector<uint32_t> hits;
   uint64_t colors = 0;
   uint8_t flags = 0;
   size_t count = 0;

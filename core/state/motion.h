@@ -42,6 +42,11 @@ struct alignas(16) InverseMass {
   // No moment of inertia counts as less than `least_share` of the greatest.
   static InverseMass Of(const Body& body, float least_share = 0);
 
+  InverseMass Times(float factor) const {
+    return {linear * factor, xx * factor, yy * factor, zz * factor,
+            xy * factor,     xz * factor, {},          yz * factor};
+  }
+
   Vec3 Turn(Vec3 torque) const {
     return Mat3({xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}) * torque;
   }

@@ -1,14 +1,14 @@
 #include "core/state/strain.h"
 
-#include <cmath>
 #include <bit>
+#include <cmath>
 
 namespace physd::internal {
 
 namespace {
 
-// A body with more constraints than this lies among others, where only a hit by a
-// far heavier one shows.
+// A body with more constraints than this lies among others, where only a hit by
+// a far heavier one shows.
 constexpr int kMostLoneConstraints = 3;
 
 // Bodies that tumble over each other are no stack, and their loads do not last.
@@ -45,7 +45,8 @@ void NoteStruckJoints(const State& state, const Contact& contact,
     return;
   const auto note = [&](uint32_t index, const Body& body, const Body& other) {
     if (!body.jointed || body.inverse_mass == 0) return;
-    const float share = body.inverse_mass / (body.inverse_mass + other.inverse_mass);
+    const float share =
+        body.inverse_mass / (body.inverse_mass + other.inverse_mass);
     const float strain = share * gap / (2 * body.extent);
     if (strain > HarmfulHit(state, body))
       strains.known.push_back({Strain::kJerk, index, index, strain});
@@ -71,17 +72,22 @@ void NoteHeavyBody(const State& state, const Contact& contact,
       heavy.acceleration * tuning.step_seconds;
   impact.speed = dot(velocity, impact.direction);
   const float ratio = light.inverse_mass / heavy.inverse_mass;
-  if (ratio < kCrushingMassRatio && std::popcount(light.colors) > kMostLoneConstraints) return;
+  if (ratio < kCrushingMassRatio &&
+      std::popcount(light.colors) > kMostLoneConstraints)
+    return;
   const float sink_per_speed = tuning.substep_seconds * (std::sqrt(ratio) - 1);
   const float sag = ratio > kCrushingMassRatio ? manifold.sag : 0;
   const float harmful = HarmfulHit(state, light);
-  if (!(std::max(impact.speed * sink_per_speed, sag) > 2 * harmful * contact.size)) return;
+  if (!(std::max(impact.speed * sink_per_speed, sag) >
+        2 * harmful * contact.size))
+    return;
   const float thickness = ThicknessAt(state, contact, manifold);
   impact.strain_per_speed = sink_per_speed / thickness;
   impact.gap = std::max(0.0F, manifold.LeastSeparation());
   if (sag > harmful * thickness) impact.standing_strain = sag / thickness;
-  if (impact.standing_strain > 0 || (impact.speed * impact.strain_per_speed > harmful &&
-                                     impact.speed * tuning.step_seconds > impact.gap))
+  if (impact.standing_strain > 0 ||
+      (impact.speed * impact.strain_per_speed > harmful &&
+       impact.speed * tuning.step_seconds > impact.gap))
     strains.impacts.push_back(impact);
 }
 
@@ -103,8 +109,10 @@ void NoteSag(const State& state, const Contact& contact,
                        ThicknessAt(state, contact, manifold);
   const float weights =
       tuning.sag_per_weight > 0 ? sag / tuning.sag_per_weight : 0;
-  if (WithBuckling(strain, weights) > kStrainTolerance && IsRestingPair(state, contact))
-    strains.known.push_back({Strain::kContact, contact.body_a, contact.body_b, strain, weights});
+  if (WithBuckling(strain, weights) > kStrainTolerance &&
+      IsRestingPair(state, contact))
+    strains.known.push_back(
+        {Strain::kContact, contact.body_a, contact.body_b, strain, weights});
 }
 
 void NoteImpact(const State& state, const Contact& contact,
@@ -113,6 +121,15 @@ void NoteImpact(const State& state, const Contact& contact,
   if (state.bodies[contact.body_a].jointed ||
       state.bodies[contact.body_b].jointed)
     NoteStruckJoints(state, contact, manifold, normal, strains);
+  for (const uint32_t index : {contact.body_a, contact.body_b}) {
+    const Body& body = state.bodies[index];
+    if (!body.gyroscopic || !manifold.touching) continue;
+    const float excess = length(body.angular) * state.tuning.substep_seconds /
+                         kMostGyroscopicTurn;
+    if (excess > 1)
+      strains.known.push_back(
+          {Strain::kSpin, index, index, excess * kHitTolerance});
+  }
   if ((manifold.flags & Manifold::kUneven) && state.tuning.rigid_contacts)
     NoteHeavyBody(state, contact, manifold, normal, strains);
 }

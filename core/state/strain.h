@@ -18,13 +18,16 @@
 
 namespace physd::internal {
 
-// A constraint whose strain is over the least tolerance, or might buckle a stack.
+// A constraint whose strain is over the least tolerance, or might buckle a
+// stack.
 struct Strain {
   enum Kind : uint8_t {
     kContact,
     kJoint,
-    // These are foreseen, and last for a moment: a hit on a jointed body, and one by
-    // a heavy body.
+    // These are foreseen, and fall in proportion to the substep: a gyroscopic
+    // body that spins far in one, a hit on a jointed body, and a hit by a heavy
+    // body.
+    kSpin,
     kJerk,
     kCrush,
   };
@@ -34,12 +37,13 @@ struct Strain {
   // It is dynamic.
   uint32_t body_b;
   float strain;
-  // How many of its bodies' weights the load amounts to, or zero with no gravity.
+  // How many of its bodies' weights the load amounts to, or zero with no
+  // gravity.
   float weights = 0;
 };
 
-// A heavy body presses a light one, or is about to, and that may have no room to
-// yield.
+// A heavy body presses a light one, or is about to, and that may have no room
+// to yield.
 struct Impact {
   uint32_t heavy;
   uint32_t light;
@@ -97,7 +101,7 @@ inline void NoteStrains(const State& state, const Contact& contact,
                      kBucklingHeight * tuning.sag_per_weight) &&
       !IsLeftAlone(state, state.bodies[contact.body_b]))
     NoteSag(state, contact, manifold, strains);
-  if (jointed || (manifold.flags & Manifold::kUneven))
+  if (jointed || (manifold.flags & (Manifold::kUneven | Manifold::kGyroscopic)))
     NoteImpact(state, contact, manifold, strains);
 }
 

@@ -12,14 +12,14 @@ namespace physd::internal {
 namespace {
 
 constexpr double kStrainUnit = 1.0 / (1 << 20);
-// A pile of more bodies than this is a heap, and so is a net with more loops than
-// the second figure.
+// A pile of more bodies than this is a heap, and so is a net with more loops
+// than the second figure.
 constexpr uint32_t kMostPileBodies = 96;
 constexpr uint32_t kMostNetLoops = 512;
 // The most of a pile's weight that any constraint in it is believed to bear.
 constexpr float kMostWeightsPerBody = 1.5F;
-// What a constraint costs the direct solver, over the iterative one, where it takes
-// one step and where contacts keep changing.
+// What a constraint costs the direct solver, over the iterative one, where it
+// takes one step and where contacts keep changing.
 constexpr uint32_t kSlenderDirectCost = 16;
 constexpr uint32_t kTangledDirectCost = 64;
 // Past this many doublings the direct solver is preferred, if it can be had.
@@ -31,9 +31,11 @@ constexpr int kMostTangledDoublings = 3;
 // With the ground as one more body, a chain or a column has no loops.
 EffortPlan::Shape EffortPlan::ShapeOf(const GraphSizes& sizes) {
   const uint32_t few = 4 + sizes.bodies / 4;
-  if (sizes.touching > few && sizes.touching + sizes.joints > sizes.bodies + few)
+  if (sizes.touching > few &&
+      sizes.touching + sizes.joints > sizes.bodies + few)
     return sizes.bodies > kMostPileBodies ? Shape::kHeap : Shape::kPile;
-  return sizes.joints > sizes.bodies + kMostNetLoops ? Shape::kHeap : Shape::kSlender;
+  return sizes.joints > sizes.bodies + kMostNetLoops ? Shape::kHeap
+                                                     : Shape::kSlender;
 }
 
 void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
@@ -48,18 +50,23 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
           if (strain > kHangingTolerance &&
               (strain > kHeapJointTolerance ||
                !IsLeftAlone(*state_, state_->bodies[listed.body])))
-            found_strains_[worker].push_back({Strain::kJoint, listed.partner, listed.body, strain, joint.least_strain > 0 ? strain / joint.least_strain : 0});
+            found_strains_[worker].push_back(
+                {Strain::kJoint, listed.partner, listed.body, strain,
+                 joint.least_strain > 0 ? strain / joint.least_strain : 0});
         }
       });
   strains_.clear();
   impacts_.clear();
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.known; }, strains_);
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.impacts; }, impacts_);
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.known; },
+              strains_);
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.impacts; },
+              impacts_);
   searches_.Fit(workers);
-  workers.ForEach(impacts_.size(), 32, [&](size_t begin, size_t end, int worker) {
-    for (size_t i = begin; i < end; ++i)
-      searches_[worker].Run(*state_, impacts_[i], found_strains_[worker]);
-  });
+  workers.ForEach(
+      impacts_.size(), 32, [&](size_t begin, size_t end, int worker) {
+        for (size_t i = begin; i < end; ++i)
+          searches_[worker].Run(*state_, impacts_[i], found_strains_[worker]);
+      });
   found_strains_.Gather(std::identity(), strains_);
 }
 
@@ -69,23 +76,31 @@ inline uint32_t EffortPlan::IslandOf(const Strain& strain) const {
 
 // A load in a pile that is more than the pile's weight could explain comes from
 // bodies that are jammed into each other. No effort would relieve it.
-inline float EffortPlan::CurableStrain(const Strain& strain, uint32_t island) const {
+inline float EffortPlan::CurableStrain(const Strain& strain,
+                                       uint32_t island) const {
   const float most = kMostWeightsPerBody * graph_->SizesOf(island).bodies;
-  return strain.weights > most ? strain.strain * (most / strain.weights) : strain.strain;
+  return strain.weights > most ? strain.strain * (most / strain.weights)
+                               : strain.strain;
 }
 
-// How many times its tolerance a strain is. A hit's falls only in proportion to the
-// substeps, so it counts squared. A column is no higher than its island has bodies.
+// How many times its tolerance a strain is. A hit's falls only in proportion to
+// the substeps, so it counts squared. A column is no higher than its island has
+// bodies.
 inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
   const Shape shape = islands_[island].shape;
-  if (strain.kind >= Strain::kJerk)
-    return Square(strain.strain / (shape == Shape::kHeap ? kHeapHitTolerance : kHitTolerance));
+  if (strain.kind >= Strain::kSpin)
+    return Square(strain.strain /
+                  (shape == Shape::kHeap ? kHeapHitTolerance : kHitTolerance));
   if (shape == Shape::kHeap)
-    return strain.kind == Strain::kJoint ? CurableStrain(strain, island) / kHeapJointTolerance : 0;
-  if (shape == Shape::kPile) return CurableStrain(strain, island) / kPileWorstTolerance;
+    return strain.kind == Strain::kJoint
+               ? CurableStrain(strain, island) / kHeapJointTolerance
+               : 0;
+  if (shape == Shape::kPile)
+    return CurableStrain(strain, island) / kPileWorstTolerance;
   const GraphSizes& sizes = graph_->SizesOf(island);
   if (strain.kind == Strain::kJoint)
-    return strain.strain / (sizes.anchors > 0 ? kHangingTolerance : kLooseJointTolerance);
+    return strain.strain /
+           (sizes.anchors > 0 ? kHangingTolerance : kLooseJointTolerance);
   const float height = std::min<float>(strain.weights, sizes.bodies);
   return WithBuckling(strain.strain, height) / kStrainTolerance;
 }
@@ -101,13 +116,18 @@ void EffortPlan::SurveyIslands() {
       island.shape = ShapeOf(graph_->SizesOf(index));
     }
     const float excess = ExcessOf(strain, index);
+    island.last_doublings = std::max(island.last_doublings,
+                                     state_->bodies[strain.body_b].doublings);
+    if (strain.kind == Strain::kSpin) {
+      island.spin = std::max(island.spin, excess);
+      continue;
+    }
     island.excessive += excess > 1 ? 1 : 0;
     island.crushed |= excess > 1 && strain.kind == Strain::kCrush;
     island.worst = std::max(island.worst, excess);
-    if (strain.kind < Strain::kJerk)
-      island.sum += static_cast<uint64_t>(std::min(CurableStrain(strain, index), 1e3F) / kStrainUnit);
-    island.last_doublings =
-        std::max(island.last_doublings, state_->bodies[strain.body_b].doublings);
+    if (strain.kind < Strain::kSpin)
+      island.sum += static_cast<uint64_t>(
+          std::min(CurableStrain(strain, index), 1e3F) / kStrainUnit);
   }
 }
 
@@ -129,12 +149,15 @@ void EffortPlan::Decide(uint32_t index) {
   Island& island = islands_[index];
   const GraphSizes& sizes = graph_->SizesOf(index);
   const bool slender = island.shape == Shape::kSlender;
+  float shared_excess = island.spin;
   if (!slender) {
-    const float mean = kStrainUnit * island.sum / (sizes.touching + sizes.joints);
+    const float mean =
+        kStrainUnit * island.sum / (sizes.touching + sizes.joints);
     const float tolerance =
         island.shape == Shape::kHeap ? kHeapMeanTolerance : kPileMeanTolerance;
-    island.doublings = DoublingsFor(mean / tolerance, island);
+    shared_excess = std::max(shared_excess, mean / tolerance);
   }
+  island.doublings = DoublingsFor(shared_excess, island);
   const int doublings = DoublingsFor(island.worst, island);
   const int most = slender ? kMostSlenderDoublings : kMostTangledDoublings;
   // A joint brings about ten others into its direct system.
@@ -142,11 +165,14 @@ void EffortPlan::Decide(uint32_t index) {
       uint64_t{slender ? kSlenderDirectCost : kTangledDirectCost} *
       (island.excessive + std::min(sizes.joints, 10 * island.excessive));
   const int64_t substeps_cost =
-      int64_t{(1 << doublings) - (1 << island.doublings)} * (sizes.manifolds + sizes.joints);
-  island.direct = island.crushed || island.worst > (1 << 2 * doublings) ||
-                  (doublings > island.doublings &&
-                   (doublings > most || std::cmp_greater(substeps_cost, direct_cost)));
-  if (!island.direct) island.doublings = std::max<int>(island.doublings, doublings);
+      int64_t{(1 << doublings) - (1 << island.doublings)} *
+      (sizes.manifolds + sizes.joints);
+  island.direct =
+      island.crushed || island.worst > (1 << 2 * doublings) ||
+      (doublings > island.doublings &&
+       (doublings > most || std::cmp_greater(substeps_cost, direct_cost)));
+  if (!island.direct)
+    island.doublings = std::max<int>(island.doublings, doublings);
 }
 
 void EffortPlan::ChooseBodies() {
@@ -154,8 +180,11 @@ void EffortPlan::ChooseBodies() {
   for (const Strain& strain : strains_) {
     const uint32_t index = IslandOf(strain);
     const Island& island = islands_[index];
-    const int relief = strain.kind == Strain::kCrush ? 1 : 1 << 2 * island.doublings;
-    if (!island.direct || ExcessOf(strain, index) <= relief) continue;
+    const int relief =
+        strain.kind == Strain::kCrush ? 1 : 1 << 2 * island.doublings;
+    if (!island.direct || strain.kind == Strain::kSpin ||
+        ExcessOf(strain, index) <= relief)
+      continue;
     chosen_.push_back(strain.body_a);
     chosen_.push_back(strain.body_b);
   }
@@ -165,7 +194,8 @@ void EffortPlan::ChooseBodies() {
 void EffortPlan::MakeUpForRefusals() {
   for (const uint32_t body : builder_.refused()) {
     Island& island = islands_[graph_->IslandOf(state_->bodies[body].slot)];
-    island.doublings = std::max<int>(island.doublings, DoublingsFor(island.worst, island));
+    island.doublings =
+        std::max<int>(island.doublings, DoublingsFor(island.worst, island));
   }
 }
 

@@ -44,13 +44,16 @@ class EffortPlan {
 
   struct Island {
     Shape shape = Shape::kSlender;
-    // Of its strains: how many are over their tolerance, the greatest excess, and
-    // their sum in fixed point, so that their order does not matter.
+    // Of its strains: how many are over their tolerance, the greatest excess,
+    // and their sum in fixed point, so that their order does not matter.
     bool listed = false;
     uint32_t excessive = 0;
     float worst = 0;
     uint64_t sum = 0;
-    // Substeps would stop a heavy body, but as a spring does, and throw it back.
+    // The excess of its gyroscopic bodies, which only substeps can relieve.
+    float spin = 0;
+    // Substeps would stop a heavy body, but as a spring does, and throw it
+    // back.
     bool crushed = false;
     uint8_t last_doublings = 0;
 

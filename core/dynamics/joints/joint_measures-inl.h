@@ -30,6 +30,14 @@ HWY_INLINE Wide AngleOf(Wide y, Wide x) {
   return Splat(4) * t * series;
 }
 
+// The same for any point, in the turn that is nearest to `last`.
+HWY_INLINE Wide AngleNear(Wide y, Wide x, Wide last) {
+  const Wide right = AngleOf(y, hn::Abs(x));
+  const Wide angle = hn::IfThenElse(x < Zeros(), Splat(kPi) - right, right);
+  return Fused(hn::Round((last - angle) * Splat(0.5 / kPi)), Splat(2 * kPi),
+               angle);
+}
+
 HWY_INLINE Wide Length(const WideVector& v) { return hn::Sqrt(Dot(v, v)); }
 
 HWY_INLINE WideVector AxisOf(const WideQuad& frame, int axis) {
@@ -81,6 +89,43 @@ struct WideFrames {
                 Reciprocal(Larger(Splat(1) + Dot(of_a, of_b), Splat(0.1F)))};
   }
 
+  // For q = (v, w) and a's axis e, d(v . e) = (w e + v x e) . spin / 2.
+  HWY_INLINE Reading QuaternionPart(int axis) const {
+    const WideVector of_a = AxisOf(a, axis);
+    const WideQuad turn = Relative();
+    return {Splat(2) * Dot(turn.xyz, of_a),
+            AddCross(of_a * turn.w, turn.xyz, of_a)};
+  }
+
+  // The relative spin is a sum along a's first axis u, b's last axis w, and the
+  // axis that is square to both. An angle's direction is its row of that sum's
+  // inverse.
+  HWY_INLINE Reading CardanAngle(const PartCode& code, Wide last) const {
+    const auto [first, middle] = FirstAndMiddleAxes(code.angles);
+    const int third = 3 - first - middle;
+    const Wide sign = Splat((first + 1) % 3 == middle ? 1 : -1);
+    const WideVector u = AxisOf(a, first);
+    const WideVector w = AxisOf(b, third);
+    const Wide sine = Dot(u, w);
+    const int axis = FirstOf(code.axes);
+    if (axis == middle) {
+      const WideVector square = Cross(w, u);
+      const Wide cosine = Length(square);
+      return {AngleOf(sign * sine, cosine),
+              square * (sign * Reciprocal(cosine))};
+    }
+    const Wide scale =
+        Reciprocal(Larger(FusedMinus(sine, sine, Splat(1)), Splat(0.01F)));
+    if (axis == first) {
+      return {AngleNear(hn::Neg(sign) * Dot(w, AxisOf(a, middle)),
+                        Dot(w, AxisOf(a, third)), last),
+              SubtractScaled(u, w, sine) * scale};
+    }
+    return {AngleNear(hn::Neg(sign) * Dot(u, AxisOf(b, middle)),
+                      Dot(u, AxisOf(b, first)), last),
+            SubtractScaled(w, u, sine) * scale};
+  }
+
   HWY_INLINE Reading Swing(uint8_t axes) const {
     if (axes == 7) {
       const WideQuad turn = Relative();
@@ -98,6 +143,9 @@ struct WideFrames {
   }
 
   HWY_INLINE Reading Read(const PartCode& code, Wide last) const {
+    if (code.angles == TurnAngles::kQuaternion)
+      return QuaternionPart(FirstOf(code.axes));
+    if (code.angles != TurnAngles::kTwist) return CardanAngle(code, last);
     if (code.measure == Measure::kTurn) return Turn(FirstOf(code.axes), last);
     if (code.measure == Measure::kSwing) return Swing(code.axes);
     const WideVector axis = AxisOf(a, FirstOf(code.axes));

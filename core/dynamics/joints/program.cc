@@ -6,6 +6,7 @@
 #include <optional>
 #include <variant>
 
+#include "core/dynamics/joints/turn_angles.h"
 #include "core/dynamics/softness.h"
 
 namespace physd::internal {
@@ -125,6 +126,16 @@ class Compiler {
       AddLimit(Measure::kSwing, MaskOf(cone.axes), cone.limit);
     }
     AddLocks(MaskOf(joint.linear_locked), MaskOf(joint.angular_locked));
+    const TurnAngles angles = ChooseTurnAngles(joint);
+    for (JointPart& part : parts_) {
+      if (part.code.measure != Measure::kTurn ||
+          !std::has_single_bit(part.code.axes))
+        continue;
+      const bool locked = (MaskOf(joint.angular_locked) & part.code.axes) != 0;
+      part.code.angles = angles == TurnAngles::kTwist && locked
+                             ? TurnAngles::kQuaternion
+                             : angles;
+    }
   }
 
  private:
