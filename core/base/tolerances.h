@@ -48,6 +48,9 @@ inline constexpr float kImpactSpeed = 2;
 // speed within the first time, and is steady enough to last for the second.
 inline constexpr float kSleepDriftSeconds = 10;
 inline constexpr float kSteadyChangeSeconds = 0.1F;
+// While that slows it, time counts at this share, so that a swing which never
+// passes the sleep speed does end.
+inline constexpr float kSlowingShare = 0.125F;
 // The fastest that a rigid joint closes a gap.
 inline constexpr float kJointClosingSpeed = 5;
 // The same for an angle, in radians a second at any length unit.
@@ -268,6 +271,9 @@ inline constexpr float kMostGyroscopicTurn = 0.5F;
 inline constexpr float kUnevenMassRatio = 1.5F;
 // At this ratio, the mere weight of the heavier can crush the lighter.
 inline constexpr float kCrushingMassRatio = 8;
+// A link is a tether if its share of a neighbour's mass is this many times its
+// own.
+inline constexpr float kTetherMassRatio = 40;
 // A jointed body that is hit opens its joints by this share of what its change
 // of speed moves it in a substep.
 inline constexpr float kStruckGapShare = 0.3F;

@@ -1,6 +1,7 @@
 #include "core/dynamics/groups.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace physd::internal {
@@ -35,10 +36,9 @@ size_t Groups::WeighIslands() {
   return sum;
 }
 
-uint32_t Groups::AddGroup(int doublings, bool for_team) {
-  groups_.push_back({.flags = graph_->flags(),
-                     .doublings = static_cast<uint8_t>(doublings),
-                     .for_team = for_team});
+uint32_t Groups::AddGroup(int doublings) {
+  groups_.push_back(
+      {.flags = graph_->flags(), .doublings = static_cast<uint8_t>(doublings)});
   sizes_.emplace_back();
   return groups_.size() - 1;
 }
@@ -50,8 +50,10 @@ bool Groups::PackIslands(size_t work, int workers, bool all_for_team) {
   group_of_slot_.resize(work_of_island_.size());
   groups_.clear();
   sizes_.clear();
-  std::array<OpenGroups, kMostDoublings + 1> open;
-  open[0].for_team = AddGroup(0, true);
+  for (int doublings = 0; doublings <= plan_->most_doublings(); ++doublings)
+    AddGroup(doublings);
+  // By doublings, the group for one worker that takes more islands, or 0.
+  std::array<uint32_t, kMostDoublings + 1> open = {};
   size_t largest = 0;
   for (uint32_t slot = 1; slot < group_of_slot_.size(); ++slot) {
     if (const uint32_t island = graph_->IslandOf(slot); island != slot) {
@@ -62,11 +64,10 @@ bool Groups::PackIslands(size_t work, int workers, bool all_for_team) {
     const size_t island = work_of_island_[slot];
     largest = std::max(largest, island);
     const bool for_team = all_for_team || 4 * (island << doublings) > 5 * share;
-    uint32_t& group =
-        for_team ? open[doublings].for_team : open[doublings].for_worker;
-    if (group == kNone ||
-        (!for_team && sizes_[group].work + island / 2 > target))
-      group = AddGroup(doublings, for_team);
+    uint32_t& last = open[doublings];
+    if (!for_team && (last == 0 || sizes_[last].work + island / 2 > target))
+      last = AddGroup(doublings);
+    const uint32_t group = for_team ? doublings : last;
     group_of_slot_[slot] = group;
     sizes_[group].bodies += graph_->SizesOf(slot).bodies;
     sizes_[group].manifolds += graph_->SizesOf(slot).manifolds;
@@ -137,12 +138,10 @@ void Groups::KeepWhole() {
   });
   std::ranges::transform(plan_->systems(), systems_.begin(),
                          [](const DirectSystem& system) { return &system; });
-  groups_.assign(1,
-                 {.manifolds = manifolds_,
-                  .joints = graph_->joints(),
-                  .systems = systems_,
-                  .flags = graph_->flags(),
-                  .doublings = static_cast<uint8_t>(plan_->most_doublings())});
+  groups_.assign(1, {.manifolds = manifolds_,
+                     .joints = graph_->joints(),
+                     .systems = systems_,
+                     .flags = graph_->flags()});
 }
 
 void Groups::Build(const State& state, ConstraintGraph& graph,
@@ -152,19 +151,20 @@ void Groups::Build(const State& state, ConstraintGraph& graph,
   plan_ = &plan;
   manifolds_.resize(graph.sizes().manifolds);
   systems_.resize(plan.systems().size());
-  // Users' code sees the whole world in every substep.
-  if (state.HasSubstepCode()) return KeepWhole();
   // Islands with different substeps cannot share a group.
   const bool must_part = plan.most_doublings() > 0;
   const size_t least_work =
       2 * (workers > 1 ? kLeastGroupWork : kMostGroupWork);
   const size_t work = graph.sizes().work() + kDirectWork * systems_.size();
-  if (!must_part && (work < least_work || --steps_to_skip_ > 0))
+  if (!must_part &&
+      (work < least_work || state.HasSubstepCode() || --steps_to_skip_ > 0))
     return KeepWhole();
   graph.FindIslands();
-  const bool crowded = graph.shared_slots().size() > kMostSharedSlots;
+  // Users' code sees the whole world in every substep.
+  const bool all_for_team =
+      state.HasSubstepCode() || graph.shared_slots().size() > kMostSharedSlots;
   const bool worthwhile =
-      PackIslands(WeighIslands(), workers, crowded) && !crowded;
+      PackIslands(WeighIslands(), workers, all_for_team) && !all_for_team;
   steps_to_skip_ = worthwhile ? 0 : kStepsBetweenSearches;
   if (!worthwhile && !must_part) return KeepWhole();
   LayOutGroups();

@@ -4,7 +4,6 @@
 #ifndef PHYSD_CORE_DYNAMICS_GROUPS_H_
 #define PHYSD_CORE_DYNAMICS_GROUPS_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,8 +31,6 @@ struct Group {
   uint8_t flags = 0;
   // How often the substeps of all its islands are doubled.
   uint8_t doublings = 0;
-  // Whether all workers solve it together.
-  bool for_team = true;
 };
 
 class Groups {
@@ -42,16 +39,14 @@ class Groups {
   void Build(const State& state, ConstraintGraph& graph, const EffortPlan& plan,
              int workers);
 
-  // The first is for the team, and may be empty. It has the configured substeps
-  // unless it is the whole world.
   std::span<const Group> all() const { return groups_; }
+  // The first of them, which all workers solve together: one for each count of
+  // doublings from none up. They may be empty.
+  std::span<const Group> for_team() const {
+    return all().first(plan_->most_doublings() + 1);
+  }
 
  private:
-  // The groups that take more islands, for one count of doublings.
-  struct OpenGroups {
-    uint32_t for_team = kNone;
-    uint32_t for_worker = kNone;
-  };
   struct Sizes {
     uint32_t bodies = 0;
     uint32_t manifolds = 0;
@@ -61,7 +56,7 @@ class Groups {
   };
 
   size_t WeighIslands();
-  uint32_t AddGroup(int doublings, bool for_team);
+  uint32_t AddGroup(int doublings);
   // Returns false if one group would have nearly all the work.
   bool PackIslands(size_t work, int workers, bool all_for_team);
   uint32_t GroupOf(const DirectSystem& system) const;

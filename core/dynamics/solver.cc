@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/dynamics/substeps.h"
 #include "core/parallel/stopwatch.h"
 
 namespace physd::internal {
@@ -20,48 +21,55 @@ void CopyOut(const SolverBodies& from, size_t first,
 
 }  // namespace
 
-void Solver::SolveGroups(State& state, WorkerGroup& workers) {
-  const std::span<const Group> groups = groups_.all();
-  const size_t shared = groups[0].shared_slots.size();
-  gathered_.velocities.resize(state.awake_bodies.size());
-  gathered_.deltas.resize(state.awake_bodies.size());
-  results_ = &gathered_;
-  for (const Group& group : groups) {
-    if (!group.for_team) continue;
-    SolveTogether(state, group, workers);
-    if (&group == groups.data())
-      CopyOut(solvers_[0].bodies(), 0, group.shared_slots, gathered_);
-    CopyOut(solvers_[0].bodies(), shared, group.own_slots, gathered_);
+void Solver::Solve(State& state, std::span<const Group> groups,
+                   std::span<GroupSolver> solvers, int first_worker,
+                   WorkerGroup& workers) {
+  Stopwatch stopwatch;
+  GroupSolver::Tally& tally = solvers[0].tally();
+  for (size_t i = 0; i < groups.size(); ++i)
+    solvers[i].Begin(state, groups[i], hit_chains_.head_starts(),
+                     {&found_, first_worker}, workers);
+  tally.prepare_seconds += stopwatch.Lap();
+  RunSubsteps(state, solvers);
+  tally.solve_seconds += stopwatch.Lap();
+  for (size_t i = 0; i < groups.size(); ++i) {
+    solvers[i].End();
+    CopyOut(solvers[i].bodies(), groups[i].shared_slots.size(),
+            groups[i].own_slots, gathered_);
   }
-  workers.ForEach(
-      groups.size() - 1, 1, [&](size_t begin, size_t end, int worker) {
-        WorkerGroup alone;
-        for (const Group& group : groups.subspan(begin + 1, end - begin)) {
-          if (group.for_team) continue;
-          solvers_[worker].Run(
-              state, group, hit_chains_.head_starts(), alone,
-              [&](int /*only*/) -> SolverResults& { return found_[worker]; });
-          CopyOut(solvers_[worker].bodies(), shared, group.own_slots,
-                  gathered_);
-        }
-      });
+  tally.finish_seconds += stopwatch.Lap();
 }
 
-void Solver::SolveTogether(State& state, const Group& group,
-                           WorkerGroup& workers) {
-  solvers_[0].Run(state, group, hit_chains_.head_starts(), workers,
-                  [&](int worker) -> SolverResults& { return found_[worker]; });
+void Solver::SolveGroups(State& state, WorkerGroup& workers) {
+  const std::span<const Group> for_team = groups_.for_team();
+  const std::span<const Group> for_workers =
+      groups_.all().subspan(for_team.size());
+  const bool whole = for_team[0].place_of_slot == nullptr;
+  if (!whole) {
+    gathered_.velocities.resize(state.awake_bodies.size());
+    gathered_.deltas.resize(state.awake_bodies.size());
+  }
+  solvers_.resize(std::max(
+      {solvers_.size(), for_team.size(), static_cast<size_t>(workers.size())}));
+  Solve(state, for_team, std::span(solvers_).first(for_team.size()), 0,
+        workers);
+  CopyOut(solvers_[0].bodies(), 0, for_team[0].shared_slots, gathered_);
+  results_ = whole ? &solvers_[0].bodies() : &gathered_;
+  workers.ForEach(for_workers.size(), 1,
+                  [&](size_t begin, size_t end, int worker) {
+                    WorkerGroup alone;
+                    for (size_t i = begin; i < end; ++i)
+                      Solve(state, for_workers.subspan(i, 1),
+                            {&solvers_[worker], 1}, worker, alone);
+                  });
 }
 
 void Solver::CountEffort(const State& state, StepProfile& profile) const {
   profile.substepped_bodies = profile.direct_bodies = 0;
   profile.most_substeps = state.settings.substeps << plan_.most_doublings();
-  for (const Group& group : groups_.all()) {
-    if (group.doublings == 0) continue;
-    profile.substepped_bodies += group.place_of_slot == nullptr
-                                     ? state.awake_bodies.size() - 1
-                                     : group.own_slots.size();
-  }
+  for (const Group& group : groups_.all())
+    profile.substepped_bodies +=
+        group.doublings > 0 ? group.own_slots.size() : 0;
   for (const DirectSystem& system : plan_.systems())
     profile.direct_bodies += system.bodies.size();
 }
@@ -69,27 +77,30 @@ void Solver::CountEffort(const State& state, StepProfile& profile) const {
 // Groups go through the phases at different times, so each phase gets its share
 // of the wall time.
 void Solver::ShareOutTime(double seconds, StepProfile& profile) {
-  GroupSolver::Times sum;
-  profile.factorizations = 0;
-  solvers_.ForEach([&](GroupSolver& solver) {
-    const GroupSolver::Times times = solver.TakeTimes();
-    sum = {sum.prepare + times.prepare, sum.solve + times.solve,
-           sum.finish + times.finish, sum.direct + times.direct};
-    profile.factorizations += solver.TakeFactorizations();
-  });
+  GroupSolver::Tally sum;
+  for (GroupSolver& solver : solvers_) {
+    const GroupSolver::Tally tally = std::exchange(solver.tally(), {});
+    sum.prepare_seconds += tally.prepare_seconds;
+    sum.solve_seconds += tally.solve_seconds;
+    sum.finish_seconds += tally.finish_seconds;
+    sum.direct_seconds += tally.direct_seconds;
+    sum.factorizations += tally.factorizations;
+  }
   const double scale =
-      seconds / std::max(sum.prepare + sum.solve + sum.finish, 1e-12);
-  profile.prepare_seconds += scale * sum.prepare;
-  profile.solve_seconds = scale * sum.solve;
-  profile.direct_seconds = scale * sum.direct;
-  profile.write_back_seconds = scale * sum.finish;
+      seconds /
+      std::max(sum.prepare_seconds + sum.solve_seconds + sum.finish_seconds,
+               1e-12);
+  profile.prepare_seconds += scale * sum.prepare_seconds;
+  profile.solve_seconds = scale * sum.solve_seconds;
+  profile.direct_seconds = scale * sum.direct_seconds;
+  profile.write_back_seconds = scale * sum.finish_seconds;
+  profile.factorizations = sum.factorizations;
 }
 
 const SolverResults& Solver::Run(State& state, JointList& joints,
                                  PerWorker<ManifoldBins>& bins,
                                  WorkerGroup& workers, StepProfile& profile) {
   Stopwatch stopwatch;
-  solvers_.Fit(workers);
   found_.Fit(workers);
   joints.Update(state);
   graph_.Reset(state, joints, bins);
@@ -105,12 +116,7 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
   CountEffort(state, profile);
   profile.prepare_seconds = stopwatch.Lap();
 
-  if (groups_.all()[0].place_of_slot == nullptr) {
-    SolveTogether(state, groups_.all()[0], workers);
-    results_ = &solvers_[0].bodies();
-  } else {
-    SolveGroups(state, workers);
-  }
+  SolveGroups(state, workers);
 
   merged_results_.contacts.clear();
   merged_results_.broken_joints.clear();

@@ -4,6 +4,10 @@
 #ifndef PHYSD_CORE_DYNAMICS_SOLVER_H_
 #define PHYSD_CORE_DYNAMICS_SOLVER_H_
 
+#include <cstdint>
+#include <span>
+#include <vector>
+
 #include "core/dynamics/group_solver.h"
 #include "core/dynamics/groups.h"
 #include "core/parallel/per_worker.h"
@@ -27,7 +31,10 @@ class Solver {
 
  private:
   void SolveGroups(State& state, WorkerGroup& workers);
-  void SolveTogether(State& state, const Group& group, WorkerGroup& workers);
+  // Side by side, with one solver for each group.
+  void Solve(State& state, std::span<const Group> groups,
+             std::span<GroupSolver> solvers, int first_worker,
+             WorkerGroup& workers);
   void CountEffort(const State& state, StepProfile& profile) const;
   void ShareOutTime(double seconds, StepProfile& profile);
 
@@ -36,7 +43,8 @@ class Solver {
   ConstraintGraph graph_;
   EffortPlan plan_;
   Groups groups_;
-  PerWorker<GroupSolver> solvers_;
+  // One for each of the team's groups, and then for each worker.
+  std::vector<GroupSolver> solvers_;
   SolverBodies gathered_;
   const SolverBodies* results_ = nullptr;
   PerWorker<SolverResults> found_;

@@ -1,13 +1,22 @@
 #include "core/dynamics/substep_access.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace physd::internal {
 
+std::pair<SolverBodies&, uint32_t> SubstepAccess::Locate(
+    const Body& body) const {
+  GroupSolver& solver = *std::ranges::find_if(
+      solvers_, [&](const GroupSolver& each) { return each.Holds(body.slot); });
+  return {solver.bodies(), solver.PlaceOf(body.slot)};
+}
+
 BodyState SubstepAccess::GetState(BodyId id) const {
   const Body& body = Find(id);
-  const Delta& delta = bodies_.deltas[body.slot];
-  const Velocity& velocity = bodies_.velocities[body.slot];
+  const auto [bodies, place] = Locate(body);
+  const Delta& delta = bodies.deltas[place];
+  const Velocity& velocity = bodies.velocities[place];
   const Quat rotation = delta.turn * body.rotation;
   BodyState state = body.GetState();
   state.pose = {ToPublic(body.center + DVec3(delta.shift) -
@@ -19,12 +28,14 @@ BodyState SubstepAccess::GetState(BodyId id) const {
 }
 
 Vec3 SubstepAccess::ArmTo(const Body& body, const Vector3& point) const {
-  return Vec3(ToDouble(point) - body.center) - bodies_.deltas[body.slot].shift;
+  const auto [bodies, place] = Locate(body);
+  return Vec3(ToDouble(point) - body.center) - bodies.deltas[place].shift;
 }
 
 Vector3 SubstepAccess::VelocityAt(BodyId id, const Vector3& point) const {
   const Body& body = Find(id);
-  const Velocity& velocity = bodies_.velocities[body.slot];
+  const auto [bodies, place] = Locate(body);
+  const Velocity& velocity = bodies.velocities[place];
   return ToPublic(velocity.linear +
                   cross(velocity.angular, ArmTo(body, point)));
 }
@@ -32,15 +43,17 @@ Vector3 SubstepAccess::VelocityAt(BodyId id, const Vector3& point) const {
 double SubstepAccess::InverseMassAt(BodyId id, const Vector3& point,
                                     const Vector3& direction) const {
   const Body& body = Find(id);
-  return bodies_.inverse_masses[body.slot].At(ArmTo(body, point),
-                                              ToFloat(direction));
+  const auto [bodies, place] = Locate(body);
+  return bodies.inverse_masses[place].At(ArmTo(body, point),
+                                         ToFloat(direction));
 }
 
 // One NaN would spread to every body that this one touches.
 void SubstepAccess::Push(const Body& body, Vec3 impulse, Vec3 torque) {
   if (!std::isfinite(LengthSquared(impulse) + LengthSquared(torque))) return;
-  const InverseMass& inverse = bodies_.inverse_masses[body.slot];
-  bodies_.Nudge(body.slot, inverse.linear * impulse, inverse.Turn(torque));
+  const auto [bodies, place] = Locate(body);
+  const InverseMass& inverse = bodies.inverse_masses[place];
+  bodies.Nudge(place, inverse.linear * impulse, inverse.Turn(torque));
 }
 
 void SubstepAccess::ApplyImpulse(BodyId id, const Vector3& impulse,

@@ -1,7 +1,10 @@
 #ifndef PHYSD_CORE_DYNAMICS_SUBSTEP_ACCESS_H_
 #define PHYSD_CORE_DYNAMICS_SUBSTEP_ACCESS_H_
 
-#include "core/dynamics/solver_bodies.h"
+#include <span>
+#include <utility>
+
+#include "core/dynamics/group_solver.h"
 #include "core/state/state.h"
 #include "physd/hooks.h"
 
@@ -10,8 +13,8 @@ namespace physd::internal {
 // What hooks and users' constraints see of the solver.
 class SubstepAccess final : public Substep {
  public:
-  SubstepAccess(const State& state, SolverBodies& bodies, int index)
-      : state_(state), bodies_(bodies), index_(index) {}
+  SubstepAccess(const State& state, std::span<GroupSolver> solvers, int index)
+      : state_(state), solvers_(solvers), index_(index) {}
 
   int index() const override { return index_; }
   double seconds() const override { return state_.tuning.substep_seconds; }
@@ -27,11 +30,13 @@ class SubstepAccess final : public Substep {
   const Body& Find(BodyId id) const {
     return state_.bodies[state_.BodyOrWorld(id)];
   }
+  // The solver's arrays that hold the body, and its place in them.
+  std::pair<SolverBodies&, uint32_t> Locate(const Body& body) const;
   Vec3 ArmTo(const Body& body, const Vector3& point) const;
   void Push(const Body& body, Vec3 impulse, Vec3 torque);
 
   const State& state_;
-  SolverBodies& bodies_;
+  std::span<GroupSolver> solvers_;
   int index_;
 };
 

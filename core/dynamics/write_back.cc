@@ -68,6 +68,11 @@ bool GathersSpeed(float seconds, const Body& body, const Velocity& next) {
               0.5F * seconds * LengthSquared(body.acceleration));
 }
 
+// Of its fastest point, at the most.
+float SpeedOf(const Velocity& velocity, const Body& body) {
+  return length(velocity.linear) + length(velocity.angular) * body.extent;
+}
+
 // A speed that changes by about as much as in the last step has a cause, as at
 // the top of a slow swing. The jitter of a heap changes at random.
 bool ChangesSteadily(float seconds, float change, const Body& body) {
@@ -80,7 +85,7 @@ bool ChangesSteadily(float seconds, float change, const Body& body) {
 // disagree leave a velocity that moves nothing, so both are watched.
 void WatchStillness(float seconds, const Delta& delta, const Velocity& before,
                     Body& body) {
-  const float speed = length(body.linear) + length(body.angular) * body.extent;
+  const float speed = SpeedOf({body.linear, body.angular}, body);
   const float moved =
       length(delta.shift) + 2 * length(VectorPart(delta.turn)) * body.extent;
   const float limit = body.sleep_speed * seconds;
@@ -94,11 +99,14 @@ void WatchStillness(float seconds, const Delta& delta, const Velocity& before,
   }
   const float change = length(body.linear - before.linear) +
                        length(body.angular - before.angular) * body.extent;
-  body.still_seconds =
-      ChangesSteadily(seconds, change, body)
-          ? std::max(0.0F,
-                     std::min(body.still_seconds, body.sleep_seconds) - seconds)
-          : body.still_seconds + seconds;
+  if (!ChangesSteadily(seconds, change, body)) {
+    body.still_seconds += seconds;
+  } else if (speed < SpeedOf(before, body)) {
+    body.still_seconds += kSlowingShare * seconds;
+  } else {
+    body.still_seconds = std::min(body.still_seconds,
+                                  std::max(0.0F, body.sleep_seconds - seconds));
+  }
   body.last_change = change;
 }
 

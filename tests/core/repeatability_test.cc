@@ -59,7 +59,7 @@ TEST(Repeatability, IslandsSolvedApartMatchTheWholeWorld) {
       stage.world.SetHooks({.substep_ended = [](Substep& /*substep*/) {}});
     const BodyId deck = stage.AddKinematic(
         Box{{90, 1, 90}}, {.at = {0, -1, 0}, .spin = {0, 0.02, 0}});
-    stage.AddPyramid(45, 0, -20);
+    stage.AddPyramid(40, 0, -20);
     for (int i = 0; i < 40; ++i) {
       const BodyId top = stage.AddPyramid(4, 0, 2 * i);
       const BodyId bob =

@@ -12,8 +12,10 @@ double NextImpulse(const Row& row) {
 }
 
 // The ball's impulse is the point of it that is nearest to `wanted`. At its
-// surface only the direction can change, and the farther out `wanted` is, the less.
-void Project(const DVec3& wanted, Ball& ball, const Row& first, LinearStep& step) {
+// surface only the direction can change, and the farther out `wanted` is, the
+// less.
+void Project(const DVec3& wanted, Ball& ball, const Row& first,
+             LinearStep& step) {
   const double size = length(wanted);
   if (ball.limit == 0 || first.stiffness == 0)
     return step.SetModel(ball, DVec3(0), 0, 0, 0);
@@ -43,6 +45,21 @@ void GuessActiveSet(Problem& problem, LinearStep& step) {
   }
 }
 
+void StopApproaches(Problem& problem, LinearStep& step) {
+  for (const uint32_t index : problem.pushers) {
+    Row& row = problem.rows[index];
+    step.SetModel(row, 0,
+                  row.trial > -problem.tolerance * row.stiffness ? 1 : 0);
+  }
+  for (Ball& ball : problem.balls) {
+    const std::span<const Row> rows = problem.RowsOf(ball);
+    if (ball.coefficient > 0) ball.limit = 0;
+    Project(VectorOf(rows, &Row::guess) -
+                rows[0].mass * VectorOf(rows, &Row::ExcessSpeed),
+            ball, rows[0], step);
+  }
+}
+
 // A friction that slides goes on doing so when its load grows.
 void UpdateActiveSet(Problem& problem, LinearStep& step) {
   for (const uint32_t index : problem.pushers) {
@@ -54,7 +71,8 @@ void UpdateActiveSet(Problem& problem, LinearStep& step) {
     DVec3 impulse = VectorOf(rows, &Row::impulse);
     if (const double along = dot(impulse, ball.direction); along > 0)
       impulse *= ball.limit / along;
-    Project(impulse - rows[0].mass * VectorOf(rows, &Row::ExcessSpeed), ball, rows[0], step);
+    Project(impulse - rows[0].mass * VectorOf(rows, &Row::ExcessSpeed), ball,
+            rows[0], step);
   }
 }
 

@@ -83,7 +83,7 @@ void DirectBodies::ClearPulls() {
 // K = |f| |r| (1 - r r^T / |r|^2), which leaves the spin about the arm alone.
 void DirectBodies::AddPull(uint32_t node, const DVec3& arm, double pull) {
   const double squared = dot(arm, arm);
-  if (node == nodes_.size() || squared == 0) return;
+  if (node == nodes_.size() || !(squared * pull > 0)) return;
   const double per_length = pull / std::sqrt(squared);
   nodes_[node].stiffness +=
       DMat3(per_length * squared) - Outer(arm, per_length);
@@ -105,7 +105,8 @@ bool DirectBodies::HaveOutgrownMasses(std::span<const Vec6> motion) const {
 // The trace of I^-1 h^2 K bounds (frequency * h)^2 of the body's stiffest mode.
 Mat6 DirectBodies::MassOf(Node& node) const {
   const Body& body = *node.body;
-  const Mat3 axes = mat3_cast(context_->bodies->deltas[node.place].turn *
+  const Delta& delta = context_->bodies->deltas[node.place];
+  const Mat3 axes = mat3_cast((delta.IsFinite() ? delta.turn : kNoRotation) *
                               body.rotation * body.inertia_rotation);
   DMat3 inertia(0);
   double stiffest = 0;
@@ -146,7 +147,8 @@ void DirectBodies::WriteDamping(std::span<Vec6> impulses) const {
         node.last_pull >= 0 && node.last_pull < node.written_pull;
     const double kept =
         kKeptMomentumShare * (grown ? node.last_pull / node.written_pull : 1);
-    const DVec3 spin = context_->bodies->velocities[node.place].angular;
+    const Velocity& velocity = context_->bodies->velocities[node.place];
+    const DVec3 spin = velocity.HasOverflowed() ? Vec3(0) : velocity.angular;
     impulses[i] = Vec6::Of(DVec3(0), node.added_inertia * spin * (kept - 1));
   }
 }

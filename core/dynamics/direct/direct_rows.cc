@@ -36,10 +36,9 @@ void DirectRows::BeginLink(uint32_t body_a, float response_a, uint32_t body_b,
   };
   const Body& a = context_->state->bodies[body_a];
   const Body& b = context_->state->bodies[body_b];
-  Link link = {
-      .node_a = node_of(a, response_a),
-      .node_b = node_of(b, response_b),
-      .first_row = static_cast<uint32_t>(problem_->rows.size())};
+  Link link = {.node_a = node_of(a, response_a),
+               .node_b = node_of(b, response_b),
+               .first_row = static_cast<uint32_t>(problem_->rows.size())};
   if (const auto [low, high] = std::minmax(link.node_a, link.node_b);
       high != fixed)
     link.block = system_->pattern.Find(low, high);
@@ -63,7 +62,8 @@ void DirectRows::AddPusher(const Source& source) {
 // Of the rows that are added next.
 void DirectRows::AddBall(uint32_t size, double coefficient) {
   problem_->balls.push_back({static_cast<uint32_t>(problem_->links.size() - 1),
-                             static_cast<uint32_t>(problem_->rows.size()), size, coefficient});
+                             static_cast<uint32_t>(problem_->rows.size()), size,
+                             coefficient});
 }
 
 void DirectRows::AddFriction(RowView view, uint32_t size, bool linear) {
@@ -72,7 +72,8 @@ void DirectRows::AddFriction(RowView view, uint32_t size, bool linear) {
     return;
   }
   AddBall(size, view.high());
-  for (uint32_t i = 0; i < size; ++i) AddRow({view.Later(i), Kind::kFriction, linear});
+  for (uint32_t i = 0; i < size; ++i)
+    AddRow({view.Later(i), Kind::kFriction, linear});
 }
 
 void DirectRows::AddPart(const JointPart& part, RowView view) {
@@ -80,17 +81,20 @@ void DirectRows::AddPart(const JointPart& part, RowView view) {
   if (motor || part.max_impulse < kHuge) AddBall(1, 0);
   const uint8_t count = RowsOfPart(part.code);
   for (size_t i = 0; i < count; ++i) {
-    const Source source = {view.Later(i), motor ? Kind::kMotor : Kind::kPosition,
+    const Source source = {view.Later(i),
+                           motor ? Kind::kMotor : Kind::kPosition,
                            part.code.linear()};
     part.code.kind == PartKind::kLimit ? AddPusher(source) : AddRow(source);
   }
   if (part.code.measure != Measure::kDistance) return;
   any_sway_ = true;
-  for (int i = 0; i < 2; ++i) AddRow({.view = view, .kind = Kind::kSway, .distance_rows = count});
+  for (int i = 0; i < 2; ++i)
+    AddRow({.view = view, .kind = Kind::kSway, .distance_rows = count});
 }
 
 void DirectRows::AddJoint(const Joint& joint, RowView view) {
-  BeginLink(joint.body_a, joint.response_a, joint.body_b, joint.response_b, view);
+  BeginLink(joint.body_a, joint.response_a, joint.body_b, joint.response_b,
+            view);
   view = view.Later(1);
   for (const JointPart& part : joint.parts) {
     AddPart(part, view);
@@ -138,8 +142,10 @@ inline double DirectRows::RigidStiffness(const Source& source,
                                          double mass) const {
   const double whole =
       source.linear ? bodies_->total_mass() : bodies_->total_inertia();
-  return std::min((source.kind == Kind::kFriction ? kFrictionStiffness : kRigidStiffness) * std::max(whole, mass),
-                  kWidestStiffnessRatio * mass);
+  return std::min(
+      (source.kind == Kind::kFriction ? kFrictionStiffness : kRigidStiffness) *
+          std::max(whole, mass),
+      kWidestStiffnessRatio * mass);
 }
 
 inline void DirectRows::Load(Source& source, Row& row) const {
@@ -161,8 +167,11 @@ void DirectRows::LoadDriveLimits() {
     ball.limit = source.view.high();
     if (source.kind != Kind::kMotor) continue;
     const double unit = source.linear ? context_->state->tuning.length_unit : 1;
-    const double mass = problem_->rows[ball.first_row].stiffness / kRigidStiffness;
-    ball.limit = std::min(ball.limit, kMotorStrength * mass * (std::abs(source.view.bias()) + unit));
+    const double mass =
+        problem_->rows[ball.first_row].stiffness / kRigidStiffness;
+    ball.limit =
+        std::min(ball.limit,
+                 kMotorStrength * mass * (std::abs(source.view.bias()) + unit));
   }
 }
 
@@ -246,10 +255,17 @@ inline double DirectRows::TrialOf(DirectPass pass, Source& source,
                                      : -row.stiffness * (speed + source.bias);
 }
 
-void DirectRows::Aim(DirectPass pass) {
+bool DirectRows::Aim(DirectPass pass) {
+  bool whole = true;
   const Velocity* velocities = context_->bodies->velocities.data();
   for (size_t i = 0; i < ends_.size(); ++i) {
     const Link& link = problem_->links[i];
+    if (velocities[ends_[i].place_a].HasOverflowed() ||
+        velocities[ends_[i].place_b].HasOverflowed()) {
+      std::ranges::fill(problem_->RowsOf(link), Row());
+      whole = false;
+      continue;
+    }
     const Vec6 of_a = Widen(velocities[ends_[i].place_a]);
     const Vec6 of_b = Widen(velocities[ends_[i].place_b]);
     for (size_t j = link.first_row; j < link.first_row + link.row_count; ++j) {
@@ -257,6 +273,7 @@ void DirectRows::Aim(DirectPass pass) {
       row.trial = TrialOf(pass, sources_[j], row, row.Speed(of_a, of_b));
     }
   }
+  return whole;
 }
 
 void DirectRows::BeginCorrection() {
@@ -284,7 +301,8 @@ void DirectRows::StoreImpulses() const {
 void DirectRows::NoteLoads() {
   for (size_t i = 0; i < ends_.size(); ++i) {
     double load = 0;
-    for (const Row& row : problem_->RowsOf(problem_->links[i])) load += std::abs(row.guess);
+    for (const Row& row : problem_->RowsOf(problem_->links[i]))
+      load += std::abs(row.guess);
     std::array<float, 3>& loads = ends_[i].loads;
     loads = {static_cast<float>(load), loads[0], loads[1]};
   }
@@ -298,7 +316,8 @@ void DirectRows::StoreLoads() const {
     if (last / kSteadyGrowth <= lasting) continue;
     const Link& link = problem_->links[i];
     for (size_t j = link.first_row; j < link.first_row + link.row_count; ++j) {
-      if (sources_[j].kind != Kind::kSway) sources_[j].view.impulse() *= lasting / last;
+      if (sources_[j].kind != Kind::kSway)
+        sources_[j].view.impulse() *= lasting / last;
     }
   }
 }

@@ -3,9 +3,9 @@
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_DIRECT_ROWS_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_DIRECT_ROWS_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
-#include <array>
 
 #include "core/dynamics/direct/direct_blocks.h"
 #include "core/dynamics/direct/direct_bodies.h"
@@ -30,8 +30,10 @@ class DirectRows {
   // Stiffens rods and ropes against swaying by the same.
   void UpdateSway();
 
-  // Sets the rows' trials for the velocities as they are.
-  void Aim(DirectPass pass);
+  // Sets the rows' trials for the velocities as they are. The links of a body
+  // that has overflowed are left out (see SolverBodies), and then it returns
+  // false.
+  bool Aim(DirectPass pass);
   // Between these two, only the rigid rows are there.
   void BeginCorrection();
   void EndCorrection();

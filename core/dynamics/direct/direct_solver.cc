@@ -12,6 +12,7 @@ void DirectSolver::UpdateMasses() {
 
 void DirectSolver::Prepare(const SolverContext& context,
                            const DirectSystem& system) {
+  newton_.SetBudget(system.most_factorizations);
   blocks_.Prepare(context, system);
   bodies_.Prepare(context, system);
   rows_.Build(context, system, blocks_, bodies_, problem_);
@@ -21,11 +22,11 @@ void DirectSolver::Prepare(const SolverContext& context,
 }
 
 void DirectSolver::Run(DirectPass pass) {
-  rows_.Aim(pass);
+  if (!rows_.Aim(pass)) newton_.ForgetFactors();
   newton_.Solve(problem_, motion_);
 }
 
-// A system with a body that has overflowed is left to itself: see SolverBodies.
+// A solve that would make a body overflow is dropped.
 void DirectSolver::Apply() {
   if (!bodies_.Apply(motion_)) {
     for (Row& row : problem_.rows) row.impulse = row.guess = 0;
@@ -42,7 +43,8 @@ void DirectSolver::RunUntilStable(DirectPass pass) {
     if (pass == DirectPass::kMove) bodies_.WriteDamping(motion_);
     Run(pass);
     rows_.WritePulls(bodies_);
-    if (attempt == kMostAttempts || !bodies_.HaveOutgrownMasses(motion_))
+    if (attempt == kMostAttempts || newton_.IsSpent() ||
+        !bodies_.HaveOutgrownMasses(motion_))
       return;
     UpdateMasses();
     std::ranges::fill(motion_, Vec6());

@@ -24,8 +24,8 @@ class DirectSolver {
   void Bounce();
   void Finish(SolverResults& results) { blocks_.Finish(results); }
 
-  // Since the last call.
-  int TakeFactorizations() { return newton_.TakeFactorizations(); }
+  // In this step.
+  int factorizations() const { return newton_.factorizations(); }
 
  private:
   void UpdateMasses();

@@ -21,6 +21,8 @@ struct DirectSystem {
   // Those with one program are together.
   std::vector<ListedJoint> joints;
   SparsePattern pattern;
+  // What `max_effort` allows it in a step.
+  int most_factorizations = 0;
   // By slot, for all systems of the step.
   const uint32_t* node_of_slot = nullptr;
 };

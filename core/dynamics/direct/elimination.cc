@@ -73,7 +73,7 @@ bool Elimination::Run(uint32_t vertices, std::span<const Edge> edges,
   std::vector<uint32_t>& columns = pattern.columns;
   pattern.first_block.assign(1, 0);
   columns.clear();
-  size_t work = 0;
+  size_t& work = pattern.work = 0;
   for (uint32_t node = 0; node < vertices; ++node) {
     Vertex& vertex = vertices_[TakeLeast()];
     vertex.node = node;

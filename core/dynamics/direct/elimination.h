@@ -26,6 +26,8 @@ struct SparsePattern {
   std::vector<uint32_t> first_block;
   // By block, ascending within a node.
   std::vector<uint32_t> columns;
+  // The products of two blocks that a factorisation takes.
+  size_t work = 0;
 };
 
 class Elimination {

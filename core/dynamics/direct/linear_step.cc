@@ -1,6 +1,7 @@
 #include "core/dynamics/direct/linear_step.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace physd::internal {
 
@@ -16,8 +17,8 @@ void LinearStep::SetModel(Ball& ball, const DVec3& direction, double offset,
                           double slope, double slope_across) {
   const std::span<Row> rows = problem_->RowsOf(ball);
   if (rows.size() == 1 && direction.x != 0) slope_across = slope;
-  const double along =
-      offset + (slope - slope_across) * dot(direction, VectorOf(rows, &Row::trial));
+  const double along = offset + (slope - slope_across) *
+                                    dot(direction, VectorOf(rows, &Row::trial));
   for (size_t i = 0; i < rows.size(); ++i)
     SetModel(rows[i], direction[i] * along, slope_across);
   factored_ &= ball.saturation == 0;
@@ -26,7 +27,8 @@ void LinearStep::SetModel(Ball& ball, const DVec3& direction, double offset,
   factored_ &= ball.saturation == 0;
 }
 
-inline void LinearStep::AddToMatrix(const Link& link, const Row& row, double weight) {
+inline void LinearStep::AddToMatrix(const Link& link, const Row& row,
+                                    double weight) {
   const uint32_t fixed = problem_->masses.size();
   if (link.node_a != fixed)
     AddOuter(row.a, row.a, weight, matrix_.diagonal(link.node_a));
@@ -92,7 +94,8 @@ void LinearStep::UpdateRows() {
     const double missing =
         ball.saturation * dot(ball.direction, VectorOf(rows, &Row::impulse) -
                                                   VectorOf(rows, &Row::model));
-    for (size_t i = 0; i < rows.size(); ++i) rows[i].impulse -= missing * ball.direction[i];
+    for (size_t i = 0; i < rows.size(); ++i)
+      rows[i].impulse -= missing * ball.direction[i];
   }
   for (Row& row : problem_->rows) row.model = row.impulse;
 }

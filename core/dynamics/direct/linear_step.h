@@ -1,12 +1,11 @@
 // One step of Newton's method for a Problem: the velocities at which the rows'
 // linear models balance. It solves (M + J^T diag(slope * stiffness) J) dv = the
-// unbalanced impulse. That matrix has a block for each pair of bodies that share a
-// constraint, however many rows they share.
+// unbalanced impulse. That matrix has a block for each pair of bodies that
+// share a constraint, however many rows they share.
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_LINEAR_STEP_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_LINEAR_STEP_H_
 
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "core/dynamics/direct/block_matrix.h"
@@ -19,9 +18,9 @@ class LinearStep {
   // Call it when masses, Jacobians or stiffnesses have changed.
   void ForgetFactors() { factored_ = false; }
 
-  // Starts a solve, in which rows with no bound get their exact models. `motion`
-  // holds an extra impulse on each node, and a zero after those. From now on it
-  // holds the changes of velocity.
+  // Starts a solve, in which rows with no bound get their exact models.
+  // `motion` holds an extra impulse on each node, and a zero after those. From
+  // now on it holds the changes of velocity.
   void Begin(Problem& problem, std::span<Vec6> motion);
 
   // The row's impulse is to be offset + slope * trial.
@@ -30,16 +29,17 @@ class LinearStep {
     row.slope = slope;
     row.model = offset + slope * row.trial;
   }
-  // The same for a ball along a unit direction, or a zero one. Across that it has
-  // no offset, and a slope of its own.
+  // The same for a ball along a unit direction, or a zero one. Across that it
+  // has no offset, and a slope of its own.
   void SetModel(Ball& ball, const DVec3& direction, double offset, double slope,
                 double slope_across);
 
   // Updates the motion, and the rows' trials and impulses.
   void Take();
 
-  // Since the last call.
-  int TakeFactorizations() { return std::exchange(factorizations_, 0); }
+  // Since the last reset.
+  int factorizations() const { return factorizations_; }
+  void ResetCount() { factorizations_ = 0; }
 
  private:
   void AddToMatrix(const Link& link, const Row& row, double weight);

@@ -11,22 +11,23 @@ namespace {
 
 constexpr int kMostActiveSets = 6;
 constexpr int kMostInteriorSteps = 24;
-// Shares of the fastest approach in a problem: the error that is allowed, and the
-// speed over which the interior-point method starts blurred.
+// Shares of the fastest approach in a problem: the error that is allowed, and
+// the speed over which the interior-point method starts blurred.
 constexpr double kErrorShare = 0.01;
 constexpr double kBlurShare = 0.3;
 // The error with which a result that has not converged is still taken.
 constexpr double kUsableShare = 0.5;
 
-// These are speeds: the lesser of how fast a row goes the wrong way, and the change
-// of speed that the wrong part of its impulse makes.
+// These are speeds: the lesser of how fast a row goes the wrong way, and the
+// change of speed that the wrong part of its impulse makes.
 
 double ErrorOfPushers(const Problem& problem) {
   double error = 0;
   for (const uint32_t index : problem.pushers) {
     const Row& row = problem.rows[index];
     if (row.stiffness > 0)
-      error = std::max(error, std::abs(std::min(row.impulse / row.mass, row.ExcessSpeed())));
+      error = std::max(
+          error, std::abs(std::min(row.impulse / row.mass, row.ExcessSpeed())));
   }
   return error;
 }
@@ -41,10 +42,12 @@ double ErrorOfBalls(Problem& problem, double share) {
     const DVec3 velocity = VectorOf(rows, &Row::ExcessSpeed);
     const double speed = length(velocity);
     const double slack = share * ball.limit;
-    error = std::max(error, (length(impulse) - ball.limit - slack) / rows[0].mass);
+    error =
+        std::max(error, (length(impulse) - ball.limit - slack) / rows[0].mass);
     if (speed <= error) continue;
     const double wrong = length(impulse + velocity * (ball.limit / speed));
-    error = std::max(error, std::min(speed, (wrong - 2 * slack) / rows[0].mass));
+    error =
+        std::max(error, std::min(speed, (wrong - 2 * slack) / rows[0].mass));
   }
   return error;
 }
@@ -61,7 +64,8 @@ void KeepGuesses(Problem& problem) {
   for (Row& row : problem.rows) row.guess = row.impulse;
   for (const uint32_t index : problem.pushers) {
     Row& row = problem.rows[index];
-    if (row.impulse <= std::max(0.0, row.mass * row.ExcessSpeed())) row.guess = 0;
+    if (row.impulse <= std::max(0.0, row.mass * row.ExcessSpeed()))
+      row.guess = 0;
   }
 }
 
@@ -74,8 +78,8 @@ bool Newton::TryActiveSets(Problem& problem, double tolerance) {
     if (round > 0) UpdateActiveSet(problem, step_);
     step_.Take();
     problem.SetLimits(&Row::impulse);
-    const double error =
-        std::max(ErrorOfPushers(problem), ErrorOfBalls(problem, kFrictionTolerance));
+    const double error = std::max(ErrorOfPushers(problem),
+                                  ErrorOfBalls(problem, kFrictionTolerance));
     if (error <= tolerance) return true;
     if (round > 1 && error > 0.5 * last_error) return false;
     last_error = error;
@@ -83,10 +87,11 @@ bool Newton::TryActiveSets(Problem& problem, double tolerance) {
   return false;
 }
 
-// Frictions and their loads can chase each other for long after all else is right,
-// so each step allows them more. Returns false if the result is of no use.
-bool Newton::FollowInteriorPoints(Problem& problem, double speed, double tolerance,
-                                  bool with_friction) {
+// Frictions and their loads can chase each other for long after all else is
+// right, so each step allows them more. Returns false if the result is of no
+// use.
+bool Newton::FollowInteriorPoints(Problem& problem, double speed,
+                                  double tolerance, bool with_friction) {
   interior_point_.Start(problem, kBlurShare * speed, with_friction);
   for (int round = 1; round <= kMostInteriorSteps; ++round) {
     interior_point_.SetModels(0.3 * tolerance, step_);
@@ -96,8 +101,8 @@ bool Newton::FollowInteriorPoints(Problem& problem, double speed, double toleran
         ErrorOfBalls(problem, round * kFrictionTolerance) <= tolerance)
       return true;
   }
-  if (getenv("DBG")) fprintf(stderr, "U %g %g\n", ErrorOfPushers(problem)/tolerance, ErrorOfBalls(problem, 0.4)/tolerance); //DBG
-  return std::max(ErrorOfPushers(problem), ErrorOfBalls(problem, 1)) < kUsableShare * speed;
+  return std::max(ErrorOfPushers(problem), ErrorOfBalls(problem, 1)) <
+         kUsableShare * speed;
 }
 
 void Newton::Solve(Problem& problem, std::span<Vec6> motion) {
@@ -105,13 +110,17 @@ void Newton::Solve(Problem& problem, std::span<Vec6> motion) {
   const double tolerance = kErrorShare * speed;
   interior_point_.NoteSpeeds(problem);
   step_.Begin(problem, motion);
-  // Between rigid bodies, friction can raise its own load without end (Painleve's
-  // paradox). Without it the problem is convex, so that is the last resort.
-  if (!TryActiveSets(problem, tolerance) &&
-      !FollowInteriorPoints(problem, speed, tolerance, true))
+  if (IsSpent()) {
+    StopApproaches(problem, step_);
+    step_.Take();
+  } else if (!TryActiveSets(problem, tolerance) &&
+             !FollowInteriorPoints(problem, speed, tolerance, true)) {
+    // Between rigid bodies, friction can raise its own load without end
+    // (Painleve's paradox). Without it the problem is convex, so that is the
+    // last resort.
     FollowInteriorPoints(problem, speed, tolerance, false);
+  }
   KeepGuesses(problem);
-  if (getenv("DBG")) fprintf(stderr, "N %d\n", TakeFactorizations()); //DBG
 }
 
 }  // namespace physd::internal

@@ -15,6 +15,8 @@ namespace {
 // the factorisation, and what each unit of `max_effort` allows it.
 constexpr int kWorkOfConstraint = 6;
 constexpr int kWorkOfEffort = 2;
+// In a configured substep it may do that much work this many times.
+constexpr int kRoundsInSubstep = 16;
 
 }  // namespace
 
@@ -120,12 +122,16 @@ bool SystemBuilder::Order(DirectSystem& system) {
     if (listed.partner_is_dynamic)
       edges_.emplace_back(node_of(listed.body), node_of(listed.partner));
   }
-  const size_t most_work =
-      (kWorkOfEffort * state_->settings.max_effort - kWorkOfConstraint) *
-      (system.manifolds.size() + system.joints.size());
-  if (!elimination_.Run(system.bodies.size(), edges_, most_work,
+  const WorldSettings& settings = state_->settings;
+  const size_t constraints =
+      std::max<size_t>(1, system.manifolds.size() + system.joints.size());
+  const size_t allowed = constraints * kWorkOfEffort * settings.max_effort;
+  const size_t fixed = constraints * kWorkOfConstraint;
+  if (!elimination_.Run(system.bodies.size(), edges_, allowed - fixed,
                         system.pattern))
     return false;
+  system.most_factorizations = kRoundsInSubstep * settings.substeps * allowed /
+                               (fixed + system.pattern.work);
   parents_ = system.bodies;
   for (uint32_t i = 0; i < parents_.size(); ++i)
     system.bodies[node_of(parents_[i]) = elimination_.NodeOf(i)] = parents_[i];

@@ -4,9 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/tolerances.h"
+#include "core/dynamics/joints/least_strain.h"
 #include "core/dynamics/joints/program.h"
-#include "core/dynamics/softness.h"
 #include "core/state/colors.h"
 #include "core/state/waking.h"
 
@@ -49,33 +48,6 @@ Vec3 PivotShares(const Body& a, const Body& b, const Joint& joint) {
     return central > 0 ? (of_a.second + of_b.second) / central : 1;
   };
   return {share(0), share(1), share(2)};
-}
-
-// The strain from the loads that are known before any step: each body's weight
-// and lasting torque, shared among its joints, and a spring that pulls against
-// a limit.
-float LeastStrain(const State& state, const Joint& joint) {
-  const Body& a = state.bodies[joint.body_a];
-  const Body& b = state.bodies[joint.body_b];
-  if (IsNeedle(a) || IsNeedle(b)) return 1;
-  float force = 0;
-  float torque = 0;
-  for (const uint32_t index : {joint.body_a, joint.body_b}) {
-    const Body& body = state.bodies[index];
-    if (body.inverse_mass == 0) continue;
-    const float share = 1.0F / state.body_details[index].joints.size();
-    force =
-        std::max(force, share * length(body.acceleration) / body.inverse_mass);
-    torque = std::max(torque, share * length(body.torque));
-  }
-  const auto [spring_force, spring_torque] =
-      PullOnLimits(joint.parts, state.tuning.substep_seconds);
-  const float gap = (force + spring_force) * (a.inverse_mass + b.inverse_mass);
-  const float angle =
-      (torque + spring_torque) *
-      (MinComponent(a.inverse_inertia) + MinComponent(b.inverse_inertia));
-  return std::max(gap / joint.size, kHingeStrainPerRadian * angle) *
-         Square(state.tuning.substep_seconds / kRigidAnglePerSubstep);
 }
 
 // Twice the smaller dynamic body's extent, or the distance between the centres.

@@ -4,6 +4,7 @@
 #include <compare>
 #include <utility>
 
+#include "core/dynamics/joints/least_strain.h"
 #include "core/state/colors.h"
 
 namespace physd::internal {
@@ -76,7 +77,9 @@ void JointList::Update(State& state) {
   joints.clear();
   uint32_t kind = 0;
   for (const uint32_t index : state.awake_joints) {
-    const Joint& joint = state.joints[index];
+    Joint& joint = state.joints[index];
+    // Its bodies may have gained or lost other joints.
+    joint.least_strain = LeastStrain(state, joint);
     if (!joints.empty() &&
         CompareKinds(state.joints[joints.back().joint], joint) != 0)
       ++kind;

@@ -1,0 +1,126 @@
+#include "core/dynamics/iterative_solver.h"
+
+#include <array>
+
+#include "core/base/denormals.h"
+
+namespace physd::internal {
+
+namespace {
+
+// How much work a thread takes at once: some microseconds' worth.
+constexpr size_t kConstraintsPerTask = 512;
+constexpr size_t kLeastConstraintsToShare = 64;
+
+// Each worker gets as many tasks, so that it has the same blocks in every pass.
+size_t TaskCount(size_t constraints, const WorkerGroup& workers) {
+  if (workers.size() == 1 || constraints < kLeastConstraintsToShare) return 1;
+  return workers.size() *
+         (1 + constraints / (kConstraintsPerTask * workers.size()));
+}
+
+}  // namespace
+
+void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
+                              std::span<ListedManifold> manifolds,
+                              std::span<const ListedJoint> joints,
+                              ResultSink results, WorkerGroup& workers) {
+  context_ = &context;
+  results_ = results;
+  contact_kernels_ = &ContactKernels::Best();
+  joint_kernels_ = &JointKernels::Best();
+  constraint_count_ = manifolds.size() + joints.size();
+  schedule_.Build(hubs_.Take(context, body_count, manifolds), joints,
+                  contact_kernels_->lanes, context.contact_block_lines,
+                  *joint_kernels_);
+  const size_t contact_lines =
+      schedule_.contact_lines() + contact_kernels_->block_lines;
+  if (const size_t needed = contact_lines + schedule_.joint_lines();
+      needed > line_count_) {
+    line_count_ = needed + needed / 8;
+    lines_.reset();
+    lines_ = std::make_unique_for_overwrite<CacheLine[]>(line_count_);
+  }
+  contact_blocks_ = lines_.get();
+  joint_blocks_ = contact_blocks_ + contact_lines;
+  RunAtOnce(Pass::kPrepare, workers);
+}
+
+void IterativeSolver::RunShare(Pass pass, const Schedule::Stage& stage,
+                               const Share& share, int worker) {
+  const FlushDenormals flush;
+  const auto part = [&](auto batches, size_t first, size_t count) {
+    const size_t skipped = count * share.begin / share.count;
+    return batches.subspan(first + skipped,
+                           count * share.end / share.count - skipped);
+  };
+  const auto joints = part(schedule_.joint_batches(), stage.first_joint_batch,
+                           stage.joint_batches);
+  const auto contacts = part(schedule_.contact_batches(),
+                             stage.first_contact_batch, stage.contact_batches);
+  const size_t skipped = stage.contact_batches * share.begin / share.count;
+  CacheLine* blocks = contact_blocks_ + stage.first_contact_line +
+                      skipped * stage.contact_stride;
+  SolverResults& results = results_.Of(worker);
+  if (stage.narrow)
+    return RunNarrow(pass, joints, contacts, blocks, stage.contact_stride,
+                     results);
+  if (!joints.empty())
+    joint_kernels_->run(pass, *context_, joints, joint_blocks_, results);
+  if (!contacts.empty())
+    contact_kernels_->run(pass, *context_, contacts, blocks, results);
+}
+
+void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
+                                std::span<const ContactBatch> contacts,
+                                CacheLine* contact_blocks,
+                                size_t contact_stride, SolverResults& results) {
+  std::array<CacheLine, kMostBlockLines> block = {};
+  const auto at_full_width = [&](CacheLine* stored, size_t lines, auto run) {
+    if (pass != Pass::kPrepare)
+      contact_kernels_->widen(stored, lines, block.data());
+    run();
+    if (pass != Pass::kFinish)
+      contact_kernels_->narrow(block.data(), lines, stored);
+  };
+  for (const JointBatch& batch : joints) {
+    const JointBatch alone = {batch.joints};
+    at_full_width(joint_blocks_ + batch.first_line,
+                  joint_kernels_->LinesFor(batch.joints[0]), [&] {
+                    joint_kernels_->run(pass, *context_, {&alone, 1},
+                                        block.data(), results);
+                  });
+  }
+  for (size_t i = 0; i < contacts.size(); ++i) {
+    at_full_width(contact_blocks + i * contact_stride,
+                  context_->contact_block_lines, [&] {
+                    contact_kernels_->run(pass, *context_,
+                                          contacts.subspan(i, 1), block.data(),
+                                          results);
+                  });
+  }
+}
+
+void IterativeSolver::RunAtOnce(Pass pass, WorkerGroup& workers) {
+  const size_t tasks = TaskCount(constraint_count_, workers);
+  workers.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+    for (const Schedule::Stage& stage : schedule_.stages())
+      RunShare(pass, stage, {begin, end, tasks}, worker);
+  });
+  hubs_.Run(pass, results_.Of(0));
+}
+
+void IterativeSolver::RunColors(Pass pass, WorkerGroup& workers) {
+  hubs_.Run(pass, results_.Of(0));
+  for (const Schedule::Stage& stage : schedule_.stages()) {
+    const size_t batches = stage.joint_batches + stage.contact_batches;
+    const size_t tasks =
+        stage.serial ? 1
+                     : TaskCount(batches * contact_kernels_->lanes, workers);
+    workers.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+      RunShare(pass, stage, {begin, end, tasks}, worker);
+    });
+  }
+}
+
+}  // namespace physd::internal
