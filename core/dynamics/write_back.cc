@@ -93,8 +93,13 @@ void WatchStillness(float seconds, const Delta& delta, const Velocity& before,
       speed < body.sleep_speed
           ? moved < 2 * limit
           : moved < 0.25F * limit && speed < 5 * body.sleep_speed;
+  // A limb may swing for ever at about the sleep speed. That stops the count,
+  // but does not start it anew.
+  const float not_ready = std::min(
+      body.still_seconds, std::max(0.0F, body.sleep_seconds - seconds));
   if (!still) {
-    body.still_seconds = 0;
+    body.still_seconds =
+        body.jointed && speed < 2 * body.sleep_speed ? not_ready : 0;
     return;
   }
   const float change = length(body.linear - before.linear) +
@@ -104,8 +109,7 @@ void WatchStillness(float seconds, const Delta& delta, const Velocity& before,
   } else if (speed < SpeedOf(before, body)) {
     body.still_seconds += kSlowingShare * seconds;
   } else {
-    body.still_seconds = std::min(body.still_seconds,
-                                  std::max(0.0F, body.sleep_seconds - seconds));
+    body.still_seconds = not_ready;
   }
   body.last_change = change;
 }

@@ -7,21 +7,13 @@ namespace physd::internal {
 namespace {
 
 // Subtracts left^T diag(scales) right.
-void SubtractProduct(const Mat6& left, const std::array<double, 6>& scales,
+template <bool kSymmetric>
+void SubtractProduct(const Mat6& left, std::array<double, 6> scales,
                      const Mat6& right, Mat6& result) {
-  Mat6 scaled = {};
-#pragma GCC unroll 6
-  for (int k = 0; k < 6; ++k) {
-    for (int i = 0; i < 3; ++i)
-      scaled[k].pairs[i] = right[k].pairs[i] * -scales[k];
-  }
-#pragma GCC unroll 6
-  for (int row = 0; row < 6; ++row) {
-    Vec6 sum = result[row];
-#pragma GCC unroll 6
-    for (int k = 0; k < 6; ++k) sum.AddScaled(scaled[k], left[k][row]);
-    result[row] = sum;
-  }
+  for (double& scale : scales) scale = -scale;
+  AddOuters<kSymmetric>(
+      [&](size_t k) -> const Vec6& { return left[k]; }, scales,
+      [&](size_t k) -> const Vec6& { return right[k]; }, result);
 }
 
 }  // namespace
@@ -68,13 +60,13 @@ void BlockMatrix::UpdateLaterNodes(uint32_t node) {
   const std::vector<uint32_t>& columns = pattern_->columns;
   const uint32_t end = pattern_->first_block[node + 1];
   for (uint32_t i = pattern_->first_block[node]; i < end; ++i) {
-    SubtractProduct(blocks_[i], inverse_pivots_[node], blocks_[i],
-                    diagonal_[columns[i]]);
+    SubtractProduct<true>(blocks_[i], inverse_pivots_[node], blocks_[i],
+                          diagonal_[columns[i]]);
     uint32_t target = pattern_->first_block[columns[i]];
     for (uint32_t j = i + 1; j < end; ++j) {
       while (columns[target] != columns[j]) ++target;
-      SubtractProduct(blocks_[i], inverse_pivots_[node], blocks_[j],
-                      blocks_[target]);
+      SubtractProduct<false>(blocks_[i], inverse_pivots_[node], blocks_[j],
+                             blocks_[target]);
     }
   }
 }

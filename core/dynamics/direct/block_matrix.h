@@ -17,7 +17,8 @@ class BlockMatrix {
   // Makes it block diagonal. `pattern` must last until the next reset.
   void Reset(const SparsePattern& pattern, std::span<const Mat6> diagonal);
 
-  // These are for filling it, before Factor.
+  // These are for filling it, before Factor. Only the upper half of a diagonal
+  // block is read.
   Mat6& diagonal(uint32_t node) { return diagonal_[node]; }
   Mat6& block(uint32_t index) { return blocks_[index]; }
 

@@ -37,11 +37,6 @@ bool IsInRange(std::span<const Vec6> motion) {
   });
 }
 
-DMat3 Outer(const DVec3& v, double scale) {
-  const DVec3 scaled = v * scale;
-  return {scaled * v.x, scaled * v.y, scaled * v.z};
-}
-
 }  // namespace
 
 void DirectBodies::Prepare(const SolverContext& context,
@@ -73,88 +68,86 @@ void DirectBodies::MeasureTotals() {
   if (total_mass_ > 0) total_inertia_ -= dot(moment, moment) / total_mass_;
 }
 
-void DirectBodies::ClearPulls() {
-  for (Node& node : nodes_) {
-    node.stiffness = DMat3(0);
-    node.pull = 0;
-  }
+// The diagonal of |r| (1 - r r^T / |r|^2). It leaves the spin about the arm
+// alone.
+Vec3 DirectBodies::LeverageOf(const Body& body, Vec3 arm) {
+  const Vec3 local = conjugate(body.inertia_rotation) * arm;
+  const Vec3 squares = local * local;
+  const float size = length(local);
+  return size > 0 ? (Vec3(Shuffle<1, 2, 0, 3>(squares.lanes)) +
+                     Vec3(Shuffle<2, 0, 1, 3>(squares.lanes))) /
+                        size
+                  : Vec3(0);
 }
 
-// K = |f| |r| (1 - r r^T / |r|^2), which leaves the spin about the arm alone.
-void DirectBodies::AddPull(uint32_t node, const DVec3& arm, double pull) {
-  const double squared = dot(arm, arm);
-  if (node == nodes_.size() || !(squared * pull > 0)) return;
-  const double per_length = pull / std::sqrt(squared);
-  nodes_[node].stiffness +=
-      DMat3(per_length * squared) - Outer(arm, per_length);
-  nodes_[node].pull += per_length * squared;
+void DirectBodies::ClearPulls() {
+  for (Node& node : nodes_) node.stiffness = Vec3(0);
 }
 
 bool DirectBodies::HaveOutgrownMasses(std::span<const Vec6> motion) const {
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
-    const double inertia =
-        std::max({node.inertia.x, node.inertia.y, node.inertia.z});
-    if (node.pull <= 1.5 * node.written_pull + 2 * inertia) continue;
-    if (length(motion[i].angular()) * context_->substep_seconds > kHarmlessTurn)
+    if (AxesAbove(node.stiffness,
+                  1.5F * node.added + 2.0F * Vec3(node.inertia)) != 0 &&
+        length(motion[i].angular()) * context_->substep_seconds > kHarmlessTurn)
       return true;
   }
   return false;
 }
 
-// The trace of I^-1 h^2 K bounds (frequency * h)^2 of the body's stiffest mode.
-Mat6 DirectBodies::MassOf(Node& node) const {
+inline void DirectBodies::WriteMass(Node& node, Mat6& matrix) const {
   const Body& body = *node.body;
   const Delta& delta = context_->bodies->deltas[node.place];
-  const Mat3 axes = mat3_cast((delta.IsFinite() ? delta.turn : kNoRotation) *
-                              body.rotation * body.inertia_rotation);
-  DMat3 inertia(0);
-  double stiffest = 0;
-  for (int i = 0; i < 3; ++i) {
-    const DVec3 axis = axes[i];
-    inertia += Outer(axis, node.inertia[i]);
-    stiffest += dot(axis, node.stiffness * axis) * body.inverse_inertia[i];
+  node.axes = mat3_cast((delta.IsFinite() ? delta.turn : kNoRotation) *
+                        body.rotation * body.inertia_rotation);
+  node.added = clamp(node.stiffness - static_cast<float>(kExplicitStiffness) *
+                                          Vec3(node.inertia),
+                     Vec3(0), Vec3(kHuge));
+  std::array<Vec6, 3> angular = {};
+  for (int k = 0; k < 3; ++k) {
+    const Vec6 axis = Vec6::Of(DVec3(0), node.axes[k]);
+    const double moment = node.inertia[k] + node.added[k];
+    for (int i = 0; i < 3; ++i)
+      angular[i].AddScaled(axis, moment * axis[3 + i]);
   }
-  node.added_inertia =
-      stiffest > kExplicitStiffness
-          ? node.stiffness * (1 - kExplicitStiffness / stiffest)
-          : DMat3(0);
-  node.written_pull = node.pull;
-  inertia += node.added_inertia;
   const double mass =
       body.inverse_mass > 0 ? 1.0 / body.inverse_mass : kLockedMass;
-  Mat6 matrix;
+#pragma GCC unroll 3
   for (int i = 0; i < 3; ++i) {
-    DVec3 linear(0);
-    linear[i] = body.free_linear[i] > 0 ? mass : kLockedMass;
-    if (body.free_angular[i] == 0) inertia[i][i] = kLockedMass;
-    matrix[i] = Vec6::Of(linear, DVec3(0));
-    matrix[3 + i] = Vec6::Of(DVec3(0), inertia[i]);
+    matrix[i] = {};
+    matrix[i].AddScaled(Vec6::Unit(i),
+                        body.free_linear[i] > 0 ? mass : kLockedMass);
+    if (body.free_angular[i] == 0)
+      angular[i].AddScaled(Vec6::Unit(3 + i), kLockedMass);
+    matrix[3 + i] = angular[i];
   }
-  return matrix;
 }
 
 void DirectBodies::WriteMasses(std::vector<Mat6>& masses) {
   masses.resize(nodes_.size());
-  for (size_t i = 0; i < nodes_.size(); ++i) masses[i] = MassOf(nodes_[i]);
+  for (size_t i = 0; i < nodes_.size(); ++i) WriteMass(nodes_[i], masses[i]);
 }
 
 // Inertia that was not there in the last substep has no momentum to keep.
 void DirectBodies::WriteDamping(std::span<Vec6> impulses) const {
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
-    const bool grown =
-        node.last_pull >= 0 && node.last_pull < node.written_pull;
-    const double kept =
-        kKeptMomentumShare * (grown ? node.last_pull / node.written_pull : 1);
     const Velocity& velocity = context_->bodies->velocities[node.place];
-    const DVec3 spin = velocity.HasOverflowed() ? Vec3(0) : velocity.angular;
-    impulses[i] = Vec6::Of(DVec3(0), node.added_inertia * spin * (kept - 1));
+    const Vec3 spin =
+        velocity.HasOverflowed() ? Vec3(0) : velocity.angular * node.axes;
+    const Vec3 lost = node.added - static_cast<float>(kKeptMomentumShare) *
+                                       min(node.added, node.last_added);
+    // In doubles, since the moment about a needle's axis is tiny beside the
+    // others.
+    impulses[i] = {};
+    for (int k = 0; k < 3; ++k)
+      impulses[i].AddScaled(Vec6::Of(DVec3(0), node.axes[k]),
+                            -double{lost[k]} * spin[k]);
   }
 }
 
 void DirectBodies::NoteDamped() {
-  for (Node& node : nodes_) node.last_pull = node.written_pull;
+  for (Node& node : nodes_) node.last_added = node.added;
 }
 
 inline Velocity DirectBodies::FreePart(const Body& body, const Vec6& motion) {

@@ -37,10 +37,16 @@ class DirectBodies {
   double total_mass() const { return total_mass_; }
   double total_inertia() const { return total_inertia_; }
 
+  // The stiffness about each of the body's principal axes, for a unit of force
+  // at an arm in its own frame.
+  static Vec3 LeverageOf(const Body& body, Vec3 arm);
   // To work out the stiffness anew: clear it, add each joint's pull on each
   // side, and write the masses. `pull` is the size of an impulse times h.
   void ClearPulls();
-  void AddPull(uint32_t node, const DVec3& arm, double pull);
+  void AddPull(uint32_t node, Vec3 leverage, float pull) {
+    if (node < nodes_.size() && pull > 0)
+      nodes_[node].stiffness += leverage * pull;
+  }
   // Whether the pulls would now make a body unstable with the masses that were
   // last written, given these changes of velocity.
   bool HaveOutgrownMasses(std::span<const Vec6> motion) const;
@@ -62,20 +68,20 @@ class DirectBodies {
   struct Node {
     const Body* body = nullptr;
     uint32_t place = 0;
-    // About the principal axes.
+    // The rest is about the principal axes, which these turn into the world's.
     DVec3 inertia{0};
-    // h^2 K, and the sum of h^2 |f| |r|.
-    DMat3 stiffness{0};
-    double pull = 0;
-    // The same as they are in the masses, and the sum in the last substep.
-    DMat3 added_inertia{0};
-    double written_pull = 0;
-    double last_pull = -1;
+    Mat3 axes;
+    // h^2 K, by the latest pulls.
+    Vec3 stiffness{0};
+    // What is added to the inertia in the masses, and what was in the last
+    // substep.
+    Vec3 added{0};
+    Vec3 last_added{kHuge};
   };
 
   static Velocity FreePart(const Body& body, const Vec6& motion);
   void MeasureTotals();
-  Mat6 MassOf(Node& node) const;
+  void WriteMass(Node& node, Mat6& mass) const;
 
   const SolverContext* context_ = nullptr;
   std::vector<Node> nodes_;

@@ -95,6 +95,11 @@ void DirectRows::AddPart(const JointPart& part, RowView view) {
 void DirectRows::AddJoint(const Joint& joint, RowView view) {
   BeginLink(joint.body_a, joint.response_a, joint.body_b, joint.response_b,
             view);
+  const auto& bodies = context_->state->bodies;
+  ends_.back().leverage_a =
+      DirectBodies::LeverageOf(bodies[joint.body_a], joint.arm_a);
+  ends_.back().leverage_b =
+      DirectBodies::LeverageOf(bodies[joint.body_b], joint.arm_b);
   view = view.Later(1);
   for (const JointPart& part : joint.parts) {
     AddPart(part, view);
@@ -184,12 +189,12 @@ void DirectRows::WritePulls(DirectBodies& bodies) const {
   bodies.ClearPulls();
   for (size_t i = 0; i < system_->joints.size(); ++i) {
     const Link& link = problem_->links[i];
-    DVec3 impulse(0);
+    Vec6 impulse;
     for (const Row& row : problem_->RowsOf(link))
-      impulse += row.b.linear() * row.guess;
-    const double pull = length(impulse) * context_->substep_seconds;
-    bodies.AddPull(link.node_a, ends_[i].anchors.turn_a(), pull);
-    bodies.AddPull(link.node_b, ends_[i].anchors.turn_b(), pull);
+      impulse.AddScaled(row.b, row.guess);
+    const float pull = length(impulse.linear()) * context_->substep_seconds;
+    bodies.AddPull(link.node_a, ends_[i].leverage_a, pull);
+    bodies.AddPull(link.node_b, ends_[i].leverage_b, pull);
   }
 }
 

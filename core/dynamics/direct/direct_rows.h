@@ -76,6 +76,9 @@ class DirectRows {
     uint32_t place_b = 0;
     // A joint's first row.
     RowView anchors;
+    // For a joint: see DirectBodies.
+    Vec3 leverage_a{0};
+    Vec3 leverage_b{0};
     // The sum of its impulses' sizes in the last substeps, the latest first.
     std::array<float, 3> loads = {kHuge, kHuge, kHuge};
   };

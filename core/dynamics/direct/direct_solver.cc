@@ -70,6 +70,7 @@ void DirectSolver::Correct() {
   bodies_.Displace(motion_);
   std::ranges::fill(motion_, Vec6());
   rows_.EndCorrection();
+  rows_.WritePulls(bodies_);
 }
 
 // The factors made here serve the next substep's move too, if no row changes
@@ -82,7 +83,6 @@ void DirectSolver::Relax(bool last) {
     blocks_.WriteRows(stage);
   }
   rows_.LoadJoints();
-  rows_.WritePulls(bodies_);
   UpdateMasses();
   Run(DirectPass::kRelax);
   Apply();

@@ -27,27 +27,42 @@ void LinearStep::SetModel(Ball& ball, const DVec3& direction, double offset,
   factored_ &= ball.saturation == 0;
 }
 
-inline void LinearStep::AddToMatrix(const Link& link, const Row& row,
-                                    double weight) {
+template <size_t kCount>
+void LinearStep::AddToMatrix(const Link& link,
+                             const std::array<const Row*, kCount>& rows,
+                             const std::array<double, kCount>& weights) {
+  const auto of_a = [&](size_t k) -> const Vec6& { return rows[k]->a; };
+  const auto of_b = [&](size_t k) -> const Vec6& { return rows[k]->b; };
   const uint32_t fixed = problem_->masses.size();
   if (link.node_a != fixed)
-    AddOuter(row.a, row.a, weight, matrix_.diagonal(link.node_a));
+    AddOuters<true>(of_a, weights, of_a, matrix_.diagonal(link.node_a));
   if (link.node_b != fixed)
-    AddOuter(row.b, row.b, weight, matrix_.diagonal(link.node_b));
+    AddOuters<true>(of_b, weights, of_b, matrix_.diagonal(link.node_b));
   if (link.node_a == fixed || link.node_b == fixed) return;
-  const bool in_order = link.node_a < link.node_b;
-  AddOuter(in_order ? row.a : row.b, in_order ? row.b : row.a, weight,
-           matrix_.block(link.block));
+  link.node_a < link.node_b
+      ? AddOuters<false>(of_a, weights, of_b, matrix_.block(link.block))
+      : AddOuters<false>(of_b, weights, of_a, matrix_.block(link.block));
+}
+
+// Three rows at a time share the loads and stores of the blocks.
+void LinearStep::AddToMatrix(const Link& link) {
+  std::array<const Row*, 3> rows = {};
+  std::array<double, 3> weights = {};
+  size_t count = 0;
+  for (const Row& row : problem_->RowsOf(link)) {
+    rows[count] = &row;
+    weights[count] = row.slope * row.stiffness;
+    if (!(weights[count] > 0) || ++count < rows.size()) continue;
+    AddToMatrix(link, rows, weights);
+    count = 0;
+  }
+  for (size_t k = 0; k < count; ++k)
+    AddToMatrix<1>(link, {rows[k]}, {weights[k]});
 }
 
 void LinearStep::Factor() {
   matrix_.Reset(*problem_->pattern, problem_->masses);
-  for (const Link& link : problem_->links) {
-    for (const Row& row : problem_->RowsOf(link)) {
-      const double weight = row.slope * row.stiffness;
-      if (weight > 0) AddToMatrix(link, row, weight);
-    }
-  }
+  for (const Link& link : problem_->links) AddToMatrix(link);
   for (const Ball& ball : problem_->balls) {
     if (ball.saturation == 0) continue;
     const std::span<const Row> rows = problem_->RowsOf(ball);
@@ -56,8 +71,8 @@ void LinearStep::Factor() {
       along.a.AddScaled(rows[i].a, ball.direction[i]);
       along.b.AddScaled(rows[i].b, ball.direction[i]);
     }
-    AddToMatrix(problem_->links[ball.link], along,
-                -ball.saturation * rows[0].slope * rows[0].stiffness);
+    AddToMatrix<1>(problem_->links[ball.link], {&along},
+                   {-ball.saturation * rows[0].slope * rows[0].stiffness});
   }
   matrix_.Factor();
   factored_ = true;

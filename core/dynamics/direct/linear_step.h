@@ -5,6 +5,7 @@
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_LINEAR_STEP_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_LINEAR_STEP_H_
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -42,7 +43,10 @@ class LinearStep {
   void ResetCount() { factorizations_ = 0; }
 
  private:
-  void AddToMatrix(const Link& link, const Row& row, double weight);
+  template <size_t kCount>
+  void AddToMatrix(const Link& link, const std::array<const Row*, kCount>& rows,
+                   const std::array<double, kCount>& weights);
+  void AddToMatrix(const Link& link);
   void Factor();
   void AddUnbalancedImpulses();
   void UpdateRows();

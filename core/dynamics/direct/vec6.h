@@ -18,6 +18,12 @@ struct Vec6 {
              Double2{angular.y, angular.z}}};
   }
 
+  static Vec6 Unit(int i) {
+    Vec6 unit;
+    unit.pairs[i / 2] = i % 2 == 0 ? Double2{1, 0} : Double2{0, 1};
+    return unit;
+  }
+
   double operator[](int i) const { return pairs[i / 2][i % 2]; }
   DVec3 linear() const { return {pairs[0][0], pairs[0][1], pairs[1][0]}; }
   DVec3 angular() const { return {pairs[1][1], pairs[2][0], pairs[2][1]}; }
@@ -39,11 +45,29 @@ inline double SumOf(Double2 halves) { return halves[0] + halves[1]; }
 // By rows.
 using Mat6 = std::array<Vec6, 6>;
 
-// Adds scale * column * row^T.
-inline void AddOuter(const Vec6& column, Vec6 row, double scale, Mat6& matrix) {
-  for (Double2& pair : row.pairs) pair *= scale;
+// Adds the sum of scales[k] * left(k) * right(k)^T. If that is symmetric, only
+// the upper half of the result means anything afterwards.
+template <bool kSymmetric, size_t kCount, typename Left, typename Right>
+void AddOuters(Left left, const std::array<double, kCount>& scales, Right right,
+               Mat6& result) {
+  std::array<Vec6, kCount> scaled;
 #pragma GCC unroll 6
-  for (int i = 0; i < 6; ++i) matrix[i].AddScaled(row, column[i]);
+  for (size_t k = 0; k < kCount; ++k) {
+    for (int i = 0; i < 3; ++i)
+      scaled[k].pairs[i] = right(k).pairs[i] * scales[k];
+  }
+#pragma GCC unroll 6
+  for (int row = 0; row < 6; ++row) {
+    Vec6 sum = result[row];
+#pragma GCC unroll 6
+    for (size_t k = 0; k < kCount; ++k) {
+      const double factor = left(k)[row];
+      for (int i = kSymmetric ? row / 2 : 0; i < 3; ++i)
+        sum.pairs[i] += scaled[k].pairs[i] * factor;
+    }
+    for (int i = kSymmetric ? row / 2 : 0; i < 3; ++i)
+      result[row].pairs[i] = sum.pairs[i];
+  }
 }
 
 }  // namespace physd::internal

@@ -23,7 +23,8 @@ constexpr float kMostWeightsPerBody = 1.5F;
 constexpr uint32_t kSlenderDirectCost = 16;
 constexpr uint32_t kTangledDirectCost = 64;
 // Past this many doublings the direct solver is preferred, if it can be had.
-constexpr int kMostSlenderDoublings = 1;
+constexpr int kMostColumnDoublings = 1;
+constexpr int kMostChainDoublings = 2;
 constexpr int kMostTangledDoublings = 3;
 
 }  // namespace
@@ -159,7 +160,9 @@ void EffortPlan::Decide(uint32_t index) {
   }
   island.doublings = DoublingsFor(shared_excess, island);
   const int doublings = DoublingsFor(island.worst, island);
-  const int most = slender ? kMostSlenderDoublings : kMostTangledDoublings;
+  const int most = !slender           ? kMostTangledDoublings
+                   : sizes.joints > 0 ? kMostChainDoublings
+                                      : kMostColumnDoublings;
   // A joint brings about ten others into its direct system.
   const uint64_t direct_cost =
       uint64_t{slender ? kSlenderDirectCost : kTangledDirectCost} *
