@@ -155,6 +155,8 @@ inline constexpr float kLookAheadShare = 0.25F;
 // flat spot, out to where it has fallen away by the second figure.
 inline constexpr float kFlatSpotRadiusRatio = 3;
 inline constexpr float kFlatSpotDepth = 1e-4F;
+// The point of contact is followed if it rolls less than this share of that reach in a step.
+inline constexpr float kMostLeadShare = 0.7F;
 
 // A cylinder's cap lies flat below this squared sine of its tilt.
 inline constexpr float kFlatCapSineSquared = 1e-5F;
@@ -210,22 +212,25 @@ inline constexpr float kRoundingShare = 4e-7F;
 
 // The most by which a lever is led, in radians.
 inline constexpr float kMostLeadAngle = 0.03F;
+// The most that a top's tip is followed in a step, as a share of its arm.
+inline constexpr float kMostTipShift = 0.2F;
 // A manifold has been struck if its load changes by more than this share. It
 // then gets more rounds, until they change it by the second share of that.
 inline constexpr float kImpactLoadShare = 0.25F;
 inline constexpr float kImpactResidualShare = 0.002F;
 
-// The direct solver leaves an overlap of this depth alone, and a speed that is
-// wrong by the second figure.
-inline constexpr float kRigidSlop = 1e-5F;
+// The direct solver.
+
+// It leaves a speed alone that is wrong by less than this.
 inline constexpr float kRigidSpeedTolerance = 2e-4F;
-// It closes errors at up to this speed, and this many radians a second, as part
-// of the bodies' motion. Faster closing would leave energy behind, so a joint
-// that is out by the last figure, in radians or as a share of its arms, is
-// corrected.
+// It closes a joint at up to this speed, and this many radians a second, as a part of the
+// bodies' motion. Faster closing would leave energy behind.
 inline constexpr float kGentleClosingSpeed = 0.01F;
 inline constexpr float kGentleClosingSpin = 0.03F;
+// It corrects positions once a constraint is out by this many radians, or by this share of
+// its arms plus the second figure.
 inline constexpr float kCorrectionShare = 0.003F;
+inline constexpr float kRigidSlop = 2e-5F;
 
 // Extra effort. A strain is a share of a body's size: see state/strain.h.
 
@@ -271,6 +276,8 @@ inline constexpr float kMostGyroscopicTurn = 0.5F;
 inline constexpr float kUnevenMassRatio = 1.5F;
 // At this ratio, the mere weight of the heavier can crush the lighter.
 inline constexpr float kCrushingMassRatio = 8;
+// A joint with this strain was made or moved far from where it is met.
+inline constexpr float kMisplacedStrain = 0.25F;
 // A link is a tether if its share of a neighbour's mass is this many times its
 // own.
 inline constexpr float kTetherMassRatio = 40;

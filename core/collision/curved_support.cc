@@ -40,35 +40,31 @@ bool LiesFlat(const Feature& feature, Vec3 normal) {
          std::abs(dot(span, normal)) < kFlushSine * length(span);
 }
 
-}  // namespace
+// A round side that is not a ball is straight along its axis.
+Vec3 StraightDirection(const Convex& a, Vec3 normal) {
+  if (a.kind == ConvexKind::kPoint) return Vec3(0);
+  const Vec3 axis = a.kind == ConvexKind::kSegment ? a.corners[1] - a.corners[0] : a.frame.rotation[1];
+  return NormalizeOr(Across(axis, normal), Vec3(0));
+}
 
-bool FollowCurvedSupport(const Convex& a, const Convex& b,
-                         const PairMotion& motion, float length_unit,
-                         Patch& patch) {
-  const float radius = patch.rolling_radius_a;
+// A sphere lies d^2 / 2R below its tangent plane at a distance d.
+void AddCorners(const Convex& a, const Convex& b, const Feature& feature, Patch& patch) {
   const Vec3 normal = patch.normal;
-  if (b.kind == ConvexKind::kPoint || patch.points.empty() ||
-      patch.points.size() > 2 ||
-      patch.LeastSeparation() > kNearGap * length_unit)
-    return false;
-  Feature feature;
-  b.FindFeature(-normal, feature);
-  if (!LiesFlat(feature, normal)) return false;
-  // A round side that is not a ball is straight along its axis.
-  const Vec3 straight =
-      a.kind == ConvexKind::kPoint ? Vec3(0)
-      : a.kind == ConvexKind::kSegment
-          ? NormalizeOr(a.corners[1] - a.corners[0], Vec3(0))
-          : NormalizeOr(Across(a.frame.rotation[1], normal), Vec3(0));
-  const Vec3 lead = Across(Across(radius * cross(motion.b.turn, normal) -
-                                      (motion.b.travel - motion.a.travel),
-                                  normal),
-                           straight);
-  if (length(lead) > motion.reach) return false;
-  // A sphere lies d^2 / 2R below its tangent plane at a distance d.
-  const float spot = radius > kFlatSpotRadiusRatio * motion.reach
-                         ? std::sqrt(2 * radius * kFlatSpotDepth * length_unit)
-                         : 0;
+  const Vec3 straight = StraightDirection(a, normal);
+  const Vec3 top = a.Support(normal) + normal * a.radius;
+  const float nearest = patch.LeastSeparation();
+  for (int i = 0; i < feature.count; ++i) {
+    const Vec3 corner = feature.points[i] - normal * b.radius;
+    const float level = dot(corner, straight);
+    if (straight != Vec3(0) && (level > a.Extent(straight) - a.radius || -level > a.Extent(-straight) - a.radius)) continue;
+    const float drop = LengthSquared(Across(Across(corner - top, normal), straight)) / (2 * patch.rolling_radius_a);
+    patch.points.push_back({corner, std::max(nearest, dot(corner - top, normal) + drop), feature.id << 8 | i});
+  }
+}
+
+// Replaces each point with the corners of its spot, or with one point if that is 0.
+void Spread(const Feature& feature, Vec3 straight, Vec3 lead, float spot, Patch& patch) {
+  const Vec3 normal = patch.normal;
   const Vec3 first =
       straight != Vec3(0) ? cross(normal, straight)
       : feature.count == 2
@@ -91,7 +87,29 @@ bool FollowCurvedSupport(const Convex& a, const Convex& b,
            touch.separation, touch.id - i});
     }
   }
-  return true;
+}
+
+}  // namespace
+
+bool FollowCurvedSupport(const Convex& a, const Convex& b,
+                         const PairMotion& motion, float length_unit,
+                         Patch& patch) {
+  const float radius = patch.rolling_radius_a;
+  const Vec3 normal = patch.normal;
+  if (b.kind == ConvexKind::kPoint || patch.points.empty()) return false;
+  Feature feature;
+  b.FindFeature(-normal, feature);
+  const Vec3 straight = StraightDirection(a, normal);
+  const Vec3 rolled = radius * cross(motion.b.turn, normal) - (motion.b.travel - motion.a.travel);
+  const Vec3 lead = Across(Across(rolled, normal), straight);
+  const bool large = radius > kFlatSpotRadiusRatio * motion.reach;
+  if (patch.points.size() <= 2 && patch.LeastSeparation() < kNearGap * length_unit &&
+      LiesFlat(feature, normal) && length(lead) < kMostLeadShare * motion.reach) {
+    Spread(feature, straight, lead, large ? std::sqrt(2 * radius * kFlatSpotDepth * length_unit) : 0, patch);
+    return true;
+  }
+  if (large) AddCorners(a, b, feature, patch);
+  return large;
 }
 
 }  // namespace physd::internal

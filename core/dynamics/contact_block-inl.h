@@ -80,6 +80,9 @@ struct alignas(CacheLine) ContactBlock {
   // The sum of the points' impulses in the last step.
   Wide earlier_load;
   WideVector rolling_impulse;
+  // See FollowTip.
+  WideVector first_arm_b;
+  Wide follows_tip;
 };
 
 HWY_INLINE std::array<Wide, 4> Spread(const WideQuad& quad) {
@@ -159,31 +162,24 @@ HWY_INLINE void ChooseFriction(const SolverContext& context,
       sliding);
 }
 
-// Moves arms on to the middle of the step. A lever that lagged would feed a
-// rocking body energy, and would topple a spinning top. So it is done for
-// eccentric round sides, and for the corners of gyroscopic bodies, as far as a
-// straight line can follow them.
+// 1 in the lanes whose manifolds have the flag, and else 0.
+HWY_INLINE Wide LanesWith(uint8_t flag, const Records<Manifold>& records) {
+  HWY_ALIGN float lanes[kLanes];
+  for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = records.of_lane[lane]->flags & flag ? 1 : 0;
+  return hn::Load(Tag(), lanes);
+}
+
+// Moves the arms of eccentric round sides on to the middle of the step. A lever
+// that lagged would feed a rocking body energy.
 HWY_INLINE void LeadArms(const Records<Manifold>& records,
                          const WideVector& turn_a, const WideVector& turn_b,
                          ContactBlock& block) {
-  HWY_ALIGN float for_round[kLanes];
-  HWY_ALIGN float for_corner[kLanes];
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    const uint8_t flags = records.of_lane[lane]->flags;
-    for_round[lane] = flags & Manifold::kEccentric ? kMostLeadAngle : 0;
-    for_corner[lane] = flags & Manifold::kGyroscopic ? kMostLeadAngle : 0;
-  }
+  const Wide greatest_turn = LanesWith(Manifold::kEccentric, records) * Splat(kMostLeadAngle);
   const auto lead = [&](const WideVector& turn, Wide depth,
                         WideVector& arm) HWY_ATTR {
-    const WideVector lever = AddScaled(arm, block.normal, depth);
-    const WideVector shift = Cross(turn, lever);
-    const Wide most =
-        hn::Sqrt(Dot(lever, lever)) *
-        hn::IfThenElse(depth == Zeros(), hn::Load(Tag(), for_corner),
-                       hn::Load(Tag(), for_round));
-    const Wide share =
-        most * Reciprocal(Larger(hn::Sqrt(Dot(shift, shift)), most));
-    arm = Select(most > Zeros(), AddScaled(arm, shift, share), arm);
+    const Wide most = hn::IfThenZeroElse(depth == Zeros(), greatest_turn);
+    arm =
+        AddCross(arm, Clamped(turn, most), AddScaled(arm, block.normal, depth));
   };
   lead(turn_a, hn::Neg(block.rolling_radius_a), block.a.arm);
   lead(turn_b, block.rolling_radius_b, block.b.arm);
@@ -238,10 +234,14 @@ HWY_INLINE void LoadGeometry(const SolverContext& context,
   const WidePair pair(block.a, block.b, context.bodies->velocities.data());
   const WideVector velocity = pair.Linear();
   block.first_opening = block.Opening(velocity, pair.Angular());
-  if (block.flags & (Manifold::kEccentric | Manifold::kGyroscopic)) {
+  if (block.flags & Manifold::kEccentric) {
     const Wide half_step = Splat(0.5F * context.state->tuning.step_seconds);
     LeadArms(records, pair.AngularOfA() * half_step,
              AddScaled(relative_turn, pair.AngularOfB(), half_step), block);
+  }
+  if (block.flags & Manifold::kGyroscopic) {
+    block.first_arm_b = block.b.arm;
+    block.follows_tip = hn::IfThenElseZero(radius_b == Zeros(), LanesWith(Manifold::kGyroscopic, records));
   }
   LoadSurface(records, block);
   ChooseFriction(context, pair, velocity, static_friction, friction, block);

@@ -186,12 +186,24 @@ HWY_INLINE void ResistRolling(ContactBlock& block, Wide load, WidePair& pair) {
   block.rolling_impulse = next;
 }
 
+// A top's tip circles its centre, and a lever that lagged behind would topple it. So the arm
+// of a gyroscopic body's corner turns with the body, while that takes it only a short way.
+HWY_INLINE void FollowTip(const Delta* deltas, ContactBlock& block) {
+  const WideVector& first = block.first_arm_b;
+  const WideVector shift = Displacement(block.b.slots.Load(deltas).turn, first);
+  const Wide most = block.follows_tip * Splat(Square(kMostTipShift)) * Dot(first, first);
+  block.b.arm = Select(Dot(shift, shift) < most, first + shift, first);
+}
+
 HWY_INLINE void Relax(const SolverContext& context, bool last,
                       ContactBlock& block) {
   const Tuning& tuning = context.state->tuning;
   const Wide rate = Splat(1 / context.substep_seconds);
   WideVector shift;
+  const bool has_tips = (block.flags & Manifold::kGyroscopic) != 0;
+  if (has_tips) block.b.arm = block.first_arm_b;
   const Wide least_gap = FollowGaps(context, last, block, shift);
+  if (has_tips) FollowTip(context.bodies->deltas.data(), block);
   Aims aims;
   for (int i = 0; i < block.point_count; ++i) {
     aims[i] = {Larger(block.points[i].separation, least_gap) * rate, Splat(1)};

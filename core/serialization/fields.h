@@ -24,7 +24,7 @@ void ColliderFields(auto& archive, auto& collider) {
 void JointFields(auto& archive, auto& joint) {
   archive(joint.color, joint.position_a, joint.position_b, joint.arm_a,
           joint.arm_b, joint.response_a, joint.response_b, joint.fixed_offset,
-          joint.force, joint.torque, joint.strain, joint.size);
+          joint.force, joint.torque, joint.misplaced, joint.strain, joint.size);
   for (auto& part : joint.parts)
     archive(part.relative_compliance, part.impulse, part.value);
 }

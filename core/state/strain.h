@@ -30,6 +30,8 @@ struct Strain {
     kSpin,
     kJerk,
     kCrush,
+    // A joint that substeps would not help: see least_strain.h.
+    kDirectJoint,
   };
 
   Kind kind;

@@ -6,6 +6,9 @@ namespace physd::internal {
 
 namespace {
 
+// Redundant rows that are this soft cannot push and pull each other by much.
+constexpr double kRoughStiffnessShare = 1e-3;
+
 // The impulse that would be right if the row's bodies were free.
 double NextImpulse(const Row& row) {
   return row.impulse - row.mass * row.ExcessSpeed();
@@ -45,18 +48,17 @@ void GuessActiveSet(Problem& problem, LinearStep& step) {
   }
 }
 
-void StopApproaches(Problem& problem, LinearStep& step) {
-  for (const uint32_t index : problem.pushers) {
-    Row& row = problem.rows[index];
-    step.SetModel(row, 0,
-                  row.trial > -problem.tolerance * row.stiffness ? 1 : 0);
+void StopApproaches(Problem& problem, std::span<const double> first_speeds, LinearStep& step) {
+  for (size_t i = 0; i < first_speeds.size(); ++i) {
+    step.SetModel(problem.rows[problem.pushers[i]], 0,
+                  first_speeds[i] < problem.tolerance ? kRoughStiffnessShare : 0);
   }
+  problem.SetLimits(&Row::guess);
   for (Ball& ball : problem.balls) {
     const std::span<const Row> rows = problem.RowsOf(ball);
-    if (ball.coefficient > 0) ball.limit = 0;
-    Project(VectorOf(rows, &Row::guess) -
-                rows[0].mass * VectorOf(rows, &Row::ExcessSpeed),
-            ball, rows[0], step);
+    const DVec3 guess = VectorOf(rows, &Row::guess);
+    if (ball.coefficient > 0 && length(guess) > (1 - 2 * kFrictionTolerance) * ball.limit) ball.limit = 0;
+    Project(guess, ball, rows[0], step);
   }
 }
 

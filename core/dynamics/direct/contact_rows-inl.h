@@ -16,25 +16,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 
-// A gap may close. An overlap is pushed out as gently as a soft contact's, but
-// for a thin layer in which rounding starts no push. Returns the lanes that
-// need a correction for it.
-HWY_INLINE Mask WritePointBiases(const SolverContext& context,
-                                 const ContactBlock& block, Wide separation,
-                                 Wide least_gap, WideRow& row) {
+// A gap may close, and an overlap may not deepen. Only a correction pushes it out: as a
+// bias, it would wedge a jammed body with a huge force. Returns the lanes that need one.
+HWY_INLINE Mask WritePointBiases(const SolverContext& context, const ContactBlock& block,
+                                 Wide separation, Wide least_gap, WideRow& row) {
+  constexpr float kPushOutShare = 0.1F;
   const Tuning& tuning = context.state->tuning;
-  const SoftConstraint& soft =
-      block.ground ? context.ground_contact : context.contact;
   const Wide rate = Splat(1 / context.substep_seconds);
-  const Wide gentle = Splat(-kGentleClosingSpeed * tuning.length_unit);
-  const Wide depth =
-      Smaller(separation + Splat(kRigidSlop * tuning.length_unit), Zeros());
-  row.correction_bias = hn::IfThenElse(
-      separation > Zeros(), separation * rate,
-      Larger(depth * Splat(soft.bias_rate), Splat(-tuning.push_out_speed)));
-  row.bias = Larger(row.correction_bias, gentle);
+  row.bias = Larger(separation, Zeros()) * rate;
   row.relax_bias = Larger(separation, least_gap) * rate;
-  return row.correction_bias < gentle + gentle;
+  row.correction_bias = row.bias + Larger(Smaller(separation, Zeros()) * rate * Splat(kPushOutShare),
+                                          Splat(-tuning.push_out_speed));
+  const Wide allowed = Fused(hn::Abs(Dot(block.b.arm, block.normal)), Splat(kCorrectionShare),
+                             Splat(kRigidSlop * tuning.length_unit));
+  return separation < hn::Neg(allowed);
 }
 
 HWY_INLINE void WritePointRows(const ContactBlock& block, WideRow* rows) {

@@ -23,10 +23,10 @@ namespace physd::internal {
 // The share of its momentum that added inertia keeps from one substep to the
 // next. With none, a heavy pendulum on a light chain would soon stop swinging,
 // and with all, the chain would never stop ringing.
-inline constexpr double kKeptMomentumShare = 0.8;
+inline constexpr float kKeptMomentumShare = 0.9F;
 // The (angular frequency * substep)^2 that is left to explicit integration,
 // which is stable up to 4.
-inline constexpr double kExplicitStiffness = 0.5;
+inline constexpr float kExplicitStiffness = 0.5F;
 
 class DirectBodies {
  public:
@@ -52,9 +52,10 @@ class DirectBodies {
   bool HaveOutgrownMasses(std::span<const Vec6> motion) const;
   void WriteMasses(std::vector<Mat6>& masses);
 
-  // Writes the momentum that the added inertia does not keep, by node.
-  void WriteDamping(std::span<Vec6> impulses) const;
-  // Call it once a substep, when that has been applied.
+  // Writes the momentum that the added inertia does not keep, by node. It keeps a share of
+  // what it had, and inertia that has been added since has none.
+  void WriteDamping(float kept_share, std::span<Vec6> impulses) const;
+  // Call it when that has been applied.
   void NoteDamped();
 
   // Changes the solver's velocities. Returns false, and changes none, if one
@@ -73,8 +74,7 @@ class DirectBodies {
     Mat3 axes;
     // h^2 K, by the latest pulls.
     Vec3 stiffness{0};
-    // What is added to the inertia in the masses, and what was in the last
-    // substep.
+    // What is added to the inertia in the masses, and what was at the last damping.
     Vec3 added{0};
     Vec3 last_added{kHuge};
   };

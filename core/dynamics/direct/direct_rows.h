@@ -34,6 +34,9 @@ class DirectRows {
   // that has overflowed are left out (see SolverBodies), and then it returns
   // false.
   bool Aim(DirectPass pass);
+  // Until the joints are loaded again, takes the anchors to move straight. After a snap, the
+  // spins that their circles were worked out from are gone.
+  void DropCurvature() { curved_ = false; }
   // Between these two, only the rigid rows are there.
   void BeginCorrection();
   void EndCorrection();
@@ -49,8 +52,12 @@ class DirectRows {
 
  private:
   enum class Kind : uint8_t {
-    // A lock, a limit, a spring or a point of a manifold.
-    kPosition,
+    // These hold a position: a point of a manifold, and a lock, a limit or a spring.
+    kPoint,
+    kTreeJoint,
+    // The same in a joint that closes a loop. It may be redundant or impossible, so it
+    // gives way to the rest.
+    kLoopJoint,
     // These hold a speed, so they go on from their last impulse, and never
     // creep.
     kMotor,
@@ -62,8 +69,9 @@ class DirectRows {
   };
   struct Source {
     RowView view;
-    Kind kind = Kind::kPosition;
+    Kind kind = Kind::kPoint;
     bool linear = true;
+    bool only_pushes = false;
     bool soft = false;
     // For sway, the distance's rows.
     uint8_t distance_rows = 0;
@@ -88,13 +96,16 @@ class DirectRows {
   void AddRow(const Source& source);
   void AddPusher(const Source& source);
   void AddBall(uint32_t size, double coefficient);
-  void AddPart(const JointPart& part, RowView view);
+  void AddPart(const JointPart& part, Kind kind, RowView view);
   void AddFriction(RowView view, uint32_t size, bool linear);
-  void AddJoint(const Joint& joint, RowView view);
+  void AddJoint(const Joint& joint, bool closes_loop, RowView view);
   void AddManifold(const Manifold& manifold, RowView view);
   double RigidStiffness(const Source& source, double mass) const;
   void Load(Source& source, Row& row) const;
+  bool HasAbsurdLoad() const;
+  void SoftenMisfits();
   void LoadDriveLimits();
+  double GentleBias(const Source& source) const;
   void UpdateSway(const Ends& ends, size_t first);
   double TrialOf(DirectPass pass, Source& source, const Row& row,
                  double speed) const;
@@ -108,6 +119,7 @@ class DirectRows {
   std::vector<Ends> ends_;
   std::vector<Row> saved_rows_;
   size_t joint_rows_ = 0;
+  bool curved_ = true;
   bool any_sway_ = false;
 };
 

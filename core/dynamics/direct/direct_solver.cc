@@ -12,7 +12,9 @@ void DirectSolver::UpdateMasses() {
 
 void DirectSolver::Prepare(const SolverContext& context,
                            const DirectSystem& system) {
-  newton_.SetBudget(system.most_factorizations);
+  // Each extra substep needs about three.
+  newton_.SetBudget(system.most_factorizations +
+ 3 * context.state->settings.substeps * (static_cast<int>(context.split) - 1));
   blocks_.Prepare(context, system);
   bodies_.Prepare(context, system);
   rows_.Build(context, system, blocks_, bodies_, problem_);
@@ -40,7 +42,7 @@ void DirectSolver::RunUntilStable(DirectPass pass) {
   constexpr int kMostAttempts = 8;
   for (int attempt = 1;; ++attempt) {
     rows_.ClearImpulses();
-    if (pass == DirectPass::kMove) bodies_.WriteDamping(motion_);
+    if (pass == DirectPass::kMove) bodies_.WriteDamping(kKeptMomentumShare, motion_);
     Run(pass);
     rows_.WritePulls(bodies_);
     if (attempt == kMostAttempts || newton_.IsSpent() ||
@@ -48,6 +50,7 @@ void DirectSolver::RunUntilStable(DirectPass pass) {
       return;
     UpdateMasses();
     std::ranges::fill(motion_, Vec6());
+    if (pass == DirectPass::kMove) rows_.DropCurvature();
   }
 }
 
@@ -84,6 +87,8 @@ void DirectSolver::Relax(bool last) {
   }
   rows_.LoadJoints();
   UpdateMasses();
+  bodies_.WriteDamping(1, motion_);
+  bodies_.NoteDamped();
   Run(DirectPass::kRelax);
   Apply();
   rows_.StoreImpulses();

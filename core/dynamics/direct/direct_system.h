@@ -20,6 +20,8 @@ struct DirectSystem {
   std::vector<ListedManifold> manifolds;
   // Those with one program are together.
   std::vector<ListedJoint> joints;
+  // For each joint, whether it closes a loop of the others and the ground.
+  std::vector<uint8_t> closes_loop;
   SparsePattern pattern;
   // What `max_effort` allows it in a step.
   int most_factorizations = 0;

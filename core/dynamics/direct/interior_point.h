@@ -13,6 +13,7 @@
 #define PHYSD_CORE_DYNAMICS_DIRECT_INTERIOR_POINT_H_
 
 #include <vector>
+#include <span>
 
 #include "core/dynamics/direct/linear_step.h"
 #include "core/dynamics/direct/problem.h"
@@ -23,6 +24,7 @@ class InteriorPoint {
  public:
   // Notes how fast the rows open before any step.
   void NoteSpeeds(const Problem& problem);
+  std::span<const double> first_speeds() const { return first_speeds_; }
   // Starts from the rows' guesses, blurred over this speed.
   void Start(Problem& problem, double speed, bool with_friction);
   // Lowers mu, but not below the square of this speed.

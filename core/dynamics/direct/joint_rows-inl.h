@@ -74,19 +74,13 @@ class PartRowWriter {
     const float unit = context.state->tuning.length_unit;
     const Wide violation = part.Violation();
     const Wide inverse = Reciprocal(violation);
-    const Wide gentle = Splat(part.code.linear() ? kGentleClosingSpeed * unit
-                                                 : kGentleClosingSpin);
-    bias_rate_ = hn::IfThenElse(
-        rigid_, Smaller(gentle * inverse, Splat(0.2F) * substep_rate_),
-        part.bias_rate);
     const Wide allowed = part.code.linear()
                              ? Fused(Splat(kCorrectionShare),
                                      Length(block.a.arm) + Length(block.b.arm),
-                                     Splat(10 * kRigidSlop * unit))
+                                     Splat(kRigidSlop * unit))
                              : Splat(kCorrectionShare);
-    is_out_ = part.code.kind != PartKind::kMotor &&
-              (LanesOutside(hn::Not(hn::And(rigid_, violation > allowed))) &
-               (block.a.slots.pushed | block.b.slots.pushed)) != 0;
+    misfit_ = part.code.kind == PartKind::kMotor
+                  ? Zeros() : hn::IfThenElseZero(rigid_, violation / allowed);
     const Wide closing = Splat(ClosingSpeed(context, part.code));
     correction_rate_ = substep_rate_;
     const Mask far = violation * substep_rate_ > closing;
@@ -98,8 +92,8 @@ class PartRowWriter {
         substep_rate_);
   }
 
-  // Whether any lane needs a correction.
-  HWY_INLINE bool is_out() const { return is_out_; }
+  // Its error, over that at which it needs a correction.
+  HWY_INLINE Wide misfit() const { return misfit_; }
 
   // A soft lock's compliance is a matrix C. Its rows are made conjugate under
   // C, so that each has a compliance of its own.
@@ -161,7 +155,7 @@ class PartRowWriter {
   }
 
   HWY_INLINE void SetBiases(Wide error, Wide curvature, WideRow& row) const {
-    row.bias = Fused(error, bias_rate_, hn::IfThenElseZero(rigid_, curvature));
+    row.bias = hn::IfThenElse(rigid_, curvature, error * part_.bias_rate);
     row.relax_bias = Zeros();
     row.correction_bias = error * correction_rate_;
   }
@@ -183,9 +177,8 @@ class PartRowWriter {
   Mask rigid_;
   Wide relative_compliance_;
   Wide substep_rate_;
-  Wide bias_rate_;
   Wide correction_rate_;
-  bool is_out_;
+  Wide misfit_;
 };
 
 static bool WriteJointRows(RowStage stage, const SolverContext& context,
@@ -200,7 +193,7 @@ static bool WriteJointRows(RowStage stage, const SolverContext& context,
   row->turn_b = block.b.arm;
   ++row;
   const Curvature curvature(context, block);
-  bool is_out = false;
+  Wide misfit = Zeros();
   for (WidePart& part : block.parts()) {
     if (moved) UpdatePart(context, block, frames, part);
     const PartRowWriter writer(context, block, curvature, part);
@@ -211,10 +204,11 @@ static bool WriteJointRows(RowStage stage, const SolverContext& context,
     } else {
       writer.WriteDrive(*row);
     }
-    is_out |= writer.is_out();
+    misfit = Larger(writer.misfit(), misfit);
     row += RowsOfPart(part.code);
   }
-  return is_out;
+  reinterpret_cast<WideRow*>(row_storage)->bias = misfit;
+  return (LanesOutside(misfit < Splat(1)) & (block.a.slots.pushed | block.b.slots.pushed)) != 0;
 }
 
 static void ReadJointRows(RowStage stage, const CacheLine* row_storage,

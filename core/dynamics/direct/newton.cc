@@ -110,17 +110,18 @@ void Newton::Solve(Problem& problem, std::span<Vec6> motion) {
   const double tolerance = kErrorShare * speed;
   interior_point_.NoteSpeeds(problem);
   step_.Begin(problem, motion);
-  if (IsSpent()) {
-    StopApproaches(problem, step_);
-    step_.Take();
-  } else if (!TryActiveSets(problem, tolerance) &&
-             !FollowInteriorPoints(problem, speed, tolerance, true)) {
-    // Between rigid bodies, friction can raise its own load without end
-    // (Painleve's paradox). Without it the problem is convex, so that is the
-    // last resort.
-    FollowInteriorPoints(problem, speed, tolerance, false);
+  // Between rigid bodies, friction can raise its own load without end (Painleve's paradox).
+  // Without it the problem is convex, so that is the next resort.
+  const bool solved = !IsSpent() && (TryActiveSets(problem, tolerance) ||
+      FollowInteriorPoints(problem, speed, tolerance, true) ||
+      FollowInteriorPoints(problem, speed, tolerance, false));
+  if (solved) return KeepGuesses(problem);
+  StopApproaches(problem, interior_point_.first_speeds(), step_);
+  step_.Take();
+  for (const Link& link : problem.links) {
+    if (link.point_count > 0) continue;
+    for (Row& row : problem.RowsOf(link)) row.guess = row.impulse;
   }
-  KeepGuesses(problem);
 }
 
 }  // namespace physd::internal

@@ -16,6 +16,7 @@ constexpr double kStrainUnit = 1.0 / (1 << 20);
 // than the second figure.
 constexpr uint32_t kMostPileBodies = 96;
 constexpr uint32_t kMostNetLoops = 512;
+constexpr uint32_t kMostAllDirectBodies = 400;
 // The most of a pile's weight that any constraint in it is believed to bear.
 constexpr float kMostWeightsPerBody = 1.5F;
 // What a constraint costs the direct solver, over the iterative one, where it
@@ -47,13 +48,13 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
       joints.size(), 512, [&](size_t begin, size_t end, int worker) {
         for (const ListedJoint& listed : joints.subspan(begin, end - begin)) {
           const Joint& joint = state_->joints[listed.joint];
-          const float strain = std::max(joint.strain, joint.least_strain);
-          if (strain > kHangingTolerance &&
-              (strain > kHeapJointTolerance ||
-               !IsLeftAlone(*state_, state_->bodies[listed.body])))
-            found_strains_[worker].push_back(
-                {Strain::kJoint, listed.partner, listed.body, strain,
-                 joint.least_strain > 0 ? strain / joint.least_strain : 0});
+          const float least = joint.misplaced ? 1 : joint.least_strain;
+          const float strain = std::max(joint.strain, least);
+          if (strain <= kHangingTolerance ||
+              (strain <= kHeapJointTolerance && IsLeftAlone(*state_, state_->bodies[listed.body])))
+            continue;
+          found_strains_[worker].push_back({least >= 1 ? Strain::kDirectJoint : Strain::kJoint,
+              listed.partner, listed.body, strain, least > 0 ? strain / least : 0});
         }
       });
   strains_.clear();
@@ -89,6 +90,7 @@ inline float EffortPlan::CurableStrain(const Strain& strain,
 // bodies.
 inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
   const Shape shape = islands_[island].shape;
+  if (strain.kind == Strain::kDirectJoint) return strain.strain / kHangingTolerance;
   if (strain.kind >= Strain::kSpin)
     return Square(strain.strain /
                   (shape == Shape::kHeap ? kHeapHitTolerance : kHitTolerance));
@@ -124,7 +126,7 @@ void EffortPlan::SurveyIslands() {
       continue;
     }
     island.excessive += excess > 1 ? 1 : 0;
-    island.crushed |= excess > 1 && strain.kind == Strain::kCrush;
+    island.needs_direct |= excess > 1 && strain.kind >= Strain::kCrush;
     island.worst = std::max(island.worst, excess);
     if (strain.kind < Strain::kSpin)
       island.sum += static_cast<uint64_t>(
@@ -171,20 +173,28 @@ void EffortPlan::Decide(uint32_t index) {
       int64_t{(1 << doublings) - (1 << island.doublings)} *
       (sizes.manifolds + sizes.joints);
   island.direct =
-      island.crushed || island.worst > (1 << 2 * doublings) ||
+      island.needs_direct || island.worst > (1 << 2 * doublings) ||
       (doublings > island.doublings &&
        (doublings > most || std::cmp_greater(substeps_cost, direct_cost)));
-  if (!island.direct)
-    island.doublings = std::max<int>(island.doublings, doublings);
+  if (!island.direct) island.doublings = std::max<int>(island.doublings, doublings);
+  // Both remedies at once would cost more than the direct solver for all.
+  island.all_direct = island.direct && island.doublings > 0 && sizes.bodies <= kMostAllDirectBodies;
+  island.shared_doublings = island.doublings;
+  if (island.all_direct) island.doublings = DoublingsFor(island.spin, island);
 }
 
 void EffortPlan::ChooseBodies() {
   chosen_.clear();
+  if (std::ranges::any_of(strained_islands_, [&](uint32_t island) { return islands_[island].all_direct; })) {
+    for (uint32_t slot = 1; slot < islands_.size(); ++slot) {
+      if (islands_[graph_->IslandOf(slot)].all_direct) chosen_.push_back(state_->awake_bodies[slot]);
+    }
+  }
   for (const Strain& strain : strains_) {
     const uint32_t index = IslandOf(strain);
     const Island& island = islands_[index];
     const int relief =
-        strain.kind == Strain::kCrush ? 1 : 1 << 2 * island.doublings;
+        strain.kind >= Strain::kCrush ? 1 : 1 << 2 * island.doublings;
     if (!island.direct || strain.kind == Strain::kSpin ||
         ExcessOf(strain, index) <= relief)
       continue;
@@ -197,8 +207,7 @@ void EffortPlan::ChooseBodies() {
 void EffortPlan::MakeUpForRefusals() {
   for (const uint32_t body : builder_.refused()) {
     Island& island = islands_[graph_->IslandOf(state_->bodies[body].slot)];
-    island.doublings =
-        std::max<int>(island.doublings, DoublingsFor(island.worst, island));
+    island.doublings = std::max<int>(island.shared_doublings, DoublingsFor(island.worst, island));
   }
 }
 
@@ -207,7 +216,7 @@ void EffortPlan::NoteInBodies() {
     const Island& island = islands_[IslandOf(strain)];
     Body& body = state_->bodies[strain.body_b];
     body.doublings = island.doublings;
-    body.in_calm_heap = island.shape == Shape::kHeap && island.doublings == 0;
+    body.in_calm_heap = island.shape == Shape::kHeap && island.doublings + island.shared_doublings == 0;
   }
 }
 

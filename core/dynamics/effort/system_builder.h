@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include <utility>
 
 #include "core/dynamics/constraint_graph.h"
 #include "core/dynamics/direct/direct_system.h"
@@ -35,6 +36,7 @@ class SystemBuilder {
   void Unite(uint32_t slot_a, uint32_t slot_b);
   void FindSystems(const ConstraintGraph& graph);
   void ListConstraints(const ConstraintGraph& graph);
+  void FindLoops(DirectSystem& system);
   bool Order(DirectSystem& system);
 
   const State* state_ = nullptr;
@@ -52,6 +54,7 @@ class SystemBuilder {
   std::vector<uint32_t> refused_;
   Elimination elimination_;
   std::vector<Elimination::Edge> edges_;
+  std::vector<std::pair<uint64_t, uint32_t>> ranked_joints_;
 };
 
 }  // namespace physd::internal

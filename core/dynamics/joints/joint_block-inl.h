@@ -284,6 +284,9 @@ HWY_INLINE void StoreStrains(const SolverContext& context, const Records<Joint>&
   const float share = seconds / (seconds + kStrainSmoothingSeconds);
   const JointStrains strains = MeasureStrains(context, joints, block);
   for (size_t lane = 0; lane < count; ++lane) {
+    // One that is being closed stays so until it nearly is.
+    bool& misplaced = joints.of_lane[lane]->misplaced;
+    misplaced = strains.measured[lane] > (misplaced ? kLooseJointTolerance : 2 * kMisplacedStrain);
     float& strain = joints.of_lane[lane]->strain;
     strain += share * (context.ErrorWithNoEffort(strains.of_load[lane], strains.measured[lane], strain) - strain);
   }

@@ -124,6 +124,7 @@ void RefreshJoint(State& state, uint32_t index) {
   joint.parts = std::move(program);
   joint.size = SizeOf(a, b, joint);
   joint.least_strain = LeastStrain(state, joint);
+  joint.misplaced = IsMisplaced(state, joint);
   joint.driven = std::ranges::any_of(joint.parts, [](const JointPart& part) {
     return part.target_velocity != 0 && part.max_impulse > 0;
   });

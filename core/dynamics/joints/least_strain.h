@@ -11,6 +11,9 @@ namespace physd::internal {
 // See state/strain.h.
 float LeastStrain(const State& state, const Joint& joint);
 
+// Whether its origins are far from where its rigid parts want them.
+bool IsMisplaced(const State& state, const Joint& joint);
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_DYNAMICS_JOINTS_LEAST_STRAIN_H_
