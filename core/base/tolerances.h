@@ -107,7 +107,7 @@ inline constexpr float kGuardChordAngle = 0.25F;
 
 // A body that the guard holds back leaves this share of a joint's size as a
 // gap, and drags no body of more than this many times its mass.
-inline constexpr float kDraggedGapShare = 0.08F;
+inline constexpr float kDraggedGapShare = 0.04F;
 inline constexpr float kMostDraggedMassRatio = 50;
 
 // The guard does not move a body along a normal of which its axis locks leave
@@ -152,10 +152,13 @@ inline constexpr float kRecycleClearanceShare = 0.5F;
 inline constexpr float kLookAheadShare = 0.25F;
 
 // A round support whose radius is this many times a flat body's reach has a
-// flat spot, out to where it has fallen away by the second figure.
+// flat spot, out to where it has fallen away by the second figure, or by the
+// third as a share of a step's fall.
 inline constexpr float kFlatSpotRadiusRatio = 3;
 inline constexpr float kFlatSpotDepth = 1e-4F;
-// The point of contact is followed if it rolls less than this share of that reach in a step.
+inline constexpr float kFlatSpotFallShare = 0.15F;
+// The point of contact is followed if it rolls less than this share of that
+// reach in a step.
 inline constexpr float kMostLeadShare = 0.7F;
 
 // A cylinder's cap lies flat below this squared sine of its tilt.
@@ -223,12 +226,12 @@ inline constexpr float kImpactResidualShare = 0.002F;
 
 // It leaves a speed alone that is wrong by less than this.
 inline constexpr float kRigidSpeedTolerance = 2e-4F;
-// It closes a joint at up to this speed, and this many radians a second, as a part of the
-// bodies' motion. Faster closing would leave energy behind.
+// It closes a joint at up to this speed, and this many radians a second, as a
+// part of the bodies' motion. Faster closing would leave energy behind.
 inline constexpr float kGentleClosingSpeed = 0.01F;
 inline constexpr float kGentleClosingSpin = 0.03F;
-// It corrects positions once a constraint is out by this many radians, or by this share of
-// its arms plus the second figure.
+// It corrects positions once a constraint is out by this many radians, or by
+// this share of its arms plus the second figure.
 inline constexpr float kCorrectionShare = 0.003F;
 inline constexpr float kRigidSlop = 2e-5F;
 

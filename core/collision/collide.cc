@@ -36,7 +36,7 @@ void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
   result.clearance = finder.Find(a, b, result.hint, patch);
   result.reusable =
       !finder.has_cast() && (patch.points.empty() || !(a_tilts || b_tilts));
-  if (patch.rolling_radius_a > query.motion.reach &&
+  if (query.motion.reach > 0 && patch.rolling_radius_a > query.motion.reach &&
       FollowCurvedSupport(a.convex, b.convex, query.motion, query.length_unit,
                           patch))
     result.reusable = false;

@@ -43,12 +43,14 @@ bool LiesFlat(const Feature& feature, Vec3 normal) {
 // A round side that is not a ball is straight along its axis.
 Vec3 StraightDirection(const Convex& a, Vec3 normal) {
   if (a.kind == ConvexKind::kPoint) return Vec3(0);
-  const Vec3 axis = a.kind == ConvexKind::kSegment ? a.corners[1] - a.corners[0] : a.frame.rotation[1];
+  const Vec3 axis = a.kind == ConvexKind::kSegment ? a.corners[1] - a.corners[0]
+                                                   : a.frame.rotation[1];
   return NormalizeOr(Across(axis, normal), Vec3(0));
 }
 
 // A sphere lies d^2 / 2R below its tangent plane at a distance d.
-void AddCorners(const Convex& a, const Convex& b, const Feature& feature, Patch& patch) {
+void AddCorners(const Convex& a, const Convex& b, const Feature& feature,
+                Patch& patch) {
   const Vec3 normal = patch.normal;
   const Vec3 straight = StraightDirection(a, normal);
   const Vec3 top = a.Support(normal) + normal * a.radius;
@@ -56,14 +58,22 @@ void AddCorners(const Convex& a, const Convex& b, const Feature& feature, Patch&
   for (int i = 0; i < feature.count; ++i) {
     const Vec3 corner = feature.points[i] - normal * b.radius;
     const float level = dot(corner, straight);
-    if (straight != Vec3(0) && (level > a.Extent(straight) - a.radius || -level > a.Extent(-straight) - a.radius)) continue;
-    const float drop = LengthSquared(Across(Across(corner - top, normal), straight)) / (2 * patch.rolling_radius_a);
-    patch.points.push_back({corner, std::max(nearest, dot(corner - top, normal) + drop), feature.id << 8 | i});
+    if (straight != Vec3(0) && (level > a.Extent(straight) - a.radius ||
+                                -level > a.Extent(-straight) - a.radius))
+      continue;
+    const float drop =
+        LengthSquared(Across(Across(corner - top, normal), straight)) /
+        (2 * patch.rolling_radius_a);
+    patch.points.push_back({corner,
+                            std::max(nearest, dot(corner - top, normal) + drop),
+                            feature.id << 8 | i});
   }
 }
 
-// Replaces each point with the corners of its spot, or with one point if that is 0.
-void Spread(const Feature& feature, Vec3 straight, Vec3 lead, float spot, Patch& patch) {
+// Replaces each point with the corners of its spot, or with one point if that
+// is 0.
+void Spread(const Feature& feature, Vec3 straight, Vec3 lead, float spot,
+            Patch& patch) {
   const Vec3 normal = patch.normal;
   const Vec3 first =
       straight != Vec3(0) ? cross(normal, straight)
@@ -100,12 +110,18 @@ bool FollowCurvedSupport(const Convex& a, const Convex& b,
   Feature feature;
   b.FindFeature(-normal, feature);
   const Vec3 straight = StraightDirection(a, normal);
-  const Vec3 rolled = radius * cross(motion.b.turn, normal) - (motion.b.travel - motion.a.travel);
-  const Vec3 lead = Across(Across(rolled, normal), straight);
+  const Vec3 rolled = radius * cross(motion.b.turn, normal) -
+                      (motion.b.travel - motion.a.travel);
   const bool large = radius > kFlatSpotRadiusRatio * motion.reach;
-  if (patch.points.size() <= 2 && patch.LeastSeparation() < kNearGap * length_unit &&
-      LiesFlat(feature, normal) && length(lead) < kMostLeadShare * motion.reach) {
-    Spread(feature, straight, lead, large ? std::sqrt(2 * radius * kFlatSpotDepth * length_unit) : 0, patch);
+  const float depth = std::max(kFlatSpotDepth * length_unit,
+                               kFlatSpotFallShare * length(motion.b.curve));
+  const float spot = large ? std::sqrt(2 * radius * depth) : 0;
+  const Vec3 lead = Across(Across(rolled, normal), straight);
+  if (patch.points.size() <= 2 &&
+      patch.LeastSeparation() < std::max(kNearGap * length_unit, depth) &&
+      LiesFlat(feature, normal) &&
+      length(lead) < kMostLeadShare * motion.reach + spot) {
+    Spread(feature, straight, large ? lead / 2 : 2 * lead, spot, patch);
     return true;
   }
   if (large) AddCorners(a, b, feature, patch);

@@ -87,7 +87,8 @@ struct alignas(64) Body : Placement {
   // While a dynamic body sleeps.
   uint32_t island = kNone;
   bool character = false;
-  // How often its island's substeps were doubled when it was last strained.
+  // How often its island's substeps had to be doubled when it was last
+  // strained.
   uint8_t doublings = 0;
   uint64_t last_step = 0;
   absl::InlinedVector<uint32_t, 4> colliders;

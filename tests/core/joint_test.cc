@@ -231,19 +231,13 @@ TEST(Joints, PlanarCarDrivesAtItsWheelsRimSpeed) {
   EXPECT_NEAR(stage.Velocity(chassis).x, 4, 0.02);
 }
 
-bool IsHeldAlongOneAxis(const JointKind& kind) {
-  return std::holds_alternative<PrismaticJoint>(kind) ||
-         std::holds_alternative<DistanceJoint>(kind);
-}
-
 std::vector<JointKind> TightJoints() {
   const JointAxis limited = {.limit = {{.min = -0.1, .max = 0.1}}};
   return {FixedJoint(), SphericalJoint(), RevoluteJoint(),
           PrismaticJoint{limited}, DistanceJoint{0.1}};
 }
 
-// A joint closes at 5 m/s, which the two bodies share. One that draws them in
-// along one axis also swings them round, as a skater's arms do.
+// A joint closes at 5 m/s, which the two bodies share.
 TEST(Joints, TeleportedPartnerIsDrawnInAndNotFlung) {
   for (const JointKind& kind : TightJoints()) {
     Stage stage({.gravity = {}});
@@ -258,7 +252,7 @@ TEST(Joints, TeleportedPartnerIsDrawnInAndNotFlung) {
           stage.Position(b) - std::exchange(last, stage.Position(b));
       fastest = std::max(fastest, 60 * Norm(moved));
     });
-    EXPECT_LT(fastest, IsHeldAlongOneAxis(kind) ? 15 : 5) << kind.index();
+    EXPECT_LT(fastest, 6) << kind.index();
     EXPECT_LT(Norm(stage.Position(b) - stage.Position(a)), 1.11)
         << kind.index();
   }
@@ -276,9 +270,7 @@ TEST(Joints, HoldALoadOnAFastRotor) {
                 .frame_a = {{2, 0, 0}},
                 .kind = kind});
     stage.Run(300);
-    EXPECT_NEAR(Norm(stage.Position(load)), 2,
-                IsHeldAlongOneAxis(kind) ? 0.45 : 0.15)
-        << kind.index();
+    EXPECT_NEAR(Norm(stage.Position(load)), 2, 0.15) << kind.index();
   }
 }
 

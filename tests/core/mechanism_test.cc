@@ -1,5 +1,5 @@
-// Seeded mechanisms under default settings, judged by rules that hold for any rigid
-// bodies.
+// Seeded mechanisms under default settings, judged by rules that hold for any
+// rigid bodies.
 #include <algorithm>
 #include <vector>
 
@@ -19,7 +19,8 @@ class Mechanism {
     bool loops = false;
     bool limits = false;
     bool floor = false;
-    // Whether the joints that close loops are made far from where they can be met.
+    // Whether the joints that close loops are made far from where they can be
+    // met.
     bool impossible = false;
   };
 
@@ -31,20 +32,23 @@ class Mechanism {
         options_(options) {
     const int count = 3 + draws_.Below(18);
     const double ratio = draws_.Spread(1, 1000);
-    for (int i = 0; i < count; ++i) AddLink(i + 1 == count || draws_.Below(8) == 0 ? ratio : 1);
+    for (int i = 0; i < count; ++i)
+      AddLink(i + 1 == count || draws_.Below(8) == 0 ? ratio : 1);
     for (int i = 0; options.loops && i <= count / 6; ++i) CloseLoop();
     if (!options.floor) return;
     double lowest = 0;
-    for (const BodyId link : links_) lowest = std::min(lowest, stage.Position(link).y);
-    stage.AddStatic(Box{{50 * size, size, 50 * size}}, {.at = {0, lowest - 2 * size, 0}});
+    for (const BodyId link : links_)
+      lowest = std::min(lowest, stage.Position(link).y);
+    stage.AddStatic(Box{{50 * size, size, 50 * size}},
+                    {.at = {0, lowest - 2 * size, 0}});
   }
 
   double WidestGap() const {
     double widest = 0;
-    for (const JointDefinition& joint : joints_) widest = std::max(widest, GapOf(stage, joint));
+    for (const JointDefinition& joint : joints_)
+      widest = std::max(widest, GapOf(stage, joint));
     return widest;
   }
-  void Trace(int seed,double first){ if(!getenv("TR")||atoi(getenv("TR"))!=seed) return; double v=0,w=0; for(auto id:links_){v=std::max(v,Norm(stage.Velocity(id))); w=std::max(w,Norm(stage.Spin(id)));} auto&p=stage.world.profile(); printf("T %d n%zu size %.2f hz %.0f M %.0f k%d d%d f%d c%d gap %.4f E %.3f v %.1f w %.1f\n",(int)stage.world.tick(),links_.size(),size,stage.world.settings().tick_rate_hz,TotalMass(stage),p.most_substeps,p.direct_bodies,p.factorizations,p.contacts,WidestGap()/size,(TotalEnergy(stage)-first)/EnergyUnit(),v,w);} //DBG
   // The energy of raising it all by one link.
   double EnergyUnit() const { return TotalMass(stage) * kGravity * size; }
   int Ticks(double seconds) const {
@@ -60,11 +64,15 @@ class Mechanism {
   const double size;
 
  private:
-  Vector3 Place(BodyId body) const { return body == BodyId() ? Vector3() : stage.Position(body); }
+  Vector3 Place(BodyId body) const {
+    return body == BodyId() ? Vector3() : stage.Position(body);
+  }
 
   JointKind AnyKind() {
     JointAxis axis;
-    if (options_.limits) axis.limit = {.min = -draws_.Between(0.1, 1), .max = draws_.Between(0.1, 1)};
+    if (options_.limits)
+      axis.limit = {.min = -draws_.Between(0.1, 1),
+                    .max = draws_.Between(0.1, 1)};
     const int kind = draws_.Below(5);
     if (kind == 0) return FixedJoint();
     if (kind < 3 || planar_) return RevoluteJoint{axis};
@@ -73,8 +81,11 @@ class Mechanism {
 
   void Join(BodyId a, BodyId b, const Vector3& miss) {
     const Vector3 pivot = (Place(a) + Place(b)) * 0.5;
-    const Quaternion axes = planar_ ? Quaternion() : Turn(draws_.Direction(false), draws_.Between(0, 3));
-    joints_.push_back({.body_a = a, .body_b = b,
+    const Quaternion axes =
+        planar_ ? Quaternion()
+                : Turn(draws_.Direction(false), draws_.Between(0, 3));
+    joints_.push_back({.body_a = a,
+                       .body_b = b,
                        .frame_a = {pivot - Place(a) + miss, axes},
                        .frame_b = {pivot - Place(b), axes},
                        .kind = AnyKind()});
@@ -83,12 +94,14 @@ class Mechanism {
 
   void AddLink(double mass) {
     const bool branches = draws_.Below(4) == 0;
-    const BodyId parent =
-        links_.empty() ? BodyId() : branches ? links_[draws_.Below(links_.size())] : links_.back();
-    links_.push_back(stage.Add(Box{Vector3{0.4, 0.15, 0.15} * size},
-                               {.at = Place(parent) + draws_.Direction(planar_) * size,
-                                .properties = Weighing(mass),
-                                .collider = {{.filter = kAlone}}}));
+    const BodyId parent = links_.empty() ? BodyId()
+                          : branches     ? links_[draws_.Below(links_.size())]
+                                         : links_.back();
+    links_.push_back(
+        stage.Add(Box{Vector3{0.4, 0.15, 0.15} * size},
+                  {.at = Place(parent) + draws_.Direction(planar_) * size,
+                   .properties = Weighing(mass),
+                   .collider = {{.filter = kAlone}}}));
     Join(parent, links_.back(), {});
   }
 
@@ -105,7 +118,7 @@ class Mechanism {
 };
 
 void ExpectRigidAndCalm(const Mechanism::Options& options) {
-  for (int seed = 0; seed < SEEDS; ++seed) {
+  for (int seed = 0; seed < kSeedCount; ++seed) {
     Mechanism mechanism(seed, options);
     const double first = TotalEnergy(mechanism.stage);
     double gap = 0;
@@ -113,43 +126,49 @@ void ExpectRigidAndCalm(const Mechanism::Options& options) {
     mechanism.stage.Run(mechanism.Ticks(3), [&] {
       gap = std::max(gap, mechanism.WidestGap());
       energy = std::max(energy, TotalEnergy(mechanism.stage));
-      mechanism.Trace(seed, first); //DBG
     });
     EXPECT_LT(gap / mechanism.size, 0.1) << "seed " << seed;
-    EXPECT_LT((energy - first) / mechanism.EnergyUnit(), 0.1) << "seed " << seed;
+    EXPECT_LT((energy - first) / mechanism.EnergyUnit(), 0.1)
+        << "seed " << seed;
   }
 }
 
 TEST(Mechanisms, TreesHold) { ExpectRigidAndCalm({}); }
 TEST(Mechanisms, LoopsHold) { ExpectRigidAndCalm({.loops = true}); }
 TEST(Mechanisms, LimitsHold) { ExpectRigidAndCalm({.limits = true}); }
-TEST(Mechanisms, HoldWhenTheyStrikeTheFloor) { ExpectRigidAndCalm({.floor = true}); }
+TEST(Mechanisms, HoldWhenTheyStrikeTheFloor) {
+  ExpectRigidAndCalm({.floor = true});
+}
 TEST(Mechanisms, HoldWithAllOfThoseAtOnce) {
   ExpectRigidAndCalm({.loops = true, .limits = true, .floor = true});
 }
 
-// Closing the loops may lift the links, so the bound is on speed: that of a fall from
-// as high as they can reach, and a joint's closing.
+// Closing the loops may lift the links, so the bound is on speed: that of a
+// fall from as high as they can reach, and a joint's closing.
 TEST(Mechanisms, ImpossibleOnesGiveWayCalmly) {
-  for (int seed = 0; seed < SEEDS; ++seed) {
-    Mechanism mechanism(seed, {.loops = true, .limits = seed % 2 == 0, .impossible = true});
+  for (int seed = 0; seed < kSeedCount; ++seed) {
+    Mechanism mechanism(
+        seed, {.loops = true, .limits = seed % 2 == 0, .impossible = true});
     double fastest = 0;
     mechanism.stage.Run(mechanism.Ticks(3), [&] {
       for (const BodyId id : mechanism.stage.world.BodyIds())
         fastest = std::max(fastest, Norm(mechanism.stage.Velocity(id)));
-      mechanism.Trace(seed, 0); //DBG
     });
-    EXPECT_LT(fastest, 5 + std::sqrt(2 * kGravity * 20 * mechanism.size)) << "seed " << seed;
+    EXPECT_LT(fastest, 5 + std::sqrt(2 * kGravity * 20 * mechanism.size))
+        << "seed " << seed;
   }
 }
 
 TEST(Mechanisms, GoOnWithTheSameBitsAfterARestore) {
   for (int seed = 0; seed < 8; ++seed) {
-    Mechanism mechanism(seed, {.loops = seed % 2 == 0, .limits = true, .floor = true});
+    Mechanism mechanism(
+        seed, {.loops = seed % 2 == 0, .limits = true, .floor = true});
     Stage restored = mechanism.stage;
     mechanism.stage.Run(mechanism.Ticks(1.5));
-    restored.Run(mechanism.Ticks(1.5), [&] { restored.world = Rebuild(restored.world); });
-    EXPECT_EQ(restored.world.StateHash(), mechanism.stage.world.StateHash()) << seed;
+    restored.Run(mechanism.Ticks(1.5),
+                 [&] { restored.world = Rebuild(restored.world); });
+    EXPECT_EQ(restored.world.StateHash(), mechanism.stage.world.StateHash())
+        << seed;
   }
 }
 

@@ -92,7 +92,7 @@ std::pair<uint64_t, std::vector<Event>> Explode(Stage stage,
 
 TEST(Overflow, LeavesNothingThatIsNotFinite) {
   size_t overflows = 0;
-  for (int seed = 0; seed < 20; ++seed) {
+  for (int seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Stage stage = MakeExplosion(seed, 40);
     stage.Run(kExplosionTicks, [&] { ExpectAllFinite(stage); });

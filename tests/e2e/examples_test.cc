@@ -97,6 +97,31 @@ TEST_F(Examples, TheWreckingBallHoldsItsChainAndBreaksTheWall) {
   EXPECT_GE(CountMoved(before, Step(1), 0.5), kLinksAndBall + 10);
 }
 
+TEST_F(Examples, TheCraneAndTheBridgeKeepEveryJointClosed) {
+  constexpr uint64_t kLoad = 18;
+  constexpr uint64_t kMiddleCrate = 36;
+  CreateExample("crane");
+  v1::ListJointsRequest request;
+  request.set_world(kWorld);
+  const v1::ListJointsResponse listed = Must(client_.ListJoints(request));
+  double farthest = 0;
+  for (int i = 0; i < 20; ++i) {
+    Step(10);
+    farthest = std::max(farthest, BodyOf(kLoad).position().z());
+    for (const v1::Joint& joint : listed.joints()) {
+      const v1::Vector3& on_a = joint.frame_a().position();
+      ASSERT_LT(
+          Distance(joint.body_a() == 0 ? on_a
+                                       : InWorld(BodyOf(joint.body_a()), on_a),
+                   InWorld(BodyOf(joint.body_b()), joint.frame_b().position())),
+          0.005)
+          << joint.id();
+    }
+  }
+  EXPECT_GT(farthest, 2);
+  EXPECT_NEAR(BodyOf(kMiddleCrate).position().y(), 2.56, 0.05);
+}
+
 TEST_F(Examples, RagdollsTumbleDownWholeAndComeToRest) {
   CreateExample("ragdolls");
   const v1::StepReport report = Step(900);

@@ -48,16 +48,20 @@ void GuessActiveSet(Problem& problem, LinearStep& step) {
   }
 }
 
-void StopApproaches(Problem& problem, std::span<const double> first_speeds, LinearStep& step) {
-  for (size_t i = 0; i < first_speeds.size(); ++i) {
-    step.SetModel(problem.rows[problem.pushers[i]], 0,
-                  first_speeds[i] < problem.tolerance ? kRoughStiffnessShare : 0);
+void StopApproaches(Problem& problem, LinearStep& step) {
+  for (const uint32_t index : problem.pushers) {
+    Row& row = problem.rows[index];
+    step.SetModel(
+        row, 0,
+        row.ExcessSpeed() < problem.tolerance ? kRoughStiffnessShare : 0);
   }
   problem.SetLimits(&Row::guess);
   for (Ball& ball : problem.balls) {
     const std::span<const Row> rows = problem.RowsOf(ball);
     const DVec3 guess = VectorOf(rows, &Row::guess);
-    if (ball.coefficient > 0 && length(guess) > (1 - 2 * kFrictionTolerance) * ball.limit) ball.limit = 0;
+    if (ball.coefficient > 0 &&
+        length(guess) > (1 - 2 * kFrictionTolerance) * ball.limit)
+      ball.limit = 0;
     Project(guess, ball, rows[0], step);
   }
 }

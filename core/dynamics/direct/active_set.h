@@ -6,8 +6,6 @@
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_ACTIVE_SET_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_ACTIVE_SET_H_
 
-#include <span>
-
 #include "core/dynamics/direct/linear_step.h"
 #include "core/dynamics/direct/problem.h"
 
@@ -18,8 +16,9 @@ inline constexpr double kFrictionTolerance = 0.02;
 
 // By the rows' guesses, before the first step.
 void GuessActiveSet(Problem& problem, LinearStep& step);
-// For a single step that is rough, but safe: only the frictions that stuck, and only the rows that were closing at first.
-void StopApproaches(Problem& problem, std::span<const double> first_speeds, LinearStep& step);
+// For a single step that is rough, but safe: only the frictions that stuck, and
+// only the rows that are closing.
+void StopApproaches(Problem& problem, LinearStep& step);
 // By the result of a step.
 void UpdateActiveSet(Problem& problem, LinearStep& step);
 

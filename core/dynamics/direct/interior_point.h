@@ -1,19 +1,21 @@
-// Linear models for a primal-dual interior-point method (Wright, 1997), which takes
-// about ten steps however tangled the contacts are.
+// Linear models for a primal-dual interior-point method (Wright, 1997), which
+// takes about ten steps however tangled the contacts are.
 //
-// A row that only pushes has an impulse p and an excess speed w, of which one must
-// be zero. The method keeps both positive, aims at p w = mu * mass, and lets mu
-// fall. So a doubtful row is merely soft, and no step has to choose. For a ball,
-// with the impulse q as a share of the limit and the sliding velocity u, the same
-// conditions are u = -z q and z (1 - |q|^2) / 2 = a small speed.
+// A row that only pushes has an impulse p and an excess speed w, of which one
+// must be zero. The method keeps both positive, aims at p w = mu * mass, and
+// lets mu fall. So a doubtful row is merely soft, and no step has to choose.
+// For a ball, with the impulse q as a share of the limit and the sliding
+// velocity u, the same conditions are u = -z q and z (1 - |q|^2) / 2 = a small
+// speed.
 //
-// Where the textbook shortens the whole step so that all stay positive, each row
-// here stops short of its own bound. On heaps that takes half as many steps.
+// Where the textbook shortens the whole step so that all stay positive, each
+// row here stops short of its own bound. On heaps that takes fewer steps, but
+// it is not sure to converge. So the run without friction, which is the
+// safeguard, goes by the textbook.
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_INTERIOR_POINT_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_INTERIOR_POINT_H_
 
 #include <vector>
-#include <span>
 
 #include "core/dynamics/direct/linear_step.h"
 #include "core/dynamics/direct/problem.h"
@@ -22,10 +24,7 @@ namespace physd::internal {
 
 class InteriorPoint {
  public:
-  // Notes how fast the rows open before any step.
-  void NoteSpeeds(const Problem& problem);
-  std::span<const double> first_speeds() const { return first_speeds_; }
-  // Starts from the rows' guesses, blurred over this speed.
+  // Starts, before any step, from the rows' guesses, blurred over this speed.
   void Start(Problem& problem, double speed, bool with_friction);
   // Lowers mu, but not below the square of this speed.
   void SetModels(double least_speed, LinearStep& step);
@@ -45,6 +44,7 @@ class InteriorPoint {
 
   // The small speed of a ball.
   double TargetOf(const Ball& ball) const;
+  double SafeShare() const;
   void SetLimits();
   void SetModel(Ball& ball, const Slider& slider, LinearStep& step) const;
   void Update(const Ball& ball, Slider& slider) const;
@@ -52,8 +52,6 @@ class InteriorPoint {
   Problem* problem_ = nullptr;
   bool with_friction_ = true;
   double mu_ = 0;
-  // By pusher.
-  std::vector<double> first_speeds_;
   // As in the problem's lists.
   std::vector<Pusher> pushers_;
   std::vector<Slider> sliders_;

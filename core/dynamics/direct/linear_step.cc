@@ -1,6 +1,7 @@
 #include "core/dynamics/direct/linear_step.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace physd::internal {
@@ -11,6 +12,22 @@ void LinearStep::Begin(Problem& problem, std::span<Vec6> motion) {
   step_.assign(motion.begin(), motion.end());
   std::ranges::fill(motion, Vec6());
   for (Row& row : problem.rows) row.model = row.trial;
+  if (problem.pushers.empty() && problem.balls.empty()) return;
+  first_step_ = step_;
+  first_rows_.clear();
+  for (const Row& row : problem.rows)
+    first_rows_.emplace_back(row.trial, row.impulse);
+}
+
+void LinearStep::Restart() {
+  if (problem_->pushers.empty() && problem_->balls.empty()) return;
+  step_ = first_step_;
+  std::ranges::fill(motion_, Vec6());
+  for (size_t i = 0; i < first_rows_.size(); ++i) {
+    Row& row = problem_->rows[i];
+    std::tie(row.trial, row.impulse) = first_rows_[i];
+    row.model = row.trial;
+  }
 }
 
 void LinearStep::SetModel(Ball& ball, const DVec3& direction, double offset,

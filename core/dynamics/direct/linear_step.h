@@ -7,6 +7,7 @@
 
 #include <array>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/dynamics/direct/block_matrix.h"
@@ -23,6 +24,10 @@ class LinearStep {
   // `motion` holds an extra impulse on each node, and a zero after those. From
   // now on it holds the changes of velocity.
   void Begin(Problem& problem, std::span<Vec6> motion);
+
+  // Goes back to the start of the solve. Steps that have gone astray leave
+  // numbers so large that their rounding would swamp the answer.
+  void Restart();
 
   // The row's impulse is to be offset + slope * trial.
   void SetModel(Row& row, double offset, double slope) {
@@ -58,6 +63,9 @@ class LinearStep {
   int factorizations_ = 0;
   // By node: the unbalanced impulse, and then the step that balances it.
   std::vector<Vec6> step_;
+  // As the solve began: the extra impulses, and each row's trial and impulse.
+  std::vector<Vec6> first_step_;
+  std::vector<std::pair<double, double>> first_rows_;
 };
 
 }  // namespace physd::internal

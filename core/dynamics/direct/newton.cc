@@ -92,6 +92,7 @@ bool Newton::TryActiveSets(Problem& problem, double tolerance) {
 // use.
 bool Newton::FollowInteriorPoints(Problem& problem, double speed,
                                   double tolerance, bool with_friction) {
+  step_.Restart();
   interior_point_.Start(problem, kBlurShare * speed, with_friction);
   for (int round = 1; round <= kMostInteriorSteps; ++round) {
     interior_point_.SetModels(0.3 * tolerance, step_);
@@ -108,15 +109,17 @@ bool Newton::FollowInteriorPoints(Problem& problem, double speed,
 void Newton::Solve(Problem& problem, std::span<Vec6> motion) {
   const double speed = FastestApproach(problem);
   const double tolerance = kErrorShare * speed;
-  interior_point_.NoteSpeeds(problem);
   step_.Begin(problem, motion);
-  // Between rigid bodies, friction can raise its own load without end (Painleve's paradox).
-  // Without it the problem is convex, so that is the next resort.
-  const bool solved = !IsSpent() && (TryActiveSets(problem, tolerance) ||
-      FollowInteriorPoints(problem, speed, tolerance, true) ||
-      FollowInteriorPoints(problem, speed, tolerance, false));
+  // Between rigid bodies, friction can raise its own load without end
+  // (Painleve's paradox). Without it the problem is convex, so that is the next
+  // resort.
+  const bool solved =
+      !IsSpent() && (TryActiveSets(problem, tolerance) ||
+                     FollowInteriorPoints(problem, speed, tolerance, true) ||
+                     FollowInteriorPoints(problem, speed, tolerance, false));
   if (solved) return KeepGuesses(problem);
-  StopApproaches(problem, interior_point_.first_speeds(), step_);
+  step_.Restart();
+  StopApproaches(problem, step_);
   step_.Take();
   for (const Link& link : problem.links) {
     if (link.point_count > 0) continue;

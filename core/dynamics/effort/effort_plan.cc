@@ -51,10 +51,13 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
           const float least = joint.misplaced ? 1 : joint.least_strain;
           const float strain = std::max(joint.strain, least);
           if (strain <= kHangingTolerance ||
-              (strain <= kHeapJointTolerance && IsLeftAlone(*state_, state_->bodies[listed.body])))
+              (strain <= kHeapJointTolerance &&
+               IsLeftAlone(*state_, state_->bodies[listed.body])))
             continue;
-          found_strains_[worker].push_back({least >= 1 ? Strain::kDirectJoint : Strain::kJoint,
-              listed.partner, listed.body, strain, least > 0 ? strain / least : 0});
+          found_strains_[worker].push_back(
+              {least >= 1 ? Strain::kDirectJoint : Strain::kJoint,
+               listed.partner, listed.body, strain,
+               least > 0 ? strain / least : 0});
         }
       });
   strains_.clear();
@@ -90,7 +93,8 @@ inline float EffortPlan::CurableStrain(const Strain& strain,
 // bodies.
 inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
   const Shape shape = islands_[island].shape;
-  if (strain.kind == Strain::kDirectJoint) return strain.strain / kHangingTolerance;
+  if (strain.kind == Strain::kDirectJoint)
+    return strain.strain / kHangingTolerance;
   if (strain.kind >= Strain::kSpin)
     return Square(strain.strain /
                   (shape == Shape::kHeap ? kHeapHitTolerance : kHitTolerance));
@@ -101,9 +105,15 @@ inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
   if (shape == Shape::kPile)
     return CurableStrain(strain, island) / kPileWorstTolerance;
   const GraphSizes& sizes = graph_->SizesOf(island);
-  if (strain.kind == Strain::kJoint)
-    return strain.strain /
-           (sizes.anchors > 0 ? kHangingTolerance : kLooseJointTolerance);
+  if (strain.kind == Strain::kJoint) {
+    if (sizes.anchors == 0) return strain.strain / kLooseJointTolerance;
+    // Before any load is measured, half of an anchor's bodies are taken to hang
+    // on it.
+    const float hanging = 0.5F * sizes.bodies / sizes.anchors;
+    const float growth =
+        strain.weights > 0 ? std::max(1.0F, hanging / strain.weights) : 1;
+    return growth * strain.strain / kHangingTolerance;
+  }
   const float height = std::min<float>(strain.weights, sizes.bodies);
   return WithBuckling(strain.strain, height) / kStrainTolerance;
 }
@@ -176,18 +186,29 @@ void EffortPlan::Decide(uint32_t index) {
       island.needs_direct || island.worst > (1 << 2 * doublings) ||
       (doublings > island.doublings &&
        (doublings > most || std::cmp_greater(substeps_cost, direct_cost)));
-  if (!island.direct) island.doublings = std::max<int>(island.doublings, doublings);
+  // Stiffer joints that were still stretched would fling their load, so a
+  // hanging island gets more substeps only after the direct solver has closed
+  // it.
+  island.wanted_doublings = doublings;
+  island.direct |=
+      slender && sizes.anchors > 0 && doublings > island.last_doublings;
+  if (!island.direct)
+    island.doublings = std::max<int>(island.doublings, doublings);
   // Both remedies at once would cost more than the direct solver for all.
-  island.all_direct = island.direct && island.doublings > 0 && sizes.bodies <= kMostAllDirectBodies;
+  island.all_direct = island.direct && island.doublings > 0 &&
+                      sizes.bodies <= kMostAllDirectBodies;
   island.shared_doublings = island.doublings;
   if (island.all_direct) island.doublings = DoublingsFor(island.spin, island);
 }
 
 void EffortPlan::ChooseBodies() {
   chosen_.clear();
-  if (std::ranges::any_of(strained_islands_, [&](uint32_t island) { return islands_[island].all_direct; })) {
+  if (std::ranges::any_of(strained_islands_, [&](uint32_t island) {
+        return islands_[island].all_direct;
+      })) {
     for (uint32_t slot = 1; slot < islands_.size(); ++slot) {
-      if (islands_[graph_->IslandOf(slot)].all_direct) chosen_.push_back(state_->awake_bodies[slot]);
+      if (islands_[graph_->IslandOf(slot)].all_direct)
+        chosen_.push_back(state_->awake_bodies[slot]);
     }
   }
   for (const Strain& strain : strains_) {
@@ -207,7 +228,8 @@ void EffortPlan::ChooseBodies() {
 void EffortPlan::MakeUpForRefusals() {
   for (const uint32_t body : builder_.refused()) {
     Island& island = islands_[graph_->IslandOf(state_->bodies[body].slot)];
-    island.doublings = std::max<int>(island.shared_doublings, DoublingsFor(island.worst, island));
+    island.doublings =
+        std::max<int>(island.shared_doublings, island.wanted_doublings);
   }
 }
 
@@ -215,8 +237,11 @@ void EffortPlan::NoteInBodies() {
   for (const Strain& strain : strains_) {
     const Island& island = islands_[IslandOf(strain)];
     Body& body = state_->bodies[strain.body_b];
-    body.doublings = island.doublings;
-    body.in_calm_heap = island.shape == Shape::kHeap && island.doublings + island.shared_doublings == 0;
+    body.doublings = island.shape == Shape::kSlender
+                         ? std::max(island.doublings, island.wanted_doublings)
+                         : island.doublings;
+    body.in_calm_heap = island.shape == Shape::kHeap &&
+                        island.doublings + island.shared_doublings == 0;
   }
 }
 

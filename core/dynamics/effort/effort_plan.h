@@ -52,17 +52,20 @@ class EffortPlan {
     uint64_t sum = 0;
     // The excess of its gyroscopic bodies, which only substeps can relieve.
     float spin = 0;
-    // Whether substeps are no remedy. They would stop a heavy body as a spring does, and
-    // throw it back.
+    // Whether substeps are no remedy. They would stop a heavy body as a spring
+    // does, and throw it back.
     bool needs_direct = false;
     uint8_t last_doublings = 0;
 
     uint8_t doublings = 0;
     // Whether what those leave in excess is solved directly.
     bool direct = false;
-    // Whether all of it is, in place of the doublings that its mean strain asks for.
+    // Whether all of it is, in place of the doublings that its mean strain asks
+    // for.
     bool all_direct = false;
     uint8_t shared_doublings = 0;
+    // Those that its worst strain asks for.
+    uint8_t wanted_doublings = 0;
   };
 
   static Shape ShapeOf(const GraphSizes& sizes);

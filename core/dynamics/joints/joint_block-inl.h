@@ -247,27 +247,33 @@ HWY_INLINE WideFrames Follow(const Delta* deltas, JointBlock& block) {
   return frames;
 }
 
-// The worst strain of the rigid parts: that which their loads would cause in the
-// end, and that which they have. See strain.h.
+// The worst strain of the rigid parts: that which their loads would cause in
+// the end, and that which they have. See strain.h.
 struct JointStrains {
   HWY_ALIGN float of_load[kLanes];
   HWY_ALIGN float measured[kLanes];
 };
 
 HWY_INLINE JointStrains MeasureStrains(const SolverContext& context,
-                                       const Records<Joint>& joints, JointBlock& block) {
+                                       const Records<Joint>& joints,
+                                       JointBlock& block) {
   HWY_ALIGN float sizes[kLanes];
-  for (size_t lane = 0; lane < kLanes; ++lane) sizes[lane] = joints.of_lane[lane]->size;
+  for (size_t lane = 0; lane < kLanes; ++lane)
+    sizes[lane] = joints.of_lane[lane]->size;
   const Wide per_length = Reciprocal(hn::Load(Tag(), sizes));
-  const Wide sag_per_speed = Splat(context.substep_seconds / Square(kRigidAnglePerSubstep));
+  const Wide sag_per_speed =
+      Splat(context.substep_seconds / Square(kRigidAnglePerSubstep));
   Wide of_load = Zeros();
   Wide measured = Zeros();
   for (const WidePart& part : block.parts()) {
     if (part.code.kind <= PartKind::kSpring) continue;
     const bool weld = part.lock() && part.code.axes == 7;
-    const Wide weight = part.rigid * (part.code.linear() ? per_length
-        : Splat(weld ? kWeldStrainPerRadian : kHingeStrainPerRadian));
-    of_load = Larger(weight * sag_per_speed * part.Load(block.Response(part.code)), of_load);
+    const Wide weight =
+        part.rigid * (part.code.linear() ? per_length
+                                         : Splat(weld ? kWeldStrainPerRadian
+                                                      : kHingeStrainPerRadian));
+    of_load = Larger(
+        weight * sag_per_speed * part.Load(block.Response(part.code)), of_load);
     measured = Larger(weight * part.Violation(), measured);
   }
   JointStrains strains;
@@ -276,19 +282,25 @@ HWY_INLINE JointStrains MeasureStrains(const SolverContext& context,
   return strains;
 }
 
-// The strain is smoothed. Effort that followed it at once would answer every knock,
-// and would let a swinging chain stretch and be pulled together again in each swing.
-HWY_INLINE void StoreStrains(const SolverContext& context, const Records<Joint>& joints,
-                             size_t count, JointBlock& block) {
+// The strain is smoothed. Effort that followed it at once would answer every
+// knock, and would let a swinging chain stretch and be pulled together again in
+// each swing.
+HWY_INLINE void StoreStrains(const SolverContext& context,
+                             const Records<Joint>& joints, size_t count,
+                             JointBlock& block) {
   const float seconds = context.state->tuning.step_seconds;
   const float share = seconds / (seconds + kStrainSmoothingSeconds);
   const JointStrains strains = MeasureStrains(context, joints, block);
   for (size_t lane = 0; lane < count; ++lane) {
-    // One that is being closed stays so until it nearly is.
+    // The direct solver keeps a joint until it has closed it.
     bool& misplaced = joints.of_lane[lane]->misplaced;
-    misplaced = strains.measured[lane] > (misplaced ? kLooseJointTolerance : 2 * kMisplacedStrain);
+    misplaced = strains.measured[lane] >
+                (context.direct ? kHangingTolerance : 2 * kMisplacedStrain);
     float& strain = joints.of_lane[lane]->strain;
-    strain += share * (context.ErrorWithNoEffort(strains.of_load[lane], strains.measured[lane], strain) - strain);
+    strain +=
+        share * (context.ErrorWithNoEffort(strains.of_load[lane],
+                                           strains.measured[lane], strain) -
+                 strain);
   }
 }
 

@@ -14,7 +14,7 @@ namespace physd {
 struct WorldSettings {
   // Steps per second, 1 to 10,000.
   double tick_rate_hz = 60;
-  // Solver substeps per step, 1 to 256.
+  // The least solver substeps per step, 1 to 256.
   int substeps = 4;
   // Empty for one iteration each, or one count (1 to 64) per substep.
   std::vector<int> velocity_iterations;
@@ -32,13 +32,14 @@ struct WorldSettings {
   bool collision_only = false;
 
   // Contact stiffness. At most an eighth of the substep rate takes effect.
+  // Below both that and the default, contacts are left soft under load.
   double contact_frequency_hz = 45;
   double contact_damping_ratio = 10;
   // The fastest that overlapping bodies are pushed apart. Default 3 m/s.
   std::optional<double> max_push_out_speed;
   // The share of a step's impulses that the next starts from, 0 to 1.
   double warm_start_coefficient = 1;
-  // Slower impacts do not bounce. Default 1 m/s.
+  // Slower impacts do not bounce. Default 5 cm/s.
   std::optional<double> restitution_threshold;
   // A touch lasts until the gap exceeds this, and a sliding body passes over a
   // ledge lower than this. Default 5 mm.
