@@ -51,6 +51,9 @@ inline constexpr float kSteadyChangeSeconds = 0.1F;
 // While that slows it, time counts at this share, so that a swing which never
 // passes the sleep speed does end.
 inline constexpr float kSlowingShare = 0.125F;
+// The limb of a lying body may come to rest if it sways at up to this many
+// sleep speeds.
+inline constexpr float kLimbSwayShare = 6;
 // The fastest that a rigid joint closes a gap.
 inline constexpr float kJointClosingSpeed = 5;
 // The same for an angle, in radians a second at any length unit.
@@ -241,7 +244,7 @@ inline constexpr float kRigidSlop = 2e-5F;
 inline constexpr float kStrainTolerance = 0.007F;
 // The same for joints that hang from the ground, as in a chain, where a swing
 // can treble the load at any moment, and for those that do not, as in a
-// ragdoll.
+// ragdoll, or that partly lie on it.
 inline constexpr float kHangingTolerance = 0.003F;
 inline constexpr float kLooseJointTolerance = 0.02F;
 // Bodies that lie about in a pile hide theirs. These hold for the pile's mean

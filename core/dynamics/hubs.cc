@@ -136,12 +136,11 @@ std::span<ListedManifold> Hubs::Take(const SolverContext& context,
   const size_t sorted = ListSpokes(manifolds);
   SortSpokes();
   const size_t kept = sorted + MakeBatches(manifolds.subspan(sorted));
-  const auto by_color = [](const ListedManifold& listed) -> int {
-    return listed.color;
-  };
-  std::ranges::sort(manifolds.subspan(sorted, kept - sorted), {}, by_color);
-  std::ranges::inplace_merge(manifolds.first(kept), manifolds.begin() + sorted,
-                             {}, by_color);
+  if (kept > sorted) {
+    std::ranges::sort(
+        manifolds.first(kept), {},
+        [](const ListedManifold& listed) -> int { return listed.color; });
+  }
   lines_.resize(
       std::max(lines_.size(), blocks_.size() * context.contact_block_lines +
                                   ContactKernels::Best().block_lines));

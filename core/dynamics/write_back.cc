@@ -7,6 +7,7 @@
 #include "core/collision/sweeps/sweep.h"
 #include "core/dynamics/islands.h"
 #include "core/dynamics/kinematic_targets.h"
+#include "core/dynamics/stillness.h"
 
 namespace physd::internal {
 
@@ -60,60 +61,6 @@ bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
          std::isfinite(dot(velocity.linear + velocity.angular, Vec3(1)));
 }
 
-// However weak the force, a body that nothing holds will not stay slow.
-bool GathersSpeed(float seconds, const Body& body, const Velocity& next) {
-  return body.colors == 0 &&
-         (body.torque != Vec3(0) ||
-          dot(next.linear - body.linear, body.acceleration) >
-              0.5F * seconds * LengthSquared(body.acceleration));
-}
-
-// Of its fastest point, at the most.
-float SpeedOf(const Velocity& velocity, const Body& body) {
-  return length(velocity.linear) + length(velocity.angular) * body.extent;
-}
-
-// A speed that changes by about as much as in the last step has a cause, as at
-// the top of a slow swing. The jitter of a heap changes at random.
-bool ChangesSteadily(float seconds, float change, const Body& body) {
-  return change * kSleepDriftSeconds > body.sleep_speed * seconds &&
-         std::abs(change - body.last_change) <
-             change * seconds / kSteadyChangeSeconds;
-}
-
-// Pushing bodies apart moves them but leaves no velocity, and constraints that
-// disagree leave a velocity that moves nothing, so both are watched.
-void WatchStillness(float seconds, const Delta& delta, const Velocity& before,
-                    Body& body) {
-  const float speed = SpeedOf({body.linear, body.angular}, body);
-  const float moved =
-      length(delta.shift) + 2 * length(VectorPart(delta.turn)) * body.extent;
-  const float limit = body.sleep_speed * seconds;
-  const bool still =
-      speed < body.sleep_speed
-          ? moved < 2 * limit
-          : moved < 0.25F * limit && speed < 5 * body.sleep_speed;
-  // A limb may swing for ever at about the sleep speed. That stops the count,
-  // but does not start it anew.
-  const float not_ready = std::min(
-      body.still_seconds, std::max(0.0F, body.sleep_seconds - seconds));
-  if (!still) {
-    body.still_seconds =
-        body.jointed && speed < 2 * body.sleep_speed ? not_ready : 0;
-    return;
-  }
-  const float change = length(body.linear - before.linear) +
-                       length(body.angular - before.angular) * body.extent;
-  if (!ChangesSteadily(seconds, change, body)) {
-    body.still_seconds += seconds;
-  } else if (speed < SpeedOf(before, body)) {
-    body.still_seconds += kSlowingShare * seconds;
-  } else {
-    body.still_seconds = not_ready;
-  }
-  body.last_change = change;
-}
-
 }  // namespace
 
 inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
@@ -128,8 +75,6 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
       solid && (body.swept || WasThrownOffCourse(state.tuning, body, delta));
   // A sweep would stop a jointed body dead, and the guard lets it slide along.
   const bool sweep = unforeseen && (body.swept || !body.jointed);
-  if (GathersSpeed(state.tuning.step_seconds, body, bodies.velocities[slot]))
-    body.still_seconds = -state.tuning.step_seconds;
   const Velocity before = {body.linear, body.angular};
   const bool finite = Move(body, delta, bodies.velocities[slot]);
   if (!finite) lists.non_finite.push_back(index);
@@ -137,7 +82,7 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
   if (finite && sweep) lists.to_sweep.push_back(index);
   body.last_step = state.tick;
   if (body.sleep_speed > 0) {
-    WatchStillness(state.tuning.step_seconds, delta, before, body);
+    WatchStillness(state, index, delta, before);
     lists.any_ready_to_sleep |= IsReadyToSleep(body);
   } else if (!body.dynamic() && !ArriveAtTarget(state, index) &&
              body.linear == Vec3(0) && body.angular == Vec3(0)) {

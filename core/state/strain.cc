@@ -62,15 +62,15 @@ void NoteHeavyBody(const State& state, const Contact& contact,
   const Tuning& tuning = state.tuning;
   const bool a_is_heavy = state.bodies[contact.body_a].inverse_mass <
                           state.bodies[contact.body_b].inverse_mass;
-  Impact impact = {a_is_heavy ? contact.body_a : contact.body_b,
-                   a_is_heavy ? contact.body_b : contact.body_a,
-                   a_is_heavy ? normal : -normal};
-  const Body& heavy = state.bodies[impact.heavy];
-  const Body& light = state.bodies[impact.light];
+  HeavyHit hit = {a_is_heavy ? contact.body_a : contact.body_b,
+                  a_is_heavy ? contact.body_b : contact.body_a,
+                  a_is_heavy ? normal : -normal};
+  const Body& heavy = state.bodies[hit.heavy];
+  const Body& light = state.bodies[hit.light];
   const Vec3 velocity =
       heavy.VelocityAt(a_is_heavy ? manifold.arm_a : manifold.arm_b) +
       heavy.acceleration * tuning.step_seconds;
-  impact.speed = dot(velocity, impact.direction);
+  hit.speed = dot(velocity, hit.direction);
   const float ratio = light.inverse_mass / heavy.inverse_mass;
   if (ratio < kCrushingMassRatio &&
       std::popcount(light.colors) > kMostLoneConstraints)
@@ -78,17 +78,15 @@ void NoteHeavyBody(const State& state, const Contact& contact,
   const float sink_per_speed = tuning.substep_seconds * (std::sqrt(ratio) - 1);
   const float sag = ratio > kCrushingMassRatio ? manifold.sag : 0;
   const float harmful = HarmfulHit(state, light);
-  if (!(std::max(impact.speed * sink_per_speed, sag) >
-        2 * harmful * contact.size))
+  if (!(std::max(hit.speed * sink_per_speed, sag) > 2 * harmful * contact.size))
     return;
   const float thickness = ThicknessAt(state, contact, manifold);
-  impact.strain_per_speed = sink_per_speed / thickness;
-  impact.gap = std::max(0.0F, manifold.LeastSeparation());
-  if (sag > harmful * thickness) impact.standing_strain = sag / thickness;
-  if (impact.standing_strain > 0 ||
-      (impact.speed * impact.strain_per_speed > harmful &&
-       impact.speed * tuning.step_seconds > impact.gap))
-    strains.impacts.push_back(impact);
+  hit.strain_per_speed = sink_per_speed / thickness;
+  hit.gap = std::max(0.0F, manifold.LeastSeparation());
+  if (sag > harmful * thickness) hit.standing_strain = sag / thickness;
+  if (hit.standing_strain > 0 || (hit.speed * hit.strain_per_speed > harmful &&
+                                  hit.speed * tuning.step_seconds > hit.gap))
+    strains.heavy_hits.push_back(hit);
 }
 
 }  // namespace
@@ -115,8 +113,8 @@ void NoteSag(const State& state, const Contact& contact,
         {Strain::kContact, contact.body_a, contact.body_b, strain, weights});
 }
 
-void NoteImpact(const State& state, const Contact& contact,
-                const Manifold& manifold, Strains& strains) {
+void NoteHits(const State& state, const Contact& contact,
+              const Manifold& manifold, Strains& strains) {
   const Vec3 normal = manifold.normal;
   if (state.bodies[contact.body_a].jointed ||
       state.bodies[contact.body_b].jointed)

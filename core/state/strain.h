@@ -46,7 +46,7 @@ struct Strain {
 
 // A heavy body presses a light one, or is about to, and that may have no room
 // to yield.
-struct Impact {
+struct HeavyHit {
   uint32_t heavy;
   uint32_t light;
   // From the heavy one to the light one.
@@ -62,7 +62,7 @@ struct Impact {
 
 struct Strains {
   std::vector<Strain> known;
-  std::vector<Impact> impacts;
+  std::vector<HeavyHit> heavy_hits;
 };
 
 inline bool AreUneven(const Body& a, const Body& b) {
@@ -90,8 +90,8 @@ inline float HarmfulHit(const State& state, const Body& body) {
 
 void NoteSag(const State& state, const Contact& contact,
              const Manifold& manifold, Strains& strains);
-void NoteImpact(const State& state, const Contact& contact,
-                const Manifold& manifold, Strains& strains);
+void NoteHits(const State& state, const Contact& contact,
+              const Manifold& manifold, Strains& strains);
 
 // Most manifolds leave at these tests.
 inline void NoteStrains(const State& state, const Contact& contact,
@@ -104,7 +104,7 @@ inline void NoteStrains(const State& state, const Contact& contact,
       !IsLeftAlone(state, state.bodies[contact.body_b]))
     NoteSag(state, contact, manifold, strains);
   if (jointed || (manifold.flags & (Manifold::kUneven | Manifold::kGyroscopic)))
-    NoteImpact(state, contact, manifold, strains);
+    NoteHits(state, contact, manifold, strains);
 }
 
 }  // namespace physd::internal

@@ -168,7 +168,7 @@ TEST(Revision, NamesTheResults) {
   EXPECT_EQ(
       (std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
                                Showcase(true).Play()}),
-      (std::array<uint64_t, 3>{3, 5638009834228224631U, 2561935021189504387U}));
+      (std::array<uint64_t, 3>{4, 16989745592306884236U, 6397110612368209245U}));
 }
 
 }  // namespace

@@ -61,17 +61,18 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
         }
       });
   strains_.clear();
-  impacts_.clear();
+  heavy_hits_.clear();
   bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.known; },
               strains_);
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.impacts; },
-              impacts_);
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.heavy_hits; },
+              heavy_hits_);
   searches_.Fit(workers);
-  workers.ForEach(
-      impacts_.size(), 32, [&](size_t begin, size_t end, int worker) {
-        for (size_t i = begin; i < end; ++i)
-          searches_[worker].Run(*state_, impacts_[i], found_strains_[worker]);
-      });
+  workers.ForEach(heavy_hits_.size(), 32,
+                  [&](size_t begin, size_t end, int worker) {
+                    for (size_t i = begin; i < end; ++i)
+                      searches_[worker].Run(*state_, heavy_hits_[i],
+                                            found_strains_[worker]);
+                  });
   found_strains_.Gather(std::identity(), strains_);
 }
 
@@ -88,6 +89,24 @@ inline float EffortPlan::CurableStrain(const Strain& strain,
                                : strain.strain;
 }
 
+// Before any load is measured, half of an anchor's bodies are taken to hang on
+// it.
+inline float EffortPlan::ExcessOfJoint(const Strain& strain,
+                                       uint32_t island) const {
+  const Shape shape = islands_[island].shape;
+  const GraphSizes& sizes = graph_->SizesOf(island);
+  if (shape == Shape::kHeap)
+    return CurableStrain(strain, island) / kHeapJointTolerance;
+  if (shape == Shape::kPile && sizes.anchors == 0)
+    return CurableStrain(strain, island) / kPileWorstTolerance;
+  if (shape == Shape::kPile || sizes.anchors == 0)
+    return strain.strain / kLooseJointTolerance;
+  const float hanging = 0.5F * sizes.bodies / sizes.anchors;
+  const float growth =
+      strain.weights > 0 ? std::max(1.0F, hanging / strain.weights) : 1;
+  return growth * strain.strain / kHangingTolerance;
+}
+
 // How many times its tolerance a strain is. A hit's falls only in proportion to
 // the substeps, so it counts squared. A column is no higher than its island has
 // bodies.
@@ -98,22 +117,11 @@ inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
   if (strain.kind >= Strain::kSpin)
     return Square(strain.strain /
                   (shape == Shape::kHeap ? kHeapHitTolerance : kHitTolerance));
-  if (shape == Shape::kHeap)
-    return strain.kind == Strain::kJoint
-               ? CurableStrain(strain, island) / kHeapJointTolerance
-               : 0;
+  if (strain.kind == Strain::kJoint) return ExcessOfJoint(strain, island);
+  if (shape == Shape::kHeap) return 0;
   if (shape == Shape::kPile)
     return CurableStrain(strain, island) / kPileWorstTolerance;
   const GraphSizes& sizes = graph_->SizesOf(island);
-  if (strain.kind == Strain::kJoint) {
-    if (sizes.anchors == 0) return strain.strain / kLooseJointTolerance;
-    // Before any load is measured, half of an anchor's bodies are taken to hang
-    // on it.
-    const float hanging = 0.5F * sizes.bodies / sizes.anchors;
-    const float growth =
-        strain.weights > 0 ? std::max(1.0F, hanging / strain.weights) : 1;
-    return growth * strain.strain / kHangingTolerance;
-  }
   const float height = std::min<float>(strain.weights, sizes.bodies);
   return WithBuckling(strain.strain, height) / kStrainTolerance;
 }

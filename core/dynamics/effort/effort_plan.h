@@ -72,6 +72,7 @@ class EffortPlan {
   void GatherStrains(PerWorker<ManifoldBins>& bins, WorkerGroup& workers);
   uint32_t IslandOf(const Strain& strain) const;
   float CurableStrain(const Strain& strain, uint32_t island) const;
+  float ExcessOfJoint(const Strain& strain, uint32_t island) const;
   float ExcessOf(const Strain& strain, uint32_t island) const;
   void SurveyIslands();
   int DoublingsFor(float excess, const Island& island) const;
@@ -85,7 +86,7 @@ class EffortPlan {
   PerWorker<std::vector<Strain>> found_strains_;
   PerWorker<LoadPathSearch> searches_;
   std::vector<Strain> strains_;
-  std::vector<Impact> impacts_;
+  std::vector<HeavyHit> heavy_hits_;
   // By slot, for those that are islands.
   std::vector<Island> islands_;
   std::vector<uint32_t> strained_islands_;

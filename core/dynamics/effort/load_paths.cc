@@ -30,10 +30,11 @@ void LoadPathSearch::Follow(uint32_t visit, const Contact& contact) {
     if (dot(normal, from.direction) < kPassingCosine || manifold.IsGhost())
       continue;
     const float gap = from.gap + std::max(0.0F, manifold.LeastSeparation());
-    const float closing = impact_->speed - dot(other.linear, normal);
-    const bool passes = impact_->standing_strain > 0
+    const float closing = hit_->speed - dot(other.linear, normal);
+    const bool passes =
+        hit_->standing_strain > 0
             ? manifold.touching
-            : closing * impact_->strain_per_speed > kHitTolerance &&
+            : closing * hit_->strain_per_speed > kHitTolerance &&
                   closing * state_->tuning.step_seconds > gap;
     if (!passes) continue;
     if (!other.dynamic()) return MarkBacked(visit);
@@ -47,28 +48,32 @@ void LoadPathSearch::Follow(uint32_t visit, const Contact& contact) {
   }
 }
 
-void LoadPathSearch::Run(const State& state, const Impact& impact,
+void LoadPathSearch::Run(const State& state, const HeavyHit& hit,
                          std::vector<Strain>& strains) {
   state_ = &state;
-  impact_ = &impact;
-  visits_.assign({{impact.heavy, 0, impact.direction, 0},
-                  {impact.light, 0, impact.direction, impact.gap}});
-  const float heavy = state.bodies[impact.heavy].inverse_mass;
+  hit_ = &hit;
+  visits_.assign({{hit.heavy, 0, hit.direction, 0},
+                  {hit.light, 0, hit.direction, hit.gap}});
+  const float heavy = state.bodies[hit.heavy].inverse_mass;
   for (uint32_t visit = 1; visit < std::min(visits_.size(), kMostVisits);
        ++visit) {
     const Body& body = state.bodies[visits_[visit].body];
-    if ((body.jointed && body.inverse_mass > kCrushingMassRatio * heavy) || body.inverse_mass <= heavy) MarkBacked(visit);
+    if ((body.jointed && body.inverse_mass > kCrushingMassRatio * heavy) ||
+        body.inverse_mass <= heavy)
+      MarkBacked(visit);
     if (body.inverse_mass <= heavy) continue;
     for (const uint32_t collider : body.colliders) {
       for (const uint32_t contact : state.colliders[collider].contacts)
         Follow(visit, state.contacts[contact]);
     }
   }
-  // Sag falls with the square of the substeps, and a hit's strain with the substeps.
-  const float strain = std::max(impact.speed * impact.strain_per_speed,
-                                std::sqrt(impact.standing_strain * kHeapHitTolerance));
+  // Sag falls with the square of the substeps, and a hit's strain with the
+  // substeps.
+  const float strain =
+      std::max(hit.speed * hit.strain_per_speed,
+               std::sqrt(hit.standing_strain * kHeapHitTolerance));
   for (const Visit& visit : visits_) {
-    if (visit.backed || impact.standing_strain > 0)
+    if (visit.backed || hit.standing_strain > 0)
       strains.push_back({Strain::kCrush, visit.body, visit.body, strain});
   }
 }

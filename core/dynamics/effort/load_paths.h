@@ -17,8 +17,10 @@ namespace physd::internal {
 
 class LoadPathSearch {
  public:
-  // Appends a strain for each body that would be squashed, and for the heavy one.
-  void Run(const State& state, const Impact& impact, std::vector<Strain>& strains);
+  // Appends a strain for each body that would be squashed, and for the heavy
+  // one.
+  void Run(const State& state, const HeavyHit& hit,
+           std::vector<Strain>& strains);
 
  private:
   struct Visit {
@@ -35,7 +37,7 @@ class LoadPathSearch {
   void MarkBacked(uint32_t visit);
 
   const State* state_ = nullptr;
-  const Impact* impact_ = nullptr;
+  const HeavyHit* hit_ = nullptr;
   std::vector<Visit> visits_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace physd::internal {
 
@@ -35,8 +36,11 @@ TurnAngles ChooseTurnAngles(const SixAxisJoint& joint) {
   const std::array<double, 3> reaches = {ReachOf(joint, 0), ReachOf(joint, 1),
                                          ReachOf(joint, 2)};
   // Among equals, y is the axis to steer about, and z the axle.
-  std::array<int, 3> axes = {1, 0, 2};
-  std::ranges::stable_sort(axes, {}, [&](int axis) { return reaches[axis]; });
+  constexpr std::array<int, 3> kRanks = {1, 0, 2};
+  std::array<int, 3> axes = {0, 1, 2};
+  std::ranges::sort(axes, {}, [&](int axis) {
+    return std::pair(reaches[axis], kRanks[axis]);
+  });
   const auto [tightest, other, freest] = axes;
   const bool has_axle = reaches[freest] > kSprungReach &&
                         reaches[tightest] <= kSprungReach &&
