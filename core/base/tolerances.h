@@ -244,7 +244,7 @@ inline constexpr float kRigidSlop = 2e-5F;
 inline constexpr float kStrainTolerance = 0.007F;
 // The same for joints that hang from the ground, as in a chain, where a swing
 // can treble the load at any moment, and for those that do not, as in a
-// ragdoll, or that partly lie on it.
+// ragdoll, or that partly lie on it or on a heap.
 inline constexpr float kHangingTolerance = 0.003F;
 inline constexpr float kLooseJointTolerance = 0.02F;
 // Bodies that lie about in a pile hide theirs. These hold for the pile's mean

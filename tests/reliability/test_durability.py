@@ -269,7 +269,10 @@ def test_an_inline_shape_is_stored_once_and_a_long_item_in_parts(start, data, fo
         scene.bodies.add(user_data=dice.randbytes(4000))
     daemon = start(data)
     world = daemon.client.create_world("a", scene, paused=True).fork("b", paused=True, durable=True)
-    assert len(world.snapshot()) < scene.ByteSize() - 35 * terrain.ByteSize()
+    del scene.bodies[1:40]
+    with_one = daemon.client.create_world("one", scene, paused=True)
+    assert len(world.snapshot()) < len(with_one.snapshot()) + terrain.ByteSize()
+    with_one.delete()
     before = world.export_scene()
     daemon.kill()
     assert folder.sql("SELECT 1 FROM parts")

@@ -28,6 +28,11 @@ constexpr int kMostColumnDoublings = 1;
 constexpr int kMostChainDoublings = 2;
 constexpr int kMostTangledDoublings = 3;
 
+// A chain or a bridge that merely touches a heap still shows every error.
+bool HasFewJoints(const GraphSizes& sizes) {
+  return sizes.anchors > 0 && 2 * sizes.joints < sizes.bodies;
+}
+
 }  // namespace
 
 // With the ground as one more body, a chain or a column has no loops.
@@ -95,11 +100,11 @@ inline float EffortPlan::ExcessOfJoint(const Strain& strain,
                                        uint32_t island) const {
   const Shape shape = islands_[island].shape;
   const GraphSizes& sizes = graph_->SizesOf(island);
-  if (shape == Shape::kHeap)
+  if (shape == Shape::kHeap && !HasFewJoints(sizes))
     return CurableStrain(strain, island) / kHeapJointTolerance;
   if (shape == Shape::kPile && sizes.anchors == 0)
     return CurableStrain(strain, island) / kPileWorstTolerance;
-  if (shape == Shape::kPile || sizes.anchors == 0)
+  if (shape != Shape::kSlender || sizes.anchors == 0)
     return strain.strain / kLooseJointTolerance;
   const float hanging = 0.5F * sizes.bodies / sizes.anchors;
   const float growth =
@@ -166,20 +171,24 @@ int EffortPlan::DoublingsFor(float excess, const Island& island) const {
   return doublings;
 }
 
-void EffortPlan::Decide(uint32_t index) {
-  Island& island = islands_[index];
-  const GraphSizes& sizes = graph_->SizesOf(index);
+// The excess that all of an island shares, which only substeps can relieve.
+float EffortPlan::SharedExcess(const Island& island, const GraphSizes& sizes) {
+  if (island.shape == Shape::kSlender) return island.spin;
+  const float mean = kStrainUnit * island.sum / (sizes.touching + sizes.joints);
+  const float tolerance =
+      island.shape == Shape::kHeap ? kHeapMeanTolerance : kPileMeanTolerance;
+  return std::max(island.spin, mean / tolerance);
+}
+
+// Stiffer joints that were still stretched would fling their load, so a hanging
+// island gets more substeps only after the direct solver has closed it.
+bool EffortPlan::PrefersDirect(const Island& island, const GraphSizes& sizes) {
+  const int wanted = island.wanted_doublings;
   const bool slender = island.shape == Shape::kSlender;
-  float shared_excess = island.spin;
-  if (!slender) {
-    const float mean =
-        kStrainUnit * island.sum / (sizes.touching + sizes.joints);
-    const float tolerance =
-        island.shape == Shape::kHeap ? kHeapMeanTolerance : kPileMeanTolerance;
-    shared_excess = std::max(shared_excess, mean / tolerance);
-  }
-  island.doublings = DoublingsFor(shared_excess, island);
-  const int doublings = DoublingsFor(island.worst, island);
+  if (island.needs_direct || island.worst > (1 << 2 * wanted) ||
+      (slender && sizes.anchors > 0 && wanted > island.last_doublings))
+    return true;
+  if (wanted <= island.shared_doublings) return false;
   const int most = !slender           ? kMostTangledDoublings
                    : sizes.joints > 0 ? kMostChainDoublings
                                       : kMostColumnDoublings;
@@ -187,26 +196,25 @@ void EffortPlan::Decide(uint32_t index) {
   const uint64_t direct_cost =
       uint64_t{slender ? kSlenderDirectCost : kTangledDirectCost} *
       (island.excessive + std::min(sizes.joints, 10 * island.excessive));
-  const int64_t substeps_cost =
-      int64_t{(1 << doublings) - (1 << island.doublings)} *
+  const uint64_t substeps_cost =
+      uint64_t{(1U << wanted) - (1U << island.shared_doublings)} *
       (sizes.manifolds + sizes.joints);
-  island.direct =
-      island.needs_direct || island.worst > (1 << 2 * doublings) ||
-      (doublings > island.doublings &&
-       (doublings > most || std::cmp_greater(substeps_cost, direct_cost)));
-  // Stiffer joints that were still stretched would fling their load, so a
-  // hanging island gets more substeps only after the direct solver has closed
-  // it.
-  island.wanted_doublings = doublings;
-  island.direct |=
-      slender && sizes.anchors > 0 && doublings > island.last_doublings;
-  if (!island.direct)
-    island.doublings = std::max<int>(island.doublings, doublings);
+  return wanted > most || substeps_cost > direct_cost;
+}
+
+void EffortPlan::Decide(uint32_t index) {
+  Island& island = islands_[index];
+  const GraphSizes& sizes = graph_->SizesOf(index);
+  island.shared_doublings = DoublingsFor(SharedExcess(island, sizes), island);
+  island.wanted_doublings = DoublingsFor(island.worst, island);
+  island.direct = PrefersDirect(island, sizes);
   // Both remedies at once would cost more than the direct solver for all.
-  island.all_direct = island.direct && island.doublings > 0 &&
+  island.all_direct = island.direct && island.shared_doublings > 0 &&
                       sizes.bodies <= kMostAllDirectBodies;
-  island.shared_doublings = island.doublings;
-  if (island.all_direct) island.doublings = DoublingsFor(island.spin, island);
+  island.doublings = island.all_direct ? DoublingsFor(island.spin, island)
+                     : island.direct   ? island.shared_doublings
+                                       : std::max(island.shared_doublings,
+                                                  island.wanted_doublings);
 }
 
 void EffortPlan::ChooseBodies() {
@@ -248,8 +256,10 @@ void EffortPlan::NoteInBodies() {
     body.doublings = island.shape == Shape::kSlender
                          ? std::max(island.doublings, island.wanted_doublings)
                          : island.doublings;
-    body.in_calm_heap = island.shape == Shape::kHeap &&
-                        island.doublings + island.shared_doublings == 0;
+    body.in_calm_heap =
+        island.shape == Shape::kHeap &&
+        island.doublings + island.shared_doublings == 0 &&
+        !(body.jointed && HasFewJoints(graph_->SizesOf(IslandOf(strain))));
   }
 }
 

@@ -76,6 +76,8 @@ class EffortPlan {
   float ExcessOf(const Strain& strain, uint32_t island) const;
   void SurveyIslands();
   int DoublingsFor(float excess, const Island& island) const;
+  static float SharedExcess(const Island& island, const GraphSizes& sizes);
+  static bool PrefersDirect(const Island& island, const GraphSizes& sizes);
   void Decide(uint32_t island);
   void ChooseBodies();
   void MakeUpForRefusals();
