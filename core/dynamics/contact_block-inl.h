@@ -165,7 +165,8 @@ HWY_INLINE void ChooseFriction(const SolverContext& context,
 // 1 in the lanes whose manifolds have the flag, and else 0.
 HWY_INLINE Wide LanesWith(uint8_t flag, const Records<Manifold>& records) {
   HWY_ALIGN float lanes[kLanes];
-  for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = records.of_lane[lane]->flags & flag ? 1 : 0;
+  for (size_t lane = 0; lane < kLanes; ++lane)
+    lanes[lane] = records.of_lane[lane]->flags & flag ? 1 : 0;
   return hn::Load(Tag(), lanes);
 }
 
@@ -174,7 +175,8 @@ HWY_INLINE Wide LanesWith(uint8_t flag, const Records<Manifold>& records) {
 HWY_INLINE void LeadArms(const Records<Manifold>& records,
                          const WideVector& turn_a, const WideVector& turn_b,
                          ContactBlock& block) {
-  const Wide greatest_turn = LanesWith(Manifold::kEccentric, records) * Splat(kMostLeadAngle);
+  const Wide greatest_turn =
+      LanesWith(Manifold::kEccentric, records) * Splat(kMostLeadAngle);
   const auto lead = [&](const WideVector& turn, Wide depth,
                         WideVector& arm) HWY_ATTR {
     const Wide most = hn::IfThenZeroElse(depth == Zeros(), greatest_turn);
@@ -241,7 +243,8 @@ HWY_INLINE void LoadGeometry(const SolverContext& context,
   }
   if (block.flags & Manifold::kGyroscopic) {
     block.first_arm_b = block.b.arm;
-    block.follows_tip = hn::IfThenElseZero(radius_b == Zeros(), LanesWith(Manifold::kGyroscopic, records));
+    block.follows_tip = hn::IfThenElseZero(
+        radius_b == Zeros(), LanesWith(Manifold::kGyroscopic, records));
   }
   LoadSurface(records, block);
   ChooseFriction(context, pair, velocity, static_friction, friction, block);

@@ -186,12 +186,14 @@ HWY_INLINE void ResistRolling(ContactBlock& block, Wide load, WidePair& pair) {
   block.rolling_impulse = next;
 }
 
-// A top's tip circles its centre, and a lever that lagged behind would topple it. So the arm
-// of a gyroscopic body's corner turns with the body, while that takes it only a short way.
+// A top's tip circles its centre, and a lever that lagged behind would topple
+// it. So the arm of a gyroscopic body's corner turns with the body, while that
+// takes it only a short way.
 HWY_INLINE void FollowTip(const Delta* deltas, ContactBlock& block) {
   const WideVector& first = block.first_arm_b;
   const WideVector shift = Displacement(block.b.slots.Load(deltas).turn, first);
-  const Wide most = block.follows_tip * Splat(Square(kMostTipShift)) * Dot(first, first);
+  const Wide most =
+      block.follows_tip * Splat(Square(kMostTipShift)) * Dot(first, first);
   block.b.arm = Select(Dot(shift, shift) < most, first + shift, first);
 }
 
@@ -214,8 +216,8 @@ HWY_INLINE void Relax(const SolverContext& context, bool last,
     block.total_impulse[i] += block.points[i].impulse;
   }
   if (block.flags & Manifold::kResistsRolling) ResistRolling(block, load, pair);
-  // The next move should follow a chord, at the velocity of half a substep from now.
-  // Its warm start will turn the velocity by a whole substep before that.
+  // The next move should follow a chord, at the velocity of half a substep from
+  // now. Its warm start will turn the velocity by a whole substep before that.
   SolveFriction(block, pair.LinearAfter(shift, -0.5F * context.substep_seconds),
                 load, block.friction_impulse, pair);
   pair.Store();

@@ -104,7 +104,8 @@ struct SolverResults {
 
 struct ContactKernels {
   static constexpr uint8_t kRareFeatures =
-      Manifold::kBounces | Manifold::kResistsRolling | Manifold::kConveys | Manifold::kGyroscopic;
+      Manifold::kBounces | Manifold::kResistsRolling | Manifold::kConveys |
+      Manifold::kGyroscopic;
 
   // For the widest target that this processor has.
   static const ContactKernels& Best();

@@ -116,7 +116,8 @@ struct Joint {
   // A motor that runs keeps its bodies awake.
   bool driven = false;
   bool breakable = false;
-  // Whether it is so far from being met that only the direct solver can close it calmly.
+  // Whether it is so far from being met that only the direct solver can close
+  // it calmly.
   bool misplaced = false;
   // With no extra effort, what its last load would make of it, and what its
   // bodies' weights are sure to: see strain.h.

@@ -6,9 +6,9 @@
 #include "absl/container/inlined_vector.h"
 #include "core/base/assert.h"
 #include "core/collision/sweeps/guard_cast.h"
+#include "core/collision/sweeps/joint_drag.h"
 #include "core/collision/sweeps/sweep.h"
 #include "core/state/waking.h"
-#include "core/collision/sweeps/joint_drag.h"
 
 namespace physd::internal {
 
@@ -207,10 +207,12 @@ void Guard::Run(State& state, BroadPhase& broad_phase, Paths& paths,
   for (const uint32_t body : to_correct_) {
     const DVec3 solved = state.bodies[body].center;
     CorrectPath(state, broad_phase, paths, body);
-    if (state.bodies[body].jointed) held.push_back({body, state.bodies[body].center - solved});
+    if (state.bodies[body].jointed)
+      held.push_back({body, state.bodies[body].center - solved});
   }
   if (held.empty()) return;
-  for (const uint32_t body : DragJoined(state, broad_phase, paths, std::move(held)))
+  for (const uint32_t body :
+       DragJoined(state, broad_phase, paths, std::move(held)))
     CorrectPath(state, broad_phase, paths, body);
 }
 

@@ -13,7 +13,8 @@ namespace {
 
 bool PinsOrigins(const Joint& joint) {
   return std::ranges::any_of(joint.parts, [](const JointPart& part) {
-    return part.code.kind == PartKind::kLock && part.code.linear() && part.rigid > 0;
+    return part.code.kind == PartKind::kLock && part.code.linear() &&
+           part.rigid > 0;
   });
 }
 
@@ -25,8 +26,8 @@ bool MayBeDragged(const Body& body, const Body& leader) {
 
 }  // namespace
 
-std::vector<uint32_t> DragJoined(State& state, BroadPhase& broad_phase, Paths& paths,
-                                 std::vector<Setback> held) {
+std::vector<uint32_t> DragJoined(State& state, BroadPhase& broad_phase,
+                                 Paths& paths, std::vector<Setback> held) {
   absl::flat_hash_set<uint32_t> seen;
   std::vector<uint32_t> leaders;
   for (const Setback& setback : held) {

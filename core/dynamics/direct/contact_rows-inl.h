@@ -16,19 +16,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 
-// A gap may close, and an overlap may not deepen. Only a correction pushes it out: as a
-// bias, it would wedge a jammed body with a huge force. Returns the lanes that need one.
-HWY_INLINE Mask WritePointBiases(const SolverContext& context, const ContactBlock& block,
-                                 Wide separation, Wide least_gap, WideRow& row) {
+// A gap may close, and an overlap may not deepen. Only a correction pushes it
+// out: as a bias, it would wedge a jammed body with a huge force. Returns the
+// lanes that need one.
+HWY_INLINE Mask WritePointBiases(const SolverContext& context,
+                                 const ContactBlock& block, Wide separation,
+                                 Wide least_gap, WideRow& row) {
   constexpr float kPushOutShare = 0.1F;
   const Tuning& tuning = context.state->tuning;
   const Wide rate = Splat(1 / context.substep_seconds);
   row.bias = Larger(separation, Zeros()) * rate;
   row.relax_bias = Larger(separation, least_gap) * rate;
-  row.correction_bias = row.bias + Larger(Smaller(separation, Zeros()) * rate * Splat(kPushOutShare),
+  row.correction_bias = row.bias + Larger(Smaller(separation, Zeros()) * rate *
+                                              Splat(kPushOutShare),
                                           Splat(-tuning.push_out_speed));
-  const Wide allowed = Fused(hn::Abs(Dot(block.b.arm, block.normal)), Splat(kCorrectionShare),
-                             Splat(kRigidSlop * tuning.length_unit));
+  const Wide allowed =
+      Fused(hn::Abs(Dot(block.b.arm, block.normal)), Splat(kCorrectionShare),
+            Splat(kRigidSlop * tuning.length_unit));
   return separation < hn::Neg(allowed);
 }
 

@@ -100,8 +100,7 @@ inline void DirectBodies::WriteMass(Node& node, Mat6& matrix) const {
   const Delta& delta = context_->bodies->deltas[node.place];
   node.axes = mat3_cast((delta.IsFinite() ? delta.turn : kNoRotation) *
                         body.rotation * body.inertia_rotation);
-  node.added = clamp(node.stiffness - kExplicitStiffness *
-                                          Vec3(node.inertia),
+  node.added = clamp(node.stiffness - kExplicitStiffness * Vec3(node.inertia),
                      Vec3(0), Vec3(kHuge));
   std::array<Vec6, 3> angular = {};
   for (int k = 0; k < 3; ++k) {
@@ -128,14 +127,15 @@ void DirectBodies::WriteMasses(std::vector<Mat6>& masses) {
   for (size_t i = 0; i < nodes_.size(); ++i) WriteMass(nodes_[i], masses[i]);
 }
 
-void DirectBodies::WriteDamping(float kept_share, std::span<Vec6> impulses) const {
+void DirectBodies::WriteDamping(float kept_share,
+                                std::span<Vec6> impulses) const {
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
     const Velocity& velocity = context_->bodies->velocities[node.place];
     const Vec3 spin =
         velocity.HasOverflowed() ? Vec3(0) : velocity.angular * node.axes;
-    const Vec3 lost = node.added - kept_share *
-                                       min(node.added, node.last_added);
+    const Vec3 lost =
+        node.added - kept_share * min(node.added, node.last_added);
     impulses[i] = {};
     if (lost == Vec3(0)) continue;
     // In doubles, since the moment about a needle's axis is tiny beside the

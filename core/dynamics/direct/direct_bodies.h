@@ -52,8 +52,8 @@ class DirectBodies {
   bool HaveOutgrownMasses(std::span<const Vec6> motion) const;
   void WriteMasses(std::vector<Mat6>& masses);
 
-  // Writes the momentum that the added inertia does not keep, by node. It keeps a share of
-  // what it had, and inertia that has been added since has none.
+  // Writes the momentum that the added inertia does not keep, by node. It keeps
+  // a share of what it had, and inertia that has been added since has none.
   void WriteDamping(float kept_share, std::span<Vec6> impulses) const;
   // Call it when that has been applied.
   void NoteDamped();
@@ -74,7 +74,8 @@ class DirectBodies {
     Mat3 axes;
     // h^2 K, by the latest pulls.
     Vec3 stiffness{0};
-    // What is added to the inertia in the masses, and what was at the last damping.
+    // What is added to the inertia in the masses, and what was at the last
+    // damping.
     Vec3 added{0};
     Vec3 last_added{kHuge};
   };

@@ -17,15 +17,16 @@ constexpr double kRigidStiffness = 1e4;
 constexpr double kWidestStiffnessRatio = 1e11;
 // Friction needs less, since it goes on from its last impulse.
 constexpr double kFrictionStiffness = 100;
-// A joint that closes a loop goes on from this share of its last impulse. Past the second
-// figure of misfit, its stiffness falls to the third.
+// A joint that closes a loop goes on from this share of its last impulse. Past
+// the second figure of misfit, its stiffness falls to the third.
 constexpr double kLoopMemory = 0.97;
 constexpr float kHarmlessMisfit = 0.05F;
 constexpr double kMisfitStiffness = 3;
-// In a correction, contacts win over joints, and a tree over its loops. These are shares
-// of a rigid row's stiffness, by kind.
+// In a correction, contacts win over joints, and a tree over its loops. These
+// are shares of a rigid row's stiffness, by kind.
 constexpr std::array<double, 3> kCorrectionShares = {10, 0.1, 0.003};
-// No contact is believed to bear more than this many times its whole system's weight.
+// No contact is believed to bear more than this many times its whole system's
+// weight.
 constexpr double kMostLastingLoad = 200;
 // A motor gives way to rigid rows. Its impulse is at most this many times what
 // would bring the whole system to its speed.
@@ -91,8 +92,9 @@ void DirectRows::AddPart(const JointPart& part, Kind kind, RowView view) {
   if (motor || part.max_impulse < kHuge) AddBall(1, 0);
   const uint8_t count = RowsOfPart(part.code);
   for (size_t i = 0; i < count; ++i) {
-    const Source source = {view.Later(i),
-                           motor ? Kind::kMotor : kind, part.code.linear(), part.code.kind == PartKind::kLimit};
+    const Source source = {view.Later(i), motor ? Kind::kMotor : kind,
+                           part.code.linear(),
+                           part.code.kind == PartKind::kLimit};
     part.code.kind == PartKind::kLimit ? AddPusher(source) : AddRow(source);
   }
   if (part.code.measure != Measure::kDistance) return;
@@ -146,7 +148,8 @@ void DirectRows::Build(const SolverContext& context, const DirectSystem& system,
   any_sway_ = false;
   curved_ = true;
   for (size_t i = 0; i < system.joints.size(); ++i)
-    AddJoint(context.state->joints[system.joints[i].joint], system.closes_loop[i] != 0, blocks.joints()[i]);
+    AddJoint(context.state->joints[system.joints[i].joint],
+             system.closes_loop[i] != 0, blocks.joints()[i]);
   joint_rows_ = sources_.size();
   LoadDriveLimits();
   SoftenMisfits();
@@ -191,16 +194,20 @@ void DirectRows::LoadDriveLimits() {
   }
 }
 
-// A loop that does not fit has rows that are nearly redundant. If those were rigid, they
-// would bind a door on crooked hinges, and lever small errors into great speeds.
+// A loop that does not fit has rows that are nearly redundant. If those were
+// rigid, they would bind a door on crooked hinges, and lever small errors into
+// great speeds.
 void DirectRows::SoftenMisfits() {
   for (size_t i = 0; i < system_->joints.size(); ++i) {
     if (system_->closes_loop[i] == 0) continue;
-    const double misfit = Square(Square(std::min(ends_[i].anchors.bias(), 1e3F) / kHarmlessMisfit));
-    const double share = std::max(kMisfitStiffness / kRigidStiffness, 1 / (1 + misfit));
+    const double misfit = Square(
+        Square(std::min(ends_[i].anchors.bias(), 1e3F) / kHarmlessMisfit));
+    const double share =
+        std::max(kMisfitStiffness / kRigidStiffness, 1 / (1 + misfit));
     const Link& link = problem_->links[i];
     for (size_t j = link.first_row; j < link.first_row + link.row_count; ++j) {
-      if (sources_[j].kind == Kind::kLoopJoint && !sources_[j].soft) problem_->rows[j].stiffness *= share;
+      if (sources_[j].kind == Kind::kLoopJoint && !sources_[j].soft)
+        problem_->rows[j].stiffness *= share;
     }
   }
 }
@@ -263,31 +270,44 @@ void DirectRows::UpdateSway() {
 // A small error of a tree's joint is closed as a part of the motion.
 inline double DirectRows::GentleBias(const Source& source) const {
   constexpr double kShare = 0.2;
-  const double most = source.linear ? kGentleClosingSpeed * context_->state->tuning.length_unit
-                                    : kGentleClosingSpin;
-  return std::clamp(kShare * source.view.correction_bias(), -most, source.only_pushes ? 0 : most);
+  const double most =
+      source.linear ? kGentleClosingSpeed * context_->state->tuning.length_unit
+                    : kGentleClosingSpin;
+  return std::clamp(kShare * source.view.correction_bias(), -most,
+                    source.only_pushes ? 0 : most);
 }
 
-// A move starts contacts and trees from no impulse, so that rows which contradict each
-// other never wind up. Relaxation goes on from what the move found, and so leaves no speed
-// at all. A bounce is too brief for springs to act in.
-inline double DirectRows::TrialOf(DirectPass pass, Source& source, const Row& row, double speed) const {
+// A move starts contacts and trees from no impulse, so that rows which
+// contradict each other never wind up. Relaxation goes on from what the move
+// found, and so leaves no speed at all. A bounce is too brief for springs to
+// act in.
+inline double DirectRows::TrialOf(DirectPass pass, Source& source,
+                                  const Row& row, double speed) const {
   if (pass == DirectPass::kCorrect) {
     return source.kind <= Kind::kLoopJoint && row.stiffness > 0
-               ? -row.stiffness * source.view.correction_bias() : 0;
+               ? -row.stiffness * source.view.correction_bias()
+               : 0;
   }
   if (source.kind == Kind::kSway) {
-    return pass == DirectPass::kMove ? -row.stiffness * (1 - kKeptMomentumShare) * speed : row.impulse;
+    return pass == DirectPass::kMove
+               ? -row.stiffness * (1 - kKeptMomentumShare) * speed
+               : row.impulse;
   }
   if (pass != DirectPass::kMove) {
-    if (!source.soft) return row.impulse - row.stiffness * (speed + source.view.relax_bias());
-    return pass == DirectPass::kBounce ? 0 : -row.stiffness * (speed + source.bias);
+    if (!source.soft)
+      return row.impulse - row.stiffness * (speed + source.view.relax_bias());
+    return pass == DirectPass::kBounce ? 0
+                                       : -row.stiffness * (speed + source.bias);
   }
-  source.bias = curved_ || source.soft || source.kind == Kind::kPoint ? source.view.bias() : source.view.relax_bias();
+  source.bias = curved_ || source.soft || source.kind == Kind::kPoint
+                    ? source.view.bias()
+                    : source.view.relax_bias();
   const double trial = -row.stiffness * (speed + source.bias);
   if (source.soft || source.kind == Kind::kPoint) return trial;
-  if (source.kind == Kind::kTreeJoint) return trial - row.stiffness * GentleBias(source);
-  return trial + (source.kind == Kind::kLoopJoint ? kLoopMemory : 1) * row.guess;
+  if (source.kind == Kind::kTreeJoint)
+    return trial - row.stiffness * GentleBias(source);
+  return trial +
+         (source.kind == Kind::kLoopJoint ? kLoopMemory : 1) * row.guess;
 }
 
 bool DirectRows::Aim(DirectPass pass) {
@@ -319,7 +339,8 @@ void DirectRows::BeginCorrection() {
     if (source.kind > Kind::kLoopJoint || source.soft) {
       row.stiffness = row.guess = 0;
     } else {
-      row.stiffness = RigidStiffness(source, row.mass) * kCorrectionShares[static_cast<size_t>(source.kind)];
+      row.stiffness = RigidStiffness(source, row.mass) *
+                      kCorrectionShares[static_cast<size_t>(source.kind)];
     }
   }
 }
@@ -351,11 +372,12 @@ void DirectRows::NoteLoads() {
 // Then the bodies are jammed, or crushed by something that cannot yield.
 bool DirectRows::HasAbsurdLoad() const {
   const Tuning& tuning = context_->state->tuning;
-  const double most = kMostLastingLoad * bodies_->total_mass() * context_->substep_seconds *
+  const double most = kMostLastingLoad * bodies_->total_mass() *
+                      context_->substep_seconds *
                       std::max(length(tuning.gravity), 10 * tuning.length_unit);
-  return std::ranges::any_of(std::span(ends_).subspan(system_->joints.size()), [&](const Ends& ends) {
-    return std::ranges::min(ends.loads) > most;
-  });
+  return std::ranges::any_of(
+      std::span(ends_).subspan(system_->joints.size()),
+      [&](const Ends& ends) { return std::ranges::min(ends.loads) > most; });
 }
 
 void DirectRows::StoreLoads() const {

@@ -34,8 +34,8 @@ class DirectRows {
   // that has overflowed are left out (see SolverBodies), and then it returns
   // false.
   bool Aim(DirectPass pass);
-  // Until the joints are loaded again, takes the anchors to move straight. After a snap, the
-  // spins that their circles were worked out from are gone.
+  // Until the joints are loaded again, takes the anchors to move straight.
+  // After a snap, the spins that their circles were worked out from are gone.
   void DropCurvature() { curved_ = false; }
   // Between these two, only the rigid rows are there.
   void BeginCorrection();
@@ -52,10 +52,12 @@ class DirectRows {
 
  private:
   enum class Kind : uint8_t {
-    // These hold a position: a point of a manifold, and a lock, a limit or a spring.
+    // These hold a position: a point of a manifold, and a lock, a limit or a
+    // spring.
     kPoint,
     kTreeJoint,
-    // The same in a joint that closes a loop. It may be redundant or impossible, so it
+    // The same in a joint that closes a loop. It may be redundant or
+    // impossible, so it
     // gives way to the rest.
     kLoopJoint,
     // These hold a speed, so they go on from their last impulse, and never

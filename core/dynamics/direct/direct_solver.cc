@@ -14,7 +14,8 @@ void DirectSolver::Prepare(const SolverContext& context,
                            const DirectSystem& system) {
   // Each extra substep needs about three.
   newton_.SetBudget(system.most_factorizations +
- 3 * context.state->settings.substeps * (static_cast<int>(context.split) - 1));
+                    3 * context.state->settings.substeps *
+                        (static_cast<int>(context.split) - 1));
   blocks_.Prepare(context, system);
   bodies_.Prepare(context, system);
   rows_.Build(context, system, blocks_, bodies_, problem_);
@@ -42,7 +43,8 @@ void DirectSolver::RunUntilStable(DirectPass pass) {
   constexpr int kMostAttempts = 8;
   for (int attempt = 1;; ++attempt) {
     rows_.ClearImpulses();
-    if (pass == DirectPass::kMove) bodies_.WriteDamping(kKeptMomentumShare, motion_);
+    if (pass == DirectPass::kMove)
+      bodies_.WriteDamping(kKeptMomentumShare, motion_);
     Run(pass);
     rows_.WritePulls(bodies_);
     if (attempt == kMostAttempts || newton_.IsSpent() ||

@@ -80,7 +80,8 @@ class PartRowWriter {
                                      Splat(kRigidSlop * unit))
                              : Splat(kCorrectionShare);
     misfit_ = part.code.kind == PartKind::kMotor
-                  ? Zeros() : hn::IfThenElseZero(rigid_, violation / allowed);
+                  ? Zeros()
+                  : hn::IfThenElseZero(rigid_, violation / allowed);
     const Wide closing = Splat(ClosingSpeed(context, part.code));
     correction_rate_ = substep_rate_;
     const Mask far = violation * substep_rate_ > closing;
@@ -208,7 +209,8 @@ static bool WriteJointRows(RowStage stage, const SolverContext& context,
     row += RowsOfPart(part.code);
   }
   reinterpret_cast<WideRow*>(row_storage)->bias = misfit;
-  return (LanesOutside(misfit < Splat(1)) & (block.a.slots.pushed | block.b.slots.pushed)) != 0;
+  return (LanesOutside(misfit < Splat(1)) &
+          (block.a.slots.pushed | block.b.slots.pushed)) != 0;
 }
 
 static void ReadJointRows(RowStage stage, const CacheLine* row_storage,

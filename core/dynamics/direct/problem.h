@@ -4,17 +4,17 @@
 //
 //   t = center - stiffness (J v + bias),
 //
-// or with the nearest impulse to that which its bounds allow. The velocities are
-// those at which M (v - v0) is the sum of J^T times the impulses. For given bounds
-// that is the minimum of a convex function, so it exists and is unique, however
-// many rows are redundant or contradict each other (Todorov, "Convex and
-// analytically-invertible dynamics with contacts and constraints", 2014). Friction
-// takes its bound from the latest estimate of its load.
+// or with the nearest impulse to that which its bounds allow. The velocities
+// are those at which M (v - v0) is the sum of J^T times the impulses. For given
+// bounds that is the minimum of a convex function, so it exists and is unique,
+// however many rows are redundant or contradict each other (Todorov, "Convex
+// and analytically-invertible dynamics with contacts and constraints", 2014).
+// Friction takes its bound from the latest estimate of its load.
 #ifndef PHYSD_CORE_DYNAMICS_DIRECT_PROBLEM_H_
 #define PHYSD_CORE_DYNAMICS_DIRECT_PROBLEM_H_
 
-#include <functional>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -27,8 +27,9 @@ struct Row {
   double Speed(const Vec6& of_a, const Vec6& of_b) const {
     return SumOf(HalfDots(a, of_a) + HalfDots(b, of_b));
   }
-  // How much faster it opens than its impulse accounts for. That is zero unless it
-  // is at a bound: then it is the speed at which a gap opens, or a surface slides.
+  // How much faster it opens than its impulse accounts for. That is zero unless
+  // it is at a bound: then it is the speed at which a gap opens, or a surface
+  // slides.
   double ExcessSpeed() const {
     return stiffness > 0 ? (impulse - trial) / stiffness : 0;
   }
@@ -44,13 +45,14 @@ struct Row {
   double impulse = 0;
   // The impulse that the last solve found, for the next to start from.
   double guess = 0;
-  // For a linear step, its impulse is model + slope * (the change of its trial).
+  // For a linear step, its impulse is model + slope * (the change of its
+  // trial).
   double model = 0;
   double slope = 1;
 };
 
-// One to three neighbouring rows whose impulses, as one vector, are no longer than
-// a limit: a friction, or a drive with a greatest force.
+// One to three neighbouring rows whose impulses, as one vector, are no longer
+// than a limit: a friction, or a drive with a greatest force.
 struct Ball {
   uint32_t link = 0;
   uint32_t first_row = 0;
@@ -58,8 +60,8 @@ struct Ball {
   // A friction's limit is this times its link's load. A drive has none.
   double coefficient = 0;
   double limit = 0;
-  // For a linear step, the share of the rows' slope that is missing along a unit
-  // direction. It is 1 while the impulse is at its limit.
+  // For a linear step, the share of the rows' slope that is missing along a
+  // unit direction. It is 1 while the impulse is at its limit.
   double saturation = 0;
   DVec3 direction{0};
 };
@@ -91,7 +93,8 @@ struct Problem {
       if (ball.coefficient == 0) continue;
       const Link& link = links[ball.link];
       double load = 0;
-      for (const Row& point : RowsOf(link).first(link.point_count)) load += point.*impulse;
+      for (const Row& point : RowsOf(link).first(link.point_count))
+        load += point.*impulse;
       ball.limit = load > 0 ? ball.coefficient * load : 0;
     }
   }
@@ -112,7 +115,8 @@ struct Problem {
 template <typename Value>
 DVec3 VectorOf(std::span<const Row> rows, Value value) {
   DVec3 vector(0);
-  for (size_t i = 0; i < rows.size(); ++i) vector[i] = std::invoke(value, rows[i]);
+  for (size_t i = 0; i < rows.size(); ++i)
+    vector[i] = std::invoke(value, rows[i]);
   return vector;
 }
 

@@ -50,8 +50,9 @@ inline constexpr size_t kRollingRow = 7;
 inline constexpr size_t kManifoldRows = 10;
 
 // A joint's first row holds only the arms to its anchors, as `turn_a` and
-// `turn_b`, and the free part of the gap between them as `direction`. Its `bias` is the joint's misfit: its worst error, over that at which it needs a correction. Its
-// parts' rows follow. A limit has one for each end.
+// `turn_b`, and the free part of the gap between them as `direction`. Its
+// `bias` is the joint's misfit: its worst error, over that at which it needs a
+// correction. Its parts' rows follow. A limit has one for each end.
 inline size_t RowsOfPart(const PartCode& code) {
   if (code.kind == PartKind::kLock) return std::popcount(code.axes);
   return code.kind == PartKind::kLimit ? 2 : 1;

@@ -19,12 +19,14 @@ constexpr int kWorkOfEffort = 2;
 // In a configured substep it may do that much work this many times.
 constexpr int kRoundsInSubstep = 16;
 
-// Smaller for a joint that holds more. A rigid limit counts for half of a locked axis.
+// Smaller for a joint that holds more. A rigid limit counts for half of a
+// locked axis.
 uint32_t FreedomOf(const Joint& joint) {
   uint32_t freedom = 4 * kMostJointParts;
   for (const JointPart& part : joint.parts) {
     if (part.rigid == 0 || part.code.kind <= PartKind::kSpring) continue;
-    freedom -= part.code.kind == PartKind::kLimit ? 1 : 2 * RowsOfPart(part.code);
+    freedom -=
+        part.code.kind == PartKind::kLimit ? 1 : 2 * RowsOfPart(part.code);
   }
   return freedom;
 }
@@ -109,13 +111,14 @@ void SystemBuilder::ListConstraints(const ConstraintGraph& graph) {
   }
 }
 
-// By Kruskal's method. The joints that lock the most make the tree, and among equals the
-// earlier ones, so it is a rope or a late addition that gives way.
+// By Kruskal's method. The joints that lock the most make the tree, and among
+// equals the earlier ones, so it is a rope or a late addition that gives way.
 void SystemBuilder::FindLoops(DirectSystem& system) {
   ranked_joints_.clear();
   for (uint32_t i = 0; i < system.joints.size(); ++i) {
     const uint32_t index = system.joints[i].joint;
-    ranked_joints_.emplace_back(uint64_t{FreedomOf(state_->joints[index])} << 32 | index, i);
+    ranked_joints_.emplace_back(
+        uint64_t{FreedomOf(state_->joints[index])} << 32 | index, i);
   }
   std::ranges::sort(ranked_joints_);
   const uint32_t ground = system.bodies.size();
@@ -123,7 +126,8 @@ void SystemBuilder::FindLoops(DirectSystem& system) {
   std::iota(parents_.begin(), parents_.end(), 0);
   const auto root_of = [&](uint32_t index) {
     const Body& body = state_->bodies[index];
-    return FindRoot(parents_, body.dynamic() ? node_of_slot_[body.slot] : ground);
+    return FindRoot(parents_,
+                    body.dynamic() ? node_of_slot_[body.slot] : ground);
   };
   system.closes_loop.resize(system.joints.size());
   for (const auto& [rank, i] : ranked_joints_) {

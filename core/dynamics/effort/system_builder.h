@@ -4,8 +4,8 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "core/dynamics/constraint_graph.h"
 #include "core/dynamics/direct/direct_system.h"

@@ -52,16 +52,20 @@ float LeastStrain(const State& state, const Joint& joint) {
 bool IsMisplaced(const State& state, const Joint& joint) {
   const Body& a = state.bodies[joint.body_a];
   const Body& b = state.bodies[joint.body_b];
-  const Vec3 gap = Vec3(b.center - a.center + joint.fixed_offset) + b.rotation * joint.arm_b -
-                   a.rotation * joint.arm_a;
+  const Vec3 gap = Vec3(b.center - a.center + joint.fixed_offset) +
+                   b.rotation * joint.arm_b - a.rotation * joint.arm_a;
   const Vec3 local = conjugate(a.rotation * joint.frame_a) * gap;
   return std::ranges::any_of(joint.parts, [&](const JointPart& part) {
     const PartCode& code = part.code;
-    if (!code.linear() || part.rigid == 0 || code.kind <= PartKind::kSpring) return false;
-    const Vec3 along = local * Vec3(code.axes & 1, code.axes >> 1 & 1, code.axes >> 2);
-    const bool is_signed = code.kind != PartKind::kLock && code.measure == Measure::kOffset;
+    if (!code.linear() || part.rigid == 0 || code.kind <= PartKind::kSpring)
+      return false;
+    const Vec3 along =
+        local * Vec3(code.axes & 1, code.axes >> 1 & 1, code.axes >> 2);
+    const bool is_signed =
+        code.kind != PartKind::kLock && code.measure == Measure::kOffset;
     const float value = is_signed ? dot(along, Vec3(1)) : length(along);
-    return std::max(part.low - value, value - part.high) > kMisplacedStrain * joint.size;
+    return std::max(part.low - value, value - part.high) >
+           kMisplacedStrain * joint.size;
   });
 }
 
