@@ -42,6 +42,22 @@ Mesh::Mesh(std::vector<Vec3> vertices, std::vector<Element> elements,
   winding_ = FindWinding();
 }
 
+void Mesh::FindElements(const Bounds& bounds,
+                        std::vector<uint32_t>& found) const {
+  tree_.ForEachOverlap(bounds, [&](uint32_t index) { found.push_back(index); });
+}
+
+void Mesh::FindElements(const SweptBounds& swept,
+                        std::vector<uint32_t>& found) const {
+  tree_.ForEachAlong(swept, [&](uint32_t index) { found.push_back(index); });
+}
+
+void Mesh::FindElements(const Bounds& bounds, const OrientedBounds& box,
+                        std::vector<uint32_t>& found) const {
+  tree_.ForEachInBox(bounds, box,
+                     [&](uint32_t index) { found.push_back(index); });
+}
+
 float Mesh::FindWinding() const {
   const DVec3 middle = bounds_.center();
   // Zero for a closed surface that is wound one way.
@@ -163,6 +179,17 @@ bool Mesh::IsExposed(uint32_t element, uint32_t corner_mask,
     }
   }
   return true;
+}
+
+std::vector<uint32_t>& FoundElements::ListOfThread() {
+  thread_local std::vector<uint32_t> list;
+  return list;
+}
+
+FoundElements::~FoundElements() {
+  constexpr size_t kMostToKeep = 16384;
+  list_.resize(begin_);
+  if (begin_ == 0 && list_.capacity() > kMostToKeep) list_.shrink_to_fit();
 }
 
 }  // namespace physd::internal

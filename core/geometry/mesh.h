@@ -31,6 +31,21 @@ class Mesh {
   // but are left out of the tree.
   Mesh(std::vector<Vec3> vertices, std::vector<Element> elements, bool planar);
 
+  // A segment repeats its second corner.
+  std::array<Vec3, 3> Corners(uint32_t element) const {
+    const auto& [a, b, c] = elements_[element];
+    return {vertices_[a], vertices_[b], vertices_[c]};
+  }
+
+  // These append at least the elements that meet a region, in an order that
+  // depends on the mesh alone.
+  void FindElements(const Bounds& bounds, std::vector<uint32_t>& found) const;
+  void FindElements(const SweptBounds& swept,
+                    std::vector<uint32_t>& found) const;
+  // The region is what the two boxes share.
+  void FindElements(const Bounds& bounds, const OrientedBounds& box,
+                    std::vector<uint32_t>& found) const;
+
   std::span<const Vec3> vertices() const { return vertices_; }
   std::span<const Element> elements() const { return elements_; }
   const Bvh& tree() const { return tree_; }
@@ -76,6 +91,32 @@ class Mesh {
   Bounds bounds_;
   float winding_ = 0;
   float element_size_ = 0;
+};
+
+// The elements that one search finds. They lie in a list that belongs to the
+// thread, so that a search seldom allocates. Searches may nest.
+class FoundElements {
+ public:
+  template <typename... Region>
+  explicit FoundElements(const Mesh& mesh, const Region&... region)
+      : list_(ListOfThread()), begin_(list_.size()) {
+    mesh.FindElements(region..., list_);
+  }
+  FoundElements(const FoundElements&) = delete;
+  FoundElements& operator=(const FoundElements&) = delete;
+  ~FoundElements();
+
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    // A nested search may move the list.
+    for (size_t i = begin_, end = list_.size(); i < end; ++i) visit(list_[i]);
+  }
+
+ private:
+  static std::vector<uint32_t>& ListOfThread();
+
+  std::vector<uint32_t>& list_;
+  size_t begin_;
 };
 
 }  // namespace physd::internal

@@ -50,12 +50,12 @@ class SweptPiece {
     if (a.shape->kind != ShapeKind::kMesh)
       return a.ForEachPiece(BoundsAlong(Mat3(1)).Total().Grown(margin), visit);
     MeshView view(a);
-    const Bvh& tree = a.shape->mesh->tree();
+    const Mesh& mesh = *a.shape->mesh;
     const SweptBounds bounds = BoundsInMesh(a, margin);
     const auto each = [&](uint32_t element) { visit(view.Element(element)); };
     if (const auto box = TighterBox(a, bounds, margin))
-      return tree.ForEachInBox(bounds.Total(), *box, each);
-    tree.ForEachAlong(bounds, each);
+      return FoundElements(mesh, bounds.Total(), *box).ForEach(each);
+    FoundElements(mesh, bounds).ForEach(each);
   }
 
  private:

@@ -80,11 +80,10 @@ class MeshView {
   // Lasts until the next call.
   const Piece& Element(uint32_t element) {
     piece_.element = element;
+    const std::array<Vec3, 3> corners = piece_.mesh->Corners(element);
     for (int i = 0; i < 3; ++i) {
-      const Vec3 vertex =
-          piece_.mesh->vertices()[piece_.mesh->elements()[element][i]];
       piece_.convex.corners[i] =
-          piece_.convex.frame.rotation * (vertex - origin_ - remainder_) +
+          piece_.convex.frame.rotation * (corners[i] - origin_ - remainder_) +
           residue_;
     }
     return piece_;
@@ -105,8 +104,9 @@ void PlacedShape::ForEachPiece(const Bounds& region, Visit visit) const {
     return;
   }
   MeshView view(*this);
-  shape->mesh->tree().ForEachOverlap(
-      ToLocal(region), [&](uint32_t element) { visit(view.Element(element)); });
+  FoundElements(*shape->mesh, ToLocal(region)).ForEach([&](uint32_t element) {
+    visit(view.Element(element));
+  });
 }
 
 template <typename Visit>
@@ -115,9 +115,9 @@ void PlacedShape::ForEachPieceAlong(const SweptBounds& region,
   if (shape->kind != ShapeKind::kMesh)
     return ForEachPiece(region.Total(), visit);
   MeshView view(*this);
-  shape->mesh->tree().ForEachAlong(
-      {ToLocal(region.start), region.travel * rotation},
-      [&](uint32_t element) { visit(view.Element(element)); });
+  FoundElements(*shape->mesh,
+                SweptBounds{ToLocal(region.start), region.travel * rotation})
+      .ForEach([&](uint32_t element) { visit(view.Element(element)); });
 }
 
 }  // namespace physd::internal
