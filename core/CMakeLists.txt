@@ -10,6 +10,15 @@ target_include_directories(physd_core_api INTERFACE include)
 target_link_libraries(physd_core_api
   INTERFACE absl::function_ref absl::status absl::statusor)
 
+# Blocks hold vectors as members, which rules out targets of unknown width.
+set(disabled_targets
+  HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
+# Later releases add variants of AVX-512, on the bits below its own. The kernels use
+# none of their instructions, and would be compiled once more for each.
+if(hwy_VERSION VERSION_GREATER 1.0.3)
+  string(APPEND disabled_targets "|(HWY_AVX3-1)")
+endif()
+
 # A library of the sources under one directory. It can link only the layers named,
 # which keeps dependencies pointing one way.
 function(physd_core_layer name)
@@ -22,10 +31,17 @@ function(physd_core_layer name)
   # One unit a layer: headers are parsed once, and calls within it are inlined.
   set_target_properties(physd_${name}
     PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # Highway compiles each file of kernels once for every SIMD target. A sanitizer's
+  # check of every inlined temporary would take the compiler ten minutes.
+  list(FILTER sources INCLUDE REGEX "_kernels\\.cc$")
+  set_source_files_properties(${sources} PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${disabled_targets})"
+    COMPILE_OPTIONS "$<$<CONFIG:Sanitized>:-fno-sanitize=null,alignment,object-size,pointer-overflow;-fno-sanitize-address-use-after-scope;-g0>")
 endfunction()
 
 physd_core_layer(base absl::strings)
-physd_core_layer(math physd_base glm::glm absl::inlined_vector)
+physd_core_layer(math physd_base glm::glm hwy::hwy absl::inlined_vector)
 physd_core_layer(parallel hwy::hwy Threads::Threads)
 physd_core_layer(geometry physd_math Qhull::qhull_r absl::flat_hash_map)
 physd_core_layer(state physd_geometry absl::btree)
@@ -37,22 +53,6 @@ physd_core_layer(queries physd_collision physd_history)
 physd_core_layer(serialization physd_collision)
 physd_core_layer(world physd_dynamics physd_mechanics physd_queries
   physd_serialization PkgConfig::xxhash)
-
-set_source_files_properties(dynamics/contact_kernels.cc dynamics/joints/joint_kernels.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# A check of every inlined temporary would take the compiler ten minutes.
-set_source_files_properties(dynamics/contact_kernels.cc dynamics/joints/joint_kernels.cc
-  PROPERTIES COMPILE_OPTIONS
-  "$<$<CONFIG:Sanitized>:-fno-sanitize=null,alignment,object-size,pointer-overflow;-fno-sanitize-address-use-after-scope;-g0>")
-# Blocks hold vectors as members, which rules out targets of unknown width.
-set(disabled_targets
-  HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
-# Later releases add variants of AVX-512, on the bits below its own. The kernels use
-# none of their instructions, and would be compiled once more for each.
-if(hwy_VERSION VERSION_GREATER 1.0.3)
-  string(APPEND disabled_targets "|(HWY_AVX3-1)")
-endif()
-target_compile_definitions(physd_dynamics PRIVATE "HWY_DISABLED_TARGETS=(${disabled_targets})")
 
 add_library(physd_core INTERFACE)
 add_library(physd::core ALIAS physd_core)

@@ -17,7 +17,7 @@
 #include <cstring>
 
 #include "core/dynamics/kernels.h"
-#include "core/dynamics/lanes-inl.h"
+#include "core/math/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {

@@ -12,8 +12,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/dynamics/lanes-inl.h"
 #include "core/dynamics/solver_bodies.h"
+#include "core/math/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {

@@ -11,7 +11,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/dynamics/lanes-inl.h"
+#include "core/math/lanes-inl.h"
 #include "core/state/joint.h"
 
 HWY_BEFORE_NAMESPACE();

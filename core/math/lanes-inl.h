@@ -1,10 +1,10 @@
 // Vectors, rotations and matrices with one value a SIMD lane. Every operation
 // rounds alike on every target. Included once for each of them.
-#if defined(PHYSD_CORE_DYNAMICS_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef PHYSD_CORE_DYNAMICS_LANES_INL_H_
-#undef PHYSD_CORE_DYNAMICS_LANES_INL_H_
+#if defined(PHYSD_CORE_MATH_LANES_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef PHYSD_CORE_MATH_LANES_INL_H_
+#undef PHYSD_CORE_MATH_LANES_INL_H_
 #else
-#define PHYSD_CORE_DYNAMICS_LANES_INL_H_
+#define PHYSD_CORE_MATH_LANES_INL_H_
 #endif
 
 #include <array>
