@@ -76,16 +76,6 @@ struct alignas(16) Manifold {
   PerPoint v = {};
   // kHuge for a point that is not there.
   PerPoint separation = {};
-  Packed3 surface_velocity;
-  float restitution = 0;
-
-  // Impulses of the last substep, for warm starting.
-  PerPoint normal_impulse = {};
-  Packed3 friction_impulse;
-  float twist_impulse = 0;
-  Packed3 rolling_impulse;
-  // The greatest rolling torque per unit of normal force.
-  float rolling_resistance = 0;
 
   // What the last step found.
   float total_impulse = 0;
@@ -93,6 +83,18 @@ struct alignas(16) Manifold {
   float last_separation = 0;
   // The lever of friction against spin about the normal.
   float twist_radius = 0;
+
+  // Impulses of the last substep, for warm starting.
+  PerPoint normal_impulse = {};
+  Packed3 friction_impulse;
+  float twist_impulse = 0;
+
+  // The solver reads no further, unless `flags` ask for it.
+  Packed3 surface_velocity;
+  float restitution = 0;
+  Packed3 rolling_impulse;
+  // The greatest rolling torque per unit of normal force.
+  float rolling_resistance = 0;
 
   std::array<uint32_t, 4> ids = {};
 };
