@@ -28,13 +28,13 @@ def print_heading(*cells):
 
 
 def run_once(command, path, work, threads):
-    """Returns the milliseconds of a step, and how many bodies ended where they should not."""
+    """Returns the milliseconds of a step, and what is wrong with the outcome."""
     every = work.untimed_ticks or work.ticks
     flags = [f"--ticks={work.ticks}", f"--every={every}", f"--threads={threads}", "--json"]
     lines = subprocess.check_output([*command, path, *flags]).splitlines()
     first, last = json.loads(lines[0]), json.loads(lines[-1])
     seconds = last["step_seconds"] - (first["step_seconds"] if work.untimed_ticks else 0)
-    return 1000 * seconds / (work.ticks - work.untimed_ticks), work.unsound_bodies(last)
+    return 1000 * seconds / (work.ticks - work.untimed_ticks), work.faults(last)
 
 
 def race(engines, path, work, runs):
@@ -43,10 +43,10 @@ def race(engines, path, work, runs):
     faults = {}
     for threads in THREADS * runs:
         for name, command in engines.items():
-            time, unsound = run_once(command, path, work, threads)
+            time, found = run_once(command, path, work, threads)
             times[threads][name] = min(times[threads][name], time)
-            if unsound:
-                faults[name] = unsound
+            if found:
+                faults[name] = found
     return times, faults
 
 
@@ -67,45 +67,63 @@ def print_summary(results):
         print(f"Speed-up on {threads}: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
 
 
+def named_command(text):
+    name, _, command = text.partition("=")
+    if not command:
+        raise argparse.ArgumentTypeError("a peer is NAME=COMMAND")
+    return name, shlex.split(command)
+
+
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
+    peer = {"type": named_command, "metavar": "NAME=COMMAND"}
+    parser.add_argument("peers", nargs="*", help="works like `physd simulate`", **peer)
     parser.add_argument(
-        "peers", nargs="*", metavar="NAME=COMMAND", help="works like `physd simulate`"
+        "--planar", action="append", default=[], help="a peer for the planar scenes", **peer
     )
     parser.add_argument("--scene", choices=SCENES, action="append", help="default: all")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw it, as SVG")
-    arguments = parser.parse_args()
-    if not all("=" in peer for peer in arguments.peers):
-        parser.error("a peer is NAME=COMMAND")
-    return arguments
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw 3D scenes, as SVG")
+    return parser.parse_args()
 
 
-def main():
-    arguments = parse_arguments()
-    engines = {"physd": [PROGRAMS / "physd", "simulate"]}
-    for name, _, command in (peer.partition("=") for peer in arguments.peers):
-        engines[name] = shlex.split(command)
-    columns = [*engines, "speed-up"] if arguments.peers else list(engines)
+def compare(scenes, peers, runs):
+    """Prints one table. Returns the times by scene, and the faults by scene and engine."""
+    engines = {"physd": [PROGRAMS / "physd", "simulate"], **dict(peers)}
+    columns = [*engines, "speed-up"] if peers else list(engines)
     headings = [f"{column}, {threads}" for threads in THREADS for column in columns]
     print_heading("Scene", *headings, "2 over 1")
     results, faults = {}, {}
     with tempfile.TemporaryDirectory() as folder:
-        for scene in arguments.scene or SCENES:
+        for scene in scenes:
             work, path = SCENES[scene](), Path(folder, "scene.json")
             work.save(path)
-            times, faults[scene] = race(engines, path, work, arguments.runs)
+            times, faults[scene] = race(engines, path, work, runs)
             scaling = times[1]["physd"] / times[2]["physd"]
             print_row(scene, *cells_of(times[1]), *cells_of(times[2]), f"{scaling:.2f}")
             results[scene] = times
-    if arguments.peers:
+    if peers:
         print_summary(results)
-    for scene, counts in faults.items():
-        for engine, count in counts.items():
-            print(f"{engine} fails the check of {scene} with {count} bodies")
-    if arguments.chart:
-        arguments.chart.write_text(chart.draw({name: both[1] for name, both in results.items()}))
-    return any("physd" in counts for counts in faults.values())
+    return results, faults
+
+
+def main():
+    arguments = parse_arguments()
+    scenes = arguments.scene or list(SCENES)
+    planar = [scene for scene in scenes if scene.startswith("planar_")]
+    solid = [scene for scene in scenes if scene not in planar]
+    faults = {}
+    if solid:
+        results, faults = compare(solid, arguments.peers, arguments.runs)
+        if arguments.chart:
+            rows = {scene: times[1] for scene, times in results.items()}
+            arguments.chart.write_text(chart.draw(rows))
+    if planar:
+        faults |= compare(planar, arguments.planar, arguments.runs)[1]
+    for scene, by_engine in faults.items():
+        for engine, found in by_engine.items():
+            print(f"{engine} fails the check of {scene}: {'; '.join(found)}")
+    return any("physd" in by_engine for by_engine in faults.values())
 
 
 if __name__ == "__main__":
