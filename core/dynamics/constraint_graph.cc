@@ -18,6 +18,7 @@ void ConstraintGraph::Reset(const State& state, const JointList& joints,
             .joints = static_cast<uint32_t>(joints_.size())};
   contact_colors_ = 0;
   flags_ = 0;
+  planar_ = state.settings.planar && joints.planar;
   has_islands_ = false;
   bins.ForEach([&](ManifoldBins& of_worker) {
     contact_colors_ |= std::exchange(of_worker.colors, 0);

@@ -46,6 +46,8 @@ class ConstraintGraph {
   uint64_t colors() const { return contact_colors_ | joint_colors_; }
   // Those that any manifold has.
   uint8_t flags() const { return flags_; }
+  // Whether the world and all its awake joints are.
+  bool planar() const { return planar_; }
 
   // Both in order of colour. They are what is left to the iterative solver.
   template <typename Visit>
@@ -76,7 +78,6 @@ class ConstraintGraph {
 
   // Call it before any is taken, and before the rest.
   void FindIslands();
-  bool has_islands() const { return has_islands_; }
   // The least slot of the island, or 0 for a shared slot.
   uint32_t IslandOf(uint32_t slot) const { return parents_[slot]; }
   const GraphSizes& SizesOf(uint32_t island) const { return islands_[island]; }
@@ -96,6 +97,7 @@ class ConstraintGraph {
   uint64_t contact_colors_ = 0;
   uint64_t joint_colors_ = 0;
   uint8_t flags_ = 0;
+  bool planar_ = false;
 
   bool has_islands_ = false;
   std::vector<uint32_t> slot_of_body_;

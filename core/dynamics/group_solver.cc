@@ -1,5 +1,7 @@
 #include "core/dynamics/group_solver.h"
 
+#include <algorithm>
+#include <array>
 #include <functional>
 
 #include "core/base/denormals.h"
@@ -10,7 +12,7 @@ namespace physd::internal {
 namespace {
 
 // How much work a thread takes at once: some microseconds' worth.
-constexpr size_t kBodiesPerTask = 8 * SolverBodies::kPadding;
+constexpr size_t kBodiesPerTask = 32 * SolverBodies::kPadding;
 
 SolverContext ContextFor(State& state, const Group& group,
                          SolverBodies& bodies) {
@@ -20,20 +22,22 @@ SolverContext ContextFor(State& state, const Group& group,
   const float seconds = tuning.substep_seconds / split;
   const double frequency =
       tuning.contact_frequency_hz * (tuning.rigid_contacts ? split : 1);
-  return {
-      .state = &state,
-      .bodies = &bodies,
-      .split = split,
-      .substep_seconds = seconds,
-      .contact = SoftConstraint::From(frequency, settings.contact_damping_ratio,
-                                      seconds),
-      .ground_contact = SoftConstraint::From(
-          2 * frequency, settings.contact_damping_ratio / 2, seconds),
-      .joint_closing_speed = kJointClosingSpeed * tuning.length_unit,
-      .place_of_slot = group.place_of_slot,
-      .contact_block_lines = (group.flags & ContactKernels::kRareFeatures) != 0
-                                 ? ContactKernels::Best().block_lines
-                                 : ContactKernels::Best().plain_block_lines};
+  return {.state = &state,
+          .bodies = &bodies,
+          .split = split,
+          .substep_seconds = seconds,
+          .substep_rate = 1 / seconds,
+          .warm_start_share =
+              static_cast<float>(settings.warm_start_coefficient / split),
+          .contact = SoftConstraint::From(
+              frequency, settings.contact_damping_ratio, seconds),
+          .ground_contact = SoftConstraint::From(
+              2 * frequency, settings.contact_damping_ratio / 2, seconds),
+          .joint_closing_speed = kJointClosingSpeed * tuning.length_unit,
+          .bounces = (group.flags & Manifold::kBounces) != 0,
+          .place_of_slot = group.place_of_slot,
+          .contact_block_lines =
+              ContactKernels::Best(group.planar).LinesFor(group.flags)};
 }
 
 }  // namespace
@@ -65,25 +69,40 @@ void GroupSolver::ForEachSystem(Work work) {
   tally_.direct_seconds += stopwatch.Lap();
 }
 
+// Each run of bodies is asked for while the one before is read.
+void GroupSolver::PrepareRange(size_t begin, size_t end,
+                               std::vector<uint32_t>& gyroscopic) {
+  constexpr size_t kRun = SolverBodies::kPadding;
+  using Run = std::array<const Body*, kRun>;
+  const auto ask = [&](size_t first, Run& run) {
+    for (size_t place = first; place < std::min(first + kRun, end); ++place)
+      Prefetch<4>(*(run[place - first] = &BodyAt(place)));
+  };
+  std::array<Run, 2> runs;
+  ask(begin, runs[begin / kRun % 2]);
+  for (size_t first = begin; first < end; first += kRun) {
+    ask(first + kRun, runs[(first / kRun + 1) % 2]);
+    const auto run =
+        std::span(runs[first / kRun % 2]).first(std::min(kRun, end - first));
+    body_kernels_->prepare(run, context_.substep_seconds, group_->doublings,
+                           bodies_, first);
+    for (size_t i = 0; i < run.size(); ++i) {
+      if (run[i]->gyroscopic) gyroscopic.push_back(first + i);
+    }
+  }
+}
+
 void GroupSolver::PrepareBodies() {
-  constexpr size_t kAhead = 6;
   body_count_ = group_->place_of_slot == nullptr
                     ? context_.state->awake_bodies.size()
                     : group_->shared_slots.size() + group_->own_slots.size();
-  bodies_.Resize(body_count_ + Hubs::kCopies);
+  bodies_.Resize(body_count_ + Hubs::kCopies, group_->planar);
+  body_kernels_ = &BodyKernels::Best(group_->planar);
   found_gyroscopic_.Fit(*workers_);
   workers_->ForEach(body_count_, kBodiesPerTask,
                     [&](size_t begin, size_t end, int worker) {
-                      for (size_t place = begin; place < end; ++place) {
-                        if (place + kAhead < end)
-                          Prefetch<4>(BodyAt(place + kAhead));
-                        const Body& body = BodyAt(place);
-                        bodies_.Prepare(place, body, context_.substep_seconds,
-                                        group_->doublings,
-                                        body.jointed ? kLeastInertiaShare : 0);
-                        if (body.gyroscopic)
-                          found_gyroscopic_[worker].push_back(place);
-                      }
+                      const FlushDenormals flush;
+                      PrepareRange(begin, end, found_gyroscopic_[worker]);
                     });
   gyroscopic_.clear();
   found_gyroscopic_.Gather(std::identity(), gyroscopic_);
@@ -95,14 +114,17 @@ void GroupSolver::PrepareNeedles() {
     for (const uint32_t index : system->bodies) {
       const Body& body = context_.state->bodies[index];
       if (IsNeedle(body))
-        bodies_.Prepare(PlaceOf(body.slot), body, context_.substep_seconds,
-                        group_->doublings, 0);
+        bodies_.SetInertia(PlaceOf(body.slot), body, context_.substep_seconds,
+                           0);
     }
   }
 }
 
 void GroupSolver::PrepareSystems() {
+  if (group_->systems.empty()) return;
   direct_context_ = context_;
+  direct_context_.contact_block_lines =
+      ContactKernels::Best(false).LinesFor(group_->flags);
   direct_context_.direct = true;
   if (direct_solvers_.size() < group_->systems.size())
     direct_solvers_.resize(group_->systems.size());
@@ -125,7 +147,7 @@ void GroupSolver::Begin(State& state, const Group& group,
     if (!Holds(start.slot)) continue;
     bodies_.Nudge(PlaceOf(start.slot), start.change.linear,
                   start.change.angular);
-    bodies_.deltas[PlaceOf(start.slot)].shift = start.shift;
+    bodies_.SetDelta(PlaceOf(start.slot), {.shift = start.shift});
   }
   iterative_solver_.Prepare(context_, body_count_, group.manifolds,
                             group.joints, results, workers);
@@ -135,9 +157,9 @@ void GroupSolver::Accelerate(bool first) {
   if (first) PrepareSystems();
   workers_->ForEach(body_count_, kBodiesPerTask,
                     [&](size_t begin, size_t end, int /*worker*/) {
-                      bodies_.IntegrateVelocities(begin, end);
+                      const FlushDenormals flush;
+                      body_kernels_->integrate_velocities(bodies_, begin, end);
                     });
-  if (first) iterative_solver_.RunColors(Pass::kWarmStart, *workers_);
   for (const uint32_t place : gyroscopic_)
     bodies_.ApplyGyroscopicTorque(place, BodyAt(place),
                                   context_.substep_seconds);
@@ -155,7 +177,7 @@ void GroupSolver::IntegratePositions() {
   workers_->ForEach(body_count_, kBodiesPerTask,
                     [&](size_t begin, size_t end, int /*worker*/) {
                       const FlushDenormals flush;
-                      ContactKernels::Best().integrate_positions(
+                      body_kernels_->integrate_positions(
                           bodies_, context_.substep_seconds, begin, end);
                     });
 }
@@ -179,13 +201,12 @@ void GroupSolver::Relax(bool last) {
 }
 
 void GroupSolver::Bounce() {
-  if ((group_->flags & Manifold::kBounces) == 0) return;
+  if (!context_.bounces) return;
   iterative_solver_.RunColors(Pass::kBounce, *workers_);
   ForEachSystem([&](DirectSolver& solver, auto&&...) { solver.Bounce(); });
 }
 
 void GroupSolver::End() {
-  iterative_solver_.RunAtOnce(Pass::kFinish, *workers_);
   for (size_t i = 0; i < group_->systems.size(); ++i) {
     const FlushDenormals flush;
     direct_solvers_[i].Finish(results_.Of(0));

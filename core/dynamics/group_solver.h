@@ -55,6 +55,8 @@ class alignas(64) GroupSolver {
 
  private:
   const Body& BodyAt(size_t place) const;
+  void PrepareRange(size_t begin, size_t end,
+                    std::vector<uint32_t>& gyroscopic);
   void PrepareBodies();
   void PrepareNeedles();
   void PrepareSystems();
@@ -67,6 +69,7 @@ class alignas(64) GroupSolver {
   SolverContext direct_context_;
   const Group* group_ = nullptr;
   WorkerGroup* workers_ = nullptr;
+  const BodyKernels* body_kernels_ = nullptr;
   ResultSink results_;
   size_t body_count_ = 0;
 

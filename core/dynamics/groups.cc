@@ -37,8 +37,9 @@ size_t Groups::WeighIslands() {
 }
 
 uint32_t Groups::AddGroup(int doublings) {
-  groups_.push_back(
-      {.flags = graph_->flags(), .doublings = static_cast<uint8_t>(doublings)});
+  groups_.push_back({.flags = graph_->flags(),
+                     .doublings = static_cast<uint8_t>(doublings),
+                     .planar = graph_->planar()});
   sizes_.emplace_back();
   return groups_.size() - 1;
 }
@@ -141,7 +142,8 @@ void Groups::KeepWhole() {
   groups_.assign(1, {.manifolds = manifolds_,
                      .joints = graph_->joints(),
                      .systems = systems_,
-                     .flags = graph_->flags()});
+                     .flags = graph_->flags(),
+                     .planar = graph_->planar()});
 }
 
 void Groups::Build(const State& state, ConstraintGraph& graph,

@@ -31,6 +31,8 @@ struct Group {
   uint8_t flags = 0;
   // How often the substeps of all its islands are doubled.
   uint8_t doublings = 0;
+  // Whether the planar kernels solve it.
+  bool planar = false;
 };
 
 class Groups {

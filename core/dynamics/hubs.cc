@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/base/denormals.h"
 #include "core/state/colors.h"
 
 namespace physd::internal {
@@ -37,10 +36,10 @@ inline uint32_t Hubs::HubOf(const ListedManifold& listed) const {
   const uint32_t a = context_->PlaceOf(listed.slot_a);
   const uint32_t b = context_->PlaceOf(listed.slot_b);
   const auto is_hub = [&](uint32_t hub, uint32_t other) {
-    const std::vector<InverseMass>& masses = context_->bodies->inverse_masses;
+    const SolverBodies& bodies = *context_->bodies;
     return counts_[hub] >= kLeastOverflow &&
-           kLeastMassRatio * MaxComponent(masses[hub].linear) <
-               MaxComponent(masses[other].linear);
+           kLeastMassRatio * MaxComponent(bodies.InverseMassOf(hub).linear) <
+               MaxComponent(bodies.InverseMassOf(other).linear);
   };
   return is_hub(a, b) ? a : is_hub(b, a) ? b : 0;
 }
@@ -70,7 +69,7 @@ void Hubs::SortSpokes() {
 }
 
 void Hubs::AddBatch(std::span<const Spoke> spokes) {
-  const size_t lanes = ContactKernels::Best().lanes;
+  const size_t lanes = ContactKernels::Best(context_->bodies->planar()).lanes;
   const size_t first = manifolds_.size();
   for (const Spoke& spoke : spokes) manifolds_.push_back(spoke.listed);
   Batch batch = {spokes[0].hub, static_cast<uint32_t>(blocks_.size()), 0};
@@ -141,49 +140,56 @@ std::span<ListedManifold> Hubs::Take(const SolverContext& context,
         manifolds.first(kept), {},
         [](const ListedManifold& listed) -> int { return listed.color; });
   }
-  lines_.resize(
-      std::max(lines_.size(), blocks_.size() * context.contact_block_lines +
-                                  ContactKernels::Best().block_lines));
+  lines_.resize(std::max(
+      lines_.size(),
+      blocks_.size() * context.contact_block_lines +
+          ContactKernels::Best(context_->bodies->planar()).block_lines));
   return manifolds.first(kept);
 }
 
 inline void Hubs::Split(Pass pass, uint32_t hub) {
   SolverBodies& bodies = *context_->bodies;
-  const auto copy = [&](auto& values, auto value) {
-    std::fill_n(values.begin() + first_copy_, kCopies, value);
+  const size_t quads = bodies.quads();
+  const auto copy = [&](BodyArray& array, uint32_t from) {
+    for (size_t i = 0; i < quads; ++i) {
+      const Float4 quad = array.data()[from * quads + i];
+      Float4* copies = array.data() + first_copy_ * quads + i;
+      for (size_t k = 0; k < kCopies; ++k) copies[k * quads] = quad;
+    }
   };
-  copy(bodies.velocities, bodies.velocities[hub]);
+  copy(bodies.velocities, hub);
   if (pass == Pass::kRelax || pass == Pass::kLastRelax)
-    copy(bodies.deltas, bodies.deltas[hub]);
-  if (pass == Pass::kBounce) copy(bodies.forcings, bodies.forcings[hub]);
-  if (pass == Pass::kPrepare)
-    copy(bodies.inverse_masses, bodies.inverse_masses[hub].Times(kCopies));
+    copy(bodies.deltas, hub);
+  if (pass == Pass::kBounce) copy(bodies.gains, hub);
+  if (pass != Pass::kPrepare) return;
+  copy(bodies.unconstrained, hub);
+  bodies.SetInverseMass(first_copy_, bodies.InverseMassOf(hub).Times(kCopies));
+  copy(bodies.inverse_masses, first_copy_);
 }
 
-inline void Hubs::Merge(uint32_t hub) {
-  std::vector<Velocity>& velocities = context_->bodies->velocities;
-  const Velocity before = velocities[hub];
-  Velocity change;
-  for (const Velocity& copy :
-       std::span(velocities).subspan(first_copy_, kCopies)) {
-    change.linear += copy.linear - before.linear;
-    change.angular += copy.angular - before.angular;
+inline void Hubs::Merge(uint32_t hub, BodyArray& velocities) {
+  const size_t quads = context_->bodies->quads();
+  for (size_t i = 0; i < quads; ++i) {
+    Float4& quad = velocities.data()[hub * quads + i];
+    const Float4* copies = velocities.data() + first_copy_ * quads + i;
+    Float4 change = {};
+    for (size_t k = 0; k < kCopies; ++k) change += copies[k * quads] - quad;
+    quad += change * (1.0F / kCopies);
   }
-  velocities[hub] = {before.linear + change.linear * (1.0F / kCopies),
-                     before.angular + change.angular * (1.0F / kCopies)};
 }
 
 void Hubs::Run(Pass pass, SolverResults& results) {
   if (batches_.empty()) return;
-  const FlushDenormals flush;
-  const ContactKernels& kernels = ContactKernels::Best();
+  SolverBodies& bodies = *context_->bodies;
+  const ContactKernels& kernels = ContactKernels::Best(bodies.planar());
   for (const Batch& batch : batches_) {
-    if (pass != Pass::kFinish) Split(pass, batch.hub);
+    Split(pass, batch.hub);
     kernels.run(pass, *context_,
                 std::span(blocks_).subspan(batch.first_block, batch.blocks),
                 &lines_[batch.first_block * context_->contact_block_lines],
                 results);
-    if (pass != Pass::kPrepare && pass != Pass::kFinish) Merge(batch.hub);
+    Merge(batch.hub,
+          pass == Pass::kPrepare ? bodies.unconstrained : bodies.velocities);
   }
 }
 

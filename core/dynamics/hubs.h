@@ -53,7 +53,7 @@ class Hubs {
   size_t MakeBatches(std::span<ListedManifold> spare);
   void AddBatch(std::span<const Spoke> spokes);
   void Split(Pass pass, uint32_t hub);
-  void Merge(uint32_t hub);
+  void Merge(uint32_t hub, BodyArray& velocities);
 
   const SolverContext* context_ = nullptr;
   uint32_t first_copy_ = 0;

@@ -27,12 +27,14 @@ void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
                               ResultSink results, WorkerGroup& workers) {
   context_ = &context;
   results_ = results;
-  contact_kernels_ = &ContactKernels::Best();
-  joint_kernels_ = &JointKernels::Best();
-  constraint_count_ = manifolds.size() + joints.size();
+  contact_kernels_ = &ContactKernels::Best(context.bodies->planar());
+  joint_kernels_ = &JointKernels::Best(context.bodies->planar());
   schedule_.Build(hubs_.Take(context, body_count, manifolds), joints,
                   contact_kernels_->lanes, context.contact_block_lines,
                   *joint_kernels_);
+  schedule_.JoinStages(workers.size() == 1 ? SIZE_MAX
+                                           : kLeastConstraintsToShare /
+                                                 contact_kernels_->lanes);
   const size_t contact_lines =
       schedule_.contact_lines() + contact_kernels_->block_lines;
   if (const size_t needed = contact_lines + schedule_.joint_lines();
@@ -43,13 +45,13 @@ void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
   }
   contact_blocks_ = lines_.get();
   joint_blocks_ = contact_blocks_ + contact_lines;
-  RunAtOnce(Pass::kPrepare, workers);
+  RunColors(Pass::kPrepare, workers);
 }
 
 void IterativeSolver::RunShare(Pass pass, const Schedule::Stage& stage,
                                const Share& share, int worker) {
-  const FlushDenormals flush;
   const auto part = [&](auto batches, size_t first, size_t count) {
+    if (share.count == 1) return batches.subspan(first, count);
     const size_t skipped = count * share.begin / share.count;
     return batches.subspan(first + skipped,
                            count * share.end / share.count - skipped);
@@ -58,7 +60,8 @@ void IterativeSolver::RunShare(Pass pass, const Schedule::Stage& stage,
                            stage.joint_batches);
   const auto contacts = part(schedule_.contact_batches(),
                              stage.first_contact_batch, stage.contact_batches);
-  const size_t skipped = stage.contact_batches * share.begin / share.count;
+  const size_t skipped = contacts.data() - schedule_.contact_batches().data() -
+                         stage.first_contact_batch;
   CacheLine* blocks = contact_blocks_ + stage.first_contact_line +
                       skipped * stage.contact_stride;
   SolverResults& results = results_.Of(worker);
@@ -80,8 +83,7 @@ void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
     if (pass != Pass::kPrepare)
       contact_kernels_->widen(stored, lines, block.data());
     run();
-    if (pass != Pass::kFinish)
-      contact_kernels_->narrow(block.data(), lines, stored);
+    contact_kernels_->narrow(block.data(), lines, stored);
   };
   for (const JointBatch& batch : joints) {
     const JointBatch alone = {batch.joints};
@@ -101,23 +103,20 @@ void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
   }
 }
 
-void IterativeSolver::RunAtOnce(Pass pass, WorkerGroup& workers) {
-  const size_t tasks = TaskCount(constraint_count_, workers);
-  workers.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
-    for (const Schedule::Stage& stage : schedule_.stages())
-      RunShare(pass, stage, {begin, end, tasks}, worker);
-  });
-  hubs_.Run(pass, results_.Of(0));
-}
-
 void IterativeSolver::RunColors(Pass pass, WorkerGroup& workers) {
+  const FlushDenormals flush;
   hubs_.Run(pass, results_.Of(0));
   for (const Schedule::Stage& stage : schedule_.stages()) {
     const size_t batches = stage.joint_batches + stage.contact_batches;
     const size_t tasks =
         stage.serial ? 1
                      : TaskCount(batches * contact_kernels_->lanes, workers);
+    if (tasks == 1) {
+      RunShare(pass, stage, {0, 1, 1}, 0);
+      continue;
+    }
     workers.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
+      const FlushDenormals flush_in_helper;
       RunShare(pass, stage, {begin, end, tasks}, worker);
     });
   }

@@ -26,15 +26,13 @@ struct ResultSink {
 
 class IterativeSolver {
  public:
-  // Lays out and fills the blocks. The arguments must last until the step ends,
-  // and the solver's bodies need room for the copies of a hub after
-  // `body_count`.
+  // Lays out, fills and warm starts the blocks. The arguments must last until
+  // the step ends, and the solver's bodies need room for the copies of a hub
+  // after `body_count`.
   void Prepare(const SolverContext& context, size_t body_count,
                std::span<ListedManifold> manifolds,
                std::span<const ListedJoint> joints, ResultSink results,
                WorkerGroup& workers);
-  // For the passes that write no velocities.
-  void RunAtOnce(Pass pass, WorkerGroup& workers);
   void RunColors(Pass pass, WorkerGroup& workers);
 
  private:
@@ -56,7 +54,6 @@ class IterativeSolver {
   ResultSink results_;
   const ContactKernels* contact_kernels_ = nullptr;
   const JointKernels* joint_kernels_ = nullptr;
-  size_t constraint_count_ = 0;
   CacheLine* contact_blocks_ = nullptr;
   CacheLine* joint_blocks_ = nullptr;
 

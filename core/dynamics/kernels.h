@@ -1,9 +1,9 @@
-// The solver's inner loops. One source is compiled for each SIMD target, and a
-// block holds as many constraints as the target has lanes.
+// The solver's inner loops. One source is compiled for each SIMD target, in
+// space and in the plane, and a block holds as many constraints as the target
+// has lanes.
 #ifndef PHYSD_CORE_DYNAMICS_KERNELS_H_
 #define PHYSD_CORE_DYNAMICS_KERNELS_H_
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -21,13 +21,15 @@
 namespace physd::internal {
 
 enum class Pass : uint8_t {
+  // Fills the blocks, and warm starts them unless they are the direct solver's.
   kPrepare,
-  kWarmStart,
   kSolve,
   // Follows the move of the bodies, and takes the bias out again.
   kRelax,
+  // This stores the results too, but for those of contacts if kBounce follows.
   kLastRelax,
   kBounce,
+  // Only stores the results, for the direct solver.
   kFinish,
 };
 
@@ -36,17 +38,7 @@ struct SolverContext {
     return place_of_slot == nullptr ? slot : place_of_slot[slot];
   }
 
-  // From the error that a constraint's load would cause in the end at these
-  // substeps, the error that it has, and the last result. A load alone may be a
-  // hit, and an error alone an overlap that was there before, so both must
-  // agree. Extra effort hides the error, so then it is enough that the load
-  // goes on.
-  float ErrorWithNoEffort(float of_load, float measured, float last) const {
-    if (split == 1 && !direct) return std::min(of_load, measured);
-    const float loaded = kEffortHysteresis * split * split * of_load;
-    return direct ? loaded
-                  : std::min(loaded, std::max(split * split * measured, last));
-  }
+  bool has_effort() const { return split != 1 || direct; }
 
   State* state = nullptr;
   SolverBodies* bodies = nullptr;
@@ -54,12 +46,17 @@ struct SolverContext {
   // Stored impulses are always those of a configured substep.
   float split = 1;
   float substep_seconds = 0;
+  float substep_rate = 0;
+  // Of a stored impulse, what a substep starts from.
+  float warm_start_share = 1;
   SoftConstraint contact;
   SoftConstraint ground_contact;
   float joint_closing_speed = 0;
   // Whether the constraints are the direct solver's, which leaves no error to
   // measure. The error that it avoided is worked out from the load.
   bool direct = false;
+  // Whether the step ends with Pass::kBounce.
+  bool bounces = false;
   // As in Group.
   const uint32_t* place_of_slot = nullptr;
   size_t contact_block_lines = 0;
@@ -102,13 +99,35 @@ struct SolverResults {
   std::vector<uint32_t> broken_joints;
 };
 
+// These three tables are for the widest target that this processor has. The
+// bodies must be planar if and only if the kernels are, but the direct solver's
+// constraints are always spatial.
+
+// Each `begin` is a multiple of SolverBodies::kPadding.
+struct BodyKernels {
+  static const BodyKernels& Best(bool planar);
+
+  // Fills the places from `begin` on. The substep is the configured one, halved
+  // `doublings` times.
+  void (*prepare)(std::span<const Body* const> sources, float substep_seconds,
+                  int doublings, SolverBodies& bodies, size_t begin);
+  // Applies forces, and then the constraint impulses of the substep before.
+  void (*integrate_velocities)(SolverBodies& bodies, size_t begin, size_t end);
+  void (*integrate_positions)(SolverBodies& bodies, float seconds, size_t begin,
+                              size_t end);
+};
+
 struct ContactKernels {
   static constexpr uint8_t kRareFeatures =
       Manifold::kBounces | Manifold::kResistsRolling | Manifold::kConveys |
       Manifold::kGyroscopic;
 
-  // For the widest target that this processor has.
-  static const ContactKernels& Best();
+  static const ContactKernels& Best(bool planar);
+
+  // `flags` are those that any manifold has.
+  size_t LinesFor(uint8_t flags) const {
+    return (flags & kRareFeatures) != 0 ? block_lines : plain_block_lines;
+  }
 
   size_t lanes;
   size_t block_lines;
@@ -117,13 +136,10 @@ struct ContactKernels {
   void (*run)(Pass pass, const SolverContext& context,
               std::span<const ContactBatch> batches, CacheLine* blocks,
               SolverResults& results);
-  // For the direct solver, on one block: see DirectBlocks.
+  // For the direct solver, on one spatial block: see DirectBlocks.
   bool (*write_rows)(RowStage stage, const SolverContext& context,
                      CacheLine* block, CacheLine* rows);
   void (*read_rows)(RowStage stage, const CacheLine* rows, CacheLine* block);
-  // `begin` is a multiple of SolverBodies::kPadding.
-  void (*integrate_positions)(SolverBodies& bodies, float seconds, size_t begin,
-                              size_t end);
   // These copy a block of `lines`, of contacts or joints, to and from the room
   // of one lane.
   void (*narrow)(const CacheLine* block, size_t lines, CacheLine* narrow);
@@ -131,7 +147,7 @@ struct ContactKernels {
 };
 
 struct JointKernels {
-  static const JointKernels& Best();
+  static const JointKernels& Best(bool planar);
 
   size_t LinesFor(const ListedJoint& joint) const {
     return block_lines + joint.part_count * part_lines;

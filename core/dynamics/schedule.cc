@@ -88,4 +88,25 @@ void Schedule::Build(std::span<ListedManifold> manifolds,
   }
 }
 
+void Schedule::JoinStages(size_t few) {
+  const auto is_lone = [&](const Stage& stage) {
+    return !stage.narrow &&
+           (stage.serial || stage.joint_batches + stage.contact_batches < few);
+  };
+  size_t kept = 0;
+  for (const Stage& stage : stages_) {
+    Stage& last = stages_[kept > 0 ? kept - 1 : 0];
+    // A stage runs its joints first.
+    if (kept > 0 && is_lone(last) && is_lone(stage) &&
+        (stage.joint_batches == 0 || last.contact_batches == 0)) {
+      last.joint_batches += stage.joint_batches;
+      last.contact_batches += stage.contact_batches;
+      last.serial = true;
+    } else {
+      stages_[kept++] = stage;
+    }
+  }
+  stages_.resize(kept);
+}
+
 }  // namespace physd::internal

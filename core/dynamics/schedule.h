@@ -31,6 +31,10 @@ class Schedule {
              std::span<const ListedJoint> joints, size_t contact_lanes,
              size_t contact_block_lines, const JointKernels& joint_kernels);
 
+  // Makes one serial stage of neighbours that have fewer than `few` batches
+  // each, where that keeps their order.
+  void JoinStages(size_t few);
+
   const std::vector<Stage>& stages() const { return stages_; }
   std::span<const ContactBatch> contact_batches() const {
     return contact_batches_;

@@ -12,15 +12,15 @@ struct SoftConstraint {
                              double substep_seconds) {
     const double omega = 2 * kPi * frequency_hz;
     const double damping = 2 * damping_ratio + substep_seconds * omega;
-    return {static_cast<float>(omega / damping),
-            static_cast<float>(1 / (substep_seconds * omega * damping))};
+    const double compliance = 1 / (substep_seconds * omega * damping);
+    return {static_cast<float>(omega / damping), static_cast<float>(compliance),
+            static_cast<float>(1 / (1 + compliance))};
   }
-
-  // The share of a rigid constraint's impulse that it gives.
-  float impulse_share() const { return 1 / (1 + relative_compliance); }
 
   float bias_rate = 0;
   float relative_compliance = 0;
+  // The share of a rigid constraint's impulse that it gives.
+  float impulse_share = 1;
 };
 
 // A rigid part of a joint is as stiff as the substep rate safely allows. This

@@ -9,17 +9,22 @@
 
 namespace physd::internal {
 
-namespace {
-
-void CopyOut(const SolverBodies& from, size_t first,
-             std::span<const uint32_t> slots, SolverBodies& to) {
-  for (size_t i = 0; i < slots.size(); ++i) {
-    to.velocities[slots[i]] = from.velocities[first + i];
-    to.deltas[slots[i]] = from.deltas[first + i];
-  }
+void Solver::CopyOut(const SolverBodies& bodies, const Group& group,
+                     bool with_shared, WorkerGroup& workers) {
+  const auto copy = [&](size_t place, size_t slot) {
+    velocities_[slot] = bodies.VelocityOf(place);
+    deltas_[slot] = bodies.DeltaOf(place);
+  };
+  const bool whole = group.place_of_slot == nullptr;
+  const size_t shared = group.shared_slots.size();
+  for (size_t place = 0; with_shared && place < shared; ++place)
+    copy(place, group.shared_slots[place]);
+  workers.ForEach(whole ? deltas_.size() : group.own_slots.size(), 512,
+                  [&](size_t begin, size_t end, int /*worker*/) {
+                    for (size_t i = begin; i < end; ++i)
+                      copy(shared + i, whole ? i : group.own_slots[i]);
+                  });
 }
-
-}  // namespace
 
 void Solver::Solve(State& state, std::span<const Group> groups,
                    std::span<GroupSolver> solvers, int first_worker,
@@ -34,8 +39,8 @@ void Solver::Solve(State& state, std::span<const Group> groups,
   tally.solve_seconds += stopwatch.Lap();
   for (size_t i = 0; i < groups.size(); ++i) {
     solvers[i].End();
-    CopyOut(solvers[i].bodies(), groups[i].shared_slots.size(),
-            groups[i].own_slots, gathered_);
+    CopyOut(solvers[i].bodies(), groups[i], &groups[i] == groups_.all().data(),
+            workers);
   }
   tally.finish_seconds += stopwatch.Lap();
 }
@@ -44,17 +49,18 @@ void Solver::SolveGroups(State& state, WorkerGroup& workers) {
   const std::span<const Group> for_team = groups_.for_team();
   const std::span<const Group> for_workers =
       groups_.all().subspan(for_team.size());
-  const bool whole = for_team[0].place_of_slot == nullptr;
-  if (!whole) {
-    gathered_.velocities.resize(state.awake_bodies.size());
-    gathered_.deltas.resize(state.awake_bodies.size());
-  }
+  const size_t count = state.awake_bodies.size();
+  const bool in_place =
+      for_team[0].place_of_slot == nullptr && !for_team[0].planar;
+  velocities_.resize(in_place ? 0 : count);
+  deltas_.resize(in_place ? 0 : count);
   solvers_.resize(std::max(
       {solvers_.size(), for_team.size(), static_cast<size_t>(workers.size())}));
   Solve(state, for_team, std::span(solvers_).first(for_team.size()), 0,
         workers);
-  CopyOut(solvers_[0].bodies(), 0, for_team[0].shared_slots, gathered_);
-  results_ = whole ? &solvers_[0].bodies() : &gathered_;
+  const SolverBodies& first = solvers_[0].bodies();
+  solved_ =
+      in_place ? first.AsSolved(count) : SolvedBodies{velocities_, deltas_};
   workers.ForEach(for_workers.size(), 1,
                   [&](size_t begin, size_t end, int worker) {
                     WorkerGroup alone;

@@ -26,8 +26,7 @@ class Solver {
                            PerWorker<ManifoldBins>& bins, WorkerGroup& workers,
                            StepProfile& profile);
 
-  // Only the velocities and the deltas may be read.
-  const SolverBodies& bodies() const { return *results_; }
+  const SolvedBodies& bodies() const { return solved_; }
 
  private:
   void SolveGroups(State& state, WorkerGroup& workers);
@@ -35,6 +34,8 @@ class Solver {
   void Solve(State& state, std::span<const Group> groups,
              std::span<GroupSolver> solvers, int first_worker,
              WorkerGroup& workers);
+  void CopyOut(const SolverBodies& bodies, const Group& group, bool with_shared,
+               WorkerGroup& workers);
   void CountEffort(const State& state, StepProfile& profile) const;
   void ShareOutTime(double seconds, StepProfile& profile);
 
@@ -45,8 +46,10 @@ class Solver {
   Groups groups_;
   // One for each of the team's groups, and then for each worker.
   std::vector<GroupSolver> solvers_;
-  SolverBodies gathered_;
-  const SolverBodies* results_ = nullptr;
+  // By slot, unless one group's own arrays serve.
+  std::vector<Velocity> velocities_;
+  std::vector<Delta> deltas_;
+  SolvedBodies solved_;
   PerWorker<SolverResults> found_;
   SolverResults merged_results_;
 };

@@ -1,84 +1,101 @@
 #include "core/dynamics/solver_bodies.h"
 
-#include <cstring>
+#include <algorithm>
 
 #include "core/base/tolerances.h"
 
 namespace physd::internal {
 
-namespace {
-
-void Integrate(Vec3 forcing, Vec3& velocity, Vec3& unconstrained) {
-  const Vec3 free = (velocity + forcing) * forcing.lanes[3];
-  velocity = free + (velocity - unconstrained);
-  unconstrained = free;
+void SolverBodies::Resize(size_t count, bool planar) {
+  planar_ = planar;
+  for (BodyArray* array :
+       {&velocities, &unconstrained, &deltas, &gains, &decays, &inverse_masses})
+    array->Resize((count + kPadding) * quads());
 }
 
-}  // namespace
+void SolverBodies::SetDelta(uint32_t place, const Delta& delta) {
+  Float4* record = deltas.data() + quads() * place;
+  if (planar_) {
+    *record = __builtin_shufflevector(delta.shift.lanes, delta.turn.lanes, 0, 1,
+                                      6, 7);
+    return;
+  }
+  record[0] = delta.shift.lanes;
+  record[1] = delta.turn.lanes;
+}
 
-void BlameOverflow(Velocity& a, bool pushes_a, Velocity& b, bool pushes_b) {
-  if (a.HasOverflowed() || b.HasOverflowed()) return;
+InverseMass SolverBodies::InverseMassOf(uint32_t place) const {
+  const Float4* record = inverse_masses.data() + quads() * place;
+  const Float4 first = record[0];
+  if (planar_) return {.linear = Vec3(first[0], first[1], 0), .zz = first[2]};
+  const Float4 second = record[1];
+  const int free = static_cast<int>(second[3]);
+  return {first[3] * Vec3(free & 1, free >> 1 & 1, free >> 2),
+          first[0],
+          first[1],
+          first[2],
+          second[0],
+          second[1],
+          second[2]};
+}
+
+void SolverBodies::SetInverseMass(uint32_t place, const InverseMass& inverse) {
+  Float4* record = inverse_masses.data() + quads() * place;
+  if (planar_) {
+    *record = Vec3(inverse.linear.x, inverse.linear.y, inverse.zz).lanes;
+    return;
+  }
+  record[0] =
+      Float4{inverse.xx, inverse.yy, inverse.zz, MaxComponent(inverse.linear)};
+  record[1] = Float4{inverse.xy, inverse.xz, inverse.yz,
+                     static_cast<float>(AxesAbove(inverse.linear, Vec3(0)))};
+}
+
+void SolverBodies::SetInertia(uint32_t place, const Body& body,
+                              float substep_seconds,
+                              float least_inertia_share) {
+  const InverseMass inverse = InverseMass::Of(body, least_inertia_share);
+  SetInverseMass(place, inverse);
+  Write({body.acceleration * substep_seconds,
+         inverse.Turn(body.torque) * substep_seconds},
+        gains, place);
+}
+
+void SolverBodies::Nudge(uint32_t place, Vec3 linear, Vec3 angular) {
+  for (BodyArray* array : {&velocities, &unconstrained}) {
+    const Velocity before = Read(*array, place);
+    Write({before.linear + linear, before.angular + angular}, *array, place);
+  }
+}
+
+void SolverBodies::MarkOverflows(size_t begin, size_t end) {
+  for (size_t place = begin; place < end; ++place) {
+    if (VelocityOf(place).HasOverflowed())
+      Write(Velocity::Overflowed(), velocities, place);
+  }
+}
+
+void SolverBodies::BlameOverflow(BodyArray& array, uint32_t a, bool pushes_a,
+                                 uint32_t b, bool pushes_b) const {
+  const Velocity of_a = Read(array, a);
+  const Velocity of_b = Read(array, b);
+  if (of_a.HasOverflowed() || of_b.HasOverflowed()) return;
   const bool blame_a =
-      pushes_a && (!pushes_b || a.SizeSquared() > b.SizeSquared());
-  (blame_a ? a : b).MarkOverflow();
-}
-
-void SolverBodies::Resize(size_t count) {
-  count += kPadding;
-  velocities.resize(count);
-  unconstrained.resize(count);
-  deltas.resize(count);
-  forcings.resize(count);
-  inverse_masses.resize(count);
-}
-
-void SolverBodies::Prepare(uint32_t slot, const Body& body,
-                           float substep_seconds, int doublings,
-                           float least_inertia_share) {
-  velocities[slot] = unconstrained[slot] = {body.linear, body.angular};
-  deltas[slot] = {};
-  const InverseMass& inverse = inverse_masses[slot] =
-      InverseMass::Of(body, least_inertia_share);
-  float linear_decay = body.linear_decay;
-  float angular_decay = body.angular_decay;
-  for (; doublings > 0; --doublings) {
-    linear_decay = std::sqrt(linear_decay);
-    angular_decay = std::sqrt(angular_decay);
-  }
-  forcings[slot] = {
-      (body.acceleration * substep_seconds).With(3, linear_decay),
-      (inverse.Turn(body.torque) * substep_seconds).With(3, angular_decay)};
-}
-
-void SolverBodies::IntegrateVelocities(size_t begin, size_t end) {
-  const Forcing* forcing = forcings.data();
-  Velocity* velocity = velocities.data();
-  Velocity* free = unconstrained.data();
-  for (size_t slot = begin; slot < end; ++slot) {
-    Integrate(forcing[slot].linear, velocity[slot].linear, free[slot].linear);
-    Integrate(forcing[slot].angular, velocity[slot].angular,
-              free[slot].angular);
-    if (velocity[slot].HasOverflowed()) velocity[slot].MarkOverflow();
-  }
-}
-
-void SolverBodies::Nudge(uint32_t slot, Vec3 linear, Vec3 angular) {
-  for (Velocity* velocity : {&velocities[slot], &unconstrained[slot]}) {
-    velocity->linear += linear;
-    velocity->angular += angular;
-  }
+      pushes_a && (!pushes_b || of_a.SizeSquared() > of_b.SizeSquared());
+  Write(Velocity::Overflowed(), array, blame_a ? a : b);
 }
 
 // Euler's equations by the implicit midpoint rule, which keeps both energy and
 // the size of the momentum. It follows the substep's other torques, and is
 // worked out from the spin halfway through them: if they came first or last,
 // they would act at a slant, and a top would spiral down.
-void SolverBodies::ApplyGyroscopicTorque(uint32_t slot, const Body& body,
+void SolverBodies::ApplyGyroscopicTorque(uint32_t place, const Body& body,
                                          float substep_seconds) {
-  const Quat axes = deltas[slot].turn * body.rotation * body.inertia_rotation;
-  const Vec3 start = conjugate(axes) * (0.5F * (velocities[slot].angular +
-                                                unconstrained[slot].angular -
-                                                forcings[slot].angular));
+  const Quat axes = DeltaOf(place).turn * body.rotation * body.inertia_rotation;
+  const Vec3 start =
+      conjugate(axes) *
+      (0.5F * (VelocityOf(place).angular + Read(unconstrained, place).angular -
+               Read(gains, place).angular));
   const Vec3 inertia = 1.0F / body.inverse_inertia;
   // The iteration converges only while a piece turns the body a little.
   const float turn = length(start) * substep_seconds;
@@ -95,7 +112,7 @@ void SolverBodies::ApplyGyroscopicTorque(uint32_t slot, const Body& body,
     }
     spin += change;
   }
-  Nudge(slot, Vec3(0), axes * (spin - start));
+  Nudge(place, Vec3(0), axes * (spin - start));
 }
 
 }  // namespace physd::internal

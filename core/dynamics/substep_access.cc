@@ -15,8 +15,8 @@ std::pair<SolverBodies&, uint32_t> SubstepAccess::Locate(
 BodyState SubstepAccess::GetState(BodyId id) const {
   const Body& body = Find(id);
   const auto [bodies, place] = Locate(body);
-  const Delta& delta = bodies.deltas[place];
-  const Velocity& velocity = bodies.velocities[place];
+  const Delta delta = bodies.DeltaOf(place);
+  const Velocity velocity = bodies.VelocityOf(place);
   const Quat rotation = delta.turn * body.rotation;
   BodyState state = body.GetState();
   state.pose = {ToPublic(body.center + DVec3(delta.shift) -
@@ -29,13 +29,13 @@ BodyState SubstepAccess::GetState(BodyId id) const {
 
 Vec3 SubstepAccess::ArmTo(const Body& body, const Vector3& point) const {
   const auto [bodies, place] = Locate(body);
-  return Vec3(ToDouble(point) - body.center) - bodies.deltas[place].shift;
+  return Vec3(ToDouble(point) - body.center) - bodies.DeltaOf(place).shift;
 }
 
 Vector3 SubstepAccess::VelocityAt(BodyId id, const Vector3& point) const {
   const Body& body = Find(id);
   const auto [bodies, place] = Locate(body);
-  const Velocity& velocity = bodies.velocities[place];
+  const Velocity velocity = bodies.VelocityOf(place);
   return ToPublic(velocity.linear +
                   cross(velocity.angular, ArmTo(body, point)));
 }
@@ -44,15 +44,14 @@ double SubstepAccess::InverseMassAt(BodyId id, const Vector3& point,
                                     const Vector3& direction) const {
   const Body& body = Find(id);
   const auto [bodies, place] = Locate(body);
-  return bodies.inverse_masses[place].At(ArmTo(body, point),
-                                         ToFloat(direction));
+  return bodies.InverseMassOf(place).At(ArmTo(body, point), ToFloat(direction));
 }
 
 // One NaN would spread to every body that this one touches.
 void SubstepAccess::Push(const Body& body, Vec3 impulse, Vec3 torque) {
   if (!std::isfinite(LengthSquared(impulse) + LengthSquared(torque))) return;
   const auto [bodies, place] = Locate(body);
-  const InverseMass& inverse = bodies.inverse_masses[place];
+  const InverseMass inverse = bodies.InverseMassOf(place);
   bodies.Nudge(place, inverse.linear * impulse, inverse.Turn(torque));
 }
 

@@ -1,4 +1,4 @@
-// The bodies on one side of a block of constraints. Included once for each
+// The bodies on the two sides of a block of constraints. Included once for each
 // SIMD target.
 #if defined(PHYSD_CORE_DYNAMICS_WIDE_BODIES_INL_H_) == \
     defined(HWY_TARGET_TOGGLE)
@@ -11,241 +11,279 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
+#include "core/dynamics/kernels.h"
 #include "core/dynamics/solver_bodies.h"
-#include "core/math/lanes-inl.h"
+#include "core/dynamics/spaces-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 
-struct WideVelocity {
-  HWY_INLINE Mask IsInRange() const {
-    return Dot(linear, linear) + Dot(angular, angular) <
-           Splat(Square(kOverflowSpeed));
+inline constexpr uint32_t kEveryLane = (1U << kLanes) - 1;
+
+// A quad for each lane, to be read one lane at a time.
+struct LaneQuads {
+  HWY_INLINE explicit LaneQuads(const WideQuad& quad) {
+    hn::StoreInterleaved4(quad.xyz.x, quad.xyz.y, quad.xyz.z, quad.w, Tag(),
+                          floats);
+  }
+  HWY_INLINE Float4 operator[](size_t lane) const {
+    Float4 quad;
+    std::memcpy(&quad, floats + 4 * lane, sizeof(quad));
+    return quad;
   }
 
-  WideVector linear;
-  WideVector angular;
+  HWY_ALIGN float floats[4 * kLanes];
 };
 
-struct WideDelta {
-  WideVector shift;
-  WideQuad turn;
-};
-
-struct WideSlots {
-  static constexpr uint32_t kEveryLane = (1U << kLanes) - 1;
-  static constexpr uint32_t kRecordBytes = 32;
-
-  HWY_INLINE void Clear() {
-    offsets = {};
-    moving = false;
-    pushed = 0;
+// Each lane's place in SolverBodies.
+struct alignas(Wide) WideSlots {
+  HWY_INLINE void Set(size_t lane, uint32_t place) {
+    offsets[lane] = place * sizeof(Float4);
   }
-  HWY_INLINE void Set(size_t lane, uint32_t slot, bool dynamic) {
-    offsets[lane] = slot * kRecordBytes;
-    moving |= slot != 0;
-    pushed |= static_cast<uint16_t>(dynamic && slot != 0) << lane;
+  HWY_INLINE uint32_t PlaceOf(size_t lane) const {
+    return offsets[lane] / sizeof(Float4);
   }
 
-  // The quad at `field` of slot 0, for each lane's slot.
-  HWY_INLINE WideQuad Load(const void* field) const {
-    return LoadQuads([&](size_t lane) HWY_ATTR {
-      return static_cast<const std::byte*>(field) + offsets[lane];
-    });
-  }
-  HWY_INLINE WideVelocity Load(const Velocity* velocities) const {
-    return {Load(&velocities->linear).xyz, Load(&velocities->angular).xyz};
-  }
-  HWY_INLINE WideDelta Load(const Delta* deltas) const {
-    return {Load(&deltas->shift).xyz, Load(&deltas->turn)};
+  template <typename S>
+  HWY_INLINE S::Record Load(const BodyArray& array) const {
+    return LoadRecords<S>(array,
+                          [&](size_t lane) HWY_ATTR { return offsets[lane]; });
   }
 
-  // Bodies that cannot be pushed are shared between threads, so stay unwritten.
-  // So do the lanes that have a bit in `skipped`.
-  HWY_INLINE void Store(const WideVelocity& velocity, uint32_t skipped,
-                        Velocity* velocities) const {
-    const uint32_t lanes = pushed & ~skipped;
-    if (lanes == kEveryLane) {
-      StoreTo(velocity, offsets, velocities);
-    } else if (lanes != 0) {
-      StoreSome(velocity, lanes, velocities);
+  // The direct solver measures its constraints in space, so these three also
+  // read planar bodies as spatial ones.
+  template <typename S>
+  HWY_INLINE WideVelocity<S> LoadVelocity(const SolverBodies& bodies,
+                                          const BodyArray& array) const {
+    if constexpr (!S::kPlanar) {
+      if (HWY_UNLIKELY(bodies.planar())) {
+        const auto [linear, angular] = Planar::VelocityOf(Load<Planar>(array));
+        return {Planar::Lift(linear), Planar::Lift(angular)};
+      }
+    }
+    return S::VelocityOf(Load<S>(array));
+  }
+  template <typename S>
+  HWY_INLINE WideDelta<S> LoadDelta(const SolverBodies& bodies) const {
+    if constexpr (!S::kPlanar) {
+      if (HWY_UNLIKELY(bodies.planar())) {
+        const auto [shift, turn] = Planar::DeltaOf(Load<Planar>(bodies.deltas));
+        return {Planar::Lift(shift), {Planar::Lift(turn.z), turn.w}};
+      }
+    }
+    return S::DeltaOf(Load<S>(bodies.deltas));
+  }
+  template <typename S>
+  HWY_INLINE WideMass<S> LoadMass(const SolverBodies& bodies) const {
+    if constexpr (!S::kPlanar) {
+      if (HWY_UNLIKELY(bodies.planar())) {
+        const auto [linear, angular] =
+            Planar::MassOf(Load<Planar>(bodies.inverse_masses));
+        return {Planar::Lift(linear),
+                {Zeros(), Zeros(), angular, Zeros(), Zeros(), Zeros()}};
+      }
+    }
+    return S::MassOf(Load<S>(bodies.inverse_masses));
+  }
+
+  // Writes the lanes that have a bit in `lanes`.
+  template <size_t kQuads>
+  HWY_INLINE void Store(const std::array<WideQuad, kQuads>& record,
+                        uint32_t lanes, BodyArray& array) const {
+    if (HWY_LIKELY(lanes == kEveryLane))
+      return StoreRecords(record, array,
+                          [&](size_t lane) HWY_ATTR { return offsets[lane]; });
+    for (size_t i = 0; i < kQuads && lanes != 0; ++i) {
+      const LaneQuads quads(record[i]);
+      ForEachQuad<kQuads>(i, lanes, array,
+                          [&](size_t lane, Float4& quad)
+                              HWY_ATTR { quad = quads[lane]; });
+    }
+  }
+
+  // Adds to the quads of those lanes' records, from number `first` on.
+  template <size_t kQuads>
+  HWY_INLINE void Add(const std::array<WideQuad, kQuads>& record, size_t first,
+                      uint32_t lanes, BodyArray& array) const {
+    for (size_t i = first; i < kQuads; ++i) {
+      const LaneQuads quads(record[i]);
+      ForEachQuad<kQuads>(i, lanes, array,
+                          [&](size_t lane, Float4& quad)
+                              HWY_ATTR { quad += quads[lane]; });
     }
   }
 
   std::array<uint32_t, kLanes> offsets;
-  // A bit for each lane whose body impulses move.
-  uint16_t pushed;
-  // Whether any lane's body is awake. With `pushed` it fits in one lane: see
-  // narrow_blocks-inl.h.
-  bool moving;
 
  private:
-  static HWY_INLINE void StoreTo(const WideVelocity& velocity,
-                                 const std::array<uint32_t, kLanes>& places,
-                                 Velocity* velocities) {
-    auto* bytes = reinterpret_cast<std::byte*>(velocities);
-    StoreQuads({velocity.linear, Zeros()},
-               [&](size_t lane) HWY_ATTR { return bytes + places[lane]; });
-    StoreQuads({velocity.angular, Zeros()}, [&](size_t lane) HWY_ATTR {
-      return bytes + places[lane] + offsetof(Velocity, angular);
-    });
-  }
-
-  HWY_INLINE void StoreSome(const WideVelocity& velocity, uint32_t lanes,
-                            Velocity* velocities) const {
-    alignas(Velocity) float all[kLanes][8];
-    StoreQuads({velocity.linear, Zeros()},
-               [&](size_t lane) HWY_ATTR { return all[lane]; });
-    StoreQuads({velocity.angular, Zeros()},
-               [&](size_t lane) HWY_ATTR { return all[lane] + 4; });
-    auto* bytes = reinterpret_cast<std::byte*>(velocities);
-    for (; lanes != 0; lanes &= lanes - 1) {
-      const int lane = __builtin_ctz(lanes);
-      std::memcpy(bytes + offsets[lane], all[lane], 16);
-      std::memcpy(bytes + offsets[lane] + 16, all[lane] + 4, 16);
+  template <size_t kQuads, typename Visit>
+  HWY_INLINE void ForEachQuad(size_t quad, uint32_t lanes, BodyArray& array,
+                              Visit visit) const {
+    auto* first = reinterpret_cast<std::byte*>(array.data() + quad);
+    const auto visit_lane = [&](size_t lane) HWY_ATTR {
+      visit(lane, *reinterpret_cast<Float4*>(first + kQuads * offsets[lane]));
+    };
+    if (lanes == kEveryLane) {
+      for (size_t lane = 0; lane < kLanes; ++lane) visit_lane(lane);
+      return;
     }
+    for (; lanes != 0; lanes &= lanes - 1) visit_lane(__builtin_ctz(lanes));
   }
 };
-static_assert(sizeof(Velocity) == WideSlots::kRecordBytes &&
-              sizeof(Delta) == WideSlots::kRecordBytes &&
-              sizeof(Forcing) == WideSlots::kRecordBytes);
 
-struct WideMass {
-  HWY_INLINE void Load(const SolverBodies& bodies, const WideSlots& slots,
-                       Wide response) {
-    Records<const InverseMass> records;
-    for (size_t lane = 0; lane < kLanes; ++lane) {
-      records.of_lane[lane] =
-          &bodies.inverse_masses[slots.offsets[lane] / WideSlots::kRecordBytes];
-    }
-    const auto [of_mass, xx] =
-        records.Load(&InverseMass::linear, &InverseMass::xx);
-    const auto [yy, zz, xy, xz] = records.Load(
-        &InverseMass::yy, &InverseMass::zz, &InverseMass::xy, &InverseMass::xz);
-    const auto [padding, yz] =
-        records.Load(&InverseMass::padding, &InverseMass::yz);
-    linear = of_mass * response;
-    angular = {xx * response, yy * response, zz * response,
-               xy * response, xz * response, yz * response};
-  }
-
-  // The change of velocity along `a` per impulse along `b`, without turning.
-  HWY_INLINE Wide Between(const WideVector& a, const WideVector& b) const {
-    return Dot({a.x * linear.x, a.y * linear.y, a.z * linear.z}, b);
-  }
-
-  HWY_INLINE void Push(const WideVector& impulse, const WideVector& torque,
-                       WideVelocity& velocity) const {
-    velocity.linear = {Fused(linear.x, impulse.x, velocity.linear.x),
-                       Fused(linear.y, impulse.y, velocity.linear.y),
-                       Fused(linear.z, impulse.z, velocity.linear.z)};
-    velocity.angular = velocity.angular + angular * torque;
-  }
-  HWY_INLINE void Pull(const WideVector& impulse, const WideVector& torque,
-                       WideVelocity& velocity) const {
-    velocity.linear = {FusedMinus(linear.x, impulse.x, velocity.linear.x),
-                       FusedMinus(linear.y, impulse.y, velocity.linear.y),
-                       FusedMinus(linear.z, impulse.z, velocity.linear.z)};
-    velocity.angular = velocity.angular - angular * torque;
-  }
-
-  // Inverses.
-  WideVector linear;
-  WideSymmetric angular;
-};
-
+template <typename S>
 struct WideSide {
   WideSlots slots;
   // From the centre of mass to where impulses act.
-  WideVector arm;
-  WideMass mass;
+  S::Vector arm;
+  WideMass<S> mass;
+};
+
+// What a block does to its bodies. Those that it cannot push are shared between
+// threads, so stay unwritten.
+struct Roles {
+  // A bit for each lane whose body impulses move.
+  uint32_t pushed_a;
+  uint32_t pushed_b;
+  // Whether any lane's body a is awake.
+  bool a_moves;
 };
 
 // The velocities of a block's bodies while it is solved. Skipping side a where
 // it cannot move or be pushed changes no result, so blocks may be cut anywhere.
+template <typename S>
 class WidePair {
  public:
-  HWY_INLINE WidePair(const WideSide& a, const WideSide& b,
-                      Velocity* velocities)
+  using Vector = S::Vector;
+  using Spin = S::Spin;
+
+  HWY_INLINE WidePair(const WideSide<S>& a, const WideSide<S>& b, Roles roles,
+                      const SolverBodies& bodies, BodyArray& velocities)
       : a_(a),
         b_(b),
+        roles_(roles),
+        bodies_(bodies),
         velocities_(velocities),
-        of_a_(a.slots.moving ? a.slots.Load(velocities)
-                             : WideVelocity{ZeroVector(), ZeroVector()}),
-        of_b_(b.slots.Load(velocities)) {}
+        of_a_(roles.a_moves
+                  ? a.slots.template LoadVelocity<S>(bodies, velocities)
+                  : WideVelocity<S>{}),
+        of_b_(b.slots.template LoadVelocity<S>(bodies, velocities)) {}
 
   // Of b relative to a, at the arms.
-  HWY_INLINE WideVector Linear() const {
-    return AddCross(of_b_.linear, of_b_.angular, b_.arm) -
-           AddCross(of_a_.linear, of_a_.angular, a_.arm);
+  HWY_INLINE Vector Linear() const {
+    const Vector of_b = AddCross(of_b_.linear, of_b_.angular, b_.arm);
+    if (!roles_.a_moves) return of_b;
+    return of_b - AddCross(of_a_.linear, of_a_.angular, a_.arm);
   }
   // The same where b will be, `seconds` after it has moved by `shift` from a.
   // With the arms as they were, a load would spiral off a turntable.
-  HWY_INLINE WideVector LinearAfter(const WideVector& shift,
-                                    float seconds) const {
-    if (!a_.slots.moving) return Linear();
+  HWY_INLINE Vector LinearAfter(const Vector& shift, float seconds) const {
+    if (!roles_.a_moves) return Linear();
     return AddCross(
         Linear(), AddScaled(shift, of_b_.linear - of_a_.linear, Splat(seconds)),
         of_a_.angular);
   }
   // What that adds to Linear().
-  HWY_INLINE WideVector Lead(const WideVector& shift, float seconds) const {
+  HWY_INLINE Vector Lead(const Vector& shift, float seconds) const {
     return Cross(AddScaled(shift, of_b_.linear - of_a_.linear, Splat(seconds)),
                  of_a_.angular);
   }
-  HWY_INLINE const WideVector& AngularOfA() const { return of_a_.angular; }
-  HWY_INLINE const WideVector& AngularOfB() const { return of_b_.angular; }
-  HWY_INLINE WideVector Angular() const {
-    return of_b_.angular - of_a_.angular;
-  }
+  HWY_INLINE const Spin& AngularOfA() const { return of_a_.angular; }
+  HWY_INLINE const Spin& AngularOfB() const { return of_b_.angular; }
+  HWY_INLINE Spin Angular() const { return of_b_.angular - of_a_.angular; }
 
   // To b, and the opposite to a.
-  HWY_INLINE void Apply(const WideVector& impulse, const WideVector& torque) {
+  HWY_INLINE void Apply(const Vector& impulse, const Spin& torque) {
     b_.mass.Push(impulse, AddCross(torque, b_.arm, impulse), of_b_);
-    if (a_.slots.pushed == 0) return;
+    if (roles_.pushed_a == 0) return;
     a_.mass.Pull(impulse, AddCross(torque, a_.arm, impulse), of_a_);
   }
-  HWY_INLINE void ApplyTorque(const WideVector& torque) {
+  HWY_INLINE void ApplyTorque(const Spin& torque) {
     of_b_.angular = of_b_.angular + b_.mass.angular * torque;
-    if (a_.slots.pushed == 0) return;
+    if (roles_.pushed_a == 0) return;
     of_a_.angular = of_a_.angular - a_.mass.angular * torque;
   }
 
   // Returns a bit for each lane that it left out, because a velocity there has
   // overflowed: see solver_bodies.h.
   HWY_INLINE uint32_t Store() const {
-    Mask in_range = of_b_.IsInRange();
-    if (a_.slots.pushed != 0) in_range = hn::And(in_range, of_a_.IsInRange());
-    uint32_t overflowed = 0;
-    if (HWY_UNLIKELY(!hn::AllTrue(Tag(), in_range))) {
-      overflowed = (LanesOutside(of_a_.IsInRange()) & a_.slots.pushed) |
-                   (LanesOutside(of_b_.IsInRange()) & b_.slots.pushed);
-      Blame(overflowed, a_.slots, b_.slots, velocities_);
-    }
-    a_.slots.Store(of_a_, overflowed, velocities_);
-    b_.slots.Store(of_b_, overflowed, velocities_);
-    return overflowed;
+    if (HWY_UNLIKELY(
+            !hn::AllTrue(Tag(), hn::And(of_a_.IsInRange(), of_b_.IsInRange()))))
+      return StoreInRange(*this);
+    a_.slots.Store(RecordOf(of_a_), roles_.pushed_a, velocities_);
+    b_.slots.Store(RecordOf(of_b_), roles_.pushed_b, velocities_);
+    return 0;
   }
 
  private:
-  static HWY_NOINLINE void Blame(uint32_t lanes, const WideSlots& a,
-                                 const WideSlots& b, Velocity* velocities) {
-    for (; lanes != 0; lanes &= lanes - 1) {
+  // It takes a copy, so that the pair can otherwise stay in registers.
+  static HWY_NOINLINE uint32_t StoreInRange(WidePair pair) {
+    const auto [pushed_a, pushed_b, a_moves] = pair.roles_;
+    const uint32_t overflowed =
+        (LanesOutside(pair.of_a_.IsInRange()) & pushed_a) |
+        (LanesOutside(pair.of_b_.IsInRange()) & pushed_b);
+    for (uint32_t lanes = overflowed; lanes != 0; lanes &= lanes - 1) {
       const int lane = __builtin_ctz(lanes);
-      BlameOverflow(velocities[a.offsets[lane] / WideSlots::kRecordBytes],
-                    (a.pushed >> lane & 1) != 0,
-                    velocities[b.offsets[lane] / WideSlots::kRecordBytes],
-                    (b.pushed >> lane & 1) != 0);
+      pair.bodies_.BlameOverflow(pair.velocities_, pair.a_.slots.PlaceOf(lane),
+                                 (pushed_a >> lane & 1) != 0,
+                                 pair.b_.slots.PlaceOf(lane),
+                                 (pushed_b >> lane & 1) != 0);
     }
+    pair.a_.slots.Store(RecordOf(pair.of_a_), pushed_a & ~overflowed,
+                        pair.velocities_);
+    pair.b_.slots.Store(RecordOf(pair.of_b_), pushed_b & ~overflowed,
+                        pair.velocities_);
+    return overflowed;
   }
 
-  const WideSide& a_;
-  const WideSide& b_;
-  Velocity* velocities_;
-  WideVelocity of_a_;
-  WideVelocity of_b_;
+  const WideSide<S>& a_;
+  const WideSide<S>& b_;
+  Roles roles_;
+  const SolverBodies& bodies_;
+  BodyArray& velocities_;
+  WideVelocity<S> of_a_;
+  WideVelocity<S> of_b_;
 };
+
+// Asks for members of a later block, while the same members of this one are
+// used. A large island's blocks come from memory in every pass, in an order
+// that the processor's own prefetcher cannot follow.
+struct Lookahead {
+  // About as long as memory takes to answer.
+  template <typename S>
+  static constexpr size_t kBlocks =
+      (S::kPlanar ? 2 : 1) * (kLanes < 16 ? 2 : 1);
+
+  template <typename... Members>
+  HWY_INLINE void operator()(const Members&... members) const {
+    (Ask(&members, sizeof(members)), ...);
+  }
+  HWY_INLINE void Ask(const void* first, size_t size) const {
+#pragma GCC unroll 32
+    for (size_t i = 0; i < size; i += sizeof(CacheLine))
+      __builtin_prefetch(static_cast<const std::byte*>(first) + bytes + i);
+  }
+
+  // From this block to that one.
+  size_t bytes;
+};
+
+// From the error that a constraint's load would cause in the end at these
+// substeps, the error that it has, and the last result. A load alone may be a
+// hit, and an error alone an overlap that was there before, so both must
+// agree. Extra effort hides the error, so then it is enough that the load
+// goes on.
+HWY_INLINE Wide ErrorWithNoEffort(const SolverContext& context, Wide of_load,
+                                  Wide measured, Wide last) {
+  if (!context.has_effort()) return Smaller(of_load, measured);
+  const float squared = Square(context.split);
+  const Wide loaded = Splat(kEffortHysteresis * squared) * of_load;
+  return context.direct
+             ? loaded
+             : Smaller(loaded, Larger(Splat(squared) * measured, last));
+}
 
 }  // namespace physd::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

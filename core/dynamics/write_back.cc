@@ -14,11 +14,12 @@ namespace physd::internal {
 namespace {
 
 // Keeps a velocity finite whatever the scene does, and out of the denormal
-// numbers, which are slow.
+// numbers, which are slow. Adding zero hides the sign of a zero, which may
+// depend on the block that solved it.
 Vec3 ClampVelocity(Vec3 velocity) {
   const float squared = LengthSquared(velocity);
   if (squared <= Square(kLargestSpeed))
-    return squared < 1e-24F ? Vec3(0) : velocity;
+    return squared < 1e-24F ? Vec3(0) : velocity + Vec3(0);
   return std::isfinite(squared)
              ? velocity * static_cast<float>(kLargestSpeed / std::sqrt(squared))
              : Vec3(0);
@@ -63,7 +64,7 @@ bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
 
 }  // namespace
 
-inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
+inline void WriteBack::WriteBody(State& state, const SolvedBodies& bodies,
                                  uint32_t slot, BroadPhase& broad_phase,
                                  int worker) {
   Worker& lists = workers_[worker];
@@ -102,7 +103,7 @@ inline void WriteBack::WriteBody(State& state, const SolverBodies& bodies,
     lists.to_guard.push_back(index);
 }
 
-void WriteBack::Run(State& state, const SolverBodies& bodies,
+void WriteBack::Run(State& state, const SolvedBodies& bodies,
                     BroadPhase& broad_phase, WorkerGroup& workers) {
   workers_.Fit(workers);
   workers.ForEach(

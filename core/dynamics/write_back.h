@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "core/collision/broad_phase.h"
-#include "core/dynamics/solver_bodies.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/worker_group.h"
+#include "core/state/motion.h"
 #include "core/state/state.h"
 
 namespace physd::internal {
 
 class WriteBack {
  public:
-  void Run(State& state, const SolverBodies& bodies, BroadPhase& broad_phase,
+  void Run(State& state, const SolvedBodies& bodies, BroadPhase& broad_phase,
            WorkerGroup& workers);
 
   const std::vector<uint32_t>& to_sweep() const { return to_sweep_; }
@@ -41,7 +41,7 @@ class WriteBack {
     bool any_ready_to_sleep = false;
   };
 
-  void WriteBody(State& state, const SolverBodies& bodies, uint32_t slot,
+  void WriteBody(State& state, const SolvedBodies& bodies, uint32_t slot,
                  BroadPhase& broad_phase, int worker);
 
   PerWorker<Worker> workers_;

@@ -70,6 +70,7 @@ inline std::pair<int, int> FirstAndMiddleAxes(TurnAngles angles) {
 
 struct PartCode {
   bool linear() const { return measure <= Measure::kDistance; }
+  bool lock() const { return kind == PartKind::kLock; }
   bool MeasuresAs(const PartCode& other) const {
     return measure == other.measure && axes == other.axes;
   }
@@ -106,7 +107,8 @@ struct JointPart {
   PartCode code = {};
 };
 
-struct Joint {
+// A step reads the first two cache lines, and writes the third too.
+struct alignas(64) Joint {
   // kNone in a free record.
   uint32_t body_a = kNone;
   uint32_t body_b = kNone;
@@ -119,34 +121,35 @@ struct Joint {
   // Whether it is so far from being met that only the direct solver can close
   // it calmly.
   bool misplaced = false;
+  // Whether it lies in the plane of a planar world: see planar_programs.h.
+  bool planar = false;
+
   // With no extra effort, what its last load would make of it, and what its
   // bodies' weights are sure to: see strain.h.
-  float strain = 0;
+  alignas(16) float strain = 0;
   float least_strain = 0;
   // The length by which a gap is judged.
   float size = 1;
+  float break_force = kHuge;
 
   // In the bodies' frames, the arms from their centres of mass. The responses
   // are as in Manifold.
-  Quat frame_a = kNoRotation;
-  Quat frame_b = kNoRotation;
   Packed3 arm_a;
   float response_a = 1;
   Packed3 arm_b;
   float response_b = 1;
 
-  // What static bodies' arms add to the gap. They can be too long for floats.
-  DVec3 fixed_offset{0};
+  absl::InlinedVector<JointPart, 1> parts;
 
+  Quat frame_a = kNoRotation;
+  Quat frame_b = kNoRotation;
   // The mean over the last step.
   Vec3 force{0};
-
   Vec3 torque{0};
 
-  float break_force = kHuge;
+  // What static bodies' arms add to the gap. They can be too long for floats.
+  DVec3 fixed_offset{0};
   float break_torque = kHuge;
-
-  absl::InlinedVector<JointPart, 1> parts;
   // Its places in the bodies' lists.
   uint32_t position_a = 0;
   uint32_t position_b = 0;

@@ -48,7 +48,6 @@ InverseMass InverseMass::Of(const Body& body, float least_share) {
           inverse[2].z(),
           inverse[0].y(),
           inverse[0].z(),
-          {},
           inverse[1].z()};
 }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "core/base/tolerances.h"
 #include "core/math/linear.h"
@@ -18,8 +19,9 @@ struct alignas(32) Velocity {
   bool HasOverflowed() const {
     return !(SizeSquared() < Square(kOverflowSpeed));
   }
-  void MarkOverflow() {
-    linear = angular = Vec3(std::numeric_limits<float>::quiet_NaN());
+  static Velocity Overflowed() {
+    const Vec3 unknown(std::numeric_limits<float>::quiet_NaN());
+    return {unknown, unknown};
   }
 
   Vec3 linear{0};
@@ -37,14 +39,20 @@ struct alignas(32) Delta {
   Quat turn = kNoRotation;
 };
 
+// What the solver made of the awake bodies, by slot.
+struct SolvedBodies {
+  std::span<const Velocity> velocities;
+  std::span<const Delta> deltas;
+};
+
 // In world axes as of the start of the step, with the axis locks.
-struct alignas(16) InverseMass {
+struct InverseMass {
   // No moment of inertia counts as less than `least_share` of the greatest.
   static InverseMass Of(const Body& body, float least_share = 0);
 
   InverseMass Times(float factor) const {
     return {linear * factor, xx * factor, yy * factor, zz * factor,
-            xy * factor,     xz * factor, {},          yz * factor};
+            xy * factor,     xz * factor, yz * factor};
   }
 
   Vec3 Turn(Vec3 torque) const {
@@ -63,8 +71,6 @@ struct alignas(16) InverseMass {
   float zz = 0;
   float xy = 0;
   float xz = 0;
-  // The kernels load four floats at a time.
-  Packed3 padding;
   float yz = 0;
 };
 

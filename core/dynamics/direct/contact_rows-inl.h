@@ -20,11 +20,12 @@ namespace physd::internal::HWY_NAMESPACE {
 // out: as a bias, it would wedge a jammed body with a huge force. Returns the
 // lanes that need one.
 HWY_INLINE Mask WritePointBiases(const SolverContext& context,
-                                 const ContactBlock& block, Wide separation,
-                                 Wide least_gap, WideRow& row) {
+                                 const ContactBlock<Spatial>& block,
+                                 Wide separation, Wide least_gap,
+                                 WideRow& row) {
   constexpr float kPushOutShare = 0.1F;
   const Tuning& tuning = context.state->tuning;
-  const Wide rate = Splat(1 / context.substep_seconds);
+  const Wide rate = Splat(context.substep_rate);
   row.bias = Larger(separation, Zeros()) * rate;
   row.relax_bias = Larger(separation, least_gap) * rate;
   row.correction_bias = row.bias + Larger(Smaller(separation, Zeros()) * rate *
@@ -36,12 +37,13 @@ HWY_INLINE Mask WritePointBiases(const SolverContext& context,
   return separation < hn::Neg(allowed);
 }
 
-HWY_INLINE void WritePointRows(const ContactBlock& block, WideRow* rows) {
-  for (int i = 0; i < block.point_count; ++i) {
-    const WidePoint& point = block.points[i];
+HWY_INLINE void WritePointRows(const ContactBlock<Spatial>& block,
+                               WideRow* rows) {
+  for (int i = 0; i < block.header.point_count; ++i) {
+    const WidePoint<Spatial>& point = block.points[i];
     WideRow& row = rows[i];
     row.Aim(block.a, block.b, block.normal,
-            block.Tilting({Splat(1), point.u, point.v}));
+            block.Axes().Tilting(Join(Splat(1), point.at)));
     row.compliance = Zeros();
     row.high = Splat(kHuge);
     row.mass = point.mass;
@@ -49,7 +51,8 @@ HWY_INLINE void WritePointRows(const ContactBlock& block, WideRow* rows) {
   }
 }
 
-HWY_INLINE void WriteFrictionRows(const ContactBlock& block, WideRow* rows) {
+HWY_INLINE void WriteFrictionRows(const ContactBlock<Spatial>& block,
+                                  WideRow* rows) {
   const auto fill = [](WideRow& row, Wide mass, Wide coefficient, Wide impulse)
                         HWY_ATTR {
                           row.bias = row.relax_bias = Zeros();
@@ -58,20 +61,21 @@ HWY_INLINE void WriteFrictionRows(const ContactBlock& block, WideRow* rows) {
                           row.high = coefficient;
                           row.impulse = impulse;
                         };
-  const WideVector& impulse = block.friction_impulse;
+  const WideVector2& impulse = block.sliding_impulse;
   // The rows of one friction must be alike in all but their directions.
-  const Wide mass = Larger(block.mass_uu, block.mass_vv);
+  const Wide mass = Larger(block.sliding_mass.xx, block.sliding_mass.yy);
   rows[kSlidingRow].Aim(block.a, block.b, block.tangent, ZeroVector());
   fill(rows[kSlidingRow], mass, block.friction, impulse.x);
-  rows[kSlidingRow + 1].Aim(block.a, block.b, block.Bitangent(), ZeroVector());
+  rows[kSlidingRow + 1].Aim(block.a, block.b, block.Axes().bitangent,
+                            ZeroVector());
   fill(rows[kSlidingRow + 1], mass, block.friction, impulse.y);
   rows[kTwistRow].AimTorque(block.normal);
-  fill(rows[kTwistRow], block.twist_mass, block.friction * block.twist_radius,
-       impulse.z);
-  if ((block.flags & Manifold::kResistsRolling) == 0) return;
+  fill(rows[kTwistRow], block.twist.mass, block.friction * block.twist.radius,
+       block.twist.impulse);
+  if ((block.header.flags & Manifold::kResistsRolling) == 0) return;
   const WideSymmetric& inverse = block.b.mass.angular;
   Wide trace = inverse.xx + inverse.yy + inverse.zz;
-  if (!block.ground) {
+  if (!block.header.ground()) {
     const WideSymmetric& of_a = block.a.mass.angular;
     trace += of_a.xx + of_a.yy + of_a.zz;
   }
@@ -86,33 +90,32 @@ HWY_INLINE void WriteFrictionRows(const ContactBlock& block, WideRow* rows) {
 // Friction holds a body where it is going to be, and carries it with a
 // conveyor.
 HWY_INLINE void WriteSlidingBiases(const SolverContext& context,
-                                   const ContactBlock& block,
+                                   const ContactBlock<Spatial>& block,
                                    const WideVector& shift, WideRow* rows) {
-  const WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  const WideVector lead = pair.Lead(shift, 0.5F * context.substep_seconds);
-  Wide along_u = Dot(lead, block.tangent);
-  Wide along_v = Dot(lead, block.Bitangent());
-  if (block.flags & Manifold::kConveys) {
-    along_u -= block.surface_u;
-    along_v -= block.surface_v;
-  }
-  rows[kSlidingRow].bias = rows[kSlidingRow].relax_bias = along_u;
-  rows[kSlidingRow + 1].bias = rows[kSlidingRow + 1].relax_bias = along_v;
+  const WidePair pair = block.Pair(block.header, *context.bodies);
+  WideVector2 along =
+      block.Axes().Flatten(pair.Lead(shift, 0.5F * context.substep_seconds));
+  if (block.header.Has(Manifold::kConveys))
+    along = along - block.surface_velocity;
+  rows[kSlidingRow].bias = rows[kSlidingRow].relax_bias = along.x;
+  rows[kSlidingRow + 1].bias = rows[kSlidingRow + 1].relax_bias = along.y;
 }
 
 HWY_INLINE bool WriteBounceBiases(const SolverContext& context,
-                                  const ContactBlock& block, WideRow* rows) {
-  if ((block.flags & Manifold::kBounces) == 0) return false;
+                                  const ContactBlock<Spatial>& block,
+                                  WideRow* rows) {
+  if ((block.header.flags & Manifold::kBounces) == 0) return false;
   std::array<Wide, 4> biases;
   const Mask bounces = FindBounces(context, block, biases);
-  for (int i = 0; i < block.point_count; ++i)
+  for (int i = 0; i < block.header.point_count; ++i)
     rows[i].relax_bias = hn::IfThenElse(bounces, biases[i], rows[i].relax_bias);
-  return !hn::AllFalse(Tag(), bounces);
+  return !hn::AllFalse(
+      Tag(), hn::And(bounces, hn::FirstN(Tag(), block.header.manifold_count)));
 }
 
 static bool WriteContactRows(RowStage stage, const SolverContext& context,
                              CacheLine* storage, CacheLine* row_storage) {
-  auto& block = *reinterpret_cast<ContactBlock*>(storage);
+  auto& block = *reinterpret_cast<ContactBlock<Spatial>*>(storage);
   auto* rows = reinterpret_cast<WideRow*>(row_storage);
   if (stage == RowStage::kBounce)
     return WriteBounceBiases(context, block, rows);
@@ -122,11 +125,11 @@ static bool WriteContactRows(RowStage stage, const SolverContext& context,
     WritePointRows(block, rows);
     WriteFrictionRows(block, rows);
   } else {
-    least_gap =
-        FollowGaps(context, stage == RowStage::kLastMoved, block, shift);
+    least_gap = FollowGaps(context, block.header, block.Axes(),
+                           stage == RowStage::kLastMoved, block, shift);
   }
   Mask deep = hn::FirstN(Tag(), 0);
-  for (int i = 0; i < block.point_count; ++i) {
+  for (int i = 0; i < block.header.point_count; ++i) {
     deep = hn::Or(deep,
                   WritePointBiases(context, block, block.points[i].separation,
                                    least_gap, rows[i]));
@@ -138,17 +141,18 @@ static bool WriteContactRows(RowStage stage, const SolverContext& context,
 // A bounce's impulses count for events, and are no load to start a step from.
 static void ReadContactRows(RowStage stage, const CacheLine* row_storage,
                             CacheLine* storage) {
-  auto& block = *reinterpret_cast<ContactBlock*>(storage);
+  auto& block = *reinterpret_cast<ContactBlock<Spatial>*>(storage);
   const auto* rows = reinterpret_cast<const WideRow*>(row_storage);
-  for (int i = 0; i < block.point_count; ++i) {
-    if (stage != RowStage::kLoads) block.total_impulse[i] += rows[i].impulse;
+  for (int i = 0; i < block.header.point_count; ++i) {
+    if (stage != RowStage::kLoads)
+      block.points[i].total_impulse += rows[i].impulse;
     if (stage != RowStage::kBounce) block.points[i].impulse = rows[i].impulse;
   }
   if (stage == RowStage::kBounce) return;
-  block.friction_impulse = {rows[kSlidingRow].impulse,
-                            rows[kSlidingRow + 1].impulse,
-                            rows[kTwistRow].impulse};
-  if (block.flags & Manifold::kResistsRolling) {
+  block.sliding_impulse = {rows[kSlidingRow].impulse,
+                           rows[kSlidingRow + 1].impulse};
+  block.twist.impulse = rows[kTwistRow].impulse;
+  if (block.header.flags & Manifold::kResistsRolling) {
     block.rolling_impulse = {rows[kRollingRow].impulse,
                              rows[kRollingRow + 1].impulse,
                              rows[kRollingRow + 2].impulse};

@@ -97,7 +97,7 @@ bool DirectBodies::HaveOutgrownMasses(std::span<const Vec6> motion) const {
 
 inline void DirectBodies::WriteMass(Node& node, Mat6& matrix) const {
   const Body& body = *node.body;
-  const Delta& delta = context_->bodies->deltas[node.place];
+  const Delta delta = context_->bodies->DeltaOf(node.place);
   node.axes = mat3_cast((delta.IsFinite() ? delta.turn : kNoRotation) *
                         body.rotation * body.inertia_rotation);
   node.added = clamp(node.stiffness - kExplicitStiffness * Vec3(node.inertia),
@@ -131,7 +131,7 @@ void DirectBodies::WriteDamping(float kept_share,
                                 std::span<Vec6> impulses) const {
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
-    const Velocity& velocity = context_->bodies->velocities[node.place];
+    const Velocity velocity = context_->bodies->VelocityOf(node.place);
     const Vec3 spin =
         velocity.HasOverflowed() ? Vec3(0) : velocity.angular * node.axes;
     const Vec3 lost =
@@ -176,7 +176,7 @@ void DirectBodies::Displace(std::span<const Vec6> motion) const {
   if (!IsInRange(motion)) return;
   double seconds = context_->substep_seconds;
   for (size_t i = 0; i < nodes_.size(); ++i) {
-    const Velocity& velocity = context_->bodies->velocities[nodes_[i].place];
+    const Velocity velocity = context_->bodies->VelocityOf(nodes_[i].place);
     const double most = context_->substep_seconds *
                         (context_->joint_closing_speed +
                          length(velocity.angular) * nodes_[i].body->extent);
@@ -187,11 +187,12 @@ void DirectBodies::Displace(std::span<const Vec6> motion) const {
   }
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Velocity change = FreePart(*nodes_[i].body, motion[i]);
-    Delta& delta = context_->bodies->deltas[nodes_[i].place];
+    Delta delta = context_->bodies->DeltaOf(nodes_[i].place);
     delta.shift += change.linear * static_cast<float>(seconds);
     delta.turn = normalize(
         RotationFromVector(change.angular * static_cast<float>(seconds)) *
         delta.turn);
+    context_->bodies->SetDelta(nodes_[i].place, delta);
   }
 }
 

@@ -312,17 +312,17 @@ inline double DirectRows::TrialOf(DirectPass pass, Source& source,
 
 bool DirectRows::Aim(DirectPass pass) {
   bool whole = true;
-  const Velocity* velocities = context_->bodies->velocities.data();
   for (size_t i = 0; i < ends_.size(); ++i) {
     const Link& link = problem_->links[i];
-    if (velocities[ends_[i].place_a].HasOverflowed() ||
-        velocities[ends_[i].place_b].HasOverflowed()) {
+    const Velocity a = context_->bodies->VelocityOf(ends_[i].place_a);
+    const Velocity b = context_->bodies->VelocityOf(ends_[i].place_b);
+    if (a.HasOverflowed() || b.HasOverflowed()) {
       std::ranges::fill(problem_->RowsOf(link), Row());
       whole = false;
       continue;
     }
-    const Vec6 of_a = Widen(velocities[ends_[i].place_a]);
-    const Vec6 of_b = Widen(velocities[ends_[i].place_b]);
+    const Vec6 of_a = Widen(a);
+    const Vec6 of_b = Widen(b);
     for (size_t j = link.first_row; j < link.first_row + link.row_count; ++j) {
       Row& row = problem_->rows[j];
       row.trial = TrialOf(pass, sources_[j], row, row.Speed(of_a, of_b));

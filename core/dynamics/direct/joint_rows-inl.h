@@ -9,6 +9,7 @@
 #endif
 
 #include <array>
+#include <span>
 
 #include "core/dynamics/direct/wide_row-inl.h"
 #include "core/dynamics/joints/joint_block-inl.h"
@@ -25,8 +26,10 @@ namespace physd::internal::HWY_NAMESPACE {
 // energy. A body that turns by a radian in a substep is beyond the formula, and
 // is left to lose energy rather than risk gaining any.
 struct Curvature {
-  HWY_INLINE Curvature(const SolverContext& context, const JointBlock& block) {
-    const WidePair pair(block.a, block.b, context.bodies->velocities.data());
+  HWY_INLINE Curvature(const SolverContext& context,
+                       const JointBlock<Spatial>& block) {
+    const WidePair pair =
+        block.Pair(*context.bodies, context.bodies->velocities);
     const WideVector& of_a = pair.AngularOfA();
     const WideVector& of_b = pair.AngularOfB();
     const Wide turn_squared = Larger(Dot(of_a, of_a), Dot(of_b, of_b)) *
@@ -43,9 +46,11 @@ struct Curvature {
   }
 
   // Along `axis` of a part. A distance grows with motion across it as well.
-  HWY_INLINE Wide Of(const WidePart& part, const WideVector& axis) const {
-    const Wide along = Dot(axis, part.code.linear() ? linear : angular);
-    if (part.code.measure != Measure::kDistance || part.code.axes != 7)
+  HWY_INLINE Wide Of(const WidePart<Spatial>& part,
+                     const WideVector& axis) const {
+    const Wide along = Dot(axis, part.stored_code.linear() ? linear : angular);
+    if (part.stored_code.measure != Measure::kDistance ||
+        part.stored_code.axes != 7)
       return along;
     const WideVector across = Cross(velocity, axis);
     const Wide squared = Dot(across, across) * half_seconds;
@@ -62,33 +67,38 @@ struct Curvature {
 class PartRowWriter {
  public:
   HWY_INLINE PartRowWriter(const SolverContext& context,
-                           const JointBlock& block, const Curvature& curvature,
-                           const WidePart& part)
+                           const JointBlock<Spatial>& block,
+                           const Curvature& curvature,
+                           const WidePart<Spatial>& part)
       : block_(block),
         curvature_(curvature),
         part_(part),
-        response_(block.Response(part.code)),
+        response_(block.Response(part.stored_code)),
         rigid_(part.rigid > Zeros()),
         relative_compliance_(Splat(1) / part.share - Splat(1)),
-        substep_rate_(Splat(1 / context.substep_seconds)) {
+        substep_rate_(Splat(context.substep_rate)) {
     const float unit = context.state->tuning.length_unit;
-    const Wide violation = part.Violation();
+    const Wide violation = part.Violation(part.stored_code);
     const Wide inverse = Reciprocal(violation);
-    const Wide allowed = part.code.linear()
+    const Wide allowed = part.stored_code.linear()
                              ? Fused(Splat(kCorrectionShare),
-                                     Length(block.a.arm) + Length(block.b.arm),
+                                     Norm(block.a.arm) + Norm(block.b.arm),
                                      Splat(kRigidSlop * unit))
                              : Splat(kCorrectionShare);
-    misfit_ = part.code.kind == PartKind::kMotor
+    misfit_ = part.stored_code.kind == PartKind::kMotor
                   ? Zeros()
                   : hn::IfThenElseZero(rigid_, violation / allowed);
-    const Wide closing = Splat(ClosingSpeed(context, part.code));
+    const Wide closing = Splat(ClosingSpeed(context, part.stored_code));
     correction_rate_ = substep_rate_;
     const Mask far = violation * substep_rate_ > closing;
     if (hn::AllFalse(Tag(), far)) return;
     correction_rate_ = hn::IfThenElse(
         far,
-        Smaller((closing + WhirlDrift(context, block, part)) * inverse,
+        Smaller((closing + WhirlDrift(context, block,
+                                      block.Pair(*context.bodies,
+                                                 context.bodies->velocities),
+                                      part.stored_code, part)) *
+                    inverse,
                 substep_rate_),
         substep_rate_);
   }
@@ -98,9 +108,10 @@ class PartRowWriter {
 
   // A soft lock's compliance is a matrix C. Its rows are made conjugate under
   // C, so that each has a compliance of its own.
-  HWY_INLINE void WriteLock(const WideFrames& frames, WideRow* rows) const {
-    const int count = RowsOfPart(part_.code);
-    const int free = WideFrames::FirstOutside(part_.code.axes);
+  HWY_INLINE void WriteLock(const WideFrames<Spatial>& frames,
+                            WideRow* rows) const {
+    const int count = RowsOfPart(part_.stored_code);
+    const int free = FirstOutside(part_.stored_code.axes);
     const bool any_soft = !hn::AllTrue(Tag(), rigid_);
     std::array<WideVector, 3> axes;
     for (int i = 0; i < count; ++i) {
@@ -132,7 +143,7 @@ class PartRowWriter {
 
   HWY_INLINE void WriteDrive(WideRow& row) const {
     Write(part_.direction, part_.max_impulse, part_.impulse.x, row);
-    if (part_.code.kind == PartKind::kMotor) {
+    if (part_.stored_code.kind == PartKind::kMotor) {
       row.bias = row.relax_bias = hn::Neg(part_.motor_velocity);
       return;
     }
@@ -144,8 +155,8 @@ class PartRowWriter {
  private:
   HWY_INLINE void Write(const WideVector& axis, Wide high, Wide impulse,
                         WideRow& row) const {
-    part_.code.linear() ? row.Aim(block_.a, block_.b, axis, ZeroVector())
-                        : row.AimTorque(axis);
+    part_.stored_code.linear() ? row.Aim(block_.a, block_.b, axis, ZeroVector())
+                               : row.AimTorque(axis);
     const Wide response = Dot(axis, response_ * axis);
     row.mass = Reciprocal(response);
     row.compliance =
@@ -171,9 +182,9 @@ class PartRowWriter {
     row.correction_bias += row.relax_bias;
   }
 
-  const JointBlock& block_;
+  const JointBlock<Spatial>& block_;
   const Curvature& curvature_;
-  const WidePart& part_;
+  const WidePart<Spatial>& part_;
   WideSymmetric response_;
   Mask rigid_;
   Wide relative_compliance_;
@@ -184,56 +195,62 @@ class PartRowWriter {
 
 static bool WriteJointRows(RowStage stage, const SolverContext& context,
                            CacheLine* storage, CacheLine* row_storage) {
-  auto& block = *reinterpret_cast<JointBlock*>(storage);
+  auto& block = *reinterpret_cast<JointBlock<Spatial>*>(storage);
   auto* row = reinterpret_cast<WideRow*>(row_storage);
   const bool moved = stage != RowStage::kFirst;
-  const WideFrames frames =
-      moved ? Follow(context.bodies->deltas.data(), block) : block.first_frames;
-  row->direction = block.Slide(frames);
+  const WideFrames<Spatial> frames =
+      moved ? Follow(*context.bodies, block.header, block) : block.first_frames;
+  row->direction = JointBlock<Spatial>::Slide(block.header, frames);
   row->turn_a = block.a.arm - row->direction;
   row->turn_b = block.b.arm;
   ++row;
   const Curvature curvature(context, block);
+  const auto get_pair = [&]() HWY_ATTR {
+    return block.Pair(*context.bodies, context.bodies->velocities);
+  };
   Wide misfit = Zeros();
-  for (WidePart& part : block.parts()) {
-    if (moved) UpdatePart(context, block, frames, part);
+  for (WidePart<Spatial>& part :
+       std::span(&block.part(0), block.header.part_count)) {
+    if (moved)
+      UpdatePart(context, block, frames, get_pair, part.stored_code, part);
     const PartRowWriter writer(context, block, curvature, part);
-    if (part.lock()) {
+    if (part.stored_code.lock()) {
       writer.WriteLock(frames, row);
-    } else if (part.code.kind == PartKind::kLimit) {
+    } else if (part.stored_code.kind == PartKind::kLimit) {
       writer.WriteLimit(row);
     } else {
       writer.WriteDrive(*row);
     }
     misfit = Larger(writer.misfit(), misfit);
-    row += RowsOfPart(part.code);
+    row += RowsOfPart(part.stored_code);
   }
   reinterpret_cast<WideRow*>(row_storage)->bias = misfit;
   return (LanesOutside(misfit < Splat(1)) &
-          (block.a.slots.pushed | block.b.slots.pushed)) != 0;
+          (block.pushed_a | block.pushed_b)) != 0;
 }
 
 static void ReadJointRows(RowStage stage, const CacheLine* row_storage,
                           CacheLine* storage) {
-  auto& block = *reinterpret_cast<JointBlock*>(storage);
+  auto& block = *reinterpret_cast<JointBlock<Spatial>*>(storage);
   const WideRow* row = reinterpret_cast<const WideRow*>(row_storage) + 1;
-  for (WidePart& part : block.parts()) {
-    const size_t count = RowsOfPart(part.code);
+  for (WidePart<Spatial>& part :
+       std::span(&block.part(0), block.header.part_count)) {
+    const size_t count = RowsOfPart(part.stored_code);
     const WideVector load = part.impulse;
-    if (part.lock()) {
+    if (part.stored_code.lock()) {
       part.impulse = ZeroVector();
       for (const WideRow& axis : std::span(row, count)) {
-        part.impulse = AddScaled(
-            part.impulse, part.code.linear() ? axis.direction : axis.turn_b,
-            axis.impulse);
+        part.impulse =
+            AddScaled(part.impulse,
+                      part.stored_code.linear() ? axis.direction : axis.turn_b,
+                      axis.impulse);
       }
     } else {
       part.impulse.x =
           count == 2 ? row[0].impulse - row[1].impulse : row->impulse;
     }
-    WideVector& total =
-        part.code.linear() ? block.total.force : block.total.torque;
-    if (stage != RowStage::kLoads) total = total + part.WorldImpulse();
+    if (stage != RowStage::kLoads)
+      block.total.Add(part.stored_code, part.WorldImpulse(part.stored_code));
     // A bounce is no load to start a step from.
     if (stage == RowStage::kBounce) part.impulse = load;
     row += count;

@@ -44,9 +44,10 @@ class EffortPlan {
 
   struct Island {
     Shape shape = Shape::kSlender;
+    // Whether it is in `strained_islands_`.
+    bool listed = false;
     // Of its strains: how many are over their tolerance, the greatest excess,
     // and their sum in fixed point, so that their order does not matter.
-    bool listed = false;
     uint32_t excessive = 0;
     float worst = 0;
     uint64_t sum = 0;
@@ -55,6 +56,7 @@ class EffortPlan {
     // Whether substeps are no remedy. They would stop a heavy body as a spring
     // does, and throw it back.
     bool needs_direct = false;
+    // The most that any of its strained bodies had in their last such step.
     uint8_t last_doublings = 0;
 
     uint8_t doublings = 0;
@@ -63,6 +65,7 @@ class EffortPlan {
     // Whether all of it is, in place of the doublings that its mean strain asks
     // for.
     bool all_direct = false;
+    // Those that its spin and its mean strain ask for.
     uint8_t shared_doublings = 0;
     // Those that its worst strain asks for.
     uint8_t wanted_doublings = 0;

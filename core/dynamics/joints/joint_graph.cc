@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/dynamics/joints/least_strain.h"
+#include "core/dynamics/joints/planar_programs.h"
 #include "core/dynamics/joints/program.h"
 #include "core/state/colors.h"
 #include "core/state/waking.h"
@@ -118,11 +119,13 @@ void RefreshJoint(State& state, uint32_t index) {
   joint.break_torque = definition.rest->break_torque.value_or(kHuge);
   JointProgram program = CompileJoint(
       *definition.rest, state.tuning.substep_seconds, PivotShares(a, b, joint));
+  joint.size = SizeOf(a, b, joint);
+  const bool planar = state.settings.planar && FlattenProgram(joint, program);
+  state.joints_changed |= std::exchange(joint.planar, planar) != planar;
   InheritParts(joint.parts, program);
   state.joints_changed |= !std::ranges::equal(
       joint.parts, program, {}, &JointPart::code, &JointPart::code);
   joint.parts = std::move(program);
-  joint.size = SizeOf(a, b, joint);
   joint.least_strain = LeastStrain(state, joint);
   joint.misplaced = IsMisplaced(state, joint);
   joint.driven = std::ranges::any_of(joint.parts, [](const JointPart& part) {

@@ -1,4 +1,5 @@
 // The passes over joints.
+#include <algorithm>
 #include <span>
 
 #include "core/dynamics/kernels.h"
@@ -8,128 +9,239 @@
 #include "hwy/foreach_target.h"
 // This must follow foreach_target.h.
 #include "core/dynamics/direct/joint_rows-inl.h"
-#include "core/dynamics/joints/joint_block-inl.h"
+#include "core/dynamics/joints/joint_results-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 namespace {
 
-HWY_NOINLINE void WarmStart(const SolverContext& context, JointBlock& block) {
-  const Wrench impulses = block.Impulses();
-  WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  pair.Apply(impulses.force, impulses.torque);
+// Has the first substep repeat the last step's impulses: see
+// SolverBodies::unconstrained.
+template <typename S>
+HWY_INLINE void WarmStart(SolverBodies& bodies, JointHeader header,
+                          JointBlock<S>& block) {
+  const auto [force, torque] = block.Impulses(header);
+  WidePair<S> pair = block.Pair(bodies, bodies.unconstrained);
+  pair.Apply(force * Splat(-1), torque * Splat(-1));
   pair.Store();
 }
 
 // Returns the change of the part's impulse.
-HWY_INLINE WideVector SolvePart(WidePart& part, const WideVector& old_error,
-                                float substep_rate, bool relax,
-                                WidePair& pair) {
-  const WideVector velocity =
-      part.code.linear() ? pair.Linear() : pair.Angular();
-  const WideVector change =
-      part.lock() ? part.SolveLock(velocity, old_error, relax)
-                  : part.SolveRow(velocity, old_error.x, substep_rate, relax);
-  if (part.code.linear()) {
-    pair.Apply(change, ZeroVector());
+template <typename S>
+HWY_INLINE S::Vector SolvePart(PartCode code, WidePart<S>& part,
+                               const typename S::Vector& old_error,
+                               float substep_rate, bool relax,
+                               WidePair<S>& pair) {
+  const auto velocity = code.linear() ? pair.Linear() : ToPart(pair.Angular());
+  const auto change = code.lock() ? part.SolveLock(velocity, old_error, relax)
+                                  : part.SolveRow(code, velocity, old_error.x,
+                                                  substep_rate, relax);
+  if (code.linear()) {
+    pair.Apply(change, typename S::Spin{});
   } else {
-    pair.ApplyTorque(change);
+    pair.ApplyTorque(ToSpin(change));
   }
   return change;
 }
 
-HWY_NOINLINE void Solve(const SolverContext& context, JointBlock& block) {
-  const float rate = 1 / context.substep_seconds;
-  WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  for (WidePart& part : block.parts())
-    SolvePart(part, part.error, rate, false, pair);
+template <typename S>
+HWY_INLINE void Solve(const SolverContext& context, JointHeader header,
+                      Lookahead ahead, JointBlock<S>& block) {
+  WidePair<S> pair = block.Pair(*context.bodies, context.bodies->velocities);
+  ahead(block.header, block.a, block.pushed_a, block.b);
+  block.ForEachPart(header, [&](PartCode code, WidePart<S>& part) HWY_ATTR {
+    AskForPart(ahead, code, part);
+    SolvePart(code, part, part.error, context.substep_rate, false, pair);
+  });
   pair.Store();
 }
 
 // The next substep repeats what this one applied (see SolverBodies), but must
-// do so along the moved arms and axes. `excess` is what it would overdo.
-HWY_INLINE void CorrectWarmStart(const WideSide& side, const Wrench& excess,
-                                 uint32_t skipped, SolverBodies& bodies) {
-  if (side.slots.pushed == 0) return;
-  WideVelocity velocity = side.slots.Load(bodies.unconstrained.data());
-  side.mass.Push(excess.force, excess.torque, velocity);
-  side.slots.Store(velocity, skipped, bodies.unconstrained.data());
+// do so along the moved arms and axes. `excess` is what it would overdo. A
+// pin's force has no axes to follow.
+template <typename S>
+HWY_INLINE void CorrectWarmStart(JointHeader header, const WideSide<S>& side,
+                                 const Wrench<S>& excess, uint32_t lanes,
+                                 SolverBodies& bodies) {
+  if (lanes == 0) return;
+  const WideVelocity<S> change = {header.has_axes
+                                      ? Product(side.mass.linear, excess.force)
+                                      : typename S::Vector{},
+                                  side.mass.angular * excess.torque};
+  side.slots.Add(RecordOf(change), S::kPlanar || header.has_axes ? 0 : 1, lanes,
+                 bodies.unconstrained);
 }
 
-HWY_NOINLINE void Relax(const SolverContext& context, bool last,
-                        JointBlock& block) {
-  const float rate = 1 / context.substep_seconds;
-  const Wrench before = block.Impulses();
-  const WideVector torque_a =
-      AddCross(before.torque, block.a.arm, before.force);
-  const WideVector torque_b =
-      AddCross(before.torque, block.b.arm, before.force);
-  const WideFrames frames = Follow(context.bodies->deltas.data(), block);
-  WidePair pair(block.a, block.b, context.bodies->velocities.data());
-  Wrench moved = {ZeroVector(), ZeroVector()};
-  for (WidePart& part : block.parts()) {
-    const WideVector old_error = part.error;
-    const WideVector old_impulse = part.WorldImpulse();
-    UpdatePart(context, block, frames, part);
-    const bool linear = part.code.linear();
-    moved.force = linear ? moved.force + part.WorldImpulse() : moved.force;
-    moved.torque = linear ? moved.torque : moved.torque + part.WorldImpulse();
-    WideVector& total = linear ? block.total.force : block.total.torque;
-    total = total + old_impulse + SolvePart(part, old_error, rate, true, pair);
-  }
-  const uint32_t overflowed = pair.Store();
+template <typename S>
+HWY_INLINE void Relax(const SolverContext& context, JointHeader header,
+                      bool last, Lookahead ahead, JointBlock<S>& block) {
+  SolverBodies& bodies = *context.bodies;
+  const Wrench<S> before = block.Impulses(header);
+  const auto torque_a = AddCross(before.torque, block.a.arm, before.force);
+  const auto torque_b = AddCross(before.torque, block.b.arm, before.force);
+  ahead(block.header, block.a, block.pushed_a);
+  const WideFrames<S> frames = Follow(bodies, header, block);
+  ahead(block.b);
+  WidePair<S> pair = block.Pair(bodies, bodies.velocities);
+  AskForFrames(ahead, header, block);
+  const auto get_pair = [&]() HWY_ATTR -> const WidePair<S>& { return pair; };
+  Wrench<S> moved = {};
+  block.ForEachPart(header, [&](PartCode code, WidePart<S>& part) HWY_ATTR {
+    const auto old_error =
+        code.lock() ? part.error : Join(part.error.x, typename S::Tangential{});
+    const auto old_impulse = part.WorldImpulse(code);
+    UpdatePart(context, block, frames, get_pair, code, part);
+    AskForPart(ahead, code, part);
+    moved.Add(code, part.WorldImpulse(code));
+    block.total.Add(code,
+                    old_impulse + SolvePart(code, part, old_error,
+                                            context.substep_rate, true, pair));
+  });
+  const uint32_t sound = ~pair.Store();
   if (last) return;
   CorrectWarmStart(
-      block.a,
+      header, block.a,
       {moved.force - before.force,
        AddCross(moved.torque, block.a.arm, moved.force) - torque_a},
-      overflowed, *context.bodies);
+      block.pushed_a & sound, bodies);
   CorrectWarmStart(
-      block.b,
+      header, block.b,
       {before.force - moved.force,
        torque_b - AddCross(moved.torque, block.b.arm, moved.force)},
-      overflowed, *context.bodies);
+      block.pushed_b & sound, bodies);
 }
 
+// The blocks of one call.
+template <typename S>
+struct Blocks {
+  HWY_INLINE JointBlock<S>& operator[](size_t i) const {
+    return *reinterpret_cast<JointBlock<S>*>(storage + batches[i].first_line);
+  }
+  HWY_INLINE const JointBatch& Later(size_t i, size_t steps) const {
+    return batches[std::min(i + steps, batches.size() - 1)];
+  }
+  HWY_INLINE Lookahead AheadOf(size_t i) const {
+    return {
+        (Later(i, Lookahead::kBlocks<S>).first_line - batches[i].first_line) *
+        sizeof(CacheLine)};
+  }
+
+  const SolverContext& context;
+  std::span<const JointBatch> batches;
+  CacheLine* storage;
+};
+
+// Calls work(header), in a copy of its own for pins.
+template <typename Work>
+HWY_INLINE void Specialize(JointHeader header, Work work) {
+  if (header.has_axes) {
+    work(JointHeader{header.part_count, header.locked_axes, true});
+  } else {
+    work(kPinHeader);
+  }
+}
+
+HWY_INLINE void AskForJoints(const State& state, const JointBatch& batch) {
+  for (const ListedJoint& listed : batch.joints)
+    Prefetch<3>(state.joints[listed.joint]);
+}
+
+HWY_INLINE void AskForBodies(const State& state, const JointBatch& batch) {
+  for (const ListedJoint& listed : batch.joints) {
+    Prefetch<2>(state.bodies[listed.body]);
+    Prefetch<2>(state.bodies[listed.partner]);
+  }
+}
+
+template <typename S>
+HWY_NOINLINE HWY_FLATTEN void PrepareAll(Blocks<S> blocks) {
+  const SolverContext& context = blocks.context;
+  State& state = *context.state;
+  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+    const JointBatch& batch = blocks.batches[i];
+    const Records<Joint> joints = RecordsOf(state, batch);
+    AskForJoints(state, blocks.Later(i, 2));
+    JointBodies bodies;
+    ListBodies(context, joints, batch.joints.size(), blocks[i], bodies);
+    AskForBodies(state, blocks.Later(i, 1));
+    Specialize(HeaderOf(*joints.of_lane[0]), [&](JointHeader header) HWY_ATTR {
+      LoadBlock(context, joints, bodies, header, blocks.AheadOf(i), blocks[i]);
+      AskForPrograms(state, blocks.Later(i, 1));
+      if (!context.direct) WarmStart(*context.bodies, header, blocks[i]);
+    });
+  }
+}
+
+template <typename S>
+HWY_NOINLINE HWY_FLATTEN void SolveAll(Blocks<S> blocks) {
+  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+    Specialize(blocks[i].header, [&](JointHeader header) HWY_ATTR {
+      Solve(blocks.context, header, blocks.AheadOf(i), blocks[i]);
+    });
+  }
+}
+
+template <typename S>
+HWY_NOINLINE HWY_FLATTEN void RelaxSome(const Blocks<S>& blocks, bool last,
+                                        size_t begin, size_t end) {
+  for (size_t i = begin; i < end; ++i) {
+    Specialize(blocks[i].header, [&](JointHeader header) HWY_ATTR {
+      Relax(blocks.context, header, last, blocks.AheadOf(i), blocks[i]);
+    });
+  }
+}
+
+// Each block's results are stored straight after its last pass, while it is
+// still in the cache.
+template <typename S>
+HWY_NOINLINE HWY_FLATTEN void FinishAll(const Blocks<S>& blocks, bool relax,
+                                        SolverResults& results) {
+  const State& state = *blocks.context.state;
+  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+    AskForJoints(state, blocks.Later(i, 2));
+    if (relax) RelaxSome(blocks, true, i, i + 1);
+    AskForPrograms(state, blocks.Later(i, 1));
+    Specialize(blocks[i].header, [&](JointHeader header) HWY_ATTR {
+      StoreResults(blocks.context, blocks.batches[i], header, blocks[i],
+                   results);
+    });
+  }
+}
+
+template <typename S>
 void Run(Pass pass, const SolverContext& context,
          std::span<const JointBatch> batches, CacheLine* storage,
          SolverResults& results) {
-  for (const JointBatch& batch : batches) {
-    auto& block = *reinterpret_cast<JointBlock*>(storage + batch.first_line);
-    switch (pass) {
-      case Pass::kPrepare:
-        Prepare(context, batch, block);
-        break;
-      case Pass::kWarmStart:
-        WarmStart(context, block);
-        break;
-      case Pass::kSolve:
-        Solve(context, block);
-        break;
-      case Pass::kRelax:
-      case Pass::kLastRelax:
-        Relax(context, pass == Pass::kLastRelax, block);
-        break;
-      case Pass::kBounce:
-        return;
-      case Pass::kFinish:
-        Finish(context, batch, block, results);
-        break;
-    }
+  const Blocks<S> blocks = {context, batches, storage};
+  switch (pass) {
+    case Pass::kPrepare:
+      return PrepareAll(blocks);
+    case Pass::kSolve:
+      return SolveAll(blocks);
+    case Pass::kRelax:
+      return RelaxSome(blocks, false, 0, batches.size());
+    case Pass::kLastRelax:
+    case Pass::kFinish:
+      return FinishAll(blocks, pass == Pass::kLastRelax, results);
+    case Pass::kBounce:
+      return;
   }
 }
 
-const JointKernels* GetJointKernels() {
-  static_assert(sizeof(JointBlock) + kMostJointParts * sizeof(WidePart) <=
-                kMostBlockLines * sizeof(CacheLine));
-  static constexpr JointKernels kKernels = {
-      kLanes,
-      sizeof(JointBlock) / sizeof(CacheLine),
-      sizeof(WidePart) / sizeof(CacheLine),
-      &Run,
-      &WriteJointRows,
-      &ReadJointRows};
-  return &kKernels;
+static_assert(sizeof(JointBlock<Spatial>) +
+                  kMostJointParts * sizeof(WidePart<Spatial>) <=
+              kMostBlockLines * sizeof(CacheLine));
+
+template <typename S>
+constexpr JointKernels kKernels = {kLanes,
+                                   sizeof(JointBlock<S>) / sizeof(CacheLine),
+                                   sizeof(WidePart<S>) / sizeof(CacheLine),
+                                   &Run<S>,
+                                   S::kPlanar ? nullptr : &WriteJointRows,
+                                   S::kPlanar ? nullptr : &ReadJointRows};
+
+const JointKernels* GetJointKernels(bool planar) {
+  return planar ? &kKernels<Planar> : &kKernels<Spatial>;
 }
 
 }  // namespace
@@ -141,8 +253,8 @@ namespace physd::internal {
 
 HWY_EXPORT(GetJointKernels);
 
-const JointKernels& JointKernels::Best() {
-  return *HWY_DYNAMIC_DISPATCH(GetJointKernels)();
+const JointKernels& JointKernels::Best(bool planar) {
+  return *HWY_DYNAMIC_DISPATCH(GetJointKernels)(planar);
 }
 
 }  // namespace physd::internal

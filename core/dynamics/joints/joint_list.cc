@@ -73,6 +73,7 @@ void SortAwakeJoints(State& state) {
 void JointList::Update(State& state) {
   if (!state.joints_changed) return;
   colors = 0;
+  planar = true;
   SortAwakeJoints(state);
   joints.clear();
   uint32_t kind = 0;
@@ -83,6 +84,7 @@ void JointList::Update(State& state) {
     if (!joints.empty() &&
         CompareKinds(state.joints[joints.back().joint], joint) != 0)
       ++kind;
+    planar &= joint.planar;
     colors |= uint64_t{1} << joint.color;
     const uint32_t body =
         state.bodies[joint.body_b].dynamic() ? joint.body_b : joint.body_a;

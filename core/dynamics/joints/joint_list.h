@@ -31,6 +31,8 @@ struct JointList {
   // In order of kind.
   std::vector<ListedJoint> joints;
   uint64_t colors = 0;
+  // Whether the planar kernels can solve them all.
+  bool planar = true;
 };
 
 }  // namespace physd::internal

@@ -11,7 +11,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/math/lanes-inl.h"
+#include "core/dynamics/spaces-inl.h"
 #include "core/state/joint.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,29 +30,38 @@ HWY_INLINE Wide AngleOf(Wide y, Wide x) {
   return Splat(4) * t * series;
 }
 
-// The same for any point, in the turn that is nearest to `last`.
-HWY_INLINE Wide AngleNear(Wide y, Wide x, Wide last) {
-  const Wide right = AngleOf(y, hn::Abs(x));
-  const Wide angle = hn::IfThenElse(x < Zeros(), Splat(kPi) - right, right);
+// `angle` in the turn that is nearest to `last`.
+HWY_INLINE Wide InNearestTurn(Wide angle, Wide last) {
   return Fused(hn::Round((last - angle) * Splat(0.5 / kPi)), Splat(2 * kPi),
                angle);
 }
 
-HWY_INLINE Wide Length(const WideVector& v) { return hn::Sqrt(Dot(v, v)); }
+// The angle of any point, in the turn that is nearest to `last`.
+HWY_INLINE Wide AngleNear(Wide y, Wide x, Wide last) {
+  const Wide right = AngleOf(y, hn::Abs(x));
+  return InNearestTurn(Select(x < Zeros(), Splat(kPi) - right, right), last);
+}
 
 HWY_INLINE WideVector AxisOf(const WideQuad& frame, int axis) {
   return Rotate(frame, WideUnit(axis));
 }
 
 // A value, and the direction of the velocity or spin that raises it.
-struct Reading {
+template <typename S>
+struct WideReading {
   Wide value;
-  WideVector direction;
+  S::Vector direction;
 };
 
-struct WideFrames {
-  static int FirstOf(unsigned axes) { return std::countr_zero(axes); }
-  static int FirstOutside(unsigned axes) { return std::countr_one(axes); }
+HWY_INLINE int FirstOf(unsigned axes) { return std::countr_zero(axes); }
+HWY_INLINE int FirstOutside(unsigned axes) { return std::countr_one(axes); }
+
+template <typename S>
+struct WideFrames;
+
+template <>
+struct WideFrames<Spatial> {
+  using Reading = WideReading<Spatial>;
 
   // The part of `v` along frame a's `axes`.
   HWY_INLINE WideVector Project(const WideVector& v, uint8_t axes) const {
@@ -83,8 +92,7 @@ struct WideFrames {
     const WideVector of_b = AxisOf(b, axis);
     const WideQuad turn = Relative();
     const Wide angle = Splat(2) * AngleOf(Dot(turn.xyz, of_a), turn.w);
-    const Wide turns = hn::Round((last - angle) * Splat(0.5 / kPi));
-    return {Fused(turns, Splat(2 * kPi), angle),
+    return {InNearestTurn(angle, last),
             (of_a + of_b) *
                 Reciprocal(Larger(Splat(1) + Dot(of_a, of_b), Splat(0.1F)))};
   }
@@ -110,7 +118,7 @@ struct WideFrames {
     const int axis = FirstOf(code.axes);
     if (axis == middle) {
       const WideVector square = Cross(w, u);
-      const Wide cosine = Length(square);
+      const Wide cosine = Norm(square);
       return {AngleOf(sign * sine, cosine),
               square * (sign * Reciprocal(cosine))};
     }
@@ -129,15 +137,15 @@ struct WideFrames {
   HWY_INLINE Reading Swing(uint8_t axes) const {
     if (axes == 7) {
       const WideQuad turn = Relative();
-      const Wide sine = Length(turn.xyz);
+      const Wide sine = Norm(turn.xyz);
       return {Splat(2) * AngleOf(sine, turn.w),
               turn.xyz * Reciprocal(sine, Splat(1e-6F))};
     }
     const WideVector of_a = AxisOf(a, FirstOutside(axes));
     const WideVector of_b = AxisOf(b, FirstOutside(axes));
     const WideVector normal = Cross(of_a, of_b);
-    const Wide sine = Length(normal);
-    return {Splat(2) * AngleOf(Length(of_a - of_b), Length(of_a + of_b)),
+    const Wide sine = Norm(normal);
+    return {Splat(2) * AngleOf(Norm(of_a - of_b), Norm(of_a + of_b)),
             Select(sine > Splat(1e-6F), normal * Reciprocal(sine),
                    AxisOf(a, FirstOf(axes)))};
   }
@@ -151,7 +159,7 @@ struct WideFrames {
     const WideVector axis = AxisOf(a, FirstOf(code.axes));
     if (code.measure == Measure::kOffset) return {Dot(gap, axis), axis};
     const WideVector offset = Project(gap, code.axes);
-    const Wide distance = Length(offset);
+    const Wide distance = Norm(offset);
     return {distance, Select(distance > Splat(1e-12F),
                              offset * Reciprocal(distance), axis)};
   }
@@ -160,6 +168,60 @@ struct WideFrames {
   WideQuad a, b;
   // From a's origin to b's.
   WideVector gap;
+};
+
+HWY_INLINE WideVector2 AxisOf(const WideRotation2& frame, int axis) {
+  const Wide cosine = Splat(1) - frame.Versine();
+  return axis == 0 ? WideVector2{cosine, frame.Sine()}
+                   : WideVector2{hn::Neg(frame.Sine()), cosine};
+}
+
+// The same for the parts that planar_programs.h leaves. Their angles are all
+// about z, and a part keeps those in the first number of its vectors.
+template <>
+struct WideFrames<Planar> {
+  using Reading = WideReading<Planar>;
+
+  HWY_INLINE WideVector2 Project(const WideVector2& v, uint8_t axes) const {
+    if ((axes & 3) == 3) return v;
+    const WideVector2 axis = AxisOf(a, FirstOf(axes));
+    return axis * Dot(axis, v);
+  }
+
+  HWY_INLINE WideRotation2 Relative() const {
+    const WideRotation2 turn = b * Conjugate(a);
+    return {Select(turn.w < Zeros(), hn::Neg(turn.z), turn.z), hn::Abs(turn.w)};
+  }
+
+  HWY_INLINE WideVector2 Error(const PartCode& code) const {
+    if (code.linear()) return Project(gap, code.axes);
+    const WideRotation2 turn = Relative();
+    return {code.axes == 7 ? turn.z + turn.z : turn.Sine(), Zeros()};
+  }
+
+  HWY_INLINE Reading ReadAngle(const PartCode& code, Wide last) const {
+    const auto [z, w] = Relative();
+    if (code.angles == TurnAngles::kQuaternion) return {z + z, {w, Zeros()}};
+    const Wide angle = Splat(2) * AngleOf(z, w);
+    if (code.measure == Measure::kTurn)
+      return {InNearestTurn(angle, last), {Splat(1), Zeros()}};
+    const Wide sign = Select(z < Zeros(), Splat(-1), Splat(1));
+    return {hn::Abs(angle),
+            {hn::IfThenElseZero(hn::Abs(z) > Splat(1e-6F), sign), Zeros()}};
+  }
+
+  HWY_INLINE Reading Read(const PartCode& code, Wide last) const {
+    if (!code.linear()) return ReadAngle(code, last);
+    const WideVector2 axis = AxisOf(a, FirstOf(code.axes));
+    if (code.measure == Measure::kOffset) return {Dot(gap, axis), axis};
+    const WideVector2 offset = Project(gap, code.axes);
+    const Wide distance = Norm(offset);
+    return {distance, Select(distance > Splat(1e-12F),
+                             offset * Reciprocal(distance), axis)};
+  }
+
+  WideRotation2 a, b;
+  WideVector2 gap;
 };
 
 }  // namespace physd::internal::HWY_NAMESPACE

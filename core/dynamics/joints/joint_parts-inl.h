@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 
 // The change of velocity at a side's arm, per impulse there.
-HWY_INLINE WideSymmetric ResponseAtArm(const WideSide& side) {
+HWY_INLINE WideSymmetric ResponseAtArm(const WideSide<Spatial>& side) {
   const WideVector& r = side.arm;
   const WideSymmetric& m = side.mass.angular;
   // The columns of m times the cross-product matrix of r.
@@ -35,6 +35,26 @@ HWY_INLINE WideSymmetric ResponseAtArm(const WideSide& side) {
           of_z.x,
           of_z.y};
 }
+
+HWY_INLINE WideSymmetric2 ResponseAtArm(const WideSide<Planar>& side) {
+  const WideVector2 turned = side.arm * side.mass.angular;
+  return {Fused(turned.y, side.arm.y, side.mass.linear.x),
+          Fused(turned.x, side.arm.x, side.mass.linear.y),
+          hn::Neg(turned.x * side.arm.y)};
+}
+
+// A part has the same vectors and matrices for turning as for moving. These go
+// from a spin or an inertia to those, and back.
+HWY_INLINE WideVector ToPart(const WideVector& spin) { return spin; }
+HWY_INLINE WideVector2 ToPart(Wide spin) { return {spin, Zeros()}; }
+HWY_INLINE WideSymmetric ToPartMatrix(const WideSymmetric& inertia) {
+  return inertia;
+}
+HWY_INLINE WideSymmetric2 ToPartMatrix(Wide inertia) {
+  return {inertia, Zeros(), Zeros()};
+}
+HWY_INLINE WideVector ToSpin(const WideVector& of_part) { return of_part; }
+HWY_INLINE Wide ToSpin(const WideVector2& of_part) { return of_part.x; }
 
 // By L D L^T. A pivot below `floor` is a direction in which neither body can
 // move, and gets no impulse.
@@ -57,29 +77,72 @@ HWY_INLINE WideSymmetric Inverse(const WideSymmetric& k, Wide floor) {
           hn::Neg(zy * third)};
 }
 
+HWY_INLINE WideSymmetric2 Inverse(const WideSymmetric2& k, Wide floor) {
+  const Wide first = Reciprocal(k.xx, floor);
+  const Wide yx = k.xy * first;
+  const Wide second = Reciprocal(FusedMinus(yx, k.xy, k.yy), floor);
+  return {Fused(yx * yx, second, first), second, hn::Neg(yx * second)};
+}
+
+// These return a lock's mass from its inverse `k`, and drop what `impulse` has
+// along the axis that it leaves free.
+HWY_INLINE WideSymmetric LockMass(PartCode code, const WideQuad& frame,
+                                  const WideSymmetric& k, Wide floor,
+                                  WideVector& impulse) {
+  if (code.axes == 7) return Inverse(k, floor);
+  const int free = FirstOutside(code.axes);
+  const WideVector x = AxisOf(frame, (free + 1) % 3);
+  const WideVector y = AxisOf(frame, (free + 2) % 3);
+  const WideVector of_y = k * y;
+  const WideSymmetric2 local =
+      Inverse(WideSymmetric2{Dot(x, k * x), Dot(y, of_y), Dot(x, of_y)}, floor);
+  impulse = AddScaled(x * Dot(x, impulse), y, Dot(y, impulse));
+  const WideVector p = AddScaled(x * local.xx, y, local.xy);
+  const WideVector q = AddScaled(x * local.xy, y, local.yy);
+  return {Fused(p.x, x.x, q.x * y.x), Fused(p.y, x.y, q.y * y.y),
+          Fused(p.z, x.z, q.z * y.z), Fused(p.x, x.y, q.x * y.y),
+          Fused(p.x, x.z, q.x * y.z), Fused(p.y, x.z, q.y * y.z)};
+}
+
+HWY_INLINE WideSymmetric2 LockMass(PartCode code, const WideRotation2& frame,
+                                   const WideSymmetric2& k, Wide floor,
+                                   WideVector2& impulse) {
+  if (!code.linear()) return {Reciprocal(k.xx, floor), Zeros(), Zeros()};
+  if ((code.axes & 3) == 3) return Inverse(k, floor);
+  const WideVector2 axis = AxisOf(frame, FirstOf(code.axes));
+  const WideVector2 scaled = axis * Reciprocal(Dot(axis, k * axis), floor);
+  impulse = axis * Dot(axis, impulse);
+  return {scaled.x * axis.x, scaled.y * axis.y, scaled.x * axis.y};
+}
+
+// Its methods are given the code, so that a caller which knows it gets the
+// arithmetic for that code alone.
+template <typename S>
 struct alignas(CacheLine) WidePart {
-  HWY_INLINE bool lock() const { return code.kind == PartKind::kLock; }
+  using Vector = S::Vector;
+  using Matrix = S::Matrix;
 
   HWY_INLINE Mask IsHard(bool relax) const {
-    return rigid > Splat(relax ? 0 : 1);
+    return relax ? rigid > Zeros() : hn::FirstN(Tag(), 0);
   }
 
   // The force or torque that the impulse stands for, times the substep.
-  HWY_INLINE WideVector WorldImpulse() const {
-    return lock() ? impulse : direction * impulse.x;
+  HWY_INLINE Vector WorldImpulse(PartCode code) const {
+    return code.lock() ? impulse : direction * impulse.x;
   }
 
   // `response` is the pair's inverse mass at the anchor, or its inverse
   // inertia.
-  HWY_INLINE void Update(const WideFrames& frames,
-                         const WideSymmetric& response) {
-    const Wide floor = Fused(
-        Splat(1e-7F), response.xx + response.yy + response.zz, Splat(1e-30F));
-    if (lock()) {
-      UpdateLock(frames, response, floor);
+  HWY_INLINE void Update(PartCode code, const WideFrames<S>& frames,
+                         const Matrix& response) {
+    const Wide floor = Fused(Splat(1e-7F), Trace(response), Splat(1e-30F));
+    if (code.lock()) {
+      error = frames.Error(code);
+      mass = LockMass(code, frames.a, AddToDiagonal(response, compliance),
+                      floor, impulse);
       return;
     }
-    const Reading reading = frames.Read(code, error.x);
+    const WideReading<S> reading = frames.Read(code, error.x);
     error.x = reading.value;
     direction = reading.direction;
     const Wide inverse = Dot(direction, response * direction);
@@ -87,40 +150,20 @@ struct alignas(CacheLine) WidePart {
         hn::IfThenElseZero(inverse > floor, Reciprocal(inverse + compliance));
   }
 
-  HWY_INLINE void UpdateLock(const WideFrames& frames, WideSymmetric k,
-                             Wide floor) {
-    error = frames.Error(code);
-    k = {k.xx + compliance,
-         k.yy + compliance,
-         k.zz + compliance,
-         k.xy,
-         k.xz,
-         k.yz};
-    if (code.axes == 7) {
-      mass = Inverse(k, floor);
-      return;
-    }
-    const int free = WideFrames::FirstOutside(code.axes);
-    const WideVector x = AxisOf(frames.a, (free + 1) % 3);
-    const WideVector y = AxisOf(frames.a, (free + 2) % 3);
-    const WideSymmetric local = Inverse(Sandwich(k, x, y, ZeroVector()), floor);
-    mass = Sandwich(local, {x.x, y.x, Zeros()}, {x.y, y.y, Zeros()},
-                    {x.z, y.z, Zeros()});
-    impulse = AddScaled(x * Dot(x, impulse), y, Dot(y, impulse));
-  }
-
   // How far a lock or a limit is from being met; negative within a limit.
-  HWY_INLINE Wide Violation() const {
-    return lock() ? Length(error) : Larger(low - error.x, error.x - high);
+  HWY_INLINE Wide Violation(PartCode code) const {
+    return code.lock() ? Norm(error) : Larger(low - error.x, error.x - high);
   }
 
   // The speed at which a rigid part asks to close.
-  HWY_INLINE Wide Bias() const { return rigid * bias_rate * Violation(); }
+  HWY_INLINE Wide Bias(PartCode code) const {
+    return rigid * bias_rate * Violation(code);
+  }
 
   // The change of speed that the impulse alone makes.
-  HWY_INLINE Wide Load(const WideSymmetric& response) const {
-    const WideVector pull = response * WorldImpulse();
-    return lock() ? Length(pull) : hn::Abs(Dot(pull, direction));
+  HWY_INLINE Wide Load(PartCode code, const Matrix& response) const {
+    const Vector pull = response * WorldImpulse(code);
+    return code.lock() ? Norm(pull) : hn::Abs(Dot(pull, direction));
   }
 
   // A motor never works against the limit of its own axis: it slows so as to
@@ -139,7 +182,7 @@ struct alignas(CacheLine) WidePart {
   }
 
   // What a row that is not a limit aims at.
-  HWY_INLINE Wide TargetVelocity() const {
+  HWY_INLINE Wide TargetVelocity(PartCode code) const {
     return code.kind == PartKind::kMotor ? motor_velocity : target_velocity;
   }
 
@@ -147,11 +190,9 @@ struct alignas(CacheLine) WidePart {
   // error that its load explains, a rigid part is hard and closes at a set
   // speed. That must outrun `drift`, at which whirling bodies leave their
   // circle.
-  HWY_INLINE void LimitBias(const WideSymmetric& response, Wide drift,
+  HWY_INLINE void LimitBias(Wide bias, Wide load, Wide drift,
                             float closing_speed) {
-    const Wide load = Load(response);
     const Wide speed = Splat(closing_speed) + Smaller(load, drift);
-    const Wide bias = Bias();
     const Mask far = bias > Fused(load, (Splat(1) - share) / share, speed);
     bias_share = hn::IfThenElse(far, speed * Reciprocal(bias), Splat(1));
   }
@@ -168,19 +209,19 @@ struct alignas(CacheLine) WidePart {
   // These return the change of WorldImpulse(). Relaxation makes a rigid part
   // hard, and goes on with a spring's equation from the error before the move.
 
-  HWY_INLINE WideVector SolveLock(const WideVector& velocity,
-                                  const WideVector& old_error, bool relax) {
+  HWY_INLINE Vector SolveLock(const Vector& velocity, const Vector& old_error,
+                              bool relax) {
     const Mask hard = IsHard(relax);
-    const WideVector excess = AddScaled(
-        AddScaled(velocity, impulse, compliance), old_error, RateUnless(hard));
-    const WideVector next = (impulse - mass * excess) * ShareUnless(hard);
-    const WideVector change = next - impulse;
+    const Vector excess = AddScaled(AddScaled(velocity, impulse, compliance),
+                                    old_error, RateUnless(hard));
+    const Vector next = (impulse - mass * excess) * ShareUnless(hard);
+    const Vector change = next - impulse;
     impulse = next;
     return change;
   }
 
-  HWY_INLINE WideVector SolveRow(const WideVector& velocity, Wide old_value,
-                                 float substep_rate, bool relax) {
+  HWY_INLINE Vector SolveRow(PartCode code, const Vector& velocity,
+                             Wide old_value, float substep_rate, bool relax) {
     const Wide speed = Fused(compliance, impulse.x, Dot(direction, velocity));
     const Mask hard = IsHard(relax);
     Wide next;
@@ -190,8 +231,8 @@ struct alignas(CacheLine) WidePart {
              HoldEnd(high - value, hn::Neg(speed), hn::Neg(impulse.x), hard,
                      substep_rate);
     } else {
-      const Wide excess =
-          Fused(RateUnless(hard), old_value - low, speed - TargetVelocity());
+      const Wide excess = Fused(RateUnless(hard), old_value - low,
+                                speed - TargetVelocity(code));
       next = Clamped(FusedMinus(mass.xx, excess, impulse.x) * ShareUnless(hard),
                      max_impulse);
     }
@@ -212,18 +253,18 @@ struct alignas(CacheLine) WidePart {
         Zeros());
   }
 
-  PartCode code;
+  PartCode stored_code;
 
   // As in JointPart; `share` is 1 / (1 + relative compliance).
   Wide bias_rate, compliance, share, rigid;
   // Below 1 while the part is far from closed.
   Wide bias_share;
   // A row uses only the first number of these.
-  WideVector impulse, error;
-  WideSymmetric mass;
+  Vector impulse, error;
+  Matrix mass;
 
   // For a row.
-  WideVector direction;
+  Vector direction;
   Wide low, high, target_velocity, max_impulse;
   Wide motor_velocity;
 };

@@ -1,0 +1,221 @@
+// The passes over bodies.
+#include <cstddef>
+#include <span>
+
+#include "core/dynamics/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/dynamics/body_kernels.cc"
+#include "hwy/foreach_target.h"
+// This must follow foreach_target.h.
+#include "core/dynamics/wide_bodies-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace physd::internal::HWY_NAMESPACE {
+namespace {
+
+// For the records of neighbouring places.
+struct FromPlace {
+  HWY_INLINE size_t operator()(size_t lane) const {
+    return (first + lane) * sizeof(Float4);
+  }
+
+  size_t first;
+};
+
+HWY_INLINE Wide Least(const WideVector& v) {
+  return Smaller(Smaller(v.x, v.y), v.z);
+}
+
+// The inverse inertia in world axes, of a body that has no angular lock.
+HWY_INLINE WideSymmetric TurnInertia(const WideQuad& axes,
+                                     const WideVector& inverse) {
+  const auto [x, y, z] = axes.xyz;
+  const WideVector twice = axes.xyz + axes.xyz;
+  const WideVector squares = Product(axes.xyz, twice);
+  const WideVector odd = twice * axes.w;
+  const WideVector second = {x * twice.y - odd.z,
+                             Splat(1) - (squares.x + squares.z),
+                             y * twice.z + odd.x};
+  const WideVector third = {x * twice.z + odd.y, y * twice.z - odd.x,
+                            Splat(1) - (squares.x + squares.y)};
+  const WideVector first = {Splat(1) - (squares.y + squares.z),
+                            x * twice.y + odd.z, x * twice.z - odd.y};
+  // Built up from the least moment, a ball's is exact at every rotation.
+  const Wide least = Least(inverse);
+  WideSymmetric sum = {least, least, least, Zeros(), Zeros(), Zeros()};
+  const auto add = [&](const WideVector& axis, Wide moment) HWY_ATTR {
+    const WideVector scaled = axis * (moment - least);
+    sum = {Fused(scaled.x, axis.x, sum.xx), Fused(scaled.y, axis.y, sum.yy),
+           Fused(scaled.z, axis.z, sum.zz), Fused(scaled.x, axis.y, sum.xy),
+           Fused(scaled.x, axis.z, sum.xz), Fused(scaled.y, axis.z, sum.yz)};
+  };
+  add(first, inverse.x);
+  add(second, inverse.y);
+  add(third, inverse.z);
+  return sum;
+}
+
+// Sets `usual` to the lanes for which this is what InverseMass::Of gives.
+template <typename S>
+HWY_INLINE S::Inertia InertiaOf(const Records<const Body>& records,
+                                const WideQuad& rotation,
+                                const WideVector& free, Wide jointed,
+                                Mask& usual) {
+  const auto [moments, axes] =
+      LoadOctet(records, &Body::inverse_inertia, &Body::inertia_rotation);
+  const Wide least = Least(moments.xyz);
+  const Wide most = Select(hn::And(jointed > Zeros(), least > Zeros()),
+                           least / Splat(kLeastInertiaShare), Splat(kHuge));
+  const WideVector inverse = {Smaller(moments.xyz.x, most),
+                              Smaller(moments.xyz.y, most),
+                              Smaller(moments.xyz.z, most)};
+  if constexpr (S::kPlanar) {
+    usual = least > Zeros();
+    const WideVector z = Rotate(Conjugate(axes), WideUnit(2));
+    return free.z / Dot(z, {z.x / inverse.x, z.y / inverse.y, z.z / inverse.z});
+  } else {
+    usual = Least(free) > Zeros();
+    return TurnInertia(rotation * axes, inverse);
+  }
+}
+
+template <typename S>
+HWY_INLINE void StoreDecays(Wide linear, Wide angular, int doublings,
+                            SolverBodies& bodies, FromPlace places) {
+  for (; doublings > 0; --doublings) {
+    linear = hn::Sqrt(linear);
+    angular = hn::Sqrt(angular);
+  }
+  StoreRecords(
+      RecordOf(WideVelocity<S>{S::VectorOf({linear, linear, linear}),
+                               S::SpinOf({angular, angular, angular})}),
+      bodies.decays, places);
+}
+
+// Returns a bit for each lane whose inertia needs the general formula.
+template <typename S>
+HWY_INLINE uint32_t PrepareBlock(const Records<const Body>& records,
+                                 Wide jointed, float seconds, int doublings,
+                                 SolverBodies& bodies, FromPlace places) {
+  const auto [rotation, linear] =
+      LoadOctet(records, &Body::rotation, &Body::linear);
+  const auto velocity = RecordOf(WideVelocity<S>{
+      S::VectorOf(linear.xyz), S::SpinOf(records.Load(&Body::angular).xyz)});
+  StoreRecords(velocity, bodies.velocities, places);
+  StoreRecords(velocity, bodies.unconstrained, places);
+  StoreRecords(
+      RecordOf(WideDelta<S>{{}, S::RotationOf({ZeroVector(), Splat(1)})}),
+      bodies.deltas, places);
+  const auto [free_linear, free_angular] =
+      LoadOctet(records, &Body::free_linear, &Body::free_angular);
+  const auto [torque, scalars] =
+      LoadOctet(records, &Body::torque, &Body::inverse_mass,
+                &Body::linear_decay, &Body::angular_decay, &Body::extent);
+  const auto [inverse_mass, linear_decay, angular_decay] = scalars.xyz;
+  Mask usual;
+  const WideMass<S> mass = {
+      S::VectorOf(free_linear.xyz) * inverse_mass,
+      InertiaOf<S>(records, rotation, free_angular.xyz, jointed, usual)};
+  StoreRecords(RecordOf(mass), bodies.inverse_masses, places);
+  StoreRecords(
+      RecordOf(WideVelocity<S>{
+          S::VectorOf(records.Load(&Body::acceleration).xyz) * Splat(seconds),
+          mass.angular * S::SpinOf(torque.xyz) * Splat(seconds)}),
+      bodies.gains, places);
+  StoreDecays<S>(linear_decay, angular_decay, doublings, bodies, places);
+  return LanesOutside(usual);
+}
+
+template <typename S>
+void Prepare(std::span<const Body* const> sources, float seconds, int doublings,
+             SolverBodies& bodies, size_t begin) {
+  for (size_t first = 0; first < sources.size(); first += kLanes) {
+    Records<const Body> records;
+    HWY_ALIGN float jointed[kLanes];
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      records.of_lane[lane] =
+          sources[std::min(first + lane, sources.size() - 1)];
+      jointed[lane] = records.of_lane[lane]->jointed ? 1 : 0;
+    }
+    uint32_t unusual =
+        PrepareBlock<S>(records, hn::Load(Tag(), jointed), seconds, doublings,
+                        bodies, {begin + first});
+    for (unusual &= kEveryLane; unusual != 0; unusual &= unusual - 1) {
+      const size_t lane = __builtin_ctz(unusual);
+      bodies.SetInertia(begin + first + lane, *records.of_lane[lane], seconds,
+                        jointed[lane] * kLeastInertiaShare);
+    }
+  }
+}
+
+// Each number is on its own here, so the records need no transposing.
+void IntegrateVelocities(SolverBodies& bodies, size_t begin, size_t end) {
+  auto* velocities = reinterpret_cast<float*>(bodies.velocities.data());
+  auto* unconstrained = reinterpret_cast<float*>(bodies.unconstrained.data());
+  const auto* gains = reinterpret_cast<const float*>(bodies.gains.data());
+  const auto* decays = reinterpret_cast<const float*>(bodies.decays.data());
+  const size_t floats = 4 * bodies.quads();
+  Mask in_range = hn::FirstN(Tag(), kLanes);
+  for (size_t i = begin * floats; i < end * floats; i += kLanes) {
+    const Wide before = hn::Load(Tag(), velocities + i);
+    const Wide free =
+        (before + hn::Load(Tag(), gains + i)) * hn::Load(Tag(), decays + i);
+    const Wide after = free + (before - hn::Load(Tag(), unconstrained + i));
+    hn::Store(after, Tag(), velocities + i);
+    hn::Store(free, Tag(), unconstrained + i);
+    in_range = hn::And(in_range, hn::Abs(after) < Splat(kOverflowSpeed / 3));
+  }
+  if (!hn::AllTrue(Tag(), in_range)) bodies.MarkOverflows(begin, end);
+}
+
+// The rotation by twice `half`, up to scale: the Pade approximant of the
+// tangent is exact to rounding up to a radian, and good to a whole turn.
+template <typename S>
+HWY_INLINE S::Rotation RotationOfHalf(const typename S::Spin& half) {
+  const Wide s = Smaller(Dot(half, half), Splat(1e6F));
+  return {
+      half * Fused(Fused(s, Splat(1.0F / 945), Splat(-1.0F / 9)), s, Splat(1)),
+      Fused(Fused(s, Splat(1.0F / 63), Splat(-4.0F / 9)), s, Splat(1))};
+}
+
+template <typename S>
+void IntegratePositions(SolverBodies& bodies, float seconds, size_t begin,
+                        size_t end) {
+  for (FromPlace places = {begin}; places.first < end; places.first += kLanes) {
+    const auto [linear, angular] =
+        S::VelocityOf(LoadRecords<S>(bodies.velocities, places));
+    const auto [shift, turn] =
+        S::DeltaOf(LoadRecords<S>(bodies.deltas, places));
+    const auto [axis, w] =
+        RotationOfHalf<S>(angular * Splat(0.5F * seconds)) * turn;
+    const Wide scale = Splat(1) / hn::Sqrt(Fused(w, w, Dot(axis, axis)));
+    StoreRecords(RecordOf(WideDelta<S>{AddScaled(shift, linear, Splat(seconds)),
+                                       {axis * scale, w * scale}}),
+                 bodies.deltas, places);
+  }
+}
+
+template <typename S>
+constexpr BodyKernels kKernels = {&Prepare<S>, &IntegrateVelocities,
+                                  &IntegratePositions<S>};
+
+const BodyKernels* GetBodyKernels(bool planar) {
+  return planar ? &kKernels<Planar> : &kKernels<Spatial>;
+}
+
+}  // namespace
+}  // namespace physd::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace physd::internal {
+
+HWY_EXPORT(GetBodyKernels);
+
+const BodyKernels& BodyKernels::Best(bool planar) {
+  return *HWY_DYNAMIC_DISPATCH(GetBodyKernels)(planar);
+}
+
+}  // namespace physd::internal
+#endif
