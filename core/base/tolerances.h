@@ -60,6 +60,9 @@ inline constexpr float kJointClosingSpeed = 5;
 inline constexpr float kJointClosingSpin = 10;
 // The most by which the broad phase pads bounds, so they seldom need to move.
 inline constexpr float kBoundsPadding = 0.05F;
+// A part of a body that turns by less than this in a step, in radians, is
+// forecast to move along its tangent.
+inline constexpr float kTangentAngle = 0.5F;
 // The broad phase takes a new origin when the scene is farther than this.
 inline constexpr double kOriginRange = 4096;
 
@@ -148,8 +151,8 @@ inline constexpr float kMeshSkinShare = 0.05F;
 // move by the second with the coming step, which leaves room for a push.
 inline constexpr float kRecycleDriftShare = 0.25F;
 inline constexpr float kRecycleReachShare = 0.75F;
-// A pair with no manifold is collided again once it may come this near.
-inline constexpr float kRecycleClearanceShare = 0.5F;
+// A near pair is measured again once it may come this near.
+inline constexpr float kNearPairGapShare = 0.5F;
 // A triangle that is beyond the margin gets a contact only if the step is
 // predicted to bring it this near.
 inline constexpr float kLookAheadShare = 0.25F;

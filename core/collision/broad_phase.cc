@@ -1,12 +1,11 @@
 #include "core/collision/broad_phase.h"
 
 #include <algorithm>
-#include <atomic>
 #include <functional>
 #include <span>
 
 #include "core/base/tolerances.h"
-#include "core/collision/forecast.h"
+#include "core/collision/pairs/forecast.h"
 #include "core/state/contact_graph.h"
 
 namespace physd::internal {
@@ -20,19 +19,9 @@ constexpr size_t kWornOut = SIZE_MAX / 2;
 // Or once moves have stretched its nodes this much.
 constexpr float kMostStretch = 1.3F;
 
-// Longer lists of new pairs are rare, and are not kept for the next step.
-constexpr size_t kMostPairsToKeep = 16384;
-
-// Contacts whose bounds have parted go in the next narrow phase, so they must
-// not keep a world that is past its limit from stepping.
-size_t CountHeldPairs(const State& state, size_t most_pairs) {
-  if (state.paired_colliders.size() <= most_pairs)
-    return state.paired_colliders.size();
-  return std::ranges::count_if(state.paired_colliders, [&](uint64_t key) {
-    return state.colliders[key >> 32].bounds.Overlaps(
-        state.colliders[key & UINT32_MAX].bounds);
-  });
-}
+// A sum of turns that is this many times a collider's reach starts again,
+// before it grows too coarse for the turn of one step.
+constexpr float kMostTurns = 64;
 
 Bvh::Entry EntryOf(const State& state, uint32_t index) {
   const Collider& collider = state.colliders[index];
@@ -62,64 +51,102 @@ void BroadPhase::Place(State& state, uint32_t collider) {
   Collider& record = state.colliders[collider];
   const Forecast forecast(state.tuning, state.bodies[record.body], record,
                           origin_);
+  const Body& body = state.bodies[record.body];
   record.bounds = forecast.Padded();
-  sweeps_[collider] = forecast.NextStep();
-  searched_[collider] = {};
-  marks_[collider].fast = forecast.IsFast();
+  forecast.Describe(proxies_.of_collider[collider]);
+  rotations_[collider] = body.rotation;
+  proxies_.marks[collider].fast = forecast.IsFast();
+  proxies_.marks[collider].awake = body.awake();
+  pairs_.Forget(collider);
 }
 
 void BroadPhase::MakeRoom(const State& state) {
-  sweeps_.resize(state.colliders.end(), {Bounds(), Vec3(0)});
-  searched_.resize(state.colliders.end());
-  marks_.resize(state.colliders.end());
+  proxies_.of_collider.resize(state.colliders.end());
+  proxies_.marks.resize(state.colliders.end());
+  rotations_.resize(state.colliders.end(), kNoRotation);
+  pairs_.MakeRoom(state.colliders.end());
 }
 
 void BroadPhase::Rebuild(const State& state) {
+  pairs_.ListMoved();
   std::array<std::vector<Bvh::Entry>, 3> entries;
   for (uint32_t index = 0; index < state.colliders.end(); ++index) {
     const Collider& collider = state.colliders[index];
-    if (marks_[index].moved) moved_.push_back(index);
     if (collider.shape == nullptr) continue;
-    marks_[index].tree = static_cast<uint8_t>(state.bodies[collider.body].type);
-    entries[marks_[index].tree].push_back(EntryOf(state, index));
+    proxies_.marks[index].tree =
+        static_cast<uint8_t>(state.bodies[collider.body].type);
+    entries[proxies_.marks[index].tree].push_back(EntryOf(state, index));
   }
-  for (size_t tree = 0; tree < trees_.size(); ++tree)
-    trees_[tree].Build(std::move(entries[tree]));
+  for (size_t tree = 0; tree < proxies_.trees.size(); ++tree)
+    proxies_.trees[tree].Build(std::move(entries[tree]));
 }
 
 void BroadPhase::Insert(State& state, uint32_t collider) {
   const Collider& record = state.colliders[collider];
   MakeRoom(state);
-  const uint8_t tree = marks_[collider].tree =
+  const uint8_t tree = proxies_.marks[collider].tree =
       static_cast<uint8_t>(state.bodies[record.body].type);
   Place(state, collider);
-  trees_[tree].Insert(EntryOf(state, collider));
+  proxies_.trees[tree].Insert(EntryOf(state, collider));
   wear_[tree] += kWearOfInsertion;
   least_cost_[tree] = kHuge;
   NoteMove(state, collider);
 }
 
 void BroadPhase::Remove(uint32_t collider) {
-  trees_[marks_[collider].tree].Remove(collider);
-  marks_[collider].fast = false;
+  TreeOf(collider).Remove(collider);
+  proxies_.marks[collider].fast = false;
+  Revisit(collider);
 }
 
 void BroadPhase::Update(State& state, uint32_t collider) {
   Place(state, collider);
-  trees_[marks_[collider].tree].Move(EntryOf(state, collider));
+  TreeOf(collider).Move(EntryOf(state, collider));
   NoteMove(state, collider);
 }
 
-void BroadPhase::Revisit(const State& state, uint32_t collider) {
-  searched_[collider] = {};
-  NoteMove(state, collider);
+void BroadPhase::Revisit(uint32_t collider) {
+  pairs_.Forget(collider);
+  pairs_.NoteMove(collider);
+}
+
+void BroadPhase::NoteAsleep(const Body& body) {
+  for (const uint32_t collider : body.colliders)
+    proxies_.marks[collider].awake = false;
 }
 
 void BroadPhase::NoteMove(const State& state, uint32_t collider) {
   const Collider& record = state.colliders[collider];
   const float distance = MaxComponent(abs(record.bounds.center()));
   if (distance > kOriginRange * state.tuning.length_unit) ++far_moves_;
-  if (!std::exchange(marks_[collider].moved, true)) moved_.push_back(collider);
+  pairs_.NoteMove(collider);
+}
+
+// Brings the proxy up to date, and returns whether the guard's ball has strayed
+// from the path that was forecast. On that path, near pairs have vouched for
+// it.
+inline bool BroadPhase::Track(const Body& body, const Collider& collider,
+                              uint32_t index, const Forecast& forecast) {
+  Proxy& proxy = proxies_.of_collider[index];
+  // A rotation moves a point by twice the sine of half its angle, at most.
+  const float turn =
+      2 * length(VectorPart(
+              body.rotation *
+              conjugate(std::exchange(rotations_[index], body.rotation))));
+  // The sum is rounded up, and the quaternions' own rounding is allowed for.
+  proxy.turned += turn * collider.own_reach +
+                  kRoundingShare * std::min(proxy.turned + collider.own_reach,
+                                            turn > 0 ? kHuge : 0);
+  const Vec3 deviation = forecast.position() - proxy.position - proxy.travel;
+  const float depth = collider.shape->kind == ShapeKind::kConvex
+                          ? collider.shape->inner.depth
+                          : 0;
+  const float allowed =
+      kGuardTravelShare * depth - forecast.bend() -
+      Square(turn) * collider.inner_arm -
+      2 * kRoundingShare * MaxComponent(abs(forecast.position()));
+  forecast.Describe(proxy);
+  return !(allowed > 0 && LengthSquared(deviation) < Square(allowed));
 }
 
 bool BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
@@ -127,15 +154,22 @@ bool BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
   bool near_level = false;
   for (const uint32_t index : body.colliders) {
     Collider& collider = state.colliders[index];
+    const Proxy& proxy = proxies_.of_collider[index];
     const Forecast forecast(state.tuning, body, collider, origin_);
-    sweeps_[index] = forecast.NextStep();
-    Bounds needed = sweeps_[index].Total();
+    const ProxyMarks before = proxies_.marks[index];
+    near_level |= Track(body, collider, index, forecast) |
+                  (collider.level_contacts > 0) | before.near_level;
+    const bool fast = forecast.IsFast();
+    const bool renews = (!before.awake && body.awake()) ||
+                        !(proxy.turned <= kMostTurns * collider.own_reach) ||
+                        (fast && !before.fast);
+    if (renews || before.near_level || fast != before.fast)
+      proxies_.marks[index] = {before.tree, fast, body.awake()};
+    if (renews) pairs_.Forget(index);
+    Bounds needed = proxy.Sweep().Total();
     if (!path.empty()) needed.Add(forecast.Along(path));
-    const bool was_fast = marks_[index].fast;
-    if (was_fast != forecast.IsFast()) marks_[index].fast = !was_fast;
-    const bool inside = collider.bounds.Contains(needed);
-    near_level |= collider.level_contacts > 0 || was_fast || !inside;
-    if (inside && collider.bounds.perimeter() < 2 * needed.perimeter())
+    if (!renews && collider.bounds.Contains(needed) &&
+        collider.bounds.perimeter() < 2 * needed.perimeter())
       continue;
     collider.bounds = forecast.Padded();
     collider.bounds.Add(needed);
@@ -159,14 +193,13 @@ void BroadPhase::MoveMany(const State& state) {
       followed_,
       [&](uint32_t index) { Prefetch<1>(state.colliders[index].bounds); },
       [&](uint32_t index) {
-        trees_[marks_[index].tree].Stretch(
-            {state.colliders[index].bounds, index});
-        wear_[marks_[index].tree] += kWearOfMove;
+        TreeOf(index).Stretch({state.colliders[index].bounds, index});
+        wear_[proxies_.marks[index].tree] += kWearOfMove;
         NoteMove(state, index);
       });
   for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic}) {
     const int tree = static_cast<int>(type);
-    const float cost = trees_[tree].RefitAll();
+    const float cost = proxies_.trees[tree].RefitAll();
     least_cost_[tree] = std::min(least_cost_[tree], cost);
     if (cost > kMostStretch * least_cost_[tree]) wear_[tree] = kWornOut;
   }
@@ -181,7 +214,7 @@ void BroadPhase::ApplyMoves(State& state) {
   if (32 * followed_.size() > movable) return MoveMany(state);
   std::ranges::sort(followed_);
   for (const uint32_t index : followed_) {
-    trees_[marks_[index].tree].Move(EntryOf(state, index));
+    TreeOf(index).Move(EntryOf(state, index));
     NoteMove(state, index);
   }
 }
@@ -202,152 +235,36 @@ void BroadPhase::Recenter(State& state) {
 }
 
 void BroadPhase::RebuildWornTrees(const State& state) {
-  for (int tree = 0; tree < std::ssize(trees_); ++tree) {
-    if (wear_[tree] <= trees_[tree].size() * kWearOfInsertion / 2) continue;
+  for (int tree = 0; tree < std::ssize(proxies_.trees); ++tree) {
+    if (wear_[tree] <= proxies_.trees[tree].size() * kWearOfInsertion / 2)
+      continue;
     std::vector<Bvh::Entry> entries;
-    entries.reserve(trees_[tree].size());
+    entries.reserve(proxies_.trees[tree].size());
     // No overlap would find a collider whose bounds have overflowed.
-    trees_[tree].Search(
+    proxies_.trees[tree].Search(
         [](const Bounds& /*bounds*/) { return 0.0F; }, 0.0F,
         [&](uint32_t index) { entries.push_back(EntryOf(state, index)); });
-    trees_[tree].Build(std::move(entries));
+    proxies_.trees[tree].Build(std::move(entries));
     wear_[tree] = 0;
     least_cost_[tree] = kHuge;
   }
 }
 
-// Two slow colliders keep their pair for several steps, so any overlap counts.
-bool BroadPhase::PathsMeet(uint32_t first, uint32_t second) const {
-  if (!marks_[first].fast && !marks_[second].fast) return true;
-  const SweptBounds& a = sweeps_[first];
-  const SweptBounds& b = sweeps_[second];
-  const SweptBounds swept = {
-      a.start.Grown(kRoundingShare * (abs(a.travel) + abs(b.travel))),
-      a.travel - b.travel};
-  return swept.Total().Overlaps(b.start) &&
-         (swept.start.Overlaps(b.start) || swept.EntryInto(b.start) <= 1);
-}
-
-void BroadPhase::Search(const State& state, uint32_t index,
-                        std::vector<uint64_t>& pairs) const {
-  const Collider& collider = state.colliders[index];
-  const Bounds searched = searched_[index];
-  const auto visit = [&](uint32_t other_index) {
-    if (searched.Overlaps(searched_[other_index])) return;
-    if (marks_[other_index].moved && other_index <= index) return;
-    const Collider& other = state.colliders[other_index];
-    const uint64_t key = PairKey(index, other_index);
-    if (FiltersMatch(collider.filter, other.filter) &&
-        (IsOverlapOnly(state, collider, other) ||
-         PathsMeet(index, other_index)) &&
-        !state.paired_colliders.contains(key) &&
-        MayMeet(state, collider, other)) {
-      pairs.push_back(key);
-    }
-  };
-  const BodyType type = state.bodies[collider.body].type;
-  const bool overlaps = state.sensor_count > 0 || state.settings.collision_only;
-  tree(BodyType::kDynamic)
-      .ForEachOverlap(collider.bounds, visit, collider.filter.mask,
-                      collider.body);
-  if (type != BodyType::kDynamic && !overlaps) return;
-  tree(BodyType::kKinematic)
-      .ForEachOverlap(collider.bounds, visit, collider.filter.mask,
-                      collider.body);
-  if (type == BodyType::kStatic) return;
-  tree(BodyType::kStatic)
-      .ForEachOverlap(collider.bounds, visit, collider.filter.mask,
-                      collider.body);
-}
-
-// The workers give up only if the total is too large, so the outcome does not
-// depend on their number.
-bool BroadPhase::SearchAll(const State& state, size_t room,
-                           WorkerGroup& workers) {
-  std::atomic<size_t> total = 0;
-  workers.ForEach(moved_.size(), 16, [&](size_t begin, size_t end, int worker) {
-    std::vector<uint64_t>& pairs = workers_[worker].pairs;
-    const size_t before = pairs.size();
-    const size_t known = total.load(std::memory_order_relaxed);
-    for (size_t i = begin; i < end && known + pairs.size() - before <= room;
-         ++i) {
-      if (state.colliders[moved_[i]].shape != nullptr)
-        Search(state, moved_[i], pairs);
-    }
-    total.fetch_add(pairs.size() - before, std::memory_order_relaxed);
-  });
-  if (total <= room) return true;
-  ReleasePairs();
-  return false;
-}
-
-void BroadPhase::ReleasePairs() {
-  pairs_ = std::vector<uint64_t>();
-  workers_.ForEach(
-      [](Worker& worker) { worker.pairs = std::vector<uint64_t>(); });
-}
-
-// Looking at each pair's shapes pays only if the pairs are many.
-NewPairs BroadPhase::MeasureFound(const State& state) {
-  constexpr size_t kLeastWorthExamining = 256;
-  size_t count = 0;
-  workers_.ForEach([&](Worker& worker) { count += worker.pairs.size(); });
-  if (count < kLeastWorthExamining) return {count, count * kMostBytesPerPair};
-  const auto is_mesh = [&](uint32_t collider) {
-    return state.colliders[collider].shape->mesh.has_value();
-  };
-  size_t bytes = 0;
-  workers_.ForEach([&](Worker& worker) {
-    for (const uint64_t key : worker.pairs) {
-      bytes += is_mesh(key >> 32) || is_mesh(key & UINT32_MAX)
-                   ? kMostBytesPerPair
-                   : kMostBytesPerConvexPair;
-    }
-  });
-  return {count, bytes};
-}
-
-// A fast collider has not made all the pairs within its bounds, so it stays
-// due.
-void BroadPhase::NoteSearched(const State& state, WorkerGroup& workers) {
-  workers.ForEach(
-      moved_.size(), 128, [&](size_t begin, size_t end, int /*worker*/) {
-        for (const uint32_t index :
-             std::span(moved_).subspan(begin, end - begin))
-          searched_[index] =
-              marks_[index].fast ? Bounds() : state.colliders[index].bounds;
-      });
-  std::erase_if(moved_, [&](uint32_t index) {
-    return !(marks_[index].moved = marks_[index].fast);
-  });
-}
-
 bool BroadPhase::FindPairs(State& state, const PairLimit& limit,
                            WorkerGroup& workers) {
-  const size_t held = CountHeldPairs(state, limit.most);
-  if (held > limit.most) return false;
-  if (moved_.empty()) return true;
-  if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
-  RebuildWornTrees(state);
-  if (!SearchAll(state, limit.most - held, workers)) return false;
-  if (const NewPairs found = MeasureFound(state);
-      found.count > 0 && !limit.admit(found)) {
-    ReleasePairs();
-    return false;
+  if (has_moves()) {
+    if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
+    RebuildWornTrees(state);
   }
-  NoteSearched(state, workers);
-  pairs_.clear();
-  workers_.Merge(&Worker::pairs, pairs_);
-  ForEachPrefetched(
-      pairs_,
-      [&](uint64_t key) {
-        Prefetch<3>(state.colliders[key >> 32]);
-        Prefetch<3>(state.colliders[key & UINT32_MAX]);
-        state.paired_colliders.prefetch(key);
-      },
-      [&](uint64_t key) { CreateContact(state, key >> 32, key & UINT32_MAX); });
-  if (pairs_.size() > kMostPairsToKeep) ReleasePairs();
-  return true;
+  return pairs_.Run(state, proxies_, limit, workers);
+}
+
+uint32_t ForceContact(State& state, BroadPhase& broad_phase, uint32_t first,
+                      uint32_t second) {
+  const auto [a, b] = ChooseSides(state, first, second);
+  // That retires their near pair.
+  if (broad_phase.pairs().AreNear(a, b)) broad_phase.Revisit(b);
+  return CreateContact(state, a, b);
 }
 
 }  // namespace physd::internal

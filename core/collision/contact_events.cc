@@ -117,7 +117,8 @@ void ReportTouch(State& state, uint32_t index) {
   }
 }
 
-void ReportSweepImpact(State& state, const SweepImpact& impact) {
+void ReportSweepImpact(State& state, BroadPhase& broad_phase,
+                       const SweepImpact& impact) {
   const SweepHit& hit = impact.hit;
   Touch touch = MakeTouch(state, hit.other_collider, hit.own_collider,
                           hit.point, hit.normal);
@@ -128,12 +129,19 @@ void ReportSweepImpact(State& state, const SweepImpact& impact) {
     return state.contacts[index].collider_a == hit.other_collider ||
            state.contacts[index].collider_b == hit.other_collider;
   });
-  if (found == contacts.end()) {
+  if (found == contacts.end() &&
+      !state.colliders[hit.own_collider].bounds.Overlaps(
+          state.colliders[hit.other_collider].bounds)) {
     state.events.emplace_back(CollisionStarted{touch});
     state.events.emplace_back(CollisionEnded{touch.pair});
     return;
   }
-  Contact& contact = state.contacts[*found];
+  const uint32_t index =
+      found != contacts.end()
+          ? *found
+          : ForceContact(state, broad_phase, hit.own_collider,
+                         hit.other_collider);
+  Contact& contact = state.contacts[index];
   if (!std::exchange(contact.touching, true)) {
     state.events.emplace_back(CollisionStarted{touch});
   } else if (IsImpact(state, contact, touch.approach_speed)) {
@@ -142,7 +150,7 @@ void ReportSweepImpact(State& state, const SweepImpact& impact) {
   // So that the next step looks at the touch again.
   for (Manifold& manifold : contact.manifolds) manifold.touching = true;
   contact.stale = true;
-  ListAsAwake(state, *found);
+  ListAsAwake(state, index);
 }
 
 void ReportDeepOverlaps(State& state) {

@@ -20,7 +20,8 @@ Touch DescribeContact(const State& state, const Contact& contact);
 
 // Reports the start or end of the contact's touch, or an impact within it.
 void ReportTouch(State& state, uint32_t index);
-void ReportSweepImpact(State& state, const SweepImpact& impact);
+void ReportSweepImpact(State& state, BroadPhase& broad_phase,
+                       const SweepImpact& impact);
 
 // Warns of the colliders added since the last step that lie deep in others.
 void ReportDeepOverlaps(State& state);

@@ -4,38 +4,27 @@
 #include "core/base/tolerances.h"
 #include "core/collision/contact_rules.h"
 #include "core/collision/ghosts/buried_contacts.h"
+#include "core/collision/pair_query.h"
 #include "core/state/contact_graph.h"
 
 namespace physd::internal {
 
 namespace {
 
-Motion Predict(const Tuning& tuning, const Body& body, const DVec3& origin) {
-  if (body.type == BodyType::kStatic) return {};
-  return {body.center - origin, body.linear * tuning.step_seconds,
-          body.acceleration * tuning.fall_per_acceleration,
-          body.angular * tuning.step_seconds};
+// A touch must be followed until it ends.
+float MarginOf(const Tuning& tuning, const Contact& contact) {
+  return contact.touching ? std::max(tuning.least_margin,
+                                     1.25F * PartingGap(tuning, contact))
+                          : tuning.least_margin;
 }
 
-CollisionQuery QueryFor(const State& state, const Contact& contact) {
-  const Tuning& tuning = state.tuning;
-  const Body& a = state.bodies[contact.body_a];
-  const Body& b = state.bodies[contact.body_b];
-  // A touch must be followed until it ends.
-  const float least_margin =
-      contact.touching
-          ? std::max(tuning.least_margin, 1.25F * PartingGap(tuning, contact))
-          : tuning.least_margin;
-  return {.a = state.colliders[contact.collider_a].Place(a, b.center),
-          .b = state.colliders[contact.collider_b].Place(b, b.center),
-          .motion = {Predict(tuning, a, b.center), Predict(tuning, b, b.center),
-                     contact.reach},
-          .length_unit = tuning.length_unit,
-          .least_margin = least_margin,
-          .margin_limit = std::max(
-              std::max(least_margin, kLeastMargin * tuning.length_unit),
-              std::min(a.margin_limit, b.margin_limit)),
-          .level = contact.level};
+// The end of a touch is reported after the solver, unless the pair is so far
+// apart that its contact can go at once.
+bool HasTouchToEnd(const State& state, const Contact& contact) {
+  return contact.touching &&
+         (!contact.manifolds.empty() ||
+          state.colliders[contact.collider_a].bounds.Overlaps(
+              state.colliders[contact.collider_b].bounds));
 }
 
 // Takes over the earlier manifold that is most alike, if one is left.
@@ -85,14 +74,18 @@ ContactUpdate ReplaceManifolds(const State& state, const CollisionQuery& query,
 ContactUpdate UpdateContact(const State& state, uint32_t index,
                             Contact& contact, Collision& scratch) {
   Prefetch<7>(contact);
-  const CollisionQuery query = QueryFor(state, contact);
+  const CollisionQuery query = QueryFor(
+      state, state.colliders[contact.collider_a],
+      state.colliders[contact.collider_b], MarginOf(state.tuning, contact));
   scratch.hint = contact.hint();
   Collide(query, scratch);
+  const bool parted = scratch.patches.empty() && !HasTouchToEnd(state, contact);
   DropPatches(state, query, contact, scratch);
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
   contact.stale = false;
-  contact.reusable = scratch.reusable && !state.hooks.contact_filter &&
+  contact.reusable = scratch.reusable && !scratch.patches.empty() &&
+                     !state.hooks.contact_filter &&
                      (contact.flags & Manifold::kConveys) == 0;
   contact.clearance = scratch.clearance;
   contact.set_hint(scratch.hint);
@@ -101,10 +94,11 @@ ContactUpdate UpdateContact(const State& state, uint32_t index,
   contact.rotation_b = b.rotation;
   if (scratch.patches.empty() && contact.manifolds.empty()) {
     // A sweep can start a touch that has no manifold.
-    return {.changed = contact.touching};
+    return {.changed = contact.touching, .parted = parted};
   }
-  const ContactUpdate update =
+  ContactUpdate update =
       ReplaceManifolds(state, query, scratch, index, contact);
+  update.parted = parted;
   SuspectBuried(state, query, scratch.patches, contact);
   return update;
 }

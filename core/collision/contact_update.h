@@ -14,6 +14,8 @@ struct ContactUpdate {
   uint64_t spare_colors = 0;
   // Whether a manifold has come or gone.
   bool changed = false;
+  // Whether a near pair will do for it now.
+  bool parted = false;
 };
 
 // Collides the pair, and replaces its manifolds. `scratch` saves allocations.

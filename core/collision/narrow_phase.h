@@ -9,7 +9,9 @@
 
 #include "core/collision/broad_phase.h"
 #include "core/collision/collide.h"
+#include "core/collision/contact_update.h"
 #include "core/collision/ghosts/buried_contacts.h"
+#include "core/collision/pairs/near_pair_update.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/worker_group.h"
 #include "core/state/manifold_bins.h"
@@ -19,7 +21,7 @@ namespace physd::internal {
 
 class NarrowPhase {
  public:
-  void Run(State& state, const BroadPhase& broad_phase, WorkerGroup& workers);
+  void Run(State& state, BroadPhase& broad_phase, WorkerGroup& workers);
 
   PerWorker<ManifoldBins>& bins() { return bins_; }
   // Contacts that were touching and have lost or gained a manifold.
@@ -48,16 +50,22 @@ class NarrowPhase {
     Collision scratch;
     std::vector<StateChange> changes;
     std::vector<uint32_t> intruded;
-    std::vector<uint32_t> due;
+    std::vector<AwakeContact> due;
   };
 
-  void UpdateRange(State& state, const BroadPhase& broad_phase,
-                   std::span<AwakeContact> range, int worker);
-  void Update(State& state, AwakeContact& awake, bool near, int worker);
-  void Submit(State& state, Contact& contact, int worker);
-  void RemoveParted(State& state);
+  void UpdateRange(State& state, std::span<const AwakeContact> range,
+                   int worker);
+  void CollideAnew(State& state, const AwakeContact& awake, int worker);
+  void Finish(State& state, uint32_t index, Contact& contact,
+              const ContactUpdate& update, float gap, int worker);
+  void Submit(State& state, Contact& contact, const Body& a, const Body& b,
+              int worker);
+  static void Demote(State& state, BroadPhase& broad_phase,
+                     const StateChange& change);
+  void RemoveParted(State& state, BroadPhase& broad_phase);
   void AddToGraph(State& state, const StateChange& change);
 
+  NearPairUpdater near_pairs_;
   PerWorker<Worker> workers_;
   PerWorker<ManifoldBins> bins_;
   std::vector<StateChange> changes_;

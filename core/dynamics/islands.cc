@@ -32,7 +32,6 @@ void IslandFinder::LinkAll(const State& state) {
     parents_[FindRoot(parents_, state.bodies[second].slot)] = 0;
   };
   for (const AwakeContact& awake : state.awake_contacts) {
-    if (awake.quiet) continue;
     const Contact& contact = state.contacts[awake.contact];
     if (contact.manifolds.empty()) continue;
     link(contact.body_a, contact.body_b,

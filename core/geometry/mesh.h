@@ -106,6 +106,8 @@ class FoundElements {
   FoundElements& operator=(const FoundElements&) = delete;
   ~FoundElements();
 
+  bool empty() const { return list_.size() == begin_; }
+
   template <typename Visit>
   void ForEach(Visit visit) const {
     // A nested search may move the list.

@@ -18,7 +18,7 @@ void BodyFields(auto& archive, auto& body) {
 
 void ColliderFields(auto& archive, auto& collider) {
   archive(collider.bounds, collider.offset, collider.far_offset, collider.reach,
-          collider.fresh);
+          collider.inner_arm, collider.own_reach, collider.fresh);
 }
 
 void JointFields(auto& archive, auto& joint) {

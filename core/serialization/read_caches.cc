@@ -9,15 +9,16 @@ namespace physd::internal {
 
 namespace {
 
-// No edit or step puts a body farther out, and the rest of the code counts on
-// it.
+// No edit or step puts a body farther out or makes it faster, and the rest of
+// the code counts on it.
 bool IsPlaced(const Body& body) {
   constexpr double kFarthest = 8 * kLargestCoordinate;
   const float scale =
       Square(body.rotation.w()) + LengthSquared(VectorPart(body.rotation));
   return length(body.center) < kFarthest &&
          length(DVec3(body.local_center)) < kFarthest && scale > 0.5F &&
-         scale < 2;
+         scale < 2 &&
+         length(body.linear) + length(body.angular) < kOverflowSpeed;
 }
 
 class CacheReader {
@@ -54,10 +55,31 @@ class CacheReader {
     ReadPool(state_.contacts, no_details, 0,
              [&](uint32_t index) { ReadContact(index); });
     if (reader_.ok()) PlaceContacts();
+    ReadNearPairs(broad_phase.pairs());
     ReadLifts();
   }
 
  private:
+  bool IsLive(uint32_t collider) const {
+    return collider < state_.colliders.end() &&
+           state_.colliders[collider].shape != nullptr;
+  }
+
+  void ReadNearPairs(PairFinder& finder) {
+    uint64_t last_key = 0;
+    for (uint32_t left = reader_.Count(); left > 0 && reader_.ok(); --left) {
+      const auto a = reader_.Next<uint32_t>();
+      const auto b = reader_.Next<uint32_t>();
+      NearPair pair = {a, b, reader_.Next<bool>()};
+      reader_(pair.axis, pair.level);
+      if (reader_.Require(IsLive(a) && IsLive(b) &&
+                          MayBeNearPair(state_, a, b) &&
+                          std::exchange(last_key, pair.key()) < pair.key() &&
+                          !state_.paired_colliders.contains(pair.key())))
+        finder.AddIfNear(pair);
+    }
+  }
+
   void ReadLifts() {
     for (uint32_t left = reader_.Count(); left > 0 && reader_.ok(); --left) {
       const uint32_t body = state_.BodyOrWorld(reader_.Next<BodyId>());
@@ -196,12 +218,8 @@ class CacheReader {
   void ReadContact(uint32_t index) {
     Contact& contact = state_.contacts[index];
     reader_(contact.collider_a, contact.collider_b);
-    const auto is_live = [&](uint32_t collider) {
-      return collider < state_.colliders.end() &&
-             state_.colliders[collider].shape != nullptr;
-    };
-    if (!reader_.Require(is_live(contact.collider_a) &&
-                         is_live(contact.collider_b)))
+    if (!reader_.Require(IsLive(contact.collider_a) &&
+                         IsLive(contact.collider_b)))
       return;
     Collider& a = state_.colliders[contact.collider_a];
     Collider& b = state_.colliders[contact.collider_b];
@@ -218,11 +236,7 @@ class CacheReader {
     a.contacts.push_back(kNone);
     b.contacts.push_back(kNone);
 
-    const bool listed = reader_.Next<bool>();
-    const bool quiet = reader_.Next<bool>();
-    if (listed) ListAsAwake(state_, index);
-    if (listed && !contact.overlap_only)
-      state_.awake_contacts.back().quiet = quiet;
+    if (reader_.Next<bool>()) ListAsAwake(state_, index);
     contact.manifolds.resize(reader_.Next<uint8_t>());
     reader_(contact.position_a, contact.position_b);
     const auto touch = reader_.Next<uint8_t>();
@@ -231,7 +245,8 @@ class CacheReader {
     state_.touches_settling |= contact.settling_steps > 0;
     ContactFields(reader_, contact);
     reader_.Require(contact.simplex_count <= contact.simplex_vertices.size() &&
-                    (contact.manifolds.empty() || !contact.overlap_only));
+                    (contact.manifolds.empty() ? !contact.reusable
+                                               : !contact.overlap_only));
     for (Manifold& manifold : contact.manifolds) {
       ManifoldFields(reader_, manifold);
       manifold.contact = index;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/serialization/caches.h"
 #include "core/serialization/fields.h"
 
@@ -21,12 +23,22 @@ void WritePool(const Records& pool, Writer& writer, IsLive is_live,
   }
 }
 
-void WriteContact(const State& state, const Contact& contact, Writer& writer) {
-  const auto& list =
-      contact.overlap_only ? state.awake_overlaps : state.awake_contacts;
+// Their order depends on the threads, so they are written in another.
+void WriteNearPairs(const PairFinder& finder, Writer& writer) {
+  std::vector<NearPair> pairs;
+  for (const NearPair& pair : finder.near_pairs()) {
+    if (finder.AreNear(pair.collider_a, pair.collider_b)) pairs.push_back(pair);
+  }
+  std::ranges::sort(pairs, {}, &NearPair::key);
+  writer(static_cast<uint32_t>(pairs.size()));
+  for (const NearPair& pair : pairs)
+    writer(pair.collider_a, uint32_t{pair.collider_b}, pair.has_axis != 0,
+           pair.axis, pair.level);
+}
+
+void WriteContact(const Contact& contact, Writer& writer) {
   const bool listed = contact.awake_position != kNone;
   writer(contact.collider_a, contact.collider_b, listed,
-         listed && list[contact.awake_position].quiet,
          static_cast<uint8_t>(contact.manifolds.size()));
   // Only a touch can be settling, so one byte holds both.
   writer(
@@ -73,7 +85,8 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   WritePool(
       state.contacts, writer,
       [](const Contact& contact) { return contact.in_use(); },
-      [&](const Contact& contact) { WriteContact(state, contact, writer); });
+      [&](const Contact& contact) { WriteContact(contact, writer); });
+  WriteNearPairs(broad_phase.pairs(), writer);
   writer(static_cast<uint32_t>(state.lifts.size()));
   for (const auto& [body, height] : state.lifts)
     writer(state.bodies[body].id, height);

@@ -51,6 +51,10 @@ struct ColliderForm {
   DVec3 offset{0};
   Quat rotation = kNoRotation;
   ColliderId id{};
+  // The distance from the body's centre of mass to the shape's inner point, and
+  // ShapeData::SpinReach about that point.
+  float inner_arm = 0;
+  float own_reach = 0;
 };
 
 struct Collider : ColliderForm {

@@ -23,22 +23,19 @@ struct Material {
   float rolling_resistance = 0;
 };
 
-// A contact in a list of the awake, with enough to pass over it unread.
+// A contact in a list of the awake, with enough to ask for its memory ahead.
 struct AwakeContact {
   uint32_t contact;
-  uint32_t collider_a;
-  uint32_t collider_b;
-  // It has no manifold, no touch and no edit to catch up with.
-  bool quiet = false;
-  // Its manifolds were kept in the last step, and are likely to be again.
-  bool recycled = false;
+  uint32_t body_a;
+  uint32_t body_b;
 };
 
-// Two colliders whose bounds overlap. Side a is the one that cannot be pushed,
-// or else the larger.
+// Two colliders that touch or are about to; if they are only reported, two
+// whose bounds overlap. Side a is the one that cannot be pushed, or else the
+// larger. Other pairs are no more than a NearPair.
 //
-// A large scene waits for these records' memory. So the first two cache lines
-// settle a pair that is apart, and the third one whose manifold is recycled.
+// A large scene waits for these records' memory, so the first three cache lines
+// settle a pair whose manifold is recycled.
 struct alignas(64) Contact {
   bool in_use() const { return body_a != kNone; }
   SeparationHint hint() const {
@@ -58,6 +55,7 @@ struct alignas(64) Contact {
   bool touching = false;
   // Must be collided anew, even if both bodies sleep.
   bool stale = true;
+  // Whether it has manifolds, and they hold at other velocities too.
   bool reusable = false;
   // Reported but not solved: a sensor's pair, or any in a collision-only world.
   bool overlap_only = false;
@@ -72,7 +70,7 @@ struct alignas(64) Contact {
   bool buried_for_a = false;
   bool buried_for_b = false;
 
-  // The pair as it was last collided.
+  // The pair as it was last collided. The first is a lower bound on its gap.
   float clearance = 0;
   // Of collider b.
   float reach = 0;

@@ -42,6 +42,7 @@ void DropManifolds(State& state, Contact& contact) {
                  manifold.color);
   }
   contact.manifolds.clear();
+  contact.reusable = false;
   contact.buried_for_a = contact.buried_for_b = false;
 }
 
@@ -56,9 +57,14 @@ bool MayMeet(const State& state, const Collider& a, const Collider& b) {
          !state.joints_between_bodies.contains(PairKey(a.body, b.body));
 }
 
-uint32_t CreateContact(State& state, uint32_t first, uint32_t second) {
+std::pair<uint32_t, uint32_t> ChooseSides(const State& state, uint32_t first,
+                                          uint32_t second) {
   if (RankAsSide(state, second) < RankAsSide(state, first))
-    std::swap(first, second);
+    return {second, first};
+  return {first, second};
+}
+
+uint32_t CreateContact(State& state, uint32_t first, uint32_t second) {
   PHYSD_ASSERT(!state.paired_colliders.contains(PairKey(first, second)));
   const uint32_t index = state.contacts.Add();
   Contact& contact = state.contacts[index];
@@ -163,8 +169,7 @@ void ListAsAwake(State& state, uint32_t index) {
     contact.awake_position = list.size();
     list.emplace_back();
   }
-  list[contact.awake_position] = {index, contact.collider_a,
-                                  contact.collider_b};
+  list[contact.awake_position] = {index, contact.body_a, contact.body_b};
 }
 
 void ListAsAsleep(State& state, uint32_t index) {

@@ -18,13 +18,26 @@ inline bool IsOverlapOnly(const State& state, const Collider& a,
   return a.sensor || b.sensor || state.settings.collision_only;
 }
 
+// Whether two colliders that exist could be sides a and b of a solid contact.
+inline bool MayBeNearPair(const State& state, uint32_t first, uint32_t second) {
+  const Collider& a = state.colliders[first];
+  const Collider& b = state.colliders[second];
+  return MayMeet(state, a, b) && !IsOverlapOnly(state, a, b) &&
+         state.bodies[b.body].dynamic();
+}
+
 // The gap at which the contact's touch ends.
 inline float PartingGap(const Tuning& tuning, const Contact& contact) {
   return tuning.contact_tolerance +
          (contact.settling_steps > 0 ? kSettlingGap * tuning.length_unit : 0);
 }
 
-// Returns the contact's index.
+// Returns the colliders as sides a and b: see Contact.
+std::pair<uint32_t, uint32_t> ChooseSides(const State& state, uint32_t first,
+                                          uint32_t second);
+
+// Takes sides a and b, and returns the contact's index. The caller sees to it
+// that their near pair goes.
 uint32_t CreateContact(State& state, uint32_t first, uint32_t second);
 // Reports the end if the pair was touching.
 void DestroyContact(State& state, uint32_t index, EndReason reason);

@@ -183,6 +183,11 @@ void ApplyColliderDefinition(State& state, uint32_t collider) {
   record.far_offset = length(record.offset) > 4 * state.tuning.length_unit;
   record.reach = record.shape->SpinReach(conjugate(record.rotation) *
                                          Vec3(-record.offset));
+  record.inner_arm = length(GuardArm(record));
+  record.own_reach =
+      record.inner_arm == 0
+          ? record.reach
+          : record.shape->SpinReach(record.shape->inner.position);
 }
 
 }  // namespace physd::internal

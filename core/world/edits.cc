@@ -102,7 +102,7 @@ void RevisitJointed(Simulation& simulation, uint32_t joint) {
   };
   for (const uint32_t collider : (cost(a) < cost(b) ? a : b).colliders) {
     DropUnfitContacts(state, collider);
-    simulation.broad_phase.Revisit(state, collider);
+    simulation.broad_phase.Revisit(collider);
   }
 }
 

@@ -34,6 +34,7 @@ class InvariantChecker {
     for (const auto& [id, index] : state_.collider_of_id)
       CheckCollider(id, index);
     CheckLists();
+    CheckNearPairs();
   }
 
  private:
@@ -108,6 +109,20 @@ class InvariantChecker {
                  simulation_.broad_phase.Holds(state_, index));
   }
 
+  // Of those that the next search will keep, none is listed twice, and none has
+  // a contact.
+  void CheckNearPairs() const {
+    const PairFinder& finder = simulation_.broad_phase.pairs();
+    absl::flat_hash_set<uint64_t> listed;
+    for (const NearPair& pair : finder.near_pairs()) {
+      if (!finder.AreNear(pair.collider_a, pair.collider_b)) continue;
+      const uint64_t key = PairKey(pair.collider_a, pair.collider_b);
+      PHYSD_ASSERT(listed.insert(key).second &&
+                   !state_.paired_colliders.contains(key));
+      PHYSD_ASSERT(MayBeNearPair(state_, pair.collider_a, pair.collider_b));
+    }
+  }
+
   void CheckLists() const {
     for (uint32_t slot = 0; slot < state_.awake_bodies.size(); ++slot)
       PHYSD_ASSERT(state_.bodies[state_.awake_bodies[slot]].slot == slot);
@@ -119,8 +134,8 @@ class InvariantChecker {
       for (const AwakeContact& awake : *list) {
         const Contact& contact = state_.contacts[awake.contact];
         PHYSD_ASSERT(&list->at(contact.awake_position) == &awake);
-        PHYSD_ASSERT(awake.collider_a == contact.collider_a &&
-                     awake.collider_b == contact.collider_b);
+        PHYSD_ASSERT(awake.body_a == contact.body_a &&
+                     awake.body_b == contact.body_b);
       }
     }
   }

@@ -73,16 +73,11 @@ void Regions::SortBodies(State& state, int count) {
 }
 
 void Regions::SortContacts(State& state, int count) {
-  of_collider_.resize(state.colliders.end());
-  for (const Place& place : places_) {
-    for (const uint32_t collider : state.bodies[place.body].colliders)
-      of_collider_[collider] = of_body_[place.body];
-  }
   const std::span contacts(state.awake_contacts);
   SortByRegion(
       contacts, count,
       [&](const AwakeContact& awake) {
-        return std::min<int>(of_collider_[awake.collider_b], count - 1);
+        return std::min<int>(of_body_[awake.body_b], count - 1);
       },
       [&](size_t position) {
         state.contacts[contacts[position].contact].awake_position = position;

@@ -28,9 +28,8 @@ class Regions {
   void SortContacts(State& state, int count);
 
   std::vector<Place> places_;
-  // By body, and by collider.
+  // By body.
   std::vector<uint8_t> of_body_;
-  std::vector<uint8_t> of_collider_;
 };
 
 }  // namespace physd::internal

@@ -61,14 +61,13 @@ void SweepBodies(Simulation& simulation, StepContext& context) {
                     context.narrow_phase.intruded(), context.workers);
 }
 
-// Sensors and impacts need the pairs where the bodies are now. If they are
+// Sensors need the pairs where the bodies are now. If they are
 // too many, the next step will say so.
 void FollowBodies(Simulation& simulation, const PairLimit& limit,
                   StepContext& context) {
   State& state = simulation.state;
   simulation.broad_phase.ApplyMoves(state);
-  if (state.sensor_count > 0 || state.settings.collision_only ||
-      !context.impacts.empty())
+  if (state.sensor_count > 0 || state.settings.collision_only)
     simulation.profile.deferred_pairs |= !FindPairs(simulation, limit, context);
 }
 
@@ -100,7 +99,7 @@ void ReportEvents(Simulation& simulation, StepContext& context,
       contacts, [&](uint32_t contact) { Prefetch<7>(state.contacts[contact]); },
       [&](uint32_t contact) { ReportTouch(state, contact); });
   for (const SweepImpact& impact : context.impacts)
-    ReportSweepImpact(state, impact);
+    ReportSweepImpact(state, simulation.broad_phase, impact);
   context.sensor_updater.Run(state, context.paths, context.workers);
   for (const uint32_t joint : broken_joints) BreakJoint(simulation, joint);
 }
@@ -114,6 +113,12 @@ void UpdateSleep(Simulation& simulation, StepContext& context) {
     ReleaseSlot(state, state.bodies[body]);
   simulation.profile.fell_asleep =
       simulation.moved_bodies.size() - state.awake_bodies.size();
+  if (simulation.profile.fell_asleep > 0) {
+    for (const uint32_t index : simulation.moved_bodies) {
+      if (!state.bodies[index].awake())
+        simulation.broad_phase.NoteAsleep(state.bodies[index]);
+    }
+  }
   CountDownTargets(state);
 }
 
@@ -153,7 +158,8 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   ReportDeepOverlaps(state);
   profile.narrow_phase_seconds = stopwatch.Lap();
   profile.awake_bodies = state.awake_bodies.size() - 1;
-  profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size();
+  profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size() +
+                  simulation.broad_phase.pairs().near_pairs().size();
 
   const SolverResults& results =
       context.solver.Run(state, simulation.joint_list,

@@ -11,13 +11,12 @@ namespace {
 
 constexpr size_t kLeastLargeWork = 2000;
 
-// About in proportion to a step's time and scratch space. Most pairs are only
-// near each other. Manifolds are as the solver last counted them.
+// About in proportion to a step's time and scratch space.
 size_t WorkOf(const Simulation& simulation) {
   const State& state = simulation.state;
-  return state.awake_bodies.size() + simulation.profile.contacts +
-         state.awake_contacts.size() / 4 + state.awake_overlaps.size() +
-         state.awake_joints.size();
+  return state.awake_bodies.size() + state.awake_contacts.size() +
+         simulation.broad_phase.pairs().near_pairs().size() / 8 +
+         state.awake_overlaps.size() + state.awake_joints.size();
 }
 
 std::unique_ptr<StepContext>& ContextOfThread() {

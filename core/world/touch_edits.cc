@@ -56,16 +56,18 @@ absl::Status CheckPairs(
   return absl::OkStatus();
 }
 
-void RestorePair(State& state, const ContactsByPair& contacts, uint32_t a,
-                 uint32_t b) {
+void RestorePair(Simulation& simulation, const ContactsByPair& contacts,
+                 uint32_t a, uint32_t b) {
+  State& state = simulation.state;
   if (!MayMeet(state, state.colliders[a], state.colliders[b])) {
     state.events.emplace_back(
         CollisionEnded{PairOf(state, a, b), EndReason::kFiltered});
     return;
   }
   const auto found = contacts.find(PairKey(a, b));
-  RestoreTouch(state, found != contacts.end() ? found->second
-                                              : CreateContact(state, a, b));
+  RestoreTouch(state, found != contacts.end()
+                          ? found->second
+                          : ForceContact(state, simulation.broad_phase, a, b));
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ absl::Status World::RestoreTouches(
       !status.ok())
     return status;
   for (const auto& [a, b] : pairs) {
-    internal::RestorePair(state, contacts, state.collider_of_id.at(a),
+    internal::RestorePair(*simulation_, contacts, state.collider_of_id.at(a),
                           state.collider_of_id.at(b));
   }
   simulation_->rebuilding = false;

@@ -137,7 +137,8 @@ absl::StatusOr<std::span<const Event>> World::TryStep(size_t most_pairs,
 }
 
 size_t World::pair_count() const {
-  return simulation_->state.paired_colliders.size();
+  return simulation_->state.paired_colliders.size() +
+         simulation_->broad_phase.pairs().near_pairs().size();
 }
 
 size_t World::history_bytes() const { return simulation_->history.Bytes(); }

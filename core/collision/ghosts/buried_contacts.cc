@@ -302,8 +302,6 @@ void SuspectBuried(const State& state, const CollisionQuery& query,
 void BuriedContacts::Begin(const State& state, const WorkerGroup& workers) {
   if (queued_.size() < state.colliders.end())
     queued_.resize(state.colliders.end());
-  if (has_manifolds_.size() < state.contacts.end())
-    has_manifolds_.resize(state.contacts.end());
   found_.Fit(workers);
 }
 
@@ -321,9 +319,9 @@ void BuriedContacts::Run(State& state, WorkerGroup& workers) {
   const auto mark = [&](uint32_t collider) {
     ContactList contacts;
     for (const uint32_t index : state.colliders[collider].contacts) {
-      if (has_manifolds_[index] == 0) continue;
-      contacts.push_back(&state.contacts[index]);
-      Prefetch<6>(*contacts.back());
+      Contact& contact = state.contacts[index];
+      Prefetch<6>(contact);
+      contacts.push_back(&contact);
     }
     MarkBuried(state, collider, contacts);
   };

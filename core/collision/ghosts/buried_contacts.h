@@ -28,9 +28,7 @@ class BuriedContacts {
   void Begin(const State& state, const WorkerGroup& workers);
 
   // Queues the sides of the contact that are suspected. Any worker may call it.
-  void Note(uint32_t index, const Contact& contact, int worker) {
-    const uint8_t any = contact.manifolds.empty() ? 0 : 1;
-    if (has_manifolds_[index] != any) has_manifolds_[index] = any;
+  void Note(const Contact& contact, int worker) {
     if (contact.buried_for_a) Queue(contact.collider_a, worker);
     if (contact.buried_for_b) Queue(contact.collider_b, worker);
   }
@@ -41,9 +39,6 @@ class BuriedContacts {
  private:
   void Queue(uint32_t collider, int worker);
 
-  // By contact. Most have no manifold, and this saves reading them. It is right
-  // for those that have been noted in this step, and others have none.
-  std::vector<uint8_t> has_manifolds_;
   // By collider, and all zero between steps.
   std::vector<uint8_t> queued_;
   PerWorker<std::vector<uint32_t>> found_;

@@ -11,7 +11,8 @@
 // Most balls need no cast. A ball's centre starts at least the collider's inner
 // radius from the level, less any overlap. So it is cast only if the level
 // reaches deep into the collider (Intrudes) or the ball has moved far
-// (HasMovedFar).
+// (HasMovedFar). Even then, one that keeps to its forecast is cast only if the
+// narrow phase saw the level near that path: see BroadPhase::Follow.
 //
 // Where a static and a kinematic collider disagree, the static one wins.
 #ifndef PHYSD_CORE_COLLISION_SWEEPS_GUARD_H_
@@ -29,19 +30,18 @@
 
 namespace physd::internal {
 
-// Whether the contact's static or kinematic side may reach the ball of its
-// dynamic side in this step, even if that ball hardly moves. `gap` is a lower
-// bound on the distance between the two colliders, and is negative in overlap.
-inline bool Intrudes(const State& state, const Contact& contact, float gap) {
-  const Body& a = state.bodies[contact.body_a];
-  const Body& b = state.bodies[contact.body_b];
+// Whether the static or kinematic body a may reach the ball of b's collider in
+// this step, even if that ball hardly moves. `gap` is a lower bound on the
+// distance between the two colliders, and is negative in overlap.
+inline bool Intrudes(const State& state, const Body& a, const Body& b,
+                     uint32_t collider_b, float gap) {
   if (a.awake()) {
     gap -=
         state.tuning.step_seconds * (length(a.VelocityAt(b.center - a.center)) +
                                      2 * length(a.angular) * b.extent);
   }
   if (gap >= 0) return false;
-  const ShapeData& shape = *state.colliders[contact.collider_b].shape;
+  const ShapeData& shape = *state.colliders[collider_b].shape;
   return shape.mesh || !(-gap < kGuardIntrusionShare * shape.inner.depth);
 }
 

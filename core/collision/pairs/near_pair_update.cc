@@ -1,0 +1,184 @@
+#include "core/collision/pairs/near_pair_update.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/prefetch.h"
+#include "core/collision/pair_query.h"
+#include "core/collision/sweeps/guard.h"
+#include "core/state/contact_graph.h"
+
+namespace physd::internal {
+
+namespace {
+
+// A quick bound is taken if it is likely to last for this many steps. Otherwise
+// a better axis is worth its cost.
+constexpr float kStepsToLast = 2;
+
+float RoomFor(const Tuning& tuning, float gap) {
+  return gap - kNearPairGapShare * tuning.least_margin;
+}
+
+// Tries the proxies' boxes, which have the margin and the swing in them.
+bool SeparateByBounds(const Tuning& tuning, const Proxy* proxies,
+                      NearPair& pair) {
+  const Proxy& a = proxies[pair.collider_a];
+  const Proxy& b = proxies[pair.collider_b];
+  const Vec3 travel = Vec3(b.travel) - a.travel;
+  const Vec3 above = b.start.low - a.start.high;
+  const Vec3 below = a.start.low - b.start.high;
+  const Vec3 gaps = max(above, below);
+  const Vec3 ends =
+      max(above + min(travel, Vec3(0)), below - max(travel, Vec3(0)));
+  const int axis = LargestAxis(ends);
+  if (!(ends[axis] > 0)) return false;
+  pair.SetRoom(proxies, UnitAlong(axis) * SignOf(above[axis]),
+               RoomFor(tuning, gaps[axis] + tuning.least_margin));
+  return true;
+}
+
+// The farthest that a convex shape reaches along the unit `direction`.
+float ExtentOf(const PlacedShape& placed, Vec3 direction) {
+  return placed.shape->convex.Extent(direction * placed.rotation) +
+         dot(Vec3(placed.position), direction);
+}
+
+// Tries one axis, with a support point of each convex shape.
+bool SeparateAlong(const State& state, const CollisionQuery& query,
+                   const Proxy* proxies, Vec3 axis, NearPair& pair) {
+  const Proxy& a = proxies[pair.collider_a];
+  const Proxy& b = proxies[pair.collider_b];
+  const float gap = -ExtentOf(query.b, -axis) - ExtentOf(query.a, axis);
+  const float closing =
+      std::max(0.0F, dot(Vec3(a.travel) - b.travel, axis)) + a.swing + b.swing;
+  if (!(gap > query.least_margin + kStepsToLast * closing)) return false;
+  pair.SetRoom(proxies, axis, RoomFor(state.tuning, gap));
+  return true;
+}
+
+// Tries a box round b that has room to spare, and that no element may be in.
+bool SeparateFromMesh(const State& state, const CollisionQuery& query,
+                      const Proxy* proxies, NearPair& pair) {
+  const Proxy& a = proxies[pair.collider_a];
+  const Proxy& b = proxies[pair.collider_b];
+  const float motion = length(Vec3(b.travel) - a.travel) + a.swing + b.swing;
+  const float gap = 2 * query.least_margin + 2 * kStepsToLast * motion;
+  const Bounds region = query.b.GetBounds();
+  // The elements of a large region would take long to list.
+  if (!(gap < region.perimeter()) ||
+      !FoundElements(*query.a.shape->mesh, query.a.ToLocal(region).Grown(gap))
+           .empty())
+    return false;
+  pair.SetRoom(proxies, Vec3(0), RoomFor(state.tuning, gap));
+  return true;
+}
+
+bool SeparateQuickly(const State& state, const CollisionQuery& query,
+                     const Proxy* proxies, NearPair& pair) {
+  if (query.b.shape->kind != ShapeKind::kConvex) return false;
+  if (query.a.shape->kind == ShapeKind::kMesh)
+    return SeparateFromMesh(state, query, proxies, pair);
+  if (query.a.shape->kind != ShapeKind::kConvex) return false;
+  const Vec3 centers = Vec3(proxies[pair.collider_b].position) -
+                       proxies[pair.collider_a].position;
+  return SeparateAlong(
+      state, query, proxies,
+      pair.has_axis ? Vec3(pair.axis) : NormalizeOr(centers, UnitAlong(1)),
+      pair);
+}
+
+}  // namespace
+
+NearPair NearPairOf(const State& state, const Proxy* proxies,
+                    const Contact& contact) {
+  NearPair pair = {contact.collider_a, contact.collider_b};
+  pair.SetRoom(proxies, contact.axis, RoomFor(state.tuning, contact.clearance));
+  return pair;
+}
+
+// A pair that sleeps is measured only once, for an edit may have made it.
+bool NearPairUpdater::MayTouch(const State& state, const Proxy* proxies,
+                               NearPair& pair, Worker& worker) {
+  const Collider& of_a = state.colliders[pair.collider_a];
+  const Collider& of_b = state.colliders[pair.collider_b];
+  const Body& a = state.bodies[of_a.body];
+  const Body& b = state.bodies[of_b.body];
+  if (!a.awake() && !b.awake() && !pair.is_new()) return false;
+  if (SeparateByBounds(state.tuning, proxies, pair)) return false;
+  const CollisionQuery query =
+      QueryFor(state, of_a, of_b, state.tuning.least_margin);
+  if (SeparateQuickly(state, query, proxies, pair)) return false;
+  Collision& collision = worker.scratch;
+  const bool has_mesh = of_a.shape->mesh || of_b.shape->mesh;
+  collision.hint = {pair.has_axis && !has_mesh ? pair.axis : Packed3()};
+  Collide(query, collision);
+  pair.SetRoom(proxies, collision.hint.normal,
+               RoomFor(state.tuning, collision.clearance));
+  if (!collision.patches.empty()) return true;
+  if (query.level && b.awake()) worker.near_level.push_back(pair.collider_b);
+  if (query.level &&
+      Intrudes(state, a, b, pair.collider_b, collision.clearance))
+    worker.intruded.push_back(of_b.body);
+  return false;
+}
+
+void NearPairUpdater::UpdateRange(const State& state, BroadPhase& broad_phase,
+                                  size_t begin, size_t end, Worker& worker) {
+  constexpr size_t kChunk = 1024;
+  std::array<uint32_t, kChunk> due;
+  for (; begin < end; begin += kChunk) {
+    const std::span pairs = broad_phase.pairs().near_pairs().subspan(
+        begin, std::min(kChunk, end - begin));
+    ForEachPrefetched(
+        std::span(due).first(
+            FindDuePairs(pairs, broad_phase.proxies(), due.data())),
+        [&](uint32_t i) {
+          Prefetch<2>(state.colliders[pairs[i].collider_a]);
+          Prefetch<2>(state.colliders[pairs[i].collider_b]);
+        },
+        [&](uint32_t i) {
+          if (MayTouch(state, broad_phase.proxies(), pairs[i], worker))
+            worker.promoted.push_back(begin + i);
+        });
+  }
+}
+
+void NearPairUpdater::Promote(State& state, PairFinder& finder) {
+  places_.clear();
+  workers_.Merge(&Worker::promoted, places_);
+  promoted_.clear();
+  for (const uint32_t place : places_)
+    promoted_.push_back(finder.near_pairs()[place]);
+  finder.Remove(places_);
+  std::ranges::sort(promoted_, {}, &NearPair::key);
+  for (const NearPair& pair : promoted_) {
+    // A search that was put off may have left a pair that an edit has undone.
+    if (!finder.AreNear(pair.collider_a, pair.collider_b) &&
+        !MayBeNearPair(state, pair.collider_a, pair.collider_b))
+      continue;
+    Contact& contact =
+        state.contacts[CreateContact(state, pair.collider_a, pair.collider_b)];
+    if (pair.has_axis) contact.axis = pair.axis;
+  }
+}
+
+void NearPairUpdater::Run(State& state, BroadPhase& broad_phase,
+                          WorkerGroup& workers,
+                          std::vector<uint32_t>& intruded) {
+  workers_.Fit(workers);
+  workers.ForEach(broad_phase.pairs().near_pairs().size(), 512,
+                  [&](size_t begin, size_t end, int worker) {
+                    UpdateRange(state, broad_phase, begin, end,
+                                workers_[worker]);
+                  });
+  Promote(state, broad_phase.pairs());
+  workers_.Gather(&Worker::intruded, intruded);
+  workers_.ForEach([&](Worker& worker) {
+    for (const uint32_t collider : worker.near_level)
+      broad_phase.NoteNearLevel(collider);
+    worker.near_level.clear();
+  });
+}
+
+}  // namespace physd::internal
