@@ -205,6 +205,8 @@ inline constexpr float kGjkShare = 1e-5F;
 // Nearer than this many such errors, the direction between the nearest points
 // is mostly rounding, and the cores count as overlapping.
 inline constexpr float kGjkOverlapErrors = 100;
+// The same for the closed forms, as a share of the radii.
+inline constexpr float kLeastCoreGapShare = 1e-4F;
 // A shallow overlap is measured after lifting one shape this far clear.
 inline constexpr float kLiftShare = 0.01F;
 // An overlap is shallow down to this depth.

@@ -67,8 +67,15 @@ void BroadPhase::MakeRoom(const State& state) {
   pairs_.MakeRoom(state.colliders.end());
 }
 
+bool BroadPhase::IsPlausible() const {
+  return std::ranges::all_of(rotations_, IsUnit) &&
+         std::ranges::all_of(proxies_.of_collider, [](const Proxy& proxy) {
+           return proxy.turned >= 0 && proxy.swing >= 0;
+         });
+}
+
 void BroadPhase::Rebuild(const State& state) {
-  pairs_.ListMoved();
+  pairs_.ListMoved(state);
   std::array<std::vector<Bvh::Entry>, 3> entries;
   for (uint32_t index = 0; index < state.colliders.end(); ++index) {
     const Collider& collider = state.colliders[index];
@@ -105,11 +112,6 @@ void BroadPhase::Update(State& state, uint32_t collider) {
   NoteMove(state, collider);
 }
 
-void BroadPhase::Revisit(uint32_t collider) {
-  pairs_.Forget(collider);
-  pairs_.NoteMove(collider);
-}
-
 void BroadPhase::NoteAsleep(const Body& body) {
   for (const uint32_t collider : body.colliders)
     proxies_.marks[collider].awake = false;
@@ -119,7 +121,7 @@ void BroadPhase::NoteMove(const State& state, uint32_t collider) {
   const Collider& record = state.colliders[collider];
   const float distance = MaxComponent(abs(record.bounds.center()));
   if (distance > kOriginRange * state.tuning.length_unit) ++far_moves_;
-  pairs_.NoteMove(collider);
+  pairs_.NoteMove(collider, record.bounds);
 }
 
 // Brings the proxy up to date, and returns whether the guard's ball has strayed
@@ -128,15 +130,17 @@ void BroadPhase::NoteMove(const State& state, uint32_t collider) {
 inline bool BroadPhase::Track(const Body& body, const Collider& collider,
                               uint32_t index, const Forecast& forecast) {
   Proxy& proxy = proxies_.of_collider[index];
-  // A rotation moves a point by twice the sine of half its angle, at most.
-  const float turn =
-      2 * length(VectorPart(
-              body.rotation *
-              conjugate(std::exchange(rotations_[index], body.rotation))));
+  const Quat rotation = body.rotation * conjugate(std::exchange(
+                                            rotations_[index], body.rotation));
+  // A rotation moves a unit vector by twice the sine of half its angle, at
+  // most.
+  const float turn = length(collider.symmetry == Symmetry::kAboutY
+                                ? Displacement(rotation, forecast.axis())
+                                : 2.0F * VectorPart(rotation));
   // The sum is rounded up, and the quaternions' own rounding is allowed for.
-  proxy.turned += turn * collider.own_reach +
-                  kRoundingShare * std::min(proxy.turned + collider.own_reach,
-                                            turn > 0 ? kHuge : 0);
+  proxy.turned +=
+      turn * collider.own_reach +
+      (turn > 0 ? kRoundingShare * (proxy.turned + collider.own_reach) : 0);
   const Vec3 deviation = forecast.position() - proxy.position - proxy.travel;
   const float depth = collider.shape->kind == ShapeKind::kConvex
                           ? collider.shape->inner.depth

@@ -22,7 +22,7 @@ class BroadPhase {
   void Remove(uint32_t collider);
   void Update(State& state, uint32_t collider);
   // Has the collider look for pairs again, although it has not moved.
-  void Revisit(uint32_t collider);
+  void Revisit(uint32_t collider) { pairs_.Revisit(collider); }
 
   // Makes a body's bounds hold its next step, and also `path`: where its centre
   // has been, relative to where it is. Bodies may follow on different workers
@@ -45,6 +45,11 @@ class BroadPhase {
   // By collider.
   const Proxy* proxies() const { return proxies_.of_collider.data(); }
 
+  // See ProxyMarks::awake.
+  bool IsAwake(uint32_t collider) const {
+    return proxies_.marks[collider].awake;
+  }
+
   // Whether a search would find the collider where it is.
   bool Holds(const State& state, uint32_t collider) const;
 
@@ -66,6 +71,8 @@ class BroadPhase {
     PairFinder::Transfer(archive, self.pairs_);
   }
   void MakeRoom(const State& state);
+  // Whether what has been read could have been written.
+  bool IsPlausible() const;
   void Rebuild(const State& state);
 
  private:

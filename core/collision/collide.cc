@@ -9,6 +9,7 @@
 #include "core/collision/curved_support.h"
 #include "core/collision/reduction.h"
 #include "core/collision/speculation.h"
+#include "core/geometry/direct/direct_patch.h"
 #include "core/geometry/piece_pairs.h"
 
 namespace physd::internal {
@@ -22,8 +23,8 @@ bool NoteTurn(Vec3 turn, Convex& convex) {
   return length(Across(turn, convex.frame.rotation[1])) > kRestingTurn;
 }
 
-void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
-                   Collision& result) {
+// For a pair that no closed form settles.
+void FindByGjk(const CollisionQuery& query, Collision& result, Patch& patch) {
   Piece a = query.a.Whole();
   Piece b = query.b.Whole();
   const Vec3 turn = query.motion.b.turn - query.motion.a.turn;
@@ -32,15 +33,26 @@ void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
   PairMotion motion = query.motion;
   if (motion.reach > 0) motion.reach = ReachAboutAxis(b.convex, motion);
   PatchFinder finder(query, motion);
-  Patch patch;
   result.clearance = finder.Find(a, b, result.hint, patch);
-  result.reusable =
-      !finder.has_cast() && (patch.points.empty() || !(a_tilts || b_tilts));
-  if (query.motion.reach > 0 && patch.rolling_radius_a > query.motion.reach &&
-      FollowCurvedSupport(a.convex, b.convex, query.motion, query.length_unit,
-                          patch))
+  result.reusable = !finder.has_cast() && !a_tilts && !b_tilts;
+}
+
+void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
+                   Collision& result) {
+  Patch& patch = reducer.Next();
+  const std::optional<float> gap =
+      HasDirectPatch(query.a.shape->convex, query.b.shape->convex)
+          ? PatchFinder(query, query.motion).FindDirectly(result.hint, patch)
+          : std::nullopt;
+  result.clearance = gap.value_or(0);
+  result.reusable = true;
+  if (!gap) FindByGjk(query, result, patch);
+  if (!patch.points.empty() && query.motion.reach > 0 &&
+      patch.rolling_radius_a > query.motion.reach &&
+      FollowCurvedSupport(query.a.Whole().convex, query.b.Whole().convex,
+                          query.motion, query.length_unit, patch))
     result.reusable = false;
-  reducer.Add(patch);
+  reducer.AddNext();
 }
 
 // One piece of b against all of a, where either is a mesh or a plane.
@@ -81,7 +93,7 @@ class PieceCollider {
   void Add(const Piece& a) {
     SeparationHint own_hint;
     const bool whole = a.mesh == nullptr && b_.piece().mesh == nullptr;
-    Patch patch;
+    Patch& patch = reducer_.Next();
     const float gap =
         finder_.Find(a, b_.piece(), whole ? result_.hint : own_hint, patch);
     result_.clearance = std::min(result_.clearance, gap);
@@ -89,7 +101,7 @@ class PieceCollider {
       point.id += a.element * 0x9E3779B1 + b_.piece().element * 0x85EBCA77;
     if (!floor_ && !patch.points.empty() && (patch.faces & Patch::kSupportsB))
       floor_ = {patch.normal, a.convex.Extent(patch.normal)};
-    reducer_.Add(patch);
+    reducer_.AddNext();
   }
 
   // A body that tips may bring another part down past the face's plane.

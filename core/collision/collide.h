@@ -32,9 +32,12 @@ struct CollisionQuery {
   bool level = false;
 };
 
+// The last place is for the patch that is being made.
+using Patches = BoundedVector<Patch, kMostPatches + 1>;
+
 struct Collision {
   // Each has one to four points.
-  std::vector<Patch> patches;
+  Patches patches;
   // With no patches, a lower bound on the gap.
   float clearance = 0;
   // Read too. A mesh leaves it alone; otherwise `clearance` is along its

@@ -20,7 +20,7 @@ void ApplyOneWay(const State& state, const CollisionQuery& query,
   // A restored touch has no manifold yet, but was held.
   const bool held = !contact.manifolds.empty() || contact.settling_steps > 0;
   contact.passing = inside && (contact.passing || !held);
-  std::erase_if(collision.patches, [&](const Patch& patch) {
+  collision.patches.EraseIf([&](const Patch& patch) {
     return contact.passing ||
            !IsOnHeldSide(*state.collider_definitions[contact.collider_a],
                          query.a, patch.normal) ||
@@ -46,13 +46,11 @@ void LeaveToSweep(const State& state, const CollisionQuery& query,
   // Twice as deep as a sweep allows, so that the sweep is sure to see it. A
   // body that merely rests must keep its contact, however hard gravity pulls.
   const float depth = 2 * kSweepDepthShare * own.shape->convex.inner_radius;
-  collision.reusable &=
-      std::erase_if(collision.patches, [&](const Patch& patch) {
-        const float closing =
-            -std::max(dot(travel, patch.normal),
-                      dot(query.motion.Velocity(), patch.normal));
-        return closing > std::max(0.0F, patch.LeastSeparation()) + depth;
-      }) == 0;
+  collision.reusable &= collision.patches.EraseIf([&](const Patch& patch) {
+    const float closing = -std::max(dot(travel, patch.normal),
+                                    dot(query.motion.Velocity(), patch.normal));
+    return closing > std::max(0.0F, patch.LeastSeparation()) + depth;
+  }) == 0;
 }
 
 bool FilterKeeps(const State& state, PendingContact& pending) {
@@ -125,7 +123,8 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
   const Body& b = state.bodies[contact.body_b];
   manifold.response_a = ResponseOf(a, b);
   manifold.response_b = ResponseOf(b, a);
-  manifold.flags |= contact.flags;
+  manifold.flags = contact.flags;
+  manifold.surface_velocity = {};
   if (a.gyroscopic || b.gyroscopic) manifold.flags |= Manifold::kGyroscopic;
   if (AreUneven(a, b)) manifold.flags |= Manifold::kUneven;
   manifold.friction = contact.material.friction;
@@ -147,8 +146,12 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
   if (state.hooks.contact_filter && !AskFilter(state, contact, manifold))
     return false;
   if (manifold.restitution > 0) manifold.flags |= Manifold::kBounces;
-  if (manifold.rolling_resistance > 0)
+  if (manifold.rolling_resistance > 0) {
     manifold.flags |= Manifold::kResistsRolling;
+  } else {
+    // Its block may solve rolling for other lanes, and must find none here.
+    manifold.rolling_impulse = {};
+  }
   return true;
 }
 

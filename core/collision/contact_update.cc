@@ -27,53 +27,73 @@ bool HasTouchToEnd(const State& state, const Contact& contact) {
               state.colliders[contact.collider_b].bounds));
 }
 
-// Takes over the earlier manifold that is most alike, if one is left.
-void Inherit(absl::InlinedVector<Manifold, 1>& earlier, Manifold& manifold) {
-  Manifold* best = nullptr;
+// Brings to place `first` the manifold, from there on, that is most like a
+// patch. Its impulses are kept only if it is like enough.
+void ChooseManifold(Contact& contact, size_t first, Vec3 normal) {
+  const std::span manifolds = std::span(contact.manifolds).subspan(first);
+  Manifold* best = manifolds.data();
   float best_cosine = -kHuge;
-  for (Manifold& old : earlier) {
-    const float cosine = dot(old.turn * old.normal, manifold.normal);
-    if (old.color == Manifold::kNoColor || cosine <= best_cosine) continue;
-    best = &old;
-    best_cosine = cosine;
+  for (Manifold& old : manifolds) {
+    const float cosine = dot(old.turn * old.normal, normal);
+    best = cosine > best_cosine ? &old : best;
+    best_cosine = std::max(best_cosine, cosine);
   }
-  if (best == nullptr) return;
-  if (best_cosine > kWarmStartCosine) manifold.InheritFrom(*best);
-  manifold.touching = best->touching;
-  manifold.color = std::exchange(best->color, Manifold::kNoColor);
+  if (best != manifolds.data()) std::swap(*best, manifolds[0]);
+  if (!(best_cosine > kWarmStartCosine)) manifolds[0].ForgetLoad();
 }
 
+// Manifolds are changed where they lie. What the rules gave them is kept,
+// unless an edit or the rule itself can have changed it.
 ContactUpdate ReplaceManifolds(const State& state, const CollisionQuery& query,
                                const Collision& collision, uint32_t index,
                                Contact& contact) {
-  absl::InlinedVector<Manifold, 1> earlier = std::move(contact.manifolds);
-  contact.manifolds.clear();
+  const bool rules_hold = contact.reusable && !contact.stale &&
+                          contact.material.rolling_resistance == 0;
   ContactUpdate update;
+  size_t count = 0;
   for (const Patch& patch : collision.patches) {
-    Manifold& manifold = contact.manifolds.emplace_back();
-    manifold.contact = index;
+    const bool is_new = count == contact.manifolds.size();
+    if (is_new) contact.manifolds.emplace_back().contact = index;
+    if (!is_new) ChooseManifold(contact, count, patch.normal);
+    Manifold& manifold = contact.manifolds[count];
     manifold.SetGeometry(patch, query.motion.a.pivot,
                          kRecycleShare * contact.size);
-    if (!ApplyRules(state, query, contact, manifold)) {
-      contact.manifolds.pop_back();
+    if ((is_new || !rules_hold) &&
+        !ApplyRules(state, query, contact, manifold)) {
+      manifold.ForgetLoad();
+      if (is_new) contact.manifolds.pop_back();
       continue;
     }
-    Inherit(earlier, manifold);
-    update.changed |= manifold.color == Manifold::kNoColor;
+    update.changed |= is_new;
+    ++count;
   }
-  for (const Manifold& old : earlier) {
-    if (old.color == Manifold::kNoColor) continue;
-    update.spare_colors |= uint64_t{1} << old.color;
+  for (; contact.manifolds.size() > count; contact.manifolds.pop_back()) {
+    update.spare_colors |= uint64_t{1} << contact.manifolds.back().color;
     update.changed = true;
   }
   return update;
+}
+
+// Keeps what recycling, and the next search, start from.
+void NoteCollided(const State& state, const Collision& collision,
+                  Contact& contact) {
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  contact.stale = false;
+  contact.reusable = collision.reusable && !contact.manifolds.empty() &&
+                     !state.hooks.contact_filter &&
+                     (contact.flags & Manifold::kConveys) == 0;
+  contact.clearance = collision.clearance;
+  contact.set_hint(collision.hint);
+  contact.offset = b.center - a.center;
+  contact.rotation_a = a.rotation;
+  contact.rotation_b = b.rotation;
 }
 
 }  // namespace
 
 ContactUpdate UpdateContact(const State& state, uint32_t index,
                             Contact& contact, Collision& scratch) {
-  Prefetch<7>(contact);
   const CollisionQuery query = QueryFor(
       state, state.colliders[contact.collider_a],
       state.colliders[contact.collider_b], MarginOf(state.tuning, contact));
@@ -81,25 +101,13 @@ ContactUpdate UpdateContact(const State& state, uint32_t index,
   Collide(query, scratch);
   const bool parted = scratch.patches.empty() && !HasTouchToEnd(state, contact);
   DropPatches(state, query, contact, scratch);
-  const Body& a = state.bodies[contact.body_a];
-  const Body& b = state.bodies[contact.body_b];
-  contact.stale = false;
-  contact.reusable = scratch.reusable && !scratch.patches.empty() &&
-                     !state.hooks.contact_filter &&
-                     (contact.flags & Manifold::kConveys) == 0;
-  contact.clearance = scratch.clearance;
-  contact.set_hint(scratch.hint);
-  contact.offset = b.center - a.center;
-  contact.rotation_a = a.rotation;
-  contact.rotation_b = b.rotation;
-  if (scratch.patches.empty() && contact.manifolds.empty()) {
-    // A sweep can start a touch that has no manifold.
-    return {.changed = contact.touching, .parted = parted};
-  }
   ContactUpdate update =
       ReplaceManifolds(state, query, scratch, index, contact);
+  // A sweep can start a touch that has no manifold.
+  update.changed |= scratch.patches.empty() && contact.touching;
   update.parted = parted;
-  SuspectBuried(state, query, scratch.patches, contact);
+  NoteCollided(state, scratch, contact);
+  SuspectBuried(state, query, std::span(scratch.patches), contact);
   return update;
 }
 

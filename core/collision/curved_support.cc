@@ -55,7 +55,9 @@ void AddCorners(const Convex& a, const Convex& b, const Feature& feature,
   const Vec3 straight = StraightDirection(a, normal);
   const Vec3 top = a.Support(normal) + normal * a.radius;
   const float nearest = patch.LeastSeparation();
-  for (int i = 0; i < feature.count; ++i) {
+  for (int i = 0;
+       i < feature.count && patch.points.size() < patch.points.capacity();
+       ++i) {
     const Vec3 corner = feature.points[i] - normal * b.radius;
     const float level = dot(corner, straight);
     if (straight != Vec3(0) && (level > a.Extent(straight) - a.radius ||

@@ -53,7 +53,8 @@ inline void NarrowPhase::Finish(State& state, uint32_t index, Contact& contact,
   const Body& b = state.bodies[contact.body_b];
   Worker& lists = workers_[worker];
   buried_contacts_.Note(contact, worker);
-  if (contact.level && Intrudes(state, a, b, contact.collider_b, gap))
+  if (contact.level && Intrudes(state, a, proxies_[contact.collider_a], b,
+                                contact.collider_b, gap))
     lists.intruded.push_back(contact.body_b);
   if (update.parted) {
     lists.changes.push_back({index, StateChange::kApart, update.spare_colors});
@@ -79,35 +80,37 @@ void NarrowPhase::CollideAnew(State& state, const AwakeContact& awake,
   Finish(state, awake.contact, contact, update, contact.clearance, worker);
 }
 
+// Adds to `due` the contacts that cannot be recycled.
+void NarrowPhase::Recycle(State& state, std::span<const AwakeContact> rest,
+                          size_t count, int worker, DueContacts& due) {
+  std::array<float, kBlock> drifts;
+  RecycleContacts(state, rest, count, drifts.data());
+  for (size_t i = 0; i < count; ++i) {
+    Contact& contact = state.contacts[rest[i].contact];
+    if (drifts[i] >= 0) {
+      Finish(state, rest[i].contact, contact, {}, contact.clearance - drifts[i],
+             worker);
+      continue;
+    }
+    due.Add(&rest[i], contact.kinds);
+    Prefetch<7>(contact);
+    Prefetch<2>(state.colliders[contact.collider_a]);
+    Prefetch<2>(state.colliders[contact.collider_b]);
+  }
+}
+
 void NarrowPhase::UpdateRange(State& state, std::span<const AwakeContact> range,
                               int worker) {
-  constexpr size_t kChunk = 32;
-  std::vector<AwakeContact>& due = workers_[worker].due;
-  due.clear();
   while (!range.empty()) {
-    const size_t count = std::min(kChunk, range.size());
-    std::array<float, kChunk> drifts;
-    RecycleContacts(state, range, count, drifts.data());
-    for (size_t i = 0; i < count; ++i) {
-      if (drifts[i] < 0) {
-        due.push_back(range[i]);
-        continue;
-      }
-      Contact& contact = state.contacts[range[i].contact];
-      Finish(state, range[i].contact, contact, {},
-             contact.clearance - drifts[i], worker);
+    DueContacts due;
+    while (!range.empty() && due.room() >= kBlock) {
+      const size_t count = std::min(kBlock, range.size());
+      Recycle(state, range, count, worker, due);
+      range = range.subspan(count);
     }
-    range = range.subspan(count);
+    due.ForEach(
+        [&](const AwakeContact* awake) { CollideAnew(state, *awake, worker); });
   }
-  ForEachPrefetched(
-      due,
-      [&](const AwakeContact& awake) {
-        const Contact& contact = state.contacts[awake.contact];
-        Prefetch<7>(contact);
-        Prefetch<2>(state.colliders[contact.collider_a]);
-        Prefetch<2>(state.colliders[contact.collider_b]);
-      },
-      [&](const AwakeContact& awake) { CollideAnew(state, awake, worker); });
 }
 
 void NarrowPhase::Demote(State& state, BroadPhase& broad_phase,
@@ -156,13 +159,14 @@ void NarrowPhase::Run(State& state, BroadPhase& broad_phase,
   workers_.Fit(workers);
   bins_.Fit(workers);
   buried_contacts_.Begin(state, workers);
+  proxies_ = broad_phase.proxies();
   touch_candidates_.clear();
   intruded_.clear();
   near_pairs_.Run(state, broad_phase, workers, intruded_);
   // Waking an island lists more contacts, which may wake another.
   for (size_t done = 0; done < state.awake_contacts.size();) {
     const size_t count = state.awake_contacts.size() - done;
-    workers.ForEach(count, state.hooks.contact_filter ? count : 64,
+    workers.ForEach(count, state.hooks.contact_filter ? count : 128,
                     [&](size_t begin, size_t end, int worker) {
                       UpdateRange(state,
                                   std::span(state.awake_contacts)

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/kind_batches.h"
 #include "core/collision/broad_phase.h"
 #include "core/collision/collide.h"
 #include "core/collision/contact_update.h"
@@ -50,9 +51,15 @@ class NarrowPhase {
     Collision scratch;
     std::vector<StateChange> changes;
     std::vector<uint32_t> intruded;
-    std::vector<AwakeContact> due;
   };
 
+  // So many contacts are recycled at once. Those that are due are collided once
+  // there are enough for long runs of a kind, and while they are still cached.
+  static constexpr size_t kBlock = 32;
+  using DueContacts = KindBatches<const AwakeContact*, 8 * kBlock>;
+
+  void Recycle(State& state, std::span<const AwakeContact> rest, size_t count,
+               int worker, DueContacts& due);
   void UpdateRange(State& state, std::span<const AwakeContact> range,
                    int worker);
   void CollideAnew(State& state, const AwakeContact& awake, int worker);
@@ -65,6 +72,8 @@ class NarrowPhase {
   void RemoveParted(State& state, BroadPhase& broad_phase);
   void AddToGraph(State& state, const StateChange& change);
 
+  // It holds during a step.
+  const Proxy* proxies_ = nullptr;
   NearPairUpdater near_pairs_;
   PerWorker<Worker> workers_;
   PerWorker<ManifoldBins> bins_;

@@ -6,12 +6,30 @@
 
 namespace physd::internal {
 
+// A ball's spin moves no part of its surface, and nor does a roller's. Leaving
+// out the part t of a turn along the axis, while it tilts by u, misplaces the
+// axis by about t u / 2, so that is done only while this is small.
+inline Vec3 TurnThatMatters(const Collider& collider, const PlacedShape& placed,
+                            Vec3 turn, float tolerance) {
+  if (collider.symmetry != Symmetry::kAboutY)
+    return collider.SurfaceTurn(turn, placed.rotation);
+  const Vec3 tilt = collider.SurfaceTurn(turn, placed.rotation);
+  const float squared = LengthSquared(tilt);
+  if (squared < Square(kRoundingShare)) return Vec3(0);
+  return squared * LengthSquared(turn - tilt) * Square(collider.reach) <
+                 Square(2 * tolerance)
+             ? tilt
+             : turn;
+}
+
 inline Motion Predict(const Tuning& tuning, const Body& body,
+                      const Collider& collider, const PlacedShape& placed,
                       const DVec3& origin) {
   if (body.type == BodyType::kStatic) return {};
   return {body.center - origin, body.linear * tuning.step_seconds,
           body.acceleration * tuning.fall_per_acceleration,
-          body.angular * tuning.step_seconds};
+          TurnThatMatters(collider, placed, body.angular * tuning.step_seconds,
+                          tuning.near_gap)};
 }
 
 // Sides a and b of a pair, as they lie and as the step is forecast to move
@@ -21,16 +39,19 @@ inline CollisionQuery QueryFor(const State& state, const Collider& of_a,
   const Tuning& tuning = state.tuning;
   const Body& a = state.bodies[of_a.body];
   const Body& b = state.bodies[of_b.body];
-  return {.a = of_a.Place(a, b.center),
-          .b = of_b.Place(b, b.center),
-          .motion = {Predict(tuning, a, b.center), Predict(tuning, b, b.center),
-                     of_b.reach},
-          .length_unit = tuning.length_unit,
-          .least_margin = least_margin,
-          .margin_limit = std::max(
-              std::max(least_margin, kLeastMargin * tuning.length_unit),
-              std::min(a.margin_limit, b.margin_limit)),
-          .level = !a.dynamic()};
+  CollisionQuery query = {
+      .a = of_a.Place(a, b.center),
+      .b = of_b.Place(b, b.center),
+
+      .length_unit = tuning.length_unit,
+      .least_margin = least_margin,
+      .margin_limit =
+          std::max(std::max(least_margin, kLeastMargin * tuning.length_unit),
+                   std::min(a.margin_limit, b.margin_limit)),
+      .level = !a.dynamic()};
+  query.motion = {Predict(tuning, a, of_a, query.a, b.center),
+                  Predict(tuning, b, of_b, query.b, b.center), of_b.reach};
+  return query;
 }
 
 }  // namespace physd::internal

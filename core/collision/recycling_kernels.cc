@@ -129,6 +129,7 @@ void Recycle(State& state, std::span<const AwakeContact> contacts, size_t count,
     for (size_t i = first + kAhead;
          i < std::min(contacts.size(), first + kAhead + kLanes); ++i) {
       Prefetch<4>(state.contacts[contacts[i].contact]);
+      Prefetch<2>(state.bodies[contacts[i].body_a]);
       Prefetch<2>(state.bodies[contacts[i].body_b]);
     }
     const size_t lanes = std::min(kLanes, count - first);

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
 #include "core/base/assert.h"
 #include "core/base/tolerances.h"
 
 namespace physd::internal {
 
 namespace {
-
-constexpr size_t kMostPointsToGather = 64;
 
 // The slope of the plane that fits the points' gaps best, by least squares. A
 // little damping gives points in a row no slope across it.
@@ -67,11 +64,15 @@ void ReducePair(float spacing, Patch& patch) {
 // tilt removed.
 class PointPicker {
  public:
-  using Points = decltype(Patch::points);
+  using Points = BoundedVector<PatchPoint, 4>;
 
   PointPicker(const Patch& patch, float spacing, float scale)
-      : patch_(patch), spacing_(spacing), weights_(patch.points.size(), 1) {
-    if (patch.points.size() <= 4) return;
+      : patch_(patch), spacing_(spacing) {
+    weights_.resize(patch.points.size());
+    if (patch.points.size() <= 4) {
+      std::fill_n(weights_.data(), 4, 1.0F);
+      return;
+    }
     const Vec3 slope = FitSlope(patch);
     const auto level = [&](const PatchPoint& point) {
       return point.separation - dot(point.position, slope);
@@ -103,7 +104,8 @@ class PointPicker {
   Points PickFrom(const PatchPoint& first) const {
     const Vec3 normal = patch_.normal;
     const Vec3 a = first.position;
-    Points kept = {first};
+    Points kept;
+    kept.push_back(first);
     if (!AddBest(Square(spacing_), kept,
                  [&](Vec3 p) { return LengthSquared(Across(p - a, normal)); }))
       return kept;
@@ -145,16 +147,10 @@ class PointPicker {
 
   const Patch& patch_;
   float spacing_;
-  absl::InlinedVector<float, 2 * kMostPointsToGather> weights_;
+  BoundedVector<float, decltype(Patch::points)::capacity()> weights_;
 };
 
 }  // namespace
-
-PatchReducer::PatchReducer(const CollisionQuery& query,
-                           std::vector<Patch>& patches)
-    : query_(query), patches_(patches) {
-  patches_.clear();
-}
 
 float LeastGapInStep(const Patch& patch, const PairMotion& motion) {
   const Vec3 travel = motion.Travel();
@@ -169,10 +165,18 @@ float LeastGapInStep(const Patch& patch, const PairMotion& motion) {
 
 // The deeper of the two gives the normal.
 void PatchReducer::Merge(Patch& from, Patch& into) const {
-  if (from.LeastSeparation() < into.LeastSeparation()) std::swap(from, into);
-  into.points.insert(into.points.end(), from.points.begin(), from.points.end());
+  if (from.points.size() + into.points.size() > into.points.capacity()) {
+    ReducePoints(into);
+    ReducePoints(from);
+  }
+  if (from.LeastSeparation() < into.LeastSeparation()) {
+    into.normal = from.normal;
+    into.rolling_radius_a = from.rolling_radius_a;
+    into.rolling_radius_b = from.rolling_radius_b;
+    into.shift_on_a = from.shift_on_a;
+  }
+  for (const PatchPoint& point : from.points) into.points.push_back(point);
   into.faces |= from.faces;
-  if (into.points.size() > kMostPointsToGather) ReducePoints(into);
 }
 
 // A patch that the step will not reach goes first. Otherwise the two that are
@@ -181,12 +185,12 @@ void PatchReducer::DropOnePatch() {
   const auto urgency = [&](const Patch& patch) {
     return LeastGapInStep(patch, query_.motion);
   };
-  auto dropped = std::ranges::max_element(patches_, {}, urgency);
+  Patch* dropped = std::ranges::max_element(patches_, {}, urgency);
   if (urgency(*dropped) < kNearGap * query_.length_unit) {
-    auto kept = patches_.begin();
+    Patch* kept = patches_.begin();
     float cosine = -kHuge;
-    for (auto i = patches_.begin(); i != patches_.end(); ++i) {
-      for (auto j = patches_.begin(); j != i; ++j) {
+    for (Patch* i = patches_.begin(); i != patches_.end(); ++i) {
+      for (Patch* j = patches_.begin(); j != i; ++j) {
         if (!(dot(i->normal, j->normal) > cosine)) continue;
         cosine = dot(i->normal, j->normal);
         kept = j;
@@ -196,16 +200,18 @@ void PatchReducer::DropOnePatch() {
     if (urgency(*dropped) < urgency(*kept)) std::swap(kept, dropped);
     if (cosine > kForcedMergeCosine) Merge(*dropped, *kept);
   }
-  patches_.erase(dropped);
+  std::copy(dropped + 1, patches_.end(), dropped);
+  patches_.pop_back();
 }
 
-void PatchReducer::Add(Patch& patch) {
+void PatchReducer::AddNext() {
+  Patch& patch = Next();
   if (patch.points.empty()) return;
   for (Patch& other : patches_) {
     if (dot(other.normal, patch.normal) >= kMergeCosine)
       return Merge(patch, other);
   }
-  patches_.push_back(std::move(patch));
+  patches_.resize(patches_.size() + 1);
   if (patches_.size() > kMostPatches) DropOnePatch();
 }
 
@@ -223,7 +229,8 @@ void PatchReducer::ReducePoints(Patch& patch) const {
         return point.separation <= deep;
       }))
     kept = picker.PickFrom(picker.Corner(deep));
-  patch.points = std::move(kept);
+  patch.points.clear();
+  for (const PatchPoint& point : kept) patch.points.push_back(point);
 }
 
 void PatchReducer::Finish() {

@@ -12,10 +12,15 @@ namespace physd::internal {
 class PatchReducer {
  public:
   // Empties `patches`, and gathers into it.
-  PatchReducer(const CollisionQuery& query, std::vector<Patch>& patches);
+  PatchReducer(const CollisionQuery& query, Patches& patches)
+      : query_(query), patches_(patches) {
+    patches_.clear();
+  }
 
-  // May spoil `patch`.
-  void Add(Patch& patch);
+  // Where the next patch is to be made.
+  Patch& Next() { return *patches_.end(); }
+  // Takes that patch in, if it has points.
+  void AddNext();
   void Finish();
 
  private:
@@ -24,7 +29,7 @@ class PatchReducer {
   void ReducePoints(Patch& patch) const;
 
   const CollisionQuery& query_;
-  std::vector<Patch>& patches_;
+  Patches& patches_;
 };
 
 // The least gap that the patch has, now or at the end of the step.

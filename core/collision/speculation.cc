@@ -4,6 +4,7 @@
 
 #include "core/base/tolerances.h"
 #include "core/collision/ghosts/internal_edges.h"
+#include "core/geometry/direct/direct_patch.h"
 #include "core/geometry/faces.h"
 #include "core/geometry/sat.h"
 
@@ -178,6 +179,30 @@ void PatchFinder::RewindToStart(float time, float start_distance,
                                 std::min(start_distance, near_gap_));
   }
   patch.shift_on_a = shift + normal * (patch.LeastSeparation() - at_hit);
+}
+
+std::optional<float> PatchFinder::FindDirectly(SeparationHint& hint,
+                                               Patch& patch) const {
+  const std::optional<float> gap =
+      FindDirectPatch(query_.a, query_.b, widest_margin_, patch);
+  if (!gap) return std::nullopt;
+  const Convex& a = query_.a.shape->convex;
+  const Convex& b = query_.b.shape->convex;
+  const float margin = MarginAlong(patch.normal);
+  hint = {patch.normal};
+  if (*gap > margin) {
+    patch.points.clear();
+    return gap;
+  }
+  // See FindAtStart and NeedsCast.
+  if ((query_.level && *gap < -kShallowShare * b.inner_radius) ||
+      (MayClose(patch.normal, *gap) &&
+       (IsFast() || (a.radius + b.radius == 0 && patch.faces == 0))))
+    return std::nullopt;
+  if (patch.points.size() > 1)
+    patch.points.EraseIf(
+        [&](const PatchPoint& point) { return point.separation > margin; });
+  return gap;
 }
 
 // Two boxes need no GJK, unless they have to be cast or their faces miss.

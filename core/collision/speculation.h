@@ -22,6 +22,9 @@ class PatchFinder {
   float Find(const Piece& a, const Piece& b, SeparationHint& hint,
              Patch& patch);
 
+  // The same for two whole convex shapes, if a closed form settles it.
+  std::optional<float> FindDirectly(SeparationHint& hint, Patch& patch) const;
+
   // Whether any result has depended on the velocities.
   bool has_cast() const { return has_cast_; }
 

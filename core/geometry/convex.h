@@ -63,7 +63,13 @@ struct Convex {
   Vec3 SupportOfRound(Vec3 local) const;
   // The farthest that the surface reaches along the unit `direction`.
   float Extent(Vec3 direction) const {
-    return dot(Support(direction), direction) + radius;
+    if (kind != ConvexKind::kBox && kind != ConvexKind::kPolytope)
+      return dot(Support(direction), direction) + radius;
+    // These need no vertex, only its height.
+    const Vec3 local = direction * frame.rotation;
+    return dot(frame.position, direction) + radius +
+           (kind == ConvexKind::kBox ? dot(abs(local), size)
+                                     : polytope->RangeAlong(local).second);
   }
   void FindFeature(Vec3 direction, Feature& feature) const;
   // Feature::rolling_radius alone.

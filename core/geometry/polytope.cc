@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/geometry/qhull_facets.h"
@@ -34,6 +35,7 @@ std::optional<Polytope> Polytope::FromPoints(std::span<const DVec3> points,
     }
     polytope.AddFace(facet.normal, std::move(corners));
   }
+  if (planar) polytope.PackRing();
   polytope.BuildLookups();
   return polytope;
 }
@@ -79,9 +81,9 @@ void Polytope::PackPlanes() {
   for (size_t i = 0; i < 4 * planes_.size(); ++i) {
     const size_t index = i < count ? i * faces_.size() / count : 0;
     FourPlanes& four = planes_[i / 4];
-    four.x[i % 4] = faces_[index].normal.x();
-    four.y[i % 4] = faces_[index].normal.y();
-    four.z[i % 4] = faces_[index].normal.z();
+    four.normal.x[i % 4] = faces_[index].normal.x();
+    four.normal.y[i % 4] = faces_[index].normal.y();
+    four.normal.z[i % 4] = faces_[index].normal.z();
     four.offset[i % 4] = faces_[index].offset;
     four.face[i % 4] = static_cast<int>(index);
   }
@@ -92,7 +94,7 @@ uint32_t Polytope::SeparatingFace(const std::array<Vec3, 3>& points) const {
   Int4 faces = {};
   for (const FourPlanes& four : planes_) {
     const auto height = [&](Vec3 point) {
-      return Vec3(four.x * point.x() + four.y * point.y() + four.z * point.z());
+      return Vec3(four.normal.Dot(point));
     };
     const Float4 gap =
         min(min(height(points[0]), height(points[1])), height(points[2]))
@@ -116,11 +118,38 @@ void Polytope::BuildLookups() {
     packed_[i / 4].y[i % 4] = vertex.y();
     packed_[i / 4].z[i % 4] = vertex.z();
   }
-  faces_at_vertex_.resize(vertices_.size());
-  for (uint32_t face = 0; face < faces_.size(); ++face) {
-    for (const uint32_t corner : corners(faces_[face])) {
-      faces_at_vertex_[corner].push_back(face);
-    }
+  ListFacesAtVertices();
+}
+
+void Polytope::ListFacesAtVertices() {
+  first_at_vertex_.assign(vertices_.size() + 1, 0);
+  for (const uint32_t corner : corners_) ++first_at_vertex_[corner];
+  std::partial_sum(first_at_vertex_.begin(), first_at_vertex_.end(),
+                   first_at_vertex_.begin());
+  faces_at_vertex_.resize(corners_.size());
+  for (uint32_t face = faces_.size(); face-- > 0;) {
+    for (const uint32_t corner : corners(faces_[face]))
+      faces_at_vertex_[--first_at_vertex_[corner]] = {faces_[face].normal,
+                                                      face};
+  }
+}
+
+void Polytope::PackRing() {
+  std::vector<Face> edges = faces_;
+  std::ranges::sort(edges, {}, [](const Face& edge) {
+    return std::pair(PseudoAngle(edge.normal.x(), edge.normal.y()),
+                     edge.first_corner);
+  });
+  ring_.resize((edges.size() + 3) / 4);
+  for (size_t i = 0; i < 4 * ring_.size(); ++i) {
+    const Face& edge = edges[i < edges.size() ? i : 0];
+    const Vec3 first = vertices_[corners(edge).front()];
+    const Vec3 last = vertices_[corners(edge).back()];
+    const Vec3 start = cross(edge.normal, last - first).z() > 0 ? first : last;
+    ring_[i / 4].x[i % 4] = start.x();
+    ring_[i / 4].y[i % 4] = start.y();
+    ring_[i / 4].normal_x[i % 4] = edge.normal.x();
+    ring_[i / 4].normal_y[i % 4] = edge.normal.y();
   }
 }
 
@@ -130,8 +159,8 @@ uint32_t Polytope::Climb(uint32_t start, Vec3 direction) const {
   float reach = dot(vertices_[best], direction);
   do {
     start = best;
-    for (const uint32_t face : faces_at_vertex_[start]) {
-      for (const uint32_t corner : corners(faces_[face])) {
+    for (const FaceAtVertex& at : FacesAt(start)) {
+      for (const uint32_t corner : corners(faces_[at.face])) {
         const float rival = dot(vertices_[corner], direction);
         best = rival > reach ? corner : best;
         reach = std::max(reach, rival);
@@ -143,13 +172,10 @@ uint32_t Polytope::Climb(uint32_t start, Vec3 direction) const {
 
 Bounds Polytope::GetBounds(const Transform& frame) const {
   Bounds bounds;
-  if (vertices_.size() <= 16) {
-    for (const Vec3 vertex : vertices_) bounds.Add(frame.rotation * vertex);
-  } else {
-    for (const Vec3 axis : transpose(frame.rotation).columns) {
-      bounds.Add(frame.rotation * vertices_[SupportIndex(axis)]);
-      bounds.Add(frame.rotation * vertices_[SupportIndex(-axis)]);
-    }
+  const Mat3 rows = transpose(frame.rotation);
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto [low, high] = RangeAlong(rows[axis]);
+    bounds = {bounds.low.With(axis, low), bounds.high.With(axis, high)};
   }
   return bounds.Shifted(frame.position);
 }
@@ -157,8 +183,8 @@ Bounds Polytope::GetBounds(const Transform& frame) const {
 int Polytope::SupportingFace(Vec3 direction) const {
   uint32_t best = 0;
   float best_alignment = -kHuge;
-  for (const uint32_t face : faces_at_vertex_[SupportIndex(direction)]) {
-    const float alignment = dot(faces_[face].normal, direction);
+  for (const auto& [normal, face] : FacesAt(SupportIndex(direction))) {
+    const float alignment = dot(normal, direction);
     best = alignment > best_alignment ? face : best;
     best_alignment = std::max(best_alignment, alignment);
   }

@@ -10,6 +10,7 @@
 
 #include "core/math/bounds.h"
 #include "core/math/linear.h"
+#include "core/math/vec3x4.h"
 
 namespace physd::internal {
 
@@ -21,6 +22,22 @@ class Polytope {
     float offset;
     uint32_t first_corner;
     uint32_t corner_count;
+  };
+
+  // A search looks at this many vertices, and climbs from the best.
+  static constexpr size_t kMostSampled = 64;
+
+  // Spare lanes repeat the first face.
+  struct FourPlanes {
+    Vec3x4 normal;
+    Float4 offset;
+    Int4 face;
+  };
+
+  // Edges of a polygon, each from its vertex to the next one's. Spare lanes
+  // repeat the first edge.
+  struct FourEdges {
+    Float4 x, y, normal_x, normal_y;
   };
 
   // The hull of `points`, or nothing if it has no volume (planar: no area).
@@ -35,6 +52,11 @@ class Polytope {
     return std::span(corners_).subspan(face.first_corner, face.corner_count);
   }
 
+  // Of a large polytope, a sample of the faces.
+  std::span<const FourPlanes> planes() const { return planes_; }
+  // A polygon's edges, counter-clockwise. Empty for a polyhedron.
+  std::span<const FourEdges> ring() const { return ring_; }
+
   // The index of the vertex farthest along `direction`.
   uint32_t SupportIndex(Vec3 direction) const;
   // Of the faces at that vertex, the one that faces `direction` best.
@@ -43,21 +65,23 @@ class Polytope {
   // The face whose plane all three points lie farthest outside of. Of a large
   // polytope, only a sample of the faces is tried.
   uint32_t SeparatingFace(const std::array<Vec3, 3>& points) const;
+  // The least and the greatest dot product of a vertex with `direction`.
+  std::pair<float, float> RangeAlong(Vec3 direction) const;
   Bounds GetBounds(const Transform& frame) const;
 
  private:
-  // A search looks at this many vertices, and climbs from the best.
-  static constexpr size_t kMostSampled = 64;
-
-  struct FourVertices {
-    Float4 x, y, z;
+  struct FaceAtVertex {
+    Packed3 normal;
+    uint32_t face;
   };
 
-  struct FourPlanes {
-    Float4 x, y, z, offset;
-    Int4 face;
-  };
-
+  std::span<const FaceAtVertex> FacesAt(uint32_t vertex) const {
+    return std::span(faces_at_vertex_)
+        .subspan(first_at_vertex_[vertex],
+                 first_at_vertex_[vertex + 1] - first_at_vertex_[vertex]);
+  }
+  void ListFacesAtVertices();
+  void PackRing();
   void PackPlanes();
   void AddFace(Vec3 normal, std::vector<uint32_t> corners);
   void BuildLookups();
@@ -65,31 +89,37 @@ class Polytope {
 
   std::vector<Vec3> vertices_;
   // Every `stride_`th vertex, padded with the first.
-  std::vector<FourVertices> packed_;
+  std::vector<Vec3x4> packed_;
   uint32_t stride_ = 1;
   std::vector<Face> faces_;
   std::vector<FourPlanes> planes_;
   std::vector<uint32_t> corners_;
-  std::vector<std::vector<uint32_t>> faces_at_vertex_;
+  std::vector<FourEdges> ring_;
+  // Those at vertex v are from first_at_vertex_[v] to first_at_vertex_[v + 1].
+  std::vector<uint32_t> first_at_vertex_;
+  std::vector<FaceAtVertex> faces_at_vertex_;
 };
 
 inline uint32_t Polytope::SupportIndex(Vec3 direction) const {
-  std::array<Float4, kMostSampled / 4> reaches;
-  const size_t count = packed_.size();
-  Float4 best = Vec3(-kHuge).lanes;
-  for (size_t i = 0; i < count; ++i) {
-    const FourVertices& four = packed_[i];
-    reaches[i] = four.x * direction.x() + four.y * direction.y() +
-                 four.z * direction.z();
-    best = best > reaches[i] ? best : reaches[i];
-  }
-  best = max(Vec3(best), Vec3(Shuffle<2, 3, 0, 1>(best))).lanes;
-  best = max(Vec3(best), Vec3(Shuffle<1, 0, 3, 2>(best))).lanes;
-  uint64_t winners = 0;
-  for (size_t i = count; i-- > 0;)
-    winners = winners << 4 | LanesOf(reaches[i] == best);
-  const uint32_t index = winners == 0 ? 0 : std::countr_zero(winners);
+  ArgMax farthest;
+  for (const Vec3x4& four : packed_) farthest.Add(four.Dot(direction));
+  // A spare lane never wins, since the first vertex wins a tie with it.
+  const uint32_t index = farthest.place();
   return stride_ == 1 ? index : Climb(index * stride_, direction);
+}
+
+inline std::pair<float, float> Polytope::RangeAlong(Vec3 direction) const {
+  if (stride_ > 1)
+    return {dot(vertices_[SupportIndex(-direction)], direction),
+            dot(vertices_[SupportIndex(direction)], direction)};
+  Float4 least = Splat4(kHuge);
+  Float4 most = Splat4(-kHuge);
+  for (const Vec3x4& four : packed_) {
+    const Float4 reaches = four.Dot(direction);
+    least = Min4(least, reaches);
+    most = Max4(most, reaches);
+  }
+  return {-MaxOfLanes(-least)[0], MaxOfLanes(most)[0]};
 }
 
 }  // namespace physd::internal

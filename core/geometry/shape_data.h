@@ -49,7 +49,18 @@ struct Piece {
 // the near triangles of a wide mesh keep their precision.
 struct PlacedShape {
   Piece Whole() const {
-    return {shape->convex.Transformed({rotation, position})};
+    Piece piece = {shape->convex};
+    // A shape's own frame is the identity, so there is nothing to multiply.
+    Convex& convex = piece.convex;
+    const Transform frame = {rotation, position};
+    convex.center = frame.Apply(convex.center);
+    if (convex.kind > ConvexKind::kTriangle) {
+      convex.frame = frame;
+    } else {
+      convex.corners[0] = frame.Apply(convex.corners[0]);
+      convex.corners[1] = convex.corners[2] = frame.Apply(convex.corners[1]);
+    }
+    return piece;
   }
   // The frame's origin, seen from the shape.
   DVec3 LocalOrigin() const { return -(position * rotation.Precise()); }

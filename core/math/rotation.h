@@ -23,6 +23,11 @@ inline bool IsAboutZ(Quat rotation) {
   return dot(abs(VectorPart(rotation)), {1, 1, 0}) < 1e-4F;
 }
 
+// Up to the rounding of normalising it.
+inline bool IsUnit(Quat rotation) {
+  return std::abs(dot(rotation, rotation) - 1) < 1e-5F;
+}
+
 // Keeps the precision of a long arm, although the rotation has less.
 inline DVec3 Rotate(Quat rotation, const DVec3& point) {
   return point == DVec3(0) ? point : normalize(rotation.Precise()) * point;

@@ -18,7 +18,8 @@ void BodyFields(auto& archive, auto& body) {
 
 void ColliderFields(auto& archive, auto& collider) {
   archive(collider.bounds, collider.offset, collider.far_offset, collider.reach,
-          collider.inner_arm, collider.own_reach, collider.fresh);
+          collider.inner_arm, collider.own_reach, collider.symmetry,
+          collider.fresh);
 }
 
 void JointFields(auto& archive, auto& joint) {
@@ -32,12 +33,12 @@ void JointFields(auto& archive, auto& joint) {
 // These follow the contact's positions and its touch.
 void ContactFields(auto& archive, auto& contact) {
   archive(contact.stale, contact.reusable, contact.one_way, contact.passing,
-          contact.flags, contact.buried_for_a, contact.buried_for_b,
-          contact.clearance, contact.reach, contact.size, contact.axis,
-          contact.simplex_count, contact.simplex_vertices, contact.offset,
-          contact.rotation_a, contact.rotation_b, contact.material.friction,
-          contact.material.static_friction, contact.material.restitution,
-          contact.material.rolling_resistance);
+          contact.flags, contact.kinds, contact.buried_for_a,
+          contact.buried_for_b, contact.clearance, contact.reach, contact.size,
+          contact.axis, contact.simplex_count, contact.simplex_vertices,
+          contact.offset, contact.rotation_a, contact.rotation_b,
+          contact.material.friction, contact.material.static_friction,
+          contact.material.restitution, contact.material.rolling_resistance);
 }
 
 void ManifoldFields(auto& archive, auto& manifold) {

@@ -13,11 +13,9 @@ namespace {
 // the code counts on it.
 bool IsPlaced(const Body& body) {
   constexpr double kFarthest = 8 * kLargestCoordinate;
-  const float scale =
-      Square(body.rotation.w()) + LengthSquared(VectorPart(body.rotation));
   return length(body.center) < kFarthest &&
-         length(DVec3(body.local_center)) < kFarthest && scale > 0.5F &&
-         scale < 2 &&
+         length(DVec3(body.local_center)) < kFarthest &&
+         IsUnit(body.rotation) &&
          length(body.linear) + length(body.angular) < kOverflowSpeed;
 }
 
@@ -40,7 +38,7 @@ class CacheReader {
     BroadPhase::Transfer(reader_, broad_phase);
     // A world that has blown up may hold anything in its impulses, but not
     // here.
-    if (!reader_.Require(reader_.finite())) return;
+    if (!reader_.Require(reader_.finite() && broad_phase.IsPlausible())) return;
     broad_phase.Rebuild(state_);
     state_.fresh_colliders = ReadIndices(state_.colliders.end());
     reader_(state_.contacts_changed, state_.characters_unsettled);
@@ -162,6 +160,7 @@ class CacheReader {
     if (source == kNone) return;
     Collider& collider = state_.colliders[index];
     static_cast<ColliderForm&>(collider) = defined_.colliders[source];
+    collider.type = defined_.colliders[source].type;
     collider.reacts = defined_.colliders[source].reacts;
     collider.body = BodyFor(defined_.colliders[source].body);
     state_.collider_definitions[index] = defined_.collider_definitions[source];
@@ -244,7 +243,9 @@ class CacheReader {
     contact.settling_steps = touch > 0 ? touch - 1 : 0;
     state_.touches_settling |= contact.settling_steps > 0;
     ContactFields(reader_, contact);
-    reader_.Require(contact.simplex_count <= contact.simplex_vertices.size() &&
+    reader_.Require(IsUnit(contact.rotation_a) && IsUnit(contact.rotation_b) &&
+                    contact.kinds < 64 &&
+                    contact.simplex_count <= contact.simplex_vertices.size() &&
                     (contact.manifolds.empty() ? !contact.reusable
                                                : !contact.overlap_only));
     for (Manifold& manifold : contact.manifolds) {

@@ -12,6 +12,9 @@
 
 namespace physd::internal {
 
+// The turns of its body that leave a collider's surface where it is.
+enum class Symmetry : uint8_t { kNone, kAboutY, kFull };
+
 // What a query needs of a collider.
 struct ColliderForm {
   // The shape as seen from `origin`, with its body at `placement`.
@@ -27,6 +30,13 @@ struct ColliderForm {
   Vec3 SurfaceVelocity(const Placement& placement,
                        const ColliderDefinition& definition) const {
     return placement.rotation * rotation * ToFloat(definition.surface_velocity);
+  }
+
+  // The part of its body's turn that moves its surface. `axes` are its own, as
+  // it is placed.
+  Vec3 SurfaceTurn(Vec3 turn, const Mat3& axes) const {
+    if (symmetry == Symmetry::kNone) return turn;
+    return symmetry == Symmetry::kFull ? Vec3(0) : Across(turn, axes[1]);
   }
 
   bool IsEccentric() const {
@@ -45,6 +55,7 @@ struct ColliderForm {
   bool turned = false;
   // Whether its offset is too long for floats.
   bool far_offset = false;
+  Symmetry symmetry = Symmetry::kNone;
   // ShapeData::SpinReach about the body's centre of mass.
   float reach = 0;
   // In the body's frame, from the centre of mass.
@@ -57,8 +68,10 @@ struct ColliderForm {
   float own_reach = 0;
 };
 
-struct Collider : ColliderForm {
+struct alignas(64) Collider : ColliderForm {
   uint32_t body = kNone;
+  // Its body's, so that a search for pairs need not read that.
+  BodyType type = BodyType::kStatic;
   // Whether it was added since the last step.
   bool fresh = false;
   bool reacts = false;
@@ -66,8 +79,10 @@ struct Collider : ColliderForm {
   uint32_t level_contacts = 0;
   // Its place in the broad phase, relative to that one's origin.
   Bounds bounds;
-  absl::InlinedVector<uint32_t, 6> contacts;
+  absl::InlinedVector<uint32_t, 14> contacts;
 };
+
+static_assert(sizeof(Collider) == 3 * 64);
 
 inline bool FiltersMatch(const CollisionFilter& a, const CollisionFilter& b) {
   return (a.layers & b.mask) != 0 && (b.layers & a.mask) != 0;

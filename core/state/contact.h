@@ -69,6 +69,9 @@ struct alignas(64) Contact {
   // Whether any manifold is buried for this side, or has yet to be checked.
   bool buried_for_a = false;
   bool buried_for_b = false;
+  // Three bits for the kind of each side's shape. Pairs that are alike are
+  // collided in a row, which spares the processor most wrong guesses.
+  uint8_t kinds = 0;
 
   // The pair as it was last collided. The first is a lower bound on its gap.
   float clearance = 0;

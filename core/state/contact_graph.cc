@@ -17,10 +17,16 @@ std::vector<AwakeContact>& AwakeListFor(State& state, const Contact& contact) {
 // The side with the lower rank is a.
 auto RankAsSide(const State& state, uint32_t index) {
   const Collider& collider = state.colliders[index];
-  const BodyType type = state.bodies[collider.body].type;
-  return std::tuple(-static_cast<int>(type),
+  return std::tuple(-static_cast<int>(collider.type),
                     collider.shape->kind == ShapeKind::kConvex,
                     -collider.shape->bounds.perimeter(), index);
+}
+
+// See Contact::kinds.
+int KindOf(const Collider& collider) {
+  return collider.shape->kind == ShapeKind::kConvex
+             ? static_cast<int>(collider.shape->convex.kind)
+             : 7;
 }
 
 void Unlink(State& state, uint32_t collider, uint32_t position) {
@@ -50,11 +56,11 @@ void DropManifolds(State& state, Contact& contact) {
 
 bool MayMeet(const State& state, const Collider& a, const Collider& b) {
   if (a.body == b.body || !FiltersMatch(a.filter, b.filter)) return false;
-  const BodyType most_mobile =
-      std::min(state.bodies[a.body].type, state.bodies[b.body].type);
+  const BodyType most_mobile = std::min(a.type, b.type);
   return most_mobile <= (IsOverlapOnly(state, a, b) ? BodyType::kKinematic
                                                     : BodyType::kDynamic) &&
-         !state.joints_between_bodies.contains(PairKey(a.body, b.body));
+         (state.joints_between_bodies.empty() ||
+          !state.joints_between_bodies.contains(PairKey(a.body, b.body)));
 }
 
 std::pair<uint32_t, uint32_t> ChooseSides(const State& state, uint32_t first,
@@ -134,6 +140,8 @@ void RefreshContact(State& state, uint32_t index) {
   contact.reach = state.colliders[contact.collider_b].reach;
   contact.size = std::min(a.shape.data().convex.inner_radius,
                           b.shape.data().convex.inner_radius);
+  contact.kinds = KindOf(state.colliders[contact.collider_a]) << 3 |
+                  KindOf(state.colliders[contact.collider_b]);
   contact.stale = true;
   state.contacts_changed = true;
   ListAsAwake(state, index);

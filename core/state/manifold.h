@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/geometry/clipping.h"
+#include "core/geometry/patch.h"
 #include "core/math/linear.h"
 
 namespace physd::internal {
@@ -29,10 +29,11 @@ struct alignas(16) Manifold {
   // Either collider is round, about an axis that misses the centre of mass.
   static constexpr uint8_t kEccentric = 64;
 
-  // Takes the geometry of `patch`, whose origin is b's centre of mass.
+  // Takes the geometry of `patch`, whose origin is b's centre of mass. The
+  // impulses go to the points that succeed the old ones.
   void SetGeometry(const Patch& patch, Vec3 center_a, float spacing);
-  // Takes the impulses of an earlier manifold of the pair, point by point.
-  void InheritFrom(const Manifold& old);
+  // For one that no longer stands for the same part of the contact.
+  void ForgetLoad();
   void ScaleImpulses(float factor);
   bool IsGhost() const { return buried_for_a || buried_for_b; }
   float LeastSeparation() const;

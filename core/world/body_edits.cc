@@ -52,6 +52,8 @@ void ChangeType(Simulation& simulation, uint32_t index, BodyType type) {
   state.targets.erase(index);
   body.type = type;
   if (type == BodyType::kStatic) body.linear = body.angular = Vec3(0);
+  for (const uint32_t collider : body.colliders)
+    state.colliders[collider].type = type;
   for (const uint32_t collider : body.colliders) {
     simulation.broad_phase.Insert(state, collider);
     for (const uint32_t contact : state.colliders[collider].contacts)

@@ -42,6 +42,15 @@ float Decay(double damping, double seconds) {
 
 Vec3 FreeAxes(bool x, bool y, bool z) { return DVec3(!x, !y, !z); }
 
+Symmetry SymmetryOf(const Collider& collider) {
+  const Convex& convex = collider.shape->convex;
+  if (collider.shape->kind != ShapeKind::kConvex ||
+      convex.polytope != nullptr || collider.inner_arm > 0)
+    return Symmetry::kNone;
+  return convex.kind == ConvexKind::kPoint ? Symmetry::kFull
+                                           : Symmetry::kAboutY;
+}
+
 void MeasureColliders(State& state, Body& body) {
   body.compound = body.colliders.size() > 1;
   body.extent = body.reach = body.guard_arm = 0;
@@ -184,6 +193,12 @@ void ApplyColliderDefinition(State& state, uint32_t collider) {
   record.reach = record.shape->SpinReach(conjugate(record.rotation) *
                                          Vec3(-record.offset));
   record.inner_arm = length(GuardArm(record));
+  // A lone collider's is mostly the rounding of its centre of mass.
+  if (record.inner_arm <
+      kRoundingShare * (record.reach + record.shape->convex.radius))
+    record.inner_arm = 0;
+  record.symmetry = SymmetryOf(record);
+  record.type = state.bodies[record.body].type;
   record.own_reach =
       record.inner_arm == 0
           ? record.reach

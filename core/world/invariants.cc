@@ -100,7 +100,8 @@ class InvariantChecker {
 
   void CheckCollider(ColliderId id, uint32_t index) const {
     const Collider& collider = state_.colliders[index];
-    PHYSD_ASSERT(collider.id == id);
+    PHYSD_ASSERT(collider.id == id &&
+                 collider.type == state_.bodies[collider.body].type);
     PHYSD_ASSERT(collider.shape ==
                  &state_.collider_definitions[index]->shape.data());
     PHYSD_ASSERT(collider.level_contacts == level_contacts_[index]);

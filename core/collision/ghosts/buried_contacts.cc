@@ -200,28 +200,34 @@ bool IsAtEdge(const PatchSide& side, bool loose, float ledge) {
   const auto& [ground, own, normal, on_ground, gap, on_face] = side;
   const Convex& solid = ground.shape->convex;
   const Convex& convex = own.shape->convex;
-  const Vec3 met = normal * ground.rotation * solid.frame.rotation;
+  const Vec3 met = normal * ground.rotation;
   const auto local = [&](Vec3 point) {
-    return solid.frame.Undo((point - Vec3(ground.position)) * ground.rotation);
+    return (point - Vec3(ground.position)) * ground.rotation;
   };
   const Vec3 point = local(on_ground);
   const Vec3 center = local(Vec3(own.position) + own.rotation * convex.center);
   const float slack = 2 * ledge + kFlushSine * own.shape->inner.depth;
   const float most_below = slack + std::max(gap, 0.0F);
   const float least_above = loose ? own.shape->inner.depth - slack : -kHuge;
-  return std::ranges::any_of(
-      solid.polytope->faces(), [&](const Polytope::Face& face) {
-        if (std::min(dot(face.normal, point) + most_below,
-                     dot(face.normal, center) - least_above) < face.offset ||
-            (on_face && dot(face.normal, met) > kFlushCosine))
-          return false;
-        if (!loose) return true;
-        const Vec3 up = ground.rotation * (solid.frame.rotation * face.normal);
-        const Vec3 lowest = Vec3(own.position) +
-                            own.rotation * convex.Support(-up * own.rotation);
-        return dot(face.normal, local(lowest)) - convex.radius >=
-               face.offset - slack - kFlushSine * length(lowest - on_ground);
-      });
+  const auto is_flush = [&](Vec3 face_normal, float offset) {
+    const Vec3 up = ground.rotation * face_normal;
+    const Vec3 lowest =
+        Vec3(own.position) + own.rotation * convex.Support(-up * own.rotation);
+    return dot(face_normal, local(lowest)) - convex.radius >=
+           offset - slack - kFlushSine * length(lowest - on_ground);
+  };
+  for (const auto& [normals, offsets, faces] : solid.polytope->planes()) {
+    unsigned lanes =
+        ~LanesOf(Min4(normals.Dot(point) + most_below,
+                      normals.Dot(center) - least_above) < offsets) &
+        15;
+    if (on_face) lanes &= ~LanesOf(normals.Dot(met) > kFlushCosine);
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      if (!loose || is_flush(normals[lane], offsets[lane])) return true;
+    }
+  }
+  return false;
 }
 
 // Whether dynamic bodies may begin to push before they are collided again. A
@@ -237,7 +243,6 @@ bool IsArriving(const CollisionQuery& query, std::span<const Patch> patches,
 // A quick test that errs towards true. MarkBuried decides.
 bool MayBeBuried(const State& state, const CollisionQuery& query,
                  const Contact& contact, const Patch& patch, bool is_b) {
-  constexpr size_t kMostFacesToTry = 64;
   const PlacedShape& own = is_b ? query.b : query.a;
   const PlacedShape& ground = is_b ? query.a : query.b;
   const Convex& solid = ground.shape->convex;
@@ -246,7 +251,7 @@ bool MayBeBuried(const State& state, const CollisionQuery& query,
       !state.bodies[is_b ? contact.body_a : contact.body_b].compound;
   if (loose && solid.radius > 0) return false;
   if (own.shape->kind != ShapeKind::kConvex || solid.polytope == nullptr ||
-      solid.polytope->faces().size() > kMostFacesToTry)
+      solid.polytope->faces().size() > Polytope::kMostSampled)
     return true;
   const PatchPoint& point = patch.points[0];
   return IsAtEdge(
@@ -320,7 +325,7 @@ void BuriedContacts::Run(State& state, WorkerGroup& workers) {
     ContactList contacts;
     for (const uint32_t index : state.colliders[collider].contacts) {
       Contact& contact = state.contacts[index];
-      Prefetch<6>(contact);
+      Prefetch<3>(contact);
       contacts.push_back(&contact);
     }
     MarkBuried(state, collider, contacts);

@@ -20,7 +20,10 @@ class Forecast {
     const PlacedShape placed = collider.Place(body, origin);
     const ShapeData& shape = *collider.shape;
     position_ = Vec3(placed.position) + placed.rotation * shape.inner.position;
-    AddTurn(body.angular * tuning.step_seconds, collider, body.center - origin);
+    axis_ = placed.rotation[1];
+    AddTurn(collider.SurfaceTurn(body.angular * tuning.step_seconds,
+                                 placed.rotation),
+            collider, body.center - origin);
     radius_ += shape.convex.radius;
     now_ = shape.kind == ShapeKind::kPlane
                ? placed.GetBounds()
@@ -31,6 +34,8 @@ class Forecast {
   }
 
   Vec3 position() const { return position_; }
+  // The collider's own y axis.
+  Vec3 axis() const { return axis_; }
   // How far the inner point's path bends away from a straight one.
   float bend() const { return bend_; }
 
@@ -101,6 +106,7 @@ class Forecast {
   BodyType type_;
   Vec3 travel_;
   Vec3 position_;
+  Vec3 axis_;
   // A ball that holds the collider however it turns.
   Vec3 center_;
   float radius_ = 0;

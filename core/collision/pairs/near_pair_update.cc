@@ -97,15 +97,12 @@ NearPair NearPairOf(const State& state, const Proxy* proxies,
   return pair;
 }
 
-// A pair that sleeps is measured only once, for an edit may have made it.
 bool NearPairUpdater::MayTouch(const State& state, const Proxy* proxies,
                                NearPair& pair, Worker& worker) {
   const Collider& of_a = state.colliders[pair.collider_a];
   const Collider& of_b = state.colliders[pair.collider_b];
   const Body& a = state.bodies[of_a.body];
   const Body& b = state.bodies[of_b.body];
-  if (!a.awake() && !b.awake() && !pair.is_new()) return false;
-  if (SeparateByBounds(state.tuning, proxies, pair)) return false;
   const CollisionQuery query =
       QueryFor(state, of_a, of_b, state.tuning.least_margin);
   if (SeparateQuickly(state, query, proxies, pair)) return false;
@@ -117,31 +114,41 @@ bool NearPairUpdater::MayTouch(const State& state, const Proxy* proxies,
                RoomFor(state.tuning, collision.clearance));
   if (!collision.patches.empty()) return true;
   if (query.level && b.awake()) worker.near_level.push_back(pair.collider_b);
-  if (query.level &&
-      Intrudes(state, a, b, pair.collider_b, collision.clearance))
+  if (query.level && Intrudes(state, a, proxies[pair.collider_a], b,
+                              pair.collider_b, collision.clearance))
     worker.intruded.push_back(of_b.body);
   return false;
 }
 
-void NearPairUpdater::UpdateRange(const State& state, BroadPhase& broad_phase,
+// Each pass asks for the records that the next will read.
+void NearPairUpdater::UpdateChunk(const State& state, BroadPhase& broad_phase,
                                   size_t begin, size_t end, Worker& worker) {
-  constexpr size_t kChunk = 1024;
+  const std::span pairs =
+      broad_phase.pairs().near_pairs().subspan(begin, end - begin);
   std::array<uint32_t, kChunk> due;
-  for (; begin < end; begin += kChunk) {
-    const std::span pairs = broad_phase.pairs().near_pairs().subspan(
-        begin, std::min(kChunk, end - begin));
-    ForEachPrefetched(
-        std::span(due).first(
-            FindDuePairs(pairs, broad_phase.proxies(), due.data())),
-        [&](uint32_t i) {
-          Prefetch<2>(state.colliders[pairs[i].collider_a]);
-          Prefetch<2>(state.colliders[pairs[i].collider_b]);
-        },
-        [&](uint32_t i) {
-          if (MayTouch(state, broad_phase.proxies(), pairs[i], worker))
-            worker.promoted.push_back(begin + i);
-        });
+  size_t count = 0;
+  for (const uint32_t i : std::span(due).first(
+           FindDuePairs(pairs, broad_phase.proxies(), due.data()))) {
+    NearPair& pair = pairs[i];
+    // A pair that sleeps is measured once, since an edit may have made it.
+    if (!(broad_phase.IsAwake(pair.collider_a) |
+          broad_phase.IsAwake(pair.collider_b) | pair.is_new()) ||
+        SeparateByBounds(state.tuning, broad_phase.proxies(), pair))
+      continue;
+    due[count++] = i;
+    Prefetch<2>(state.colliders[pair.collider_a]);
+    Prefetch<2>(state.colliders[pair.collider_b]);
   }
+  ForEachPrefetched(
+      std::span(due).first(count),
+      [&](uint32_t i) {
+        Prefetch<2>(state.bodies[state.colliders[pairs[i].collider_a].body]);
+        Prefetch<2>(state.bodies[state.colliders[pairs[i].collider_b].body]);
+      },
+      [&](uint32_t i) {
+        if (MayTouch(state, broad_phase.proxies(), pairs[i], worker))
+          worker.promoted.push_back(begin + i);
+      });
 }
 
 void NearPairUpdater::Promote(State& state, PairFinder& finder) {
@@ -167,10 +174,12 @@ void NearPairUpdater::Run(State& state, BroadPhase& broad_phase,
                           WorkerGroup& workers,
                           std::vector<uint32_t>& intruded) {
   workers_.Fit(workers);
-  workers.ForEach(broad_phase.pairs().near_pairs().size(), 512,
+  workers.ForEach(broad_phase.pairs().near_pairs().size(), kChunk,
                   [&](size_t begin, size_t end, int worker) {
-                    UpdateRange(state, broad_phase, begin, end,
-                                workers_[worker]);
+                    for (; begin < end; begin += kChunk)
+                      UpdateChunk(state, broad_phase, begin,
+                                  std::min(end, begin + kChunk),
+                                  workers_[worker]);
                   });
   Promote(state, broad_phase.pairs());
   workers_.Gather(&Worker::intruded, intruded);

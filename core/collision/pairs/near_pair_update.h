@@ -17,6 +17,8 @@ class NearPairUpdater {
            std::vector<uint32_t>& intruded);
 
  private:
+  static constexpr size_t kChunk = 512;
+
   struct Worker {
     Collision scratch;
     // Places in the list of near pairs.
@@ -27,7 +29,7 @@ class NearPairUpdater {
 
   static bool MayTouch(const State& state, const Proxy* proxies, NearPair& pair,
                        Worker& worker);
-  static void UpdateRange(const State& state, BroadPhase& broad_phase,
+  static void UpdateChunk(const State& state, BroadPhase& broad_phase,
                           size_t begin, size_t end, Worker& worker);
   void Promote(State& state, PairFinder& finder);
 

@@ -45,13 +45,15 @@ void Empty(std::vector<Item>& list, size_t most_to_keep) {
 }  // namespace
 
 void PairFinder::MakeRoom(size_t colliders) {
-  searched_.resize(colliders);
+  bounds_.resize(colliders);
   has_moved_.resize(colliders);
 }
 
-void PairFinder::ListMoved() {
+void PairFinder::ListMoved(const State& state) {
   for (uint32_t index = 0; index < has_moved_.size(); ++index) {
-    if (std::exchange(has_moved_[index], 0) != 0) NoteMove(index);
+    bounds_[index].current = state.colliders[index].bounds;
+    if (std::exchange(has_moved_[index], 0) != 0)
+      NoteMove(index, bounds_[index].current);
   }
 }
 
@@ -62,8 +64,7 @@ void PairFinder::Remove(std::span<const uint32_t> places) {
 }
 
 // The first pass has no branch, and leaves few pairs for the second.
-void PairFinder::FindRetired(const State& state, const Proxies& proxies,
-                             size_t begin, size_t end,
+void PairFinder::FindRetired(const Proxies& proxies, size_t begin, size_t end,
                              std::vector<uint32_t>& retired) const {
   constexpr size_t kChunk = 256;
   const auto sleeps = [&](const NearPair& pair) {
@@ -81,11 +82,11 @@ void PairFinder::FindRetired(const State& state, const Proxies& proxies,
     }
     for (const uint32_t place : std::span(candidates).first(count)) {
       const NearPair& pair = near_pairs_[place];
-      if (!AreNear(pair.collider_a, pair.collider_b) ||
-          (sleeps(pair) && !pair.is_new()) ||
-          !state.colliders[pair.collider_a].bounds.Overlaps(
-              state.colliders[pair.collider_b].bounds))
-        retired.push_back(place);
+      const SearchBounds& a = bounds_[pair.collider_a];
+      const SearchBounds& b = bounds_[pair.collider_b];
+      const bool near =
+          a.searched.Overlaps(b.searched) && a.current.Overlaps(b.current);
+      if (!near || (sleeps(pair) && !pair.is_new())) retired.push_back(place);
     }
   }
 }
@@ -93,11 +94,11 @@ void PairFinder::FindRetired(const State& state, const Proxies& proxies,
 void PairFinder::Search(const State& state, const Proxies& proxies,
                         uint32_t index, Worker& worker) const {
   const Collider& collider = state.colliders[index];
-  const Bounds searched = searched_[index];
+  const Bounds searched = bounds_[index].searched;
   const bool overlaps = state.sensor_count > 0 || state.settings.collision_only;
   const auto visit = [&](uint32_t other_index) {
     // Of two that have moved, the lower one makes the pair.
-    if (searched.Overlaps(searched_[other_index]) |
+    if (searched.Overlaps(bounds_[other_index].searched) |
         (has_moved_[other_index] & (other_index <= index)))
       return;
     const Collider& other = state.colliders[other_index];
@@ -165,19 +166,17 @@ NewPairs PairFinder::MeasureFound(const State& state) {
 
 // A fast collider has not made all the pairs within its bounds, so it stays
 // due.
-void PairFinder::NoteSearched(const State& state, Proxies& proxies,
-                              WorkerGroup& workers) {
-  workers.ForEach(moved_.size(), 256,
-                  [&](size_t begin, size_t end, int /*worker*/) {
-                    for (const uint32_t index :
-                         std::span(moved_).subspan(begin, end - begin)) {
-                      if (searched_[index].empty())
-                        proxies.of_collider[index].turned = 0;
-                      searched_[index] = proxies.marks[index].fast
-                                             ? Bounds()
-                                             : state.colliders[index].bounds;
-                    }
-                  });
+void PairFinder::NoteSearched(Proxies& proxies, WorkerGroup& workers) {
+  workers.ForEach(
+      moved_.size(), 256, [&](size_t begin, size_t end, int /*worker*/) {
+        for (const uint32_t index :
+             std::span(moved_).subspan(begin, end - begin)) {
+          if (bounds_[index].searched.empty())
+            proxies.of_collider[index].turned = 0;
+          bounds_[index].searched =
+              proxies.marks[index].fast ? Bounds() : bounds_[index].current;
+        }
+      });
   std::erase_if(moved_, [&](uint32_t index) {
     return (has_moved_[index] = proxies.marks[index].fast) == 0;
   });
@@ -202,10 +201,10 @@ bool PairFinder::Run(State& state, Proxies& proxies, const PairLimit& limit,
       state.paired_colliders.size() + near_pairs_.size() <= limit.most)
     return true;
   workers_.Fit(workers);
-  workers.ForEach(
-      near_pairs_.size(), 1024, [&](size_t begin, size_t end, int worker) {
-        FindRetired(state, proxies, begin, end, workers_[worker].retired);
-      });
+  workers.ForEach(near_pairs_.size(), 1024,
+                  [&](size_t begin, size_t end, int worker) {
+                    FindRetired(proxies, begin, end, workers_[worker].retired);
+                  });
   workers_.Merge(&Worker::retired, retired_);
   const size_t kept = near_pairs_.size() - retired_.size();
   const size_t held =
@@ -217,7 +216,7 @@ bool PairFinder::Run(State& state, Proxies& proxies, const PairLimit& limit,
     admitted = found.count == 0 || limit.admit(found);
   }
   if (admitted && !moved_.empty()) {
-    NoteSearched(state, proxies, workers);
+    NoteSearched(proxies, workers);
     ApplyFound(state);
   }
   // A paused world keeps no more room than a few steps of a small one need.

@@ -30,12 +30,18 @@ class PairFinder {
   void MakeRoom(size_t colliders);
 
   // The collider's bounds have changed.
-  void NoteMove(uint32_t collider) {
+  void NoteMove(uint32_t collider, const Bounds& bounds) {
+    bounds_[collider].current = bounds;
     if (std::exchange(has_moved_[collider], 1) == 0) moved_.push_back(collider);
   }
-  // Has its near pairs made anew, once it is noted as moved. Different workers
+  // Has its near pairs made anew, with the bounds that it has.
+  void Revisit(uint32_t collider) {
+    Forget(collider);
+    NoteMove(collider, bounds_[collider].current);
+  }
+  // The same, once it is noted as moved. Different workers
   // may call this for different colliders.
-  void Forget(uint32_t collider) { searched_[collider] = {}; }
+  void Forget(uint32_t collider) { bounds_[collider].searched = {}; }
   bool has_moves() const { return !moved_.empty(); }
 
   // Brings the pairs of the colliders that moved up to date. Pairs that are
@@ -49,7 +55,7 @@ class PairFinder {
   std::span<const NearPair> near_pairs() const { return near_pairs_; }
   // Whether the two have a near pair unless they have a Contact.
   bool AreNear(uint32_t first, uint32_t second) const {
-    return searched_[first].Overlaps(searched_[second]);
+    return bounds_[first].searched.Overlaps(bounds_[second].searched);
   }
   // For a pair that has lost its Contact, or is being loaded.
   void AddIfNear(const NearPair& pair) {
@@ -60,12 +66,18 @@ class PairFinder {
 
   // Writes or reads all but the pairs. Reading goes before ListMoved.
   static void Transfer(auto& archive, auto& self) {
-    for (size_t i = 0; i < self.searched_.size(); ++i)
-      archive(self.searched_[i], self.has_moved_[i]);
+    for (size_t i = 0; i < self.bounds_.size(); ++i)
+      archive(self.bounds_[i].searched, self.has_moved_[i]);
   }
-  void ListMoved();
+  void ListMoved(const State& state);
 
  private:
+  struct alignas(64) SearchBounds {
+    Bounds searched;
+    // A copy of the collider's, which saves reading that.
+    Bounds current;
+  };
+
   struct Worker {
     std::vector<uint32_t> retired;
     std::vector<NearPair> found;
@@ -73,19 +85,19 @@ class PairFinder {
     std::vector<uint64_t> overlaps;
   };
 
-  void FindRetired(const State& state, const Proxies& proxies, size_t begin,
-                   size_t end, std::vector<uint32_t>& retired) const;
+  void FindRetired(const Proxies& proxies, size_t begin, size_t end,
+                   std::vector<uint32_t>& retired) const;
   void Search(const State& state, const Proxies& proxies, uint32_t index,
               Worker& worker) const;
   bool SearchAll(const State& state, const Proxies& proxies, size_t room,
                  WorkerGroup& workers);
   NewPairs MeasureFound(const State& state);
-  void NoteSearched(const State& state, Proxies& proxies, WorkerGroup& workers);
+  void NoteSearched(Proxies& proxies, WorkerGroup& workers);
   void ApplyFound(State& state);
 
   std::vector<NearPair> near_pairs_;
   // By collider.
-  std::vector<Bounds> searched_;
+  std::vector<SearchBounds> bounds_;
   std::vector<uint8_t> has_moved_;
   std::vector<uint32_t> moved_;
   // Scratch space, which is empty between searches.

@@ -30,15 +30,17 @@
 
 namespace physd::internal {
 
-// Whether the static or kinematic body a may reach the ball of b's collider in
-// this step, even if that ball hardly moves. `gap` is a lower bound on the
-// distance between the two colliders, and is negative in overlap.
-inline bool Intrudes(const State& state, const Body& a, const Body& b,
-                     uint32_t collider_b, float gap) {
+// Whether the static or kinematic side a may reach the ball of side b in this
+// step, even if that ball hardly moves. `gap` is a lower bound on the distance
+// between the two colliders, and is negative in overlap. The proxy of a
+// kinematic collider bounds how far any point of it goes, and so does its
+// body's motion near b, which is less for a large one.
+inline bool Intrudes(const State& state, const Body& a, const Proxy& of_a,
+                     const Body& b, uint32_t collider_b, float gap) {
   if (a.awake()) {
-    gap -=
-        state.tuning.step_seconds * (length(a.VelocityAt(b.center - a.center)) +
-                                     2 * length(a.angular) * b.extent);
+    gap -= std::min(of_a.swing, state.tuning.step_seconds *
+                                    (length(a.VelocityAt(b.center - a.center)) +
+                                     2 * length(a.angular) * b.extent));
   }
   if (gap >= 0) return false;
   const ShapeData& shape = *state.colliders[collider_b].shape;

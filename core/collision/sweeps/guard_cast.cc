@@ -76,7 +76,13 @@ class BallCast {
     if (other.sensor || !FiltersMatch(collider_.filter, other.filter)) return;
     other_ = index;
     levels_ = LevelsFor(state_.tuning, *collider_.shape, *other.shape);
-    const PathSegment carrier = paths_.Of(state_, other.body)[0];
+    PathSegment carrier = paths_.Of(state_, other.body)[0];
+    // A roller that only spins stays where it is.
+    if (other.symmetry != Symmetry::kNone &&
+        length(other.SurfaceTurn(
+            carrier.turn, mat3_cast(carrier.start.rotation * other.rotation))) <
+            kRestingTurn)
+      carrier.turn = Vec3(0);
     if (IsOutOfReach(other, carrier)) return;
     const bool turns = length(arm_) * length(segment_.turn) >
                        kGuardChordAngle * std::abs(levels_.stop);
