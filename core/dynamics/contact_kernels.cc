@@ -32,7 +32,7 @@ struct Blocks {
     return std::min(i + Lookahead::kBlocks<S>, batches.size() - 1);
   }
   HWY_INLINE Lookahead AheadOf(size_t i) const {
-    return {(Later(i) - i) * context.contact_block_lines * sizeof(CacheLine)};
+    return Lookahead::Between(&(*this)[i], &(*this)[Later(i)]);
   }
 
   const SolverContext& context;

@@ -88,6 +88,9 @@ HWY_INLINE void SettleImpacts(const Tuning& tuning, int count, Wide before,
                            block.points[1].separation < Splat(0.5F * kFarGap));
   for (int round = 0; round < kMostRounds && !hn::AllFalse(Tag(), unsettled);
        ++round) {
+    // Otherwise the first round would spill all that it works out, for this
+    // one.
+    asm volatile("" ::: "memory");
     Wide changes = Zeros();
     ForEachPoint(count, [&](int i) HWY_ATTR {
       WidePoint<S>& point = block.points[i];

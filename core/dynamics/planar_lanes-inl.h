@@ -165,6 +165,20 @@ HWY_INLINE WideSymmetric operator*(const WideSymmetric& m, Wide scale) {
   return {m.xx * scale, m.yy * scale, m.zz * scale,
           m.xy * scale, m.xz * scale, m.yz * scale};
 }
+HWY_INLINE WideSymmetric2 operator*(const WideSymmetric2& m, Wide scale) {
+  return {m.xx * scale, m.yy * scale, m.xy * scale};
+}
+HWY_INLINE WideSymmetric2 Select(Mask mask, const WideSymmetric2& a,
+                                 const WideSymmetric2& b) {
+  return {Select(mask, a.xx, b.xx), Select(mask, a.yy, b.yy),
+          Select(mask, a.xy, b.xy)};
+}
+HWY_INLINE WideSymmetric Select(Mask mask, const WideSymmetric& a,
+                                const WideSymmetric& b) {
+  return {Select(mask, a.xx, b.xx), Select(mask, a.yy, b.yy),
+          Select(mask, a.zz, b.zz), Select(mask, a.xy, b.xy),
+          Select(mask, a.xz, b.xz), Select(mask, a.yz, b.yz)};
+}
 HWY_INLINE Wide Trace(const WideSymmetric2& m) { return m.xx + m.yy; }
 HWY_INLINE Wide Trace(const WideSymmetric& m) { return m.xx + m.yy + m.zz; }
 HWY_INLINE WideSymmetric2 AddToDiagonal(const WideSymmetric2& m, Wide more) {

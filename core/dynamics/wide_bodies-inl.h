@@ -256,18 +256,27 @@ struct Lookahead {
   static constexpr size_t kBlocks =
       (S::kPlanar ? 2 : 1) * (kLanes < 16 ? 2 : 1);
 
+  // Once it is hidden how `later` came about, each request is one instruction.
+  static HWY_INLINE Lookahead Between(const void* block, const void* later) {
+    asm("" : "+r"(later));
+    return {static_cast<const std::byte*>(block),
+            static_cast<const std::byte*>(later)};
+  }
+
   template <typename... Members>
   HWY_INLINE void operator()(const Members&... members) const {
     (Ask(&members, sizeof(members)), ...);
   }
   HWY_INLINE void Ask(const void* first, size_t size) const {
+    const std::byte* same =
+        later + (static_cast<const std::byte*>(first) - block);
 #pragma GCC unroll 32
     for (size_t i = 0; i < size; i += sizeof(CacheLine))
-      __builtin_prefetch(static_cast<const std::byte*>(first) + bytes + i);
+      __builtin_prefetch(same + i);
   }
 
-  // From this block to that one.
-  size_t bytes;
+  const std::byte* block;
+  const std::byte* later;
 };
 
 // From the error that a constraint's load would cause in the end at these

@@ -121,9 +121,8 @@ struct Blocks {
     return batches[std::min(i + steps, batches.size() - 1)];
   }
   HWY_INLINE Lookahead AheadOf(size_t i) const {
-    return {
-        (Later(i, Lookahead::kBlocks<S>).first_line - batches[i].first_line) *
-        sizeof(CacheLine)};
+    return Lookahead::Between(
+        &(*this)[i], storage + Later(i, Lookahead::kBlocks<S>).first_line);
   }
 
   const SolverContext& context;

@@ -8,6 +8,8 @@
 #define PHYSD_CORE_DYNAMICS_JOINTS_JOINT_PARTS_INL_H_
 #endif
 
+#include <type_traits>
+
 #include "core/dynamics/joints/joint_measures-inl.h"
 #include "core/dynamics/kernels.h"
 #include "core/dynamics/wide_bodies-inl.h"
@@ -58,7 +60,7 @@ HWY_INLINE Wide ToSpin(const WideVector2& of_part) { return of_part.x; }
 
 // By L D L^T. A pivot below `floor` is a direction in which neither body can
 // move, and gets no impulse.
-HWY_INLINE WideSymmetric Inverse(const WideSymmetric& k, Wide floor) {
+HWY_INLINE WideSymmetric InverseByPivots(const WideSymmetric& k, Wide floor) {
   const Wide first = Reciprocal(k.xx, floor);
   const Wide yx = k.xy * first;
   const Wide zx = k.xz * first;
@@ -77,11 +79,47 @@ HWY_INLINE WideSymmetric Inverse(const WideSymmetric& k, Wide floor) {
           hn::Neg(zy * third)};
 }
 
-HWY_INLINE WideSymmetric2 Inverse(const WideSymmetric2& k, Wide floor) {
+HWY_INLINE WideSymmetric2 InverseByPivots(const WideSymmetric2& k, Wide floor) {
   const Wide first = Reciprocal(k.xx, floor);
   const Wide yx = k.xy * first;
   const Wide second = Reciprocal(FusedMinus(yx, k.xy, k.yy), floor);
   return {Fused(yx * yx, second, first), second, hn::Neg(yx * second)};
+}
+
+// A matrix is its adjugate over its determinant.
+template <typename Matrix>
+struct Cofactors {
+  Matrix adjugate;
+  Wide determinant;
+};
+
+HWY_INLINE Cofactors<WideSymmetric> CofactorsOf(const WideSymmetric& k) {
+  const WideVector x = Cross({k.xy, k.yy, k.yz}, WideVector{k.xz, k.yz, k.zz});
+  return {{x.x, FusedMinus(k.xz, k.xz, k.xx * k.zz),
+           FusedMinus(k.xy, k.xy, k.xx * k.yy), x.y, x.z,
+           FusedMinus(k.xx, k.yz, k.xy * k.xz)},
+          Dot(x, {k.xx, k.xy, k.xz})};
+}
+
+HWY_INLINE Cofactors<WideSymmetric2> CofactorsOf(const WideSymmetric2& k) {
+  return {{k.yy, k.xx, hn::Neg(k.xy)}, FusedMinus(k.xy, k.xy, k.xx * k.yy)};
+}
+
+// Cofactors need one division where pivots wait for three in turn, but are
+// accurate only if the eigenvalues are alike. Their product is then a fair
+// share of the same power of their sum.
+template <typename Matrix>
+HWY_INLINE Matrix Inverse(const Matrix& k, Wide floor) {
+  constexpr float kLeastShare = 1e-3F;
+  const auto [adjugate, determinant] = CofactorsOf(k);
+  const Wide scale = Splat(1) / determinant;
+  const Wide trace = Trace(k);
+  const Wide bound = trace * trace *
+                     (std::is_same_v<Matrix, WideSymmetric> ? trace : Splat(1));
+  const Mask alike =
+      determinant > Larger(Splat(kLeastShare) * bound, Splat(1e-30F));
+  if (HWY_LIKELY(hn::AllTrue(Tag(), alike))) return adjugate * scale;
+  return Select(alike, adjugate * scale, InverseByPivots(k, floor));
 }
 
 // These return a lock's mass from its inverse `k`, and drop what `impulse` has
