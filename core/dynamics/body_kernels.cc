@@ -44,7 +44,8 @@ HWY_INLINE WideSymmetric TurnInertia(const WideQuad& axes,
   // Built up from the least moment, a ball's is exact at every rotation.
   const Wide least = Least(inverse);
   WideSymmetric sum = {least, least, least, Zeros(), Zeros(), Zeros()};
-  const auto add = [&](const WideVector& axis, Wide moment) HWY_ATTR {
+  const auto add = [&](const WideVector& axis,
+                       Wide moment) PHYSD_INLINE_LAMBDA {
     const WideVector scaled = axis * (moment - least);
     sum = {Fused(scaled.x, axis.x, sum.xx), Fused(scaled.y, axis.y, sum.yy),
            Fused(scaled.z, axis.z, sum.zz), Fused(scaled.x, axis.y, sum.xy),

@@ -3,6 +3,7 @@
 #ifndef PHYSD_CORE_DYNAMICS_CONSTRAINT_GRAPH_H_
 #define PHYSD_CORE_DYNAMICS_CONSTRAINT_GRAPH_H_
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 
 #include "core/dynamics/joints/joint_list.h"
 #include "core/parallel/per_worker.h"
+#include "core/parallel/worker_group.h"
 #include "core/state/manifold_bins.h"
 #include "core/state/state.h"
 
@@ -59,6 +61,18 @@ class ConstraintGraph {
       });
     }
   }
+  // Calls visit(manifolds, first) for the parts of those lists that hold the
+  // manifolds from `begin` to `end`. `first` counts those before the part.
+  template <typename Visit>
+  void ForEachPart(size_t begin, size_t end, Visit visit) const {
+    size_t first = 0;
+    ForEachList([&](std::span<const ListedManifold> list) {
+      const size_t low = std::max(begin, first);
+      const size_t high = std::min(end, first + list.size());
+      if (low < high) visit(list.subspan(low - first, high - low), low);
+      first += list.size();
+    });
+  }
   std::span<const ListedJoint> joints() const { return joints_; }
 
   // These take constraints away from the iterative solver. Islands that were
@@ -77,7 +91,7 @@ class ConstraintGraph {
   }
 
   // Call it before any is taken, and before the rest.
-  void FindIslands();
+  void FindIslands(WorkerGroup& workers);
   // The least slot of the island, or 0 for a shared slot.
   uint32_t IslandOf(uint32_t slot) const { return parents_[slot]; }
   const GraphSizes& SizesOf(uint32_t island) const { return islands_[island]; }
@@ -87,7 +101,20 @@ class ConstraintGraph {
   uint32_t SlotOf(uint32_t body) const { return slot_of_body_[body]; }
 
  private:
-  void Link(uint32_t slot, uint32_t other, bool other_is_dynamic);
+  // What a body has as side b of manifolds, or as the dynamic side of joints:
+  // their count in the low half, and that of GraphSizes::touching or anchors in
+  // the high one.
+  struct Tally {
+    uint64_t manifolds = 0;
+    uint64_t joints = 0;
+  };
+
+  // These run on several threads at once if `kShared`.
+  template <bool kShared>
+  void LinkManifolds(ManifoldBins& bins);
+  template <bool kShared>
+  void LinkJoints(std::span<const ListedJoint> joints);
+  void SumIslands();
 
   const State* state_ = nullptr;
   PerWorker<ManifoldBins>* bins_ = nullptr;
@@ -103,6 +130,7 @@ class ConstraintGraph {
   std::vector<uint32_t> slot_of_body_;
   // By slot.
   std::vector<uint32_t> parents_;
+  std::vector<Tally> tallies_;
   std::vector<GraphSizes> islands_;
   std::vector<uint32_t> shared_slots_;
 };

@@ -48,7 +48,7 @@ HWY_INLINE Wide FollowGaps(const SolverContext& context, ContactHeader header,
                            ContactBlock<S>& block, typename S::Vector& shift) {
   const auto change = GapChange(*context.bodies, header, axes, block, shift);
   Wide nearest = Splat(kFarGap);
-  ForEachPoint(header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     WidePoint<S>& point = block.points[i];
     point.separation = point.first_separation +
                        (header.point_count == 1 ? change.x : point.Of(change));

@@ -141,8 +141,14 @@ namespace physd::internal {
 
 HWY_EXPORT(GetContactKernels);
 
-const ContactKernels& ContactKernels::Best(bool planar) {
-  return *HWY_DYNAMIC_DISPATCH(GetContactKernels)(planar);
+const ContactKernels& ContactKernels::Best(bool planar, size_t most_lanes) {
+  const ContactKernels* widest =
+      HWY_DYNAMIC_DISPATCH(GetContactKernels)(planar);
+  const ContactKernels* (*get_narrower)(bool) =
+      HWY_CHOOSE_AVX2(GetContactKernels);
+  return widest->lanes > most_lanes && get_narrower != nullptr
+             ? *get_narrower(planar)
+             : *widest;
 }
 
 }  // namespace physd::internal

@@ -229,7 +229,7 @@ class ContactLoader {
       block_.points[0].at = typename S::Tangential{};
     } else if constexpr (S::kPlanar) {
       const auto u = Spread(records_.Load(&Manifold::u));
-      ForEachPoint(header_.point_count, [&](int i) HWY_ATTR {
+      ForEachPoint(header_.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
         block_.points[i].at =
             hn::IfThenZeroElse(single_, Select(reversed_, hn::Neg(u[i]), u[i]));
       });
@@ -238,7 +238,7 @@ class ContactLoader {
           LoadOctet(records_, &Manifold::u, &Manifold::v);
       const auto u = Spread(all_u);
       const auto v = Spread(all_v);
-      ForEachPoint(header_.point_count, [&](int i) HWY_ATTR {
+      ForEachPoint(header_.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
         block_.points[i].at =
             Select(single_, WideVector2{}, WideVector2{u[i], v[i]});
       });
@@ -261,7 +261,7 @@ class ContactLoader {
     }
     single_ = hn::Not(separations[1] < Splat(kFarGap));
     LoadPlaces();
-    ForEachPoint(header_.point_count, [&](int i) HWY_ATTR {
+    ForEachPoint(header_.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
       WidePoint<S>& point = block_.points[i];
       ahead_(point);
       point.separation = point.first_separation =
@@ -278,7 +278,8 @@ class ContactLoader {
     const Wide half_step = Splat(0.5F * context_.state->tuning.step_seconds);
     const Wide greatest_turn =
         LanesWith(Manifold::kEccentric, records_) * Splat(kMostLeadAngle);
-    const auto lead = [&](const Spin& turn, Wide depth, Vector& arm) HWY_ATTR {
+    const auto lead = [&](const Spin& turn, Wide depth,
+                          Vector& arm) PHYSD_INLINE_LAMBDA {
       const Wide most = hn::IfThenZeroElse(depth == Zeros(), greatest_turn);
       arm = AddCross(arm, Clamped(turn, most),
                      AddScaled(arm, block_.normal, depth));
@@ -339,7 +340,7 @@ class ContactLoader {
     }
     block_.coupling = both.points;
     const Wide floor = SetFrictionMasses(both.friction, block_);
-    ForEachPoint(header_.point_count, [&](int i) HWY_ATTR {
+    ForEachPoint(header_.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
       WidePoint<S>& point = block_.points[i];
       // A point that is there only for other lanes must never take an impulse.
       point.mass = hn::IfThenZeroElse(
@@ -355,7 +356,7 @@ class ContactLoader {
         LoadOctet(records_, &Manifold::normal_impulse,
                   &Manifold::friction_impulse, &Manifold::twist_impulse);
     const auto impulses = Spread(normal);
-    ForEachPoint(header_.point_count, [&](int i) HWY_ATTR {
+    ForEachPoint(header_.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
       block_.points[i].impulse = impulses[i] * share;
     });
     if (header_.Has(Manifold::kBounces))

@@ -92,7 +92,7 @@ HWY_INLINE void SettleImpacts(const Tuning& tuning, int count, Wide before,
     // one.
     asm volatile("" ::: "memory");
     Wide changes = Zeros();
-    ForEachPoint(count, [&](int i) HWY_ATTR {
+    ForEachPoint(count, [&](int i) PHYSD_INLINE_LAMBDA {
       WidePoint<S>& point = block.points[i];
       const Wide next =
           Select(unsettled, solver.Wanted(point, aim_of(point), point.impulse),
@@ -112,7 +112,7 @@ HWY_INLINE Wide SolvePoints(const Tuning& tuning, ContactHeader header,
                             WidePair<S>& pair) {
   PointSolver<S> solver(header, axes, block, pair);
   Wide before = Zeros();
-  ForEachPoint(header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     WidePoint<S>& point = block.points[i];
     ahead(point.mass, point.impulse, point.separation);
     if (header.point_count > 1) ahead(point.at);
@@ -135,7 +135,7 @@ HWY_INLINE void WarmStart(SolverBodies& bodies, const ContactBlock<S>& block) {
   const ContactHeader header = block.header;
   const ContactAxes<S> axes = block.Axes();
   typename S::Vector load = {};
-  ForEachPoint(header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     load = SubtractScaled(load, Join(Splat(1), block.points[i].at),
                           block.points[i].impulse);
   });
@@ -170,7 +170,7 @@ HWY_INLINE void Solve(const SolverContext& context, ContactHeader header,
   const Wide bias_rate = Splat(soft.bias_rate);
   const Wide share = Splat(soft.impulse_share);
   const Wide most_push = Splat(-tuning.push_out_speed);
-  const auto aim_of = [&](const WidePoint<S>& point) HWY_ATTR {
+  const auto aim_of = [&](const WidePoint<S>& point) PHYSD_INLINE_LAMBDA {
     const Mask apart = point.separation > Zeros();
     return Aim{Select(apart, point.separation * rate,
                       Larger(point.separation * bias_rate, most_push)),
@@ -273,13 +273,13 @@ HWY_INLINE void Relax(const SolverContext& context, ContactHeader header,
   if (HWY_UNLIKELY(has_tips)) FollowTip(*context.bodies, block);
   AskForSides(header, ahead, block);
   const Wide rate = Splat(context.substep_rate);
-  const auto aim_of = [&](const WidePoint<S>& point) HWY_ATTR {
+  const auto aim_of = [&](const WidePoint<S>& point) PHYSD_INLINE_LAMBDA {
     return Aim{Larger(point.separation, least_gap) * rate, Splat(1)};
   };
   WidePair<S> pair = block.Pair(header, *context.bodies);
   const Wide load = SolvePoints(context.state->tuning, header, axes, ahead,
                                 aim_of, block, pair);
-  ForEachPoint(header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     WidePoint<S>& point = block.points[i];
     ahead(point.first_separation, point.total_impulse);
     point.total_impulse += point.impulse;

@@ -33,7 +33,7 @@ HWY_INLINE Wide MeasureSags(const SolverContext& context,
   const SoftConstraint& soft =
       block.header.ground() ? context.ground_contact : context.contact;
   Wide load = Zeros();
-  ForEachPoint(block.header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(block.header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     const WidePoint<S>& point = block.points[i];
     load = Larger(
         point.impulse * point.Of(ResponseAt(point.at, block.coupling)), load);
@@ -86,7 +86,7 @@ HWY_INLINE void StoreImpulses(const SolverContext& context,
                               const ContactBlock<S>& block) {
   const Wide split = Splat(context.split);
   std::array<Wide, 4> impulses = {};
-  ForEachPoint(block.header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(block.header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     impulses[i] = block.points[i].impulse * split;
   });
   WideQuad friction = {
@@ -120,7 +120,7 @@ HWY_NOINLINE void StoreResults(const SolverContext& context,
   Wide total = Zeros();
   Wide approach = Zeros();
   Wide separation = Splat(kFarGap);
-  ForEachPoint(block.header.point_count, [&](int i) HWY_ATTR {
+  ForEachPoint(block.header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     const WidePoint<S>& point = block.points[i];
     total += point.total_impulse;
     approach = Larger(

@@ -14,6 +14,28 @@ namespace {
 // How much work a thread takes at once: some microseconds' worth.
 constexpr size_t kBodiesPerTask = 32 * SolverBodies::kPadding;
 
+// Both lists are in order of colour.
+template <typename Listed>
+size_t CountColors(std::span<Listed> rest) {
+  size_t count = 0;
+  for (; !rest.empty(); ++count) {
+    const int color = rest[0].color;
+    rest = {
+        std::ranges::partition_point(
+            rest, [&](const Listed& listed) { return listed.color == color; }),
+        rest.end()};
+  }
+  return count;
+}
+
+ConstraintKernels KernelsFor(const Group& group) {
+  const size_t colors =
+      CountColors(group.manifolds) + CountColors(group.joints);
+  return ConstraintKernels::For(group.planar,
+                                (group.manifolds.size() + group.joints.size()) /
+                                    std::max<size_t>(colors, 1));
+}
+
 SolverContext ContextFor(State& state, const Group& group,
                          SolverBodies& bodies) {
   const WorldSettings& settings = state.settings;
@@ -22,8 +44,10 @@ SolverContext ContextFor(State& state, const Group& group,
   const float seconds = tuning.substep_seconds / split;
   const double frequency =
       tuning.contact_frequency_hz * (tuning.rigid_contacts ? split : 1);
+  const ConstraintKernels kernels = KernelsFor(group);
   return {.state = &state,
           .bodies = &bodies,
+          .kernels = kernels,
           .split = split,
           .substep_seconds = seconds,
           .substep_rate = 1 / seconds,
@@ -36,8 +60,7 @@ SolverContext ContextFor(State& state, const Group& group,
           .joint_closing_speed = kJointClosingSpeed * tuning.length_unit,
           .bounces = (group.flags & Manifold::kBounces) != 0,
           .place_of_slot = group.place_of_slot,
-          .contact_block_lines =
-              ContactKernels::Best(group.planar).LinesFor(group.flags)};
+          .contact_block_lines = kernels.contacts->LinesFor(group.flags)};
 }
 
 }  // namespace
@@ -123,8 +146,13 @@ void GroupSolver::PrepareNeedles() {
 void GroupSolver::PrepareSystems() {
   if (group_->systems.empty()) return;
   direct_context_ = context_;
+  size_t constraints = 0;
+  for (const DirectSystem* system : group_->systems)
+    constraints += system->manifolds.size() + system->joints.size();
+  direct_context_.kernels =
+      ConstraintKernels::For(false, constraints / group_->systems.size());
   direct_context_.contact_block_lines =
-      ContactKernels::Best(false).LinesFor(group_->flags);
+      direct_context_.kernels.contacts->LinesFor(group_->flags);
   direct_context_.direct = true;
   if (direct_solvers_.size() < group_->systems.size())
     direct_solvers_.resize(group_->systems.size());

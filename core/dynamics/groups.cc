@@ -16,6 +16,8 @@ constexpr int kStepsBetweenSearches = 16;
 constexpr size_t kMostSharedSlots = 128;
 // What a direct system adds to its island's work, for each body.
 constexpr size_t kDirectWork = 20;
+// The fewest constraints that are worth a thread of their own, to copy.
+constexpr size_t kLeastPiece = 2048;
 // `max_effort` is at most 2^8.
 constexpr size_t kMostDoublings = 8;
 
@@ -108,7 +110,7 @@ void Groups::LayOutGroups() {
   }
 }
 
-void Groups::FillGroups() {
+void Groups::PlaceBodies() {
   const std::span<const uint32_t> shared = graph_->shared_slots();
   for (uint32_t i = 0; i < shared.size(); ++i) place_of_slot_[shared[i]] = i;
   for (uint32_t slot = 1; slot < group_of_slot_.size(); ++slot) {
@@ -119,24 +121,74 @@ void Groups::FillGroups() {
     place_of_slot_[slot] =
         shared.size() + (&entry - groups_[group].own_slots.data());
   }
-  graph_->ForEachList([&](std::vector<ListedManifold>& list) {
-    for (const ListedManifold& listed : list)
-      manifolds_[sizes_[group_of_slot_[listed.slot_b]].manifolds++] = listed;
-    list.clear();
+}
+
+// The lists are cut into pieces. Each piece counts what it has for each group,
+// which tells the later ones where theirs goes.
+void Groups::DealConstraints(WorkerGroup& workers) {
+  const size_t manifolds = graph_->sizes().manifolds;
+  const std::span<const ListedJoint> joints = graph_->joints();
+  const size_t pieces = std::min<size_t>(
+      workers.size(), (manifolds + joints.size()) / kLeastPiece + 1);
+  // Rows do not share a cache line.
+  const size_t stride = groups_.size() + 8;
+  const auto visit_piece = [&](size_t piece, size_t row, auto on_manifold,
+                               auto on_joint) {
+    Cursor* cursors = &cursors_[row * stride];
+    graph_->ForEachPart(
+        manifolds * piece / pieces, manifolds * (piece + 1) / pieces,
+        [&](std::span<const ListedManifold> part, size_t /*first*/) {
+          for (const ListedManifold listed : part)
+            on_manifold(cursors[group_of_slot_[listed.slot_b]].manifolds++,
+                        listed);
+        });
+    for (size_t i = joints.size() * piece / pieces;
+         i < joints.size() * (piece + 1) / pieces; ++i)
+      on_joint(cursors[group_of_slot_[graph_->SlotOf(joints[i].body)]].joints++,
+               joints[i]);
+  };
+  cursors_.assign(pieces * stride, {});
+  const auto skip = [](auto&&...) {};
+  workers.ForEach(pieces - 1, 1, [&](size_t begin, size_t end, int /*worker*/) {
+    for (size_t piece = begin; piece < end; ++piece)
+      visit_piece(piece, piece + 1, skip, skip);
   });
-  for (const ListedJoint& listed : graph_->joints())
-    joints_[sizes_[group_of_slot_[graph_->SlotOf(listed.body)]].joints++] =
-        listed;
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    Cursor sum = {sizes_[group].manifolds, sizes_[group].joints};
+    for (size_t i = group; i < cursors_.size(); i += stride)
+      sum = cursors_[i] = {sum.manifolds + cursors_[i].manifolds,
+                           sum.joints + cursors_[i].joints};
+  }
+  workers.ForEach(pieces, 1, [&](size_t begin, size_t end, int /*worker*/) {
+    for (size_t piece = begin; piece < end; ++piece)
+      visit_piece(
+          piece, piece,
+          [&](uint32_t place, const ListedManifold& listed) {
+            manifolds_[place] = listed;
+          },
+          [&](uint32_t place, const ListedJoint& listed) {
+            joints_[place] = listed;
+          });
+  });
+}
+
+void Groups::FillGroups(WorkerGroup& workers) {
+  PlaceBodies();
+  DealConstraints(workers);
   for (const DirectSystem& system : plan_->systems())
     systems_[sizes_[GroupOf(system)].systems++] = &system;
 }
 
-void Groups::KeepWhole() {
-  auto next = manifolds_.begin();
-  graph_->ForEachList([&](std::vector<ListedManifold>& list) {
-    next = std::ranges::copy(list, next).out;
-    list.clear();
-  });
+void Groups::KeepWhole(WorkerGroup& workers) {
+  workers.ForEach(
+      manifolds_.size(), kLeastPiece,
+      [&](size_t begin, size_t end, int /*worker*/) {
+        graph_->ForEachPart(
+            begin, end,
+            [&](std::span<const ListedManifold> part, size_t first) {
+              std::ranges::copy(part, &manifolds_[first]);
+            });
+      });
   std::ranges::transform(plan_->systems(), systems_.begin(),
                          [](const DirectSystem& system) { return &system; });
   groups_.assign(1, {.manifolds = manifolds_,
@@ -146,31 +198,39 @@ void Groups::KeepWhole() {
                      .planar = graph_->planar()});
 }
 
+void Groups::Divide(ConstraintGraph& graph, WorkerGroup& workers) {
+  const State& state = *state_;
+  const EffortPlan& plan = *plan_;
+  // Islands with different substeps cannot share a group.
+  const bool must_part = plan.most_doublings() > 0;
+  const size_t least_work =
+      2 * (workers.size() > 1 ? kLeastGroupWork : kMostGroupWork);
+  const size_t work = graph.sizes().work() + kDirectWork * systems_.size();
+  if (!must_part &&
+      (work < least_work || state.HasSubstepCode() || --steps_to_skip_ > 0))
+    return KeepWhole(workers);
+  graph.FindIslands(workers);
+  // Users' code sees the whole world in every substep.
+  const bool all_for_team =
+      state.HasSubstepCode() || graph.shared_slots().size() > kMostSharedSlots;
+  const bool worthwhile =
+      PackIslands(WeighIslands(), workers.size(), all_for_team) &&
+      !all_for_team;
+  steps_to_skip_ = worthwhile ? 0 : kStepsBetweenSearches;
+  if (!worthwhile && !must_part) return KeepWhole(workers);
+  LayOutGroups();
+  FillGroups(workers);
+}
+
 void Groups::Build(const State& state, ConstraintGraph& graph,
-                   const EffortPlan& plan, int workers) {
+                   const EffortPlan& plan, WorkerGroup& workers) {
   state_ = &state;
   graph_ = &graph;
   plan_ = &plan;
   manifolds_.resize(graph.sizes().manifolds);
   systems_.resize(plan.systems().size());
-  // Islands with different substeps cannot share a group.
-  const bool must_part = plan.most_doublings() > 0;
-  const size_t least_work =
-      2 * (workers > 1 ? kLeastGroupWork : kMostGroupWork);
-  const size_t work = graph.sizes().work() + kDirectWork * systems_.size();
-  if (!must_part &&
-      (work < least_work || state.HasSubstepCode() || --steps_to_skip_ > 0))
-    return KeepWhole();
-  graph.FindIslands();
-  // Users' code sees the whole world in every substep.
-  const bool all_for_team =
-      state.HasSubstepCode() || graph.shared_slots().size() > kMostSharedSlots;
-  const bool worthwhile =
-      PackIslands(WeighIslands(), workers, all_for_team) && !all_for_team;
-  steps_to_skip_ = worthwhile ? 0 : kStepsBetweenSearches;
-  if (!worthwhile && !must_part) return KeepWhole();
-  LayOutGroups();
-  FillGroups();
+  Divide(graph, workers);
+  graph.ForEachList([](std::vector<ListedManifold>& list) { list.clear(); });
 }
 
 }  // namespace physd::internal

@@ -39,7 +39,7 @@ class Groups {
  public:
   // Empties the graph's lists of manifolds.
   void Build(const State& state, ConstraintGraph& graph, const EffortPlan& plan,
-             int workers);
+             WorkerGroup& workers);
 
   std::span<const Group> all() const { return groups_; }
   // The first of them, which all workers solve together: one for each count of
@@ -57,14 +57,23 @@ class Groups {
     size_t work = 0;
   };
 
+  // Where the next constraints go.
+  struct Cursor {
+    uint32_t manifolds = 0;
+    uint32_t joints = 0;
+  };
+
   size_t WeighIslands();
   uint32_t AddGroup(int doublings);
   // Returns false if one group would have nearly all the work.
   bool PackIslands(size_t work, int workers, bool all_for_team);
   uint32_t GroupOf(const DirectSystem& system) const;
   void LayOutGroups();
-  void FillGroups();
-  void KeepWhole();
+  void PlaceBodies();
+  void DealConstraints(WorkerGroup& workers);
+  void FillGroups(WorkerGroup& workers);
+  void KeepWhole(WorkerGroup& workers);
+  void Divide(ConstraintGraph& graph, WorkerGroup& workers);
 
   // These hold during a build.
   const State* state_ = nullptr;
@@ -78,6 +87,8 @@ class Groups {
   std::vector<uint32_t> place_of_slot_;
   // By group: its sizes, and later where its next items go.
   std::vector<Sizes> sizes_;
+  // By piece of the lists, and then by group.
+  std::vector<Cursor> cursors_;
 
   std::vector<uint32_t> own_slots_;
   std::vector<ListedManifold> manifolds_;

@@ -69,7 +69,7 @@ void Hubs::SortSpokes() {
 }
 
 void Hubs::AddBatch(std::span<const Spoke> spokes) {
-  const size_t lanes = ContactKernels::Best(context_->bodies->planar()).lanes;
+  const size_t lanes = context_->kernels.contacts->lanes;
   const size_t first = manifolds_.size();
   for (const Spoke& spoke : spokes) manifolds_.push_back(spoke.listed);
   Batch batch = {spokes[0].hub, static_cast<uint32_t>(blocks_.size()), 0};
@@ -140,10 +140,8 @@ std::span<ListedManifold> Hubs::Take(const SolverContext& context,
         manifolds.first(kept), {},
         [](const ListedManifold& listed) -> int { return listed.color; });
   }
-  lines_.resize(std::max(
-      lines_.size(),
-      blocks_.size() * context.contact_block_lines +
-          ContactKernels::Best(context_->bodies->planar()).block_lines));
+  lines_.MakeRoom(blocks_.size() * context.contact_block_lines +
+                  context.kernels.contacts->block_lines);
   return manifolds.first(kept);
 }
 
@@ -181,13 +179,14 @@ inline void Hubs::Merge(uint32_t hub, BodyArray& velocities) {
 void Hubs::Run(Pass pass, SolverResults& results) {
   if (batches_.empty()) return;
   SolverBodies& bodies = *context_->bodies;
-  const ContactKernels& kernels = ContactKernels::Best(bodies.planar());
+  const ContactKernels& kernels = *context_->kernels.contacts;
   for (const Batch& batch : batches_) {
     Split(pass, batch.hub);
-    kernels.run(pass, *context_,
-                std::span(blocks_).subspan(batch.first_block, batch.blocks),
-                &lines_[batch.first_block * context_->contact_block_lines],
-                results);
+    kernels.run(
+        pass, *context_,
+        std::span(blocks_).subspan(batch.first_block, batch.blocks),
+        lines_.data() + batch.first_block * context_->contact_block_lines,
+        results);
     Merge(batch.hub,
           pass == Pass::kPrepare ? bodies.unconstrained : bodies.velocities);
   }

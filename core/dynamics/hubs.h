@@ -63,7 +63,7 @@ class Hubs {
   std::vector<ListedManifold> manifolds_;
   std::vector<ContactBatch> blocks_;
   std::vector<Batch> batches_;
-  std::vector<CacheLine> lines_;
+  LineBuffer lines_;
 };
 
 }  // namespace physd::internal

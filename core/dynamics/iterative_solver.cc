@@ -10,7 +10,7 @@ namespace {
 
 // How much work a thread takes at once: some microseconds' worth.
 constexpr size_t kConstraintsPerTask = 512;
-constexpr size_t kLeastConstraintsToShare = 64;
+constexpr size_t kLeastConstraintsToShare = 128;
 
 // Each worker gets as many tasks, so that it has the same blocks in every pass.
 size_t TaskCount(size_t constraints, const WorkerGroup& workers) {
@@ -27,8 +27,8 @@ void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
                               ResultSink results, WorkerGroup& workers) {
   context_ = &context;
   results_ = results;
-  contact_kernels_ = &ContactKernels::Best(context.bodies->planar());
-  joint_kernels_ = &JointKernels::Best(context.bodies->planar());
+  contact_kernels_ = context.kernels.contacts;
+  joint_kernels_ = context.kernels.joints;
   schedule_.Build(hubs_.Take(context, body_count, manifolds), joints,
                   contact_kernels_->lanes, context.contact_block_lines,
                   *joint_kernels_);
@@ -37,13 +37,8 @@ void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
                                                  contact_kernels_->lanes);
   const size_t contact_lines =
       schedule_.contact_lines() + contact_kernels_->block_lines;
-  if (const size_t needed = contact_lines + schedule_.joint_lines();
-      needed > line_count_) {
-    line_count_ = needed + needed / 8;
-    lines_.reset();
-    lines_ = std::make_unique_for_overwrite<CacheLine[]>(line_count_);
-  }
-  contact_blocks_ = lines_.get();
+  lines_.MakeRoom(contact_lines + schedule_.joint_lines());
+  contact_blocks_ = lines_.data();
   joint_blocks_ = contact_blocks_ + contact_lines;
   RunColors(Pass::kPrepare, workers);
 }

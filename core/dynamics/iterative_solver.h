@@ -4,7 +4,6 @@
 #define PHYSD_CORE_DYNAMICS_ITERATIVE_SOLVER_H_
 
 #include <cstddef>
-#include <memory>
 #include <span>
 
 #include "core/dynamics/hubs.h"
@@ -59,10 +58,7 @@ class IterativeSolver {
 
   Hubs hubs_;
   Schedule schedule_;
-  // Blocks do not outlast a step, so growing copies nothing. Spare room is
-  // never touched.
-  std::unique_ptr<CacheLine[]> lines_;
-  size_t line_count_ = 0;
+  LineBuffer lines_;
 };
 
 }  // namespace physd::internal

@@ -12,6 +12,7 @@
 #include "core/base/tolerances.h"
 #include "core/dynamics/direct/row_layout.h"
 #include "core/dynamics/joints/joint_list.h"
+#include "core/dynamics/line_buffer.h"
 #include "core/dynamics/softness.h"
 #include "core/dynamics/solver_bodies.h"
 #include "core/state/manifold.h"
@@ -33,6 +34,18 @@ enum class Pass : uint8_t {
   kFinish,
 };
 
+struct ContactKernels;
+struct JointKernels;
+
+struct ConstraintKernels {
+  // `crowd` is how many constraints could share a block on average. If few can,
+  // half as many lanes are faster.
+  static ConstraintKernels For(bool planar, size_t crowd);
+
+  const ContactKernels* contacts = nullptr;
+  const JointKernels* joints = nullptr;
+};
+
 struct SolverContext {
   uint32_t PlaceOf(uint32_t slot) const {
     return place_of_slot == nullptr ? slot : place_of_slot[slot];
@@ -42,6 +55,7 @@ struct SolverContext {
 
   State* state = nullptr;
   SolverBodies* bodies = nullptr;
+  ConstraintKernels kernels;
   // These follow the group's substeps, of which `split` make a configured one.
   // Stored impulses are always those of a configured substep.
   float split = 1;
@@ -60,11 +74,6 @@ struct SolverContext {
   // As in Group.
   const uint32_t* place_of_slot = nullptr;
   size_t contact_block_lines = 0;
-};
-
-// Blocks live in storage of this, whose layout only the kernels know.
-struct alignas(64) CacheLine {
-  std::byte bytes[64];
 };
 
 // No block is larger, on any target.
@@ -99,9 +108,10 @@ struct SolverResults {
   std::vector<uint32_t> broken_joints;
 };
 
-// These three tables are for the widest target that this processor has. The
-// bodies must be planar if and only if the kernels are, but the direct solver's
-// constraints are always spatial.
+// These three tables are for the widest target that this processor has, or if
+// that has more than `most_lanes`, for AVX2. The bodies must be planar if and
+// only if the kernels are, but the direct solver's constraints are always
+// spatial.
 
 // Each `begin` is a multiple of SolverBodies::kPadding.
 struct BodyKernels {
@@ -122,7 +132,7 @@ struct ContactKernels {
       Manifold::kBounces | Manifold::kResistsRolling | Manifold::kConveys |
       Manifold::kGyroscopic;
 
-  static const ContactKernels& Best(bool planar);
+  static const ContactKernels& Best(bool planar, size_t most_lanes);
 
   // `flags` are those that any manifold has.
   size_t LinesFor(uint8_t flags) const {
@@ -147,7 +157,7 @@ struct ContactKernels {
 };
 
 struct JointKernels {
-  static const JointKernels& Best(bool planar);
+  static const JointKernels& Best(bool planar, size_t most_lanes);
 
   size_t LinesFor(const ListedJoint& joint) const {
     return block_lines + joint.part_count * part_lines;
@@ -164,6 +174,12 @@ struct JointKernels {
                      CacheLine* block, CacheLine* rows);
   void (*read_rows)(RowStage stage, const CacheLine* rows, CacheLine* block);
 };
+
+inline ConstraintKernels ConstraintKernels::For(bool planar, size_t crowd) {
+  const size_t most_lanes = crowd <= 8 ? 8 : 16;
+  return {&ContactKernels::Best(planar, most_lanes),
+          &JointKernels::Best(planar, most_lanes)};
+}
 
 }  // namespace physd::internal
 

@@ -13,6 +13,12 @@
 
 #include "core/math/lanes-inl.h"
 
+// Follows the parameters of a kernel's lambda. One that the compiler left as a
+// call would force every vector that it captures into memory.
+#ifndef PHYSD_INLINE_LAMBDA
+#define PHYSD_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 
@@ -99,7 +105,7 @@ HWY_INLINE void StoreOctets(const WideOctet& octet, Address address) {
 
 template <typename Address>
 HWY_INLINE WideOctet LoadOctets(Address address) {
-  return {LoadQuads(address), LoadQuads([&](size_t lane) HWY_ATTR {
+  return {LoadQuads(address), LoadQuads([&](size_t lane) PHYSD_INLINE_LAMBDA {
             return static_cast<const float*>(
                        static_cast<const void*>(address(lane))) +
                    4;
@@ -109,7 +115,7 @@ HWY_INLINE WideOctet LoadOctets(Address address) {
 template <typename Address>
 HWY_INLINE void StoreOctets(const WideOctet& octet, Address address) {
   StoreQuads(octet[0], address);
-  StoreQuads(octet[1], [&](size_t lane) HWY_ATTR {
+  StoreQuads(octet[1], [&](size_t lane) PHYSD_INLINE_LAMBDA {
     return static_cast<float*>(static_cast<void*>(address(lane))) + 4;
   });
 }
@@ -130,8 +136,9 @@ template <typename Record, typename First, typename... Rest>
 HWY_INLINE WideOctet LoadOctet(const Records<Record>& records, First first,
                                Rest... rest) {
   RequireOctet(*records.of_lane[0], first, rest...);
-  return LoadOctets([&](size_t lane)
-                        HWY_ATTR { return &(records.of_lane[lane]->*first); });
+  return LoadOctets([&](size_t lane) PHYSD_INLINE_LAMBDA {
+    return &(records.of_lane[lane]->*first);
+  });
 }
 
 template <typename Record, typename First, typename... Rest>
@@ -139,8 +146,9 @@ HWY_INLINE void StoreOctet(const WideOctet& octet,
                            const Records<Record>& records, First first,
                            Rest... rest) {
   RequireOctet(*records.of_lane[0], first, rest...);
-  StoreOctets(octet, [&](size_t lane)
-                         HWY_ATTR { return &(records.of_lane[lane]->*first); });
+  StoreOctets(octet, [&](size_t lane) PHYSD_INLINE_LAMBDA {
+    return &(records.of_lane[lane]->*first);
+  });
 }
 
 }  // namespace physd::internal::HWY_NAMESPACE

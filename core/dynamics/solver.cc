@@ -117,7 +117,7 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
   bins.Merge(&ManifoldBins::hits, hits_);
   hit_chains_.Run(state, hits_);
   plan_.Make(state, bins, graph_, workers);
-  groups_.Build(state, graph_, plan_, workers.size());
+  groups_.Build(state, graph_, plan_, workers);
   profile.groups = groups_.all().size();
   CountEffort(state, profile);
   profile.prepare_seconds = stopwatch.Lap();

@@ -9,12 +9,11 @@
 #ifndef PHYSD_CORE_DYNAMICS_SOLVER_BODIES_H_
 #define PHYSD_CORE_DYNAMICS_SOLVER_BODIES_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "core/base/tolerances.h"
+#include "core/dynamics/line_buffer.h"
 #include "core/math/linear.h"
 #include "core/state/body.h"
 #include "core/state/motion.h"
@@ -24,18 +23,17 @@ namespace physd::internal {
 // A record for each body: two quads, or one in a plane.
 class BodyArray {
  public:
-  void Resize(size_t quads) { lines_.resize((quads + 3) / 4); }
+  // What it held may be lost.
+  void Resize(size_t quads) {
+    lines_.MakeRoom(quads * sizeof(Float4) / sizeof(CacheLine) + 1);
+  }
   Float4* data() { return reinterpret_cast<Float4*>(lines_.data()); }
   const Float4* data() const {
     return reinterpret_cast<const Float4*>(lines_.data());
   }
 
  private:
-  struct alignas(64) Line {
-    std::array<Float4, 4> quads;
-  };
-
-  std::vector<Line> lines_;
+  LineBuffer lines_;
 };
 
 // The records are laid out like this:

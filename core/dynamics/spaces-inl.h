@@ -134,7 +134,7 @@ HWY_INLINE WideDelta<Spatial> Spatial::DeltaOf(const Record& record) {
 HWY_INLINE WideMass<Spatial> Spatial::MassOf(const Record& record) {
   const hn::RebindToSigned<Tag> integers;
   const auto free = hn::ConvertTo(integers, record[1].w);
-  const auto along = [&](int axis) HWY_ATTR {
+  const auto along = [&](int axis) PHYSD_INLINE_LAMBDA {
     return hn::IfThenElseZero(
         hn::RebindMask(Tag(), hn::TestBit(free, hn::Set(integers, 1 << axis))),
         record[0].w);
@@ -188,7 +188,7 @@ HWY_INLINE Planar::Record RecordOf(const WideMass<Planar>& mass) {
 template <typename S, typename Offset>
 HWY_INLINE S::Record LoadRecords(const BodyArray& array, Offset offset) {
   const auto* first = reinterpret_cast<const std::byte*>(array.data());
-  const auto address = [&](size_t lane) HWY_ATTR {
+  const auto address = [&](size_t lane) PHYSD_INLINE_LAMBDA {
     return first + (S::kPlanar ? 1 : 2) * size_t{offset(lane)};
   };
   if constexpr (S::kPlanar) {
@@ -202,7 +202,7 @@ template <size_t kQuads, typename Offset>
 HWY_INLINE void StoreRecords(const std::array<WideQuad, kQuads>& record,
                              BodyArray& array, Offset offset) {
   auto* first = reinterpret_cast<std::byte*>(array.data());
-  const auto address = [&](size_t lane) HWY_ATTR {
+  const auto address = [&](size_t lane) PHYSD_INLINE_LAMBDA {
     return first + kQuads * size_t{offset(lane)};
   };
   if constexpr (kQuads == 1) {

@@ -48,8 +48,8 @@ struct alignas(Wide) WideSlots {
 
   template <typename S>
   HWY_INLINE S::Record Load(const BodyArray& array) const {
-    return LoadRecords<S>(array,
-                          [&](size_t lane) HWY_ATTR { return offsets[lane]; });
+    return LoadRecords<S>(
+        array, [&](size_t lane) PHYSD_INLINE_LAMBDA { return offsets[lane]; });
   }
 
   // The direct solver measures its constraints in space, so these three also
@@ -93,13 +93,14 @@ struct alignas(Wide) WideSlots {
   HWY_INLINE void Store(const std::array<WideQuad, kQuads>& record,
                         uint32_t lanes, BodyArray& array) const {
     if (HWY_LIKELY(lanes == kEveryLane))
-      return StoreRecords(record, array,
-                          [&](size_t lane) HWY_ATTR { return offsets[lane]; });
+      return StoreRecords(record, array, [&](size_t lane) PHYSD_INLINE_LAMBDA {
+        return offsets[lane];
+      });
     for (size_t i = 0; i < kQuads && lanes != 0; ++i) {
       const LaneQuads quads(record[i]);
       ForEachQuad<kQuads>(i, lanes, array,
                           [&](size_t lane, Float4& quad)
-                              HWY_ATTR { quad = quads[lane]; });
+                              PHYSD_INLINE_LAMBDA { quad = quads[lane]; });
     }
   }
 
@@ -111,7 +112,7 @@ struct alignas(Wide) WideSlots {
       const LaneQuads quads(record[i]);
       ForEachQuad<kQuads>(i, lanes, array,
                           [&](size_t lane, Float4& quad)
-                              HWY_ATTR { quad += quads[lane]; });
+                              PHYSD_INLINE_LAMBDA { quad += quads[lane]; });
     }
   }
 
@@ -122,7 +123,7 @@ struct alignas(Wide) WideSlots {
   HWY_INLINE void ForEachQuad(size_t quad, uint32_t lanes, BodyArray& array,
                               Visit visit) const {
     auto* first = reinterpret_cast<std::byte*>(array.data() + quad);
-    const auto visit_lane = [&](size_t lane) HWY_ATTR {
+    const auto visit_lane = [&](size_t lane) PHYSD_INLINE_LAMBDA {
       visit(lane, *reinterpret_cast<Float4*>(first + kQuads * offsets[lane]));
     };
     if (lanes == kEveryLane) {

@@ -38,7 +38,8 @@ float SpinEnergy(const Body& body, Quat rotation, Vec3 spin) {
 Vec3 LimitSpinEnergy(const Body& body, const Delta& delta, Vec3 spin) {
   if (LengthSquared(VectorPart(delta.turn)) <
           Square(0.5F * kStaleInertiaAngle) ||
-      body.gyroscopic || !(MinComponent(body.inverse_inertia) > 0))
+      body.gyroscopic || !(MinComponent(body.inverse_inertia) > 0) ||
+      dot(body.free_angular, Vec3(1)) < 2)
     return spin;
   const float given = SpinEnergy(body, body.rotation, spin);
   const float real = SpinEnergy(body, delta.turn * body.rotation, spin);

@@ -7,8 +7,12 @@
 #include <bit>
 #include <thread>
 
+#include "core/parallel/stopwatch.h"
+
 namespace physd::internal {
 namespace {
+
+thread_local double shared_seconds = 0;
 
 class Backoff {
  public:
@@ -176,7 +180,11 @@ void WorkerGroup::Stop() {
 }
 
 void WorkerGroup::Share(size_t count, size_t grain, Work work) {
+  Stopwatch stopwatch;
   queue_->Run(count, grain, work);
+  shared_seconds += stopwatch.Lap();
 }
+
+double WorkerGroup::SharedSecondsOfThread() { return shared_seconds; }
 
 }  // namespace physd::internal

@@ -41,6 +41,10 @@ class WorkerGroup {
   WorkerGroup& operator=(const WorkerGroup&) = delete;
   ~WorkerGroup();
 
+  // How long the calling thread has ever spent in loops that it shared with
+  // helpers. The rest of a step ran on that thread alone. For benchmarks.
+  static double SharedSecondsOfThread();
+
   int size() const { return size_; }
   // Who does this item of a loop, unless another gets to it first.
   int WorkerOf(size_t item, size_t count) const {

@@ -1,16 +1,20 @@
-// Steps a scene on one thread, and prints as JSON the seconds of each step and
-// the peak resident memory that the world added.
+// Steps a scene, and prints as JSON the seconds of each step, the share of all
+// that time in which only one thread had work, and the peak resident memory
+// that the world added.
 //
-//   bench_steps FILE TICKS [avx2]
+//   bench_steps FILE TICKS [THREADS [avx2]]
 #include <malloc.h>
 
 #include <cstdio>
 #include <fstream>
+#include <numeric>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "core/parallel/worker_group.h"
 #include "hwy/targets.h"
+#include "physd/executor.h"
 #include "server/scene/scene_file.h"
 #include "server/scene/simulation.h"
 
@@ -47,19 +51,24 @@ auto Load(const char* file) {
 
 int main(int argc, char** argv) {
   if (argc < 3) {
-    std::fputs("Usage: bench_steps FILE TICKS [avx2]\n", stderr);
+    std::fputs("Usage: bench_steps FILE TICKS [THREADS [avx2]]\n", stderr);
     return 2;
   }
-  if (argc > 3) hwy::DisableTargets(HWY_AVX3);
+  const auto pool = physd::MakeThreadPool(argc > 3 ? std::stoi(argv[3]) : 1);
+  if (argc > 4) hwy::DisableTargets(HWY_AVX3);
   const long before = StatusKibibytes("RssAnon:");
   const auto simulation = Load(argv[1]);
   ResetPeakMemory();
   std::vector<double> seconds(std::stoul(argv[2]));
   for (double& step : seconds) {
-    step = simulation->Step(nullptr).value();
+    step = simulation->Step(pool.get()).value();
     simulation->model().TakeChanges();
   }
-  std::printf("{\"peak_kibibytes\": %ld, \"step_seconds\": [%s]}\n",
-              StatusKibibytes("VmHWM:") - StatusKibibytes("RssFile:") - before,
-              absl::StrJoin(seconds, ",").c_str());
+  const double shared = physd::internal::WorkerGroup::SharedSecondsOfThread();
+  std::printf(
+      "{\"peak_kibibytes\": %ld, \"serial_share\": %.4f, \"step_seconds\": "
+      "[%s]}\n",
+      StatusKibibytes("VmHWM:") - StatusKibibytes("RssFile:") - before,
+      1 - shared / std::accumulate(seconds.begin(), seconds.end(), 0.0),
+      absl::StrJoin(seconds, ",").c_str());
 }

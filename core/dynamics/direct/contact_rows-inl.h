@@ -54,7 +54,7 @@ HWY_INLINE void WritePointRows(const ContactBlock<Spatial>& block,
 HWY_INLINE void WriteFrictionRows(const ContactBlock<Spatial>& block,
                                   WideRow* rows) {
   const auto fill = [](WideRow& row, Wide mass, Wide coefficient, Wide impulse)
-                        HWY_ATTR {
+                        PHYSD_INLINE_LAMBDA {
                           row.bias = row.relax_bias = Zeros();
                           row.compliance = Zeros();
                           row.mass = mass;

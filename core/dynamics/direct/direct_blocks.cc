@@ -67,8 +67,8 @@ void DirectBlocks::Run(Pass pass, SolverResults& results) {
 void DirectBlocks::Prepare(const SolverContext& context,
                            const DirectSystem& system) {
   context_ = &context;
-  contact_kernels_ = &ContactKernels::Best(false);
-  joint_kernels_ = &JointKernels::Best(false);
+  contact_kernels_ = context.kernels.contacts;
+  joint_kernels_ = context.kernels.joints;
   const size_t lines =
       BatchManifolds(system.manifolds, BatchJoints(system.joints));
   if (lines > lines_.size()) lines_.resize(lines);

@@ -205,7 +205,7 @@ static bool WriteJointRows(RowStage stage, const SolverContext& context,
   row->turn_b = block.b.arm;
   ++row;
   const Curvature curvature(context, block);
-  const auto get_pair = [&]() HWY_ATTR {
+  const auto get_pair = [&]() PHYSD_INLINE_LAMBDA {
     return block.Pair(*context.bodies, context.bodies->velocities);
   };
   Wide misfit = Zeros();

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/prefetch.h"
 #include "core/base/tolerances.h"
 
 namespace physd::internal {
@@ -45,25 +46,36 @@ EffortPlan::Shape EffortPlan::ShapeOf(const GraphSizes& sizes) {
                                                      : Shape::kSlender;
 }
 
+void EffortPlan::ListStrains(std::span<const ListedJoint> joints,
+                             std::vector<Strain>& strains) const {
+  constexpr size_t kAhead = 24;
+  const State& state = *state_;
+  for (size_t i = 0; i < joints.size(); ++i) {
+    if (i + kAhead < joints.size()) {
+      Prefetch<1>(state.joints[joints[i + kAhead].joint]);
+      Prefetch<1>(state.bodies[joints[i + kAhead].body].in_calm_heap);
+    }
+    const ListedJoint& listed = joints[i];
+    const Joint& joint = state.joints[listed.joint];
+    const float least = joint.misplaced ? 1 : joint.least_strain;
+    const float strain = std::max(joint.strain, least);
+    if (strain <= (IsLeftAlone(state, state.bodies[listed.body])
+                       ? kHeapJointTolerance
+                       : kHangingTolerance))
+      continue;
+    strains.push_back({least >= 1 ? Strain::kDirectJoint : Strain::kJoint,
+                       listed.partner, listed.body, strain,
+                       least > 0 ? strain / least : 0});
+  }
+}
+
 void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
                                WorkerGroup& workers) {
   const std::span<const ListedJoint> joints = graph_->joints();
   found_strains_.Fit(workers);
   workers.ForEach(
       joints.size(), 512, [&](size_t begin, size_t end, int worker) {
-        for (const ListedJoint& listed : joints.subspan(begin, end - begin)) {
-          const Joint& joint = state_->joints[listed.joint];
-          const float least = joint.misplaced ? 1 : joint.least_strain;
-          const float strain = std::max(joint.strain, least);
-          if (strain <= kHangingTolerance ||
-              (strain <= kHeapJointTolerance &&
-               IsLeftAlone(*state_, state_->bodies[listed.body])))
-            continue;
-          found_strains_[worker].push_back(
-              {least >= 1 ? Strain::kDirectJoint : Strain::kJoint,
-               listed.partner, listed.body, strain,
-               least > 0 ? strain / least : 0});
-        }
+        ListStrains(joints.subspan(begin, end - begin), found_strains_[worker]);
       });
   strains_.clear();
   heavy_hits_.clear();
@@ -131,8 +143,8 @@ inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
   return WithBuckling(strain.strain, height) / kStrainTolerance;
 }
 
-void EffortPlan::SurveyIslands() {
-  graph_->FindIslands();
+void EffortPlan::SurveyIslands(WorkerGroup& workers) {
+  graph_->FindIslands(workers);
   islands_.assign(state_->awake_bodies.size(), {});
   for (const Strain& strain : strains_) {
     const uint32_t index = IslandOf(strain);
@@ -270,7 +282,7 @@ void EffortPlan::Make(State& state, PerWorker<ManifoldBins>& bins,
   most_doublings_ = 0;
   strained_islands_.clear();
   GatherStrains(bins, workers);
-  if (!strains_.empty()) SurveyIslands();
+  if (!strains_.empty()) SurveyIslands(workers);
   for (const uint32_t island : strained_islands_) Decide(island);
   ChooseBodies();
   builder_.Run(state, chosen_, graph);

@@ -72,12 +72,14 @@ class EffortPlan {
   };
 
   static Shape ShapeOf(const GraphSizes& sizes);
+  void ListStrains(std::span<const ListedJoint> joints,
+                   std::vector<Strain>& strains) const;
   void GatherStrains(PerWorker<ManifoldBins>& bins, WorkerGroup& workers);
   uint32_t IslandOf(const Strain& strain) const;
   float CurableStrain(const Strain& strain, uint32_t island) const;
   float ExcessOfJoint(const Strain& strain, uint32_t island) const;
   float ExcessOf(const Strain& strain, uint32_t island) const;
-  void SurveyIslands();
+  void SurveyIslands(WorkerGroup& workers);
   int DoublingsFor(float excess, const Island& island) const;
   static float SharedExcess(const Island& island, const GraphSizes& sizes);
   static bool PrefersDirect(const Island& island, const GraphSizes& sizes);

@@ -70,8 +70,10 @@ struct alignas(CacheLine) JointBlock {
   HWY_INLINE Wrench<S> Impulses(JointHeader own) {
     if (!own.has_axes) return {part(0).impulse, typename S::Spin{}};
     Wrench<S> sum = {};
-    ForEachPart(own, [&](PartCode code, const WidePart<S>& each)
-                         HWY_ATTR { sum.Add(code, each.WorldImpulse(code)); });
+    ForEachPart(
+        own, [&](PartCode code, const WidePart<S>& each) PHYSD_INLINE_LAMBDA {
+          sum.Add(code, each.WorldImpulse(code));
+        });
     return sum;
   }
 

@@ -49,10 +49,11 @@ HWY_INLINE void Solve(const SolverContext& context, JointHeader header,
                       Lookahead ahead, JointBlock<S>& block) {
   WidePair<S> pair = block.Pair(*context.bodies, context.bodies->velocities);
   ahead(block.header, block.a, block.pushed_a, block.b);
-  block.ForEachPart(header, [&](PartCode code, WidePart<S>& part) HWY_ATTR {
-    AskForPart(ahead, code, part);
-    SolvePart(code, part, part.error, context.substep_rate, false, pair);
-  });
+  block.ForEachPart(
+      header, [&](PartCode code, WidePart<S>& part) PHYSD_INLINE_LAMBDA {
+        AskForPart(ahead, code, part);
+        SolvePart(code, part, part.error, context.substep_rate, false, pair);
+      });
   pair.Store();
 }
 
@@ -84,9 +85,12 @@ HWY_INLINE void Relax(const SolverContext& context, JointHeader header,
   ahead(block.b);
   WidePair<S> pair = block.Pair(bodies, bodies.velocities);
   AskForFrames(ahead, header, block);
-  const auto get_pair = [&]() HWY_ATTR -> const WidePair<S>& { return pair; };
+  const auto get_pair = [&]() PHYSD_INLINE_LAMBDA -> const WidePair<S>& {
+    return pair;
+  };
   Wrench<S> moved = {};
-  block.ForEachPart(header, [&](PartCode code, WidePart<S>& part) HWY_ATTR {
+  block.ForEachPart(header, [&](PartCode code,
+                                WidePart<S>& part) PHYSD_INLINE_LAMBDA {
     const auto old_error =
         code.lock() ? part.error : Join(part.error.x, typename S::Tangential{});
     const auto old_impulse = part.WorldImpulse(code);
@@ -163,18 +167,21 @@ HWY_NOINLINE HWY_FLATTEN void PrepareAll(Blocks<S> blocks) {
     JointBodies bodies;
     ListBodies(context, joints, batch.joints.size(), blocks[i], bodies);
     AskForBodies(state, blocks.Later(i, 1));
-    Specialize(HeaderOf(*joints.of_lane[0]), [&](JointHeader header) HWY_ATTR {
-      LoadBlock(context, joints, bodies, header, blocks.AheadOf(i), blocks[i]);
-      AskForPrograms(state, blocks.Later(i, 1));
-      if (!context.direct) WarmStart(*context.bodies, header, blocks[i]);
-    });
+    Specialize(HeaderOf(*joints.of_lane[0]),
+               [&](JointHeader header) PHYSD_INLINE_LAMBDA {
+                 LoadBlock(context, joints, bodies, header, blocks.AheadOf(i),
+                           blocks[i]);
+                 AskForPrograms(state, blocks.Later(i, 1));
+                 if (!context.direct)
+                   WarmStart(*context.bodies, header, blocks[i]);
+               });
   }
 }
 
 template <typename S>
 HWY_NOINLINE HWY_FLATTEN void SolveAll(Blocks<S> blocks) {
   for (size_t i = 0; i < blocks.batches.size(); ++i) {
-    Specialize(blocks[i].header, [&](JointHeader header) HWY_ATTR {
+    Specialize(blocks[i].header, [&](JointHeader header) PHYSD_INLINE_LAMBDA {
       Solve(blocks.context, header, blocks.AheadOf(i), blocks[i]);
     });
   }
@@ -184,7 +191,7 @@ template <typename S>
 HWY_NOINLINE HWY_FLATTEN void RelaxSome(const Blocks<S>& blocks, bool last,
                                         size_t begin, size_t end) {
   for (size_t i = begin; i < end; ++i) {
-    Specialize(blocks[i].header, [&](JointHeader header) HWY_ATTR {
+    Specialize(blocks[i].header, [&](JointHeader header) PHYSD_INLINE_LAMBDA {
       Relax(blocks.context, header, last, blocks.AheadOf(i), blocks[i]);
     });
   }
@@ -200,7 +207,7 @@ HWY_NOINLINE HWY_FLATTEN void FinishAll(const Blocks<S>& blocks, bool relax,
     AskForJoints(state, blocks.Later(i, 2));
     if (relax) RelaxSome(blocks, true, i, i + 1);
     AskForPrograms(state, blocks.Later(i, 1));
-    Specialize(blocks[i].header, [&](JointHeader header) HWY_ATTR {
+    Specialize(blocks[i].header, [&](JointHeader header) PHYSD_INLINE_LAMBDA {
       StoreResults(blocks.context, blocks.batches[i], header, blocks[i],
                    results);
     });
@@ -252,8 +259,12 @@ namespace physd::internal {
 
 HWY_EXPORT(GetJointKernels);
 
-const JointKernels& JointKernels::Best(bool planar) {
-  return *HWY_DYNAMIC_DISPATCH(GetJointKernels)(planar);
+const JointKernels& JointKernels::Best(bool planar, size_t most_lanes) {
+  const JointKernels* widest = HWY_DYNAMIC_DISPATCH(GetJointKernels)(planar);
+  const JointKernels* (*get_narrower)(bool) = HWY_CHOOSE_AVX2(GetJointKernels);
+  return widest->lanes > most_lanes && get_narrower != nullptr
+             ? *get_narrower(planar)
+             : *widest;
 }
 
 }  // namespace physd::internal

@@ -110,8 +110,8 @@ HWY_INLINE void LoadSides(const SolverContext& context,
   block.b.mass = block.b.slots.template LoadMass<S>(*context.bodies) * arm_b.w;
   block.first_arm_a = Rotate(rotation_a, S::VectorOf(arm_a.xyz));
   block.first_arm_b = Rotate(rotation_b, S::VectorOf(arm_b.xyz));
-  const WideQuad offset =
-      LoadQuads([&](size_t lane) HWY_ATTR { return &bodies.offsets[lane]; });
+  const WideQuad offset = LoadQuads(
+      [&](size_t lane) PHYSD_INLINE_LAMBDA { return &bodies.offsets[lane]; });
   block.first_frames.gap =
       S::VectorOf(offset.xyz) + block.first_arm_b - block.first_arm_a;
   block.total.force = typename S::Vector{};
@@ -180,7 +180,7 @@ HWY_INLINE void LoadBlock(const SolverContext& context,
   ahead(block.header, block.a, block.pushed_a, block.b);
   LoadSides(context, joints, bodies, header, block);
   AskForFrames(ahead, header, block);
-  const auto get_pair = [&]() HWY_ATTR {
+  const auto get_pair = [&]() PHYSD_INLINE_LAMBDA {
     return block.Pair(*context.bodies, context.bodies->velocities);
   };
   Records<JointPart> parts = FirstPartsOf(joints);

@@ -209,7 +209,7 @@ struct alignas(CacheLine) WidePart {
   // the two then have nothing to fight over.
   HWY_INLINE void StopAtLimits(float substep_rate, float closing_speed) {
     constexpr float kClosingShare = 0.1F;
-    const auto most_towards = [&](Wide gap) HWY_ATTR {
+    const auto most_towards = [&](Wide gap) PHYSD_INLINE_LAMBDA {
       return Larger(gap * Splat(substep_rate),
                     Larger(gap * Splat(kClosingShare * substep_rate),
                            Splat(-closing_speed)));

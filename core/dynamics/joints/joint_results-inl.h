@@ -31,7 +31,7 @@ HWY_INLINE JointStrains MeasureStrains(const SolverContext& context, Wide size,
   Wide of_load = Zeros();
   Wide measured = Zeros();
   block.ForEachPart(
-      header, [&](PartCode code, const WidePart<S>& part) HWY_ATTR {
+      header, [&](PartCode code, const WidePart<S>& part) PHYSD_INLINE_LAMBDA {
         if (code.kind <= PartKind::kSpring) return;
         const bool weld = code.lock() && code.axes == 7;
         const Wide weight =
@@ -80,7 +80,7 @@ HWY_INLINE void StoreImpulses(const SolverContext& context,
   Records<JointPart> parts = FirstPartsOf(joints);
   JointPart spare;
   block.ForEachPart(
-      header, [&](PartCode code, const WidePart<S>& part) HWY_ATTR {
+      header, [&](PartCode code, const WidePart<S>& part) PHYSD_INLINE_LAMBDA {
         std::fill(parts.of_lane.begin() + count, parts.of_lane.end(), &spare);
         const WideVector impulse =
             !code.lock()    ? WideVector{part.impulse.x, Zeros(), Zeros()}
