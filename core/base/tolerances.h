@@ -191,6 +191,10 @@ inline constexpr float kHidingSlope = 1e-3F;
 inline constexpr float kSmoothAngle = 0.032F;
 // Smooth ground is not cast against by a body that turns less in a step.
 inline constexpr float kSmoothTurn = 0.25F;
+// Triangles are collided in bulk where normals differ by less than the first
+// angle. Below the second they differ by rounding, and edges bear no load.
+inline constexpr float kBulkAngle = 0.6F;
+inline constexpr float kFlatAngle = 2e-5F;
 // Faces that meet at more than this cosine are parts of one slope.
 inline constexpr float kGentleCosine = 0.7F;
 // Faces of separate dynamic bodies are flush within this cosine, of 2.6

@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 
-#include "absl/container/inlined_vector.h"
 #include "core/base/tolerances.h"
 #include "core/collision/curved_support.h"
+#include "core/collision/meshes/piece_collider.h"
 #include "core/collision/reduction.h"
 #include "core/collision/speculation.h"
 #include "core/geometry/direct/direct_patch.h"
@@ -55,82 +55,6 @@ void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
   reducer.AddNext();
 }
 
-// One piece of b against all of a, where either is a mesh or a plane.
-class PieceCollider {
- public:
-  PieceCollider(const CollisionQuery& query, const SweptPiece& b,
-                PatchReducer& reducer, Collision& result)
-      : query_(query),
-        b_(b),
-        finder_(query, b.motion()),
-        reducer_(reducer),
-        result_(result) {}
-
-  // The elements that are near now go first, since a face that b rests on makes
-  // most of those ahead needless.
-  void Run() {
-    absl::InlinedVector<uint32_t, 64> ahead;
-    b_.ForEachPieceOf(query_.a, query_.least_margin, [&](const Piece& a) {
-      const Nearness nearness =
-          a.mesh == nullptr
-              ? Nearness::kNear
-              : b_.Classify(a.convex, query_.least_margin,
-                            kLookAheadShare * query_.least_margin);
-      if (nearness == Nearness::kNear) Add(a);
-      if (nearness == Nearness::kAhead) ahead.push_back(a.element);
-    });
-    if (!ahead.empty()) AddAhead(ahead);
-    result_.reusable &= !finder_.has_cast();
-  }
-
- private:
-  // A face that holds b for the whole step, so that b stays in front of it.
-  struct Floor {
-    Vec3 normal;
-    float level;
-  };
-
-  void Add(const Piece& a) {
-    SeparationHint own_hint;
-    const bool whole = a.mesh == nullptr && b_.piece().mesh == nullptr;
-    Patch& patch = reducer_.Next();
-    const float gap =
-        finder_.Find(a, b_.piece(), whole ? result_.hint : own_hint, patch);
-    result_.clearance = std::min(result_.clearance, gap);
-    for (PatchPoint& point : patch.points)
-      point.id += a.element * 0x9E3779B1 + b_.piece().element * 0x85EBCA77;
-    if (!floor_ && !patch.points.empty() && (patch.faces & Patch::kSupportsB))
-      floor_ = {patch.normal, a.convex.Extent(patch.normal)};
-    reducer_.AddNext();
-  }
-
-  // A body that tips may bring another part down past the face's plane.
-  bool TipsPast(const Floor& floor) const {
-    const float lowest = b_.LowestAtStart(floor.normal);
-    const float fall = std::min(0.0F, dot(b_.motion().Travel(), floor.normal));
-    return b_.LowestEver(floor.normal, lowest) - fall <
-           lowest - query_.least_margin;
-  }
-
-  void AddAhead(std::span<const uint32_t> elements) {
-    const bool held = floor_ && !TipsPast(*floor_);
-    const Floor floor = held ? *floor_ : Floor{Vec3(0), -kHuge};
-    const float tolerance = kNearGap * query_.length_unit;
-    MeshView view(query_.a);
-    for (const uint32_t element : elements) {
-      const Piece& a = view.Element(element);
-      if (a.convex.Extent(floor.normal) > floor.level + tolerance) Add(a);
-    }
-  }
-
-  const CollisionQuery& query_;
-  const SweptPiece& b_;
-  PatchFinder finder_;
-  PatchReducer& reducer_;
-  Collision& result_;
-  std::optional<Floor> floor_;
-};
-
 void CollidePieces(const CollisionQuery& query, PatchReducer& reducer,
                    Collision& result) {
   const bool mesh_a = query.a.shape->kind == ShapeKind::kMesh;
@@ -146,7 +70,7 @@ void CollidePieces(const CollisionQuery& query, PatchReducer& reducer,
                       result.reusable &=
                           !NoteTurn(query.motion.b.turn - query.motion.a.turn,
                                     piece.convex());
-                      PieceCollider(query, piece, reducer, result).Run();
+                      CollidePiece(query, piece, reducer, result);
                     });
 }
 

@@ -124,6 +124,8 @@ bool FollowCurvedSupport(const Convex& a, const Convex& b,
       LiesFlat(feature, normal) &&
       length(lead) < kMostLeadShare * motion.reach + spot) {
     Spread(feature, straight, large ? lead / 2 : 2 * lead, spot, patch);
+    // From a corner of the face, a wide spot's directions may all lead outside.
+    if (spot > motion.reach) AddCorners(a, b, feature, patch);
     return true;
   }
   if (large) AddCorners(a, b, feature, patch);

@@ -3,6 +3,7 @@
 #ifndef PHYSD_CORE_COLLISION_REDUCTION_H_
 #define PHYSD_CORE_COLLISION_REDUCTION_H_
 
+#include <array>
 #include <vector>
 
 #include "core/collision/collide.h"
@@ -24,12 +25,14 @@ class PatchReducer {
   void Finish();
 
  private:
-  void Merge(Patch& from, Patch& into) const;
+  void Merge(Patch& from, Patch& into);
   void DropOnePatch();
   void ReducePoints(Patch& patch) const;
 
   const CollisionQuery& query_;
   Patches& patches_;
+  // By patch, so that a run of merges does not search its points for it.
+  std::array<float, Patches::capacity()> least_gaps_;
 };
 
 // The least gap that the patch has, now or at the end of the step.

@@ -63,7 +63,7 @@ inline bool PatchFinder::MayClose(Vec3 normal, float distance) const {
 }
 
 // Over a travel s, a surface of radius r falls away from its plane by s^2 / 2r.
-inline bool PatchFinder::IsFast() const {
+bool PatchFinder::IsFast() const {
   const float travel = length(travel_) + swing_;
   const float size = query_.Size();
   return travel > near_gap_ &&

@@ -25,6 +25,12 @@ class PatchFinder {
   // The same for two whole convex shapes, if a closed form settles it.
   std::optional<float> FindDirectly(SeparationHint& hint, Patch& patch) const;
 
+  // See PairMotion.
+  Vec3 travel() const { return travel_; }
+  float swing() const { return swing_; }
+  // Whether the plane at the nearest points could mislead.
+  bool IsFast() const;
+
   // Whether any result has depended on the velocities.
   bool has_cast() const { return has_cast_; }
 
@@ -32,7 +38,6 @@ class PatchFinder {
   float MarginFor(float approach) const;
   float MarginAlong(Vec3 normal) const;
   bool MayClose(Vec3 normal, float distance) const;
-  bool IsFast() const;
   bool NeedsCast(const Convex& a, const Convex& b,
                  const Separation& separation) const;
   bool IsSmoothAlongPath(const Piece& a) const;

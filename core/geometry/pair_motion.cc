@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/tolerances.h"
+
 namespace physd::internal {
 
 float PairMotion::Swing() const {
@@ -58,7 +60,15 @@ float ReachAboutAxis(const Convex& convex, const PairMotion& motion) {
     return std::max({across(a - motion.b.pivot), across(b - motion.b.pivot),
                      across(c - motion.b.pivot)});
   }
-  if (convex.HasVertices()) return motion.reach;
+  if (convex.HasVertices()) {
+    // A slow turn is not worth a pass over the vertices.
+    if (convex.polytope == nullptr ||
+        LengthSquared(motion.b.turn) < Square(kRecycleAngle))
+      return motion.reach;
+    return std::min(motion.reach, convex.polytope->ReachAbout(
+                                      convex.frame.Undo(motion.b.pivot),
+                                      axis * convex.frame.rotation));
+  }
   const float rim = std::max(convex.size.x(), convex.size.z());
   return std::min(motion.reach, across(convex.frame.position - motion.b.pivot) +
                                     across(convex.frame.rotation[1]) *

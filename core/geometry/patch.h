@@ -20,6 +20,9 @@ struct PatchPoint {
   uint32_t id;
 };
 
+// An id gains this times the number of its element of a mesh.
+inline constexpr uint32_t kElementIdFactor = 0x9E3779B1;
+
 struct Patch {
   // Bits of `faces`. The normal is that of a flat face of this side.
   static constexpr uint8_t kFaceOfA = 1;

@@ -50,12 +50,18 @@ class SweptPiece {
     if (a.shape->kind != ShapeKind::kMesh)
       return a.ForEachPiece(BoundsAlong(Mat3(1)).Total().Grown(margin), visit);
     MeshView view(a);
+    ForEachElementOf(a, margin,
+                     [&](uint32_t element) { visit(view.Element(element)); });
+  }
+
+  // The same for a mesh, with the elements' numbers.
+  template <typename Visit>
+  void ForEachElementOf(const PlacedShape& a, float margin, Visit visit) const {
     const Mesh& mesh = *a.shape->mesh;
     const SweptBounds bounds = BoundsInMesh(a, margin);
-    const auto each = [&](uint32_t element) { visit(view.Element(element)); };
     if (const auto box = TighterBox(a, bounds, margin))
-      return FoundElements(mesh, bounds.Total(), *box).ForEach(each);
-    FoundElements(mesh, bounds).ForEach(each);
+      return FoundElements(mesh, bounds.Total(), *box).ForEach(visit);
+    FoundElements(mesh, bounds).ForEach(visit);
   }
 
  private:

@@ -119,6 +119,32 @@ void Polytope::BuildLookups() {
     packed_[i / 4].z[i % 4] = vertex.z();
   }
   ListFacesAtVertices();
+  if (stride_ == 1 && faces_[0].corner_count > 2) ListEdges();
+}
+
+// Each is in two faces, which run along it in opposite directions.
+void Polytope::ListEdges() {
+  for (const Face& face : faces_) {
+    uint32_t from = corners(face).back();
+    for (const uint32_t to : corners(face)) {
+      edges_.push_back({static_cast<uint8_t>(std::min(from, to)),
+                        static_cast<uint8_t>(std::max(from, to))});
+      from = to;
+    }
+  }
+  std::ranges::sort(edges_);
+  edges_.erase(std::ranges::unique(edges_).begin(), edges_.end());
+}
+
+float Polytope::ReachAbout(Vec3 point, Vec3 axis) const {
+  if (stride_ > 1) return kHuge;
+  const Vec3x4 center = Vec3x4::From(point, point, point, point);
+  Float4 most = {};
+  for (const Vec3x4& four : packed_) {
+    const Vec3x4 across = (four - center).Cross(axis);
+    most = Max4(most, across.Dot(across));
+  }
+  return std::sqrt(MaxOfLanes(most)[0]);
 }
 
 void Polytope::ListFacesAtVertices() {

@@ -27,6 +27,8 @@ class Polytope {
   // A search looks at this many vertices, and climbs from the best.
   static constexpr size_t kMostSampled = 64;
 
+  using Edge = std::array<uint8_t, 2>;
+
   // Spare lanes repeat the first face.
   struct FourPlanes {
     Vec3x4 normal;
@@ -52,6 +54,8 @@ class Polytope {
     return std::span(corners_).subspan(face.first_corner, face.corner_count);
   }
 
+  // Pairs of vertices. Empty for a polygon, and beyond kMostSampled vertices.
+  std::span<const Edge> edges() const { return edges_; }
   // Of a large polytope, a sample of the faces.
   std::span<const FourPlanes> planes() const { return planes_; }
   // A polygon's edges, counter-clockwise. Empty for a polyhedron.
@@ -67,6 +71,9 @@ class Polytope {
   uint32_t SeparatingFace(const std::array<Vec3, 3>& points) const;
   // The least and the greatest dot product of a vertex with `direction`.
   std::pair<float, float> RangeAlong(Vec3 direction) const;
+  // The farthest that a vertex lies from the line through `point` along the
+  // unit vector `axis`. Infinite for a large polytope.
+  float ReachAbout(Vec3 point, Vec3 axis) const;
   Bounds GetBounds(const Transform& frame) const;
 
  private:
@@ -81,6 +88,7 @@ class Polytope {
                  first_at_vertex_[vertex + 1] - first_at_vertex_[vertex]);
   }
   void ListFacesAtVertices();
+  void ListEdges();
   void PackRing();
   void PackPlanes();
   void AddFace(Vec3 normal, std::vector<uint32_t> corners);
@@ -94,6 +102,7 @@ class Polytope {
   std::vector<Face> faces_;
   std::vector<FourPlanes> planes_;
   std::vector<uint32_t> corners_;
+  std::vector<Edge> edges_;
   std::vector<FourEdges> ring_;
   // Those at vertex v are from first_at_vertex_[v] to first_at_vertex_[v + 1].
   std::vector<uint32_t> first_at_vertex_;

@@ -69,7 +69,8 @@ class CacheReader {
       const auto a = reader_.Next<uint32_t>();
       const auto b = reader_.Next<uint32_t>();
       NearPair pair = {a, b, reader_.Next<bool>()};
-      reader_(pair.axis, pair.level);
+      reader_(pair.axis, pair.level, pair.simplex, pair.simplex_count);
+      reader_.Require(pair.simplex_count <= pair.simplex.size());
       if (reader_.Require(IsLive(a) && IsLive(b) &&
                           MayBeNearPair(state_, a, b) &&
                           std::exchange(last_key, pair.key()) < pair.key() &&

@@ -33,7 +33,7 @@ void WriteNearPairs(const PairFinder& finder, Writer& writer) {
   writer(static_cast<uint32_t>(pairs.size()));
   for (const NearPair& pair : pairs)
     writer(pair.collider_a, uint32_t{pair.collider_b}, pair.has_axis != 0,
-           pair.axis, pair.level);
+           pair.axis, pair.level, pair.simplex, pair.simplex_count);
 }
 
 void WriteContact(const Contact& contact, Writer& writer) {

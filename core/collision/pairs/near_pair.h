@@ -12,10 +12,12 @@
 #ifndef PHYSD_CORE_COLLISION_PAIRS_NEAR_PAIR_H_
 #define PHYSD_CORE_COLLISION_PAIRS_NEAR_PAIR_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 
 #include "core/collision/pairs/proxies.h"
+#include "core/geometry/separation.h"
 #include "core/state/state.h"
 
 namespace physd::internal {
@@ -38,6 +40,21 @@ struct NearPair {
                                         b.turned - dot(normal, offset));
   }
 
+  SeparationHint hint() const {
+    if (!has_axis) return {};
+    const auto unpack = [](uint32_t two) {
+      return (two & 0xFF) | (two >> 8) << 16;
+    };
+    return {axis,
+            simplex_count,
+            {unpack(simplex[0]), unpack(simplex[1]), unpack(simplex[2])}};
+  }
+  void SetSimplex(const SeparationHint& hint) {
+    simplex_count = hint.count;
+    for (size_t i = 0; i < simplex.size(); ++i)
+      simplex[i] = (hint.vertices[i] & 0xFF) | (hint.vertices[i] >> 16) << 8;
+  }
+
   // The sides are those that its Contact would have.
   uint32_t collider_a = 0;
   uint32_t collider_b : 31 = 0;
@@ -45,6 +62,10 @@ struct NearPair {
   // From a to b. With no axis, the offset of the inner points as it was.
   Packed3 axis;
   float level = -kHuge;
+  // The rest of its SeparationHint, with a byte for each vertex. Any vertex is
+  // a sound start, so a larger index may be cut short.
+  std::array<uint16_t, 3> simplex = {};
+  uint16_t simplex_count = 0;
 };
 
 // Writes the places of the pairs that may use up their room in this step, and

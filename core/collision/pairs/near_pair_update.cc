@@ -94,6 +94,7 @@ NearPair NearPairOf(const State& state, const Proxy* proxies,
                     const Contact& contact) {
   NearPair pair = {contact.collider_a, contact.collider_b};
   pair.SetRoom(proxies, contact.axis, RoomFor(state.tuning, contact.clearance));
+  pair.SetSimplex(contact.hint());
   return pair;
 }
 
@@ -108,10 +109,11 @@ bool NearPairUpdater::MayTouch(const State& state, const Proxy* proxies,
   if (SeparateQuickly(state, query, proxies, pair)) return false;
   Collision& collision = worker.scratch;
   const bool has_mesh = of_a.shape->mesh || of_b.shape->mesh;
-  collision.hint = {pair.has_axis && !has_mesh ? pair.axis : Packed3()};
+  collision.hint = has_mesh ? SeparationHint() : pair.hint();
   Collide(query, collision);
   pair.SetRoom(proxies, collision.hint.normal,
                RoomFor(state.tuning, collision.clearance));
+  pair.SetSimplex(collision.hint);
   if (!collision.patches.empty()) return true;
   if (query.level && b.awake()) worker.near_level.push_back(pair.collider_b);
   if (query.level && Intrudes(state, a, proxies[pair.collider_a], b,
@@ -166,7 +168,7 @@ void NearPairUpdater::Promote(State& state, PairFinder& finder) {
       continue;
     Contact& contact =
         state.contacts[CreateContact(state, pair.collider_a, pair.collider_b)];
-    if (pair.has_axis) contact.axis = pair.axis;
+    contact.set_hint(pair.hint());
   }
 }
 

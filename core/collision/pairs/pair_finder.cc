@@ -127,19 +127,20 @@ void PairFinder::Search(const State& state, const Proxies& proxies,
 // depend on their number.
 bool PairFinder::SearchAll(const State& state, const Proxies& proxies,
                            size_t room, WorkerGroup& workers) {
+  constexpr size_t kMostUncounted = 256;
   std::atomic<size_t> total = 0;
   workers.ForEach(moved_.size(), 16, [&](size_t begin, size_t end, int number) {
     Worker& worker = workers_[number];
     const auto count = [&] {
       return worker.found.size() + worker.overlaps.size();
     };
-    const size_t before = count();
-    const size_t known = total.load(std::memory_order_relaxed);
-    for (size_t i = begin; i < end && known + count() - before <= room; ++i) {
-      if (state.colliders[moved_[i]].shape != nullptr)
-        Search(state, proxies, moved_[i], worker);
+    size_t counted = count();
+    for (size_t i = begin; i < end && total.load(std::memory_order_relaxed) <= room; ++i) {
+      if (state.colliders[moved_[i]].shape != nullptr) Search(state, proxies, moved_[i], worker);
+      if (i + 1 < end && count() < counted + kMostUncounted) continue;
+      total.fetch_add(count() - counted, std::memory_order_relaxed);
+      counted = count();
     }
-    total.fetch_add(count() - before, std::memory_order_relaxed);
   });
   return total <= room;
 }
