@@ -105,9 +105,8 @@ void BuildOverPlane(const Convex& element, const Convex& moved, Vec3 side,
 void BuildSeamless(const Piece& a, const Piece& b, const Convex& moved,
                    Separation separation, float margin, Patch& patch) {
   const Vec3 on_b = separation.point + separation.normal * moved.radius;
-  if (a.mesh != nullptr &&
-      ((b.mesh == nullptr && LeadsThrough(separation, moved)) ||
-       !IsExposed(a, a.convex, separation.PointOnA(), separation.normal))) {
+  // The normal is made exact first: a thin card's own may lean enough to mislead.
+  if (a.mesh != nullptr && (!IsExposed(a, a.convex, separation.PointOnA(), separation.normal) || (b.mesh == nullptr && LeadsThrough(separation, moved)))) {
     UseFaceOfA(a.convex, b, moved, separation, margin, patch);
   } else if (Vec3 outward = -separation.normal;
              b.mesh != nullptr && !IsExposed(b, moved, on_b, outward)) {
