@@ -7,30 +7,23 @@
 
 namespace physd::internal {
 
-FieldChecks& FieldChecks::Require(std::string_view field, bool holds,
-                                  std::string_view problem) {
-  if (holds || !status_.ok()) return *this;
+FieldChecks& FieldChecks::Fail(std::string_view field,
+                               std::string_view problem) {
+  if (!status_.ok()) return *this;
   status_ = absl::InvalidArgumentError(
       absl::StrCat(std::string(field), ": ", std::string(problem)));
   return *this;
 }
 
-FieldChecks& FieldChecks::Range(std::string_view field, double value,
-                                double low, double high) {
-  if (value >= low && value <= high) return *this;
-  return Require(
-      field, false,
-      absl::StrCat("must be from ", low, " to ", high, ", but is ", value));
+FieldChecks& FieldChecks::FailRange(std::string_view field, double value,
+                                    double low, double high) {
+  return Fail(field, absl::StrCat("must be from ", low, " to ", high,
+                                  ", but is ", value));
 }
 
-FieldChecks& FieldChecks::Range(std::string_view field,
-                                const std::optional<double>& value, double low,
-                                double high) {
-  return value ? Range(field, *value, low, high) : *this;
-}
-
-FieldChecks& FieldChecks::Range(std::string_view field, const Vector3& value,
-                                double low, double high) {
+FieldChecks& FieldChecks::FailRange(std::string_view field,
+                                    const Vector3& value, double low,
+                                    double high) {
   return Nested(field, FieldChecks()
                            .Range("x", value.x, low, high)
                            .Range("y", value.y, low, high)

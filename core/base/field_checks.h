@@ -15,17 +15,28 @@ class FieldChecks {
  public:
   // NaN is in no range.
   FieldChecks& Range(std::string_view field, double value, double low,
-                     double high);
+                     double high) {
+    return IsIn(value, low, high) ? *this : FailRange(field, value, low, high);
+  }
   FieldChecks& Range(std::string_view field, const std::optional<double>& value,
-                     double low, double high);
+                     double low, double high) {
+    return value ? Range(field, *value, low, high) : *this;
+  }
   FieldChecks& Range(std::string_view field, const Vector3& value, double low,
-                     double high);
+                     double high) {
+    return IsIn(value.x, low, high) && IsIn(value.y, low, high) &&
+                   IsIn(value.z, low, high)
+               ? *this
+               : FailRange(field, value, low, high);
+  }
   FieldChecks& Range(std::string_view field,
                      const std::optional<Vector3>& value, double low,
                      double high);
   FieldChecks& Rotation(std::string_view field, const Quaternion& value);
   FieldChecks& Require(std::string_view field, bool holds,
-                       std::string_view problem);
+                       std::string_view problem) {
+    return holds ? *this : Fail(field, problem);
+  }
   // Takes over a failure of the checks of a field's own fields.
   FieldChecks& Nested(std::string_view field, const absl::Status& inner);
   FieldChecks& Nested(std::string_view field, size_t index,
@@ -34,6 +45,15 @@ class FieldChecks {
   const absl::Status& status() const { return status_; }
 
  private:
+  static bool IsIn(double value, double low, double high) {
+    return value >= low && value <= high;
+  }
+  FieldChecks& Fail(std::string_view field, std::string_view problem);
+  FieldChecks& FailRange(std::string_view field, double value, double low,
+                         double high);
+  FieldChecks& FailRange(std::string_view field, const Vector3& value,
+                         double low, double high);
+
   absl::Status status_;
 };
 

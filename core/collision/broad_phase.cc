@@ -244,9 +244,7 @@ void BroadPhase::RebuildWornTrees(const State& state) {
       continue;
     std::vector<Bvh::Entry> entries;
     entries.reserve(proxies_.trees[tree].size());
-    // No overlap would find a collider whose bounds have overflowed.
-    proxies_.trees[tree].Search(
-        [](const Bounds& /*bounds*/) { return 0.0F; }, 0.0F,
+    proxies_.trees[tree].ForEachItem(
         [&](uint32_t index) { entries.push_back(EntryOf(state, index)); });
     proxies_.trees[tree].Build(std::move(entries));
     wear_[tree] = 0;

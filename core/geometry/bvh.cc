@@ -5,6 +5,7 @@
 
 #include "core/base/assert.h"
 #include "core/base/tolerances.h"
+#include "core/geometry/sah_builder.h"
 
 namespace physd::internal {
 namespace {
@@ -78,28 +79,6 @@ uint32_t Bvh::Node::PathMask(const SweptBounds& swept) const {
   return ~missed;
 }
 
-// Tries the box's three axes as separating axes.
-uint32_t Bvh::Node::BoxMask(const OrientedBounds& box) const {
-  uint32_t missed = 0;
-  for (int half = 0; half < 2; ++half) {
-    for (int i = 0; i < 3; ++i) {
-      Float4 least = {};
-      Float4 most = {};
-      for (int axis = 0; axis < 3; ++axis) {
-        const float share = box.axes[i][axis];
-        const Vec3 first(low[axis][half] * share);
-        const Vec3 second(high[axis][half] * share);
-        least += min(first, second).lanes;
-        most += max(first, second).lanes;
-      }
-      missed |=
-          LanesOf((least > box.bounds.high[i]) | (most < box.bounds.low[i]))
-          << 4 * half;
-    }
-  }
-  return ~missed;
-}
-
 int Bvh::Node::SlotOf(uint32_t child) const {
   PHYSD_ASSERT(std::ranges::count(std::span(children).first(count), child) ==
                1);
@@ -149,40 +128,18 @@ void Bvh::Append(uint32_t node, const Entry& entry) {
 void Bvh::Build(std::vector<Entry> entries) {
   // Insertions leave nodes half full, so a built tree needs fewer.
   nodes_ = std::vector<Node>();
-  nodes_.reserve(entries.size() / (kWidth - 2) + kWidth);
+  nodes_.reserve(entries.size() / 5 + 1);
   free_nodes_.clear();
   size_ = entries.size();
   root_ = kNoNode;
-  int height = 0;
-  for (size_t room = kWidth; room < size_; room *= kWidth) ++height;
-  root_ = BuildNode(entries, height);
-}
-
-uint32_t Bvh::BuildNode(std::span<Entry> entries, int height) {
-  const uint32_t node = NewNode(height);
-  if (height == 0) {
-    std::ranges::sort(entries, {}, &Entry::item);
-    for (const Entry& entry : entries) Append(node, entry);
-    return node;
-  }
-  const size_t room = size_t{1} << (3 * height);
-  Fill(node, entries, (entries.size() + room - 1) / room);
-  return node;
-}
-
-// Cuts the entries into `parts` equal groups, and makes each a child.
-void Bvh::Fill(uint32_t node, std::span<Entry> entries, size_t parts) {
-  if (parts == 1) {
-    const uint32_t child = BuildNode(entries, nodes_[node].height - 1);
-    Append(node, {nodes_[child].Total(), child});
-    return;
-  }
-  const size_t cut = entries.size() * (parts / 2) / parts;
-  std::nth_element(entries.begin(),
-                   entries.begin() + static_cast<ptrdiff_t>(cut), entries.end(),
-                   AlongWidestAxis(entries));
-  Fill(node, entries.first(cut), parts / 2);
-  Fill(node, entries.subspan(cut), parts - parts / 2);
+  if (entries.empty()) return;
+  root_ = BuildBySah<kWidth>(std::span(entries),
+                             [&](std::span<const Entry> children, int height) {
+                               const uint32_t node = NewNode(height);
+                               for (const Entry& child : children)
+                                 Append(node, child);
+                               return node;
+                             });
 }
 
 uint32_t Bvh::ChooseLeaf(const Bounds& bounds) const {

@@ -1,29 +1,20 @@
-// A bounding volume hierarchy with eight children a node. All leaves are at one
-// depth, as in Guttman's R-tree, so an edit costs one path and never a rebuild.
+// A bounding volume hierarchy with eight children a node. A full node splits,
+// as in Guttman's R-tree, so an edit costs one path and never a rebuild.
 #ifndef PHYSD_CORE_GEOMETRY_BVH_H_
 #define PHYSD_CORE_GEOMETRY_BVH_H_
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "core/base/prefetch.h"
+#include "core/geometry/tree_searches.h"
 #include "core/math/bounds.h"
 #include "core/math/linear.h"
-#include "core/math/mat3.h"
 
 namespace physd::internal {
-
-// The points p for which p * axes lies in `bounds`.
-struct OrientedBounds {
-  Mat3 axes;
-  Bounds bounds;
-};
 
 class Bvh {
  public:
@@ -40,6 +31,43 @@ class Bvh {
   struct Entry {
     Bounds bounds;
     uint32_t item = 0;
+    Tags tags;
+  };
+
+  static constexpr int kWidth = 8;
+  static constexpr uint32_t kNoNode = UINT32_MAX;
+
+  struct alignas(64) Node {
+    bool is_leaf() const { return height == 0; }
+    uint32_t used() const { return (1U << count) - 1; }
+    Bounds Get(int slot) const;
+    void Set(int slot, const Bounds& bounds);
+    Bounds Total() const;
+    int SlotOf(uint32_t child) const;
+
+    uint32_t PathMask(const SweptBounds& swept) const;
+    [[gnu::always_inline]] uint32_t OverlapMask(const Bounds& bounds) const {
+      const auto overlaps = [&](int half) {
+        return LanesOf((low[0][half] <= bounds.high.x()) &
+                       (high[0][half] >= bounds.low.x()) &
+                       (low[1][half] <= bounds.high.y()) &
+                       (high[1][half] >= bounds.low.y()) &
+                       (low[2][half] <= bounds.high.z()) &
+                       (high[2][half] >= bounds.low.z()));
+      };
+      return (overlaps(0) | overlaps(1) << 4) & used();
+    }
+
+    Float4 low[3][2] = {};
+    Float4 high[3][2] = {};
+    // Items in a leaf, otherwise nodes.
+    std::array<uint32_t, kWidth> children = {};
+    uint32_t parent = kNoNode;
+    int count = 0;
+    // Zero for a leaf, and otherwise more than any child's.
+    int height = 0;
+    // At least the layers of all the entries below, and an owner only if they
+    // all have that one.
     Tags tags;
   };
 
@@ -86,70 +114,26 @@ class Bvh {
     VisitSlots(slots, visit);
   }
 
-  // The same for the entries that meet both `bounds` and a turned box, which
-  // pays where something long lies across the axes.
+  // Visits every item, even one whose bounds have overflowed.
   template <typename Visit>
-  void ForEachInBox(const Bounds& bounds, const OrientedBounds& box,
-                    Visit visit) const {
-    const auto slots = [&](const Node& node) {
-      const uint32_t near = node.OverlapMask(bounds);
-      return near == 0 ? 0 : near & node.BoxMask(box);
-    };
-    VisitSlots(slots, visit);
+  void ForEachItem(Visit visit) const {
+    VisitSlots([](const Node& node) { return node.used(); }, visit);
   }
 
-  // Calls visit(item), roughly nearest first, for each entry whose
-  // measure(bounds) is at most `limit`, which `visit` may lower.
-  template <typename Measure, typename Visit>
-  void Search(Measure measure, const float& limit, Visit visit) const {
-    if (size_ > 0) VisitNearest(nodes_[root_], measure, limit, visit);
-  }
+  // What TreeSearches needs.
+  bool empty() const { return size_ == 0; }
+  uint32_t root() const { return root_; }
+  const Node& Open(uint32_t node) const { return nodes_[node]; }
+  void Prepare(uint32_t node) const { Prefetch<4>(nodes_[node]); }
 
  private:
-  static constexpr int kWidth = 8;
-  // The root splits only when it is full, and halves keep four children, so
-  // each level takes four times the insertions of the last.
-  static constexpr size_t kMostHeight = 32;
-  static constexpr uint32_t kNoNode = UINT32_MAX;
-
-  struct alignas(64) Node {
-    Bounds Get(int slot) const;
-    void Set(int slot, const Bounds& bounds);
-    Bounds Total() const;
-    int SlotOf(uint32_t child) const;
-
-    uint32_t PathMask(const SweptBounds& swept) const;
-    uint32_t BoxMask(const OrientedBounds& box) const;
-    [[gnu::always_inline]] uint32_t OverlapMask(const Bounds& bounds) const {
-      const auto overlaps = [&](int half) {
-        return LanesOf((low[0][half] <= bounds.high.x()) &
-                       (high[0][half] >= bounds.low.x()) &
-                       (low[1][half] <= bounds.high.y()) &
-                       (high[1][half] >= bounds.low.y()) &
-                       (low[2][half] <= bounds.high.z()) &
-                       (high[2][half] >= bounds.low.z()));
-      };
-      return (overlaps(0) | overlaps(1) << 4) & ((1U << count) - 1);
-    }
-
-    Float4 low[3][2] = {};
-    Float4 high[3][2] = {};
-    // Items in a leaf, otherwise nodes.
-    std::array<uint32_t, kWidth> children = {};
-    uint32_t parent = kNoNode;
-    int count = 0;
-    // Zero for a leaf.
-    int height = 0;
-    // At least the layers of all the entries below, and an owner only if they
-    // all have that one.
-    Tags tags;
-  };
-
   // Descends, depth first, into the slots that have a bit in slots(node).
   template <typename Slots, typename Visit>
   void VisitSlots(const Slots& slots, Visit& visit) const {
     if (size_ == 0) return;
-    std::array<const Node*, kWidth * kMostHeight> stack;
+    // The root splits only when it is full, and halves keep four children, so
+    // each further level takes four times the insertions of the last.
+    std::array<const Node*, kWidth * kMostTreeHeight> stack;
     stack[0] = &nodes_[root_];
     for (size_t count = 1; count > 0;) {
       const Node& node = *stack[--count];
@@ -165,30 +149,9 @@ class Bvh {
     }
   }
 
-  template <typename Measure, typename Visit>
-  void VisitNearest(const Node& node, Measure& measure, const float& limit,
-                    Visit& visit) const {
-    absl::InlinedVector<std::pair<float, uint32_t>, kWidth> near;
-    for (int slot = 0; slot < node.count; ++slot) {
-      const float distance = measure(node.Get(slot));
-      if (distance <= limit) near.emplace_back(distance, node.children[slot]);
-    }
-    std::sort(near.begin(), near.end());
-    for (const auto& [distance, child] : near) {
-      if (distance > limit) return;
-      if (node.height == 0) {
-        visit(child);
-      } else {
-        VisitNearest(nodes_[child], measure, limit, visit);
-      }
-    }
-  }
-
   uint32_t NewNode(int height);
   void AddTags(uint32_t node, Tags tags);
   void Append(uint32_t node, const Entry& entry);
-  void Fill(uint32_t node, std::span<Entry> entries, size_t parts);
-  uint32_t BuildNode(std::span<Entry> entries, int height);
   uint32_t ChooseLeaf(const Bounds& bounds) const;
   void AppendOrSplit(uint32_t node, const Entry& entry);
   void Detach(uint32_t node, uint32_t child);

@@ -143,10 +143,11 @@ MassMoments MomentsOf(const Mesh& mesh, bool planar) {
   const DVec3 apex = mesh.bounds().center();
   const double thickness = MaxComponent(mesh.bounds().half_extents()) / 50;
   MassMoments total;
-  for (const Mesh::Element& element : mesh.elements()) {
-    const DVec3 a = mesh.vertices()[element[0]];
-    const DVec3 b = mesh.vertices()[element[1]];
-    const DVec3 c = mesh.vertices()[element[2]];
+  for (uint32_t element = 0; element < mesh.size(); ++element) {
+    const std::array<Vec3, 3> corners = mesh.Corners(element);
+    const DVec3 a = corners[0];
+    const DVec3 b = corners[1];
+    const DVec3 c = corners[2];
     if (mesh.winding() == 0) {
       total.Add(
           planar ? SimplexMoments({a, b}, distance(a, b))

@@ -1,41 +1,51 @@
 #ifndef PHYSD_CORE_GEOMETRY_MESH_H_
 #define PHYSD_CORE_GEOMETRY_MESH_H_
 
-#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
-#include <span>
+#include <variant>
 #include <vector>
 
-#include "core/geometry/bvh.h"
+#include "core/geometry/height_grid.h"
+#include "core/geometry/indexed_mesh.h"
+#include "core/geometry/tree_searches.h"
 #include "core/math/linear.h"
 
 namespace physd::internal {
 
-// The surface round a vertex.
-struct Flatness {
-  // The greatest angle between its triangles' normals, in radians, if small.
-  float slope = kHuge;
-  // The distance from the vertex to the nearest triangle that it is not in.
-  float radius = 0;
-};
-
-// Triangles, or a polyline's segments, with what is needed to tell a real edge
-// from a seam. Vertices at one position are welded.
+// A surface of elements, however it is stored: triangles, or a polyline's
+// segments. It knows enough of their neighbours to tell a real edge from a
+// seam.
 class Mesh {
  public:
-  // A segment repeats its second vertex.
-  using Element = std::array<uint32_t, 3>;
+  explicit Mesh(IndexedMesh mesh);
+  explicit Mesh(HeightGrid grid);
 
-  // Elements with no area (planar: no length), and repeats, keep their index,
-  // but are left out of the tree.
-  Mesh(std::vector<Vec3> vertices, std::vector<Element> elements, bool planar);
+  bool planar() const { return planar_; }
+  // Empty if no element has any area (planar: any length).
+  const Bounds& bounds() const { return bounds_; }
+  // For a closed surface, 1 if it is wound counter-clockwise seen from outside
+  // and -1 if clockwise. Otherwise 0.
+  float winding() const { return winding_; }
+  // The number of elements, with those that no search finds.
+  uint32_t size() const { return size_; }
+  // The mean of the elements' widths along the axes.
+  float element_size() const { return element_size_; }
 
   // A segment repeats its second corner.
   std::array<Vec3, 3> Corners(uint32_t element) const {
-    const auto& [a, b, c] = elements_[element];
-    return {vertices_[a], vertices_[b], vertices_[c]};
+    return indexed() ? indexed()->Corners(element) : grid()->Corners(element);
   }
+  // How flat the surface is at the worst of an element's corners.
+  Flatness FlatnessAt(uint32_t element) const {
+    return indexed() ? indexed()->FlatnessAt(element)
+                     : grid()->FlatnessAt(element);
+  }
+  // Whether `normal` can be a normal of the surface at the vertex or edge of
+  // `element` that the bits of `corner_mask` name: nothing attached there may
+  // reach farther along it. False at a seam or in a crease.
+  bool IsExposed(uint32_t element, uint32_t corner_mask, Vec3 normal) const;
 
   // These append at least the elements that meet a region, in an order that
   // depends on the mesh alone.
@@ -46,51 +56,29 @@ class Mesh {
   void FindElements(const Bounds& bounds, const OrientedBounds& box,
                     std::vector<uint32_t>& found) const;
 
-  std::span<const Vec3> vertices() const { return vertices_; }
-  std::span<const Element> elements() const { return elements_; }
-  const Bvh& tree() const { return tree_; }
-  bool planar() const { return planar_; }
-  const Bounds& bounds() const { return bounds_; }
+  // Searches from near to far: see TreeSearches.
+  void Cast(const SweptBounds& swept, const float& limit,
+            VisitNear visit) const;
+  void FindNearest(const Bounds& bounds, const float& limit,
+                   VisitNear visit) const;
 
-  // For a closed surface, 1 if it is wound counter-clockwise seen from outside
-  // and -1 if clockwise. Otherwise 0.
-  float winding() const { return winding_; }
-
-  // The mean of the elements' widths along the axes.
-  float element_size() const { return element_size_; }
-  // How flat the surface is at the worst of an element's corners.
-  Flatness FlatnessAt(uint32_t element) const {
-    const auto& [a, b, c] = elements_[element];
-    return {
-        std::max({flatness_[a].slope, flatness_[b].slope, flatness_[c].slope}),
-        std::min(
-            {flatness_[a].radius, flatness_[b].radius, flatness_[c].radius})};
+  // One of these is null.
+  const IndexedMesh* indexed() const {
+    return std::get_if<IndexedMesh>(&form_);
   }
-
-  // Whether `normal` can be a normal of the surface at the vertex or edge of
-  // `element` that the bits of `corner_mask` name: nothing attached there may
-  // reach farther along it. False at a seam or in a crease.
-  bool IsExposed(uint32_t element, uint32_t corner_mask, Vec3 normal) const;
+  const HeightGrid* grid() const { return std::get_if<HeightGrid>(&form_); }
 
  private:
-  void Weld();
-  float FindWinding() const;
-  bool IsDegenerate(const Element& element) const;
-  std::vector<bool> FindRepeats() const;
-  void ListElementsAtVertices(const std::vector<bool>& repeated);
-  Flatness FindFlatness(uint32_t vertex) const;
+  // Calls search(searches, tree).
+  template <typename Search>
+  void WithTree(Search search) const;
 
-  bool planar_;
-  std::vector<Vec3> vertices_;
-  std::vector<Element> elements_;
-  // Those at vertex v are from first_at_vertex_[v] to first_at_vertex_[v + 1].
-  std::vector<uint32_t> first_at_vertex_;
-  std::vector<uint32_t> elements_at_vertex_;
-  std::vector<Flatness> flatness_;
-  Bvh tree_;
-  Bounds bounds_;
+  bool planar_ = false;
   float winding_ = 0;
-  float element_size_ = 0;
+  uint32_t size_;
+  float element_size_;
+  Bounds bounds_;
+  std::variant<IndexedMesh, HeightGrid> form_;
 };
 
 // The elements that one search finds. They lie in a list that belongs to the

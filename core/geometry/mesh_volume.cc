@@ -16,34 +16,11 @@ namespace {
 // A ray through an edge must hit at least one of the triangles there.
 constexpr double kOverhang = 1e-9;
 
-// Solves origin + t direction = a + u (b - a) + v (c - a) by Cramer's rule
-// (Moller and Trumbore, 1997). A segment is drawn out along z.
-std::optional<Crossing> CrossElement(const Mesh& mesh, uint32_t index,
-                                     const DVec3& origin,
-                                     const DVec3& direction) {
-  const Mesh::Element& element = mesh.elements()[index];
-  const DVec3 a = mesh.vertices()[element[0]];
-  const DVec3 first = DVec3(mesh.vertices()[element[1]]) - a;
-  const DVec3 second =
-      mesh.planar() ? DVec3(0, 0, 1) : DVec3(mesh.vertices()[element[2]]) - a;
-  const DVec3 normal = cross(first, second);
-  const double facing = dot(normal, direction);
-  if (facing == 0) return std::nullopt;
-  const DVec3 moment = cross(a - origin, direction);
-  const double u = dot(second, moment) / facing;
-  const double v = -dot(first, moment) / facing;
-  const double distance = dot(a - origin, normal) / facing;
-  if (std::min({u, v, 1 - u - v}) < -kOverhang || distance < 0)
-    return std::nullopt;
-  return Crossing{distance, facing > 0};
-}
-
 Convex ElementOf(const Mesh& mesh, uint32_t index) {
   Convex convex = {
       .kind = mesh.planar() ? ConvexKind::kSegment : ConvexKind::kTriangle,
       .planar = mesh.planar()};
-  for (int i = 0; i < 3; ++i)
-    convex.corners[i] = mesh.vertices()[mesh.elements()[index][i]];
+  convex.corners = mesh.Corners(index);
   const auto& [a, b, c] = convex.corners;
   convex.center = mesh.planar() ? 0.5F * (a + b) : (a + b + c) / 3;
   return convex;
@@ -53,14 +30,13 @@ Convex ElementOf(const Mesh& mesh, uint32_t index) {
 std::pair<uint32_t, float> FindNearestElement(const Mesh& mesh, Vec3 point) {
   const Convex probe = Convex::Point(point, mesh.planar(), 0);
   std::pair<uint32_t, float> nearest(0, kHuge);
-  mesh.tree().Search(
-      [&](const Bounds& bounds) { return bounds.DistanceTo(point); },
-      nearest.second,
-      [&](uint32_t index) {
-        const float distance =
-            FindSeparation(ElementOf(mesh, index), probe).distance;
-        if (distance < nearest.second) nearest = {index, distance};
-      });
+  mesh.FindNearest({point, point}, nearest.second, [&](const NearItems& near) {
+    near.ForEach(nearest.second, [&](uint32_t index, float /*bound*/) {
+      const float distance =
+          FindSeparation(ElementOf(mesh, index), probe).distance;
+      if (distance < nearest.second) nearest = {index, distance};
+    });
+  });
   return nearest;
 }
 
@@ -81,6 +57,27 @@ void AddMidpoints(const Mesh& mesh, const Convex& element,
 
 }  // namespace
 
+// Solves origin + t direction = a + u (b - a) + v (c - a) by Cramer's rule
+// (Moller and Trumbore, 1997). A segment is drawn out along z.
+std::optional<Crossing> CrossElement(const Mesh& mesh, uint32_t element,
+                                     const DVec3& origin,
+                                     const DVec3& direction, double overhang) {
+  const std::array<Vec3, 3> corners = mesh.Corners(element);
+  const DVec3 a = corners[0];
+  const DVec3 first = DVec3(corners[1]) - a;
+  const DVec3 second = mesh.planar() ? DVec3(0, 0, 1) : DVec3(corners[2]) - a;
+  const DVec3 normal = cross(first, second);
+  const double facing = dot(normal, direction);
+  if (facing == 0) return std::nullopt;
+  const DVec3 moment = cross(a - origin, direction);
+  const double u = dot(second, moment) / facing;
+  const double v = mesh.planar() ? 0 : -dot(first, moment) / facing;
+  const double distance = dot(a - origin, normal) / facing;
+  if (std::min({u, v, 1 - u - v}) < -overhang || distance < 0)
+    return std::nullopt;
+  return Crossing{distance, facing > 0, normal};
+}
+
 std::vector<Crossing> FindCrossings(const Mesh& mesh, const DVec3& origin,
                                     const DVec3& direction) {
   const Bounds& bounds = mesh.bounds();
@@ -89,10 +86,11 @@ std::vector<Crossing> FindCrossings(const Mesh& mesh, const DVec3& origin,
   const Vec3 rounding =
       Vec3(4 * kRoundingShare * (reach + length(Vec3(origin))));
   std::vector<Crossing> crossings;
-  mesh.tree().ForEachAlong(
-      {Bounds::Around(origin, rounding), Vec3(direction) * reach},
-      [&](uint32_t index) {
-        if (const auto crossing = CrossElement(mesh, index, origin, direction))
+  FoundElements(mesh, SweptBounds{Bounds::Around(origin, rounding),
+                                  Vec3(direction) * reach})
+      .ForEach([&](uint32_t index) {
+        if (const auto crossing =
+                CrossElement(mesh, index, origin, direction, kOverhang))
           crossings.push_back(*crossing);
       });
   std::ranges::sort(crossings, {}, [](const Crossing& crossing) {

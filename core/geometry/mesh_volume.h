@@ -2,6 +2,8 @@
 #ifndef PHYSD_CORE_GEOMETRY_MESH_VOLUME_H_
 #define PHYSD_CORE_GEOMETRY_MESH_VOLUME_H_
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/geometry/mesh.h"
@@ -12,7 +14,15 @@ struct Crossing {
   double distance;
   // Whether the ray goes the way that the element faces.
   bool leaves;
+  // The way that the element faces, of any length.
+  DVec3 front;
 };
+
+// Where a ray meets one element, which counts as larger by the share
+// `overhang`.
+std::optional<Crossing> CrossElement(const Mesh& mesh, uint32_t element,
+                                     const DVec3& origin,
+                                     const DVec3& direction, double overhang);
 
 // Where a ray meets the surface, in order. An edge or a vertex counts once.
 std::vector<Crossing> FindCrossings(const Mesh& mesh, const DVec3& origin,

@@ -113,34 +113,26 @@ class ShapeBuilder {
   }
 
   const char* operator()(const TriangleMesh& mesh) {
-    std::vector<Mesh::Element> triangles(mesh.indices.size() / 3);
+    std::vector<IndexedMesh::Element> triangles(mesh.indices.size() / 3);
     for (size_t i = 0; i < mesh.indices.size(); ++i) {
       triangles[i / 3][i % 3] = mesh.indices[i];
     }
-    return FinishMesh(Scaled(mesh.vertices), std::move(triangles));
+    return FinishMesh(
+        Mesh(IndexedMesh(Scaled(mesh.vertices), std::move(triangles), false)));
   }
 
   const char* operator()(const HeightField& field) {
-    std::vector<Vec3> vertices;
-    std::vector<Mesh::Element> triangles;
-    for (uint32_t i = 0; i < field.heights.size(); ++i) {
-      const uint32_t column = i % field.columns;
-      const uint32_t row = i / field.columns;
-      vertices.emplace_back(scale_ * DVec3(column, field.heights[i], row));
-      if (column + 1 == field.columns || row + 1 == field.rows) continue;
-      triangles.push_back({i, i + field.columns, i + 1});
-      triangles.push_back({i + 1, i + field.columns, i + field.columns + 1});
-    }
-    return FinishMesh(std::move(vertices), std::move(triangles));
+    return FinishMesh(Mesh(HeightGrid(field, scale_)));
   }
 
   const char* operator()(const Polyline& line) {
     const auto count = static_cast<uint32_t>(line.points.size());
-    std::vector<Mesh::Element> segments;
+    std::vector<IndexedMesh::Element> segments;
     for (uint32_t i = 0; i < (line.closed ? count : count - 1); ++i) {
       segments.push_back({i, (i + 1) % count, (i + 1) % count});
     }
-    return FinishMesh(Scaled(line.points), std::move(segments));
+    return FinishMesh(
+        Mesh(IndexedMesh(Scaled(line.points), std::move(segments), true)));
   }
 
  private:
@@ -220,11 +212,9 @@ class ShapeBuilder {
     return scaled;
   }
 
-  const char* FinishMesh(std::vector<Vec3> vertices,
-                         std::vector<Mesh::Element> elements) {
-    const Mesh& mesh = data_.mesh.emplace(std::move(vertices),
-                                          std::move(elements), convex_.planar);
-    if (mesh.tree().size() == 0) {
+  const char* FinishMesh(Mesh built) {
+    const Mesh& mesh = data_.mesh.emplace(std::move(built));
+    if (mesh.bounds().empty()) {
       return convex_.planar ? "has no length" : "has no area";
     }
     data_.kind = ShapeKind::kMesh;
@@ -268,5 +258,11 @@ absl::StatusOr<Shape> Shape::Create(const Geometry& geometry,
 }
 
 bool Shape::approximated() const { return data_ && data_->approximated; }
+
+std::vector<float> Shape::heights() const {
+  const internal::HeightGrid* grid =
+      data_ && data_->mesh ? data_->mesh->grid() : nullptr;
+  return grid != nullptr ? grid->Heights() : std::vector<float>();
+}
 
 }  // namespace physd

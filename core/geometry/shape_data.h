@@ -1,6 +1,7 @@
 #ifndef PHYSD_CORE_GEOMETRY_SHAPE_DATA_H_
 #define PHYSD_CORE_GEOMETRY_SHAPE_DATA_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -88,15 +89,18 @@ class MeshView {
  public:
   explicit MeshView(const PlacedShape& placed);
 
+  std::array<Vec3, 3> Corners(uint32_t element) const {
+    std::array<Vec3, 3> corners = piece_.mesh->Corners(element);
+    for (Vec3& corner : corners) {
+      corner = piece_.convex.frame.rotation * (corner - origin_ - remainder_) +
+               residue_;
+    }
+    return corners;
+  }
   // Lasts until the next call.
   const Piece& Element(uint32_t element) {
     piece_.element = element;
-    const std::array<Vec3, 3> corners = piece_.mesh->Corners(element);
-    for (int i = 0; i < 3; ++i) {
-      piece_.convex.corners[i] =
-          piece_.convex.frame.rotation * (corners[i] - origin_ - remainder_) +
-          residue_;
-    }
+    piece_.convex.corners = Corners(element);
     return piece_;
   }
 

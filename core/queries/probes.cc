@@ -1,16 +1,21 @@
 #include "core/queries/probes.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <utility>
 
-#include "core/geometry/faces.h"
-#include "core/geometry/gjk.h"
+#include "core/base/tolerances.h"
+#include "core/geometry/capsule_triangles.h"
 #include "core/geometry/separation.h"
 #include "core/geometry/time_of_impact.h"
 
 namespace physd::internal {
 
 namespace {
+
+// A cast stops this near, as a share of the size of what it works on.
+constexpr float kCastPrecision = 2e-6F;
 
 bool IsRay(const Convex& probe) {
   return probe.kind == ConvexKind::kPoint && probe.radius == 0;
@@ -20,55 +25,14 @@ ProbeHit RayHit(Vec3 direction, float distance, Vec3 normal) {
   return {distance, DVec3(direction) * static_cast<double>(distance), normal};
 }
 
-std::optional<ProbeHit> RayOnPolytope(Vec3 direction, const Convex& convex) {
-  const Vec3 origin = convex.frame.Undo(Vec3(0));
-  const Vec3 along = direction * convex.frame.rotation;
-  float enter = 0;
-  float leave = kHuge;
-  Vec3 normal = -along;
-  for (const Polytope::Face& face : convex.polytope->faces()) {
-    const float height = dot(face.normal, origin) - face.offset;
-    const float fall = -dot(face.normal, along);
-    if (height > 0 && fall <= 0) return std::nullopt;
-    if (fall < 0) leave = std::min(leave, height / fall);
-    if (fall <= 0 || height / fall < enter) continue;
-    enter = height / fall;
-    normal = face.normal;
-  }
-  if (enter > leave) return std::nullopt;
-  return RayHit(direction, enter, convex.frame.rotation * normal);
-}
-
-// A slight overhang keeps a ray from slipping through a seam.
-std::optional<ProbeHit> RayOnElement(Vec3 direction, const Convex& element) {
-  constexpr float kOverhang = 1e-5F;
-  const Vec3 normal = FaceNormal(element, -direction);
-  const float fall = -dot(normal, direction);
-  const float distance = -dot(normal, element.corners[0]) / fall;
-  if (fall == 0 || distance < 0) return std::nullopt;
-  const Vec3 a = element.corners[0] - direction * distance;
-  const Vec3 b = element.corners[1] - direction * distance;
-  const Vec3 c = element.corners[2] - direction * distance;
-  const Vec3 weights = element.planar ? Vec3(dot(b, b - a), dot(a, a - b), 0) /
-                                            LengthSquared(b - a)
-                                      : OriginWeights(a, b, c);
-  if (MinComponent(weights) < -kOverhang || weights == Vec3(0))
-    return std::nullopt;
-  return RayHit(direction, distance, normal);
-}
-
 std::optional<ProbeHit> CastOnPiece(const Convex& probe, Vec3 direction,
                                     const Piece& piece) {
   const Convex& convex = piece.convex;
-  if (IsRay(probe) && piece.mesh != nullptr)
-    return RayOnElement(direction, convex);
-  if (IsRay(probe) && convex.polytope != nullptr)
-    return RayOnPolytope(direction, convex);
   const Bounds bounds = convex.GetBounds();
   const float span = length(bounds.center()) + length(bounds.half_extents()) +
                      length(probe.GetBounds().half_extents()) +
                      length(probe.center);
-  const float tolerance = 2e-6F * span;
+  const float tolerance = kCastPrecision * span;
   const auto hit = Cast(convex, probe, {.b = {.travel = direction * span}},
                         FindSeparation(convex, probe), 0, tolerance);
   if (!hit || hit->separation.distance > 100 * tolerance) return std::nullopt;
@@ -114,26 +78,104 @@ std::optional<ProbeHit> CastOnPlane(const Convex& probe, Vec3 direction,
   return hit;
 }
 
-// The best of test(element), among the elements whose measure(bounds) allows.
-template <typename Measure, typename Test>
-std::optional<ProbeHit> SearchMesh(const Mesh& mesh, float limit,
-                                   Measure measure, Test test) {
-  std::optional<ProbeHit> best;
-  mesh.tree().Search(measure, limit, [&](uint32_t element) {
-    const std::optional<ProbeHit> hit = test(element);
-    if (!hit || (best && std::pair(best->distance, best->element) <
-                             std::pair(hit->distance, element)))
+// The nearest hit on a mesh. In a tie, the element with the lowest number wins.
+class NearestHit {
+ public:
+  explicit NearestHit(float limit) : limit_(limit) {}
+
+  // How far a search need go.
+  const float& limit() const { return limit_; }
+  const std::optional<ProbeHit>& hit() const { return hit_; }
+
+  void Offer(const std::optional<ProbeHit>& hit, uint32_t element) {
+    if (!hit || hit->distance > limit_ ||
+        (hit_ && std::pair(hit_->distance, hit_->element) <
+                     std::pair(hit->distance, element)))
       return;
-    best = hit;
-    best->element = element;
-    limit = std::clamp(hit->distance, 0.0F, limit);
-  });
-  return best;
-}
+    hit_ = hit;
+    hit_->element = element;
+    limit_ = std::max(0.0F, hit->distance);
+  }
+
+ private:
+  float limit_;
+  std::optional<ProbeHit> hit_;
+};
+
+// Casts a probe against the leaves of a mesh that a search reaches.
+class MeshCast {
+ public:
+  MeshCast(const Convex& probe, Vec3 direction, float limit,
+           const PlacedShape& shape)
+      : probe_(probe), direction_(direction), shape_(shape), best_(limit) {}
+
+  const NearestHit& best() const { return best_; }
+
+  void operator()(const NearItems& near) {
+    if (CapsuleBatch::Suits(probe_) && CastOnBatch(near)) return;
+    near.ForEach(best_.limit(), [&](uint32_t element, float skipped) {
+      CastOnElement(element, skipped);
+    });
+  }
+
+ private:
+  void CastOnElement(uint32_t element, float skipped) {
+    best_.Offer(CastFrom(probe_, direction_, skipped, shape_,
+                         [&](const PlacedShape& near) {
+                           return Piece(MeshView(near).Element(element));
+                         }),
+                element);
+  }
+
+  // Returns false if the triangles are too large for the kernels.
+  bool CastOnBatch(const NearItems& near) {
+    float skipped = kHuge;
+    for (uint32_t left = near.slots; left != 0; left &= left - 1)
+      skipped = std::min(skipped, near.distances[std::countr_zero(left)]);
+    const DVec3 shift = DVec3(direction_) * static_cast<double>(skipped);
+    const MeshView view(
+        {shape_.shape, shape_.rotation, shape_.position - shift});
+    const CapsuleBatch batch(near, view);
+    if (!batch.Resolves(probe_)) return false;
+    const CapsuleKernels& kernels = CapsuleKernels::Best();
+    CapsuleGaps gaps;
+    // Only the general cast knows the way out of a deep overlap.
+    const uint32_t deep =
+        kernels.measure(probe_, batch, -0.5F * probe_.radius, gaps);
+    const CapsuleCast cast = {
+        direction_, best_.limit() - skipped, 0,
+        kCastPrecision * (probe_.radius + MaxComponent(batch.reach))};
+    for (uint32_t hits =
+             kernels.advance(probe_, batch, cast, batch.lanes(), gaps);
+         hits != 0; hits &= hits - 1) {
+      const int lane = std::countr_zero(hits);
+      if (deep >> lane & 1) {
+        CastOnElement(batch.elements[lane], skipped);
+        continue;
+      }
+      const Separation found = gaps.At(lane);
+      best_.Offer(ProbeHit{skipped + gaps.time[lane],
+                           shift + DVec3(found.PointOnA()), found.normal},
+                  batch.elements[lane]);
+    }
+    return true;
+  }
+
+  const Convex& probe_;
+  Vec3 direction_;
+  const PlacedShape& shape_;
+  NearestHit best_;
+};
 
 std::optional<ProbeHit> Within(const std::optional<ProbeHit>& hit,
                                float limit) {
   return hit && hit->distance <= limit ? hit : std::nullopt;
+}
+
+// In the shape's frame, with room for what the rotation loses.
+Bounds LocalBounds(const Convex& probe, const PlacedShape& shape) {
+  return shape.ToLocal(probe.GetBounds())
+      .Grown(kRoundingShare * static_cast<float>(length(shape.position)));
 }
 
 }  // namespace
@@ -142,34 +184,21 @@ std::optional<ProbeHit> CastProbe(const Convex& probe, Vec3 direction,
                                   float limit, const PlacedShape& shape) {
   if (shape.shape->kind == ShapeKind::kPlane)
     return Within(CastOnPlane(probe, direction, shape), limit);
-  const Bounds own = shape.ToLocal(probe.GetBounds());
-  const Vec3 along = direction * shape.rotation;
-  const auto entry = [&](const Bounds& bounds) {
-    return bounds.Grown(own.half_extents() + Vec3(1e-5F * bounds.perimeter()))
-        .EntryOf(own.center(), along);
-  };
-  if (shape.shape->kind == ShapeKind::kConvex) {
-    const float skipped = entry(shape.shape->bounds);
-    if (skipped > limit) return std::nullopt;
-    return Within(
-        CastFrom(probe, direction, skipped, shape,
-                 [](const PlacedShape& near) { return near.Whole(); }),
-        limit);
+  const SweptBounds path = {LocalBounds(probe, shape),
+                            direction * shape.rotation};
+  if (shape.shape->kind == ShapeKind::kMesh) {
+    MeshCast cast(probe, direction, limit, shape);
+    shape.shape->mesh->Cast(path, cast.best().limit(),
+                            [&](const NearItems& near) { cast(near); });
+    return cast.best().hit();
   }
-  const Mesh& mesh = *shape.shape->mesh;
-  return Within(
-      SearchMesh(mesh, limit, entry,
-                 [&](uint32_t element) {
-                   Bounds bounds;
-                   for (const uint32_t vertex : mesh.elements()[element])
-                     bounds.Add(mesh.vertices()[vertex]);
-                   return CastFrom(
-                       probe, direction, std::min(limit, entry(bounds)), shape,
-                       [&](const PlacedShape& near) {
-                         return Piece(MeshView(near).Element(element));
-                       });
-                 }),
-      limit);
+  const Bounds& bounds = shape.shape->bounds;
+  const float skipped =
+      path.EntryInto(bounds.Grown(1e-5F * bounds.perimeter()));
+  if (skipped > limit) return std::nullopt;
+  return Within(CastFrom(probe, direction, skipped, shape,
+                         [](const PlacedShape& near) { return near.Whole(); }),
+                limit);
 }
 
 std::optional<ProbeHit> MeasureProbe(const Convex& probe, float limit,
@@ -183,17 +212,15 @@ std::optional<ProbeHit> MeasureProbe(const Convex& probe, float limit,
     return Within(MeasurePlane(probe, shape), limit);
   if (shape.shape->kind == ShapeKind::kConvex)
     return Within(measure(shape.Whole()), limit);
-  const Bounds own = shape.ToLocal(probe.GetBounds());
-  return Within(
-      SearchMesh(
-          *shape.shape->mesh, limit,
-          [&](const Bounds& bounds) {
-            return bounds.Grown(own.half_extents()).DistanceTo(own.center());
-          },
-          [&](uint32_t element) {
-            return measure(MeshView(shape).Element(element));
-          }),
-      limit);
+  MeshView view(shape);
+  NearestHit best(limit);
+  shape.shape->mesh->FindNearest(
+      LocalBounds(probe, shape), best.limit(), [&](const NearItems& near) {
+        near.ForEach(best.limit(), [&](uint32_t element, float /*bound*/) {
+          best.Offer(measure(view.Element(element)), element);
+        });
+      });
+  return best.hit();
 }
 
 }  // namespace physd::internal

@@ -17,8 +17,8 @@ struct ProbeHit {
   uint32_t element = 0;
 };
 
-// Moves `probe` along the unit `direction`, by at most `limit`. A ray is a
-// point with no radius.
+// Moves `probe` along the unit `direction`, by at most `limit`. A point with no
+// radius counts as a ray, for which CastRay is faster.
 std::optional<ProbeHit> CastProbe(const Convex& probe, Vec3 direction,
                                   float limit, const PlacedShape& shape);
 

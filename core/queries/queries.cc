@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/field_checks.h"
 #include "core/base/tolerances.h"
+#include "core/geometry/tree_searches.h"
 #include "core/queries/probes.h"
+#include "core/queries/rays.h"
 
 namespace physd::internal {
 
@@ -16,11 +19,15 @@ constexpr int kMostHits = 1 << 20;
 
 // What all four kinds of query come down to.
 struct Probe {
-  DVec3 origin;
-  Convex convex;
+  Probe(size_t most_hits, const QueryFilter& its_filter)
+      : max_hits(most_hits), filter(its_filter) {}
+
+  DVec3 origin{0};
+  // Absent for a ray.
+  std::optional<Convex> convex;
   // Absent for a probe that stays where it is.
   std::optional<Vec3> direction;
-  float limit;
+  float limit = 0;
   size_t max_hits;
   const QueryFilter& filter;
 };
@@ -35,7 +42,10 @@ class Search {
       : world_(world),
         probe_(probe),
         limit_(probe.limit),
-        excluded_(probe.filter.excluded_bodies) {
+        bounds_(probe.convex ? probe.convex->GetBounds()
+                             : Bounds{Vec3(0), Vec3(0)}),
+        excluded_(probe.filter.excluded_bodies.begin(),
+                  probe.filter.excluded_bodies.end()) {
     std::ranges::sort(excluded_);
   }
 
@@ -64,15 +74,18 @@ class Search {
 
   template <typename Visit>
   void SearchTree(const Bvh& tree, const DVec3& origin, Visit visit) {
-    const Bounds own = probe_.convex.GetBounds();
-    const Vec3 center = Vec3(probe_.origin - origin) + own.center();
-    const Vec3 half = own.half_extents() + 4e-7F * abs(center);
-    const auto measure = [&](const Bounds& bounds) {
-      return probe_.direction
-                 ? bounds.Grown(half).EntryOf(center, *probe_.direction)
-                 : bounds.Grown(half).DistanceTo(center);
+    if (tree.empty()) return;
+    const Vec3 offset = probe_.origin - origin;
+    const Bounds bounds =
+        bounds_.Shifted(offset).Grown(kRoundingShare * abs(offset));
+    const auto visit_leaf = [&](const NearItems& near) {
+      near.ForEach(limit_,
+                   [&](uint32_t item, float /*bound*/) { visit(item); });
     };
-    tree.Search(measure, limit_, visit);
+    const TreeSearches<Bvh>& searches = TreeSearches<Bvh>::Best();
+    probe_.direction
+        ? searches.cast(tree, {bounds, *probe_.direction}, limit_, visit_leaf)
+        : searches.nearest(tree, bounds, limit_, visit_leaf);
   }
 
   bool Admits(const ColliderForm& collider, BodyId body) const {
@@ -101,9 +114,10 @@ class Search {
             const Placement& placement) {
     const PlacedShape shape = collider.Place(placement, probe_.origin);
     const auto hit =
-        probe_.direction
-            ? CastProbe(probe_.convex, *probe_.direction, limit_, shape)
-            : MeasureProbe(probe_.convex, limit_, shape);
+        !probe_.convex ? CastRay(*probe_.direction, limit_, shape)
+        : probe_.direction
+            ? CastProbe(*probe_.convex, *probe_.direction, limit_, shape)
+            : MeasureProbe(*probe_.convex, limit_, shape);
     if (!hit) return;
     Keep({body, collider.id, ToPublic(probe_.origin + hit->point),
           ToPublic(hit->normal), hit->distance,
@@ -112,12 +126,13 @@ class Search {
   }
 
   void Keep(const QueryHit& hit) {
-    hits_.push_back(hit);
-    std::ranges::push_heap(hits_, IsNearer);
-    if (hits_.size() > probe_.max_hits) {
+    if (hits_.size() == probe_.max_hits) {
+      if (!IsNearer(hit, hits_[0])) return;
       std::ranges::pop_heap(hits_, IsNearer);
       hits_.pop_back();
     }
+    hits_.push_back(hit);
+    std::ranges::push_heap(hits_, IsNearer);
     if (hits_.size() == probe_.max_hits)
       limit_ = std::max(0.0, hits_[0].distance);
   }
@@ -125,7 +140,8 @@ class Search {
   const Queried& world_;
   const Probe& probe_;
   float limit_;
-  std::vector<BodyId> excluded_;
+  Bounds bounds_;
+  absl::InlinedVector<BodyId, 8> excluded_;
   // A heap, the farthest first.
   std::vector<QueryHit> hits_;
 };
@@ -134,17 +150,19 @@ class Search {
 class ProbeBuilder {
  public:
   ProbeBuilder(const State& state, int max_hits, const QueryFilter& filter)
-      : state_(state),
-        probe_{DVec3(0), {.planar = state.settings.planar}, {},
-               0,        static_cast<size_t>(max_hits),     filter} {
+      : state_(state), probe_(max_hits, filter) {
     checks_.Range("max_hits", max_hits, 1, kMostHits);
-    // Only a scale for tolerances.
-    probe_.convex.inner_radius = kHuge;
   }
 
   ProbeBuilder& From(std::string_view field, const Vector3& point) {
     checks_.Range(field, point, -kLargestCoordinate, kLargestCoordinate);
     probe_.origin = InWorld(point);
+    return *this;
+  }
+
+  ProbeBuilder& WithPoint() {
+    // Its size is only a scale for tolerances.
+    probe_.convex = Convex::Point(Vec3(0), state_.settings.planar, kHuge);
     return *this;
   }
 
@@ -220,6 +238,7 @@ QueryResult RunQuery(const Queried& world, const Overlap& query) {
 
 QueryResult RunQuery(const Queried& world, const ClosestPoint& query) {
   return ProbeBuilder(world.state, query.max_hits, query.filter)
+      .WithPoint()
       .From("point", query.point)
       .UpTo(query.max_distance)
       .Run(world);

@@ -103,6 +103,10 @@ class Shape {
   // True if a round shape was scaled unevenly, so a hull stands in for it.
   bool approximated() const;
 
+  // A copy of a height field's samples, exactly as they were given, so that the
+  // caller need not keep its own. Empty for any other shape.
+  std::vector<float> heights() const;
+
   // For the engine's own use.
   const internal::ShapeData& data() const { return *data_; }
 

@@ -1,11 +1,13 @@
 #include "core/mechanics/characters/surroundings.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "core/base/tolerances.h"
+#include "core/geometry/capsule_triangles.h"
 #include "core/geometry/faces.h"
-#include "core/geometry/time_of_impact.h"
+#include "core/mechanics/characters/move_cast.h"
 
 namespace physd::internal {
 
@@ -14,68 +16,29 @@ namespace {
 // No more than this can touch a character without overlapping each other.
 constexpr ptrdiff_t kMostNearCharacters = 32;
 
-// The first thing that one move meets.
-//
-// Only a path that would lose half the skin is stopped, and then at the whole
-// skin. So a seam that is level with the ground never catches.
-class MoveCast {
- public:
-  MoveCast(Vec3 move, float skin)
-      : motion_{.b = {.travel = move}}, skin_(skin) {}
-
-  // A mesh is searched from near to far, and no farther than the first hit.
-  void Against(const Obstacle& obstacle, const Convex& part,
-               const SweptBounds& path) {
-    const PlacedShape& shape = obstacle.shape;
-    if (!shape.shape->mesh) {
-      return shape.ForEachPiece(path.Total(), [&](const Piece& piece) {
-        AgainstPiece(obstacle, piece, part);
-      });
+// Calls visit(piece, separation) for the pieces of a mesh within `gap` of a
+// capsule. Obstacle::Measure has the last word on those that it overlaps.
+template <typename Visit>
+void MeasureMesh(const Obstacle& obstacle, const Convex& capsule,
+                 const Bounds& bounds, float gap, Visit visit) {
+  MeshView view(obstacle.shape);
+  const CapsuleKernels& kernels = CapsuleKernels::Best();
+  const FoundElements found(*obstacle.shape.shape->mesh,
+                            obstacle.shape.ToLocal(bounds));
+  ForEachBatch(found, view, [&](const CapsuleBatch& batch) {
+    CapsuleGaps gaps;
+    const bool resolved = batch.Resolves(capsule);
+    for (uint32_t near = resolved ? kernels.measure(capsule, batch, gap, gaps)
+                                  : batch.lanes();
+         near != 0; near &= near - 1) {
+      const int lane = std::countr_zero(near);
+      const Convex& piece = view.Element(batch.elements[lane]).convex;
+      visit(piece, resolved && gaps.distance[lane] >= 0
+                       ? gaps.At(lane)
+                       : obstacle.Measure(piece, capsule, gap));
     }
-    MeshView view(shape);
-    const SweptBounds local = {shape.ToLocal(path.start),
-                               path.travel * shape.rotation};
-    const auto visit = [&](uint32_t element) {
-      AgainstPiece(obstacle, view.Element(element), part);
-    };
-    const Bvh& tree = shape.shape->mesh->tree();
-    if (AxesAbove(abs(path.travel), 2 * path.start.half_extents()) == 0)
-      return tree.ForEachOverlap(local.Total(), visit);
-    tree.Search([&](const Bounds& bounds) { return local.EntryInto(bounds); },
-                share_, visit);
-  }
-
-  const std::optional<Blocking>& first() const { return first_; }
-
- private:
-  void AgainstPiece(const Obstacle& obstacle, const Piece& piece,
-                    const Convex& part) {
-    const Vec3 move = motion_.b.travel;
-    const float limit = length(move) + skin_;
-    const float tolerance = kCharacterCastShare * skin_;
-    const Separation start = obstacle.Measure(piece.convex, part, limit);
-    if (start.distance > limit ||
-        dot(move, start.normal) >= -kLeastCornerWeight * length(move) ||
-        !Cast(piece.convex, part, motion_, start, kBlockingShare * skin_,
-              tolerance))
-      return;
-    const auto hit = Cast(piece.convex, part, motion_, start, skin_, tolerance);
-    // In a tie, a face is nearer than its neighbours' edges.
-    if (!hit || !obstacle.Holds(hit->separation) ||
-        std::pair(share_, distance_) <=
-            std::pair(hit->time, hit->separation.distance))
-      return;
-    share_ = hit->time;
-    distance_ = hit->separation.distance;
-    first_ = {hit->time, hit->separation.normal, obstacle.collider};
-  }
-
-  PairMotion motion_;
-  float skin_;
-  float share_ = 1;
-  float distance_ = kHuge;
-  std::optional<Blocking> first_;
-};
+  });
+}
 
 }  // namespace
 
@@ -239,11 +202,16 @@ void Surroundings::ForEachNear(
       if (!bounds.Overlaps(obstacle.bounds) ||
           !FiltersMatch(part.filter, obstacle.filter))
         continue;
+      const auto offer = [&](const Convex& piece, const Separation& found) {
+        if (found.distance <= gap && obstacle.Holds(found))
+          visit({obstacle, piece, found});
+      };
+      if (obstacle.shape.shape->mesh && CapsuleBatch::Suits(moved)) {
+        MeasureMesh(obstacle, moved, bounds, gap, offer);
+        continue;
+      }
       obstacle.shape.ForEachPiece(bounds, [&](const Piece& piece) {
-        const Separation separation =
-            obstacle.Measure(piece.convex, moved, gap);
-        if (separation.distance <= gap && obstacle.Holds(separation))
-          visit({obstacle, piece.convex, separation});
+        offer(piece.convex, obstacle.Measure(piece.convex, moved, gap));
       });
     }
   }

@@ -1,0 +1,156 @@
+#include "core/geometry/indexed_mesh.h"
+
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+
+namespace physd::internal {
+
+IndexedMesh::IndexedMesh(std::vector<Vec3> vertices,
+                         std::vector<Element> elements, bool planar)
+    : planar_(planar),
+      vertices_(std::move(vertices)),
+      elements_(std::move(elements)) {
+  Weld();
+  const std::vector<bool> repeated = FindRepeats();
+  ListElementsAtVertices(repeated);
+  std::vector<QuantizedBvh::Entry> entries;
+  entries.reserve(elements_.size());
+  double sizes = 0;
+  for (uint32_t index = 0; index < elements_.size(); ++index) {
+    if (IsDegenerate(elements_[index]) || repeated[index]) continue;
+    Bounds bounds;
+    for (const uint32_t vertex : elements_[index]) {
+      bounds.Add(vertices_[vertex]);
+    }
+    bounds_.Add(bounds);
+    sizes += 2 * MaxComponent(bounds.half_extents());
+    entries.push_back({bounds, index});
+  }
+  element_size_ =
+      static_cast<float>(sizes / std::max<size_t>(1, entries.size()));
+  flatness_.resize(vertices_.size());
+  for (uint32_t vertex = 0; vertex < vertices_.size() && !planar_; ++vertex)
+    flatness_[vertex] = FindFlatness(vertex);
+  tree_ = QuantizedBvh(std::move(entries));
+}
+
+float IndexedMesh::FindWinding() const {
+  const DVec3 middle = bounds_.center();
+  // Zero for a closed surface that is wound one way.
+  DVec3 opening(0);
+  double area = 0;
+  double volume = 0;
+  for (const Element& element : elements_) {
+    const DVec3 a = vertices_[element[0]];
+    const DVec3 b = vertices_[element[1]];
+    const DVec3 c = vertices_[element[2]];
+    const DVec3 front = cross(b - a, planar_ ? DVec3(0, 0, 1) : c - a);
+    opening += front;
+    area += length(front);
+    volume += dot(front, a - middle);
+  }
+  const double width = MaxComponent(bounds_.half_extents());
+  if (length(opening) > 1e-4 * area || std::abs(volume) < 1e-4 * area * width)
+    return 0;
+  return volume < 0 ? -1 : 1;
+}
+
+void IndexedMesh::Weld() {
+  absl::flat_hash_map<std::tuple<float, float, float>, uint32_t> first_at;
+  first_at.reserve(vertices_.size());
+  std::vector<uint32_t> welded(vertices_.size());
+  for (uint32_t index = 0; index < vertices_.size(); ++index) {
+    Vec3 v = vertices_[index];
+    welded[index] =
+        first_at.try_emplace({v.x(), v.y(), v.z()}, index).first->second;
+  }
+  for (Element& element : elements_) {
+    for (uint32_t& vertex : element) vertex = welded[vertex];
+  }
+}
+
+bool IndexedMesh::IsDegenerate(const Element& element) const {
+  if (planar_) return element[0] == element[1];
+  const DVec3 first = vertices_[element[1]] - vertices_[element[0]];
+  const DVec3 second = vertices_[element[2]] - vertices_[element[0]];
+  return length(cross(first, second)) <= 1e-6 * length(first) * length(second);
+}
+
+// A repeat has the vertices of an earlier element, and faces the same way.
+std::vector<bool> IndexedMesh::FindRepeats() const {
+  std::vector<std::pair<Element, uint32_t>> sorted;
+  sorted.reserve(elements_.size());
+  for (Element element : elements_) {
+    if (!planar_)
+      std::ranges::rotate(element, std::ranges::min_element(element));
+    sorted.emplace_back(element, sorted.size());
+  }
+  std::ranges::sort(sorted);
+  std::vector<bool> repeated(sorted.size());
+  for (size_t i = 1; i < sorted.size(); ++i)
+    repeated[sorted[i].second] = sorted[i].first == sorted[i - 1].first;
+  return repeated;
+}
+
+void IndexedMesh::ListElementsAtVertices(const std::vector<bool>& repeated) {
+  first_at_vertex_.assign(vertices_.size() + 1, 0);
+  for (uint32_t index = 0; index < elements_.size(); ++index) {
+    if (repeated[index]) continue;
+    for (const uint32_t vertex : elements_[index]) ++first_at_vertex_[vertex];
+  }
+  std::partial_sum(first_at_vertex_.begin(), first_at_vertex_.end(),
+                   first_at_vertex_.begin());
+  elements_at_vertex_.resize(first_at_vertex_.back());
+  for (uint32_t index = 0; index < elements_.size(); ++index) {
+    if (repeated[index]) continue;
+    for (const uint32_t vertex : elements_[index])
+      elements_at_vertex_[--first_at_vertex_[vertex]] = index;
+  }
+}
+
+// Triangles that are wound one way surround a vertex if each edge that leaves
+// it is the first of one triangle and the second of another.
+Flatness IndexedMesh::FindFlatness(uint32_t vertex) const {
+  absl::InlinedVector<uint32_t, 8> firsts;
+  absl::InlinedVector<uint32_t, 8> seconds;
+  Bounds normals;
+  float radius = kHuge;
+  for (uint32_t i = first_at_vertex_[vertex]; i < first_at_vertex_[vertex + 1];
+       ++i) {
+    Element element = elements_[elements_at_vertex_[i]];
+    std::ranges::rotate(element, std::ranges::find(element, vertex));
+    firsts.push_back(element[1]);
+    seconds.push_back(element[2]);
+    const Vec3 first = vertices_[element[1]] - vertices_[vertex];
+    const Vec3 second = vertices_[element[2]] - vertices_[vertex];
+    const Vec3 normal = cross(first, second);
+    const float area = length(normal);
+    if (!(area > 0 && area < kHuge)) return {};
+    normals.Add(normal / area);
+    radius = std::min(radius, area / length(second - first));
+  }
+  std::ranges::sort(firsts);
+  std::ranges::sort(seconds);
+  if (firsts.empty() || firsts != seconds) return {};
+  return {length(normals.high - normals.low), radius};
+}
+
+bool IndexedMesh::AnyCornerAround(uint32_t element, int first, int last,
+                                  absl::FunctionRef<bool(Vec3)> holds) const {
+  const uint32_t a = elements_[element][first];
+  const uint32_t b = elements_[element][last];
+  for (uint32_t i = first_at_vertex_[a]; i < first_at_vertex_[a + 1]; ++i) {
+    const Element& other = elements_[elements_at_vertex_[i]];
+    if (other[0] != b && other[1] != b && other[2] != b) continue;
+    for (const uint32_t vertex : other) {
+      if (vertex != a && vertex != b && holds(vertices_[vertex])) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace physd::internal
