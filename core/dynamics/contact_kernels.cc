@@ -1,7 +1,5 @@
 // Runs the passes over blocks of manifolds.
-#include <algorithm>
 #include <cstddef>
-#include <span>
 
 #include "core/dynamics/kernels.h"
 
@@ -26,33 +24,34 @@ struct Blocks {
     return *reinterpret_cast<ContactBlock<S>*>(storage +
                                                i * context.contact_block_lines);
   }
-  // The one to ask for while block i is worked on. Those past the last may be
-  // another thread's.
+  // The one to ask for while block i is worked on.
   HWY_INLINE size_t Later(size_t i) const {
-    return std::min(i + Lookahead::kBlocks<S>, batches.size() - 1);
+    return batches.Later(i, Lookahead::kBlocks<S>);
   }
   HWY_INLINE Lookahead AheadOf(size_t i) const {
-    return Lookahead::Between(&(*this)[i], &(*this)[Later(i)]);
+    return Lookahead::Between(&(*this)[i],
+                              storage + Later(i) * context.contact_block_lines);
   }
 
   const SolverContext& context;
-  std::span<const ContactBatch> batches;
+  Batches<ContactBatch> batches;
   CacheLine* storage;
 };
 
 template <typename S>
 HWY_NOINLINE HWY_FLATTEN void PrepareAll(Blocks<S> blocks) {
-  for (size_t i = 0; i < blocks.batches.size(); ++i) {
-    ContactLoader<S>(blocks.context, blocks.batches[blocks.Later(i)],
+  for (size_t i = 0; i < blocks.batches.count; ++i) {
+    AskForList(blocks.batches, blocks.Later(i), &ContactBatch::manifolds);
+    ContactLoader<S>(blocks.context, blocks.batches.known[blocks.Later(i)],
                      blocks.AheadOf(i), blocks[i])
-        .Load(blocks.batches[i]);
+        .Load(blocks.batches.known[i]);
     if (!blocks.context.direct) WarmStart(*blocks.context.bodies, blocks[i]);
   }
 }
 
 template <typename S>
 HWY_NOINLINE HWY_FLATTEN void SolveAll(Blocks<S> blocks) {
-  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+  for (size_t i = 0; i < blocks.batches.count; ++i) {
     const ContactHeader header = blocks[i].header;
     if (header.point_count > 1) {
       Solve(blocks.context, header, blocks.AheadOf(i), blocks[i]);
@@ -82,10 +81,11 @@ HWY_NOINLINE HWY_FLATTEN void RelaxSome(const Blocks<S>& blocks, bool last,
 template <typename S>
 void FinishAll(Pass pass, const Blocks<S>& blocks, SolverResults& results) {
   Manifold spare;
-  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+  for (size_t i = 0; i < blocks.batches.count; ++i) {
     ContactBlock<S>& block = blocks[i];
     const Lookahead ahead = blocks.AheadOf(i);
-    AskForResults(blocks.batches[blocks.Later(i)]);
+    AskForList(blocks.batches, blocks.Later(i), &ContactBatch::manifolds);
+    AskForResults(blocks.batches.known[blocks.Later(i)]);
     if (pass == Pass::kLastRelax) {
       ahead(block.first_opening, block.coupling, block.points[0].at);
       RelaxSome(blocks, true, i, i + 1);
@@ -98,19 +98,19 @@ void FinishAll(Pass pass, const Blocks<S>& blocks, SolverResults& results) {
       if (pass == Pass::kBounce && block.header.Has(Manifold::kBounces))
         Bounce(blocks.context, block);
     }
-    StoreResults(blocks.context, blocks.batches[i], block, spare, results);
+    StoreResults(blocks.context, blocks.batches.known[i], block, spare,
+                 results);
   }
 }
 
 template <typename S>
-void Run(Pass pass, const SolverContext& context,
-         std::span<const ContactBatch> batches, CacheLine* storage,
-         SolverResults& results) {
+void Run(Pass pass, const SolverContext& context, Batches<ContactBatch> batches,
+         CacheLine* storage, SolverResults& results) {
   const Blocks<S> blocks = {context, batches, storage};
   if (pass == Pass::kPrepare) return PrepareAll(blocks);
   if (pass == Pass::kSolve) return SolveAll(blocks);
   if (pass == Pass::kRelax || (pass == Pass::kLastRelax && context.bounces))
-    return RelaxSome(blocks, pass == Pass::kLastRelax, 0, batches.size());
+    return RelaxSome(blocks, pass == Pass::kLastRelax, 0, batches.count);
   FinishAll(pass, blocks, results);
 }
 

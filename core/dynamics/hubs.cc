@@ -184,7 +184,7 @@ void Hubs::Run(Pass pass, SolverResults& results) {
     Split(pass, batch.hub);
     kernels.run(
         pass, *context_,
-        std::span(blocks_).subspan(batch.first_block, batch.blocks),
+        {std::span(blocks_).subspan(batch.first_block), batch.blocks},
         lines_.data() + batch.first_block * context_->contact_block_lines,
         results);
     Merge(batch.hub,

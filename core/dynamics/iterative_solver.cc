@@ -45,27 +45,32 @@ void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
 
 void IterativeSolver::RunShare(Pass pass, const Schedule::Stage& stage,
                                const Share& share, int worker) {
-  const auto part = [&](auto batches, size_t first, size_t count) {
-    if (share.count == 1) return batches.subspan(first, count);
+  // With several threads, the batches after these may be another's.
+  const auto part = [&]<typename Batch>(std::span<const Batch> batches,
+                                        size_t first,
+                                        size_t count) -> Batches<Batch> {
+    if (share.count == 1) return {batches.subspan(first), count};
     const size_t skipped = count * share.begin / share.count;
-    return batches.subspan(first + skipped,
-                           count * share.end / share.count - skipped);
+    return Batches<Batch>::Only(batches.subspan(
+        first + skipped, count * share.end / share.count - skipped));
   };
   const auto joints = part(schedule_.joint_batches(), stage.first_joint_batch,
                            stage.joint_batches);
   const auto contacts = part(schedule_.contact_batches(),
                              stage.first_contact_batch, stage.contact_batches);
-  const size_t skipped = contacts.data() - schedule_.contact_batches().data() -
+  const size_t skipped = contacts.known.data() -
+                         schedule_.contact_batches().data() -
                          stage.first_contact_batch;
   CacheLine* blocks = contact_blocks_ + stage.first_contact_line +
                       skipped * stage.contact_stride;
   SolverResults& results = results_.Of(worker);
   if (stage.narrow)
-    return RunNarrow(pass, joints, contacts, blocks, stage.contact_stride,
-                     results);
-  if (!joints.empty())
+    return RunNarrow(pass, joints.known.first(joints.count),
+                     contacts.known.first(contacts.count), blocks,
+                     stage.contact_stride, results);
+  if (joints.count > 0)
     joint_kernels_->run(pass, *context_, joints, joint_blocks_, results);
-  if (!contacts.empty())
+  if (contacts.count > 0)
     contact_kernels_->run(pass, *context_, contacts, blocks, results);
 }
 
@@ -84,7 +89,7 @@ void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
     const JointBatch alone = {batch.joints};
     at_full_width(joint_blocks_ + batch.first_line,
                   joint_kernels_->LinesFor(batch.joints[0]), [&] {
-                    joint_kernels_->run(pass, *context_, {&alone, 1},
+                    joint_kernels_->run(pass, *context_, {{&alone, 1}, 1},
                                         block.data(), results);
                   });
   }
@@ -92,8 +97,8 @@ void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
     at_full_width(contact_blocks + i * contact_stride,
                   context_->contact_block_lines, [&] {
                     contact_kernels_->run(pass, *context_,
-                                          contacts.subspan(i, 1), block.data(),
-                                          results);
+                                          {contacts.subspan(i, 1), 1},
+                                          block.data(), results);
                   });
   }
 }

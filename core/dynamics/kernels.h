@@ -4,6 +4,7 @@
 #ifndef PHYSD_CORE_DYNAMICS_KERNELS_H_
 #define PHYSD_CORE_DYNAMICS_KERNELS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -101,6 +102,21 @@ struct JointBatch {
   size_t first_line = 0;
 };
 
+// The batches of one call are the first `count`. The caller will run the others
+// next, so the kernels may fetch them early.
+template <typename Batch>
+struct Batches {
+  static Batches Only(std::span<const Batch> batches) {
+    return {batches, batches.size()};
+  }
+  size_t Later(size_t index, size_t steps) const {
+    return std::min(index + steps, known.size() - 1);
+  }
+
+  std::span<const Batch> known;
+  size_t count = 0;
+};
+
 // What the last pass found that needs the stepping thread.
 struct SolverResults {
   // Contacts whose touch may have changed, or that report impacts.
@@ -144,7 +160,7 @@ struct ContactKernels {
   // Enough if no manifold has a rare feature.
   size_t plain_block_lines;
   void (*run)(Pass pass, const SolverContext& context,
-              std::span<const ContactBatch> batches, CacheLine* blocks,
+              Batches<ContactBatch> batches, CacheLine* blocks,
               SolverResults& results);
   // For the direct solver, on one spatial block: see DirectBlocks.
   bool (*write_rows)(RowStage stage, const SolverContext& context,
@@ -167,7 +183,7 @@ struct JointKernels {
   size_t block_lines;
   size_t part_lines;
   void (*run)(Pass pass, const SolverContext& context,
-              std::span<const JointBatch> batches, CacheLine* storage,
+              Batches<JointBatch> batches, CacheLine* storage,
               SolverResults& results);
   // As for contacts.
   bool (*write_rows)(RowStage stage, const SolverContext& context,

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/base/prefetch.h"
 #include "core/dynamics/kernels.h"
 #include "core/dynamics/solver_bodies.h"
 #include "core/dynamics/spaces-inl.h"
@@ -169,7 +170,8 @@ class WidePair {
         velocities_(velocities),
         of_a_(roles.a_moves
                   ? a.slots.template LoadVelocity<S>(bodies, velocities)
-                  : WideVelocity<S>{}),
+                  : WideVelocity<S>{S::VectorOf(ZeroVector()),
+                                    S::SpinOf(ZeroVector())}),
         of_b_(b.slots.template LoadVelocity<S>(bodies, velocities)) {}
 
   // Of b relative to a, at the arms.
@@ -254,8 +256,8 @@ class WidePair {
 struct Lookahead {
   // About as long as memory takes to answer.
   template <typename S>
-  static constexpr size_t kBlocks =
-      (S::kPlanar ? 2 : 1) * (kLanes < 16 ? 2 : 1);
+  static constexpr size_t kBlocks = (S::kPlanar ? 2 : 1) *
+                                    (kLanes < 16 ? 2 : 1);
 
   // Once it is hidden how `later` came about, each request is one instruction.
   static HWY_INLINE Lookahead Between(const void* block, const void* later) {
@@ -279,6 +281,15 @@ struct Lookahead {
   const std::byte* block;
   const std::byte* later;
 };
+
+// Asks for the list of a batch that soon follows number `index`.
+template <typename Batch, typename List>
+HWY_INLINE void AskForList(const Batches<Batch>& batches, size_t index,
+                           List list) {
+  const auto* first = (batches.known[batches.Later(index, 2)].*list).data();
+  Prefetch<kLanes * sizeof(*first) / sizeof(CacheLine)>(*first);
+  Prefetch<1>(batches.known[batches.Later(index, 6)]);
+}
 
 // From the error that a constraint's load would cause in the end at these
 // substeps, the error that it has, and the last result. A load alone may be a

@@ -57,11 +57,13 @@ void DirectBlocks::MakeViews() {
 
 void DirectBlocks::Run(Pass pass, SolverResults& results) {
   if (!joint_batches_.empty())
-    joint_kernels_->run(pass, *context_, joint_batches_, lines_.data(),
-                        results);
+    joint_kernels_->run(pass, *context_,
+                        Batches<JointBatch>::Only(joint_batches_),
+                        lines_.data(), results);
   if (!contact_batches_.empty())
-    contact_kernels_->run(pass, *context_, contact_batches_, ContactBlock(0),
-                          results);
+    contact_kernels_->run(pass, *context_,
+                          Batches<ContactBatch>::Only(contact_batches_),
+                          ContactBlock(0), results);
 }
 
 void DirectBlocks::Prepare(const SolverContext& context,

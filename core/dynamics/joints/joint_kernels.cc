@@ -1,6 +1,5 @@
 // The passes over joints.
-#include <algorithm>
-#include <span>
+#include <cstddef>
 
 #include "core/dynamics/kernels.h"
 
@@ -119,10 +118,11 @@ HWY_INLINE void Relax(const SolverContext& context, JointHeader header,
 template <typename S>
 struct Blocks {
   HWY_INLINE JointBlock<S>& operator[](size_t i) const {
-    return *reinterpret_cast<JointBlock<S>*>(storage + batches[i].first_line);
+    return *reinterpret_cast<JointBlock<S>*>(storage +
+                                             batches.known[i].first_line);
   }
   HWY_INLINE const JointBatch& Later(size_t i, size_t steps) const {
-    return batches[std::min(i + steps, batches.size() - 1)];
+    return batches.known[batches.Later(i, steps)];
   }
   HWY_INLINE Lookahead AheadOf(size_t i) const {
     return Lookahead::Between(
@@ -130,7 +130,7 @@ struct Blocks {
   }
 
   const SolverContext& context;
-  std::span<const JointBatch> batches;
+  Batches<JointBatch> batches;
   CacheLine* storage;
 };
 
@@ -160,9 +160,10 @@ template <typename S>
 HWY_NOINLINE HWY_FLATTEN void PrepareAll(Blocks<S> blocks) {
   const SolverContext& context = blocks.context;
   State& state = *context.state;
-  for (size_t i = 0; i < blocks.batches.size(); ++i) {
-    const JointBatch& batch = blocks.batches[i];
+  for (size_t i = 0; i < blocks.batches.count; ++i) {
+    const JointBatch& batch = blocks.batches.known[i];
     const Records<Joint> joints = RecordsOf(state, batch);
+    AskForList(blocks.batches, i + 2, &JointBatch::joints);
     AskForJoints(state, blocks.Later(i, 2));
     JointBodies bodies;
     ListBodies(context, joints, batch.joints.size(), blocks[i], bodies);
@@ -180,7 +181,7 @@ HWY_NOINLINE HWY_FLATTEN void PrepareAll(Blocks<S> blocks) {
 
 template <typename S>
 HWY_NOINLINE HWY_FLATTEN void SolveAll(Blocks<S> blocks) {
-  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+  for (size_t i = 0; i < blocks.batches.count; ++i) {
     Specialize(blocks[i].header, [&](JointHeader header) PHYSD_INLINE_LAMBDA {
       Solve(blocks.context, header, blocks.AheadOf(i), blocks[i]);
     });
@@ -203,21 +204,21 @@ template <typename S>
 HWY_NOINLINE HWY_FLATTEN void FinishAll(const Blocks<S>& blocks, bool relax,
                                         SolverResults& results) {
   const State& state = *blocks.context.state;
-  for (size_t i = 0; i < blocks.batches.size(); ++i) {
+  for (size_t i = 0; i < blocks.batches.count; ++i) {
+    AskForList(blocks.batches, i + 2, &JointBatch::joints);
     AskForJoints(state, blocks.Later(i, 2));
     if (relax) RelaxSome(blocks, true, i, i + 1);
     AskForPrograms(state, blocks.Later(i, 1));
     Specialize(blocks[i].header, [&](JointHeader header) PHYSD_INLINE_LAMBDA {
-      StoreResults(blocks.context, blocks.batches[i], header, blocks[i],
+      StoreResults(blocks.context, blocks.batches.known[i], header, blocks[i],
                    results);
     });
   }
 }
 
 template <typename S>
-void Run(Pass pass, const SolverContext& context,
-         std::span<const JointBatch> batches, CacheLine* storage,
-         SolverResults& results) {
+void Run(Pass pass, const SolverContext& context, Batches<JointBatch> batches,
+         CacheLine* storage, SolverResults& results) {
   const Blocks<S> blocks = {context, batches, storage};
   switch (pass) {
     case Pass::kPrepare:
@@ -225,7 +226,7 @@ void Run(Pass pass, const SolverContext& context,
     case Pass::kSolve:
       return SolveAll(blocks);
     case Pass::kRelax:
-      return RelaxSome(blocks, false, 0, batches.size());
+      return RelaxSome(blocks, false, 0, batches.count);
     case Pass::kLastRelax:
     case Pass::kFinish:
       return FinishAll(blocks, pass == Pass::kLastRelax, results);

@@ -19,15 +19,23 @@ namespace physd::internal::HWY_NAMESPACE {
 
 // The angle of the point (x, y), for x >= 0.
 HWY_INLINE Wide AngleOf(Wide y, Wide x) {
-  // Two halvings leave at most pi / 8, where the series is short.
-  Wide t = y * Reciprocal(hn::Sqrt(Fused(x, x, y * y)) + x);
-  t = t / (Splat(1) + hn::Sqrt(Fused(t, t, Splat(1))));
+  // From the nearest multiple of pi / 4 it is at most pi / 8, where the series
+  // is short.
+  constexpr float kTangent = 0.41421356F;
+  const Wide rise = hn::Abs(y);
+  const Mask low = rise <= x * Splat(kTangent);
+  const Mask high = x < rise * Splat(kTangent);
+  const Wide t =
+      Select(low, rise, Select(high, hn::Neg(x), rise - x)) /
+      Larger(Select(low, x, Select(high, rise, rise + x)), Splat(1e-30F));
+  const Wide base =
+      hn::IfThenZeroElse(low, Select(high, Splat(kPi / 2), Splat(kPi / 4)));
   Wide series = Splat(1.0F / 13);
   for (const float term :
        {1.0F / 11, 1.0F / 9, 1.0F / 7, 1.0F / 5, 1.0F / 3, 1.0F}) {
     series = FusedMinus(t * t, series, Splat(term));
   }
-  return Splat(4) * t * series;
+  return hn::CopySign(Fused(t, series, base), y);
 }
 
 // `angle` in the turn that is nearest to `last`.
@@ -43,7 +51,20 @@ HWY_INLINE Wide AngleNear(Wide y, Wide x, Wide last) {
 }
 
 HWY_INLINE WideVector AxisOf(const WideQuad& frame, int axis) {
-  return Rotate(frame, WideUnit(axis));
+  const auto [x, y, z] = frame.xyz;
+  const Wide w = frame.w;
+  const auto twice = [](Wide a, Wide b, Wide more) PHYSD_INLINE_LAMBDA {
+    return Fused(a, b, more) * Splat(2);
+  };
+  const auto cosine = [](Wide a, Wide b) PHYSD_INLINE_LAMBDA {
+    return FusedMinus(Fused(a, a, b * b), Splat(2), Splat(1));
+  };
+  const Wide back = hn::Neg(w);
+  if (axis == 0)
+    return {cosine(y, z), twice(x, y, w * z), twice(x, z, back * y)};
+  if (axis == 1)
+    return {twice(x, y, back * z), cosine(x, z), twice(y, z, w * x)};
+  return {twice(x, z, w * y), twice(y, z, back * x), cosine(x, y)};
 }
 
 // A value, and the direction of the velocity or spin that raises it.
