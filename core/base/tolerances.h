@@ -191,9 +191,11 @@ inline constexpr float kHidingSlope = 1e-3F;
 inline constexpr float kSmoothAngle = 0.032F;
 // Smooth ground is not cast against by a body that turns less in a step.
 inline constexpr float kSmoothTurn = 0.25F;
-// Triangles are collided in bulk where normals differ by less than the first
-// angle. Below the second they differ by rounding, and edges bear no load.
+// Triangles are collided in bulk where their normals differ by less than this.
 inline constexpr float kBulkAngle = 0.6F;
+// Up to this turn in a step, two chords follow a vertex to 3% of its arm.
+inline constexpr float kBulkTurn = 1;
+// Normals this close differ by rounding, so the edges there bear no load.
 inline constexpr float kFlatAngle = 2e-5F;
 // Faces that meet at more than this cosine are parts of one slope.
 inline constexpr float kGentleCosine = 0.7F;

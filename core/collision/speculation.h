@@ -25,6 +25,10 @@ class PatchFinder {
   // The same for two whole convex shapes, if a closed form settles it.
   std::optional<float> FindDirectly(SeparationHint& hint, Patch& patch) const;
 
+  // Takes the patch of a hit at `time`, as seen from a, and makes it the one
+  // that the solver needs.
+  void RewindToStart(float time, float start_distance, Patch& patch) const;
+
   // See PairMotion.
   Vec3 travel() const { return travel_; }
   float swing() const { return swing_; }
@@ -48,7 +52,6 @@ class PatchFinder {
   void FindAtHit(const Piece& a, const Piece& b, const Separation& start,
                  const SeparationHint& hint, Patch& patch) const;
   void NoteSupport(const Convex& a, const Convex& b, Patch& patch) const;
-  void RewindToStart(float time, float start_distance, Patch& patch) const;
 
   const CollisionQuery& query_;
   const PairMotion& motion_;

@@ -30,6 +30,7 @@ class SweptPiece {
   const Piece& piece() const { return piece_; }
   // With the reach of this piece.
   const PairMotion& motion() const { return motion_; }
+  const Transform& end() const { return end_; }
   Convex& convex() { return piece_.convex; }
 
   // The height along the unit `direction` of its lowest point, at the start.

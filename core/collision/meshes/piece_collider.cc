@@ -6,77 +6,13 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/tolerances.h"
+#include "core/collision/meshes/bulk_patches.h"
 #include "core/collision/meshes/triangle_batch.h"
 #include "core/collision/speculation.h"
 
 namespace physd::internal {
 
 namespace {
-
-bool SuitsBulk(const CollisionQuery& query) {
-  const Convex& convex = query.b.shape->convex;
-  return query.a.shape->kind == ShapeKind::kMesh &&
-         query.b.shape->kind == ShapeKind::kConvex && !convex.planar &&
-         (convex.polytope != nullptr ? !convex.polytope->edges().empty()
-                                     : convex.HasVertices());
-}
-
-void SetCore(const ShapeData& shape, BulkQuery& bulk) {
-  static constexpr std::array<Polytope::Edge, 1> kAxis = {{{0, 1}}};
-  const Convex& convex = shape.convex;
-  bulk.bounds = shape.bounds;
-  bulk.center = convex.center;
-  bulk.radius = convex.radius;
-  bulk.slack = kSideSlackShare * convex.inner_radius;
-  bulk.most_depth = kShallowShare * convex.inner_radius;
-  if (convex.polytope != nullptr) {
-    bulk.vertices = convex.polytope->vertices();
-    bulk.edges = convex.polytope->edges();
-    bulk.faces = convex.polytope->faces();
-    return;
-  }
-  const size_t edges = convex.kind == ConvexKind::kSegment ? 1 : 0;
-  bulk.vertices = std::span(convex.corners).first(1 + edges);
-  bulk.edges = std::span(kAxis).first(edges);
-}
-
-// A plane may be off along the path by as much as a recycled manifold may
-// drift.
-void SetMotion(const CollisionQuery& query, const PairMotion& motion,
-               const PatchFinder& finder, BulkQuery& bulk) {
-  const float travel = length(finder.travel());
-  bulk.travel = finder.travel() * query.b.rotation;
-  bulk.swing = finder.swing();
-  bulk.least_margin = query.least_margin;
-  bulk.margin_limit = query.margin_limit;
-  bulk.resting_gap = kRestingGap * query.length_unit;
-  bulk.fast = finder.IsFast();
-  bulk.path_length = travel + bulk.swing;
-  const float tolerance =
-      std::max(kNearGap * query.length_unit,
-               std::min(kRecycleShare * query.Size(),
-                        kRecycleDriftShare * query.least_margin));
-  const bool whirls =
-      !(LengthSquared(motion.b.turn - motion.a.turn) < Square(kSmoothTurn));
-  bulk.most_path_slope =
-      whirls ? 0 : tolerance / std::max({travel, bulk.swing, tolerance});
-}
-
-// The frame is made as MeshView makes its own, which keeps the precision of the
-// near triangles of a wide mesh.
-BulkQuery BulkQueryOf(const CollisionQuery& query, const PairMotion& motion,
-                      const PatchFinder& finder) {
-  const DMat3 rotation = query.a.rotation.Precise();
-  const DVec3 offset = query.b.position - query.a.position;
-  const DVec3 origin = offset * rotation;
-  BulkQuery bulk = {.mesh = &*query.a.shape->mesh, .origin = origin};
-  bulk.remainder = origin - DVec3(bulk.origin);
-  bulk.residue = Vec3(rotation * origin - offset) * query.a.rotation;
-  bulk.axes = transpose(query.a.rotation) * query.b.rotation;
-  SetCore(*query.b.shape, bulk);
-  SetMotion(query, motion, finder, bulk);
-  return bulk;
-}
 
 class PieceCollider {
  public:
@@ -118,12 +54,12 @@ class PieceCollider {
   }
 
   void AddInBulk() {
-    std::optional<BulkQuery> bulk;
+    std::optional<BulkPatches> patches;
     TriangleBatch batch;
     const auto flush = [&] {
-      if (!bulk) bulk = BulkQueryOf(query_, b_.motion(), finder_);
-      CollideInBulk(*bulk, batch);
-      AddBatch(batch);
+      if (!patches) patches.emplace(query_, b_, finder_);
+      CollideInBulk(patches->bulk(), batch);
+      AddBatch(*patches, batch);
       batch.elements.clear();
     };
     b_.ForEachElementOf(query_.a, query_.least_margin, [&](uint32_t element) {
@@ -133,32 +69,35 @@ class PieceCollider {
     if (!batch.elements.empty()) flush();
   }
 
-  void AddBatch(const TriangleBatch& batch) {
-    for (uint32_t found = batch.found; found != 0; found &= found - 1)
-      AddFound(batch.results[std::countr_zero(found)]);
+  void AddBatch(const BulkPatches& patches, TriangleBatch& batch) {
+    result_.reusable &= !patches.bulk().casts;
+    for (uint32_t found = batch.found; found != 0; found &= found - 1) {
+      const int lane = std::countr_zero(found);
+      AddFound(patches, batch.elements[lane], batch.results[lane]);
+    }
     if (batch.left == 0) return;
     MeshView view(query_.a);
     for (uint32_t left = batch.left; left != 0; left &= left - 1)
       Sort(view.Element(batch.elements[std::countr_zero(left)]));
   }
 
-  void AddFound(const BulkResult& found) {
+  void AddFound(const BulkPatches& patches, uint32_t element,
+                BulkResult& found) {
     result_.clearance = std::min(result_.clearance, found.gap);
+    if (patches.Misses(found)) return;
+    found.points.EraseIf([&](const PatchPoint& point) {
+      const bool on_ridge =
+          patches.MakeRidgePatch(element, found, point, reducer_.Next());
+      if (on_ridge) reducer_.AddNext();
+      return on_ridge;
+    });
     if (found.points.empty()) return;
-    const float radius = b_.piece().convex.radius;
-    const bool supports =
-        found.plane_gap > found.gap - kNearGap * query_.length_unit;
     Patch& patch = reducer_.Next();
-    patch.Reset(query_.a.rotation * found.normal, 0, radius,
-                Patch::kFaceOfA | (supports ? Patch::kSupportsB : 0));
-    const Transform to_surface = {
-        query_.b.rotation, Vec3(query_.b.position) - patch.normal * radius};
-    for (const PatchPoint& point : found.points)
-      patch.points.push_back(
-          {to_surface.Apply(point.position), point.separation, point.id});
-    if (supports && !floor_)
-      floor_ = {patch.normal, dot(patch.points[0].position, patch.normal) -
-                                  patch.points[0].separation};
+    patches.MakeFacePatch(element, found, patch);
+    if ((patch.faces & Patch::kSupportsB) && !floor_) {
+      const Vec3 normal = query_.a.rotation * found.normal;
+      floor_ = {normal, b_.LowestAtStart(normal) - found.plane_gap};
+    }
     reducer_.AddNext();
   }
 

@@ -11,8 +11,12 @@
 // Those are the points of its patch, and finding them needs no search. At the
 // last two kinds, the true normal leans away from the triangle's. If it leans
 // more than the mesh bends there, a neighbour is nearer and the triangle's own
-// normal serves, as in internal_edges.h. Otherwise it may be a real ridge. Such
-// a triangle is left to GJK, and so is one that is deep, or that needs a cast.
+// normal serves, as in internal_edges.h. Otherwise the point may be on a real
+// ridge or peak, and is marked for the caller to settle.
+//
+// The vertices of a fast polytope are cast along their paths, and count for the
+// triangle that they hit. GJK is left with the triangles that are sharp or
+// deep, and with the ridges under a round core.
 #ifndef PHYSD_CORE_COLLISION_MESHES_TRIANGLE_BATCH_H_
 #define PHYSD_CORE_COLLISION_MESHES_TRIANGLE_BATCH_H_
 
@@ -60,6 +64,21 @@ struct BulkQuery {
   // less than this angle, and is no sharper within `path_length`.
   float most_path_slope;
   float path_length;
+  // Whether vertices are cast. If so, `path` moves the core to where it is
+  // halfway through the step, and at its end.
+  bool casts;
+  std::array<Transform, 2> path;
+};
+
+// The bits of a point's id. The lowest byte is the index of the core's vertex,
+// edge or face.
+struct BulkPointId {
+  static constexpr uint32_t kIndex = 0xFF;
+  // Two bits from here hold the triangle's side or corner.
+  static constexpr int kPartShift = 8;
+  static constexpr uint32_t kCrossing = 1 << 10;
+  static constexpr uint32_t kCorner = 1 << 11;
+  static constexpr uint32_t kMayBeRidge = 1 << 12;
 };
 
 // What was found for one triangle.
@@ -70,6 +89,9 @@ struct BulkResult {
   // lowest that is over the triangle.
   float plane_gap;
   float gap;
+  // When the first point reaches the plane, if vertices are cast. It is over 1
+  // if none does.
+  float time;
   // On the core, in its frame. A point that two triangles share is given by
   // one.
   BoundedVector<PatchPoint, 8> points;

@@ -38,6 +38,12 @@ struct WidePlane {
                  Fused(normal.y, point.y, Fused(normal.z, point.z, level)));
   }
 
+  // As it is seen by what `move` has moved.
+  HWY_INLINE WidePlane SeenAfter(const Transform& move) const {
+    return {InAxes(normal, move.rotation),
+            HeightOf(SplatVector(move.position))};
+  }
+
   WideVector normal;
   // The height of the origin.
   Wide level;
@@ -76,6 +82,12 @@ struct TriangleBlock {
       sides[i] = {InAxes(outward, query.axes),
                   hn::Neg(Dot(outward, corners[i])) - Splat(query.slack)};
     }
+  }
+
+  // How far a point lies outside the triangle's prism.
+  HWY_INLINE Wide Outside(const WideVector& point) const {
+    return Larger(Larger(sides[0].HeightOf(point), sides[1].HeightOf(point)),
+                  sides[2].HeightOf(point));
   }
 
   // The lanes that have no bit count as sharp.

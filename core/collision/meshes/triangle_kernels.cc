@@ -11,9 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 namespace {
 
-// Ids of the points that depend on the triangle. A vertex's is its index.
-constexpr uint32_t kCrossingId = 1 << 16;
-constexpr uint32_t kCornerId = 2 << 16;
+// The time of a point that does not reach the plane in this step.
+constexpr float kNever = 2;
 
 class BlockCollider {
  public:
@@ -35,6 +34,9 @@ class BlockCollider {
     // No point is within the margin of the other lanes.
     margin_ = hn::IfThenElse(gentle, margin_, Splat(-kHuge));
     block_.LoadSides(query_);
+    if (query_.casts)
+      later_ = {block_.face.SeenAfter(query_.path[0]),
+                block_.face.SeenAfter(query_.path[1])};
     for (size_t lane = 0; lane < elements_.size(); ++lane)
       results_[lane].points.clear();
     AddEdges(AddVertices());
@@ -68,15 +70,37 @@ class BlockCollider {
     lean_ = hn::IfThenElse(deeper, lean, lean_);
   }
 
+  // When a point of the core reaches the plane. Its path is taken as two
+  // chords, which for a turn of t radians are within t^2 / 32 of its arm from
+  // the arc.
+  HWY_INLINE Wide TimeOfHit(const WideVector& point, Wide gap) const {
+    const Wide halfway = later_[0].HeightOf(point);
+    const Wide end = later_[1].HeightOf(point);
+    const Mask early = halfway < Zeros();
+    const Wide from = hn::IfThenElse(early, gap, halfway);
+    const Wide time =
+        Fused(from / (from - hn::IfThenElse(early, halfway, end)), Splat(0.5F),
+              hn::IfThenZeroElse(early, Splat(0.5F)));
+    return hn::IfThenZeroElse(
+        gap <= Splat(query_.resting_gap),
+        hn::IfThenElse(hn::Or(early, end < Zeros()), time, Splat(kNever)));
+  }
+
+  HWY_INLINE void NoteHit(Mask lanes, Wide time) {
+    time_ = hn::IfThenElse(lanes, Smaller(time_, time), time_);
+  }
+
+  // `ids` are whole numbers: see BulkPointId.
   HWY_INLINE void AddPoints(Mask mask, const WideVector& position, Wide gap,
-                            uint32_t id) {
+                            Wide ids) {
     uint32_t lanes = LanesIn(mask) & ((1U << elements_.size()) - 1);
     if (lanes == 0) return;
-    HWY_ALIGN float values[4][kLanes];
+    HWY_ALIGN float values[5][kLanes];
     hn::Store(position.x, Tag(), values[0]);
     hn::Store(position.y, Tag(), values[1]);
     hn::Store(position.z, Tag(), values[2]);
     hn::Store(gap, Tag(), values[3]);
+    hn::Store(ids, Tag(), values[4]);
     for (; lanes != 0; lanes &= lanes - 1) {
       const int lane = __builtin_ctz(lanes);
       auto& points = results_[lane].points;
@@ -84,11 +108,51 @@ class BlockCollider {
         full_ |= 1U << lane;
         continue;
       }
-      points.push_back(
-          {Vec3(values[0][lane], values[1][lane], values[2][lane]),
-           values[3][lane],
-           id < kCrossingId ? id : id + elements_[lane] * kElementIdFactor});
+      points.push_back({Vec3(values[0][lane], values[1][lane], values[2][lane]),
+                        values[3][lane],
+                        static_cast<uint32_t>(values[4][lane])});
     }
+  }
+
+  // For a crossing or a corner. One that leans more than the mesh bends is
+  // never the first to touch, so a cast has no need of it.
+  HWY_INLINE void AddLeaning(Mask lanes, const WideVector& position, Wide gap,
+                             Wide lean, Wide ids) {
+    lanes = hn::And(lanes, block_.slope > Splat(kFlatAngle));
+    if (query_.casts) {
+      lanes =
+          hn::And(lanes, lean <= Fused(block_.slope, Splat(kTangentPerChord),
+                                       Splat(kSmoothAngle)));
+      if (hn::AllFalse(Tag(), lanes)) return;
+      NoteHit(lanes, TimeOfHit(position, gap));
+    }
+    AddPoints(lanes, position, gap,
+              hn::IfThenElse(IsNoRidge(lean), ids,
+                             ids + Splat(BulkPointId::kMayBeRidge)));
+  }
+
+  // The lanes whose triangle a cast vertex counts for. `over` has those that it
+  // starts over. A vertex that skims the mesh is held up by the triangle
+  // before, so it meets a rising one later than its free path does.
+  HWY_INLINE Mask CastVertex(Vec3 vertex, Wide gap, Mask near, Mask over) {
+    const WideVector start = SplatVector(vertex);
+    const Wide time = TimeOfHit(start, gap);
+    const Mask flies =
+        hn::And(near, hn::And(time > Zeros(), time < Splat(kNever)));
+    if (!hn::AllFalse(Tag(), flies)) {
+      const WideVector halfway = SplatVector(query_.path[0].Apply(vertex));
+      const WideVector end = SplatVector(query_.path[1].Apply(vertex));
+      const WideVector hit = AddScaled(
+          halfway, Select(time < Splat(0.5F), halfway - start, end - halfway),
+          Fused(time, Splat(2), Splat(-1)));
+      const Mask skims = hn::And(gap < block_.slope * Splat(query_.path_length),
+                                 block_.Outside(end) <= Zeros());
+      over =
+          hn::Or(hn::AndNot(flies, over),
+                 hn::And(flies, hn::Or(block_.Outside(hit) <= Zeros(), skims)));
+    }
+    NoteHit(over, time);
+    return over;
   }
 
   // Returns a bit for each vertex that is within some lane's margin.
@@ -108,9 +172,11 @@ class BlockCollider {
         beside_[side] =
             hn::IfThenElse(near, Smaller(beside_[side], excess), beside_[side]);
       }
-      const Mask over = hn::And(near, outside <= Zeros());
+      Mask over = hn::And(near, outside <= Zeros());
+      if (query_.casts)
+        over = CastVertex(query_.vertices[i], gaps_[i], near, over);
       NoteDeepest(over, gaps_[i], Zeros());
-      AddPoints(over, vertex, gaps_[i], i);
+      AddPoints(over, vertex, gaps_[i], Splat(i));
     }
     return low;
   }
@@ -143,6 +209,7 @@ class BlockCollider {
     Wide leave = Splat(1);
     Wide enter_rate = Splat(1);
     Wide leave_rate = Splat(1);
+    Wide id = Zeros();
     for (int side = 0; side < 3; ++side) {
       const Wide start = block_.sides[side].HeightOf(from);
       const Wide rate = Dot(block_.sides[side].normal, span);
@@ -157,6 +224,10 @@ class BlockCollider {
       enter_rate = hn::IfThenElse(enters, rate, enter_rate);
       leave = hn::IfThenElse(leaves, share, leave);
       leave_rate = hn::IfThenElse(leaves, rate, leave_rate);
+      id = hn::IfThenElse(leaves,
+                          Splat(BulkPointId::kCrossing |
+                                side << BulkPointId::kPartShift | index),
+                          id);
       beside_[side] = hn::IfThenElse(
           straddles, Smaller(beside_[side], Fused(rate, cut, start)),
           beside_[side]);
@@ -170,9 +241,9 @@ class BlockCollider {
         hn::And(hn::And(crosses, leave < Splat(1)), leave_gap <= margin_);
     if (hn::AllFalse(Tag(), hn::Or(entering, leaving))) return;
     NoteDeepest(entering, enter_gap, hn::Abs(rise / enter_rate));
-    NoteDeepest(leaving, leave_gap, hn::Abs(rise / leave_rate));
-    AddPoints(hn::And(leaving, IsBent()), AddScaled(from, span, leave),
-              leave_gap, kCrossingId | index);
+    const Wide lean = hn::Abs(rise / leave_rate);
+    NoteDeepest(leaving, leave_gap, lean);
+    AddLeaning(leaving, AddScaled(from, span, leave), leave_gap, lean, id);
   }
 
   // Of the triangles round a corner, the one that a fixed direction leads into
@@ -192,7 +263,8 @@ class BlockCollider {
       const Mask owns =
           Larger(Dot(block_.sides[i].normal, direction),
                  Dot(block_.sides[(i + 2) % 3].normal, direction)) <= most;
-      AddCorner(corner, near, hn::And(owns, IsBent()), kCornerId | i);
+      AddCorner(corner, near, owns,
+                BulkPointId::kCorner | i << BulkPointId::kPartShift);
     }
   }
 
@@ -210,6 +282,7 @@ class BlockCollider {
     Wide enter = Splat(-kHuge);
     Wide leave = Splat(kHuge);
     Wide cosine = Splat(1);
+    Wide ids = Zeros();
     for (const Polytope::Face& face : query_.faces) {
       const WideVector normal = SplatVector(face.normal);
       const Wide fall = hn::Neg(Dot(normal, block_.face.normal));
@@ -221,18 +294,25 @@ class BlockCollider {
       const Mask enters = hn::And(faces_down, share > enter);
       enter = hn::IfThenElse(enters, share, enter);
       cosine = hn::IfThenElse(enters, fall, cosine);
+      ids = hn::IfThenElse(enters, Splat(id++), ids);
       leave = hn::IfThenElse(faces_down, leave, Smaller(leave, share));
     }
     const Mask hits = hn::And(near, hn::And(enter <= leave, enter <= margin_));
-    NoteDeepest(
-        hits, enter,
+    const Wide lean =
         hn::Sqrt(Larger(FusedMinus(cosine, cosine, Splat(1)), Zeros())) /
-            cosine);
-    AddPoints(hn::And(hits, gives),
-              AddScaled(corner, block_.face.normal, enter), enter, id);
+        cosine;
+    NoteDeepest(hits, enter, lean);
+    AddLeaning(hn::And(hits, gives),
+               AddScaled(corner, block_.face.normal, enter), enter, lean, ids);
   }
 
-  HWY_INLINE Mask IsBent() const { return block_.slope > Splat(kFlatAngle); }
+  // Whether the triangle's own normal serves for a point with this lean.
+  HWY_INLINE Mask IsNoRidge(Wide lean) const {
+    return hn::Or(hn::And(lean <= Splat(kSmoothAngle),
+                          block_.slope < Splat(2 * kSmoothAngle)),
+                  lean > block_.slope * Splat(kTangentPerChord));
+  }
+
   HWY_INLINE static Mask Everywhere(bool holds) {
     return hn::FirstN(Tag(), holds ? kLanes : 0);
   }
@@ -256,8 +336,7 @@ class BlockCollider {
     const Mask on_face =
         deepest_ <= lowest_ + Splat(query_.radius == 0 ? query_.slack : 0);
     const Mask no_ridge =
-        hn::Or(hn::And(lean_ <= Splat(kSmoothAngle), block_.slope < Splat(2 * kSmoothAngle)),
-               lean_ > block_.slope * Splat(kTangentPerChord));
+        hn::Or(Everywhere(query_.radius == 0), IsNoRidge(lean_));
     const Wide gap = deepest_ - Splat(query_.resting_gap);
     const Mask needs_cast =
         hn::And(gap > Zeros(), gap < Splat(query_.swing) + approach_);
@@ -283,18 +362,20 @@ class BlockCollider {
   }
 
   HWY_INLINE void StoreGaps(uint32_t lanes) const {
-    HWY_ALIGN float values[5][kLanes];
+    HWY_ALIGN float values[6][kLanes];
     hn::Store(block_.mesh_normal.x, Tag(), values[0]);
     hn::Store(block_.mesh_normal.y, Tag(), values[1]);
     hn::Store(block_.mesh_normal.z, Tag(), values[2]);
     hn::Store(lowest_, Tag(), values[3]);
     hn::Store(deepest_, Tag(), values[4]);
+    hn::Store(time_, Tag(), values[5]);
     for (; lanes != 0; lanes &= lanes - 1) {
       const int lane = __builtin_ctz(lanes);
       results_[lane].normal =
           Vec3(values[0][lane], values[1][lane], values[2][lane]);
       results_[lane].plane_gap = values[3][lane];
       results_[lane].gap = values[4][lane];
+      results_[lane].time = values[5][lane];
     }
   }
 
@@ -302,6 +383,8 @@ class BlockCollider {
   static constexpr float kTangentPerChord = 1.17F;
 
   TriangleBlock block_;
+  // The face as the core sees it along BulkQuery::path.
+  std::array<WidePlane, 2> later_;
   // By vertex.
   std::array<Wide, Polytope::kMostSampled> gaps_;
   Wide lowest_ = Splat(kHuge);
@@ -310,6 +393,7 @@ class BlockCollider {
   // Of the points over the triangle.
   Wide deepest_ = Splat(kHuge);
   Wide lean_ = Zeros();
+  Wide time_ = Splat(kNever);
   // How far outside each side all of the core lies that is within the margin.
   std::array<Wide, 3> beside_ = {Splat(kHuge), Splat(kHuge), Splat(kHuge)};
   const BulkQuery& query_;
