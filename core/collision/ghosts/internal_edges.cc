@@ -10,12 +10,25 @@ namespace physd::internal {
 
 namespace {
 
+// The face normal on the other side's centre's side. But a wide slab's centre
+// can be behind the plane of a sloping triangle that lies under its rim, so a
+// separation that is shallow and plainly on the other side wins.
+Vec3 NormalTowards(const Convex& element, const Convex& other, Vec3 apart,
+                   float distance) {
+  const Vec3 normal = FaceNormal(element, other.center - element.corners[0]);
+  return dot(normal, apart) < -kGentleCosine &&
+                 distance > -kShallowShare * other.inner_radius
+             ? -normal
+             : normal;
+}
+
 // Replaces the patch by one along the face normal of a (side 1) or b (side -1).
 void UseFace(const Convex& a, const Convex& b, const Separation& separation,
              float side, float margin, Patch& patch) {
   const Convex& element = side > 0 ? a : b;
   const Convex& other = side > 0 ? b : a;
-  const Vec3 outward = FaceNormal(element, other.center - element.corners[0]);
+  const Vec3 outward = NormalTowards(element, other, separation.normal * side,
+                                     separation.distance);
   ClipAlong(a, b, outward * side, margin, patch);
   // The points of a true contact are about as deep as the overlap. Far deeper
   // ones belong to a part that reaches round a sharp edge and behind the face.
@@ -105,8 +118,11 @@ void BuildOverPlane(const Convex& element, const Convex& moved, Vec3 side,
 void BuildSeamless(const Piece& a, const Piece& b, const Convex& moved,
                    Separation separation, float margin, Patch& patch) {
   const Vec3 on_b = separation.point + separation.normal * moved.radius;
-  // The normal is made exact first: a thin card's own may lean enough to mislead.
-  if (a.mesh != nullptr && (!IsExposed(a, a.convex, separation.PointOnA(), separation.normal) || (b.mesh == nullptr && LeadsThrough(separation, moved)))) {
+  // The normal is made exact first: a thin card's own may lean enough to
+  // mislead.
+  if (a.mesh != nullptr &&
+      (!IsExposed(a, a.convex, separation.PointOnA(), separation.normal) ||
+       (b.mesh == nullptr && LeadsThrough(separation, moved)))) {
     UseFaceOfA(a.convex, b, moved, separation, margin, patch);
   } else if (Vec3 outward = -separation.normal;
              b.mesh != nullptr && !IsExposed(b, moved, on_b, outward)) {
