@@ -41,9 +41,7 @@ void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
                    Collision& result) {
   Patch& patch = reducer.Next();
   const std::optional<float> gap =
-      HasDirectPatch(query.a.shape->convex, query.b.shape->convex)
-          ? PatchFinder(query, query.motion).FindDirectly(result.hint, patch)
-          : std::nullopt;
+      PatchFinder(query, query.motion).FindDirectly(result.hint, patch);
   result.clearance = gap.value_or(0);
   result.reusable = true;
   if (!gap) FindByGjk(query, result, patch);

@@ -5,6 +5,7 @@
 #include "core/base/tolerances.h"
 #include "core/collision/ghosts/internal_edges.h"
 #include "core/geometry/direct/direct_patch.h"
+#include "core/geometry/direct/wide_face.h"
 #include "core/geometry/faces.h"
 #include "core/geometry/sat.h"
 
@@ -181,8 +182,29 @@ void PatchFinder::RewindToStart(float time, float start_distance,
   patch.shift_on_a = shift + normal * (patch.LeastSeparation() - at_hit);
 }
 
+// A plane misleads nothing that passes by, so only a core that turns far needs
+// a cast.
+std::optional<float> PatchFinder::FindOnWideFace(SeparationHint& hint,
+                                                 Patch& patch) const {
+  const auto face = WideFace::Under(
+      query_.a, query_.b, length(travel_) + swing_ + query_.least_margin);
+  if (!face) return std::nullopt;
+  const float gap =
+      face->FindPatch(query_.b, MarginAlong(face->normal()), patch);
+  if (gap < -kShallowShare * query_.b.shape->convex.inner_radius ||
+      (MayClose(face->normal(), gap) &&
+       LengthSquared(motion_.b.turn) + LengthSquared(motion_.a.turn) >
+           Square(kSmoothTurn)))
+    return std::nullopt;
+  hint = {face->normal()};
+  return gap;
+}
+
 std::optional<float> PatchFinder::FindDirectly(SeparationHint& hint,
                                                Patch& patch) const {
+  if (const auto gap = FindOnWideFace(hint, patch)) return gap;
+  if (!HasDirectPatch(query_.a.shape->convex, query_.b.shape->convex))
+    return std::nullopt;
   const std::optional<float> gap =
       FindDirectPatch(query_.a, query_.b, widest_margin_, patch);
   if (!gap) return std::nullopt;

@@ -45,6 +45,7 @@ class PatchFinder {
   bool NeedsCast(const Convex& a, const Convex& b,
                  const Separation& separation) const;
   bool IsSmoothAlongPath(const Piece& a) const;
+  std::optional<float> FindOnWideFace(SeparationHint& hint, Patch& patch) const;
   std::optional<float> FindOnSmooth(const Convex& a, const Convex& b,
                                     Patch& patch) const;
   void FindAtStart(const Piece& a, const Piece& b, Separation separation,

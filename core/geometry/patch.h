@@ -30,6 +30,8 @@ struct Patch {
   // Also, the patch holds the other side's lowest point over that face's plane.
   static constexpr uint8_t kSupportsB = 4;
   static constexpr uint8_t kSupportsA = 8;
+  // All of b is over the face of a, so no other collider can hide it.
+  static constexpr uint8_t kFarFromEdges = 16;
 
   float LeastSeparation() const {
     float least = kHuge;

@@ -49,6 +49,9 @@ class Polytope {
 
   std::span<const Vec3> vertices() const { return vertices_; }
   std::span<const Face> faces() const { return faces_; }
+  // The vertices in fours, padded with the first. Of a large polytope, a
+  // sample.
+  std::span<const Vec3x4> packed() const { return packed_; }
   // Indices of vertices, counter-clockwise seen from outside.
   std::span<const uint32_t> corners(const Face& face) const {
     return std::span(corners_).subspan(face.first_corner, face.corner_count);

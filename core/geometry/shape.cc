@@ -31,6 +31,31 @@ float DepthOfCenter(const Convex& convex) {
   return std::min(size.y(), middle / std::sqrt(1 + Square(slant)));
 }
 
+// The bounds less the inner radius, shrunk until no face is much nearer to it
+// than that radius.
+void FindSpine(ShapeData& data) {
+  const Convex& convex = data.convex;
+  data.spine_reach = convex.radius;
+  data.outer_radius = data.SpinReach(convex.center) + convex.radius;
+  if (convex.kind == ConvexKind::kSegment) data.spine = {0, convex.size.y(), 0};
+  if (convex.polytope == nullptr) return;
+  const Vec3 most = max(
+      min(data.bounds.high - convex.center, convex.center - data.bounds.low) -
+          Vec3(convex.inner_radius),
+      Vec3(0));
+  float share = 1;
+  for (const Polytope::Face& face : convex.polytope->faces()) {
+    const float room = face.offset - dot(face.normal, convex.center) -
+                       0.9F * convex.inner_radius;
+    share = std::min(share, room / dot(abs(face.normal), most));
+  }
+  data.spine = most * share;
+  for (const Vec3 vertex : convex.polytope->vertices())
+    data.spine_reach = std::max(
+        data.spine_reach,
+        length(max(abs(vertex - convex.center) - data.spine, Vec3(0))));
+}
+
 // Each call returns what is wrong with the geometry, or null.
 class ShapeBuilder {
  public:
@@ -254,6 +279,7 @@ absl::StatusOr<Shape> Shape::Create(const Geometry& geometry,
       data->mesh ? FindInnerPoint(*data->mesh, data->moments.Center())
                  : internal::InnerPoint{data->convex.center,
                                         internal::DepthOfCenter(data->convex)};
+  if (data->kind == internal::ShapeKind::kConvex) internal::FindSpine(*data);
   return Shape(std::move(data));
 }
 

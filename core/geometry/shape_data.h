@@ -36,6 +36,13 @@ class ShapeData {
   MassMoments moments;
   // What the guard keeps from passing through the level. A plane has none.
   InnerPoint inner;
+  // Of a convex shape: the half extents of a box about its centre that lies
+  // deep inside it, and the farthest that the surface is from that box. A
+  // slab's is flat, a plank's a line, and a ball's a point.
+  Vec3 spine{0};
+  float spine_reach = 0;
+  // The farthest that the surface of a core with vertices is from its centre.
+  float outer_radius = 0;
 };
 
 // A convex part of a shape: all of it, an element of a mesh, or a slab of a

@@ -243,6 +243,7 @@ bool IsArriving(const CollisionQuery& query, std::span<const Patch> patches,
 // A quick test that errs towards true. MarkBuried decides.
 bool MayBeBuried(const State& state, const CollisionQuery& query,
                  const Contact& contact, const Patch& patch, bool is_b) {
+  if (is_b && (patch.faces & Patch::kFarFromEdges)) return false;
   const PlacedShape& own = is_b ? query.b : query.a;
   const PlacedShape& ground = is_b ? query.a : query.b;
   const Convex& solid = ground.shape->convex;

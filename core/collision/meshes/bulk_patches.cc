@@ -15,6 +15,8 @@ void SetCore(const ShapeData& shape, BulkQuery& bulk) {
   bulk.bounds = shape.bounds;
   bulk.center = convex.center;
   bulk.radius = convex.radius;
+  bulk.spine = shape.spine;
+  bulk.spine_reach = shape.spine_reach;
   bulk.slack = kSideSlackShare * convex.inner_radius;
   bulk.most_depth = kShallowShare * convex.inner_radius;
   if (convex.polytope != nullptr) {

@@ -49,6 +49,9 @@ struct BulkQuery {
   Bounds bounds;
   Vec3 center;
   float radius;
+  // See ShapeData::spine.
+  Vec3 spine;
+  float spine_reach;
   // See kSideSlackShare and kShallowShare.
   float slack;
   float most_depth;

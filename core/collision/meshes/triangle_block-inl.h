@@ -49,6 +49,17 @@ struct WidePlane {
   Wide level;
 };
 
+// This says which side of a triangle the core is on. A wide slab's centre would
+// not: it can be behind the plane of a sloping triangle that is under its rim.
+HWY_INLINE WideVector NearestOfSpine(const BulkQuery& query,
+                                     const WideVector& point) {
+  const WideVector low = SplatVector(query.center - query.spine);
+  const WideVector high = SplatVector(query.center + query.spine);
+  return {Smaller(Larger(point.x, low.x), high.x),
+          Smaller(Larger(point.y, low.y), high.y),
+          Smaller(Larger(point.z, low.z), high.z)};
+}
+
 // Planes are made in the mesh's axes, and only their normals are turned. The
 // corners of a large triangle would lose too much in being turned.
 struct TriangleBlock {
@@ -66,12 +77,16 @@ struct TriangleBlock {
                    SplatVector(query.remainder) + SplatVector(query.residue);
     }
     front = Normalized(Cross(corners[1] - corners[0], corners[2] - corners[0]));
-    const Mask behind = Dot(front, SplatVector(query.axes * query.center) -
-                                       corners[0]) < Zeros();
-    mesh_normal = Select(behind, ZeroVector() - front, front);
+    const WideVector normal = InAxes(front, query.axes);
+    const Wide level = Dot(front, corners[0]);
+    const Wide height =
+        Dot(normal, NearestOfSpine(query, InAxes(corners[0], query.axes))) -
+        level;
+    const Wide side = hn::IfThenElse(height < Zeros(), Splat(-1), Splat(1));
+    spine_height = height * side;
+    mesh_normal = front * side;
     // Heights above it are those of the surface, and not of the core.
-    face = {InAxes(mesh_normal, query.axes),
-            hn::Neg(Dot(mesh_normal, corners[0])) - Splat(query.radius)};
+    face = {normal * side, hn::Neg(level * side) - Splat(query.radius)};
   }
 
   // Side i runs from corner i to the next. It is moved out by the slack.
@@ -116,6 +131,8 @@ struct TriangleBlock {
   // These are in the core's frame.
   WidePlane face;
   std::array<WidePlane, 3> sides;
+  // How far in front of the face the core's spine is.
+  Wide spine_height;
   // See Flatness.
   Wide slope;
   Wide flat_radius;

@@ -33,6 +33,11 @@ class BlockCollider {
     if (hn::AllFalse(Tag(), gentle)) return {0, near};
     // No point is within the margin of the other lanes.
     margin_ = hn::IfThenElse(gentle, margin_, Splat(-kHuge));
+    holds_ = HoldsAlongPath();
+    most_lean_ =
+        query_.radius > 0
+            ? Splat(kHuge)
+            : Fused(block_.slope, Splat(kTangentPerChord), Splat(kSmoothAngle));
     block_.LoadSides(query_);
     if (query_.casts)
       later_ = {block_.face.SeenAfter(query_.path[0]),
@@ -114,18 +119,14 @@ class BlockCollider {
     }
   }
 
-  // For a crossing or a corner. One that leans more than the mesh bends is
-  // never the first to touch, so a cast has no need of it.
+  // For a crossing or a corner. One of a polytope's that leans much more than
+  // the mesh bends is not the first to touch, and is left out.
   HWY_INLINE void AddLeaning(Mask lanes, const WideVector& position, Wide gap,
                              Wide lean, Wide ids) {
-    lanes = hn::And(lanes, block_.slope > Splat(kFlatAngle));
-    if (query_.casts) {
-      lanes =
-          hn::And(lanes, lean <= Fused(block_.slope, Splat(kTangentPerChord),
-                                       Splat(kSmoothAngle)));
-      if (hn::AllFalse(Tag(), lanes)) return;
-      NoteHit(lanes, TimeOfHit(position, gap));
-    }
+    lanes = hn::And(
+        lanes, hn::And(block_.slope > Splat(kFlatAngle), lean <= most_lean_));
+    if (hn::AllFalse(Tag(), lanes)) return;
+    if (query_.casts) NoteHit(lanes, TimeOfHit(position, gap));
     AddPoints(lanes, position, gap,
               hn::IfThenElse(IsNoRidge(lean), ids,
                              ids + Splat(BulkPointId::kMayBeRidge)));
@@ -172,7 +173,11 @@ class BlockCollider {
         beside_[side] =
             hn::IfThenElse(near, Smaller(beside_[side], excess), beside_[side]);
       }
-      Mask over = hn::And(near, outside <= Zeros());
+      // The prisms of two triangles part above a ridge.
+      const Wide wedge = query_.radius > 0 ? Zeros()
+                                           : Larger(gaps_[i], Zeros()) *
+                                                 block_.slope * Splat(0.5F);
+      Mask over = hn::And(near, outside <= wedge);
       if (query_.casts)
         over = CastVertex(query_.vertices[i], gaps_[i], near, over);
       NoteDeepest(over, gaps_[i], Zeros());
@@ -190,12 +195,28 @@ class BlockCollider {
       live[count] = i;
       count += (low >> query_.edges[i][0] | low >> query_.edges[i][1]) & 1;
     }
-    for (size_t i = 0; i < count; ++i) AddEdge(live[i]);
+    const bool needs_beside =
+        !hn::AllFalse(Tag(), hn::AndNot(holds_, margin_ > Zeros()));
+    for (size_t i = 0; i < count; ++i) {
+      const Mask level = IsLevel(query_.edges[live[i]]);
+      if (needs_beside || !hn::AllFalse(Tag(), level)) AddEdge(live[i], level);
+    }
+  }
+
+  // Whether the edge is low enough, and rises gently enough, for a crossing of
+  // it to be of use.
+  HWY_INLINE Mask IsLevel(Polytope::Edge edge) const {
+    const Wide first = gaps_[edge[0]];
+    const Wide second = gaps_[edge[1]];
+    return hn::And(Smaller(first, second) <= margin_,
+                   hn::Abs(second - first) <=
+                       most_lean_ * Splat(length(query_.vertices[edge[1]] -
+                                                 query_.vertices[edge[0]])));
   }
 
   // Clips the edge to the three sides (Liang and Barsky, 1984). The crossing by
   // which it leaves is this triangle's to give, and the other is a neighbour's.
-  HWY_INLINE void AddEdge(uint32_t index) {
+  HWY_INLINE void AddEdge(uint32_t index, Mask level) {
     const auto [first, second] = query_.edges[index];
     const WideVector from = SplatVector(query_.vertices[first]);
     const WideVector span =
@@ -232,7 +253,7 @@ class BlockCollider {
           straddles, Smaller(beside_[side], Fused(rate, cut, start)),
           beside_[side]);
     }
-    const Mask crosses = enter <= leave;
+    const Mask crosses = hn::And(level, enter <= leave);
     const Wide enter_gap = Fused(rise, enter, gaps_[first]);
     const Wide leave_gap = Fused(rise, leave, gaps_[first]);
     const Mask entering =
@@ -340,10 +361,13 @@ class BlockCollider {
     const Wide gap = deepest_ - Splat(query_.resting_gap);
     const Mask needs_cast =
         hn::And(gap > Zeros(), gap < Splat(query_.swing) + approach_);
-    const Mask settled =
-        hn::Or(hn::AndNot(needs_cast, on_face),
-               hn::And(HoldsAlongPath(),
-                       hn::Or(on_face, hn::And(HasNoWedge(), no_ridge))));
+    const Mask faces_core =
+        block_.spine_height > block_.slope * Splat(query_.spine_reach);
+    const Mask settled = hn::Or(
+        hn::AndNot(needs_cast, on_face),
+        hn::And(holds_,
+                hn::Or(on_face,
+                       hn::And(hn::And(HasNoWedge(), faces_core), no_ridge))));
     return hn::And(settled, deepest_ > Splat(-query_.most_depth));
   }
 
@@ -352,7 +376,7 @@ class BlockCollider {
   HWY_INLINE Mask IsClear() const {
     const Wide reach = Fused(margin_ + Splat(query_.radius), block_.slope,
                              Splat(query_.swing));
-    Mask beside = hn::And(HasNoWedge(), HoldsAlongPath());
+    Mask beside = hn::And(HasNoWedge(), holds_);
     for (int side = 0; side < 3; ++side) {
       const Wide inward = Smaller(
           Dot(block_.sides[side].normal, SplatVector(query_.travel)), Zeros());
@@ -390,6 +414,10 @@ class BlockCollider {
   Wide lowest_ = Splat(kHuge);
   Wide approach_;
   Wide margin_;
+  // See HoldsAlongPath.
+  Mask holds_;
+  // The most that a point of any use leans: see AddLeaning.
+  Wide most_lean_;
   // Of the points over the triangle.
   Wide deepest_ = Splat(kHuge);
   Wide lean_ = Zeros();
