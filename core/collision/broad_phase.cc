@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "absl/container/inlined_vector.h"
 #include "core/base/tolerances.h"
 #include "core/collision/pairs/forecast.h"
 #include "core/state/contact_graph.h"
@@ -26,6 +27,19 @@ constexpr float kMostTurns = 64;
 Bvh::Entry EntryOf(const State& state, uint32_t index) {
   const Collider& collider = state.colliders[index];
   return {collider.bounds, index, {collider.filter.layers, collider.body}};
+}
+
+bool IsFar(const State& state, const Bounds& bounds) {
+  return MaxComponent(abs(bounds.center())) >
+         kOriginRange * state.tuning.length_unit;
+}
+
+auto TasksOn(WorkerGroup& workers) {
+  return [&workers](size_t count, Task task) {
+    workers.ForEach(count, 1, [&](size_t begin, size_t end, int /*worker*/) {
+      for (; begin < end; ++begin) task(begin);
+    });
+  };
 }
 
 DVec3 MedianPosition(const State& state) {
@@ -64,6 +78,7 @@ void BroadPhase::MakeRoom(const State& state) {
   proxies_.of_collider.resize(state.colliders.end());
   proxies_.marks.resize(state.colliders.end());
   rotations_.resize(state.colliders.end(), kNoRotation);
+  listed_.resize(state.colliders.end());
   pairs_.MakeRoom(state.colliders.end());
 }
 
@@ -119,8 +134,7 @@ void BroadPhase::NoteAsleep(const Body& body) {
 
 void BroadPhase::NoteMove(const State& state, uint32_t collider) {
   const Collider& record = state.colliders[collider];
-  const float distance = MaxComponent(abs(record.bounds.center()));
-  if (distance > kOriginRange * state.tuning.length_unit) ++far_moves_;
+  far_moves_ += IsFar(state, record.bounds);
   pairs_.NoteMove(collider, record.bounds);
 }
 
@@ -192,30 +206,66 @@ bool BroadPhase::Holds(const State& state, uint32_t collider) const {
   return found;
 }
 
-void BroadPhase::MoveMany(const State& state) {
+// A swept body is followed twice, and two tasks must not write to one slot.
+void BroadPhase::DropRepeats() {
+  std::erase_if(followed_, [&](uint32_t index) {
+    return std::exchange(listed_[index], 1) != 0;
+  });
+  for (const uint32_t index : followed_) listed_[index] = 0;
+}
+
+// It writes only to these colliders' own records, and returns its counts.
+BroadPhase::MoveCounts BroadPhase::Stretch(
+    const State& state, std::span<const uint32_t> colliders) {
+  MoveCounts counts;
   ForEachPrefetched(
-      followed_,
+      colliders,
       [&](uint32_t index) { Prefetch<1>(state.colliders[index].bounds); },
       [&](uint32_t index) {
-        TreeOf(index).Stretch({state.colliders[index].bounds, index});
-        wear_[proxies_.marks[index].tree] += kWearOfMove;
-        NoteMove(state, index);
+        const Bounds& bounds = state.colliders[index].bounds;
+        TreeOf(index).Stretch({bounds, index});
+        pairs_.SetBounds(index, bounds);
+        ++counts.in_tree[proxies_.marks[index].tree];
+        counts.far += IsFar(state, bounds);
       });
+  return counts;
+}
+
+void BroadPhase::MoveMany(const State& state, RunTasks run) {
+  constexpr size_t kMovesInTask = 256;
+  DropRepeats();
+  absl::InlinedVector<MoveCounts, 32> counts(
+      (followed_.size() + kMovesInTask - 1) / kMovesInTask);
+  run(counts.size(), [&](size_t task) {
+    const auto rest = std::span(followed_).subspan(task * kMovesInTask);
+    counts[task] =
+        Stretch(state, rest.first(std::min(kMovesInTask, rest.size())));
+  });
+  pairs_.NoteMoves(followed_);
+  for (const MoveCounts& of_task : counts) {
+    far_moves_ += of_task.far;
+    for (size_t tree = 0; tree < wear_.size(); ++tree)
+      wear_[tree] += kWearOfMove * of_task.in_tree[tree];
+  }
   for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic}) {
     const int tree = static_cast<int>(type);
-    const float cost = proxies_.trees[tree].RefitAll();
+    const float cost = proxies_.trees[tree].RefitAll(run);
     least_cost_[tree] = std::min(least_cost_[tree], cost);
     if (cost > kMostStretch * least_cost_[tree]) wear_[tree] = kWornOut;
   }
 }
 
+void BroadPhase::ApplyMoves(State& state, WorkerGroup& workers) {
+  ApplyMoves(state, TasksOn(workers));
+}
+
 // A few movers among many sleepers never pay for the whole tree.
-void BroadPhase::ApplyMoves(State& state) {
+void BroadPhase::ApplyMoves(State& state, RunTasks run) {
   followed_.clear();
   workers_.Gather(&Worker::moved, followed_);
   const size_t movable =
       tree(BodyType::kDynamic).size() + tree(BodyType::kKinematic).size();
-  if (32 * followed_.size() > movable) return MoveMany(state);
+  if (32 * followed_.size() > movable) return MoveMany(state, run);
   std::ranges::sort(followed_);
   for (const uint32_t index : followed_) {
     TreeOf(index).Move(EntryOf(state, index));
@@ -238,7 +288,7 @@ void BroadPhase::Recenter(State& state) {
   far_moves_ = 0;
 }
 
-void BroadPhase::RebuildWornTrees(const State& state) {
+void BroadPhase::RebuildWornTrees(const State& state, RunTasks run) {
   for (int tree = 0; tree < std::ssize(proxies_.trees); ++tree) {
     if (wear_[tree] <= proxies_.trees[tree].size() * kWearOfInsertion / 2)
       continue;
@@ -246,7 +296,7 @@ void BroadPhase::RebuildWornTrees(const State& state) {
     entries.reserve(proxies_.trees[tree].size());
     proxies_.trees[tree].ForEachItem(
         [&](uint32_t index) { entries.push_back(EntryOf(state, index)); });
-    proxies_.trees[tree].Build(std::move(entries));
+    proxies_.trees[tree].Build(std::move(entries), run);
     wear_[tree] = 0;
     least_cost_[tree] = kHuge;
   }
@@ -256,7 +306,7 @@ bool BroadPhase::FindPairs(State& state, const PairLimit& limit,
                            WorkerGroup& workers) {
   if (has_moves()) {
     if (far_moves_ > state.collider_of_id.size() / 2) Recenter(state);
-    RebuildWornTrees(state);
+    RebuildWornTrees(state, TasksOn(workers));
   }
   return pairs_.Run(state, proxies_, limit, workers);
 }

@@ -4,6 +4,7 @@
 #define PHYSD_CORE_COLLISION_BROAD_PHASE_H_
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "core/collision/pairs/pair_finder.h"
@@ -29,7 +30,8 @@ class BroadPhase {
   // at once, and the trees catch up in ApplyMoves. Returns whether the body may
   // have been near static or kinematic solids since it was last followed.
   bool Follow(State& state, const Body& body, const Bounds& path, int worker);
-  void ApplyMoves(State& state);
+  void ApplyMoves(State& state, RunTasks run = RunInTurn);
+  void ApplyMoves(State& state, WorkerGroup& workers);
   void Fit(const WorkerGroup& workers) { workers_.Fit(workers); }
   // Lets the near pairs of a body that has gone to sleep be retired.
   void NoteAsleep(const Body& body);
@@ -80,6 +82,12 @@ class BroadPhase {
     std::vector<uint32_t> moved;
   };
 
+  struct MoveCounts {
+    std::array<uint32_t, 3> in_tree = {};
+    // Those that are far from the origin.
+    uint32_t far = 0;
+  };
+
   Bvh& TreeOf(uint32_t collider) {
     return proxies_.trees[proxies_.marks[collider].tree];
   }
@@ -87,9 +95,11 @@ class BroadPhase {
   bool Track(const Body& body, const Collider& collider, uint32_t index,
              const Forecast& forecast);
   void NoteMove(const State& state, uint32_t collider);
-  void MoveMany(const State& state);
+  void DropRepeats();
+  MoveCounts Stretch(const State& state, std::span<const uint32_t> colliders);
+  void MoveMany(const State& state, RunTasks run);
   void Recenter(State& state);
-  void RebuildWornTrees(const State& state);
+  void RebuildWornTrees(const State& state, RunTasks run);
 
   Proxies proxies_;
   // By collider, its body's as it was last followed.
@@ -102,6 +112,8 @@ class BroadPhase {
   DVec3 origin_{0};
   size_t far_moves_ = 0;
   std::vector<uint32_t> followed_;
+  // By collider. All are zero outside DropRepeats.
+  std::vector<uint8_t> listed_;
   PerWorker<Worker> workers_;
 };
 

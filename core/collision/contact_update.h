@@ -8,14 +8,12 @@
 
 namespace physd::internal {
 
-// What a pair's update changes in the contact graph.
+// What a pair's update leaves for the stepping thread.
 struct ContactUpdate {
   // Colours that the pair no longer needs.
   uint64_t spare_colors = 0;
   // Whether a manifold has come or gone.
   bool changed = false;
-  // Whether the contact was made in this step.
-  bool is_new = false;
   // Whether a near pair will do for it now.
   bool parted = false;
 };
@@ -23,10 +21,6 @@ struct ContactUpdate {
 // Collides the pair, and replaces its manifolds. `scratch` saves allocations.
 ContactUpdate UpdateContact(const State& state, uint32_t index,
                             Contact& contact, Collision& scratch);
-// The same for a pair that has just been collided.
-ContactUpdate TakeCollision(const State& state, const CollisionQuery& query,
-                            Collision& collision, uint32_t index,
-                            Contact& contact);
 
 }  // namespace physd::internal
 

@@ -30,7 +30,9 @@ class SensorUpdater {
  private:
   struct Change {
     enum Kind : uint8_t { kEntered, kLeft, kCrossed, kApart, kAsleep };
-    uint64_t key() const { return uint64_t{contact} << 8 | kind; }
+    bool operator<(const Change& other) const {
+      return std::pair(contact, kind) < std::pair(other.contact, other.kind);
+    }
 
     uint32_t contact;
     Kind kind;

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
+#include "absl/container/inlined_vector.h"
 #include "core/base/assert.h"
-#include "core/base/tolerances.h"
 #include "core/geometry/sah_builder.h"
 
 namespace physd::internal {
@@ -52,33 +53,6 @@ Bounds Bvh::Node::Total() const {
   return {least(low, 1), -least(high, -1)};
 }
 
-// A segment misses a box that its bounds overlap exactly if one of three axes
-// separates them: the cross products of its direction with the box's edges.
-uint32_t Bvh::Node::PathMask(const SweptBounds& swept) const {
-  const Vec3 from = swept.start.center();
-  const Vec3 own = swept.start.half_extents();
-  const Vec3 size = abs(swept.travel);
-  const auto magnitude = [](Float4 four) { return abs(Vec3(four)).lanes; };
-  uint32_t missed = 0;
-  for (int half = 0; half < 2; ++half) {
-    std::array<Float4, 3> offset;
-    std::array<Float4, 3> reach;
-    for (int axis = 0; axis < 3; ++axis) {
-      offset[axis] = 0.5F * (low[axis][half] + high[axis][half]) - from[axis];
-      reach[axis] = 0.5F * (high[axis][half] - low[axis][half]) + own[axis];
-      reach[axis] += kRoundingShare * (reach[axis] + magnitude(offset[axis]));
-    }
-    for (int u = 0; u < 3; ++u) {
-      const int v = (u + 1) % 3;
-      missed |= LanesOf(magnitude(offset[u] * swept.travel[v] -
-                                  offset[v] * swept.travel[u]) >
-                        reach[u] * size[v] + reach[v] * size[u])
-                << 4 * half;
-    }
-  }
-  return ~missed;
-}
-
 int Bvh::Node::SlotOf(uint32_t child) const {
   PHYSD_ASSERT(std::ranges::count(std::span(children).first(count), child) ==
                1);
@@ -121,11 +95,12 @@ void Bvh::Append(uint32_t node, const Entry& entry) {
     nodes_[entry.item].parent = node;
     return;
   }
-  if (entry.item >= leaf_of_item_.size()) leaf_of_item_.resize(entry.item + 1);
-  leaf_of_item_[entry.item] = node;
+  if (entry.item >= place_of_item_.size())
+    place_of_item_.resize(entry.item + 1);
+  place_of_item_[entry.item] = node * kWidth + owner.count - 1;
 }
 
-void Bvh::Build(std::vector<Entry> entries) {
+void Bvh::Build(std::vector<Entry> entries, RunTasks run) {
   // Insertions leave nodes half full, so a built tree needs fewer.
   nodes_ = std::vector<Node>();
   nodes_.reserve(entries.size() / 5 + 1);
@@ -133,13 +108,12 @@ void Bvh::Build(std::vector<Entry> entries) {
   size_ = entries.size();
   root_ = kNoNode;
   if (entries.empty()) return;
-  root_ = BuildBySah<kWidth>(std::span(entries),
-                             [&](std::span<const Entry> children, int height) {
-                               const uint32_t node = NewNode(height);
-                               for (const Entry& child : children)
-                                 Append(node, child);
-                               return node;
-                             });
+  const auto make_node = [&](std::span<const Entry> children, int height) {
+    const uint32_t node = NewNode(height);
+    for (const Entry& child : children) Append(node, child);
+    return node;
+  };
+  root_ = BuildBySah<kWidth>(std::span(entries), make_node, run);
 }
 
 uint32_t Bvh::ChooseLeaf(const Bounds& bounds) const {
@@ -209,17 +183,37 @@ void Bvh::Refit(uint32_t node) {
 }
 
 void Bvh::Stretch(const Entry& entry) {
-  Node& leaf = nodes_[leaf_of_item_[entry.item]];
-  leaf.Set(leaf.SlotOf(entry.item), entry.bounds);
+  const uint32_t place = place_of_item_[entry.item];
+  nodes_[place / kWidth].Set(static_cast<int>(place % kWidth), entry.bounds);
 }
 
-float Bvh::RefitAll() { return size_ > 0 ? RefitBelow(nodes_[root_]) : 0; }
+// The highest nodes that are no higher than `height`.
+template <typename List>
+void Bvh::ListSubtrees(uint32_t node, int height, List& list) const {
+  if (nodes_[node].height <= height) return list.push_back(node);
+  for (int slot = 0; slot < nodes_[node].count; ++slot)
+    ListSubtrees(nodes_[node].children[slot], height, list);
+}
 
-float Bvh::RefitBelow(Node& node) {
+// A task takes a subtree of some hundreds of entries.
+float Bvh::RefitAll(RunTasks run) {
+  constexpr int kTaskHeight = 2;
+  if (size_ == 0) return 0;
+  absl::InlinedVector<uint32_t, 64> subtrees;
+  ListSubtrees(root_, kTaskHeight, subtrees);
+  absl::InlinedVector<float, 64> costs(subtrees.size());
+  run(subtrees.size(),
+      [&](size_t i) { costs[i] = RefitAbove(nodes_[subtrees[i]], 0); });
+  return std::accumulate(costs.begin(), costs.end(),
+                         RefitAbove(nodes_[root_], kTaskHeight));
+}
+
+// Refits those nodes of a subtree that are higher than `height`.
+float Bvh::RefitAbove(Node& node, int height) {
   float cost = 0;
-  for (int slot = 0; slot < node.count && node.height > 0; ++slot) {
+  for (int slot = 0; slot < node.count && node.height > height; ++slot) {
     Node& child = nodes_[node.children[slot]];
-    cost += RefitBelow(child);
+    if (child.height > height) cost += RefitAbove(child, height);
     const Bounds total = child.Total();
     node.Set(slot, total);
     cost += total.perimeter();
@@ -228,10 +222,10 @@ float Bvh::RefitBelow(Node& node) {
 }
 
 void Bvh::Move(const Entry& entry) {
-  const uint32_t leaf = leaf_of_item_[entry.item];
+  const uint32_t leaf = place_of_item_[entry.item] / kWidth;
   Node& node = nodes_[leaf];
   // An entry that stays among its siblings keeps its place.
-  const int slot = node.SlotOf(entry.item);
+  const auto slot = static_cast<int>(place_of_item_[entry.item] % kWidth);
   for (int other = 0; other < node.count; ++other) {
     if (other == slot || !node.Get(other).Overlaps(entry.bounds)) continue;
     node.Set(slot, entry.bounds);
@@ -243,22 +237,24 @@ void Bvh::Move(const Entry& entry) {
   Insert(entry);
 }
 
-void Bvh::Detach(uint32_t node, uint32_t child) {
+void Bvh::Detach(uint32_t node, int slot) {
   Node& owner = nodes_[node];
-  const int slot = owner.SlotOf(child);
   --owner.count;
   owner.Set(slot, owner.Get(owner.count));
   owner.children[slot] = owner.children[owner.count];
+  if (owner.is_leaf())
+    place_of_item_[owner.children[slot]] = node * kWidth + slot;
   if (owner.count > 0 || node == root_) {
     Refit(node);
     return;
   }
   free_nodes_.push_back(node);
-  Detach(owner.parent, node);
+  Detach(owner.parent, nodes_[owner.parent].SlotOf(node));
 }
 
 void Bvh::Remove(uint32_t item) {
-  Detach(leaf_of_item_[item], item);
+  const uint32_t place = place_of_item_[item];
+  Detach(place / kWidth, static_cast<int>(place % kWidth));
   --size_;
   while (nodes_[root_].height > 0 && nodes_[root_].count == 1) {
     free_nodes_.push_back(root_);

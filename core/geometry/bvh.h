@@ -4,12 +4,12 @@
 #define PHYSD_CORE_GEOMETRY_BVH_H_
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "core/base/prefetch.h"
+#include "core/base/tasks.h"
 #include "core/geometry/tree_searches.h"
 #include "core/math/bounds.h"
 #include "core/math/linear.h"
@@ -45,19 +45,6 @@ class Bvh {
     Bounds Total() const;
     int SlotOf(uint32_t child) const;
 
-    uint32_t PathMask(const SweptBounds& swept) const;
-    [[gnu::always_inline]] uint32_t OverlapMask(const Bounds& bounds) const {
-      const auto overlaps = [&](int half) {
-        return LanesOf((low[0][half] <= bounds.high.x()) &
-                       (high[0][half] >= bounds.low.x()) &
-                       (low[1][half] <= bounds.high.y()) &
-                       (high[1][half] >= bounds.low.y()) &
-                       (low[2][half] <= bounds.high.z()) &
-                       (high[2][half] >= bounds.low.z()));
-      };
-      return (overlaps(0) | overlaps(1) << 4) & used();
-    }
-
     Float4 low[3][2] = {};
     Float4 high[3][2] = {};
     // Items in a leaf, otherwise nodes.
@@ -72,52 +59,46 @@ class Bvh {
   };
 
   // Replaces the contents, with a better tree than insertions give.
-  void Build(std::vector<Entry> entries);
+  void Build(std::vector<Entry> entries, RunTasks run = RunInTurn);
   void Insert(const Entry& entry);
   void Move(const Entry& entry);
   void Remove(uint32_t item);
 
-  // For many moves at once: entries stay in their leaves, and the tree may not
-  // be searched until RefitAll. That returns the summed perimeters of the
-  // nodes, which a search's cost follows.
+  // For many moves at once, on any threads: entries stay in their leaves, and
+  // the tree may not be searched until RefitAll. That returns the summed
+  // perimeters of the nodes, which a search's cost follows.
   void Stretch(const Entry& entry);
-  float RefitAll();
+  float RefitAll(RunTasks run = RunInTurn);
 
   size_t size() const { return size_; }
 
-  // Calls visit(item) for each entry that overlaps `bounds`. It may pass over
-  // those whose layers share no bit with `mask`, and those of `owner`.
+  // Finds the entries that overlap `bounds`. It may pass over those whose
+  // layers share no bit with `mask`, and those of `owner`.
+  void FindOverlaps(const Bounds& bounds, uint32_t mask, uint32_t owner,
+                    VisitFound visit) const;
+
+  // The same, with a call of visit(item) for each.
   template <typename Visit>
   void ForEachOverlap(const Bounds& bounds, Visit visit,
-                      uint32_t mask = UINT32_MAX,
-                      uint32_t owner = Tags::kNoOwner) const {
-    const auto slots = [&](const Node& node) {
-      const bool wanted =
-          ((node.tags.layers & mask) != 0 || mask == UINT32_MAX) &&
-          (node.tags.owner != owner || owner == Tags::kNoOwner);
-      return wanted ? node.OverlapMask(bounds) : 0;
-    };
-    VisitSlots(slots, visit);
+                      uint32_t mask = UINT32_MAX) const {
+    if (!empty()) FindOverlaps(bounds, mask, Tags::kNoOwner, OneByOne(visit));
   }
 
   // The same for the entries that a moving box meets. The cost follows what is
   // near its path, and not the volume of the path's bounds.
   template <typename Visit>
   void ForEachAlong(const SweptBounds& swept, Visit visit) const {
-    const Bounds total = swept.Total();
-    if (AxesAbove(abs(swept.travel), swept.start.half_extents()) == 0)
-      return ForEachOverlap(total, visit);
-    const auto slots = [&](const Node& node) {
-      const uint32_t near = node.OverlapMask(total);
-      return near == 0 ? 0 : near & node.PathMask(swept);
-    };
-    VisitSlots(slots, visit);
+    if (!empty())
+      TreeSearches<Bvh>::Best().in_path(*this, swept, OneByOne(visit));
   }
 
   // Visits every item, even one whose bounds have overflowed.
   template <typename Visit>
   void ForEachItem(Visit visit) const {
-    VisitSlots([](const Node& node) { return node.used(); }, visit);
+    for (const Node& node : nodes_) {
+      for (int slot = 0; slot < node.count && node.is_leaf(); ++slot)
+        visit(node.children[slot]);
+    }
   }
 
   // What TreeSearches needs.
@@ -127,26 +108,11 @@ class Bvh {
   void Prepare(uint32_t node) const { Prefetch<4>(nodes_[node]); }
 
  private:
-  // Descends, depth first, into the slots that have a bit in slots(node).
-  template <typename Slots, typename Visit>
-  void VisitSlots(const Slots& slots, Visit& visit) const {
-    if (size_ == 0) return;
-    // The root splits only when it is full, and halves keep four children, so
-    // each further level takes four times the insertions of the last.
-    std::array<const Node*, kWidth * kMostTreeHeight> stack;
-    stack[0] = &nodes_[root_];
-    for (size_t count = 1; count > 0;) {
-      const Node& node = *stack[--count];
-      uint32_t mask = slots(node);
-      if (node.height == 0) {
-        for (; mask != 0; mask &= mask - 1)
-          visit(node.children[std::countr_zero(mask)]);
-      }
-      for (; mask != 0; mask &= mask - 1) {
-        stack[count] = &nodes_[node.children[std::countr_zero(mask)]];
-        Prefetch<4>(*stack[count++]);
-      }
-    }
+  template <typename Visit>
+  static auto OneByOne(Visit& visit) {
+    return [&visit](std::span<const uint32_t> items) {
+      for (const uint32_t item : items) visit(item);
+    };
   }
 
   uint32_t NewNode(int height);
@@ -154,13 +120,16 @@ class Bvh {
   void Append(uint32_t node, const Entry& entry);
   uint32_t ChooseLeaf(const Bounds& bounds) const;
   void AppendOrSplit(uint32_t node, const Entry& entry);
-  void Detach(uint32_t node, uint32_t child);
+  void Detach(uint32_t node, int slot);
   void Refit(uint32_t node);
-  float RefitBelow(Node& node);
+  float RefitAbove(Node& node, int height);
+  template <typename List>
+  void ListSubtrees(uint32_t node, int height, List& list) const;
 
   std::vector<Node> nodes_;
   std::vector<uint32_t> free_nodes_;
-  std::vector<uint32_t> leaf_of_item_;
+  // Its leaf times kWidth, plus its slot.
+  std::vector<uint32_t> place_of_item_;
   uint32_t root_ = kNoNode;
   size_t size_ = 0;
 };

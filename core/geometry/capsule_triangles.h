@@ -53,6 +53,14 @@ struct CapsuleBatch {
   std::array<std::array<Vec3, kMost>, 3> corners;
 };
 
+// A region of a mesh, in its frame, that holds a convex shape within `bounds`.
+// The shape's radius rounds its corners, which leaves out most of the ground
+// under a capsule.
+inline RoundedBounds RegionOf(const Convex& convex, const Bounds& bounds,
+                              const PlacedShape& mesh) {
+  return {mesh.ToLocal(bounds.Grown(-convex.radius)), convex.radius};
+}
+
 // Calls visit(batch) for the elements that have been found, as `view` places
 // them.
 template <typename Visit>

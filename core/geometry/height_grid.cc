@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
+#include <utility>
 
+#include "core/base/tolerances.h"
 #include "core/geometry/quantizer.h"
 
 namespace physd::internal {
@@ -25,45 +28,48 @@ uint32_t GroupsOf(uint32_t size, uint32_t count) {
 
 Float4 Least(Float4 a, Float4 b) { return min(Vec3(a), Vec3(b)).lanes; }
 Float4 Most(Float4 a, Float4 b) { return max(Vec3(a), Vec3(b)).lanes; }
-Float4 Roots(Float4 a) {
-  return Float4{std::sqrt(a[0]), std::sqrt(a[1]), std::sqrt(a[2]),
-                std::sqrt(a[3])};
+
+Float4 ToFloats(Int4 numbers) {
+  return __builtin_convertvector(numbers, Float4);
 }
 
 Float4 FromBytes(const uint8_t* bytes) {
-  return __builtin_convertvector(Int4{bytes[0], bytes[1], bytes[2], bytes[3]},
-                                 Float4);
+  return ToFloats(Int4{bytes[0], bytes[1], bytes[2], bytes[3]});
 }
 
-// The worst of three vertices, one in each lane, given how far their neighbours
-// are above them.
-Flatness FlatnessOfRings(const std::array<Vec3, 6>& rises, Vec3 scale) {
-  std::array<Bounds, 3> normals;
-  Vec3 squared_radius(kHuge);
-#pragma GCC unroll 6
-  for (int i = 0; i < 6; ++i) {
-    const int next = (i + 1) % 6;
-    const Vec3 a = scale * Vec3(kRing[i][0], 0, kRing[i][1]);
-    const Vec3 b = scale * Vec3(kRing[next][0], 0, kRing[next][1]);
-    const Vec3 x = rises[i] * b.z() - rises[next] * a.z();
-    const Vec3 y(cross(a, b).y());
-    const Vec3 z = rises[next] * a.x() - rises[i] * b.x();
-    const Vec3 squared_area = x * x + y * y + z * z;
-    const Vec3 inverse(1 / Roots(squared_area.lanes));
-    normals[0].Add(x * inverse);
-    normals[1].Add(y * inverse);
-    normals[2].Add(z * inverse);
-    const Vec3 climb = rises[next] - rises[i];
-    const Vec3 squared_edge = climb * climb + Vec3(LengthSquared(b - a));
-    squared_radius =
-        min(squared_radius, Vec3(squared_area.lanes / squared_edge.lanes));
-  }
-  Vec3 squared_slope(0);
-  for (const Bounds& part : normals)
-    squared_slope += (part.high - part.low) * (part.high - part.low);
-  return {std::sqrt(MaxComponent(squared_slope)),
-          std::sqrt(MinComponent(squared_radius))};
+// A slope's byte is four bits of a float's exponent and four of its fraction,
+// rounded up. That spans the slopes from 2^-14 to 4, in steps of at most 6%.
+constexpr int kDroppedBits = 19;
+constexpr uint32_t kLeastSlopeBits = std::bit_cast<uint32_t>(0x1p-14F);
+constexpr uint8_t kSharp = UINT8_MAX;
+
+uint8_t ByteOfSlope(float slope) {
+  const uint32_t excess =
+      std::max(std::bit_cast<uint32_t>(slope), kLeastSlopeBits) -
+      kLeastSlopeBits;
+  return std::min<uint32_t>(kSharp, GroupsOf(1U << kDroppedBits, excess));
 }
+
+float SlopeOfByte(uint32_t byte) {
+  return std::bit_cast<float>(kLeastSlopeBits + (byte << kDroppedBits));
+}
+
+// Where four neighbouring spans of cells lie on one axis.
+struct Spans {
+  Spans(Int4 starts, uint32_t width, uint32_t cells, float scale) {
+    const Vec3 end(static_cast<float>(cells));
+    const Float4 from = ToFloats(starts);
+    const Float4 to = Least(from + static_cast<float>(width), end.lanes);
+    low = Least(from * scale, to * scale);
+    high = Most(from * scale, to * scale);
+    used = LanesOf(from < end.lanes);
+  }
+
+  Float4 low;
+  Float4 high;
+  // A bit for each that starts within the field.
+  uint32_t used;
+};
 
 void SetChildren(int slot_row, uint32_t first, int stride,
                  HeightGrid::Node& node) {
@@ -80,14 +86,21 @@ Bounds HeightGrid::Node::Get(int slot) const {
           {high[0][row][lane], high[1][row][lane], high[2][row][lane]}};
 }
 
-HeightGrid::HeightGrid(const HeightField& field, const DVec3& scale)
+HeightGrid::HeightGrid(const HeightField& field, Vec3 scale)
     : columns_(field.columns),
       rows_(field.rows),
+      column_bits_(std::bit_width(columns_)),
       scale_(scale),
-      heights_(field.heights) {
+      heights_(field.heights.size() + kLeafColumns),
+      slopes_(field.heights.size(), kSharp),
+      flat_radius_(std::abs(scale.x() * scale.z()) / length(scale.With(1, 0))) {
+  std::ranges::copy(field.heights, heights_.begin());
+  for (Sample at = {1, 1}; Contains({0, at.row + 1}); ++at.row) {
+    for (at.column = 1; Contains({at.column + 1, 0}); ++at.column)
+      slopes_[OffsetOf(at)] = ByteOfSlope(FindSlope(at));
+  }
   uint32_t across = GroupsOf(kLeafColumns, columns_ - 1);
   uint32_t down = GroupsOf(kLeafRows, rows_ - 1);
-  x_bits_ = std::bit_width(across);
   while (across > 1 || down > 1) {
     across = GroupsOf(4, across);
     down = GroupsOf(4, down);
@@ -98,10 +111,22 @@ HeightGrid::HeightGrid(const HeightField& field, const DVec3& scale)
   element_size_ = static_cast<float>(sizes / size());
 }
 
-std::vector<float> HeightGrid::Heights() const {
-  std::vector<float> heights(size_t{columns_} * rows_);
-  for (uint32_t i = 0; i < heights.size(); ++i) heights[i] = heights_[i];
-  return heights;
+// As IndexedMesh finds it, for a sample that is not on the border.
+float HeightGrid::FindSlope(Sample sample) const {
+  const auto arm = [&](int i) {
+    return VertexAt({sample.column + kRing[i][0], sample.row + kRing[i][1]}) -
+           VertexAt(sample);
+  };
+  Bounds normals;
+  Vec3 last = arm(5);
+  for (int i = 0; i < 6; ++i) {
+    const Vec3 next = arm(i);
+    const Vec3 normal = cross(std::exchange(last, next), next);
+    const float area = length(normal);
+    if (!(area > 0 && area < kHuge)) return kHuge;
+    normals.Add(normal / area);
+  }
+  return length(normals.high - normals.low);
 }
 
 // Fills in the ranges at and below a node, and returns its bounds.
@@ -133,88 +158,104 @@ Bounds HeightGrid::Summarize(uint32_t node, double& sizes) {
 
 inline HeightGrid::Place HeightGrid::PlaceOf(uint32_t node) const {
   const uint32_t both = node & ((1U << kLevelShift) - 1);
-  return {node >> kLevelShift, both & ((1U << x_bits_) - 1), both >> x_bits_};
+  return {node >> kLevelShift, both & ((1U << column_bits_) - 1),
+          both >> column_bits_};
 }
 
-// Gives each row four slots of `width` cells. Returns which are in the field.
-inline uint32_t HeightGrid::SetColumns(uint32_t first, uint32_t width,
-                                       Node& node) const {
-  const auto edge = [&](uint32_t i) {
-    return static_cast<float>(scale_.x *
-                              std::min(first + i * width, columns_ - 1));
-  };
-  const Float4 from = {edge(0), edge(1), edge(2), edge(3)};
-  const Float4 to = {edge(1), edge(2), edge(3), edge(4)};
-  std::ranges::fill(node.low[0], Least(from, to));
-  std::ranges::fill(node.high[0], Most(from, to));
-  return LanesOf(Int4{0, 1, 2, 3} * static_cast<int>(width) <
-                 static_cast<int>(columns_ - 1 - first));
+// Sets the slots' sides in x and z. In a leaf, a row of cells fills two rows of
+// slots: its first triangles, and its second.
+inline void HeightGrid::SetFootprints(Place place, Node& node) const {
+  constexpr Int4 kSteps = {0, 1, 2, 3};
+  const int shift = 2 * static_cast<int>(place.level);
+  const int depth = node.leaf ? 1 : kLeafRows << (shift - 2);
+  const auto column = static_cast<int>(place.x * kLeafColumns << shift);
+  const auto row = static_cast<int>(place.z * kLeafRows << shift);
+  const Spans x(column + (kSteps << shift), 1 << shift, columns_ - 1,
+                scale_.x());
+  const Spans z(row + (node.leaf ? kSteps >> 1 : kSteps << (shift - 1)), depth,
+                rows_ - 1, scale_.z());
+  node.used_slots = 0;
+  for (int i = 0; i < 4; ++i) {
+    node.low[0][i] = x.low;
+    node.high[0][i] = x.high;
+    node.low[2][i] = Vec3(z.low[i]).lanes;
+    node.high[2][i] = Vec3(z.high[i]).lanes;
+    node.used_slots |= (z.used >> i & 1) * x.used << 4 * i;
+  }
 }
 
-inline void HeightGrid::SetRow(int slot_row, uint32_t first, uint32_t depth,
-                               uint32_t used_columns, Node& node) const {
-  const Vec3 from(static_cast<float>(scale_.z * first));
-  const Vec3 to(
-      static_cast<float>(scale_.z * std::min(first + depth, rows_ - 1)));
-  node.low[2][slot_row] = min(from, to).lanes;
-  node.high[2][slot_row] = max(from, to).lanes;
-  node.used_slots |= (first < rows_ - 1 ? used_columns : 0) << 4 * slot_row;
-}
-
-// A row of cells fills two rows of slots: its first triangles, and its second.
 inline void HeightGrid::OpenLeaf(Place place, Node& node) const {
   const uint32_t column = place.x * kLeafColumns;
   const uint32_t row = place.z * kLeafRows;
-  const uint32_t used_columns = SetColumns(column, 1, node);
-  std::array<Float4, kLeafRows + 1> left;
-  std::array<Float4, kLeafRows + 1> right;
-  for (uint32_t i = 0; i <= kLeafRows; ++i) {
-    const uint32_t start = std::min(row + i, rows_ - 1) * columns_;
-    const auto height = [&](uint32_t step) {
-      return HeightAt(start + std::min(column + step, columns_ - 1));
-    };
-    left[i] = Float4{height(0), height(1), height(2), height(3)};
-    right[i] =
-        __builtin_shufflevector(left[i], Vec3(height(4)).lanes, 1, 2, 3, 4);
-  }
+  const auto heights = [&](uint32_t right, uint32_t down) {
+    Float4 four;
+    std::memcpy(
+        &four,
+        &heights_[std::min(row + down, rows_ - 1) * columns_ + column + right],
+        sizeof(four));
+    return four * scale_.y();
+  };
   for (int slot_row = 0; slot_row < 4; ++slot_row) {
     const int i = slot_row / 2;
     const int second = slot_row % 2;
-    const Float4 apex = second ? right[i + 1] : left[i];
-    node.low[1][slot_row] = Least(apex, Least(right[i], left[i + 1]));
-    node.high[1][slot_row] = Most(apex, Most(right[i], left[i + 1]));
-    SetRow(slot_row, row + i, 1, used_columns, node);
-    SetChildren(slot_row, 2 * ((row + i) * (columns_ - 1) + column) + second, 2,
-                node);
+    const Float4 apex = heights(second, i + second);
+    node.low[1][slot_row] =
+        Least(apex, Least(heights(1, i), heights(0, i + 1)));
+    node.high[1][slot_row] = Most(apex, Most(heights(1, i), heights(0, i + 1)));
+    SetChildren(slot_row, ElementAt(column, row + i) + second, 2, node);
   }
 }
 
 inline void HeightGrid::OpenBranch(Place place, Node& node) const {
-  const uint32_t below = place.level - 1;
-  const uint32_t width = kLeafColumns << 2 * below;
-  const uint32_t depth = kLeafRows << 2 * below;
-  const Level& level = levels_[below];
+  const Level& level = levels_[place.level - 1];
   const Ranges& ranges = level.nodes[place.z * level.across + place.x];
-  const uint32_t used_columns = SetColumns(4 * place.x * width, width, node);
   for (int slot_row = 0; slot_row < 4; ++slot_row) {
-    const uint32_t z = 4 * place.z + slot_row;
     const int slot = 4 * slot_row;
     node.low[1][slot_row] =
         ranges.origin + ranges.step * FromBytes(&ranges.low[slot]);
     node.high[1][slot_row] =
         ranges.origin + ranges.step * FromBytes(&ranges.high[slot]);
-    SetRow(slot_row, z * depth, depth, used_columns, node);
-    SetChildren(slot_row, NodeAt(below, 4 * place.x, z), 1, node);
+    SetChildren(slot_row,
+                NodeAt(place.level - 1, 4 * place.x, 4 * place.z + slot_row), 1,
+                node);
   }
 }
 
 HeightGrid::Node HeightGrid::Open(uint32_t node) const {
   const Place place = PlaceOf(node);
   Node open;
-  open.used_slots = 0;
   open.leaf = place.level == 0;
+  SetFootprints(place, open);
   open.leaf ? OpenLeaf(place, open) : OpenBranch(place, open);
   return open;
+}
+
+size_t HeightGrid::Cover(const Bounds& region, uint32_t* nodes) const {
+  if (!region.Overlaps(bounds_)) return 0;
+  // In cells, with room for rounding.
+  const Vec3 from(region.low.lanes / Shuffle<0, 1, 2, 2>(scale_.lanes));
+  const Vec3 to(region.high.lanes / Shuffle<0, 1, 2, 2>(scale_.lanes));
+  const auto cell = [&](Vec3 at) {
+    const Vec3 last(static_cast<float>(columns_ - 2), 0,
+                    static_cast<float>(rows_ - 2));
+    const Float4 above = at.lanes > 0 ? at.lanes : Float4{};
+    return __builtin_convertvector(Least(above, last.lanes), Int4);
+  };
+  constexpr Int4 kCellsInLeaf = {kLeafColumns, 1, kLeafRows, 1};
+  Int4 first = cell(min(from, to) * (1 - 2 * kRoundingShare)) / kCellsInLeaf;
+  Int4 last = cell(max(from, to) * (1 + 2 * kRoundingShare)) / kCellsInLeaf;
+  uint32_t level = 0;
+  for (; (last[0] - first[0] + 1) * (last[2] - first[2] + 1) > kWidth;
+       ++level) {
+    first >>= 2;
+    last >>= 2;
+  }
+  size_t count = 0;
+  for (int z = first[2]; z <= last[2]; ++z) {
+    for (int x = first[0]; x <= last[0]; ++x)
+      nodes[count++] = NodeAt(level, x, z);
+  }
+  return count;
 }
 
 inline bool HeightGrid::Contains(Sample sample) const {
@@ -223,18 +264,33 @@ inline bool HeightGrid::Contains(Sample sample) const {
 }
 
 inline Vec3 HeightGrid::VertexAt(Sample sample) const {
-  return {static_cast<float>(scale_.x * sample.column),
-          HeightAt(sample.row * columns_ + sample.column),
-          static_cast<float>(scale_.z * sample.row)};
+  return scale_ * Vec3(static_cast<float>(sample.column),
+                       heights_[OffsetOf(sample)],
+                       static_cast<float>(sample.row));
+}
+
+inline HeightGrid::Sample HeightGrid::CellOf(uint32_t element) const {
+  return {static_cast<int>(element / 2 & ((1U << column_bits_) - 1)),
+          static_cast<int>(element / 2 >> column_bits_)};
 }
 
 inline std::array<HeightGrid::Sample, 3> HeightGrid::SamplesOf(
     uint32_t element) const {
-  const auto column = static_cast<int>(element / 2 % (columns_ - 1));
-  const auto row = static_cast<int>(element / 2 / (columns_ - 1));
+  const auto [column, row] = CellOf(element);
   const auto second = static_cast<int>(element % 2);
   return {
       {{column + second, row}, {column, row + 1}, {column + 1, row + second}}};
+}
+
+uint32_t HeightGrid::IndexOf(uint32_t element) const {
+  const Sample cell = CellOf(element);
+  return 2 * (OffsetOf(cell) - cell.row) + element % 2;
+}
+
+std::array<Vec3, 3> HeightGrid::CornersOfIndex(uint32_t index) const {
+  const uint32_t cell = index / 2;
+  return Corners(ElementAt(cell % (columns_ - 1), cell / (columns_ - 1)) +
+                 index % 2);
 }
 
 std::array<Vec3, 3> HeightGrid::Corners(uint32_t element) const {
@@ -258,28 +314,12 @@ bool HeightGrid::AnyCornerAround(uint32_t element, int first, int last,
   return false;
 }
 
-// Each lane is a corner, and goes round its six triangles. A cell's second
-// triangle is its first turned by half a turn, which changes neither measure.
 Flatness HeightGrid::FlatnessAt(uint32_t element) const {
-  const std::array<Sample, 3> samples = SamplesOf(element);
-  for (const auto [column, row] : samples) {
-    if (!Contains({column - 1, row - 1}) || !Contains({column + 1, row + 1}))
-      return {};
-  }
-  const Sample square = samples[element % 2 * 2];
-  const int sign = element % 2 == 0 ? 1 : -1;
-  const auto heights = [&](int right, int down) {
-    const auto at = [&](int column, int row) {
-      return HeightAt((square.row + sign * row) * columns_ + square.column +
-                      sign * column);
-    };
-    return Vec3(at(right, down), at(right + 1, down), at(right, down + 1));
-  };
-  std::array<Vec3, 6> rises;
-#pragma GCC unroll 6
-  for (int i = 0; i < 6; ++i)
-    rises[i] = heights(kRing[i][0], kRing[i][1]) - heights(0, 0);
-  return FlatnessOfRings(rises, scale_);
+  const auto [a, b, c] = SamplesOf(element);
+  const uint8_t worst = std::max(
+      {slopes_[OffsetOf(a)], slopes_[OffsetOf(b)], slopes_[OffsetOf(c)]});
+  return worst == kSharp ? Flatness()
+                         : Flatness{SlopeOfByte(worst), flat_radius_};
 }
 
 }  // namespace physd::internal

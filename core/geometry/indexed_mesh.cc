@@ -1,6 +1,6 @@
 #include "core/geometry/indexed_mesh.h"
 
-#include <numeric>
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -16,7 +16,8 @@ IndexedMesh::IndexedMesh(std::vector<Vec3> vertices,
       elements_(std::move(elements)) {
   Weld();
   const std::vector<bool> repeated = FindRepeats();
-  ListElementsAtVertices(repeated);
+  std::vector<uint32_t> fan_of_vertex(vertices_.size());
+  fans_ = Fans(elements_, repeated, fan_of_vertex);
   std::vector<QuantizedBvh::Entry> entries;
   entries.reserve(elements_.size());
   double sizes = 0;
@@ -32,10 +33,22 @@ IndexedMesh::IndexedMesh(std::vector<Vec3> vertices,
   }
   element_size_ =
       static_cast<float>(sizes / std::max<size_t>(1, entries.size()));
-  flatness_.resize(vertices_.size());
+  BuildTree(std::move(entries), fan_of_vertex);
+}
+
+void IndexedMesh::BuildTree(std::vector<QuantizedBvh::Entry> entries,
+                            std::span<const uint32_t> fan_of_vertex) {
+  std::vector<Flatness> flatness(vertices_.size());
   for (uint32_t vertex = 0; vertex < vertices_.size() && !planar_; ++vertex)
-    flatness_[vertex] = FindFlatness(vertex);
-  tree_ = QuantizedBvh(std::move(entries));
+    flatness[vertex] = FindFlatness(fan_of_vertex[vertex]);
+  MeshLeaf::Writer writer(vertices_, fan_of_vertex, flatness);
+  tree_ = QuantizedBvh(std::move(entries),
+                       [&](std::span<const QuantizedBvh::Entry> leaf) {
+                         writer.Clear();
+                         for (const QuantizedBvh::Entry& entry : leaf)
+                           writer.Add(elements_[entry.item]);
+                         return writer.bytes();
+                       });
 }
 
 float IndexedMesh::FindWinding() const {
@@ -96,37 +109,19 @@ std::vector<bool> IndexedMesh::FindRepeats() const {
   return repeated;
 }
 
-void IndexedMesh::ListElementsAtVertices(const std::vector<bool>& repeated) {
-  first_at_vertex_.assign(vertices_.size() + 1, 0);
-  for (uint32_t index = 0; index < elements_.size(); ++index) {
-    if (repeated[index]) continue;
-    for (const uint32_t vertex : elements_[index]) ++first_at_vertex_[vertex];
-  }
-  std::partial_sum(first_at_vertex_.begin(), first_at_vertex_.end(),
-                   first_at_vertex_.begin());
-  elements_at_vertex_.resize(first_at_vertex_.back());
-  for (uint32_t index = 0; index < elements_.size(); ++index) {
-    if (repeated[index]) continue;
-    for (const uint32_t vertex : elements_[index])
-      elements_at_vertex_[--first_at_vertex_[vertex]] = index;
-  }
-}
-
 // Triangles that are wound one way surround a vertex if each edge that leaves
 // it is the first of one triangle and the second of another.
-Flatness IndexedMesh::FindFlatness(uint32_t vertex) const {
+Flatness IndexedMesh::FindFlatness(uint32_t fan) const {
   absl::InlinedVector<uint32_t, 8> firsts;
   absl::InlinedVector<uint32_t, 8> seconds;
   Bounds normals;
   float radius = kHuge;
-  for (uint32_t i = first_at_vertex_[vertex]; i < first_at_vertex_[vertex + 1];
-       ++i) {
-    Element element = elements_[elements_at_vertex_[i]];
-    std::ranges::rotate(element, std::ranges::find(element, vertex));
-    firsts.push_back(element[1]);
-    seconds.push_back(element[2]);
-    const Vec3 first = vertices_[element[1]] - vertices_[vertex];
-    const Vec3 second = vertices_[element[2]] - vertices_[vertex];
+  const Vec3 vertex = vertices_[fans_.VertexOf(fan)];
+  for (const Fans::Blade& blade : fans_.BladesOf(fan)) {
+    firsts.push_back(blade[0]);
+    seconds.push_back(blade[1]);
+    const Vec3 first = vertices_[blade[0]] - vertex;
+    const Vec3 second = vertices_[blade[1]] - vertex;
     const Vec3 normal = cross(first, second);
     const float area = length(normal);
     if (!(area > 0 && area < kHuge)) return {};
@@ -141,12 +136,13 @@ Flatness IndexedMesh::FindFlatness(uint32_t vertex) const {
 
 bool IndexedMesh::AnyCornerAround(uint32_t element, int first, int last,
                                   absl::FunctionRef<bool(Vec3)> holds) const {
-  const uint32_t a = elements_[element][first];
-  const uint32_t b = elements_[element][last];
-  for (uint32_t i = first_at_vertex_[a]; i < first_at_vertex_[a + 1]; ++i) {
-    const Element& other = elements_[elements_at_vertex_[i]];
-    if (other[0] != b && other[1] != b && other[2] != b) continue;
-    for (const uint32_t vertex : other) {
+  const uint32_t slot = QuantizedBvh::SlotOf(element);
+  const uint32_t fan = LeafOf(element).FanAt(slot, first);
+  const uint32_t a = fans_.VertexOf(fan);
+  const uint32_t b = fans_.VertexOf(LeafOf(element).FanAt(slot, last));
+  for (const Fans::Blade& blade : fans_.BladesOf(fan)) {
+    if (a != b && blade[0] != b && blade[1] != b) continue;
+    for (const uint32_t vertex : blade) {
       if (vertex != a && vertex != b && holds(vertices_[vertex])) return true;
     }
   }

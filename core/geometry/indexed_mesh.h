@@ -2,13 +2,15 @@
 #ifndef PHYSD_CORE_GEOMETRY_INDEXED_MESH_H_
 #define PHYSD_CORE_GEOMETRY_INDEXED_MESH_H_
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/geometry/fans.h"
 #include "core/geometry/flatness.h"
+#include "core/geometry/mesh_leaf.h"
 #include "core/geometry/quantized_bvh.h"
 #include "core/math/bounds.h"
 
@@ -28,16 +30,16 @@ class IndexedMesh {
   uint32_t size() const { return elements_.size(); }
   const Bounds& bounds() const { return bounds_; }
   float element_size() const { return element_size_; }
-  std::array<Vec3, 3> Corners(uint32_t element) const {
-    const auto& [a, b, c] = elements_[element];
+  std::array<Vec3, 3> CornersOfIndex(uint32_t index) const {
+    const auto& [a, b, c] = elements_[index];
     return {vertices_[a], vertices_[b], vertices_[c]};
   }
+  uint32_t IndexOf(uint32_t element) const { return tree_.EntryOf(element); }
+  std::array<Vec3, 3> Corners(uint32_t element) const {
+    return LeafOf(element).Corners(QuantizedBvh::SlotOf(element));
+  }
   Flatness FlatnessAt(uint32_t element) const {
-    const auto& [a, b, c] = elements_[element];
-    return {
-        std::max({flatness_[a].slope, flatness_[b].slope, flatness_[c].slope}),
-        std::min(
-            {flatness_[a].radius, flatness_[b].radius, flatness_[c].radius})};
+    return LeafOf(element).FlatnessAt(QuantizedBvh::SlotOf(element));
   }
   // Whether `holds` is true of any other corner of the elements that have both
   // of these corners.
@@ -52,16 +54,17 @@ class IndexedMesh {
   void Weld();
   bool IsDegenerate(const Element& element) const;
   std::vector<bool> FindRepeats() const;
-  void ListElementsAtVertices(const std::vector<bool>& repeated);
-  Flatness FindFlatness(uint32_t vertex) const;
+  Flatness FindFlatness(uint32_t fan) const;
+  void BuildTree(std::vector<QuantizedBvh::Entry> entries,
+                 std::span<const uint32_t> fan_of_vertex);
+  const MeshLeaf& LeafOf(uint32_t element) const {
+    return MeshLeaf::In(tree_.RecordOf(element));
+  }
 
   bool planar_;
   std::vector<Vec3> vertices_;
   std::vector<Element> elements_;
-  // Those at vertex v are from first_at_vertex_[v] to first_at_vertex_[v + 1].
-  std::vector<uint32_t> first_at_vertex_;
-  std::vector<uint32_t> elements_at_vertex_;
-  std::vector<Flatness> flatness_;
+  Fans fans_;
   QuantizedBvh tree_;
   Bounds bounds_;
   float element_size_ = 0;

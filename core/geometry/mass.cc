@@ -143,8 +143,8 @@ MassMoments MomentsOf(const Mesh& mesh, bool planar) {
   const DVec3 apex = mesh.bounds().center();
   const double thickness = MaxComponent(mesh.bounds().half_extents()) / 50;
   MassMoments total;
-  for (uint32_t element = 0; element < mesh.size(); ++element) {
-    const std::array<Vec3, 3> corners = mesh.Corners(element);
+  for (uint32_t index = 0; index < mesh.size(); ++index) {
+    const std::array<Vec3, 3> corners = mesh.CornersOfIndex(index);
     const DVec3 a = corners[0];
     const DVec3 b = corners[1];
     const DVec3 c = corners[2];

@@ -7,6 +7,16 @@
 
 namespace physd::internal {
 
+namespace {
+
+auto AppendTo(std::vector<uint32_t>& list) {
+  return [&list](std::span<const uint32_t> items) {
+    list.insert(list.end(), items.begin(), items.end());
+  };
+}
+
+}  // namespace
+
 Mesh::Mesh(IndexedMesh mesh)
     : planar_(mesh.planar()),
       winding_(mesh.FindWinding()),
@@ -45,21 +55,28 @@ void Mesh::WithTree(Search search) const {
 void Mesh::FindElements(const Bounds& bounds,
                         std::vector<uint32_t>& found) const {
   WithTree([&](const auto& searches, const auto& tree) {
-    searches.in_bounds(tree, bounds, found);
+    searches.in_bounds(tree, bounds, AppendTo(found));
+  });
+}
+
+void Mesh::FindElements(const RoundedBounds& rounded,
+                        std::vector<uint32_t>& found) const {
+  WithTree([&](const auto& searches, const auto& tree) {
+    searches.in_rounded(tree, rounded, AppendTo(found));
   });
 }
 
 void Mesh::FindElements(const SweptBounds& swept,
                         std::vector<uint32_t>& found) const {
   WithTree([&](const auto& searches, const auto& tree) {
-    searches.in_path(tree, swept, found);
+    searches.in_path(tree, swept, AppendTo(found));
   });
 }
 
 void Mesh::FindElements(const Bounds& bounds, const OrientedBounds& box,
                         std::vector<uint32_t>& found) const {
   WithTree([&](const auto& searches, const auto& tree) {
-    searches.in_both(tree, bounds, box, found);
+    searches.in_both(tree, bounds, box, AppendTo(found));
   });
 }
 

@@ -17,6 +17,9 @@ namespace physd::internal {
 // A surface of elements, however it is stored: triangles, or a polyline's
 // segments. It knows enough of their neighbours to tell a real edge from a
 // seam.
+//
+// An element's number says where it is stored, and comes from a search. Its
+// index is its place in the geometry that the user gave.
 class Mesh {
  public:
   explicit Mesh(IndexedMesh mesh);
@@ -33,6 +36,13 @@ class Mesh {
   // The mean of the elements' widths along the axes.
   float element_size() const { return element_size_; }
 
+  uint32_t IndexOf(uint32_t element) const {
+    return indexed() ? indexed()->IndexOf(element) : grid()->IndexOf(element);
+  }
+  std::array<Vec3, 3> CornersOfIndex(uint32_t index) const {
+    return indexed() ? indexed()->CornersOfIndex(index)
+                     : grid()->CornersOfIndex(index);
+  }
   // A segment repeats its second corner.
   std::array<Vec3, 3> Corners(uint32_t element) const {
     return indexed() ? indexed()->Corners(element) : grid()->Corners(element);
@@ -50,6 +60,8 @@ class Mesh {
   // These append at least the elements that meet a region, in an order that
   // depends on the mesh alone.
   void FindElements(const Bounds& bounds, std::vector<uint32_t>& found) const;
+  void FindElements(const RoundedBounds& rounded,
+                    std::vector<uint32_t>& found) const;
   void FindElements(const SweptBounds& swept,
                     std::vector<uint32_t>& found) const;
   // The region is what the two boxes share.

@@ -1,5 +1,7 @@
 #include "core/geometry/quantized_bvh.h"
 
+#include <cstring>
+
 #include "core/geometry/quantizer.h"
 #include "core/geometry/sah_builder.h"
 
@@ -7,24 +9,35 @@ namespace physd::internal {
 
 static_assert(sizeof(QuantizedBvh::Node) == 192);
 
-QuantizedBvh::QuantizedBvh(std::vector<Entry> entries) {
+QuantizedBvh::QuantizedBvh(std::vector<Entry> entries, MakeRecord make_record) {
   if (entries.empty()) return;
-  nodes_.reserve(entries.size() / 10 + 1);
-  root_ = BuildBySah<kWidth>(std::span(entries),
-                             [&](std::span<const Entry> children, int height) {
-                               return AddNode(children, height == 0);
-                             });
+  lines_.reserve(entries.size() * 3 / 4);
+  const auto make_node = [&](std::span<const Entry> children, int height) {
+    const uint32_t node = AddNode(children, height == 0);
+    if (height == 0) Append(make_record(children));
+    return node;
+  };
+  root_ = BuildBySah<kWidth>(std::span(entries), make_node);
   entries = std::vector<Entry>();
-  nodes_.shrink_to_fit();
+  // What Prepare asks for must lie within the array.
+  lines_.resize(lines_.size() + kUsualRecordLines);
+  lines_.shrink_to_fit();
+}
+
+void QuantizedBvh::Append(std::span<const std::byte> bytes) {
+  const size_t first = lines_.size();
+  lines_.resize(first + (bytes.size() + sizeof(Line) - 1) / sizeof(Line));
+  std::memcpy(&lines_[first], bytes.data(), bytes.size());
 }
 
 uint32_t QuantizedBvh::AddNode(std::span<const Entry> children, bool leaf) {
   Bounds total;
   for (const Entry& child : children) total.Add(child.bounds);
   const Quantizer grid(total);
-  Node& node = nodes_.emplace_back();
+  const uint32_t start = lines_.size() * kWidth;
+  Node node = {};
   node.used_slots = (1U << children.size()) - 1;
-  node.leaf = leaf;
+  node.first_item = leaf ? start : kNoItem;
   for (int axis = 0; axis < 3; ++axis) {
     node.origin[axis] = grid.origin()[axis];
     node.step[axis] = grid.step()[axis];
@@ -38,7 +51,8 @@ uint32_t QuantizedBvh::AddNode(std::span<const Entry> children, bool leaf) {
     }
     node.children[slot] = children[slot].item;
   }
-  return nodes_.size() - 1;
+  Append(std::as_bytes(std::span(&node, 1)));
+  return start + (leaf ? 1 : 0);
 }
 
 }  // namespace physd::internal

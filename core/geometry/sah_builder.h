@@ -2,9 +2,9 @@
 //
 // The chance that a search meets a box follows the box's area. So the entries
 // are cut in two where the sum of each side's area times its leaves is least.
-// Only the borders of a few bins along one axis are tried (Wald, 2007). On the
-// way back up, the halves are joined into nodes that are as full as they can
-// be.
+// Only the borders of a few bins along one axis are tried (Wald, 2007). Once
+// all cuts are made, the halves are joined into nodes that are as full as they
+// can be.
 #ifndef PHYSD_CORE_GEOMETRY_SAH_BUILDER_H_
 #define PHYSD_CORE_GEOMETRY_SAH_BUILDER_H_
 
@@ -15,7 +15,9 @@
 #include <limits>
 #include <span>
 #include <utility>
+#include <vector>
 
+#include "core/base/tasks.h"
 #include "core/math/bounds.h"
 
 namespace physd::internal {
@@ -28,8 +30,10 @@ template <size_t kWidth, typename Entry, typename MakeNode>
 class SahBuilder {
  public:
   // Returns the root, and leaves the entries overwritten.
-  static uint32_t Build(std::span<Entry> entries, MakeNode make_node) {
-    SahBuilder builder(make_node);
+  static uint32_t Build(std::span<Entry> entries, MakeNode make_node,
+                        RunTasks run) {
+    SahBuilder builder(entries, make_node);
+    builder.CutAll(run);
     Siblings top = builder.Group(entries, 0);
     builder.Wrap(top);
     return top.entries[0].item;
@@ -40,6 +44,10 @@ class SahBuilder {
   // Deeper cuts are at the median, so that no input makes the tree a list. It
   // takes three cuts to fill a node, so a tree is at most 26 nodes high.
   static constexpr int kMostSahDepth = 48;
+
+  // A larger group is cut by an even sample of about this many entries.
+  static constexpr size_t kSampleSize = 256;
+  static constexpr uint8_t kNoCut = UINT8_MAX;
 
   // The children of a node that has yet to be made.
   struct Siblings {
@@ -67,9 +75,11 @@ class SahBuilder {
   // Even bins along the axis on which the entries' centres spread most.
   struct Binning {
     explicit Binning(std::span<const Entry> entries)
-        : count(entries.size() > 4 * kMostBins ? kMostBins : kMostBins / 2) {
+        : count(entries.size() > 4 * kMostBins ? kMostBins : kMostBins / 2),
+          stride(entries.size() / kSampleSize | 1) {
       Bounds centers;
-      for (const Entry& entry : entries) centers.Add(entry.bounds.center());
+      for (size_t i = 0; i < entries.size(); i += stride)
+        centers.Add(entries[i].bounds.center());
       axis = LargestAxis(centers.half_extents());
       start = centers.low[axis];
       width = (centers.high[axis] - start) / static_cast<float>(count);
@@ -84,20 +94,26 @@ class SahBuilder {
     }
 
     int count;
+    size_t stride;
     int axis;
     float start;
     float width;
     float scale;
   };
 
-  explicit SahBuilder(MakeNode& make_node) : make_node_(make_node) {}
+  SahBuilder(std::span<Entry> entries, MakeNode& make_node)
+      : all_(entries),
+        cut_depths_(entries.size(), kNoCut),
+        make_node_(make_node) {}
 
   // The first bin of the second half, or zero if no border parts the entries.
   static int FindBestBorder(std::span<const Entry> entries,
                             const Binning& binning) {
     std::array<Bin, kMostBins> bins;
-    for (const Entry& entry : entries)
-      bins[static_cast<int>(binning.PlaceOf(entry))].Add({entry.bounds, 1});
+    uint32_t total = 0;
+    for (size_t i = 0; i < entries.size(); i += binning.stride, ++total)
+      bins[static_cast<int>(binning.PlaceOf(entries[i]))].Add(
+          {entries[i].bounds, 1});
     std::array<float, kMostBins> cost_from;
     Bin second;
     for (int bin = binning.count - 1; bin > 0; --bin) {
@@ -111,7 +127,7 @@ class SahBuilder {
       first.Add(bins[bin - 1]);
       const float cost = first.Cost(binning.width) + cost_from[bin];
       const bool better =
-          (cost < least) & (first.count > 0) & (first.count < entries.size());
+          (cost < least) & (first.count > 0) & (first.count < total);
       least = better ? cost : least;
       best = better ? bin : best;
     }
@@ -120,7 +136,7 @@ class SahBuilder {
 
   // Sorts the entries into two groups, and returns the size of the first. The
   // order that std::partition leaves differs between libraries.
-  static size_t Cut(std::span<Entry> entries, int depth) {
+  static size_t Partition(std::span<Entry> entries, int depth) {
     const Binning binning(entries);
     const auto border = static_cast<float>(
         depth < kMostSahDepth ? FindBestBorder(entries, binning) : 0);
@@ -139,6 +155,42 @@ class SahBuilder {
     }
   }
 
+  uint8_t* CutDepthsOf(std::span<Entry> entries) {
+    return cut_depths_.data() + (entries.data() - all_.data());
+  }
+
+  // The second half is empty if the entries fit in a leaf.
+  std::array<std::span<Entry>, 2> Cut(std::span<Entry> entries, int depth) {
+    if (entries.size() <= kWidth) return {entries, {}};
+    const size_t cut = Partition(entries, depth);
+    CutDepthsOf(entries)[cut] = depth;
+    return {entries.first(cut), entries.subspan(cut)};
+  }
+
+  void CutToLeaves(std::span<Entry> entries, int depth) {
+    if (entries.size() <= kWidth) return;
+    for (const std::span<Entry> half : Cut(entries, depth))
+      CutToLeaves(half, depth + 1);
+  }
+
+  // The first cuts go a level at a time, until there are groups enough to keep
+  // many threads busy.
+  void CutAll(RunTasks run) {
+    constexpr int kMostLevels = 7;
+    constexpr size_t kLeastWorthCutting = 512;
+    std::vector<std::span<Entry>> groups = {all_};
+    int depth = 0;
+    for (; depth < kMostLevels && all_.size() >> depth > kLeastWorthCutting;
+         ++depth) {
+      std::vector<std::span<Entry>> halves(2 * groups.size());
+      run(groups.size(), [&](size_t i) {
+        std::ranges::copy(Cut(groups[i], depth), &halves[2 * i]);
+      });
+      groups = std::move(halves);
+    }
+    run(groups.size(), [&](size_t i) { CutToLeaves(groups[i], depth); });
+  }
+
   // Replaces siblings by their parent. A lone node needs none.
   void Wrap(Siblings& siblings) {
     if (siblings.entries.size() == 1 && siblings.height > 0) return;
@@ -153,7 +205,9 @@ class SahBuilder {
   // Leaves what stands for all the entries at their front.
   Siblings Group(std::span<Entry> entries, int depth) {
     if (entries.size() <= kWidth) return {entries, 0};
-    const size_t cut = Cut(entries, depth);
+    const uint8_t* depths = CutDepthsOf(entries);
+    const size_t cut =
+        std::find(depths, depths + entries.size(), depth) - depths;
     Siblings a = Group(entries.first(cut), depth + 1);
     Siblings b = Group(entries.subspan(cut), depth + 1);
     if (a.height != b.height) Wrap(a.height < b.height ? a : b);
@@ -166,12 +220,16 @@ class SahBuilder {
     return {entries.first(count), std::max(a.height, b.height)};
   }
 
+  std::span<Entry> all_;
+  // By entry, the depth of the cut that lies just before it.
+  std::vector<uint8_t> cut_depths_;
   MakeNode& make_node_;
 };
 
 template <size_t kWidth, typename Entry, typename MakeNode>
-uint32_t BuildBySah(std::span<Entry> entries, MakeNode make_node) {
-  return SahBuilder<kWidth, Entry, MakeNode>::Build(entries, make_node);
+uint32_t BuildBySah(std::span<Entry> entries, MakeNode make_node,
+                    RunTasks run = RunInTurn) {
+  return SahBuilder<kWidth, Entry, MakeNode>::Build(entries, make_node, run);
 }
 
 }  // namespace physd::internal

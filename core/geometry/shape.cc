@@ -285,10 +285,10 @@ absl::StatusOr<Shape> Shape::Create(const Geometry& geometry,
 
 bool Shape::approximated() const { return data_ && data_->approximated; }
 
-std::vector<float> Shape::heights() const {
+std::span<const float> Shape::heights() const {
   const internal::HeightGrid* grid =
       data_ && data_->mesh ? data_->mesh->grid() : nullptr;
-  return grid != nullptr ? grid->Heights() : std::vector<float>();
+  return grid != nullptr ? grid->heights() : std::span<const float>();
 }
 
 }  // namespace physd

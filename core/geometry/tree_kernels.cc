@@ -3,7 +3,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <vector>
+#include <span>
+#include <utility>
 
 #include "core/base/tolerances.h"
 #include "core/geometry/bvh.h"
@@ -65,20 +66,6 @@ HWY_INLINE Boxes<D> LoadBoxes(D d, const QuantizedBvh::Node& node,
         hn::MulAdd(LoadBytes(d, node.high[axis] + first), step, origin);
   }
   return boxes;
-}
-
-// A bit for each slot in use for which test(d, boxes, first_slot) holds.
-template <typename Tree, typename Node, typename Test>
-HWY_INLINE uint32_t SlotsWhere(const Node& node, const Test& test) {
-  const hn::CappedTag<float, Tree::kWidth> d;
-  uint32_t slots = 0;
-  for (size_t first = 0; first < Tree::kWidth; first += hn::MaxLanes(d)) {
-    std::array<uint8_t, 8> bytes = {};
-    hn::StoreMaskBits(d, test(d, LoadBoxes(d, node, first), first),
-                      bytes.data());
-    slots |= (bytes[0] | bytes[1] << 8) << first;
-  }
-  return slots & node.used();
 }
 
 template <typename D>
@@ -149,111 +136,256 @@ class PathMeasure {
   Vec3 slowness_;
 };
 
+template <typename D>
+HWY_INLINE hn::Vec<D> SquaredGaps(D d, const Boxes<D>& boxes,
+                                  const Bounds& bounds) {
+  const auto on = [&](int axis) HWY_ATTR {
+    const auto apart =
+        hn::Max(hn::Max(boxes.low[axis] - hn::Set(d, bounds.high[axis]),
+                        hn::Set(d, bounds.low[axis]) - boxes.high[axis]),
+                hn::Zero(d));
+    return apart * apart;
+  };
+  return on(0) + on(1) + on(2);
+}
+
 struct GapMeasure {
   template <typename D>
   HWY_INLINE hn::Mask<D> Reaches(D d, const Boxes<D>& boxes, float limit,
                                  hn::Vec<D>& gap) const {
-    auto squared = hn::Zero(d);
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto apart =
-          hn::Max(hn::Max(boxes.low[axis] - hn::Set(d, bounds.high[axis]),
-                          hn::Set(d, bounds.low[axis]) - boxes.high[axis]),
-                  hn::Zero(d));
-      squared += apart * apart;
-    }
-    gap = hn::Sqrt(squared) * hn::Set(d, kSlack);
+    gap = hn::Sqrt(SquaredGaps(d, boxes, bounds)) * hn::Set(d, kSlack);
     return gap <= hn::Set(d, limit);
   }
 
   Bounds bounds;
 };
 
-// Depth first, with the children of a node in the order of their slots.
-template <typename Tree, typename Test>
-HWY_INLINE void Collect(const Tree& tree, const Test& test,
-                        std::vector<uint32_t>& found) {
-  if (tree.empty()) return;
-  std::array<uint32_t, Tree::kWidth * kMostTreeHeight> stack;
-  stack[0] = tree.root();
-  for (size_t count = 1; count > 0;) {
-    const auto& node = tree.Open(stack[--count]);
-    uint32_t slots = SlotsWhere<Tree>(node, test);
-    if (node.is_leaf()) {
-      for (; slots != 0; slots &= slots - 1)
-        found.push_back(node.children[std::countr_zero(slots)]);
-    }
-    for (; slots != 0; slots &= slots - 1) {
-      stack[count] = node.children[std::countr_zero(slots)];
-      tree.Prepare(stack[count++]);
-    }
-  }
+template <typename D, typename Node>
+HWY_INLINE hn::Vec<D> LoadChildren(D d, const Node& node, size_t first) {
+  return hn::LoadU(d, &node.children[first]);
 }
+
+template <typename D>
+HWY_INLINE hn::Vec<D> LoadChildren(D d, const QuantizedBvh::Node& node,
+                                   size_t first) {
+  return hn::IfThenElse(
+      hn::Set(d, node.first_item) == hn::Set(d, QuantizedBvh::kNoItem),
+      hn::LoadU(d, &node.children[first]),
+      hn::Iota(d, first) + hn::Set(d, node.first_item));
+}
+
+// Writes the children in those `slots` for which test(d, boxes, first_slot)
+// holds, and returns their number. It may overwrite a node's width.
+template <typename Tree, typename Node, typename Test>
+HWY_INLINE size_t WriteChildren(const Node& node, uint32_t slots,
+                                const Test& test, uint32_t* out) {
+  const hn::CappedTag<float, Tree::kWidth> d;
+  const hn::RebindToUnsigned<decltype(d)> numbers;
+  size_t count = 0;
+  for (size_t first = 0; first < Tree::kWidth; first += hn::MaxLanes(d)) {
+    const std::array<uint8_t, 8> bytes = {
+        static_cast<uint8_t>(slots >> first),
+        static_cast<uint8_t>(slots >> first >> 8)};
+    const auto mask = hn::And(test(d, LoadBoxes(d, node, first), first),
+                              hn::LoadMaskBits(d, bytes.data()));
+    hn::StoreU(hn::Compress(LoadChildren(numbers, node, first),
+                            hn::RebindMask(numbers, mask)),
+               numbers, out + count);
+    count += hn::CountTrue(d, mask);
+  }
+  return count;
+}
+
+// Writes the nodes at which a search of `region` starts, and returns their
+// number.
+template <typename Tree>
+HWY_INLINE size_t WriteStarts(const Tree& tree, const Bounds& /*region*/,
+                              uint32_t* nodes) {
+  nodes[0] = tree.root();
+  return tree.empty() ? 0 : 1;
+}
+
+HWY_INLINE size_t WriteStarts(const HeightGrid& grid, const Bounds& region,
+                              uint32_t* nodes) {
+  return grid.Cover(region, nodes);
+}
+
+constexpr auto kAllUsed = [](const auto& node) { return node.used(); };
+
+// Searches the slots that have a bit in slots_of(node). No branch depends on
+// what a node holds, and the order is breadth first, so the processor works on
+// several nodes at once. With a full queue it is depth first, which bounds
+// that.
+template <typename Tree, typename Test, typename SlotsOf>
+HWY_INLINE void Collect(const Tree& tree, const Bounds& region,
+                        const Test& test, const SlotsOf& slots_of,
+                        VisitFound visit) {
+  constexpr size_t kRoom = 128;
+  static_assert(kRoom + Tree::kWidth <= kMostFoundAtOnce);
+  std::array<uint32_t, kRoom + Tree::kWidth * kMostTreeHeight> nodes;
+  std::array<uint32_t, kRoom + Tree::kWidth> items;
+  size_t tail = WriteStarts(tree, region, nodes.data());
+  size_t found = 0;
+  for (size_t head = 0; head < tail;) {
+    const uint32_t number = tail < kRoom ? nodes[head++] : nodes[--tail];
+    tree.Prepare(number);
+    const auto& node = tree.Open(number);
+    const size_t leaf = -static_cast<size_t>(node.is_leaf());
+    const std::array<uint32_t*, 2> ends = {&nodes[tail], &items[found]};
+    const size_t count =
+        WriteChildren<Tree>(node, slots_of(node), test, ends[leaf & 1]);
+    found += count & leaf;
+    tail += count & ~leaf;
+    if (found >= kRoom) visit({items.data(), std::exchange(found, 0)});
+  }
+  if (found > 0) visit({items.data(), found});
+}
+
+// Returns a bit for each slot that is within `limit`.
+template <typename Tree, typename Node, typename Measure>
+HWY_INLINE uint32_t MeasureSlots(const Node& node, const Measure& measure,
+                                 float limit, float* distances) {
+  const hn::CappedTag<float, Tree::kWidth> d;
+  uint32_t slots = 0;
+  for (size_t first = 0; first < Tree::kWidth; first += hn::MaxLanes(d)) {
+    hn::Vec<decltype(d)> distance;
+    uint64_t bits = 0;
+    hn::StoreMaskBits(
+        d, measure.Reaches(d, LoadBoxes(d, node, first), limit, distance),
+        reinterpret_cast<uint8_t*>(&bits));
+    hn::Store(distance, d, distances + first);
+    slots |= bits << first;
+  }
+  return slots & node.used();
+}
+
+template <typename Tree, typename Node>
+HWY_INLINE void VisitLeaf(const Node& leaf, uint32_t slots,
+                          const float* distances, VisitNear visit) {
+  const hn::CappedTag<uint32_t, Tree::kWidth> d;
+  alignas(64) std::array<uint32_t, Tree::kWidth> items;
+  for (size_t first = 0; first < Tree::kWidth; first += hn::MaxLanes(d))
+    hn::Store(LoadChildren(d, leaf, first), d, &items[first]);
+  visit({slots, items.data(), distances});
+}
+
+// The nodes that a search from near to far has yet to open.
+template <typename Tree>
+class PendingNodes {
+ public:
+  // Takes the children in `slots`, and returns the nearest in place of keeping
+  // it.
+  HWY_INLINE uint32_t Add(const Tree& tree, uint32_t slots,
+                          const uint32_t* children, const float* distances) {
+    const auto take = [&] {
+      const int slot = std::countr_zero(slots);
+      slots &= slots - 1;
+      tree.Prepare(children[slot]);
+      return Pending{children[slot], distances[slot]};
+    };
+    Pending nearest = take();
+    for (const size_t bottom = count_; slots != 0;) {
+      const std::array<Pending, 2> both = {nearest, take()};
+      const size_t nearer = both[1].distance < both[0].distance;
+      nearest = both[nearer];
+      const Pending other = both[1 - nearer];
+      size_t at = count_++;
+      for (; at > bottom && stack_[at - 1].distance < other.distance; --at)
+        stack_[at] = stack_[at - 1];
+      stack_[at] = other;
+    }
+    return nearest.node;
+  }
+
+  // Returns false if none is left within `limit`.
+  HWY_INLINE bool Next(float limit, uint32_t& node) {
+    while (count_ > 0) {
+      node = stack_[--count_].node;
+      if (stack_[count_].distance <= limit) return true;
+    }
+    return false;
+  }
+
+ private:
+  struct Pending {
+    uint32_t node;
+    float distance;
+  };
+
+  size_t count_ = 0;
+  std::array<Pending, Tree::kWidth * kMostTreeHeight> stack_;
+};
 
 // Depth first, and the nearest child first.
 template <typename Tree, typename Measure>
 HWY_INLINE void VisitNearest(const Tree& tree, const Measure& measure,
                              const float& limit, VisitNear visit) {
-  struct Pending {
-    uint32_t node;
-    float distance;
-  };
   if (tree.empty()) return;
-  std::array<Pending, Tree::kWidth * kMostTreeHeight> stack;
-  stack[0] = {tree.root(), 0};
-  for (size_t count = 1; count > 0;) {
-    if (stack[--count].distance > limit) continue;
-    const auto& node = tree.Open(stack[count].node);
+  PendingNodes<Tree> pending;
+  for (uint32_t number = tree.root();;) {
+    const auto& node = tree.Open(number);
     alignas(64) std::array<float, Tree::kWidth> distances;
-    uint32_t slots = SlotsWhere<Tree>(
-        node, [&](auto d, const auto& boxes, size_t first) HWY_ATTR {
-          hn::Vec<decltype(d)> distance;
-          const auto reached = measure.Reaches(d, boxes, limit, distance);
-          hn::Store(distance, d, &distances[first]);
-          return reached;
-        });
-    if (slots != 0 && node.is_leaf()) {
-      visit({slots, node.children.data(), distances.data()});
+    const uint32_t slots =
+        MeasureSlots<Tree>(node, measure, limit, distances.data());
+    if (slots != 0 && !node.is_leaf()) {
+      number = pending.Add(tree, slots, node.children.data(), distances.data());
       continue;
     }
-    for (const size_t bottom = count; slots != 0; slots &= slots - 1) {
-      const int slot = std::countr_zero(slots);
-      const Pending child = {node.children[slot], distances[slot]};
-      tree.Prepare(child.node);
-      size_t at = count++;
-      for (; at > bottom && stack[at - 1].distance < child.distance; --at)
-        stack[at] = stack[at - 1];
-      stack[at] = child;
-    }
+    if (slots != 0) VisitLeaf<Tree>(node, slots, distances.data(), visit);
+    if (!pending.Next(limit, number)) return;
   }
 }
 
 template <typename Tree>
 HWY_FLATTEN void InBounds(const Tree& tree, const Bounds& bounds,
-                          std::vector<uint32_t>& found) {
+                          VisitFound visit) {
   const auto test = [bounds](auto d, const auto& boxes, size_t /*first*/)
                         HWY_ATTR { return Overlap(d, boxes, bounds); };
-  Collect(tree, test, found);
+  Collect(tree, bounds, test, kAllUsed, visit);
+}
+
+HWY_FLATTEN void InBoundsWithTags(const Bvh& tree, const Bounds& bounds,
+                                  uint32_t mask, uint32_t owner,
+                                  VisitFound visit) {
+  const auto test = [bounds](auto d, const auto& boxes, size_t /*first*/)
+                        HWY_ATTR { return Overlap(d, boxes, bounds); };
+  const auto slots_of = [=](const Bvh::Node& node) {
+    const bool wanted =
+        ((node.tags.layers & mask) != 0 || mask == UINT32_MAX) &&
+        (node.tags.owner != owner || owner == Bvh::Tags::kNoOwner);
+    return wanted ? node.used() : 0;
+  };
+  Collect(tree, bounds, test, slots_of, visit);
+}
+
+template <typename Tree>
+HWY_FLATTEN void InRounded(const Tree& tree, const RoundedBounds& rounded,
+                           VisitFound visit) {
+  const float most = Square(rounded.radius / kSlack);
+  const auto test =
+      [core = rounded.core, most](auto d, const auto& boxes, size_t /*first*/)
+          HWY_ATTR { return SquaredGaps(d, boxes, core) <= hn::Set(d, most); };
+  Collect(tree, rounded.core.Grown(rounded.radius), test, kAllUsed, visit);
 }
 
 template <typename Tree>
 HWY_FLATTEN void InPath(const Tree& tree, const SweptBounds& swept,
-                        std::vector<uint32_t>& found) {
+                        VisitFound visit) {
   const PathMeasure path(swept);
   const auto test = [&](auto d, const auto& boxes, size_t /*first*/) HWY_ATTR {
     hn::Vec<decltype(d)> enter;
     return path.Reaches(d, boxes, 1, enter);
   };
-  Collect(tree, test, found);
+  Collect(tree, swept.Total(), test, kAllUsed, visit);
 }
 
 template <typename Tree>
 HWY_FLATTEN void InBoth(const Tree& tree, const Bounds& bounds,
-                        const OrientedBounds& box,
-                        std::vector<uint32_t>& found) {
+                        const OrientedBounds& box, VisitFound visit) {
   const auto test = [&](auto d, const auto& boxes, size_t /*first*/) HWY_ATTR {
     return hn::And(Overlap(d, boxes, bounds), Overlap(d, boxes, box));
   };
-  Collect(tree, test, found);
+  Collect(tree, bounds, test, kAllUsed, visit);
 }
 
 template <typename Tree>
@@ -269,9 +401,9 @@ HWY_FLATTEN void Nearest(const Tree& tree, const Bounds& bounds,
 }
 
 template <typename Tree>
-constexpr TreeSearches<Tree> kSearches = {&InBounds<Tree>, &InPath<Tree>,
-                                          &InBoth<Tree>, &CastBox<Tree>,
-                                          &Nearest<Tree>};
+constexpr TreeSearches<Tree> kSearches = {&InBounds<Tree>, &InRounded<Tree>,
+                                          &InPath<Tree>,   &InBoth<Tree>,
+                                          &CastBox<Tree>,  &Nearest<Tree>};
 
 const auto* GetBvhSearches() { return &kSearches<Bvh>; }
 const auto* GetQuantizedSearches() { return &kSearches<QuantizedBvh>; }
@@ -284,9 +416,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace physd::internal {
 
+HWY_EXPORT(InBoundsWithTags);
 HWY_EXPORT(GetBvhSearches);
 HWY_EXPORT(GetQuantizedSearches);
 HWY_EXPORT(GetGridSearches);
+
+void Bvh::FindOverlaps(const Bounds& bounds, uint32_t mask, uint32_t owner,
+                       VisitFound visit) const {
+  HWY_DYNAMIC_DISPATCH(InBoundsWithTags)(*this, bounds, mask, owner, visit);
+}
 
 template <>
 const TreeSearches<Bvh>& TreeSearches<Bvh>::Best() {

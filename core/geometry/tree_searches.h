@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "absl/functional/function_ref.h"
 #include "core/math/bounds.h"
@@ -25,6 +25,12 @@ inline constexpr size_t kMostTreeHeight = 36;
 struct OrientedBounds {
   Mat3 axes;
   Bounds bounds;
+};
+
+// The points within `radius` of a box.
+struct RoundedBounds {
+  Bounds core;
+  float radius;
 };
 
 // The items of one leaf that a search has reached.
@@ -52,6 +58,9 @@ struct NearItems {
   const float* distances;
 };
 
+// Some of the items that a search has found. There may be several such calls.
+inline constexpr size_t kMostFoundAtOnce = 144;
+using VisitFound = absl::FunctionRef<void(std::span<const uint32_t>)>;
 using VisitNear = absl::FunctionRef<void(const NearItems&)>;
 
 // For a Bvh, a QuantizedBvh or a HeightGrid.
@@ -60,12 +69,12 @@ struct TreeSearches {
   // For the widest vectors that this processor has.
   static const TreeSearches& Best();
 
-  // These append the items whose boxes meet a region.
-  void (*in_bounds)(const Tree&, const Bounds&, std::vector<uint32_t>& found);
-  void (*in_path)(const Tree&, const SweptBounds&,
-                  std::vector<uint32_t>& found);
+  // These find the items whose boxes meet a region.
+  void (*in_bounds)(const Tree&, const Bounds&, VisitFound);
+  void (*in_rounded)(const Tree&, const RoundedBounds&, VisitFound);
+  void (*in_path)(const Tree&, const SweptBounds&, VisitFound);
   void (*in_both)(const Tree&, const Bounds&, const OrientedBounds&,
-                  std::vector<uint32_t>& found);
+                  VisitFound);
 
   // These visit the leaves, roughly nearest first, that have items within
   // `limit`, which the visitor may lower. A cast's distances are shares of its

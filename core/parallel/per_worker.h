@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/base/radix_sort.h"
 #include "core/parallel/worker_group.h"
 
 namespace physd::internal {
@@ -35,12 +34,11 @@ class PerWorker {
     });
   }
 
-  // The same, and sorts `all` by an unsigned key, so that who found what does
-  // not show.
-  template <typename Item, typename Project, typename Key = std::identity>
-  void Merge(Project list, std::vector<Item>& all, Key key = {}) {
+  // The same, and sorts `all`, so that who found what does not show.
+  template <typename Item, typename Project>
+  void Merge(Project list, std::vector<Item>& all) {
     Gather(list, all);
-    RadixSort(all, key);
+    std::sort(all.begin(), all.end());
   }
 
  private:

@@ -78,26 +78,28 @@ std::optional<ProbeHit> CastOnPlane(const Convex& probe, Vec3 direction,
   return hit;
 }
 
-// The nearest hit on a mesh. In a tie, the element with the lowest number wins.
+// The nearest hit on a mesh. In a tie, the element with the lowest index wins.
 class NearestHit {
  public:
-  explicit NearestHit(float limit) : limit_(limit) {}
+  NearestHit(const Mesh& mesh, float limit) : mesh_(mesh), limit_(limit) {}
 
   // How far a search need go.
   const float& limit() const { return limit_; }
   const std::optional<ProbeHit>& hit() const { return hit_; }
 
   void Offer(const std::optional<ProbeHit>& hit, uint32_t element) {
-    if (!hit || hit->distance > limit_ ||
-        (hit_ && std::pair(hit_->distance, hit_->element) <
-                     std::pair(hit->distance, element)))
+    if (!hit || hit->distance > limit_) return;
+    const uint32_t index = mesh_.IndexOf(element);
+    if (hit_ && std::pair(hit_->distance, hit_->element) <
+                    std::pair(hit->distance, index))
       return;
     hit_ = hit;
-    hit_->element = element;
+    hit_->element = index;
     limit_ = std::max(0.0F, hit->distance);
   }
 
  private:
+  const Mesh& mesh_;
   float limit_;
   std::optional<ProbeHit> hit_;
 };
@@ -107,7 +109,10 @@ class MeshCast {
  public:
   MeshCast(const Convex& probe, Vec3 direction, float limit,
            const PlacedShape& shape)
-      : probe_(probe), direction_(direction), shape_(shape), best_(limit) {}
+      : probe_(probe),
+        direction_(direction),
+        shape_(shape),
+        best_(*shape.shape->mesh, limit) {}
 
   const NearestHit& best() const { return best_; }
 
@@ -213,7 +218,7 @@ std::optional<ProbeHit> MeasureProbe(const Convex& probe, float limit,
   if (shape.shape->kind == ShapeKind::kConvex)
     return Within(measure(shape.Whole()), limit);
   MeshView view(shape);
-  NearestHit best(limit);
+  NearestHit best(*shape.shape->mesh, limit);
   shape.shape->mesh->FindNearest(
       LocalBounds(probe, shape), best.limit(), [&](const NearItems& near) {
         near.ForEach(best.limit(), [&](uint32_t element, float /*bound*/) {

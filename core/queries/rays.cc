@@ -93,12 +93,13 @@ std::optional<LocalHit> RayOnMesh(const LocalRay& ray, float limit,
         CrossElement(mesh, element, ray.origin, ray.direction, kOverhang);
     if (!crossing) return;
     const auto distance = static_cast<float>(crossing->distance);
+    const uint32_t index = mesh.IndexOf(element);
     if (distance > limit ||
-        (distance == limit && best && best->element < element))
+        (distance == limit && best && best->element < index))
       return;
     limit = distance;
     best = {crossing->distance,
-            crossing->leaves ? -crossing->front : crossing->front, element};
+            crossing->leaves ? -crossing->front : crossing->front, index};
   };
   const Vec3 rounding =
       kRoundingShare * max(abs(mesh.bounds().low), abs(mesh.bounds().high));

@@ -7,8 +7,9 @@
 #include <set>
 
 #include "gtest/gtest.h"
-#include "hwy/targets.h"
 #include "tests/core/playground.h"
+#include "tests/core/random_shapes.h"
+#include "tests/core/simd_targets.h"
 #include "tests/core/stage.h"
 
 namespace physd {
@@ -83,13 +84,31 @@ TEST(Repeatability, IslandsSolvedApartMatchTheWholeWorld) {
 }
 
 TEST(Repeatability, SimdTargetDoesNotMatter) {
-  const auto best = Play(nullptr);
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    hwy::GetChosenTarget().Update(target);
-    EXPECT_TRUE(Play(nullptr) == best) << hwy::TargetName(target);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  ExpectSameOnEveryTarget([] { return Play(nullptr); });
+}
+
+// The balls soon leave their neighbours, so the tree is refitted and rebuilt.
+TEST(Repeatability, TreesKeptByManyThreadsGiveTheSameBits) {
+  const auto play = [](Executor* executor) {
+    Stage stage({.gravity = {}});
+    stage.executor = executor;
+    RandomShapes random(1, false);
+    const Shape ball = stage.Make(Sphere{0.2});
+    for (int i = 0; i < 2000; ++i) {
+      const Vector3 at = {random.Between(0, 15), random.Between(0, 15),
+                          random.Between(0, 15)};
+      stage.Add(
+          ball,
+          {.at = at,
+           .velocity = random.Direction() * 15,
+           .properties = {.swept_ccd = i % 50 == 0 ? std::optional(SweptCcd())
+                                                   : std::nullopt}});
+    }
+    stage.Run(20);
+    EXPECT_GT(stage.events.size(), 500);
+    return std::pair(stage.world.StateHash(), stage.events);
+  };
+  EXPECT_TRUE(play(MakeThreadPool(3).get()) == play(nullptr));
 }
 
 TEST(Events, EachStartHasOneEndWhateverIsEdited) {

@@ -24,6 +24,10 @@ size_t CountHeldContacts(const State& state, size_t most) {
   });
 }
 
+bool HasOverlapPairs(const State& state) {
+  return state.sensor_count > 0 || state.settings.collision_only;
+}
+
 // Two slow colliders keep their pair for several steps, so any overlap counts.
 bool PathsMeet(const Proxies& proxies, uint32_t first, uint32_t second) {
   if (!proxies.marks[first].fast && !proxies.marks[second].fast) return true;
@@ -55,6 +59,16 @@ void PairFinder::ListMoved(const State& state) {
     if (std::exchange(has_moved_[index], 0) != 0)
       NoteMove(index, bounds_[index].current);
   }
+}
+
+void PairFinder::NoteMoves(std::span<const uint32_t> colliders) {
+  size_t count = moved_.size();
+  moved_.resize(count + colliders.size());
+  for (const uint32_t collider : colliders) {
+    moved_[count] = collider;
+    count += std::exchange(has_moved_[collider], 1) == 0;
+  }
+  moved_.resize(count);
 }
 
 void PairFinder::Remove(std::span<const uint32_t> places) {
@@ -91,34 +105,47 @@ void PairFinder::FindRetired(const Proxies& proxies, size_t begin, size_t end,
   }
 }
 
+inline void PairFinder::Consider(const State& state, const Proxies& proxies,
+                                 uint32_t first, uint32_t second,
+                                 Worker& worker) const {
+  const Collider& collider = state.colliders[first];
+  const Collider& other = state.colliders[second];
+  const bool overlap_only =
+      HasOverlapPairs(state) && IsOverlapOnly(state, collider, other);
+  const uint64_t key = PairKey(first, second);
+  if (!(overlap_only || PathsMeet(proxies, first, second)) ||
+      !MayMeet(state, collider, other) || state.paired_colliders.contains(key))
+    return;
+  if (overlap_only) return worker.overlaps.push_back(key);
+  const auto [a, b] = ChooseSides(state, first, second);
+  worker.found.push_back({.collider_a = a, .collider_b = b});
+}
+
+// Most of what the trees find is known already, and goes in a pass that has no
+// branch. Of two that have moved, the lower one makes the pair.
 void PairFinder::Search(const State& state, const Proxies& proxies,
                         uint32_t index, Worker& worker) const {
   const Collider& collider = state.colliders[index];
   const Bounds searched = bounds_[index].searched;
-  const bool overlaps = state.sensor_count > 0 || state.settings.collision_only;
-  const auto visit = [&](uint32_t other_index) {
-    // Of two that have moved, the lower one makes the pair.
-    if (searched.Overlaps(bounds_[other_index].searched) |
-        (has_moved_[other_index] & (other_index <= index)))
-      return;
-    const Collider& other = state.colliders[other_index];
-    const bool overlap_only = overlaps && IsOverlapOnly(state, collider, other);
-    const uint64_t key = PairKey(index, other_index);
-    if (!(overlap_only || PathsMeet(proxies, index, other_index)) ||
-        !MayMeet(state, collider, other) ||
-        state.paired_colliders.contains(key))
-      return;
-    if (overlap_only) return worker.overlaps.push_back(key);
-    const auto [a, b] = ChooseSides(state, index, other_index);
-    worker.found.push_back({.collider_a = a, .collider_b = b});
+  const auto visit = [&](std::span<const uint32_t> found) {
+    std::array<uint32_t, kMostFoundAtOnce> fresh;
+    size_t count = 0;
+    for (const uint32_t other : found) {
+      fresh[count] = other;
+      count += !(searched.Overlaps(bounds_[other].searched) |
+                 (has_moved_[other] & (other <= index)));
+    }
+    for (const uint32_t other : std::span(fresh).first(count))
+      Consider(state, proxies, index, other, worker);
   };
   const auto search = [&](BodyType type) {
-    proxies.tree(type).ForEachOverlap(collider.bounds, visit,
-                                      collider.filter.mask, collider.body);
+    if (proxies.tree(type).empty()) return;
+    proxies.tree(type).FindOverlaps(bounds_[index].current,
+                                    collider.filter.mask, collider.body, visit);
   };
   const auto type = static_cast<BodyType>(proxies.marks[index].tree);
   search(BodyType::kDynamic);
-  if (type != BodyType::kDynamic && !overlaps) return;
+  if (type != BodyType::kDynamic && !HasOverlapPairs(state)) return;
   search(BodyType::kKinematic);
   if (type != BodyType::kStatic) search(BodyType::kStatic);
 }
@@ -135,8 +162,10 @@ bool PairFinder::SearchAll(const State& state, const Proxies& proxies,
       return worker.found.size() + worker.overlaps.size();
     };
     size_t counted = count();
-    for (size_t i = begin; i < end && total.load(std::memory_order_relaxed) <= room; ++i) {
-      if (state.colliders[moved_[i]].shape != nullptr) Search(state, proxies, moved_[i], worker);
+    for (size_t i = begin;
+         i < end && total.load(std::memory_order_relaxed) <= room; ++i) {
+      if (state.colliders[moved_[i]].shape != nullptr)
+        Search(state, proxies, moved_[i], worker);
       if (i + 1 < end && count() < counted + kMostUncounted) continue;
       total.fetch_add(count() - counted, std::memory_order_relaxed);
       counted = count();

@@ -34,6 +34,12 @@ class PairFinder {
     bounds_[collider].current = bounds;
     if (std::exchange(has_moved_[collider], 1) == 0) moved_.push_back(collider);
   }
+  // The same in two parts, for many. Different workers may do the first for
+  // different colliders.
+  void SetBounds(uint32_t collider, const Bounds& bounds) {
+    bounds_[collider].current = bounds;
+  }
+  void NoteMoves(std::span<const uint32_t> colliders);
   // Has its near pairs made anew, with the bounds that it has.
   void Revisit(uint32_t collider) {
     Forget(collider);
@@ -87,6 +93,8 @@ class PairFinder {
 
   void FindRetired(const Proxies& proxies, size_t begin, size_t end,
                    std::vector<uint32_t>& retired) const;
+  void Consider(const State& state, const Proxies& proxies, uint32_t first,
+                uint32_t second, Worker& worker) const;
   void Search(const State& state, const Proxies& proxies, uint32_t index,
               Worker& worker) const;
   bool SearchAll(const State& state, const Proxies& proxies, size_t room,

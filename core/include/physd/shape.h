@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -103,9 +104,9 @@ class Shape {
   // True if a round shape was scaled unevenly, so a hull stands in for it.
   bool approximated() const;
 
-  // A copy of a height field's samples, exactly as they were given, so that the
+  // A height field's samples, exactly as they were given, so that the
   // caller need not keep its own. Empty for any other shape.
-  std::vector<float> heights() const;
+  std::span<const float> heights() const;
 
   // For the engine's own use.
   const internal::ShapeData& data() const { return *data_; }

@@ -22,14 +22,13 @@ void MoveCast::AgainstMesh(const Obstacle& obstacle, const Convex& part,
   const PlacedShape& shape = obstacle.shape;
   const Mesh& mesh = *shape.shape->mesh;
   MeshView view(shape);
-  const SweptBounds local = {shape.ToLocal(path.start),
-                             path.travel * shape.rotation};
   const auto visit = [&](const CapsuleBatch& batch) {
     AgainstBatch(obstacle, batch, view, part);
   };
   if (AxesAbove(abs(path.travel), 2 * path.start.half_extents()) == 0)
-    return ForEachBatch(FoundElements(mesh, local.Total()), view, visit);
-  mesh.Cast(local, share_,
+    return ForEachBatch(
+        FoundElements(mesh, RegionOf(part, path.Total(), shape)), view, visit);
+  mesh.Cast({shape.ToLocal(path.start), path.travel * shape.rotation}, share_,
             [&](const NearItems& near) { visit(CapsuleBatch(near, view)); });
 }
 

@@ -24,7 +24,7 @@ void MeasureMesh(const Obstacle& obstacle, const Convex& capsule,
   MeshView view(obstacle.shape);
   const CapsuleKernels& kernels = CapsuleKernels::Best();
   const FoundElements found(*obstacle.shape.shape->mesh,
-                            obstacle.shape.ToLocal(bounds));
+                            RegionOf(capsule, bounds, obstacle.shape));
   ForEachBatch(found, view, [&](const CapsuleBatch& batch) {
     CapsuleGaps gaps;
     const bool resolved = batch.Resolves(capsule);

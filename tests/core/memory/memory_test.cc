@@ -34,6 +34,18 @@ double PeakBytesPerPair(World& world, Executor* executor) {
   return bytes;
 }
 
+TEST(Memory, AHeightFieldTakesUnderSixBytesASample) {
+  HeightField field = {500, 400};
+  for (int i = 0; i < 500 * 400; ++i)
+    field.heights.push_back(std::sin(static_cast<float>(i)));
+  Stage stage;
+  const HeapMeter heap;
+  stage.AddStatic(field);
+  const double bytes = static_cast<double>(heap.now()) / (500 * 400);
+  std::printf("%.2f bytes a sample\n", bytes);
+  EXPECT_LT(bytes, 6);
+}
+
 // 182 bodies make just over 2^14 pairs, so vectors have just doubled.
 TEST(Memory, ConvexPairsTakeAQuarterOfTheBound) {
   for (const bool sensor : {false, true}) {
