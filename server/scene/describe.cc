@@ -29,7 +29,7 @@ void WriteCollider(const ColliderRecord& collider, size_t& allowance,
     message->set_shape_name(source.name);
   } else if (source.encoded->size() <= allowance) {
     allowance -= source.encoded->size();
-    message->mutable_shape()->ParseFromString(*source.encoded);
+    source.encoded->ParseInto(*message->mutable_shape());
   } else {
     message->set_shape_omitted(true);
   }

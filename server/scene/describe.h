@@ -16,7 +16,7 @@
 namespace physd::scene {
 
 // By the serialised shape that each stands for.
-using ShapeNames = absl::flat_hash_map<const std::string*, std::string>;
+using ShapeNames = absl::flat_hash_map<const StoredBytes*, std::string>;
 
 // Without its colliders.
 void Describe(const Model& model, BodyId id, v1::Body* message);

@@ -75,7 +75,7 @@ size_t SnapshotLength(const Simulation& simulation) {
                   kEncodedPerPair * model.world().pair_count() +
                   model.LabelBytes() + simulation.ScriptBytes() +
                   NamedShapesLength(model);
-  absl::flat_hash_set<const std::string*> seen;
+  absl::flat_hash_set<const StoredBytes*> seen;
   for (const auto& [id, shape] : model.collider_shapes()) {
     if (seen.insert(shape->source->encoded.get()).second)
       length += InlineLength(*shape);

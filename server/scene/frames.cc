@@ -73,8 +73,7 @@ void WriteShape(const Model& model, const std::string& name, v1::Frame* frame) {
   if (entry == model.shapes().end()) {
     frame->add_removed_shapes(name);
   } else {
-    (*frame->mutable_shapes())[name].ParseFromString(
-        *entry->second.source->encoded);
+    entry->second.source->encoded->ParseInto((*frame->mutable_shapes())[name]);
   }
 }
 

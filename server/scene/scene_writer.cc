@@ -21,7 +21,7 @@ constexpr size_t kLongestRepeatedShape = 256;
 // Numbered in the order of their colliders, so that equal worlds give equal
 // files.
 ShapeNames NameInlineShapes(const Model& model) {
-  std::map<ColliderId, const std::string*> large;
+  std::map<ColliderId, const StoredBytes*> large;
   for (const auto& [id, shape] : model.collider_shapes()) {
     const ShapeSource& source = *shape->source;
     if (source.name.empty() && source.encoded->size() > kLongestRepeatedShape)
@@ -38,14 +38,14 @@ ShapeNames NameInlineShapes(const Model& model) {
 }
 
 // A map's entry is a message of its key and its value.
-void AppendShape(const std::string& name, const std::string& encoded,
+void AppendShape(const std::string& name, const StoredBytes& encoded,
                  std::string& scene) {
   std::string start;
   AppendField(1, name, start);
   start += FieldHeader(2, encoded.size());
   scene +=
       FieldHeader(v1::Scene::kShapesFieldNumber, start.size() + encoded.size());
-  scene.append(start).append(encoded);
+  encoded.AppendTo(scene.append(start));
 }
 
 // A body can fly farther and faster than a scene may say. The caches have the
@@ -82,9 +82,9 @@ void WriteProgress(const Simulation& simulation, const ShapeNames& names,
             progress->mutable_inline_shapes()->end());
 }
 
-std::map<std::string, const std::string*> ShapesToWrite(
+std::map<std::string, const StoredBytes*> ShapesToWrite(
     const Model& model, const ShapeNames& names) {
-  std::map<std::string, const std::string*> shapes;
+  std::map<std::string, const StoredBytes*> shapes;
   for (const auto& [name, shape] : model.shapes())
     shapes[name] = shape.source->encoded.get();
   for (const auto& [encoded, name] : names) shapes[name] = encoded;

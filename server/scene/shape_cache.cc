@@ -13,7 +13,7 @@ std::shared_ptr<const ShapeSource> ShapeCache::Intern(
   std::string encoded = message.SerializeAsString();
   auto& entry = sources_[absl::Hash<std::string>()(encoded)];
   std::shared_ptr<const ShapeSource> source = entry.lock();
-  if (source == nullptr || *source->encoded != encoded) {
+  if (source == nullptr || !source->encoded->Equals(encoded)) {
     source = std::make_shared<ShapeSource>(
         ShapeSource{.encoded = store_->Intern(std::move(encoded))});
     entry = source;

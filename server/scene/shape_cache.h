@@ -19,7 +19,7 @@ struct ShapeSource {
   // Empty for a collider's own shape.
   std::string name;
   // A serialised v1::Shape, which is a fraction of the message's size.
-  std::shared_ptr<const std::string> encoded;
+  ShapeStore::Encoded encoded;
 };
 
 struct PreparedShape {

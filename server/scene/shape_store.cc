@@ -117,7 +117,7 @@ size_t BytesToBuild(const v1::Shape& shape, const Vector3& scale) {
   const v1::ConvexHull& hull = shape.convex_hull();
   return size_t{50} * mesh.indices_size() + size_t{140} * mesh.vertices_size() +
          size_t{45} * mesh.packed_vertices_size() +
-         size_t{320} * shape.height_field().heights_size() +
+         size_t{24} * shape.height_field().heights_size() +
          size_t{320} * shape.polyline().points_size() +
          size_t{1200} * hull.points_size() +
          size_t{400} * hull.packed_points_size() +
@@ -130,12 +130,12 @@ std::string KindOf(const v1::Shape& shape) {
   return field == nullptr ? "kind" : std::string(field->name());
 }
 
-absl::StatusOr<Shape> BuildShape(const std::string& encoded,
+absl::StatusOr<Shape> BuildShape(const StoredBytes& encoded,
                                  const ShapeOptions& options,
                                  const Limits& limits) {
   google::protobuf::Arena arena;
   auto& message = *google::protobuf::Arena::CreateMessage<v1::Shape>(&arena);
-  message.ParseFromString(encoded);
+  encoded.ParseInto(message);
   const absl::StatusOr<Reservation> memory =
       limits.Reserve(KindOf(message), BytesToBuild(message, options.scale));
   if (!memory.ok()) return memory.status();
@@ -143,6 +143,7 @@ absl::StatusOr<Shape> BuildShape(const std::string& encoded,
   if (!geometry.ok()) return geometry.status();
   absl::StatusOr<Shape> shape = Shape::Create(*geometry, options);
   if (!shape.ok()) return Respell(shape.status(), message);
+  encoded.LeaveHeightsTo(*shape);
   return shape;
 }
 
@@ -154,8 +155,8 @@ ShapeStore::Encoded ShapeStore::Intern(std::string bytes) {
   ForgetUnused();
   auto& entry = encoded_[hash];
   Encoded known = entry.lock();
-  if (known == nullptr || *known != bytes)
-    entry = known = std::make_shared<const std::string>(std::move(bytes));
+  if (known == nullptr || !known->Equals(bytes))
+    entry = known = std::make_shared<const StoredBytes>(std::move(bytes));
   return known;
 }
 

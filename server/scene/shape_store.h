@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "physd/shape.h"
 #include "server/scene/limits.h"
+#include "server/scene/stored_bytes.h"
 
 namespace physd::scene {
 
@@ -19,7 +20,7 @@ namespace physd::scene {
 class ShapeStore {
  public:
   // A serialised v1::Shape.
-  using Encoded = std::shared_ptr<const std::string>;
+  using Encoded = std::shared_ptr<const StoredBytes>;
 
   Encoded Intern(std::string bytes);
   // An error's path is within the Shape message, or starts with "scale".
@@ -36,9 +37,9 @@ class ShapeStore {
 
   mutable std::mutex mutex_;
   // By the hash of their bytes.
-  absl::flat_hash_map<size_t, std::weak_ptr<const std::string>> encoded_;
+  absl::flat_hash_map<size_t, std::weak_ptr<const StoredBytes>> encoded_;
   absl::flat_hash_map<
-      std::tuple<const std::string*, bool, double, double, double>,
+      std::tuple<const StoredBytes*, bool, double, double, double>,
       std::weak_ptr<const Shape>>
       built_;
   size_t next_cleaning_ = 0;

@@ -20,7 +20,6 @@ namespace physd::scene {
 
 namespace {
 
-constexpr std::string_view kSnapshotMagic = "physdsnp";
 constexpr uint32_t kSnapshotVersion = 2;
 // The scene is written in pieces of about this length, each of which is parsed
 // alone. So Protobuf's limit on a message does not limit a world.

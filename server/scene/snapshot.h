@@ -14,6 +14,9 @@
 
 namespace physd::scene {
 
+// A snapshot file is these bytes, and then a serialised v1::Snapshot.
+inline constexpr std::string_view kSnapshotMagic = "physdsnp";
+
 // A serialised Scene, with the queued batches as its script.
 absl::StatusOr<std::string> ExportScene(const Simulation& simulation);
 // The file may be longer than a message can be. The caller sees to the memory;

@@ -1,28 +1,43 @@
 #include "server/scene/start.h"
 
+#include "physd/v1/snapshot.pb.h"
 #include "server/scene/decoded_size.h"
 #include "server/scene/snapshot.h"
 #include "server/scene/wire_fields.h"
 
 namespace physd::scene {
 
-// A large field of the scene is a piece of its own.
-Start::Start(std::string_view bytes, ShapeStore& store) {
+namespace {
+
+// Notes where the contents of each large field begin and end, down to the
+// shapes. A shape is then the same piece as the world itself has stored.
+void FindCuts(std::string_view message,
+              const google::protobuf::Descriptor& type,
+              std::vector<const char*>& cuts) {
   constexpr size_t kLargeFieldBytes = 4096;
-  size_t kept = 0;
-  const auto keep_until = [&](size_t end) {
-    if (end > kept)
-      pieces_.push_back(
-          store.Intern(std::string(bytes.substr(kept, end - kept))));
-    kept = end;
-  };
-  std::string_view rest = IsSnapshot(bytes) ? "" : bytes;
-  while (const std::optional<WireField> field = TakeField(rest)) {
-    if (field->whole.size() < kLargeFieldBytes) continue;
-    keep_until(bytes.size() - rest.size() - field->whole.size());
-    keep_until(bytes.size() - rest.size());
+  while (const std::optional<WireField> field = TakeField(message)) {
+    if (!field->payload || field->payload->size() < kLargeFieldBytes) continue;
+    const auto* known = type.FindFieldByNumber(field->number);
+    const auto* inner = known != nullptr ? known->message_type() : nullptr;
+    cuts.push_back(field->payload->data());
+    if (inner != nullptr && inner != v1::Shape::descriptor())
+      FindCuts(*field->payload, *inner, cuts);
+    cuts.push_back(message.data());
   }
-  keep_until(bytes.size());
+}
+
+}  // namespace
+
+Start::Start(std::string_view bytes, ShapeStore& store) {
+  std::vector<const char*> cuts = {bytes.data()};
+  IsSnapshot(bytes) ? FindCuts(bytes.substr(kSnapshotMagic.size()),
+                               *v1::Snapshot::descriptor(), cuts)
+                    : FindCuts(bytes, *v1::Scene::descriptor(), cuts);
+  cuts.push_back(bytes.data() + bytes.size());
+  for (size_t i = 1; i < cuts.size(); ++i) {
+    if (cuts[i] > cuts[i - 1])
+      pieces_.push_back(store.Intern(std::string(cuts[i - 1], cuts[i])));
+  }
 }
 
 size_t Start::size() const {
@@ -33,7 +48,8 @@ size_t Start::size() const {
 
 std::string Start::Bytes() const {
   std::string bytes;
-  for (const ShapeStore::Encoded& piece : pieces_) bytes += *piece;
+  bytes.reserve(size());
+  for (const ShapeStore::Encoded& piece : pieces_) piece->AppendTo(bytes);
   return bytes;
 }
 

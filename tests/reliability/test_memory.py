@@ -18,7 +18,7 @@ from streams import Streams, replies
 LIMIT_MIB = 128
 LIMIT = f"--max-memory-mib={LIMIT_MIB}"
 CUBE = {"colliders": [{"shape": {"box": {"half_extents": (0.5, 0.5, 0.5)}}}]}
-TERRAIN = {"height_field": {"columns": 150, "rows": 150, "heights": [0] * 150**2}}
+TERRAIN = {"height_field": {"columns": 400, "rows": 400, "heights": [0] * 400**2}}
 
 
 def mebibytes(daemon, kind):
@@ -97,6 +97,29 @@ def test_a_history_that_outgrows_the_daemon_stops_its_world(start):
         world.step(10_000)
     # It is measured after each step, so it stops a little late.
     assert mebibytes(daemon, "VmHWM") < LIMIT_MIB * 1.125
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_height_field_is_held_once(start, named):
+    """The world, its start and the messages that describe it share the samples."""
+    daemon = start()
+    heights = [(index * 7919 % 10007) / 1024 for index in range(2000**2)]
+    shape = v1.Shape(height_field={"columns": 2000, "rows": 2000, "heights": heights})
+    collider = {"shape_name": "t"} if named else {"shape": shape}
+    ground = {"type": v1.BODY_TYPE_STATIC, "colliders": [collider]}
+    scene = {"shapes": {"t": shape} if named else {}, "bodies": [ground]}
+    if "libasan" in Path(f"/proc/{daemon.process.pid}/maps").read_text():
+        pytest.skip("AddressSanitizer keeps what is freed")
+    daemon.client.create_world("first", RESTLESS)
+    before = mebibytes(daemon, "VmRSS")
+    world = daemon.client.create_world("a", scene, paused=True)
+    file = world.snapshot()
+    daemon.client.create_world("b", file, paused=True)
+    eventually(lambda: (mebibytes(daemon, "VmRSS") - before << 20) / len(heights) < 8)
+    print(f"{(mebibytes(daemon, 'VmRSS') - before << 20) / len(heights):.1f} bytes a sample")
+    assert shape.SerializeToString() in file
+    world.reset()
+    assert world.snapshot() == file
 
 
 def test_small_commands_that_make_big_shapes(daemon):
