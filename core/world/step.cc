@@ -66,7 +66,7 @@ void SweepBodies(Simulation& simulation, StepContext& context) {
 void FollowBodies(Simulation& simulation, const PairLimit& limit,
                   StepContext& context) {
   State& state = simulation.state;
-  simulation.broad_phase.ApplyMoves(state);
+  simulation.broad_phase.ApplyMoves(state, context.workers);
   if (state.sensor_count > 0 || state.settings.collision_only)
     simulation.profile.deferred_pairs |= !FindPairs(simulation, limit, context);
 }
@@ -92,9 +92,12 @@ void ReportEvents(Simulation& simulation, StepContext& context,
   if (!simulation.structure_held) broken_joints = results.broken_joints;
   DiscardOverflows(state, context.write_back.non_finite(), contacts,
                    broken_joints);
-  RadixSort(contacts);
+  std::ranges::sort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
-  ReportTouches(state, contacts, context.workers);
+  if (state.events.empty()) state.events.reserve(contacts.size());
+  ForEachPrefetched(
+      contacts, [&](uint32_t contact) { Prefetch<7>(state.contacts[contact]); },
+      [&](uint32_t contact) { ReportTouch(state, contact); });
   for (const SweepImpact& impact : context.impacts)
     ReportSweepImpact(state, simulation.broad_phase, impact);
   context.sensor_updater.Run(state, context.paths, context.workers);
