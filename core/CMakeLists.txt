@@ -42,7 +42,7 @@ endfunction()
 
 physd_core_layer(base absl::strings)
 physd_core_layer(math physd_base glm::glm hwy::hwy absl::inlined_vector)
-physd_core_layer(parallel hwy::hwy Threads::Threads)
+physd_core_layer(parallel physd_base hwy::hwy Threads::Threads)
 physd_core_layer(geometry physd_math Qhull::qhull_r absl::flat_hash_map)
 physd_core_layer(state physd_geometry absl::btree)
 physd_core_layer(collision physd_state physd_parallel)

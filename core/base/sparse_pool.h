@@ -37,16 +37,24 @@ class SparsePool {
 
   // Resets the record.
   void Remove(uint32_t index) {
+    Reset(index);
+    Free(index);
+  }
+  // The two halves of that. Workers may reset different records at once.
+  void Reset(uint32_t index) {
+    Record* record = &(*this)[index];
+    std::destroy_at(record);
+    std::construct_at(record);
+  }
+  void Free(uint32_t index) {
     const uint32_t page = index / kPageSize;
     --counts_[page];
     free_.push_back(index);
     if (pages_[page].empty()) {
       strays_.erase(index);
-      return;
+    } else {
+      ++spare_;
     }
-    std::destroy_at(&(*this)[index]);
-    std::construct_at(&(*this)[index]);
-    ++spare_;
   }
 
   // For loading: adds every index in turn, and then the list of the free ones.

@@ -1,7 +1,9 @@
 #include "core/collision/contact_events.h"
 
 #include <algorithm>
+#include <vector>
 
+#include "core/base/prefetch.h"
 #include "core/base/tolerances.h"
 #include "core/collision/sensors.h"
 #include "core/state/contact_graph.h"
@@ -46,6 +48,26 @@ bool IsImpact(const State& state, const Contact& contact,
               double approach_speed) {
   return (contact.flags & Manifold::kReportsImpacts) &&
          approach_speed > state.tuning.restitution_threshold;
+}
+
+// Returns whether there is an event.
+bool UpdateTouch(const State& state, Contact& contact, Event& event) {
+  const bool touched =
+      std::exchange(contact.touching, Touches(state.tuning, contact));
+  if (contact.touching && !touched) {
+    event = CollisionStarted{DescribeContact(state, contact)};
+  } else if (touched && !contact.touching) {
+    contact.settling_steps = 0;
+    event =
+        CollisionEnded{PairOf(state, contact.collider_a, contact.collider_b)};
+  } else {
+    if (!touched) return false;
+    const Manifold& hardest = *std::ranges::max_element(
+        contact.manifolds, {}, &Manifold::approach_speed);
+    if (!IsImpact(state, contact, hardest.approach_speed)) return false;
+    event = Impact{DescribeManifold(state, contact, hardest)};
+  }
+  return true;
 }
 
 float DepthOf(const Contact& contact) {
@@ -96,25 +118,28 @@ Touch DescribeContact(const State& state, const Contact& contact) {
   return touch;
 }
 
-void ReportTouch(State& state, uint32_t index) {
-  Contact& contact = state.contacts[index];
-  const bool touched =
-      std::exchange(contact.touching, Touches(state.tuning, contact));
-  if (contact.touching && !touched) {
-    state.events.emplace_back(
-        CollisionStarted{DescribeContact(state, contact)});
-  } else if (touched && !contact.touching) {
-    contact.settling_steps = 0;
-    state.events.emplace_back(
-        CollisionEnded{PairOf(state, contact.collider_a, contact.collider_b)});
-  } else if (touched) {
-    const Manifold& hardest = *std::ranges::max_element(
-        contact.manifolds, {}, &Manifold::approach_speed);
-    if (IsImpact(state, contact, hardest.approach_speed)) {
-      state.events.emplace_back(
-          Impact{DescribeManifold(state, contact, hardest)});
-    }
+// Each contact gets a place among the events, and those that stay empty are
+// then closed up.
+void ReportTouches(State& state, std::span<const uint32_t> contacts,
+                   WorkerGroup& workers) {
+  const size_t first = state.events.size();
+  state.events.resize(first + contacts.size());
+  std::vector<uint8_t> filled(contacts.size());
+  workers.ForEach(
+      contacts.size(), 64, [&](size_t begin, size_t end, int /*worker*/) {
+        for (size_t i = begin; i < end; ++i) {
+          if (i + 4 < end) Prefetch<7>(state.contacts[contacts[i + 4]]);
+          filled[i] = UpdateTouch(state, state.contacts[contacts[i]],
+                                  state.events[first + i])
+                          ? 1
+                          : 0;
+        }
+      });
+  size_t kept = std::ranges::find(filled, 0) - filled.begin();
+  for (size_t i = kept; i < filled.size(); ++i) {
+    if (filled[i] != 0) state.events[first + kept++] = state.events[first + i];
   }
+  state.events.resize(first + kept);
 }
 
 void ReportSweepImpact(State& state, BroadPhase& broad_phase,

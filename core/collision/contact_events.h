@@ -3,8 +3,10 @@
 #define PHYSD_CORE_COLLISION_CONTACT_EVENTS_H_
 
 #include <cstdint>
+#include <span>
 
 #include "core/collision/sweeps/sweep.h"
+#include "core/parallel/worker_group.h"
 #include "core/state/state.h"
 #include "physd/events.h"
 
@@ -18,8 +20,10 @@ Touch MakeTouch(const State& state, uint32_t first, uint32_t second,
 // awake.
 Touch DescribeContact(const State& state, const Contact& contact);
 
-// Reports the start or end of the contact's touch, or an impact within it.
-void ReportTouch(State& state, uint32_t index);
+// Reports the start or end of each contact's touch, or an impact within it. No
+// contact may be listed twice.
+void ReportTouches(State& state, std::span<const uint32_t> contacts,
+                   WorkerGroup& workers);
 void ReportSweepImpact(State& state, BroadPhase& broad_phase,
                        const SweepImpact& impact);
 

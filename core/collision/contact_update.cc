@@ -99,15 +99,22 @@ ContactUpdate UpdateContact(const State& state, uint32_t index,
       state.colliders[contact.collider_b], MarginOf(state.tuning, contact));
   scratch.hint = contact.hint();
   Collide(query, scratch);
-  const bool parted = scratch.patches.empty() && !HasTouchToEnd(state, contact);
-  DropPatches(state, query, contact, scratch);
+  return TakeCollision(state, query, scratch, index, contact);
+}
+
+ContactUpdate TakeCollision(const State& state, const CollisionQuery& query,
+                            Collision& collision, uint32_t index,
+                            Contact& contact) {
+  const bool parted =
+      collision.patches.empty() && !HasTouchToEnd(state, contact);
+  DropPatches(state, query, contact, collision);
   ContactUpdate update =
-      ReplaceManifolds(state, query, scratch, index, contact);
+      ReplaceManifolds(state, query, collision, index, contact);
   // A sweep can start a touch that has no manifold.
-  update.changed |= scratch.patches.empty() && contact.touching;
+  update.changed |= collision.patches.empty() && contact.touching;
   update.parted = parted;
-  NoteCollided(state, scratch, contact);
-  SuspectBuried(state, query, std::span(scratch.patches), contact);
+  NoteCollided(state, collision, contact);
+  SuspectBuried(state, query, std::span(collision.patches), contact);
   return update;
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/base/scratch.h"
 #include "core/collision/contact_update.h"
 #include "core/collision/recycling.h"
 #include "core/collision/sweeps/guard.h"
@@ -45,23 +46,41 @@ inline void NarrowPhase::Submit(State& state, Contact& contact, const Body& a,
   }
 }
 
+void NarrowPhase::NoteChange(const State& state, uint32_t index,
+                             const Contact& contact,
+                             const ContactUpdate& update, int worker) {
+  Worker& lists = workers_[worker];
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  lists.changes.push_back(
+      {.contact = index,
+       .collider_a = contact.collider_a,
+       .collider_b = contact.collider_b,
+       .is_new = update.is_new,
+       .parted = update.parted,
+       .touching = contact.touching,
+       .wakes = (update.changed || !contact.manifolds.empty()) &&
+                (Sleeps(a) || Sleeps(b)),
+       .spare_colors = update.spare_colors});
+  if (!update.parted) return;
+  lists.demoted.push_back(NearPairOf(state, proxies_, contact));
+  if (contact.level && b.awake())
+    lists.near_level.push_back(contact.collider_b);
+}
+
 // `gap` is a lower bound on the distance between the colliders.
 inline void NarrowPhase::Finish(State& state, uint32_t index, Contact& contact,
                                 const ContactUpdate& update, float gap,
                                 int worker) {
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
-  Worker& lists = workers_[worker];
   buried_contacts_.Note(contact, worker);
   if (contact.level && Intrudes(state, a, proxies_[contact.collider_a], b,
                                 contact.collider_b, gap))
-    lists.intruded.push_back(contact.body_b);
-  if (update.parted) {
-    lists.changes.push_back({index, StateChange::kApart, update.spare_colors});
-  } else if (update.changed ||
-             (!contact.manifolds.empty() && (Sleeps(a) || Sleeps(b)))) {
-    lists.changes.push_back(
-        {index, StateChange::kChanged, update.spare_colors});
+    workers_[worker].intruded.push_back(contact.body_b);
+  if (update.parted || update.changed || update.is_new ||
+      (!contact.manifolds.empty() && (Sleeps(a) || Sleeps(b)))) {
+    NoteChange(state, index, contact, update, worker);
   } else {
     Submit(state, contact, a, b, worker);
   }
@@ -72,7 +91,8 @@ void NarrowPhase::CollideAnew(State& state, const AwakeContact& awake,
   Contact& contact = state.contacts[awake.contact];
   if (!state.bodies[awake.body_a].awake() &&
       !state.bodies[awake.body_b].awake() && !contact.stale) {
-    workers_[worker].changes.push_back({awake.contact, StateChange::kAsleep});
+    workers_[worker].changes.push_back(
+        {.contact = awake.contact, .asleep = true});
     return;
   }
   const ContactUpdate update =
@@ -113,45 +133,100 @@ void NarrowPhase::UpdateRange(State& state, std::span<const AwakeContact> range,
   }
 }
 
-void NarrowPhase::Demote(State& state, BroadPhase& broad_phase,
-                         const StateChange& change) {
-  const Contact& contact = state.contacts[change.contact];
-  Body& b = state.bodies[contact.body_b];
-  state.bodies[contact.body_a].colors &= ~change.spare_colors;
-  b.colors &= ~change.spare_colors;
-  if (contact.level && b.awake()) broad_phase.NoteNearLevel(contact.collider_b);
-  broad_phase.pairs().AddIfNear(
-      NearPairOf(state, broad_phase.proxies(), contact));
-  DestroyContact(state, change.contact, EndReason::kSeparated);
+// `position` is the contact's in the list of the awake.
+void NarrowPhase::Fill(State& state, const Promotion& promotion,
+                       const NearPair& pair, uint32_t position, int worker) {
+  AwakeContact& awake = state.awake_contacts[position];
+  Contact& contact = state.contacts[awake.contact];
+  ContactUpdate update;
+  if (promotion.draft != nullptr) {
+    contact = std::move(*promotion.draft);
+    for (Manifold& manifold : contact.manifolds)
+      manifold.contact = awake.contact;
+  } else {
+    InitContact(state, pair.collider_a, pair.collider_b, contact);
+    contact.set_hint(pair.hint());
+    update =
+        UpdateContact(state, awake.contact, contact, workers_[worker].scratch);
+  }
+  update.is_new = true;
+  contact.awake_position = position;
+  awake = {awake.contact, contact.body_a, contact.body_b};
+  Finish(state, awake.contact, contact, update, contact.clearance, worker);
 }
 
-void NarrowPhase::RemoveParted(State& state, BroadPhase& broad_phase) {
-  ForEachPrefetched(
-      changes_,
-      [&](const StateChange& change) {
-        Prefetch<7>(state.contacts[change.contact]);
-      },
-      [&](const StateChange& change) {
-        if (change.kind == StateChange::kApart)
-          Demote(state, broad_phase, change);
-        if (change.kind == StateChange::kAsleep)
-          ListAsAsleep(state, change.contact);
+// Only the indices are given out in order.
+void NarrowPhase::AddPromoted(State& state, const PairFinder& finder,
+                              WorkerGroup& workers) {
+  const std::span<const Promotion> promotions = near_pairs_.promotions();
+  const size_t count = promotions.size();
+  const size_t first = state.awake_contacts.size();
+  for (size_t i = 0; i < count; ++i)
+    state.awake_contacts.push_back({state.contacts.Add()});
+  workers.ForEach(
+      count, state.hooks.contact_filter ? count : 32,
+      [&](size_t begin, size_t end, int worker) {
+        for (size_t i = begin; i < end; ++i) {
+          if (i + 2 < end)
+            Prefetch<7>(
+                state.contacts[state.awake_contacts[first + i + 2].contact]);
+          Fill(state, promotions[i], finder.near_pairs()[promotions[i].place],
+               first + i, worker);
+        }
       });
 }
 
-void NarrowPhase::AddToGraph(State& state, const StateChange& change) {
-  Contact& contact = state.contacts[change.contact];
-  Body& a = state.bodies[contact.body_a];
-  Body& b = state.bodies[contact.body_b];
-  a.colors &= ~change.spare_colors;
-  b.colors &= ~change.spare_colors;
-  if (contact.touching) touch_candidates_.push_back(change.contact);
-  if (Sleeps(a)) Wake(state, contact.body_a);
-  if (Sleeps(b)) Wake(state, contact.body_b);
-  for (Manifold& manifold : contact.manifolds) {
-    if (manifold.color == Manifold::kNoColor)
-      manifold.color = TakeColor(a, b, !a.dynamic());
+// Also frees the contacts that have parted.
+void NarrowPhase::SubmitChanged(State& state, WorkerGroup& workers) {
+  workers.ForEach(changes_.size(), 32,
+                  [&](size_t begin, size_t end, int worker) {
+                    ForEachPrefetched(
+                        std::span(changes_).subspan(begin, end - begin),
+                        [&](const ContactChange& change) {
+                          Prefetch<4>(state.contacts[change.contact]);
+                        },
+                        [&](const ContactChange& change) {
+                          Contact& contact = state.contacts[change.contact];
+                          if (change.parted)
+                            state.contacts.Reset(change.contact);
+                          if (change.stays_awake())
+                            Submit(state, contact, state.bodies[contact.body_a],
+                                   state.bodies[contact.body_b], worker);
+                        });
+                  });
+  for (const ContactChange& change : changes_) {
+    if (change.parted) state.contacts.Free(change.contact);
   }
+}
+
+size_t NarrowPhase::ApplyChanges(State& state, BroadPhase& broad_phase,
+                                 WorkerGroup& workers) {
+  workers_.Merge(&Worker::changes, changes_, &ContactChange::Rank);
+  workers_.Gather(&Worker::demoted, demoted_);
+  UpdateGraph(state, broad_phase.pairs(), near_pairs_, changes_, demoted_,
+              workers);
+  const size_t done = state.awake_contacts.size();
+  for (const ContactChange& change : changes_) {
+    const Contact& contact = state.contacts[change.contact];
+    if (change.touching && change.parted)
+      ReportEnd(state, contact, EndReason::kSeparated);
+    if (change.touching && !change.parted)
+      touch_candidates_.push_back(change.contact);
+    if (!change.wakes || change.parted) continue;
+    for (const uint32_t body : {contact.body_a, contact.body_b}) {
+      if (Sleeps(state.bodies[body])) Wake(state, body);
+    }
+  }
+  SubmitChanged(state, workers);
+  ClearScratch(changes_);
+  ClearScratch(demoted_);
+  workers_.ForEach([&](Worker& worker) {
+    for (const uint32_t collider : worker.near_level)
+      broad_phase.NoteNearLevel(collider);
+    worker.near_level.clear();
+    ClearScratch(worker.changes);
+  });
+  return done;
 }
 
 void NarrowPhase::Run(State& state, BroadPhase& broad_phase,
@@ -164,30 +239,17 @@ void NarrowPhase::Run(State& state, BroadPhase& broad_phase,
   intruded_.clear();
   near_pairs_.Run(state, broad_phase, workers, intruded_);
   // Waking an island lists more contacts, which may wake another.
-  for (size_t done = 0; done < state.awake_contacts.size();) {
-    const size_t count = state.awake_contacts.size() - done;
-    workers.ForEach(count, state.hooks.contact_filter ? count : 128,
+  size_t done = 0;
+  do {
+    const std::span rest = std::span(state.awake_contacts).subspan(done);
+    workers.ForEach(rest.size(), state.hooks.contact_filter ? rest.size() : 128,
                     [&](size_t begin, size_t end, int worker) {
-                      UpdateRange(state,
-                                  std::span(state.awake_contacts)
-                                      .subspan(done + begin, end - begin),
+                      UpdateRange(state, rest.subspan(begin, end - begin),
                                   worker);
                     });
-    changes_.clear();
-    workers_.Merge(&Worker::changes, changes_);
-    RemoveParted(state, broad_phase);
-    done = state.awake_contacts.size();
-    for (const StateChange& change : changes_) {
-      if (change.kind == StateChange::kChanged) AddToGraph(state, change);
-    }
-    for (const StateChange& change : changes_) {
-      if (change.kind != StateChange::kChanged) continue;
-      Contact& contact = state.contacts[change.contact];
-      const Body& b = state.bodies[contact.body_b];
-      Submit(state, contact, state.bodies[contact.body_a], b,
-             workers.WorkerOf(b.slot, state.awake_bodies.size()));
-    }
-  }
+    AddPromoted(state, broad_phase.pairs(), workers);
+    done = ApplyChanges(state, broad_phase, workers);
+  } while (done < state.awake_contacts.size());
   buried_contacts_.Run(state, workers);
   workers_.Merge(&Worker::intruded, intruded_);
   intruded_.erase(std::ranges::unique(intruded_).begin(), intruded_.end());

@@ -12,6 +12,7 @@
 #include "core/collision/collide.h"
 #include "core/collision/contact_update.h"
 #include "core/collision/ghosts/buried_contacts.h"
+#include "core/collision/graph_update.h"
 #include "core/collision/pairs/near_pair_update.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/worker_group.h"
@@ -31,25 +32,11 @@ class NarrowPhase {
   const std::vector<uint32_t>& intruded() const { return intruded_; }
 
  private:
-  // What only the stepping thread may do for a contact.
-  struct StateChange {
-    enum Kind : uint8_t { kApart, kAsleep, kChanged };
-    // Runs of contacts are shuffled. Taken in order, a regular stack gets a
-    // regular pattern of colours, and leans towards the side solved first.
-    uint32_t Rank() const {
-      return contact ^ ((contact >> 6) * 0x9E3779B1 >> 26);
-    }
-    bool operator<(const StateChange& other) const {
-      return Rank() < other.Rank();
-    }
-
-    uint32_t contact;
-    Kind kind;
-    uint64_t spare_colors = 0;
-  };
   struct Worker {
     Collision scratch;
-    std::vector<StateChange> changes;
+    std::vector<ContactChange> changes;
+    std::vector<NearPair> demoted;
+    std::vector<uint32_t> near_level;
     std::vector<uint32_t> intruded;
   };
 
@@ -63,21 +50,29 @@ class NarrowPhase {
   void UpdateRange(State& state, std::span<const AwakeContact> range,
                    int worker);
   void CollideAnew(State& state, const AwakeContact& awake, int worker);
+  void AddPromoted(State& state, const PairFinder& finder,
+                   WorkerGroup& workers);
+  void Fill(State& state, const Promotion& promotion, const NearPair& pair,
+            uint32_t position, int worker);
   void Finish(State& state, uint32_t index, Contact& contact,
               const ContactUpdate& update, float gap, int worker);
+  void NoteChange(const State& state, uint32_t index, const Contact& contact,
+                  const ContactUpdate& update, int worker);
   void Submit(State& state, Contact& contact, const Body& a, const Body& b,
               int worker);
-  static void Demote(State& state, BroadPhase& broad_phase,
-                     const StateChange& change);
-  void RemoveParted(State& state, BroadPhase& broad_phase);
-  void AddToGraph(State& state, const StateChange& change);
+  // Returns how many awake contacts are up to date. The rest have just been
+  // woken.
+  size_t ApplyChanges(State& state, BroadPhase& broad_phase,
+                      WorkerGroup& workers);
+  void SubmitChanged(State& state, WorkerGroup& workers);
 
   // It holds during a step.
   const Proxy* proxies_ = nullptr;
   NearPairUpdater near_pairs_;
   PerWorker<Worker> workers_;
   PerWorker<ManifoldBins> bins_;
-  std::vector<StateChange> changes_;
+  std::vector<ContactChange> changes_;
+  std::vector<NearPair> demoted_;
   std::vector<uint32_t> touch_candidates_;
   std::vector<uint32_t> intruded_;
   BuriedContacts buried_contacts_;

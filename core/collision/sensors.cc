@@ -166,7 +166,7 @@ void SensorUpdater::Run(State& state, const Paths& paths,
                              workers_[worker]);
                   });
   changes_.clear();
-  workers_.Merge(std::identity(), changes_);
+  workers_.Merge(std::identity(), changes_, &Change::key);
   for (const Change& change : changes_) Apply(state, change);
 }
 

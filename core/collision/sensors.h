@@ -30,9 +30,7 @@ class SensorUpdater {
  private:
   struct Change {
     enum Kind : uint8_t { kEntered, kLeft, kCrossed, kApart, kAsleep };
-    bool operator<(const Change& other) const {
-      return std::pair(contact, kind) < std::pair(other.contact, other.kind);
-    }
+    uint64_t key() const { return uint64_t{contact} << 8 | kind; }
 
     uint32_t contact;
     Kind kind;

@@ -127,7 +127,7 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
   merged_results_.contacts.clear();
   merged_results_.broken_joints.clear();
   hit_chains_.Report(merged_results_.contacts);
-  found_.Merge(&SolverResults::contacts, merged_results_.contacts);
+  found_.Gather(&SolverResults::contacts, merged_results_.contacts);
   found_.Merge(&SolverResults::broken_joints, merged_results_.broken_joints);
   ShareOutTime(stopwatch.Lap(), profile);
   return merged_results_;

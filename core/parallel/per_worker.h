@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/radix_sort.h"
 #include "core/parallel/worker_group.h"
 
 namespace physd::internal {
@@ -34,11 +35,12 @@ class PerWorker {
     });
   }
 
-  // The same, and sorts `all`, so that who found what does not show.
-  template <typename Item, typename Project>
-  void Merge(Project list, std::vector<Item>& all) {
+  // The same, and sorts `all` by an unsigned key, so that who found what does
+  // not show.
+  template <typename Item, typename Project, typename Key = std::identity>
+  void Merge(Project list, std::vector<Item>& all, Key key = {}) {
     Gather(list, all);
-    std::sort(all.begin(), all.end());
+    RadixSort(all, key);
   }
 
  private:

@@ -29,17 +29,33 @@ int KindOf(const Collider& collider) {
              : 7;
 }
 
-void Unlink(State& state, uint32_t collider, uint32_t position) {
-  Contact& moved =
-      state.contacts[SwapRemove(state.colliders[collider].contacts, position)];
-  (moved.collider_a == collider ? moved.position_a : moved.position_b) =
-      position;
-}
-
 void SetLevel(State& state, Contact& contact, bool level) {
   uint32_t& count = state.colliders[contact.collider_b].level_contacts;
   count += level ? 1 : 0;
   count -= std::exchange(contact.level, level) ? 1 : 0;
+}
+
+// Sets what follows from the colliders.
+void ReadColliders(const State& state, Contact& contact) {
+  const ColliderDefinition& a = *state.collider_definitions[contact.collider_a];
+  const ColliderDefinition& b = *state.collider_definitions[contact.collider_b];
+
+  contact.material = Material::Between(a, b);
+  contact.one_way = a.one_way_normal || b.one_way_normal;
+  const bool conveys =
+      a.surface_velocity != Vector3() || b.surface_velocity != Vector3();
+  const bool eccentric = state.colliders[contact.collider_a].IsEccentric() ||
+                         state.colliders[contact.collider_b].IsEccentric();
+  contact.flags =
+      (conveys ? Manifold::kConveys : 0) |
+      (eccentric ? Manifold::kEccentric : 0) |
+      (a.report_impacts || b.report_impacts ? Manifold::kReportsImpacts : 0);
+  contact.reach = state.colliders[contact.collider_b].reach;
+  contact.size = std::min(a.shape.data().convex.inner_radius,
+                          b.shape.data().convex.inner_radius);
+  contact.kinds = KindOf(state.colliders[contact.collider_a]) << 3 |
+                  KindOf(state.colliders[contact.collider_b]);
+  contact.stale = true;
 }
 
 void DropManifolds(State& state, Contact& contact) {
@@ -70,39 +86,65 @@ std::pair<uint32_t, uint32_t> ChooseSides(const State& state, uint32_t first,
   return {first, second};
 }
 
-uint32_t CreateContact(State& state, uint32_t first, uint32_t second) {
-  PHYSD_ASSERT(!state.paired_colliders.contains(PairKey(first, second)));
-  const uint32_t index = state.contacts.Add();
-  Contact& contact = state.contacts[index];
-  Collider& a = state.colliders[first];
-  Collider& b = state.colliders[second];
+void InitContact(const State& state, uint32_t first, uint32_t second,
+                 Contact& contact) {
+  const Collider& a = state.colliders[first];
+  const Collider& b = state.colliders[second];
   contact.body_a = a.body;
   contact.body_b = b.body;
   contact.collider_a = first;
   contact.collider_b = second;
   contact.overlap_only = IsOverlapOnly(state, a, b);
   contact.sensor = a.sensor || b.sensor;
-  contact.position_a = a.contacts.size();
-  contact.position_b = b.contacts.size();
-  a.contacts.push_back(index);
-  b.contacts.push_back(index);
+  contact.level = !contact.overlap_only && !state.bodies[a.body].dynamic();
+  ReadColliders(state, contact);
+}
+
+void LinkContact(State& state, uint32_t index, uint32_t collider) {
+  Contact& contact = state.contacts[index];
+  Collider& record = state.colliders[collider];
+  const bool is_b = contact.collider_b == collider;
+  (is_b ? contact.position_b : contact.position_a) = record.contacts.size();
+  record.contacts.push_back(index);
+  record.level_contacts += is_b && contact.level ? 1 : 0;
+}
+
+void UnlinkContact(State& state, uint32_t index, uint32_t collider) {
+  const Contact& contact = state.contacts[index];
+  Collider& record = state.colliders[collider];
+  const bool is_b = contact.collider_b == collider;
+  const uint32_t position = is_b ? contact.position_b : contact.position_a;
+  Contact& moved = state.contacts[SwapRemove(record.contacts, position)];
+  (moved.collider_b == collider ? moved.position_b : moved.position_a) =
+      position;
+  record.level_contacts -= is_b && contact.level ? 1 : 0;
+}
+
+uint32_t CreateContact(State& state, uint32_t first, uint32_t second) {
+  PHYSD_ASSERT(!state.paired_colliders.contains(PairKey(first, second)));
+  const uint32_t index = state.contacts.Add();
+  InitContact(state, first, second, state.contacts[index]);
+  LinkContact(state, index, first);
+  LinkContact(state, index, second);
   state.paired_colliders.insert(PairKey(first, second));
-  RefreshContact(state, index);
+  state.contacts_changed = true;
+  ListAsAwake(state, index);
   return index;
+}
+
+void ReportEnd(State& state, const Contact& contact, EndReason reason) {
+  ColliderPair pair = PairOf(state, contact.collider_a, contact.collider_b);
+  pair.sensor = contact.sensor;
+  state.events.emplace_back(CollisionEnded{pair, reason});
 }
 
 void DestroyContact(State& state, uint32_t index, EndReason reason) {
   Contact& contact = state.contacts[index];
-  if (contact.touching) {
-    ColliderPair pair = PairOf(state, contact.collider_a, contact.collider_b);
-    pair.sensor = contact.sensor;
-    state.events.emplace_back(CollisionEnded{pair, reason});
-  }
+  if (contact.touching) ReportEnd(state, contact, reason);
   DropManifolds(state, contact);
-  SetLevel(state, contact, false);
   ListAsAsleep(state, index);
-  Unlink(state, contact.collider_a, contact.position_a);
-  Unlink(state, contact.collider_b, contact.position_b);
+  UnlinkContact(state, index, contact.collider_a);
+  UnlinkContact(state, index, contact.collider_b);
   state.paired_colliders.erase(PairKey(contact.collider_a, contact.collider_b));
   state.contacts.Remove(index);
 }
@@ -124,25 +166,8 @@ const Contact* FindContact(const State& state, uint32_t collider,
 
 void RefreshContact(State& state, uint32_t index) {
   Contact& contact = state.contacts[index];
-  const ColliderDefinition& a = *state.collider_definitions[contact.collider_a];
-  const ColliderDefinition& b = *state.collider_definitions[contact.collider_b];
   NoteLevel(state, contact);
-  contact.material = Material::Between(a, b);
-  contact.one_way = a.one_way_normal || b.one_way_normal;
-  const bool conveys =
-      a.surface_velocity != Vector3() || b.surface_velocity != Vector3();
-  const bool eccentric = state.colliders[contact.collider_a].IsEccentric() ||
-                         state.colliders[contact.collider_b].IsEccentric();
-  contact.flags =
-      (conveys ? Manifold::kConveys : 0) |
-      (eccentric ? Manifold::kEccentric : 0) |
-      (a.report_impacts || b.report_impacts ? Manifold::kReportsImpacts : 0);
-  contact.reach = state.colliders[contact.collider_b].reach;
-  contact.size = std::min(a.shape.data().convex.inner_radius,
-                          b.shape.data().convex.inner_radius);
-  contact.kinds = KindOf(state.colliders[contact.collider_a]) << 3 |
-                  KindOf(state.colliders[contact.collider_b]);
-  contact.stale = true;
+  ReadColliders(state, contact);
   state.contacts_changed = true;
   ListAsAwake(state, index);
 }

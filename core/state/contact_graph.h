@@ -41,6 +41,15 @@ std::pair<uint32_t, uint32_t> ChooseSides(const State& state, uint32_t first,
 uint32_t CreateContact(State& state, uint32_t first, uint32_t second);
 // Reports the end if the pair was touching.
 void DestroyContact(State& state, uint32_t index, EndReason reason);
+// The parts of those two, for the narrow phase to share out. The first fills a
+// blank record. The next two change one collider's list, so workers may call
+// them for different colliders.
+void InitContact(const State& state, uint32_t first, uint32_t second,
+                 Contact& contact);
+void LinkContact(State& state, uint32_t index, uint32_t collider);
+void UnlinkContact(State& state, uint32_t index, uint32_t collider);
+void ReportEnd(State& state, const Contact& contact, EndReason reason);
+
 // Null if there is none. It looks through the contacts of `collider`.
 const Contact* FindContact(const State& state, uint32_t collider,
                            uint32_t other);

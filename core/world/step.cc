@@ -92,12 +92,9 @@ void ReportEvents(Simulation& simulation, StepContext& context,
   if (!simulation.structure_held) broken_joints = results.broken_joints;
   DiscardOverflows(state, context.write_back.non_finite(), contacts,
                    broken_joints);
-  std::ranges::sort(contacts);
+  RadixSort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
-  if (state.events.empty()) state.events.reserve(contacts.size());
-  ForEachPrefetched(
-      contacts, [&](uint32_t contact) { Prefetch<7>(state.contacts[contact]); },
-      [&](uint32_t contact) { ReportTouch(state, contact); });
+  ReportTouches(state, contacts, context.workers);
   for (const SweepImpact& impact : context.impacts)
     ReportSweepImpact(state, simulation.broad_phase, impact);
   context.sensor_updater.Run(state, context.paths, context.workers);

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "core/base/prefetch.h"
+#include "core/base/scratch.h"
+#include "core/collision/contact_update.h"
 #include "core/collision/pair_query.h"
 #include "core/collision/sweeps/guard.h"
 #include "core/state/contact_graph.h"
@@ -98,28 +100,51 @@ NearPair NearPairOf(const State& state, const Proxy* proxies,
   return pair;
 }
 
-bool NearPairUpdater::MayTouch(const State& state, const Proxy* proxies,
-                               NearPair& pair, Worker& worker) {
+void NearPairUpdater::Promote(const State& state, const PairFinder& finder,
+                              const CollisionQuery& query, uint32_t place,
+                              Worker& worker) {
+  const NearPair& pair = finder.near_pairs()[place];
+  worker.places.push_back(place);
+  // A search that was put off may have left a pair that an edit has undone.
+  if (!finder.AreNear(pair.collider_a, pair.collider_b) &&
+      !MayBeNearPair(state, pair.collider_a, pair.collider_b))
+    return;
+  Contact* draft = nullptr;
+  // A user's filter is asked on the stepping thread, and in order.
+  if (worker.drafts.size() < kMostDrafts && !state.hooks.contact_filter) {
+    worker.drafts.reserve(kMostDrafts);
+    draft = &worker.drafts.emplace_back();
+    InitContact(state, pair.collider_a, pair.collider_b, *draft);
+    TakeCollision(state, query, worker.scratch, kNone, *draft);
+  }
+  worker.promotions.push_back({pair.collider_a, pair.collider_b, place, draft});
+}
+
+void NearPairUpdater::Measure(const State& state, BroadPhase& broad_phase,
+                              uint32_t place, Worker& worker) {
+  const Proxy* proxies = broad_phase.proxies();
+  NearPair& pair = broad_phase.pairs().near_pairs()[place];
   const Collider& of_a = state.colliders[pair.collider_a];
   const Collider& of_b = state.colliders[pair.collider_b];
   const Body& a = state.bodies[of_a.body];
   const Body& b = state.bodies[of_b.body];
   const CollisionQuery query =
       QueryFor(state, of_a, of_b, state.tuning.least_margin);
-  if (SeparateQuickly(state, query, proxies, pair)) return false;
+  if (SeparateQuickly(state, query, proxies, pair)) return;
   Collision& collision = worker.scratch;
-  const bool has_mesh = of_a.shape->mesh || of_b.shape->mesh;
-  collision.hint = has_mesh ? SeparationHint() : pair.hint();
+  if (of_a.shape->mesh || of_b.shape->mesh) pair.has_axis = 0;
+  collision.hint = pair.hint();
   Collide(query, collision);
+  if (!collision.patches.empty())
+    return Promote(state, broad_phase.pairs(), query, place, worker);
   pair.SetRoom(proxies, collision.hint.normal,
                RoomFor(state.tuning, collision.clearance));
   pair.SetSimplex(collision.hint);
-  if (!collision.patches.empty()) return true;
+
   if (query.level && b.awake()) worker.near_level.push_back(pair.collider_b);
   if (query.level && Intrudes(state, a, proxies[pair.collider_a], b,
                               pair.collider_b, collision.clearance))
     worker.intruded.push_back(of_b.body);
-  return false;
 }
 
 // Each pass asks for the records that the next will read.
@@ -147,32 +172,21 @@ void NearPairUpdater::UpdateChunk(const State& state, BroadPhase& broad_phase,
         Prefetch<2>(state.bodies[state.colliders[pairs[i].collider_a].body]);
         Prefetch<2>(state.bodies[state.colliders[pairs[i].collider_b].body]);
       },
-      [&](uint32_t i) {
-        if (MayTouch(state, broad_phase.proxies(), pairs[i], worker))
-          worker.promoted.push_back(begin + i);
-      });
+      [&](uint32_t i) { Measure(state, broad_phase, begin + i, worker); });
 }
 
-void NearPairUpdater::Promote(State& state, PairFinder& finder) {
-  places_.clear();
-  workers_.Merge(&Worker::promoted, places_);
-  promoted_.clear();
-  for (const uint32_t place : places_)
-    promoted_.push_back(finder.near_pairs()[place]);
-  finder.Remove(places_);
-  std::ranges::sort(promoted_, {}, &NearPair::key);
-  for (const NearPair& pair : promoted_) {
-    // A search that was put off may have left a pair that an edit has undone.
-    if (!finder.AreNear(pair.collider_a, pair.collider_b) &&
-        !MayBeNearPair(state, pair.collider_a, pair.collider_b))
-      continue;
-    Contact& contact =
-        state.contacts[CreateContact(state, pair.collider_a, pair.collider_b)];
-    contact.set_hint(pair.hint());
-  }
+void NearPairUpdater::RemovePromoted(PairFinder& finder) {
+  std::vector<uint32_t> places;
+  workers_.Merge(&Worker::places, places);
+  finder.Remove(places);
+  workers_.ForEach([](Worker& worker) {
+    worker.drafts.clear();
+    ClearScratch(worker.promotions);
+  });
+  ClearScratch(promotions_);
 }
 
-void NearPairUpdater::Run(State& state, BroadPhase& broad_phase,
+void NearPairUpdater::Run(const State& state, BroadPhase& broad_phase,
                           WorkerGroup& workers,
                           std::vector<uint32_t>& intruded) {
   workers_.Fit(workers);
@@ -183,7 +197,7 @@ void NearPairUpdater::Run(State& state, BroadPhase& broad_phase,
                                   std::min(end, begin + kChunk),
                                   workers_[worker]);
                   });
-  Promote(state, broad_phase.pairs());
+  workers_.Merge(&Worker::promotions, promotions_, &Promotion::key);
   workers_.Gather(&Worker::intruded, intruded);
   workers_.ForEach([&](Worker& worker) {
     for (const uint32_t collider : worker.near_level)
