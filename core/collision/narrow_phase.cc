@@ -133,6 +133,16 @@ void NarrowPhase::UpdateRange(State& state, std::span<const AwakeContact> range,
   }
 }
 
+void NarrowPhase::UpdateAll(State& state,
+                            std::span<const AwakeContact> contacts,
+                            WorkerGroup& workers) {
+  workers.ForEach(
+      contacts.size(), state.hooks.contact_filter ? contacts.size() : 128,
+      [&](size_t begin, size_t end, int worker) {
+        UpdateRange(state, contacts.subspan(begin, end - begin), worker);
+      });
+}
+
 // `position` is the contact's in the list of the awake.
 void NarrowPhase::Fill(State& state, const Promotion& promotion,
                        const NearPair& pair, uint32_t position, int worker) {
@@ -155,7 +165,8 @@ void NarrowPhase::Fill(State& state, const Promotion& promotion,
   Finish(state, awake.contact, contact, update, contact.clearance, worker);
 }
 
-// Only the indices are given out in order.
+// Only the indices are given out in order. That may move other contacts, so it
+// comes before any manifold is submitted.
 void NarrowPhase::AddPromoted(State& state, const PairFinder& finder,
                               WorkerGroup& workers) {
   const std::span<const Promotion> promotions = near_pairs_.promotions();
@@ -238,18 +249,17 @@ void NarrowPhase::Run(State& state, BroadPhase& broad_phase,
   touch_candidates_.clear();
   intruded_.clear();
   near_pairs_.Run(state, broad_phase, workers, intruded_);
-  // Waking an island lists more contacts, which may wake another.
   size_t done = 0;
+  size_t listed = state.awake_contacts.size();
+  AddPromoted(state, broad_phase.pairs(), workers);
+  // Waking an island lists more contacts, which may wake another.
   do {
-    const std::span rest = std::span(state.awake_contacts).subspan(done);
-    workers.ForEach(rest.size(), state.hooks.contact_filter ? rest.size() : 128,
-                    [&](size_t begin, size_t end, int worker) {
-                      UpdateRange(state, rest.subspan(begin, end - begin),
-                                  worker);
-                    });
-    AddPromoted(state, broad_phase.pairs(), workers);
+    UpdateAll(state,
+              std::span(state.awake_contacts).first(listed).subspan(done),
+              workers);
     done = ApplyChanges(state, broad_phase, workers);
-  } while (done < state.awake_contacts.size());
+    listed = state.awake_contacts.size();
+  } while (done < listed);
   buried_contacts_.Run(state, workers);
   workers_.Merge(&Worker::intruded, intruded_);
   intruded_.erase(std::ranges::unique(intruded_).begin(), intruded_.end());

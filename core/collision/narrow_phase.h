@@ -49,6 +49,8 @@ class NarrowPhase {
                int worker, DueContacts& due);
   void UpdateRange(State& state, std::span<const AwakeContact> range,
                    int worker);
+  void UpdateAll(State& state, std::span<const AwakeContact> contacts,
+                 WorkerGroup& workers);
   void CollideAnew(State& state, const AwakeContact& awake, int worker);
   void AddPromoted(State& state, const PairFinder& finder,
                    WorkerGroup& workers);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/assert.h"
+#include "core/base/radix_sort.h"
 #include "core/collision/contact_events.h"
 #include "core/collision/restored_touches.h"
 #include "core/dynamics/kinematic_targets.h"
