@@ -128,7 +128,7 @@ void ReportTouches(State& state, std::span<const uint32_t> contacts,
   workers.ForEach(
       contacts.size(), 64, [&](size_t begin, size_t end, int /*worker*/) {
         for (size_t i = begin; i < end; ++i) {
-          if (i + 4 < end) Prefetch<7>(state.contacts[contacts[i + 4]]);
+          if (i + 4 < end) Prefetch<6>(state.contacts[contacts[i + 4]]);
           filled[i] = UpdateTouch(state, state.contacts[contacts[i]],
                                   state.events[first + i])
                           ? 1

@@ -73,6 +73,7 @@ bool AskFilter(const State& state, const Contact& contact, Manifold& manifold) {
                             manifold.static_friction,
                             manifold.restitution,
                             ToPublic(manifold.surface_velocity * side)};
+  manifold.flags |= Manifold::kFiltered;
   if (!FilterKeeps(state, pending)) return false;
   const auto bounded = [](double value, double most) {
     return value > 0 ? std::min(value, most) : 0;
@@ -121,18 +122,20 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
                 const Contact& contact, Manifold& manifold) {
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
-  manifold.response_a = ResponseOf(a, b);
-  manifold.response_b = ResponseOf(b, a);
-  manifold.flags = contact.flags;
+  const Material material =
+      Material::Between(*state.collider_definitions[contact.collider_a],
+                        *state.collider_definitions[contact.collider_b]);
+  manifold.dominance = ResponseOf(b, a) - ResponseOf(a, b);
+  manifold.flags = contact.flags & ~Manifold::kResistsRolling;
   manifold.surface_velocity = {};
   if (a.gyroscopic || b.gyroscopic) manifold.flags |= Manifold::kGyroscopic;
   if (AreUneven(a, b)) manifold.flags |= Manifold::kUneven;
-  manifold.friction = contact.material.friction;
-  manifold.static_friction = contact.material.static_friction;
-  manifold.restitution = contact.material.restitution;
+  manifold.friction = material.friction;
+  manifold.static_friction = material.static_friction;
+  manifold.restitution = material.restitution;
   const bool a_rolls = manifold.rolling_radius_b == 0 && a.dynamic();
   manifold.rolling_resistance =
-      contact.material.rolling_resistance *
+      material.rolling_resistance *
       (a_rolls ? manifold.rolling_radius_a : manifold.rolling_radius_b);
   if (contact.flags & Manifold::kConveys) {
     manifold.surface_velocity =

@@ -47,8 +47,9 @@ void ChooseManifold(Contact& contact, size_t first, Vec3 normal) {
 ContactUpdate ReplaceManifolds(const State& state, const CollisionQuery& query,
                                const Collision& collision, uint32_t index,
                                Contact& contact) {
-  const bool rules_hold = contact.reusable && !contact.stale &&
-                          contact.material.rolling_resistance == 0;
+  const bool rules_hold =
+      !contact.stale && !state.hooks.contact_filter &&
+      (contact.flags & (Manifold::kResistsRolling | Manifold::kConveys)) == 0;
   ContactUpdate update;
   size_t count = 0;
   for (const Patch& patch : collision.patches) {
@@ -58,7 +59,7 @@ ContactUpdate ReplaceManifolds(const State& state, const CollisionQuery& query,
     Manifold& manifold = contact.manifolds[count];
     manifold.SetGeometry(patch, query.motion.a.pivot,
                          kRecycleShare * contact.size);
-    if ((is_new || !rules_hold) &&
+    if ((is_new || !rules_hold || (manifold.flags & Manifold::kFiltered)) &&
         !ApplyRules(state, query, contact, manifold)) {
       manifold.ForgetLoad();
       if (is_new) contact.manifolds.pop_back();

@@ -55,8 +55,7 @@ void ListSleepers(State& state, Changes changes) {
   ForEachPrefetched(
       changes,
       [&](const ContactChange& change) {
-        if (!change.stays_awake())
-          Prefetch<1>(state.contacts[change.contact].awake_position);
+        if (!change.stays_awake()) Prefetch<1>(state.contacts[change.contact]);
       },
       [&](const ContactChange& change) {
         if (!change.stays_awake()) ListAsAsleep(state, change.contact);
@@ -78,7 +77,7 @@ void Relink(State& state, Changes changes, uint32_t share, uint32_t shares) {
       changes,
       for_own_sides([&](const ContactChange& change, uint32_t collider) {
         Prefetch<1>(state.contacts[change.contact]);
-        Prefetch<1>(state.contacts[change.contact].position_a);
+
         Prefetch<2>(state.colliders[collider].level_contacts);
       }),
       for_own_sides([&](const ContactChange& change, uint32_t collider) {

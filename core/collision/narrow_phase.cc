@@ -113,7 +113,7 @@ void NarrowPhase::Recycle(State& state, std::span<const AwakeContact> rest,
       continue;
     }
     due.Add(&rest[i], contact.kinds);
-    Prefetch<7>(contact);
+    Prefetch<6>(contact);
     Prefetch<2>(state.colliders[contact.collider_a]);
     Prefetch<2>(state.colliders[contact.collider_b]);
   }
@@ -179,7 +179,7 @@ void NarrowPhase::AddPromoted(State& state, const PairFinder& finder,
       [&](size_t begin, size_t end, int worker) {
         for (size_t i = begin; i < end; ++i) {
           if (i + 2 < end)
-            Prefetch<7>(
+            Prefetch<6>(
                 state.contacts[state.awake_contacts[first + i + 2].contact]);
           Fill(state, promotions[i], finder.near_pairs()[promotions[i].place],
                first + i, worker);
@@ -194,7 +194,7 @@ void NarrowPhase::SubmitChanged(State& state, WorkerGroup& workers) {
                     ForEachPrefetched(
                         std::span(changes_).subspan(begin, end - begin),
                         [&](const ContactChange& change) {
-                          Prefetch<4>(state.contacts[change.contact]);
+                          Prefetch<3>(state.contacts[change.contact]);
                         },
                         [&](const ContactChange& change) {
                           Contact& contact = state.contacts[change.contact];

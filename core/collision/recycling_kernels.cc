@@ -128,7 +128,7 @@ void Recycle(State& state, std::span<const AwakeContact> contacts, size_t count,
   for (size_t first = 0; first < count; first += kLanes) {
     for (size_t i = first + kAhead;
          i < std::min(contacts.size(), first + kAhead + kLanes); ++i) {
-      Prefetch<4>(state.contacts[contacts[i].contact]);
+      Prefetch<3>(state.contacts[contacts[i].contact]);
       Prefetch<2>(state.bodies[contacts[i].body_a]);
       Prefetch<2>(state.bodies[contacts[i].body_b]);
     }

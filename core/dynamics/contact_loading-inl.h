@@ -128,7 +128,6 @@ class ContactLoader {
       const Manifold& manifold =
           *next_.manifolds[std::min(lane, last)].manifold;
       Prefetch<4>(manifold);
-      __builtin_prefetch(&manifold.twist_impulse);
     }
   }
 
@@ -207,8 +206,8 @@ class ContactLoader {
     block_.a.arm = Rotate(turn, S::VectorOf(arm_a.xyz));
     block_.b.arm = Rotate(turn, S::VectorOf(arm_b.xyz));
     const auto [slip, relative_turn] =
-        LoadOctet(records_, &Manifold::slip, &Manifold::response_a,
-                  &Manifold::relative_turn, &Manifold::response_b);
+        LoadOctet(records_, &Manifold::slip, &Manifold::dominance,
+                  &Manifold::relative_turn, &Manifold::ids);
     relative_turn_ = S::SpinOf(relative_turn.xyz);
     drift_ = block_.Axes().Opening(
         AddCross(S::VectorOf(slip.xyz), relative_turn_,
@@ -217,11 +216,11 @@ class ContactLoader {
     ahead_(block_.a.slots, block_.a.arm);
     if (!header_.ground()) {
       ahead_(block_.a.mass);
-      block_.a.mass =
-          block_.a.slots.template LoadMass<S>(*context_.bodies) * slip.w;
+      block_.a.mass = block_.a.slots.template LoadMass<S>(*context_.bodies) *
+                      (Splat(1) - Larger(slip.w, Zeros()));
     }
-    block_.b.mass =
-        block_.b.slots.template LoadMass<S>(*context_.bodies) * relative_turn.w;
+    block_.b.mass = block_.b.slots.template LoadMass<S>(*context_.bodies) *
+                    (Splat(1) + Smaller(slip.w, Zeros()));
   }
 
   HWY_INLINE void LoadPlaces() {

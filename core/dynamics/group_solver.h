@@ -35,6 +35,7 @@ class alignas(64) GroupSolver {
              std::span<const HeadStart> head_starts, ResultSink results,
              WorkerGroup& workers);
   void End();
+  void ReleaseBlocks() { iterative_solver_.ReleaseBlocks(); }
 
   // The phases of a configured substep. If the group has more substeps, Move
   // does all that lies between the first one's iterations and the last one's

@@ -66,18 +66,19 @@ void HitChains::Push(const Pair& pair, Vec3 impulse, float time) {
     member.shift -= change * time;
   };
   push(members_[pair.a], pair.manifold->arm_a,
-       -impulse * pair.manifold->response_a);
+       -impulse * pair.manifold->response_a());
   push(members_[pair.b], pair.manifold->arm_b,
-       impulse * pair.manifold->response_b);
+       impulse * pair.manifold->response_b());
 }
 
 void HitChains::Hit(Pair& pair, float time) {
   const Manifold& manifold = *pair.manifold;
   const auto mass_along = [&](Vec3 direction) {
-    const float inverse = manifold.response_a * members_[pair.a].inverse.At(
-                                                    manifold.arm_a, direction) +
-                          manifold.response_b * members_[pair.b].inverse.At(
-                                                    manifold.arm_b, direction);
+    const float inverse =
+        manifold.response_a() *
+            members_[pair.a].inverse.At(manifold.arm_a, direction) +
+        manifold.response_b() *
+            members_[pair.b].inverse.At(manifold.arm_b, direction);
     return inverse > 0 ? 1 / inverse : 0;
   };
   const float speed = ClosingSpeed(pair);

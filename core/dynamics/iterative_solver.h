@@ -33,6 +33,7 @@ class IterativeSolver {
                std::span<const ListedJoint> joints, ResultSink results,
                WorkerGroup& workers);
   void RunColors(Pass pass, WorkerGroup& workers);
+  void ReleaseBlocks() { lines_.Release(); }
 
  private:
   // The tasks from `begin` to `end`, of `count` equal ones.

@@ -20,6 +20,7 @@ class LineBuffer {
   void MakeRoom(size_t lines) {
     if (lines > capacity_) Grow(lines);
   }
+  void Release() { *this = {}; }
   CacheLine* data() { return lines_.get(); }
   const CacheLine* data() const { return lines_.get(); }
 

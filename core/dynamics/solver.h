@@ -27,6 +27,10 @@ class Solver {
                            StepProfile& profile);
 
   const SolvedBodies& bodies() const { return solved_; }
+  // Frees the largest of its scratch space, which the next step makes anew.
+  void ReleaseBlocks() {
+    for (GroupSolver& solver : solvers_) solver.ReleaseBlocks();
+  }
 
  private:
   void SolveGroups(State& state, WorkerGroup& workers);

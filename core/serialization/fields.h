@@ -35,20 +35,18 @@ void ContactFields(auto& archive, auto& contact) {
   archive(contact.stale, contact.reusable, contact.one_way, contact.passing,
           contact.flags, contact.kinds, contact.buried_for_a,
           contact.buried_for_b, contact.clearance, contact.reach, contact.size,
-          contact.axis, contact.simplex_count, contact.simplex_vertices,
-          contact.offset, contact.rotation_a, contact.rotation_b,
-          contact.material.friction, contact.material.static_friction,
-          contact.material.restitution, contact.material.rolling_resistance);
+          contact.axis, contact.simplex_count, contact.simplex, contact.offset,
+          contact.rotation_a, contact.rotation_b);
 }
 
 void ManifoldFields(auto& archive, auto& manifold) {
   archive(manifold.point_count, manifold.color, manifold.touching,
           manifold.flags, manifold.faces, manifold.buried_for_a,
           manifold.buried_for_b, manifold.sag, manifold.turn, manifold.slip,
-          manifold.response_a, manifold.relative_turn, manifold.response_b,
-          manifold.normal, manifold.friction, manifold.tangent,
-          manifold.static_friction, manifold.arm_a, manifold.rolling_radius_a,
-          manifold.arm_b, manifold.rolling_radius_b, manifold.u, manifold.v,
+          manifold.dominance, manifold.relative_turn, manifold.normal,
+          manifold.friction, manifold.tangent, manifold.static_friction,
+          manifold.arm_a, manifold.rolling_radius_a, manifold.arm_b,
+          manifold.rolling_radius_b, manifold.u, manifold.v,
           manifold.separation, manifold.surface_velocity, manifold.restitution,
           manifold.normal_impulse, manifold.friction_impulse,
           manifold.twist_impulse, manifold.rolling_impulse,

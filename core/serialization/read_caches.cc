@@ -246,13 +246,14 @@ class CacheReader {
     ContactFields(reader_, contact);
     reader_.Require(IsUnit(contact.rotation_a) && IsUnit(contact.rotation_b) &&
                     contact.kinds < 64 &&
-                    contact.simplex_count <= contact.simplex_vertices.size() &&
+                    contact.simplex_count <= contact.simplex.size() &&
                     (contact.manifolds.empty() ? !contact.reusable
                                                : !contact.overlap_only));
     for (Manifold& manifold : contact.manifolds) {
       ManifoldFields(reader_, manifold);
       manifold.contact = index;
-      reader_.Require(manifold.point_count >= 1 && manifold.point_count <= 4);
+      reader_.Require(manifold.point_count >= 1 && manifold.point_count <= 4 &&
+                      std::abs(manifold.dominance) <= 1);
       ClaimColor(state_.bodies[a.body], state_.bodies[b.body], manifold.color,
                  !state_.bodies[a.body].dynamic());
     }

@@ -4,10 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "absl/container/inlined_vector.h"
 #include "core/base/pool.h"
+#include "core/geometry/packed_simplex.h"
 #include "core/geometry/separation.h"
 #include "core/state/manifold.h"
+#include "core/state/manifold_list.h"
 #include "physd/collider.h"
 
 namespace physd::internal {
@@ -39,12 +40,12 @@ struct AwakeContact {
 struct alignas(64) Contact {
   bool in_use() const { return body_a != kNone; }
   SeparationHint hint() const {
-    return {axis, simplex_count, simplex_vertices};
+    return UnpackHint(axis, simplex_count, simplex);
   }
   void set_hint(const SeparationHint& hint) {
     axis = hint.normal;
     simplex_count = hint.count;
-    simplex_vertices = hint.vertices;
+    simplex = PackSimplex(hint);
   }
 
   uint32_t body_a = kNone;
@@ -73,34 +74,34 @@ struct alignas(64) Contact {
   // collided in a row, which spares the processor most wrong guesses.
   uint8_t kinds = 0;
 
+  // Whether either was a sensor when it was made.
+  bool sensor = false;
+  // The steps that a restored touch has left to settle: see restored_touches.h.
+  uint8_t settling_steps = 0;
+  // With `axis`, the SeparationHint.
+  uint8_t simplex_count = 0;
+  PackedSimplex simplex = {};
+  // Its place in State::awake_contacts or awake_overlaps.
+  uint32_t awake_position = kNone;
+  // Its places in the colliders' lists.
+  uint32_t position_a = 0;
+  uint32_t position_b = 0;
+
   // The pair as it was last collided. The first is a lower bound on its gap.
   float clearance = 0;
   // Of collider b.
   float reach = 0;
   // The smaller inner radius.
   float size = 0;
-  // SeparationHint::normal. The rest of the hint is below.
   Packed3 axis;
   DVec3 offset{0};
   Quat rotation_a = kNoRotation;
   Quat rotation_b = kNoRotation;
-  absl::InlinedVector<Manifold, 1> manifolds;
 
-  Material material;
-  uint32_t simplex_count = 0;
-  std::array<uint32_t, 3> simplex_vertices = {};
-  // Its place in State::awake_contacts or awake_overlaps.
-  uint32_t awake_position = kNone;
-  // Its places in the colliders' lists.
-  uint32_t position_a = 0;
-  uint32_t position_b = 0;
-  // Whether either was a sensor when it was made.
-  bool sensor = false;
-  // The steps that a restored touch has left to settle: see restored_touches.h.
-  uint8_t settling_steps = 0;
+  ManifoldList manifolds;
 };
 
-static_assert(sizeof(Contact) == 7 * 64);
+static_assert(sizeof(Contact) == 6 * 64);
 
 }  // namespace physd::internal
 

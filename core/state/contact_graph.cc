@@ -40,7 +40,6 @@ void ReadColliders(const State& state, Contact& contact) {
   const ColliderDefinition& a = *state.collider_definitions[contact.collider_a];
   const ColliderDefinition& b = *state.collider_definitions[contact.collider_b];
 
-  contact.material = Material::Between(a, b);
   contact.one_way = a.one_way_normal || b.one_way_normal;
   const bool conveys =
       a.surface_velocity != Vector3() || b.surface_velocity != Vector3();
@@ -49,6 +48,9 @@ void ReadColliders(const State& state, Contact& contact) {
   contact.flags =
       (conveys ? Manifold::kConveys : 0) |
       (eccentric ? Manifold::kEccentric : 0) |
+      (a.rolling_resistance > 0 || b.rolling_resistance > 0
+           ? Manifold::kResistsRolling
+           : 0) |
       (a.report_impacts || b.report_impacts ? Manifold::kReportsImpacts : 0);
   contact.reach = state.colliders[contact.collider_b].reach;
   contact.size = std::min(a.shape.data().convex.inner_radius,

@@ -9,10 +9,19 @@
 namespace physd::internal {
 namespace {
 
+// Small ids stay distinct.
+uint8_t HashOf(uint32_t id) {
+  return id + ((id >> 8) * kElementIdFactor >> 24);
+}
+
 // The patch's point with the same id as the manifold's, or else the nearest.
-size_t Successor(const Manifold& old, int point, const Patch& patch) {
+// The one in the same place goes first, since two hashes may be equal.
+size_t Successor(const Manifold& old, size_t point, const Patch& patch) {
+  if (point < patch.points.size() &&
+      HashOf(patch.points[point].id) == old.ids[point])
+    return point;
   for (size_t i = 0; i < patch.points.size(); ++i) {
-    if (patch.points[i].id == old.ids[point]) return i;
+    if (HashOf(patch.points[i].id) == old.ids[point]) return i;
   }
   const Vec3 arm = old.arm_b + old.tangent * old.u[point] +
                    cross(old.normal, old.tangent) * old.v[point];
@@ -66,7 +75,8 @@ std::pair<Vec3, float> SetPoints(const Patch& patch, float spacing,
   Store(u, manifold.u);
   Store(v, manifold.v);
   Store(used ? gaps : Splat4(kHuge), manifold.separation);
-  manifold.ids = {point(0).id, point(1).id, point(2).id, point(3).id};
+  manifold.ids = {HashOf(point(0).id), HashOf(point(1).id), HashOf(point(2).id),
+                  HashOf(point(3).id)};
   manifold.twist_radius = SumOfLanes(weights * Sqrt4(u * u + v * v));
   return {center, SumOfLanes(weights * gaps)};
 }
@@ -75,7 +85,7 @@ std::pair<Vec3, float> SetOnlyPoint(const PatchPoint& point,
                                     Manifold& manifold) {
   manifold.u = manifold.v = {};
   manifold.separation = {point.separation, kHuge, kHuge, kHuge};
-  manifold.ids = {point.id};
+  manifold.ids = {HashOf(point.id)};
   manifold.twist_radius = 0;
   return {point.position, point.separation};
 }

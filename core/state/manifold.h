@@ -28,6 +28,8 @@ struct alignas(16) Manifold {
   static constexpr uint8_t kGyroscopic = 32;
   // Either collider is round, about an axis that misses the centre of mass.
   static constexpr uint8_t kEccentric = 64;
+  // A user's filter has had its say.
+  static constexpr uint8_t kFiltered = 128;
 
   // Takes the geometry of `patch`, whose origin is b's centre of mass. The
   // impulses go to the points that succeed the old ones.
@@ -37,30 +39,37 @@ struct alignas(16) Manifold {
   void ScaleImpulses(float factor);
   bool IsGhost() const { return buried_for_a || buried_for_b; }
   float LeastSeparation() const;
+  // 0 for a body that dominates the other, and else 1.
+  float response_a() const { return dominance > 0 ? 0 : 1; }
+  float response_b() const { return dominance < 0 ? 0 : 1; }
 
+  // Always 1: see ManifoldList.
+  uint8_t one = 1;
   uint8_t point_count = 0;
   uint8_t color = kNoColor;
   // As of the end of the last step.
   bool touching = false;
   uint8_t flags = 0;
-  uint32_t contact = 0;
   // As in Patch.
   uint8_t faces = 0;
   // Whether it lies behind a face that supports this side, and so is not
   // solved: see buried_contacts.h.
   bool buried_for_a = false;
   bool buried_for_b = false;
+  uint32_t contact = 0;
   // How far its load squashes it with no extra effort: see strain.h. Negative
   // until it has been solved.
   float sag = -1;
 
   // Since the manifold was made: how a has turned, and how b has moved and
-  // turned relative to a. A response is 0 for a body that dominates, else 1.
+  // turned relative to a.
   Quat turn = kNoRotation;
   Packed3 slip;
-  float response_a = 1;
+  // 1 if a dominates b, and -1 if b dominates a.
+  float dominance = 0;
   Packed3 relative_turn;
-  float response_b = 1;
+  // A byte of hash for each PatchPoint::id.
+  std::array<uint8_t, 4> ids = {};
 
   alignas(16) Packed3 normal;
   float friction = 0;
@@ -96,11 +105,9 @@ struct alignas(16) Manifold {
   Packed3 rolling_impulse;
   // The greatest rolling torque per unit of normal force.
   float rolling_resistance = 0;
-
-  std::array<uint32_t, 4> ids = {};
 };
 
-static_assert(sizeof(Manifold) == 272);
+static_assert(sizeof(Manifold) == 4 * 64);
 
 }  // namespace physd::internal
 

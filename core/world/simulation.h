@@ -26,6 +26,10 @@
 
 namespace physd::internal {
 
+// A world's first step can report far more events than any other. Room for more
+// than this many is not kept for long.
+inline constexpr size_t kMostCommonEvents = 4096;
+
 // What a World remembers from one step to the next.
 struct PersistentState {
   State state;

@@ -130,6 +130,8 @@ absl::StatusOr<std::span<const Event>> World::TryStep(size_t most_pairs,
   simulation_->rebuilding = false;
   const auto& stale = simulation_->stale_masses;
   while (!stale.empty()) UpdateMassIfStale(*simulation_, *stale.begin());
+  if (simulation_->delivered_events.capacity() > internal::kMostCommonEvents)
+    simulation_->delivered_events = std::vector<Event>();
   if (internal::Step(*simulation_, {most_pairs, admit}, executor))
     return DeliverEvents(*simulation_, tick());
   return absl::ResourceExhaustedError(absl::StrCat(

@@ -17,6 +17,7 @@
 #include <span>
 
 #include "core/collision/pairs/proxies.h"
+#include "core/geometry/packed_simplex.h"
 #include "core/geometry/separation.h"
 #include "core/state/state.h"
 
@@ -41,18 +42,12 @@ struct NearPair {
   }
 
   SeparationHint hint() const {
-    if (!has_axis) return {};
-    const auto unpack = [](uint32_t two) {
-      return (two & 0xFF) | (two >> 8) << 16;
-    };
-    return {axis,
-            simplex_count,
-            {unpack(simplex[0]), unpack(simplex[1]), unpack(simplex[2])}};
+    return has_axis ? UnpackHint(axis, simplex_count, simplex)
+                    : SeparationHint();
   }
   void SetSimplex(const SeparationHint& hint) {
     simplex_count = hint.count;
-    for (size_t i = 0; i < simplex.size(); ++i)
-      simplex[i] = (hint.vertices[i] & 0xFF) | (hint.vertices[i] >> 16) << 8;
+    simplex = PackSimplex(hint);
   }
 
   // The sides are those that its Contact would have.
@@ -62,9 +57,8 @@ struct NearPair {
   // From a to b. With no axis, the offset of the inner points as it was.
   Packed3 axis;
   float level = -kHuge;
-  // The rest of its SeparationHint, with a byte for each vertex. Any vertex is
-  // a sound start, so a larger index may be cut short.
-  std::array<uint16_t, 3> simplex = {};
+  // The rest of its SeparationHint.
+  PackedSimplex simplex = {};
   uint16_t simplex_count = 0;
 };
 

@@ -120,8 +120,8 @@ void DirectRows::AddJoint(const Joint& joint, bool closes_loop, RowView view) {
 
 void DirectRows::AddManifold(const Manifold& manifold, RowView view) {
   const Contact& contact = context_->state->contacts[manifold.contact];
-  BeginLink(contact.body_a, manifold.response_a, contact.body_b,
-            manifold.response_b, view);
+  BeginLink(contact.body_a, manifold.response_a(), contact.body_b,
+            manifold.response_b(), view);
   problem_->links.back().point_count = manifold.point_count;
   for (int i = 0; i < manifold.point_count; ++i) AddPusher({view.Later(i)});
   AddFriction(view.Later(kSlidingRow), 2, true);
