@@ -95,10 +95,10 @@ void ReportEvents(Simulation& simulation, StepContext& context,
                    broken_joints);
   RadixSort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
-  // When most touches start at once, as in a world's first step, the events
+  // When many touches start at once, as in a world's first step, the events
   // take the memory that the solver has done with.
   if (contacts.size() >
-      std::max<size_t>(kMostCommonEvents, simulation.profile.contacts / 2))
+      std::max<size_t>(kMostCommonEvents, simulation.profile.contacts / 4))
     context.solver.ReleaseBlocks();
   ReportTouches(state, contacts, context.workers);
   for (const SweepImpact& impact : context.impacts)
