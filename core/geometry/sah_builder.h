@@ -141,8 +141,8 @@ class SahBuilder {
     const auto border = static_cast<float>(
         depth < kMostSahDepth ? FindBestBorder(entries, binning) : 0);
     if (border == 0) {
-      std::ranges::stable_sort(entries, {}, [&](const Entry& entry) {
-        return binning.PlaceOf(entry);
+      std::ranges::sort(entries, {}, [&](const Entry& entry) {
+        return std::pair(binning.PlaceOf(entry), entry.item);
       });
       return entries.size() / 2;
     }

@@ -279,12 +279,12 @@ class PendingNodes {
                           const uint32_t* children, const float* distances) {
     const auto take = [&] {
       const int slot = std::countr_zero(slots);
-      slots &= slots - 1;
       tree.Prepare(children[slot]);
       return Pending{children[slot], distances[slot]};
     };
     Pending nearest = take();
-    for (const size_t bottom = count_; slots != 0;) {
+    const size_t bottom = count_;
+    while ((slots &= slots - 1) != 0) {
       const std::array<Pending, 2> both = {nearest, take()};
       const size_t nearer = both[1].distance < both[0].distance;
       nearest = both[nearer];
