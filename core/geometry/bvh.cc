@@ -85,7 +85,7 @@ void Bvh::AddTags(uint32_t node, Tags tags) {
 
 void Bvh::Append(uint32_t node, const Entry& entry) {
   Node& owner = nodes_[node];
-  PHYSD_ASSERT(owner.count < kWidth);
+  PHYSD_ASSERT(owner.count < kWidth && entry.item <= ItemIn(UINT32_MAX));
   const Tags tags = owner.height > 0 ? nodes_[entry.item].tags : entry.tags;
   if (owner.count == 0) owner.tags = tags;
   AddTags(node, tags);

@@ -72,24 +72,49 @@ class Bvh {
 
   size_t size() const { return size_; }
 
-  // Finds the entries that overlap `bounds`. It may pass over those whose
-  // layers share no bit with `mask`, and those of `owner`.
-  void FindOverlaps(const Bounds& bounds, uint32_t mask, uint32_t owner,
-                    VisitFound visit) const;
+  // A search for the entries that overlap `bounds`. It may pass over those
+  // whose layers share no bit with `mask`, and those of `owner`.
+  struct Probe {
+    bool Wants(Tags tags) const {
+      return ((tags.layers & mask) != 0 || mask == UINT32_MAX) &&
+             (tags.owner != owner || owner == Tags::kNoOwner);
+    }
 
-  // The same, with a call of visit(item) for each.
+    Bounds bounds;
+    uint32_t mask = UINT32_MAX;
+    uint32_t owner = Tags::kNoOwner;
+  };
+  static constexpr int kProbeBits = 4;
+  static constexpr size_t kMostProbes = 1 << kProbeBits;
+
+  // One search mostly waits for its last node's result, so several together
+  // take little longer. Each number that is found holds an item and its probe's
+  // place.
+  void FindOverlaps(std::span<const Probe> probes, VisitFound visit) const;
+  static uint32_t ItemIn(uint32_t found) { return found >> kProbeBits; }
+  static uint32_t ProbeIn(uint32_t found) { return found % kMostProbes; }
+
+  // The same for one probe, with a call of visit(item) for each entry.
   template <typename Visit>
   void ForEachOverlap(const Bounds& bounds, Visit visit,
                       uint32_t mask = UINT32_MAX) const {
-    if (!empty()) FindOverlaps(bounds, mask, Tags::kNoOwner, OneByOne(visit));
+    if (empty()) return;
+    const Probe probe = {bounds, mask};
+    FindOverlaps({&probe, 1}, [&](std::span<const uint32_t> found) {
+      for (const uint32_t number : found) visit(ItemIn(number));
+    });
   }
 
   // The same for the entries that a moving box meets. The cost follows what is
   // near its path, and not the volume of the path's bounds.
   template <typename Visit>
   void ForEachAlong(const SweptBounds& swept, Visit visit) const {
-    if (!empty())
-      TreeSearches<Bvh>::Best().in_path(*this, swept, OneByOne(visit));
+    if (empty()) return;
+    TreeSearches<Bvh>::Best().in_path(*this, swept,
+                                      [&](std::span<const uint32_t> found) {
+                                        for (const uint32_t item : found)
+                                          visit(item);
+                                      });
   }
 
   // Visits every item, even one whose bounds have overflowed.
@@ -108,13 +133,6 @@ class Bvh {
   void Prepare(uint32_t node) const { Prefetch<4>(nodes_[node]); }
 
  private:
-  template <typename Visit>
-  static auto OneByOne(Visit& visit) {
-    return [&visit](std::span<const uint32_t> items) {
-      for (const uint32_t item : items) visit(item);
-    };
-  }
-
   uint32_t NewNode(int height);
   void AddTags(uint32_t node, Tags tags);
   void Append(uint32_t node, const Entry& entry);

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "core/base/assert.h"
 #include "core/base/tolerances.h"
 #include "core/geometry/bvh.h"
 #include "core/geometry/height_grid.h"
@@ -175,10 +176,12 @@ HWY_INLINE hn::Vec<D> LoadChildren(D d, const QuantizedBvh::Node& node,
 }
 
 // Writes the children in those `slots` for which test(d, boxes, first_slot)
-// holds, and returns their number. It may overwrite a node's width.
-template <typename Tree, typename Node, typename Test>
+// holds, and returns their number. It may overwrite a node's width. Each may
+// get a label in its last bits.
+template <typename Tree, int kLabelBits = 0, typename Node, typename Test>
 HWY_INLINE size_t WriteChildren(const Node& node, uint32_t slots,
-                                const Test& test, uint32_t* out) {
+                                const Test& test, uint32_t* out,
+                                uint32_t label = 0) {
   const hn::CappedTag<float, Tree::kWidth> d;
   const hn::RebindToUnsigned<decltype(d)> numbers;
   size_t count = 0;
@@ -188,9 +191,11 @@ HWY_INLINE size_t WriteChildren(const Node& node, uint32_t slots,
         static_cast<uint8_t>(slots >> first >> 8)};
     const auto mask = hn::And(test(d, LoadBoxes(d, node, first), first),
                               hn::LoadMaskBits(d, bytes.data()));
-    hn::StoreU(hn::Compress(LoadChildren(numbers, node, first),
-                            hn::RebindMask(numbers, mask)),
-               numbers, out + count);
+    const auto children =
+        hn::Or(hn::ShiftLeft<kLabelBits>(LoadChildren(numbers, node, first)),
+               hn::Set(numbers, label));
+    hn::StoreU(hn::Compress(children, hn::RebindMask(numbers, mask)), numbers,
+               out + count);
     count += hn::CountTrue(d, mask);
   }
   return count;
@@ -210,35 +215,57 @@ HWY_INLINE size_t WriteStarts(const HeightGrid& grid, const Bounds& region,
   return grid.Cover(region, nodes);
 }
 
-constexpr auto kAllUsed = [](const auto& node) { return node.used(); };
+// A search that no branch on what a node holds slows down. The order is breadth
+// first, so the processor works on several nodes at once. With a full queue it
+// is depth first, which bounds that.
+template <typename Tree>
+class Collector {
+ public:
+  // Where the first nodes go.
+  uint32_t* starts() { return nodes_.data(); }
 
-// Searches the slots that have a bit in slots_of(node). No branch depends on
-// what a node holds, and the order is breadth first, so the processor works on
-// several nodes at once. With a full queue it is depth first, which bounds
-// that.
-template <typename Tree, typename Test, typename SlotsOf>
-HWY_INLINE void Collect(const Tree& tree, const Bounds& region,
-                        const Test& test, const SlotsOf& slots_of,
-                        VisitFound visit) {
-  constexpr size_t kRoom = 128;
-  static_assert(kRoom + Tree::kWidth <= kMostFoundAtOnce);
-  std::array<uint32_t, kRoom + Tree::kWidth * kMostTreeHeight> nodes;
-  std::array<uint32_t, kRoom + Tree::kWidth> items;
-  size_t tail = WriteStarts(tree, region, nodes.data());
-  size_t found = 0;
-  for (size_t head = 0; head < tail;) {
-    const uint32_t number = tail < kRoom ? nodes[head++] : nodes[--tail];
-    tree.Prepare(number);
-    const auto& node = tree.Open(number);
-    const size_t leaf = -static_cast<size_t>(node.is_leaf());
-    const std::array<uint32_t*, 2> ends = {&nodes[tail], &items[found]};
-    const size_t count =
-        WriteChildren<Tree>(node, slots_of(node), test, ends[leaf & 1]);
-    found += count & leaf;
-    tail += count & ~leaf;
-    if (found >= kRoom) visit({items.data(), std::exchange(found, 0)});
+  // open(number) gives a node, and write(number, node, out) is WriteChildren.
+  template <typename Open, typename Write>
+  HWY_INLINE void Run(size_t start_count, const Open& open, const Write& write,
+                      VisitFound visit) {
+    size_t found = 0;
+    for (size_t head = 0, tail = start_count; head < tail;) {
+      const uint32_t number =
+          tail < kMostQueued ? nodes_[head++] : nodes_[--tail];
+      const auto& node = open(number);
+      const size_t leaf = -static_cast<size_t>(node.is_leaf());
+      const std::array<uint32_t*, 2> ends = {&nodes_[tail], &items_[found]};
+      const size_t count = write(number, node, ends[leaf & 1]);
+      found += count & leaf;
+      tail += count & ~leaf;
+      if (found + Tree::kWidth > kMostFoundAtOnce)
+        visit({items_.data(), std::exchange(found, 0)});
+    }
+    if (found > 0) visit({items_.data(), found});
   }
-  if (found > 0) visit({items.data(), found});
+
+ private:
+  static constexpr size_t kMostQueued = 512;
+
+  std::array<uint32_t, kMostQueued + Tree::kWidth * kMostTreeHeight> nodes_;
+  std::array<uint32_t, kMostFoundAtOnce> items_;
+};
+
+// `region` holds all that passes the test.
+template <typename Tree, typename Test>
+HWY_INLINE void Collect(const Tree& tree, const Bounds& region,
+                        const Test& test, VisitFound visit) {
+  const auto open = [&](uint32_t number) -> decltype(auto) {
+    tree.Prepare(number);
+    return tree.Open(number);
+  };
+  const auto write = [&](uint32_t /*number*/, const auto& node,
+                         uint32_t* out) HWY_ATTR {
+    return WriteChildren<Tree>(node, node.used(), test, out);
+  };
+  Collector<Tree> collector;
+  collector.Run(WriteStarts(tree, region, collector.starts()), open, write,
+                visit);
 }
 
 // Returns a bit for each slot that is within `limit`.
@@ -341,21 +368,28 @@ HWY_FLATTEN void InBounds(const Tree& tree, const Bounds& bounds,
                           VisitFound visit) {
   const auto test = [bounds](auto d, const auto& boxes, size_t /*first*/)
                         HWY_ATTR { return Overlap(d, boxes, bounds); };
-  Collect(tree, bounds, test, kAllUsed, visit);
+  Collect(tree, bounds, test, visit);
 }
 
-HWY_FLATTEN void InBoundsWithTags(const Bvh& tree, const Bounds& bounds,
-                                  uint32_t mask, uint32_t owner,
-                                  VisitFound visit) {
-  const auto test = [bounds](auto d, const auto& boxes, size_t /*first*/)
-                        HWY_ATTR { return Overlap(d, boxes, bounds); };
-  const auto slots_of = [=](const Bvh::Node& node) {
-    const bool wanted =
-        ((node.tags.layers & mask) != 0 || mask == UINT32_MAX) &&
-        (node.tags.owner != owner || owner == Bvh::Tags::kNoOwner);
-    return wanted ? node.used() : 0;
+// The probes share one queue, in which each node is labelled with its probe.
+HWY_FLATTEN void InProbes(const Bvh& tree, std::span<const Bvh::Probe> probes,
+                          VisitFound visit) {
+  const auto open = [&](uint32_t number) -> const Bvh::Node& {
+    return tree.Open(Bvh::ItemIn(number));
   };
-  Collect(tree, bounds, test, slots_of, visit);
+  const auto write = [&](uint32_t number, const Bvh::Node& node,
+                         uint32_t* out) HWY_ATTR {
+    const Bvh::Probe& probe = probes[Bvh::ProbeIn(number)];
+    const auto test = [&](auto d, const auto& boxes, size_t /*first*/)
+                          HWY_ATTR { return Overlap(d, boxes, probe.bounds); };
+    return WriteChildren<Bvh, Bvh::kProbeBits>(
+        node, probe.Wants(node.tags) ? node.used() : 0, test, out,
+        Bvh::ProbeIn(number));
+  };
+  Collector<Bvh> collector;
+  for (uint32_t i = 0; i < probes.size(); ++i)
+    collector.starts()[i] = tree.root() << Bvh::kProbeBits | i;
+  collector.Run(probes.size(), open, write, visit);
 }
 
 template <typename Tree>
@@ -365,7 +399,7 @@ HWY_FLATTEN void InRounded(const Tree& tree, const RoundedBounds& rounded,
   const auto test =
       [core = rounded.core, most](auto d, const auto& boxes, size_t /*first*/)
           HWY_ATTR { return SquaredGaps(d, boxes, core) <= hn::Set(d, most); };
-  Collect(tree, rounded.core.Grown(rounded.radius), test, kAllUsed, visit);
+  Collect(tree, rounded.core.Grown(rounded.radius), test, visit);
 }
 
 template <typename Tree>
@@ -376,7 +410,7 @@ HWY_FLATTEN void InPath(const Tree& tree, const SweptBounds& swept,
     hn::Vec<decltype(d)> enter;
     return path.Reaches(d, boxes, 1, enter);
   };
-  Collect(tree, swept.Total(), test, kAllUsed, visit);
+  Collect(tree, swept.Total(), test, visit);
 }
 
 template <typename Tree>
@@ -385,7 +419,7 @@ HWY_FLATTEN void InBoth(const Tree& tree, const Bounds& bounds,
   const auto test = [&](auto d, const auto& boxes, size_t /*first*/) HWY_ATTR {
     return hn::And(Overlap(d, boxes, bounds), Overlap(d, boxes, box));
   };
-  Collect(tree, bounds, test, kAllUsed, visit);
+  Collect(tree, bounds, test, visit);
 }
 
 template <typename Tree>
@@ -416,14 +450,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace physd::internal {
 
-HWY_EXPORT(InBoundsWithTags);
+HWY_EXPORT(InProbes);
 HWY_EXPORT(GetBvhSearches);
 HWY_EXPORT(GetQuantizedSearches);
 HWY_EXPORT(GetGridSearches);
 
-void Bvh::FindOverlaps(const Bounds& bounds, uint32_t mask, uint32_t owner,
-                       VisitFound visit) const {
-  HWY_DYNAMIC_DISPATCH(InBoundsWithTags)(*this, bounds, mask, owner, visit);
+void Bvh::FindOverlaps(std::span<const Probe> probes, VisitFound visit) const {
+  PHYSD_ASSERT(probes.size() <= kMostProbes);
+  if (!empty()) HWY_DYNAMIC_DISPATCH(InProbes)(*this, probes, visit);
 }
 
 template <>

@@ -59,7 +59,7 @@ struct NearItems {
 };
 
 // Some of the items that a search has found. There may be several such calls.
-inline constexpr size_t kMostFoundAtOnce = 144;
+inline constexpr size_t kMostFoundAtOnce = 256;
 using VisitFound = absl::FunctionRef<void(std::span<const uint32_t>)>;
 using VisitNear = absl::FunctionRef<void(const NearItems&)>;
 

@@ -12,6 +12,8 @@ namespace {
 
 // Longer lists of changes are rare, and their room is not kept.
 constexpr size_t kMostPairsToKeep = 4096;
+// A worker adds its new pairs to the shared total once it has this many.
+constexpr size_t kMostUncounted = 256;
 
 // Contacts whose bounds have parted go in the next narrow phase, so they must
 // not keep a world that is past its limit from stepping.
@@ -26,6 +28,12 @@ size_t CountHeldContacts(const State& state, size_t most) {
 
 bool HasOverlapPairs(const State& state) {
   return state.sensor_count > 0 || state.settings.collision_only;
+}
+
+bool MayPair(const State& state, BodyType a, BodyType b) {
+  return a == BodyType::kDynamic || b == BodyType::kDynamic ||
+         (HasOverlapPairs(state) &&
+          (a != BodyType::kStatic || b != BodyType::kStatic));
 }
 
 // Two slow colliders keep their pair for several steps, so any overlap counts.
@@ -123,54 +131,77 @@ inline void PairFinder::Consider(const State& state, const Proxies& proxies,
 
 // Most of what the trees find is known already, and goes in a pass that has no
 // branch. Of two that have moved, the lower one makes the pair.
+void PairFinder::Sift(const State& state, const Proxies& proxies,
+                      std::span<const uint32_t> searchers,
+                      std::span<const uint32_t> found, Worker& worker) const {
+  std::array<uint32_t, kMostFoundAtOnce> fresh;
+  size_t count = 0;
+  for (const uint32_t number : found) {
+    const uint32_t index = searchers[Bvh::ProbeIn(number)];
+    const uint32_t other = Bvh::ItemIn(number);
+    fresh[count] = number;
+    count += !(bounds_[index].searched.Overlaps(bounds_[other].searched) |
+               (has_moved_[other] & (other <= index)));
+  }
+  for (const uint32_t number : std::span(fresh).first(count))
+    Consider(state, proxies, searchers[Bvh::ProbeIn(number)],
+             Bvh::ItemIn(number), worker);
+}
+
+// Has a few colliders search one tree, and calls visit(searchers, found).
+template <typename Visit>
 void PairFinder::Search(const State& state, const Proxies& proxies,
-                        uint32_t index, Worker& worker) const {
-  const Collider& collider = state.colliders[index];
-  const Bounds searched = bounds_[index].searched;
-  const auto visit = [&](std::span<const uint32_t> found) {
-    std::array<uint32_t, kMostFoundAtOnce> fresh;
-    size_t count = 0;
-    for (const uint32_t other : found) {
-      fresh[count] = other;
-      count += !(searched.Overlaps(bounds_[other].searched) |
-                 (has_moved_[other] & (other <= index)));
-    }
-    for (const uint32_t other : std::span(fresh).first(count))
-      Consider(state, proxies, index, other, worker);
-  };
-  const auto search = [&](BodyType type) {
-    if (proxies.tree(type).empty()) return;
-    proxies.tree(type).FindOverlaps(bounds_[index].current,
-                                    collider.filter.mask, collider.body, visit);
-  };
-  const auto type = static_cast<BodyType>(proxies.marks[index].tree);
-  search(BodyType::kDynamic);
-  if (type != BodyType::kDynamic && !HasOverlapPairs(state)) return;
-  search(BodyType::kKinematic);
-  if (type != BodyType::kStatic) search(BodyType::kStatic);
+                        BodyType tree, std::span<const uint32_t> colliders,
+                        Visit visit) const {
+  if (proxies.tree(tree).empty()) return;
+  std::array<Bvh::Probe, Bvh::kMostProbes> probes;
+  std::array<uint32_t, Bvh::kMostProbes> searchers;
+  size_t count = 0;
+  for (const uint32_t index : colliders) {
+    const Collider& collider = state.colliders[index];
+    if (collider.shape == nullptr ||
+        !MayPair(state, static_cast<BodyType>(proxies.marks[index].tree), tree))
+      continue;
+    searchers[count] = index;
+    probes[count++] = {bounds_[index].current, collider.filter.mask,
+                       collider.body};
+  }
+  proxies.tree(tree).FindOverlaps(
+      std::span(probes).first(count),
+      [&](std::span<const uint32_t> found) { visit(searchers, found); });
 }
 
 // The workers give up only if the total is too large, so the outcome does not
 // depend on their number.
 bool PairFinder::SearchAll(const State& state, const Proxies& proxies,
                            size_t room, WorkerGroup& workers) {
-  constexpr size_t kMostUncounted = 256;
   std::atomic<size_t> total = 0;
-  workers.ForEach(moved_.size(), 16, [&](size_t begin, size_t end, int number) {
-    Worker& worker = workers_[number];
-    const auto count = [&] {
-      return worker.found.size() + worker.overlaps.size();
-    };
-    size_t counted = count();
-    for (size_t i = begin;
-         i < end && total.load(std::memory_order_relaxed) <= room; ++i) {
-      if (state.colliders[moved_[i]].shape != nullptr)
-        Search(state, proxies, moved_[i], worker);
-      if (i + 1 < end && count() < counted + kMostUncounted) continue;
-      total.fetch_add(count() - counted, std::memory_order_relaxed);
-      counted = count();
-    }
-  });
+  const auto has_room = [&] {
+    return total.load(std::memory_order_relaxed) <= room;
+  };
+  workers.ForEach(
+      moved_.size(), 2 * Bvh::kMostProbes,
+      [&](size_t begin, size_t end, int number) {
+        Worker& worker = workers_[number];
+        size_t counted = worker.count();
+        const auto tally = [&] {
+          total.fetch_add(worker.count() - counted, std::memory_order_relaxed);
+          counted = worker.count();
+        };
+        const auto sift = [&](std::span<const uint32_t> searchers,
+                              std::span<const uint32_t> found) {
+          if (has_room()) Sift(state, proxies, searchers, found, worker);
+          if (worker.count() >= counted + kMostUncounted) tally();
+        };
+        for (; begin < end && has_room(); begin += Bvh::kMostProbes) {
+          const auto some = std::span(moved_).subspan(
+              begin, std::min(Bvh::kMostProbes, end - begin));
+          for (const BodyType tree :
+               {BodyType::kDynamic, BodyType::kKinematic, BodyType::kStatic})
+            Search(state, proxies, tree, some, sift);
+        }
+        tally();
+      });
   return total <= room;
 }
 
@@ -178,9 +209,7 @@ bool PairFinder::SearchAll(const State& state, const Proxies& proxies,
 NewPairs PairFinder::MeasureFound(const State& state) {
   constexpr size_t kLeastWorthExamining = 2048;
   size_t count = 0;
-  workers_.ForEach([&](Worker& worker) {
-    count += worker.found.size() + worker.overlaps.size();
-  });
+  workers_.ForEach([&](Worker& worker) { count += worker.count(); });
   if (count < kLeastWorthExamining) return {count, count * kMostBytesPerPair};
   size_t with_meshes = 0;
   workers_.ForEach([&](Worker& worker) {

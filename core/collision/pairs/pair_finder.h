@@ -85,6 +85,8 @@ class PairFinder {
   };
 
   struct Worker {
+    size_t count() const { return found.size() + overlaps.size(); }
+
     std::vector<uint32_t> retired;
     std::vector<NearPair> found;
     // By PairKey, those that are only reported.
@@ -95,8 +97,12 @@ class PairFinder {
                    std::vector<uint32_t>& retired) const;
   void Consider(const State& state, const Proxies& proxies, uint32_t first,
                 uint32_t second, Worker& worker) const;
-  void Search(const State& state, const Proxies& proxies, uint32_t index,
-              Worker& worker) const;
+  void Sift(const State& state, const Proxies& proxies,
+            std::span<const uint32_t> searchers,
+            std::span<const uint32_t> found, Worker& worker) const;
+  template <typename Visit>
+  void Search(const State& state, const Proxies& proxies, BodyType tree,
+              std::span<const uint32_t> colliders, Visit visit) const;
   bool SearchAll(const State& state, const Proxies& proxies, size_t room,
                  WorkerGroup& workers);
   NewPairs MeasureFound(const State& state);
