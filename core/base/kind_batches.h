@@ -12,6 +12,8 @@ namespace physd::internal {
 template <typename Item, size_t kCapacity>
 class KindBatches {
  public:
+  static constexpr size_t kSize = kCapacity;
+
   size_t room() const { return kCapacity - size_; }
 
   void Add(Item item, int kind) {

@@ -40,11 +40,13 @@ void FindByGjk(const CollisionQuery& query, Collision& result, Patch& patch) {
 void CollideConvex(const CollisionQuery& query, PatchReducer& reducer,
                    Collision& result) {
   Patch& patch = reducer.Next();
-  const std::optional<float> gap =
-      PatchFinder(query, query.motion).FindDirectly(result.hint, patch);
-  result.clearance = gap.value_or(0);
-  result.reusable = true;
-  if (!gap) FindByGjk(query, result, patch);
+  PatchFinder finder(query, query.motion);
+  if (const OptionalGap gap = finder.FindDirectly(result.hint, patch)) {
+    result.clearance = *gap;
+    result.reusable = !finder.has_cast();
+  } else {
+    FindByGjk(query, result, patch);
+  }
   if (!patch.points.empty() && query.motion.reach > 0 &&
       patch.rolling_radius_a > query.motion.reach &&
       FollowCurvedSupport(query.a.Whole().convex, query.b.Whole().convex,

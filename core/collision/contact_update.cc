@@ -93,11 +93,16 @@ void NoteCollided(const State& state, const Collision& collision,
 
 }  // namespace
 
-ContactUpdate UpdateContact(const State& state, uint32_t index,
-                            Contact& contact, Collision& scratch) {
-  const CollisionQuery query = QueryFor(
-      state, state.colliders[contact.collider_a],
-      state.colliders[contact.collider_b], MarginOf(state.tuning, contact));
+void SetQuery(const State& state, const Contact& contact,
+              CollisionQuery& query) {
+  SetQuery(state, state.colliders[contact.collider_a],
+           state.colliders[contact.collider_b], MarginOf(state.tuning, contact),
+           query);
+}
+
+ContactUpdate UpdateContact(const State& state, const CollisionQuery& query,
+                            uint32_t index, Contact& contact,
+                            Collision& scratch) {
   scratch.hint = contact.hint();
   Collide(query, scratch);
   return TakeCollision(state, query, scratch, index, contact);

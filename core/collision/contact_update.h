@@ -20,9 +20,12 @@ struct ContactUpdate {
   bool parted = false;
 };
 
+void SetQuery(const State& state, const Contact& contact,
+              CollisionQuery& query);
 // Collides the pair, and replaces its manifolds. `scratch` saves allocations.
-ContactUpdate UpdateContact(const State& state, uint32_t index,
-                            Contact& contact, Collision& scratch);
+ContactUpdate UpdateContact(const State& state, const CollisionQuery& query,
+                            uint32_t index, Contact& contact,
+                            Collision& scratch);
 // The same for a pair that has just been collided.
 ContactUpdate TakeCollision(const State& state, const CollisionQuery& query,
                             Collision& collision, uint32_t index,

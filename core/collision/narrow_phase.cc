@@ -6,6 +6,7 @@
 
 #include "core/base/scratch.h"
 #include "core/collision/contact_update.h"
+#include "core/collision/pair_query.h"
 #include "core/collision/recycling.h"
 #include "core/collision/sweeps/guard.h"
 #include "core/state/colors.h"
@@ -86,18 +87,22 @@ inline void NarrowPhase::Finish(State& state, uint32_t index, Contact& contact,
   }
 }
 
-void NarrowPhase::CollideAnew(State& state, const AwakeContact& awake,
+void NarrowPhase::CollideAnew(State& state, const DueContacts& due,
                               int worker) {
-  Contact& contact = state.contacts[awake.contact];
-  if (!state.bodies[awake.body_a].awake() &&
-      !state.bodies[awake.body_b].awake() && !contact.stale) {
-    workers_[worker].changes.push_back(
-        {.contact = awake.contact, .asleep = true});
-    return;
-  }
-  const ContactUpdate update =
-      UpdateContact(state, awake.contact, contact, workers_[worker].scratch);
-  Finish(state, awake.contact, contact, update, contact.clearance, worker);
+  std::array<uint32_t, DueContacts::kSize> indices;
+  size_t count = 0;
+  due.ForEach([&](uint32_t index) { indices[count++] = index; });
+  ForEachQuery(
+      std::span(indices).first(count),
+      [&](uint32_t index, CollisionQuery& query) {
+        SetQuery(state, state.contacts[index], query);
+      },
+      [&](uint32_t index, const CollisionQuery& query) {
+        Contact& contact = state.contacts[index];
+        const ContactUpdate update = UpdateContact(state, query, index, contact,
+                                                   workers_[worker].scratch);
+        Finish(state, index, contact, update, contact.clearance, worker);
+      });
 }
 
 // Adds to `due` the contacts that cannot be recycled.
@@ -112,7 +117,13 @@ void NarrowPhase::Recycle(State& state, std::span<const AwakeContact> rest,
              worker);
       continue;
     }
-    due.Add(&rest[i], contact.kinds);
+    if (!(state.bodies[rest[i].body_a].awake() |
+          state.bodies[rest[i].body_b].awake() | contact.stale)) {
+      workers_[worker].changes.push_back(
+          {.contact = rest[i].contact, .asleep = true});
+      continue;
+    }
+    due.Add(rest[i].contact, contact.kinds);
     Prefetch<6>(contact);
     Prefetch<2>(state.colliders[contact.collider_a]);
     Prefetch<2>(state.colliders[contact.collider_b]);
@@ -128,8 +139,7 @@ void NarrowPhase::UpdateRange(State& state, std::span<const AwakeContact> range,
       Recycle(state, range, count, worker, due);
       range = range.subspan(count);
     }
-    due.ForEach(
-        [&](const AwakeContact* awake) { CollideAnew(state, *awake, worker); });
+    CollideAnew(state, due, worker);
   }
 }
 
@@ -156,8 +166,10 @@ void NarrowPhase::Fill(State& state, const Promotion& promotion,
   } else {
     InitContact(state, pair.collider_a, pair.collider_b, contact);
     contact.set_hint(pair.hint());
-    update =
-        UpdateContact(state, awake.contact, contact, workers_[worker].scratch);
+    CollisionQuery query;
+    SetQuery(state, contact, query);
+    update = UpdateContact(state, query, awake.contact, contact,
+                           workers_[worker].scratch);
   }
   update.is_new = true;
   contact.awake_position = position;

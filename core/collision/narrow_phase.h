@@ -43,7 +43,7 @@ class NarrowPhase {
   // So many contacts are recycled at once. Those that are due are collided once
   // there are enough for long runs of a kind, and while they are still cached.
   static constexpr size_t kBlock = 32;
-  using DueContacts = KindBatches<const AwakeContact*, 8 * kBlock>;
+  using DueContacts = KindBatches<uint32_t, 8 * kBlock>;
 
   void Recycle(State& state, std::span<const AwakeContact> rest, size_t count,
                int worker, DueContacts& due);
@@ -51,7 +51,7 @@ class NarrowPhase {
                    int worker);
   void UpdateAll(State& state, std::span<const AwakeContact> contacts,
                  WorkerGroup& workers);
-  void CollideAnew(State& state, const AwakeContact& awake, int worker);
+  void CollideAnew(State& state, const DueContacts& due, int worker);
   void AddPromoted(State& state, const PairFinder& finder,
                    WorkerGroup& workers);
   void Fill(State& state, const Promotion& promotion, const NearPair& pair,

@@ -1,6 +1,9 @@
 #ifndef PHYSD_CORE_COLLISION_PAIR_QUERY_H_
 #define PHYSD_CORE_COLLISION_PAIR_QUERY_H_
 
+#include <array>
+#include <span>
+
 #include "core/collision/collide.h"
 #include "core/state/state.h"
 
@@ -34,24 +37,35 @@ inline Motion Predict(const Tuning& tuning, const Body& body,
 
 // Sides a and b of a pair, as they lie and as the step is forecast to move
 // them.
-inline CollisionQuery QueryFor(const State& state, const Collider& of_a,
-                               const Collider& of_b, float least_margin) {
+inline void SetQuery(const State& state, const Collider& of_a,
+                     const Collider& of_b, float least_margin,
+                     CollisionQuery& query) {
   const Tuning& tuning = state.tuning;
   const Body& a = state.bodies[of_a.body];
   const Body& b = state.bodies[of_b.body];
-  CollisionQuery query = {
-      .a = of_a.Place(a, b.center),
-      .b = of_b.Place(b, b.center),
+  query.a = of_a.Place(a, b.center);
+  query.b = of_b.Place(b, b.center);
+  query.motion.a = Predict(tuning, a, of_a, query.a, b.center);
+  query.motion.b = Predict(tuning, b, of_b, query.b, b.center);
+  query.motion.reach = of_b.reach;
+  query.length_unit = tuning.length_unit;
+  query.least_margin = least_margin;
+  query.margin_limit =
+      std::max(std::max(least_margin, kLeastMargin * tuning.length_unit),
+               std::min(a.margin_limit, b.margin_limit));
+  query.level = !a.dynamic();
+}
 
-      .length_unit = tuning.length_unit,
-      .least_margin = least_margin,
-      .margin_limit =
-          std::max(std::max(least_margin, kLeastMargin * tuning.length_unit),
-                   std::min(a.margin_limit, b.margin_limit)),
-      .level = !a.dynamic()};
-  query.motion = {Predict(tuning, a, of_a, query.a, b.center),
-                  Predict(tuning, b, of_b, query.b, b.center), of_b.reach};
-  return query;
+// Calls visit(item, query) for each item, having called set(item, query) one
+// item earlier. A query is a long chain of arithmetic, whose wait is then
+// hidden.
+template <typename Item, typename Set, typename Visit>
+void ForEachQuery(std::span<Item> items, Set set, Visit visit) {
+  std::array<CollisionQuery, 2> queries;
+  for (size_t i = 0; i <= items.size(); ++i) {
+    if (i < items.size()) set(items[i], queries[i % 2]);
+    if (i > 0) visit(items[i - 1], queries[(i - 1) % 2]);
+  }
 }
 
 }  // namespace physd::internal

@@ -47,7 +47,8 @@ PatchFinder::PatchFinder(const CollisionQuery& query, const PairMotion& motion)
       travel_(motion.Travel()),
       swing_(motion.Swing()),
       near_gap_(kNearGap * query.length_unit),
-      widest_margin_(MarginFor(length(travel_))) {}
+      widest_path_(query.least_margin + swing_ + length(travel_)),
+      widest_margin_(std::min(query.margin_limit, widest_path_)) {}
 
 inline float PatchFinder::MarginFor(float approach) const {
   return std::min(query_.margin_limit,
@@ -65,7 +66,7 @@ inline bool PatchFinder::MayClose(Vec3 normal, float distance) const {
 
 // Over a travel s, a surface of radius r falls away from its plane by s^2 / 2r.
 bool PatchFinder::IsFast() const {
-  const float travel = length(travel_) + swing_;
+  const float travel = widest_path_ - query_.least_margin;
   const float size = query_.Size();
   return travel > near_gap_ &&
          (travel > kCastShare * size ||
@@ -105,8 +106,8 @@ bool PatchFinder::IsSmoothAlongPath(const Piece& a) const {
 
 // There the normal is known, and clipping alone gives the patch. Returns the
 // gap along that normal, or nothing if b is too deep for that.
-std::optional<float> PatchFinder::FindOnSmooth(const Convex& a, const Convex& b,
-                                               Patch& patch) const {
+OptionalGap PatchFinder::FindOnSmooth(const Convex& a, const Convex& b,
+                                      Patch& patch) const {
   const Vec3 normal = FaceNormal(a, b.center - a.corners[0]);
   const float gap = -b.Extent(-normal) - dot(a.corners[0], normal);
   if (gap < -kShallowShare * b.inner_radius) return std::nullopt;
@@ -182,48 +183,53 @@ void PatchFinder::RewindToStart(float time, float start_distance,
   patch.shift_on_a = shift + normal * (patch.LeastSeparation() - at_hit);
 }
 
+// `gap` is the distance along the normal of the patch, which is replaced.
+void PatchFinder::CastWhole(float gap, Patch& patch) {
+  has_cast_ = true;
+  patch.points.clear();
+  FindAtHit(query_.a.Whole(), query_.b.Whole(), {patch.normal, gap},
+            {patch.normal}, patch);
+}
+
 // A plane misleads nothing that passes by, so only a core that turns far needs
 // a cast.
-std::optional<float> PatchFinder::FindOnWideFace(SeparationHint& hint,
-                                                 Patch& patch) const {
-  const auto face = WideFace::Under(
-      query_.a, query_.b, length(travel_) + swing_ + query_.least_margin);
-  if (!face) return std::nullopt;
-  const float gap =
-      face->FindPatch(query_.b, MarginAlong(face->normal()), patch);
-  if (gap < -kShallowShare * query_.b.shape->convex.inner_radius ||
-      (MayClose(face->normal(), gap) &&
-       LengthSquared(motion_.b.turn) + LengthSquared(motion_.a.turn) >
-           Square(kSmoothTurn)))
+OptionalGap PatchFinder::FindOnWideFace(const WideFace& face, Patch& patch) {
+  const float gap = face.FindPatch(query_.b, MarginAlong(face.normal()), patch);
+  if (gap < -kShallowShare * query_.b.shape->convex.inner_radius)
     return std::nullopt;
-  hint = {face->normal()};
+  if (LengthSquared(motion_.b.turn) + LengthSquared(motion_.a.turn) >
+          Square(kSmoothTurn) &&
+      !patch.points.empty() && MayClose(face.normal(), gap))
+    CastWhole(gap, patch);
   return gap;
 }
 
-std::optional<float> PatchFinder::FindDirectly(SeparationHint& hint,
-                                               Patch& patch) const {
-  if (const auto gap = FindOnWideFace(hint, patch)) return gap;
-  if (!HasDirectPatch(query_.a.shape->convex, query_.b.shape->convex))
-    return std::nullopt;
-  const std::optional<float> gap =
-      FindDirectPatch(query_.a, query_.b, widest_margin_, patch);
-  if (!gap) return std::nullopt;
+OptionalGap PatchFinder::FindDirectly(SeparationHint& hint, Patch& patch) {
   const Convex& a = query_.a.shape->convex;
   const Convex& b = query_.b.shape->convex;
-  const float margin = MarginAlong(patch.normal);
-  hint = {patch.normal};
-  if (*gap > margin) {
-    patch.points.clear();
+  if (const auto face = WideFace::Under(query_.a, query_.b, widest_path_)) {
+    const OptionalGap gap = FindOnWideFace(*face, patch);
+    if (gap) hint = {face->normal()};
     return gap;
   }
+  if (!HasDirectPatch(a, b)) return std::nullopt;
+  const OptionalGap gap =
+      FindDirectPatch(query_.a, query_.b, widest_margin_, patch);
+  if (!gap) return std::nullopt;
+  const float margin = MarginAlong(patch.normal);
+  hint = {patch.normal};
   // See FindAtStart and NeedsCast.
-  if ((query_.level && *gap < -kShallowShare * b.inner_radius) ||
-      (MayClose(patch.normal, *gap) &&
-       (IsFast() || (a.radius + b.radius == 0 && patch.faces == 0))))
+  if (query_.level && *gap < -kShallowShare * b.inner_radius)
     return std::nullopt;
-  if (patch.points.size() > 1)
+  if (*gap > margin) {
+    patch.points.clear();
+  } else if (MayClose(patch.normal, *gap) &&
+             (IsFast() || (a.radius + b.radius == 0 && patch.faces == 0))) {
+    CastWhole(*gap, patch);
+  } else if (patch.points.size() > 1) {
     patch.points.EraseIf(
         [&](const PatchPoint& point) { return point.separation > margin; });
+  }
   return gap;
 }
 

@@ -9,6 +9,8 @@
 #include <optional>
 
 #include "core/collision/collide.h"
+#include "core/geometry/direct/wide_face.h"
+#include "core/geometry/optional_gap.h"
 
 namespace physd::internal {
 
@@ -23,7 +25,7 @@ class PatchFinder {
              Patch& patch);
 
   // The same for two whole convex shapes, if a closed form settles it.
-  std::optional<float> FindDirectly(SeparationHint& hint, Patch& patch) const;
+  OptionalGap FindDirectly(SeparationHint& hint, Patch& patch);
 
   // Takes the patch of a hit at `time`, as seen from a, and makes it the one
   // that the solver needs.
@@ -45,9 +47,10 @@ class PatchFinder {
   bool NeedsCast(const Convex& a, const Convex& b,
                  const Separation& separation) const;
   bool IsSmoothAlongPath(const Piece& a) const;
-  std::optional<float> FindOnWideFace(SeparationHint& hint, Patch& patch) const;
-  std::optional<float> FindOnSmooth(const Convex& a, const Convex& b,
-                                    Patch& patch) const;
+  OptionalGap FindOnWideFace(const WideFace& face, Patch& patch);
+  void CastWhole(float gap, Patch& patch);
+  OptionalGap FindOnSmooth(const Convex& a, const Convex& b,
+                           Patch& patch) const;
   void FindAtStart(const Piece& a, const Piece& b, Separation separation,
                    Patch& patch) const;
   void FindAtHit(const Piece& a, const Piece& b, const Separation& start,
@@ -59,6 +62,8 @@ class PatchFinder {
   Vec3 travel_;
   float swing_;
   float near_gap_;
+  // The least margin and all of the motion, and the same within the limit.
+  float widest_path_;
   float widest_margin_;
   bool has_cast_ = false;
 };

@@ -1,6 +1,8 @@
 #include "core/dynamics/write_back.h"
 
+#include <array>
 #include <cmath>
+#include <span>
 
 #include "core/base/tolerances.h"
 #include "core/collision/sweeps/guard.h"
@@ -47,6 +49,10 @@ Vec3 LimitSpinEnergy(const Body& body, const Delta& delta, Vec3 spin) {
                                                 : spin;
 }
 
+// One step of Newton's method for 1 / sqrt(s), which is exact to rounding for a
+// product of unit quaternions.
+Quat Renormalized(Quat q) { return Quat(q.lanes * (1.5F - 0.5F * dot(q, q))); }
+
 // Returns whether all was finite. What was not is left out.
 bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
   const bool finite = delta.IsFinite();
@@ -56,7 +62,7 @@ bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
     body.center = clamp(body.center + DVec3(delta.shift),
                         -2 * kLargestCoordinate, 2 * kLargestCoordinate);
     if (delta.turn != kNoRotation)
-      body.rotation = normalize(delta.turn * body.rotation);
+      body.rotation = Renormalized(delta.turn * body.rotation);
   }
   body.linear = ClampVelocity(velocity.linear);
   return finite &&
@@ -65,10 +71,9 @@ bool Move(Body& body, const Delta& delta, const Velocity& velocity) {
 
 }  // namespace
 
-inline void WriteBack::WriteBody(State& state, const SolvedBodies& bodies,
-                                 uint32_t slot, BroadPhase& broad_phase,
-                                 int worker) {
-  Worker& lists = workers_[worker];
+inline WriteBack::Moved WriteBack::MoveBody(State& state,
+                                            const SolvedBodies& bodies,
+                                            uint32_t slot, Worker& lists) {
   const uint32_t index = state.awake_bodies[slot];
   Body& body = state.bodies[index];
   const Delta& delta = bodies.deltas[slot];
@@ -83,38 +88,70 @@ inline void WriteBack::WriteBody(State& state, const SolvedBodies& bodies,
   if (finite && !InBounds(state.settings, body)) lists.strayed.push_back(index);
   if (finite && sweep) lists.to_sweep.push_back(index);
   body.last_step = state.tick;
+  return {before, &body, &delta, index, finite, solid, unforeseen};
+}
+
+inline void WriteBack::WatchRest(State& state, const Moved& moved,
+                                 Worker& lists) {
+  const Body& body = *moved.body;
   if (body.sleep_speed > 0) {
-    WatchStillness(state, index, delta, before);
+    WatchStillness(state, moved.index, *moved.delta, moved.before);
     lists.any_ready_to_sleep |= IsReadyToSleep(body);
-  } else if (!body.dynamic() && !ArriveAtTarget(state, index) &&
+  } else if (!body.dynamic() && !ArriveAtTarget(state, moved.index) &&
              body.linear == Vec3(0) && body.angular == Vec3(0)) {
-    lists.halted.push_back(index);
+    lists.halted.push_back(moved.index);
   }
+}
+
+inline void WriteBack::Follow(State& state, const Moved& moved,
+                              BroadPhase& broad_phase, int worker) {
+  const Body& body = *moved.body;
+  const Delta& delta = *moved.delta;
   // Sensors need the pairs along the path, which contacts may have bent.
-  const bool watched = finite && state.sensor_count > 0 && body.dynamic();
+  const bool watched = moved.finite && state.sensor_count > 0 && body.dynamic();
   const bool near_level = broad_phase.Follow(
       state, body, watched ? Bounds{-delta.shift, -delta.shift} : Bounds(),
       worker);
   // A part that swings far may have left its bounds on the way.
   const bool swings = body.compound && LengthSquared(VectorPart(delta.turn)) >
                                            Square(0.5F * kGuardChordAngle);
-  if (finite && solid &&
-      (unforeseen ||
+  if (moved.finite && moved.solid &&
+      (moved.unforeseen ||
        ((near_level || swings) && HasMovedFar(state.tuning, body, delta))))
-    lists.to_guard.push_back(index);
+    workers_[worker].to_guard.push_back(moved.index);
+}
+
+// A short loop for each stage lets the processor overlap several bodies.
+void WriteBack::WriteRange(State& state, const SolvedBodies& bodies,
+                           size_t begin, size_t end, BroadPhase& broad_phase,
+                           int worker) {
+  constexpr size_t kRun = 8;
+  std::array<Moved, kRun> run;
+  for (; begin < end; begin += kRun) {
+    const std::span moved = std::span(run).first(std::min(kRun, end - begin));
+    for (size_t i = 0; i < moved.size(); ++i)
+      moved[i] = MoveBody(state, bodies, begin + i, workers_[worker]);
+    for (const Moved& one : moved) {
+      if (!one.body->colliders.empty())
+        Prefetch<3>(state.colliders[one.body->colliders[0]]);
+      WatchRest(state, one, workers_[worker]);
+    }
+    for (size_t i = 0; i < moved.size(); ++i) {
+      if (begin + kRun + i < end)
+        Prefetch<5>(state.bodies[state.awake_bodies[begin + kRun + i]]);
+      Follow(state, moved[i], broad_phase, worker);
+    }
+  }
 }
 
 void WriteBack::Run(State& state, const SolvedBodies& bodies,
                     BroadPhase& broad_phase, WorkerGroup& workers) {
   workers_.Fit(workers);
-  workers.ForEach(
-      state.awake_bodies.size(), 64, [&](size_t begin, size_t end, int worker) {
-        for (size_t slot = std::max<size_t>(begin, 1); slot < end; ++slot) {
-          if (slot + 4 < end)
-            Prefetch<5>(state.bodies[state.awake_bodies[slot + 4]]);
-          WriteBody(state, bodies, slot, broad_phase, worker);
-        }
-      });
+  workers.ForEach(state.awake_bodies.size(), 64,
+                  [&](size_t begin, size_t end, int worker) {
+                    WriteRange(state, bodies, std::max<size_t>(begin, 1), end,
+                               broad_phase, worker);
+                  });
   to_sweep_.clear();
   to_guard_.clear();
   workers_.Gather(&Worker::to_guard, to_guard_);

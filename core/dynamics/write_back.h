@@ -41,8 +41,25 @@ class WriteBack {
     bool any_ready_to_sleep = false;
   };
 
-  void WriteBody(State& state, const SolvedBodies& bodies, uint32_t slot,
-                 BroadPhase& broad_phase, int worker);
+  // What the later stages need to know of a body that has been moved.
+  struct Moved {
+    Velocity before;
+    const Body* body;
+    const Delta* delta;
+    uint32_t index;
+    bool finite;
+    bool solid;
+    // Whether it has left the path for which its contacts were found.
+    bool unforeseen;
+  };
+
+  static Moved MoveBody(State& state, const SolvedBodies& bodies, uint32_t slot,
+                        Worker& lists);
+  static void WatchRest(State& state, const Moved& moved, Worker& lists);
+  void Follow(State& state, const Moved& moved, BroadPhase& broad_phase,
+              int worker);
+  void WriteRange(State& state, const SolvedBodies& bodies, size_t begin,
+                  size_t end, BroadPhase& broad_phase, int worker);
 
   PerWorker<Worker> workers_;
   std::vector<uint32_t> to_sweep_;

@@ -44,6 +44,7 @@ inline Vec3 Across(Vec3 v, Vec3 normal) { return v - normal * dot(v, normal); }
 
 // A unit vector at right angles to `unit`, and in the xy plane if `unit` is.
 inline Vec3 Perpendicular(Vec3 unit) {
+  if (unit.z() == 0) return cross(unit, UnitAlong(2));
   return normalize(cross(unit, UnitAlong(std::abs(unit.z()) < 0.7F ? 2 : 0)));
 }
 

@@ -18,7 +18,8 @@ enum class Symmetry : uint8_t { kNone, kAboutY, kFull };
 // What a query needs of a collider.
 struct ColliderForm {
   // The shape as seen from `origin`, with its body at `placement`.
-  PlacedShape Place(const Placement& placement, const DVec3& origin) const {
+  [[gnu::always_inline]] PlacedShape Place(const Placement& placement,
+                                           const DVec3& origin) const {
     const Mat3 axes = mat3_cast(placement.rotation);
     const DVec3 arm = far_offset ? Rotate(placement.rotation, offset)
                                  : DVec3(axes * Vec3(offset));

@@ -121,15 +121,15 @@ void NearPairUpdater::Promote(const State& state, const PairFinder& finder,
 }
 
 void NearPairUpdater::Measure(const State& state, BroadPhase& broad_phase,
-                              uint32_t place, Worker& worker) {
+                              const CollisionQuery& query, uint32_t place,
+                              Worker& worker) {
   const Proxy* proxies = broad_phase.proxies();
   NearPair& pair = broad_phase.pairs().near_pairs()[place];
   const Collider& of_a = state.colliders[pair.collider_a];
   const Collider& of_b = state.colliders[pair.collider_b];
   const Body& a = state.bodies[of_a.body];
   const Body& b = state.bodies[of_b.body];
-  const CollisionQuery query =
-      QueryFor(state, of_a, of_b, state.tuning.least_margin);
+
   if (SeparateQuickly(state, query, proxies, pair)) return;
   Collision& collision = worker.scratch;
   if (of_a.shape->mesh || of_b.shape->mesh) pair.has_axis = 0;
@@ -152,6 +152,7 @@ void NearPairUpdater::UpdateChunk(const State& state, BroadPhase& broad_phase,
                                   size_t begin, size_t end, Worker& worker) {
   const std::span pairs =
       broad_phase.pairs().near_pairs().subspan(begin, end - begin);
+  constexpr size_t kAhead = 4;
   std::array<uint32_t, kChunk> due;
   size_t count = 0;
   for (const uint32_t i : std::span(due).first(
@@ -166,13 +167,21 @@ void NearPairUpdater::UpdateChunk(const State& state, BroadPhase& broad_phase,
     Prefetch<2>(state.colliders[pair.collider_a]);
     Prefetch<2>(state.colliders[pair.collider_b]);
   }
-  ForEachPrefetched(
+  ForEachQuery(
       std::span(due).first(count),
-      [&](uint32_t i) {
-        Prefetch<2>(state.bodies[state.colliders[pairs[i].collider_a].body]);
-        Prefetch<2>(state.bodies[state.colliders[pairs[i].collider_b].body]);
+      [&](const uint32_t& i, CollisionQuery& query) {
+        if (&i + kAhead < due.data() + count) {
+          const NearPair& later = pairs[(&i)[kAhead]];
+          Prefetch<2>(state.bodies[state.colliders[later.collider_a].body]);
+          Prefetch<2>(state.bodies[state.colliders[later.collider_b].body]);
+        }
+        SetQuery(state, state.colliders[pairs[i].collider_a],
+                 state.colliders[pairs[i].collider_b],
+                 state.tuning.least_margin, query);
       },
-      [&](uint32_t i) { Measure(state, broad_phase, begin + i, worker); });
+      [&](uint32_t i, const CollisionQuery& query) {
+        Measure(state, broad_phase, query, begin + i, worker);
+      });
 }
 
 void NearPairUpdater::RemovePromoted(PairFinder& finder) {

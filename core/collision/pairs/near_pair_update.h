@@ -52,7 +52,8 @@ class NearPairUpdater {
                       const CollisionQuery& query, uint32_t place,
                       Worker& worker);
   static void Measure(const State& state, BroadPhase& broad_phase,
-                      uint32_t place, Worker& worker);
+                      const CollisionQuery& query, uint32_t place,
+                      Worker& worker);
   static void UpdateChunk(const State& state, BroadPhase& broad_phase,
                           size_t begin, size_t end, Worker& worker);
 

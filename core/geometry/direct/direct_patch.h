@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "core/geometry/optional_gap.h"
 #include "core/geometry/patch.h"
 #include "core/geometry/shape_data.h"
 
@@ -16,14 +17,13 @@ namespace physd::internal {
 // within `margin` it is the true gap, and the patch has its points.
 
 // One of the two is a ball.
-std::optional<float> FindBallPatch(const PlacedShape& a, const PlacedShape& b,
-                                   float margin, Patch& patch);
-std::optional<float> FindCapsulesPatch(const PlacedShape& a,
-                                       const PlacedShape& b, Patch& patch);
+OptionalGap FindBallPatch(const PlacedShape& a, const PlacedShape& b,
+                          float margin, Patch& patch);
+OptionalGap FindCapsulesPatch(const PlacedShape& a, const PlacedShape& b,
+                              Patch& patch);
 // Each is a polygon or a capsule in a planar world.
-std::optional<float> FindPolygonsPatch(const PlacedShape& a,
-                                       const PlacedShape& b, float margin,
-                                       Patch& patch);
+OptionalGap FindPolygonsPatch(const PlacedShape& a, const PlacedShape& b,
+                              float margin, Patch& patch);
 
 inline bool HasDirectPatch(const Convex& a, const Convex& b) {
   return a.planar || std::min(a.kind, b.kind) == ConvexKind::kPoint ||
@@ -31,9 +31,8 @@ inline bool HasDirectPatch(const Convex& a, const Convex& b) {
 }
 
 // For a pair of which that holds.
-inline std::optional<float> FindDirectPatch(const PlacedShape& a,
-                                            const PlacedShape& b, float margin,
-                                            Patch& patch) {
+inline OptionalGap FindDirectPatch(const PlacedShape& a, const PlacedShape& b,
+                                   float margin, Patch& patch) {
   if (std::min(a.shape->convex.kind, b.shape->convex.kind) ==
       ConvexKind::kPoint)
     return FindBallPatch(a, b, margin, patch);

@@ -161,7 +161,7 @@ class PolygonCollider {
         patch_(patch) {}
 
   // Side a wins a near tie, so that a resting pair keeps its points' ids.
-  std::optional<float> Run(float margin) {
+  OptionalGap Run(float margin) {
     const float radii = radius_a_ + radius_b_;
     const ArgMax of_a = a_.FindBestEdge(b_);
     const ArgMax of_b = b_.FindBestEdge(a_);
@@ -199,7 +199,7 @@ class PolygonCollider {
   }
 
   // Two corners are the nearest points if no others reach past them.
-  std::optional<float> FindCorners(const FacingEdges& edges, bool on_a) {
+  OptionalGap FindCorners(const FacingEdges& edges, bool on_a) {
     auto [corner_a, corner_b] = edges.NearestEnds();
     if (!on_a) std::swap(corner_a, corner_b);
     const float distance = length(corner_b - corner_a);
@@ -226,9 +226,8 @@ class PolygonCollider {
 
 }  // namespace
 
-std::optional<float> FindPolygonsPatch(const PlacedShape& a,
-                                       const PlacedShape& b, float margin,
-                                       Patch& patch) {
+OptionalGap FindPolygonsPatch(const PlacedShape& a, const PlacedShape& b,
+                              float margin, Patch& patch) {
   if (!Polygon::Fits(a.shape->convex) || !Polygon::Fits(b.shape->convex))
     return std::nullopt;
   return PolygonCollider(a, b, patch).Run(margin);

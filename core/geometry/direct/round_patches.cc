@@ -91,8 +91,8 @@ std::optional<PointGap> GapFromCore(const Convex& core, Vec3 point, float least,
 
 }  // namespace
 
-std::optional<float> FindBallPatch(const PlacedShape& a, const PlacedShape& b,
-                                   float margin, Patch& patch) {
+OptionalGap FindBallPatch(const PlacedShape& a, const PlacedShape& b,
+                          float margin, Patch& patch) {
   const bool ball_is_b = b.shape->convex.kind == ConvexKind::kPoint;
   const PlacedShape& ball = ball_is_b ? b : a;
   const PlacedShape& other = ball_is_b ? a : b;
@@ -121,8 +121,8 @@ std::optional<float> FindBallPatch(const PlacedShape& a, const PlacedShape& b,
 // The axes are c + s u and d + t v, for unit u and v. Each of s and t is made
 // the nearest to the other in turn, within its ends (Ericson, "Real-Time
 // Collision Detection", 5.1.9). Capsules that lie side by side need two points.
-std::optional<float> FindCapsulesPatch(const PlacedShape& a,
-                                       const PlacedShape& b, Patch& patch) {
+OptionalGap FindCapsulesPatch(const PlacedShape& a, const PlacedShape& b,
+                              Patch& patch) {
   const Convex& first = a.shape->convex;
   const Convex& second = b.shape->convex;
   const Vec3 u = a.rotation[1];
