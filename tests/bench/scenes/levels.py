@@ -93,7 +93,12 @@ class Town(Level):
 
     def ray(self, index):
         """A shot, a line of sight, a probe for the ground or a ray from the air."""
-        kinds = ((1.6, 200, -0.1, 0.1), (1.6, 40, -0.2, 0.1), (1, 5, -1.57, -1.3), (30, 150, -1.5, 0))
+        kinds = (
+            (1.6, 200, -0.1, 0.1),
+            (1.6, 40, -0.2, 0.1),
+            (1, 5, -1.57, -1.3),
+            (30, 150, -1.5, 0),
+        )
         height, *aim = kinds[index % 4]
         return self.free_spot(height, 0.1), self.travel(*aim)
 
