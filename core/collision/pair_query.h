@@ -43,8 +43,8 @@ inline void SetQuery(const State& state, const Collider& of_a,
   const Tuning& tuning = state.tuning;
   const Body& a = state.bodies[of_a.body];
   const Body& b = state.bodies[of_b.body];
-  query.a = of_a.Place(a, b.center);
-  query.b = of_b.Place(b, b.center);
+  of_a.Place(a, b.center, query.a);
+  of_b.Place(b, b.center, query.b);
   query.motion.a = Predict(tuning, a, of_a, query.a, b.center);
   query.motion.b = Predict(tuning, b, of_b, query.b, b.center);
   query.motion.reach = of_b.reach;

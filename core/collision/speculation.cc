@@ -65,12 +65,29 @@ inline bool PatchFinder::MayClose(Vec3 normal, float distance) const {
 }
 
 // Over a travel s, a surface of radius r falls away from its plane by s^2 / 2r.
-bool PatchFinder::IsFast() const {
-  const float travel = widest_path_ - query_.least_margin;
+inline bool PatchFinder::IsFar(float travel) const {
   const float size = query_.Size();
   return travel > near_gap_ &&
          (travel > kCastShare * size ||
           Square(travel) > 2 * size * kRestingGap * query_.length_unit);
+}
+
+bool PatchFinder::IsFast() const {
+  return IsFar(widest_path_ - query_.least_margin);
+}
+
+inline bool PatchFinder::TurnsFar() const {
+  return LengthSquared(motion_.b.turn) + LengthSquared(motion_.a.turn) >
+         Square(kSmoothTurn);
+}
+
+// Whether the pair may end up elsewhere than at its nearest points. That takes
+// motion across the normal, which does no harm while a face has `room` for it.
+// But sharp cores can miss by a hair, however straight they come.
+inline bool PatchFinder::MayPass(Vec3 normal, float radii, float room) const {
+  const float slide = length(Across(travel_, normal)) + swing_;
+  return (radii > 0 ? IsFar(slide) : IsFast()) &&
+         (!(slide < room) || TurnsFar());
 }
 
 // The plane at the nearest points would deflect a fast body that is passing by.
@@ -79,7 +96,7 @@ bool PatchFinder::IsFast() const {
 bool PatchFinder::NeedsCast(const Convex& a, const Convex& b,
                             const Separation& separation) const {
   if (!MayClose(separation.normal, separation.distance)) return false;
-  return IsFast() ||
+  return MayPass(separation.normal, a.radius + b.radius, 0) ||
          (a.radius + b.radius == 0 && !IsFaceNormal(a, separation.normal) &&
           !IsFaceNormal(b, -separation.normal));
 }
@@ -197,9 +214,7 @@ OptionalGap PatchFinder::FindOnWideFace(const WideFace& face, Patch& patch) {
   const float gap = face.FindPatch(query_.b, MarginAlong(face.normal()), patch);
   if (gap < -kShallowShare * query_.b.shape->convex.inner_radius)
     return std::nullopt;
-  if (LengthSquared(motion_.b.turn) + LengthSquared(motion_.a.turn) >
-          Square(kSmoothTurn) &&
-      !patch.points.empty() && MayClose(face.normal(), gap))
+  if (TurnsFar() && !patch.points.empty() && MayClose(face.normal(), gap))
     CastWhole(gap, patch);
   return gap;
 }
@@ -224,7 +239,8 @@ OptionalGap PatchFinder::FindDirectly(SeparationHint& hint, Patch& patch) {
   if (*gap > margin) {
     patch.points.clear();
   } else if (MayClose(patch.normal, *gap) &&
-             (IsFast() || (a.radius + b.radius == 0 && patch.faces == 0))) {
+             (MayPass(patch.normal, a.radius + b.radius, patch.face_room) ||
+              (a.radius + b.radius == 0 && patch.faces == 0))) {
     CastWhole(*gap, patch);
   } else if (patch.points.size() > 1) {
     patch.points.EraseIf(
@@ -247,9 +263,8 @@ float PatchFinder::Find(const Piece& a, const Piece& b, SeparationHint& hint,
         FindSatAxis(a.convex, b.convex, widest_margin_);
     hint.normal = normal;
     if (distance > MarginAlong(normal)) return distance;
-    const bool head_on = length(Across(travel_, normal)) + swing_ <
-                         kCastGap * query_.length_unit;
-    if (!MayClose(normal, distance) || !IsFast() || head_on)
+    if (!MayClose(normal, distance) ||
+        !MayPass(normal, 0, kCastGap * query_.length_unit))
       ClipAlong(a.convex, b.convex, normal, MarginAlong(normal), patch);
     NoteSupport(a.convex, b.convex, patch);
     if (!patch.points.empty()) return distance;

@@ -44,6 +44,9 @@ class PatchFinder {
   float MarginFor(float approach) const;
   float MarginAlong(Vec3 normal) const;
   bool MayClose(Vec3 normal, float distance) const;
+  bool IsFar(float travel) const;
+  bool TurnsFar() const;
+  bool MayPass(Vec3 normal, float radii, float room) const;
   bool NeedsCast(const Convex& a, const Convex& b,
                  const Separation& separation) const;
   bool IsSmoothAlongPath(const Piece& a) const;

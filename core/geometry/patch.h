@@ -46,6 +46,7 @@ struct Patch {
     rolling_radius_a = radius_a;
     rolling_radius_b = radius_b;
     faces = face_bits;
+    face_room = 0;
     shift_on_a = Vec3(0);
     points.clear();
   }
@@ -55,6 +56,9 @@ struct Patch {
   float rolling_radius_a = 0;
   float rolling_radius_b = 0;
   uint8_t faces = 0;
+  // How far the deepest point may slide and stay on that face, if that is
+  // known.
+  float face_room = 0;
   // Moves a's side of the patch, when that is not straight across from b's.
   Vec3 shift_on_a{0};
   // Two faces of the most corners cross in 64 points.

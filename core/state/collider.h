@@ -18,13 +18,22 @@ enum class Symmetry : uint8_t { kNone, kAboutY, kFull };
 // What a query needs of a collider.
 struct ColliderForm {
   // The shape as seen from `origin`, with its body at `placement`.
-  [[gnu::always_inline]] PlacedShape Place(const Placement& placement,
-                                           const DVec3& origin) const {
+  PlacedShape Place(const Placement& placement, const DVec3& origin) const {
+    PlacedShape placed;
+    Place(placement, origin, placed);
+    return placed;
+  }
+  // The same in place. A copy of doubles that were just stored would stall.
+  [[gnu::always_inline]] void Place(const Placement& placement,
+                                    const DVec3& origin,
+                                    PlacedShape& placed) const {
     const Mat3 axes = mat3_cast(placement.rotation);
     const DVec3 arm = far_offset ? Rotate(placement.rotation, offset)
                                  : DVec3(axes * Vec3(offset));
-    return {shape, turned ? mat3_cast(placement.rotation * rotation) : axes,
-            placement.center - origin + arm};
+    placed.shape = shape;
+    placed.rotation = turned ? mat3_cast(placement.rotation * rotation) : axes;
+    for (int i = 0; i < 3; ++i)
+      placed.position[i] = placement.center[i] - origin[i] + arm[i];
   }
 
   // A conveyor's, in the world's axes, with its body at `placement`.

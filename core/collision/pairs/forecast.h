@@ -17,7 +17,8 @@ class Forecast {
         type_(body.type),
         travel_(body.linear * tuning.step_seconds +
                 body.acceleration * tuning.fall_per_acceleration) {
-    const PlacedShape placed = collider.Place(body, origin);
+    PlacedShape placed;
+    collider.Place(body, origin, placed);
     const ShapeData& shape = *collider.shape;
     position_ = Vec3(placed.position) + placed.rotation * shape.inner.position;
     axis_ = placed.rotation[1];

@@ -126,6 +126,12 @@ class FacingEdges {
                       incident_[1] - slope * std::max(0.0F, low - end)};
   }
 
+  // How far a point is from the nearer end of the reference edge.
+  float RoomAt(Vec3 point) const {
+    return std::min(dot(point - reference_[0], along_),
+                    dot(reference_[1] - point, along_));
+  }
+
   // The nearest pair of ends: that of the reference, and then the incident one.
   std::pair<Vec3, Vec3> NearestEnds() const {
     const Float4 dx = Float4{incident_[0].x(), incident_[0].x(),
@@ -184,6 +190,9 @@ class PolygonCollider {
           {(*ends)[i] + patch_.normal * ((on_a ? 0 : own_gap) - radius_b_),
            own_gap - radii, features | i});
     }
+    patch_.face_room = edges.RoomAt(
+        (*ends)[patch_.points[1].separation < patch_.points[0].separation ? 1
+                                                                          : 0]);
     NoteFaces(a_.Normal(on_a ? edge : edges.incident_edge()),
               b_.Normal(on_a ? edges.incident_edge() : edge));
     return gap - radii;

@@ -13,6 +13,8 @@ struct PointGap {
   Vec3 normal;
   float distance;
   bool on_face = false;
+  // See Patch::face_room.
+  float room = 0;
 };
 
 // Any nearer than `least`, and the direction would be mostly rounding.
@@ -24,7 +26,10 @@ std::optional<PointGap> GapOf(Vec3 offset, float least) {
 
 std::optional<PointGap> GapFromBox(Vec3 size, Vec3 point, float least) {
   std::optional<PointGap> gap = GapOf(point - clamp(point, -size, size), least);
-  if (gap) gap->on_face = MaxComponent(abs(gap->normal)) > kSameCosine;
+  if (!gap) return gap;
+  gap->on_face = MaxComponent(abs(gap->normal)) > kSameCosine;
+  gap->room = MinComponent(
+      (size - abs(point)).With(LargestAxis(abs(gap->normal)), kHuge));
   return gap;
 }
 
@@ -51,6 +56,17 @@ std::optional<Vec3> OffsetFromOutline(const Polytope& polytope,
   return nearest;
 }
 
+// Zero unless the face is a polygon's edge.
+float RoomOnEdge(const Polytope& polytope, const Polytope::Face& face,
+                 Vec3 point) {
+  const auto corners = polytope.corners(face);
+  if (corners.size() != 2) return 0;
+  const Vec3 along = cross(face.normal, UnitAlong(2));
+  return std::min(
+      std::abs(dot(point - polytope.vertices()[corners[0]], along)),
+      std::abs(dot(point - polytope.vertices()[corners[1]], along)));
+}
+
 // The nearest point mostly lies on the face whose plane is the farthest. It is
 // the true one if no vertex reaches past it.
 std::optional<PointGap> GapFromPolytope(const Polytope& polytope, Vec3 point,
@@ -65,7 +81,9 @@ std::optional<PointGap> GapFromPolytope(const Polytope& polytope, Vec3 point,
       polytope.faces()[polytope.planes()[place / 4].face[place % 4]];
   const std::optional<Vec3> offset =
       height > limit ? std::nullopt : OffsetFromOutline(polytope, face, point);
-  if (!offset) return PointGap{face.normal, height, true};
+  if (!offset)
+    return PointGap{face.normal, height, true,
+                    RoomOnEdge(polytope, face, point)};
   const float distance = length(*offset);
   const Vec3 normal = *offset / distance;
   const float gap = dot(point, normal) - polytope.RangeAlong(normal).second;
@@ -112,6 +130,7 @@ OptionalGap FindBallPatch(const PlacedShape& a, const PlacedShape& b,
   patch.Reset(ball_is_b ? outward : -outward, a.shape->convex.radius,
               b.shape->convex.radius,
               found->on_face && core.radius == 0 ? faces : 0);
+  patch.face_room = found->room;
   patch.points.push_back(
       {center - outward * (ball_is_b ? radius : radius + gap), gap,
        PatchPoint::kNearestId});
