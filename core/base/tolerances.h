@@ -53,7 +53,7 @@ inline constexpr float kSteadyChangeSeconds = 0.1F;
 inline constexpr float kSlowingShare = 0.125F;
 // The limb of a lying body may come to rest if it sways at up to this many
 // sleep speeds.
-inline constexpr float kLimbSwayShare = 6;
+inline constexpr float kLimbSwayShare = 12;
 // The fastest that a rigid joint closes a gap.
 inline constexpr float kJointClosingSpeed = 5;
 // The same for an angle, in radians a second at any length unit.

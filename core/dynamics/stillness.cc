@@ -43,20 +43,32 @@ bool IsSlow(float seconds, const Delta& delta, float speed, const Body& body) {
              : moved < 0.25F * limit && speed < 5 * body.sleep_speed;
 }
 
-bool IsOnGround(const Body& body) {
-  return body.colors >> kFirstGroundColor != 0;
+// A ground colour alone may be that of a manifold with a gap.
+bool IsOnGround(const State& state, const Body& body) {
+  const auto bears = [&](uint32_t index) {
+    const Contact& contact = state.contacts[index];
+    return contact.level && contact.touching;
+  };
+  return body.colors >> kFirstGroundColor != 0 &&
+         std::ranges::any_of(body.colliders, [&](uint32_t collider) {
+           return std::ranges::any_of(state.colliders[collider].contacts,
+                                      bears);
+         });
 }
 
-bool HangsFromLyingBody(const State& state, uint32_t index, int reach) {
+// Looks along up to `reach` joints, but not back to the body `from`.
+bool HangsFromLyingBody(const State& state, uint32_t index, uint32_t from,
+                        int reach) {
   constexpr size_t kMostLimbJoints = 8;
   const std::vector<uint32_t>& joints = state.body_details[index].joints;
   return joints.size() <= kMostLimbJoints &&
          std::ranges::any_of(joints, [&](uint32_t joint) {
            const uint32_t other =
                state.joints[joint].body_a + state.joints[joint].body_b - index;
-           return state.bodies[other].dynamic() &&
-                  (IsOnGround(state.bodies[other]) ||
-                   (reach > 1 && HangsFromLyingBody(state, other, reach - 1)));
+           return other != from && state.bodies[other].dynamic() &&
+                  (state.bodies[other].colors >> kFirstGroundColor != 0 ||
+                   (reach > 1 &&
+                    HangsFromLyingBody(state, other, index, reach - 1)));
          });
 }
 
@@ -64,9 +76,10 @@ bool HangsFromLyingBody(const State& state, uint32_t index, int reach) {
 // friction, so it could sway for ever, where a real one would stop.
 bool IsSwayingLimb(const State& state, uint32_t index, float speed) {
   const Body& body = state.bodies[index];
-  return body.jointed && !IsOnGround(body) &&
-         speed < kLimbSwayShare * body.sleep_speed &&
-         HangsFromLyingBody(state, index, 2);
+  constexpr int kMostJointsToGround = 3;
+  return body.jointed && speed < kLimbSwayShare * body.sleep_speed &&
+         !IsOnGround(state, body) &&
+         HangsFromLyingBody(state, index, kNone, kMostJointsToGround);
 }
 
 }  // namespace
