@@ -206,8 +206,10 @@ void Groups::Divide(ConstraintGraph& graph, WorkerGroup& workers) {
   const size_t least_work =
       2 * (workers.size() > 1 ? kLeastGroupWork : kMostGroupWork);
   const size_t work = graph.sizes().work() + kDirectWork * systems_.size();
-  if (!must_part &&
-      (work < least_work || state.HasSubstepCode() || --steps_to_skip_ > 0))
+  // Bodies with no constraints are shared out well enough as they lie.
+  const bool mostly_free = work < graph.sizes().bodies * 3 / 4;
+  if (!must_part && (work < least_work || mostly_free ||
+                     state.HasSubstepCode() || --steps_to_skip_ > 0))
     return KeepWhole(workers);
   graph.FindIslands(workers);
   // Users' code sees the whole world in every substep.

@@ -147,8 +147,8 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   StepProfile& profile = simulation.profile;
   WorkerGroup& workers = context.workers;
   Stopwatch stopwatch;
-  const WorkerGroup::Scope helpers(workers,
-                                   IsSmall(simulation) ? nullptr : executor);
+  const WorkerGroup::Scope helpers(
+      workers, IsWorthSharing(simulation) ? executor : nullptr);
   simulation.broad_phase.Fit(workers);
   if (!FindPairs(simulation, limit, context)) return false;
   SteerBodies(simulation, limit, context);

@@ -10,6 +10,8 @@ namespace physd::internal {
 namespace {
 
 constexpr size_t kLeastLargeWork = 2000;
+// A step with less is over before another thread could be woken.
+constexpr size_t kLeastWorkToShare = 1000;
 
 // About in proportion to a step's time and scratch space.
 size_t WorkOf(const Simulation& simulation) {
@@ -26,13 +28,14 @@ std::unique_ptr<StepContext>& ContextOfThread() {
 
 }  // namespace
 
-bool IsSmall(const Simulation& simulation) {
-  return WorkOf(simulation) < kLeastLargeWork;
+bool IsWorthSharing(const Simulation& simulation) {
+  return WorkOf(simulation) >= kLeastWorkToShare;
 }
 
 std::unique_ptr<StepContext> BorrowStepContext(Simulation& simulation) {
   std::unique_ptr<StepContext> context =
-      std::move(IsSmall(simulation) ? ContextOfThread() : simulation.context);
+      std::move(WorkOf(simulation) < kLeastLargeWork ? ContextOfThread()
+                                                     : simulation.context);
   if (context == nullptr) context = std::make_unique<StepContext>();
   NoteWork(simulation, *context);
   return context;

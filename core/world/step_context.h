@@ -10,9 +10,8 @@
 
 namespace physd::internal {
 
-// Whether the next step is likely to be over before another thread could be
-// woken to help.
-bool IsSmall(const Simulation& simulation);
+// Whether the next step is likely to gain from helpers.
+bool IsWorthSharing(const Simulation& simulation);
 
 // Small worlds that take turns on a thread share a context, which is then in
 // its cache. The caller owns it meanwhile, since a user's code might step
