@@ -9,7 +9,18 @@ namespace physd::internal {
 
 namespace {
 
-constexpr int kMostActiveSets = 6;
+// Among many contacts, active sets that do not converge at once tend to cycle.
+// Among few, they mostly need only a few more rounds for the frictions to
+// follow their loads.
+constexpr size_t kMostFewPushers = 32;
+struct Patience {
+  int most_rounds;
+  // After this many, the error must fall to `share` of the last in each round.
+  int free_rounds;
+  double share;
+};
+constexpr Patience kWithManyPushers = {6, 2, 0.5};
+constexpr Patience kWithFewPushers = {12, 5, 1};
 constexpr int kMostInteriorSteps = 24;
 // Shares of the fastest approach in a problem: the error that is allowed, and
 // the speed over which the interior-point method starts blurred.
@@ -72,16 +83,20 @@ void KeepGuesses(Problem& problem) {
 }  // namespace
 
 bool Newton::TryActiveSets(Problem& problem, double tolerance) {
+  const Patience patience = problem.pushers.size() > kMostFewPushers
+                                ? kWithManyPushers
+                                : kWithFewPushers;
   GuessActiveSet(problem, step_);
   double last_error = 0;
-  for (int round = 0; round < kMostActiveSets; ++round) {
+  for (int round = 0; round < patience.most_rounds; ++round) {
     if (round > 0) UpdateActiveSet(problem, step_);
     step_.Take();
     problem.SetLimits(&Row::impulse);
     const double error = std::max(ErrorOfPushers(problem),
                                   ErrorOfBalls(problem, kFrictionTolerance));
     if (error <= tolerance) return true;
-    if (round > 1 && error > 0.5 * last_error) return false;
+    if (round >= patience.free_rounds && error > patience.share * last_error)
+      return false;
     last_error = error;
   }
   return false;
