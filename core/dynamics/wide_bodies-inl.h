@@ -256,8 +256,8 @@ class WidePair {
 struct Lookahead {
   // About as long as memory takes to answer.
   template <typename S>
-  static constexpr size_t kBlocks = (S::kPlanar ? 2 : 1) *
-                                    (kLanes < 16 ? 2 : 1);
+  static constexpr size_t kBlocks =
+      (S::kPlanar ? 2 : 1) * (kLanes < 16 ? 2 : 1);
 
   // Once it is hidden how `later` came about, each request is one instruction.
   static HWY_INLINE Lookahead Between(const void* block, const void* later) {

@@ -43,7 +43,6 @@ absl::Status CheckTicksLeft(const State& state, uint64_t count) {
 // `tick` is the first that shows the events.
 std::span<const Event> DeliverEvents(internal::Simulation& simulation,
                                      uint64_t tick) {
-  // A scene's first step can report far more than any other.
   constexpr size_t kEventsWorthKeeping = 1024;
   std::vector<Event>& spent = simulation.delivered_events;
   std::vector<Event>& events = simulation.state.events;
@@ -52,7 +51,8 @@ std::span<const Event> DeliverEvents(internal::Simulation& simulation,
   const size_t likely =
       std::min(spent.size(), simulation.state.paired_colliders.size());
   if (spent.capacity() >
-      4 * std::max(likely, events.size()) + kEventsWorthKeeping)
+      std::min(internal::kMostCommonEvents,
+               4 * std::max(likely, events.size()) + kEventsWorthKeeping))
     spent = std::vector<Event>();
   spent.clear();
   std::swap(spent, events);

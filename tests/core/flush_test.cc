@@ -131,6 +131,26 @@ TEST(FlushSurfaces, ASlabRestsOnThePeaksOfRoughGround) {
   EXPECT_TRUE(stage[slab].sleeping);
 }
 
+// The planes of the triangles under a slab's rim pass above its centre.
+TEST(FlushSurfaces, ThinSlabsRestOnRoughGroundWhereverTheyLie) {
+  Stage stage;
+  stage.AddStatic(GridMesh(80, 0.25, [](double x, double z) {
+    return 0.01 * std::sin(91 * x + 57 * z * z);
+  }));
+  std::vector<BodyId> slabs;
+  for (int i = 0; i < 9; ++i) {
+    const int row = i / 3;
+    slabs.push_back(stage.Add(Box{{2, 0.05, 2}},
+                              {.at = {6.1 * (i % 3 - 1), 0.07, 6.3 * (row - 1)},
+                               .rotation = Turn(kAxisY, 0.3 * i)}));
+  }
+  stage.Run(120);
+  for (const BodyId slab : slabs) {
+    EXPECT_NEAR(stage.Position(slab).y, 0.06, 0.001);
+    EXPECT_TRUE(stage[slab].sleeping);
+  }
+}
+
 TEST(FlushSurfaces, ABallLiesStillBetweenSpinningRollers) {
   Stage stage;
   stage.material.friction = 0;

@@ -128,13 +128,18 @@ bool BulkPatches::MakeRidgePatch(uint32_t element, const BulkResult& found,
         dot(point.position, local) - bulk_.slack)
       return false;
   }
-  if (!bulk_.mesh->IsExposed(element, 1U << part | 1U << other, normal))
+  // A seam between level triangles passes for a ridge, along their own normal.
+  const bool passes_seam =
+      (point.id & BulkPointId::kPasses) != 0 &&
+      LengthSquared(normal - found.normal) < Square(kFaceSnapAngle);
+  if (passes_seam ||
+      !bulk_.mesh->IsExposed(element, 1U << part | 1U << other, normal))
     return false;
   patch.Reset(query_.a.rotation * normal, 0, 0, on_face ? Patch::kFaceOfB : 0);
   patch.points.push_back(
       {query_.b.rotation * point.position + Vec3(query_.b.position),
        point.separation * dot(normal, found.normal),
-       point.id + element * kElementIdFactor});
+       (point.id & ~BulkPointId::kPasses) + element * kElementIdFactor});
   return true;
 }
 

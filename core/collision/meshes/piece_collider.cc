@@ -89,7 +89,7 @@ class PieceCollider {
       const bool on_ridge =
           patches.MakeRidgePatch(element, found, point, reducer_.Next());
       if (on_ridge) reducer_.AddNext();
-      return on_ridge;
+      return on_ridge || (point.id & BulkPointId::kPasses) != 0;
     });
     if (found.points.empty()) return;
     Patch& patch = reducer_.Next();

@@ -82,6 +82,9 @@ struct BulkPointId {
   static constexpr uint32_t kCrossing = 1 << 10;
   static constexpr uint32_t kCorner = 1 << 11;
   static constexpr uint32_t kMayBeRidge = 1 << 12;
+  // It meets the plane beyond the triangle, so it counts only if it is on a
+  // ridge.
+  static constexpr uint32_t kPasses = 1 << 13;
 };
 
 // What was found for one triangle.

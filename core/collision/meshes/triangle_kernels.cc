@@ -5,14 +5,12 @@
 #define HWY_TARGET_INCLUDE "core/collision/meshes/triangle_kernels.cc"
 #include "hwy/foreach_target.h"
 // This must follow foreach_target.h.
+#include "core/collision/meshes/point_cast-inl.h"
 #include "core/collision/meshes/triangle_block-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 namespace {
-
-// The time of a point that does not reach the plane in this step.
-constexpr float kNever = 2;
 
 class BlockCollider {
  public:
@@ -39,9 +37,7 @@ class BlockCollider {
             ? Splat(kHuge)
             : Fused(block_.slope, Splat(kTangentPerChord), Splat(kSmoothAngle));
     block_.LoadSides(query_);
-    if (query_.casts)
-      later_ = {block_.face.SeenAfter(query_.path[0]),
-                block_.face.SeenAfter(query_.path[1])};
+    if (query_.casts) cast_.Load(query_, block_.face);
     for (size_t lane = 0; lane < elements_.size(); ++lane)
       results_[lane].points.clear();
     AddEdges(AddVertices());
@@ -73,22 +69,6 @@ class BlockCollider {
     const Mask deeper = hn::And(lanes, gap < deepest_);
     deepest_ = hn::IfThenElse(deeper, gap, deepest_);
     lean_ = hn::IfThenElse(deeper, lean, lean_);
-  }
-
-  // When a point of the core reaches the plane. Its path is taken as two
-  // chords, which for a turn of t radians are within t^2 / 32 of its arm from
-  // the arc.
-  HWY_INLINE Wide TimeOfHit(const WideVector& point, Wide gap) const {
-    const Wide halfway = later_[0].HeightOf(point);
-    const Wide end = later_[1].HeightOf(point);
-    const Mask early = halfway < Zeros();
-    const Wide from = hn::IfThenElse(early, gap, halfway);
-    const Wide time =
-        Fused(from / (from - hn::IfThenElse(early, halfway, end)), Splat(0.5F),
-              hn::IfThenZeroElse(early, Splat(0.5F)));
-    return hn::IfThenZeroElse(
-        gap <= Splat(query_.resting_gap),
-        hn::IfThenElse(hn::Or(early, end < Zeros()), time, Splat(kNever)));
   }
 
   HWY_INLINE void NoteHit(Mask lanes, Wide time) {
@@ -126,31 +106,34 @@ class BlockCollider {
     lanes = hn::And(
         lanes, hn::And(block_.slope > Splat(kFlatAngle), lean <= most_lean_));
     if (hn::AllFalse(Tag(), lanes)) return;
-    if (query_.casts) NoteHit(lanes, TimeOfHit(position, gap));
-    AddPoints(lanes, position, gap,
-              hn::IfThenElse(IsNoRidge(lean), ids,
-                             ids + Splat(BulkPointId::kMayBeRidge)));
+    const Mask no_ridge = IsNoRidge(lean);
+    ids += hn::IfThenZeroElse(no_ridge, Splat(BulkPointId::kMayBeRidge));
+    if (query_.casts) {
+      const Wide time = cast_.TimeOfHit(position, gap);
+      const Mask passes =
+          hn::And(PointCast::Flies(time),
+                  block_.Outside(cast_.PathOf(position, time).hit) > Zeros());
+      lanes = hn::AndNot(hn::And(passes, no_ridge), lanes);
+      ids += hn::IfThenElseZero(passes, Splat(BulkPointId::kPasses));
+      NoteHit(lanes, time);
+    }
+    AddPoints(lanes, position, gap, ids);
   }
 
   // The lanes whose triangle a cast vertex counts for. `over` has those that it
   // starts over. A vertex that skims the mesh is held up by the triangle
   // before, so it meets a rising one later than its free path does.
-  HWY_INLINE Mask CastVertex(Vec3 vertex, Wide gap, Mask near, Mask over) {
-    const WideVector start = SplatVector(vertex);
-    const Wide time = TimeOfHit(start, gap);
-    const Mask flies =
-        hn::And(near, hn::And(time > Zeros(), time < Splat(kNever)));
+  HWY_INLINE Mask CastVertex(const WideVector& start, Wide gap, Mask near,
+                             Mask over) {
+    const Wide time = cast_.TimeOfHit(start, gap);
+    const Mask flies = hn::And(near, PointCast::Flies(time));
     if (!hn::AllFalse(Tag(), flies)) {
-      const WideVector halfway = SplatVector(query_.path[0].Apply(vertex));
-      const WideVector end = SplatVector(query_.path[1].Apply(vertex));
-      const WideVector hit = AddScaled(
-          halfway, Select(time < Splat(0.5F), halfway - start, end - halfway),
-          Fused(time, Splat(2), Splat(-1)));
+      const PointCast::Path path = cast_.PathOf(start, time);
       const Mask skims = hn::And(gap < block_.slope * Splat(query_.path_length),
-                                 block_.Outside(end) <= Zeros());
-      over =
-          hn::Or(hn::AndNot(flies, over),
-                 hn::And(flies, hn::Or(block_.Outside(hit) <= Zeros(), skims)));
+                                 block_.Outside(path.end) <= Zeros());
+      over = hn::Or(
+          hn::AndNot(flies, over),
+          hn::And(flies, hn::Or(block_.Outside(path.hit) <= Zeros(), skims)));
     }
     NoteHit(over, time);
     return over;
@@ -178,8 +161,7 @@ class BlockCollider {
                                            : Larger(gaps_[i], Zeros()) *
                                                  block_.slope * Splat(0.5F);
       Mask over = hn::And(near, outside <= wedge);
-      if (query_.casts)
-        over = CastVertex(query_.vertices[i], gaps_[i], near, over);
+      if (query_.casts) over = CastVertex(vertex, gaps_[i], near, over);
       NoteDeepest(over, gaps_[i], Zeros());
       AddPoints(over, vertex, gaps_[i], Splat(i));
     }
@@ -407,8 +389,7 @@ class BlockCollider {
   static constexpr float kTangentPerChord = 1.17F;
 
   TriangleBlock block_;
-  // The face as the core sees it along BulkQuery::path.
-  std::array<WidePlane, 2> later_;
+  PointCast cast_;
   // By vertex.
   std::array<Wide, Polytope::kMostSampled> gaps_;
   Wide lowest_ = Splat(kHuge);
@@ -421,7 +402,7 @@ class BlockCollider {
   // Of the points over the triangle.
   Wide deepest_ = Splat(kHuge);
   Wide lean_ = Zeros();
-  Wide time_ = Splat(kNever);
+  Wide time_ = Splat(PointCast::kNever);
   // How far outside each side all of the core lies that is within the margin.
   std::array<Wide, 3> beside_ = {Splat(kHuge), Splat(kHuge), Splat(kHuge)};
   const BulkQuery& query_;

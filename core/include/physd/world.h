@@ -66,7 +66,7 @@ struct StepProfile {
 };
 
 // Builds of one revision give the same bits, and read each other's caches.
-inline constexpr uint32_t kEngineRevision = 4;
+inline constexpr uint32_t kEngineRevision = 5;
 
 // The most that one touching pair adds to the heap at the peak of a step, with
 // its events, scratch space and the growth of vectors. That is for a mesh that
@@ -137,8 +137,9 @@ class World {
   absl::StatusOr<std::span<const Event>> TryStep(size_t most_pairs,
                                                  Executor* executor,
                                                  AdmitPairs admit);
-  // The pairs of colliders that the world tracks because their bounds overlap,
-  // asleep or not. TryStep adds those that it finds to this number.
+  // The pairs of colliders that the world tracks because their bounds overlap.
+  // Of sleeping bodies, only those that are about to touch or do count. TryStep
+  // adds those that it finds to this number.
   size_t pair_count() const;
   // About the memory that its history takes.
   size_t history_bytes() const;
