@@ -117,8 +117,9 @@ void NarrowPhase::Recycle(State& state, std::span<const AwakeContact> rest,
              worker);
       continue;
     }
-    if (!(state.bodies[rest[i].body_a].awake() |
-          state.bodies[rest[i].body_b].awake() | contact.stale)) {
+    if ((state.bodies[rest[i].body_a].slot |
+         state.bodies[rest[i].body_b].slot) == 0 &&
+        !contact.stale) {
       workers_[worker].changes.push_back(
           {.contact = rest[i].contact, .asleep = true});
       continue;

@@ -38,7 +38,7 @@ struct Block {
           Vec3(contact.offset).With(3, contact.reach),
           Vec3(b.center - a.center - contact.offset).With(3, contact.size)};
       candidates |= static_cast<uint32_t>(contact.reusable & !contact.stale &
-                                          (a.awake() | b.awake()))
+                                          ((a.slot | b.slot) != 0))
                     << lane;
     }
     candidates &= (1U << count) - 1;

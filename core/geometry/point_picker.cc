@@ -60,8 +60,9 @@ class PointPicker {
   int Corner(float limit) const {
     ArgMax best;
     for (const Group& group : groups_)
-      best.Add((group.weight > 0.75F) & (group.gap <= limit) ? group.u
-                                                             : Splat4(-kHuge));
+      best.Add(((group.weight > 0.75F) & (group.gap <= limit))
+                   ? group.u
+                   : Splat4(-kHuge));
     return best.place();
   }
 

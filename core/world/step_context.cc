@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kLeastLargeWork = 2000;
 // A step with less is over before another thread could be woken.
-constexpr size_t kLeastWorkToShare = 1000;
+constexpr size_t kLeastWorkForHelpers = 1000;
 
 // About in proportion to a step's time and scratch space.
 size_t WorkOf(const Simulation& simulation) {
@@ -29,7 +29,7 @@ std::unique_ptr<StepContext>& ContextOfThread() {
 }  // namespace
 
 bool IsWorthSharing(const Simulation& simulation) {
-  return WorkOf(simulation) >= kLeastWorkToShare;
+  return WorkOf(simulation) >= kLeastWorkForHelpers;
 }
 
 std::unique_ptr<StepContext> BorrowStepContext(Simulation& simulation) {

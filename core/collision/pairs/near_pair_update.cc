@@ -159,8 +159,8 @@ void NearPairUpdater::UpdateChunk(const State& state, BroadPhase& broad_phase,
            FindDuePairs(pairs, broad_phase.proxies(), due.data()))) {
     NearPair& pair = pairs[i];
     // A pair that sleeps is measured once, since an edit may have made it.
-    if (!(broad_phase.IsAwake(pair.collider_a) |
-          broad_phase.IsAwake(pair.collider_b) | pair.is_new()) ||
+    if (!(broad_phase.IsAwake(pair.collider_b) ||
+          broad_phase.IsAwake(pair.collider_a) || pair.is_new()) ||
         SeparateByBounds(state.tuning, broad_phase.proxies(), pair))
       continue;
     due[count++] = i;

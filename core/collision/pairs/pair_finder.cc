@@ -90,8 +90,8 @@ void PairFinder::FindRetired(const Proxies& proxies, size_t begin, size_t end,
                              std::vector<uint32_t>& retired) const {
   constexpr size_t kChunk = 256;
   const auto sleeps = [&](const NearPair& pair) {
-    return !(proxies.marks[pair.collider_a].awake |
-             proxies.marks[pair.collider_b].awake);
+    return !proxies.marks[pair.collider_b].awake &&
+           !proxies.marks[pair.collider_a].awake;
   };
   for (; begin < end; begin += kChunk) {
     std::array<uint32_t, kChunk> candidates;
