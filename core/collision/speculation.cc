@@ -273,7 +273,11 @@ float PatchFinder::Find(const Piece& a, const Piece& b, SeparationHint& hint,
       FindSeparation(a.convex, b.convex, widest_margin_, hint);
   if (separation.distance > MarginAlong(separation.normal))
     return separation.distance;
-  const bool cast = NeedsCast(a.convex, b.convex, separation);
+  // A triangle's own normal may stand in for that of the nearest points.
+  const bool cast =
+      NeedsCast(a.convex, b.convex, separation) ||
+      (a.mesh != nullptr && IsFast() &&
+       MayClose(FaceNormal(a.convex, separation.normal), separation.distance));
   has_cast_ |= cast;
   cast ? FindAtHit(a, b, separation, hint, patch)
        : FindAtStart(a, b, separation, patch);
