@@ -92,15 +92,14 @@ def compare(scenes, peers, runs):
     engines = {"physd": [PROGRAMS / "physd", "simulate"], **dict(peers)}
     columns = [*engines, "speed-up"] if peers else list(engines)
     headings = [f"{column}, {threads}" for threads in THREADS for column in columns]
-    print_heading("Scene", *headings, "2 over 1")
+    print_heading("Scene", *headings)
     results, faults = {}, {}
     with tempfile.TemporaryDirectory() as folder:
         for scene in scenes:
             work, path = SCENES[scene](), Path(folder, "scene.json")
             work.save(path)
             times, faults[scene] = race(engines, path, work, runs)
-            scaling = times[1]["physd"] / times[2]["physd"]
-            print_row(scene, *cells_of(times[1]), *cells_of(times[2]), f"{scaling:.2f}")
+            print_row(scene, *cells_of(times[1]), *cells_of(times[2]))
             results[scene] = times
     if peers:
         print_summary(results)

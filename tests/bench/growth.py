@@ -6,6 +6,7 @@ import json
 import statistics
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,15 +22,31 @@ class Measured(NamedTuple):
     serial_share: float
 
 
-def measure(work, runs, setups=("1",)):
-    """For each setup, which is bench_steps' last arguments, returns what its runs found."""
+class Setup(NamedTuple):
+    # bench_steps' last arguments.
+    arguments: tuple[str, ...] = ("1",)
+    # How many processes run at once. The first is the one that counts.
+    copies: int = 1
+
+
+ONE_THREAD = (Setup(),)
+
+
+def run_once(path, work, setup):
+    command = [PROGRAMS / "bench_steps", path, str(work.ticks), *setup.arguments]
+    with ThreadPoolExecutor(setup.copies) as pool:
+        first, *_ = pool.map(subprocess.check_output, [command] * setup.copies)
+    return json.loads(first)
+
+
+def measure(work, runs, setups=ONE_THREAD):
+    """Runs the setups in turns, and returns what each found."""
     reports = {setup: [] for setup in setups}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "scene.json")
         work.save(path)
         for setup in setups * runs:
-            command = [PROGRAMS / "bench_steps", path, str(work.ticks), *setup.split()]
-            reports[setup].append(json.loads(subprocess.check_output(command)))
+            reports[setup].append(run_once(path, work, setup))
     return [
         Measured(
             max(report["peak_kibibytes"] for report in group),
@@ -66,30 +83,21 @@ def print_slowest_steps():
             )
 
 
-def print_threads():
-    print_heading("Scene", "One thread, ms", "Two, ms", "Ratio", "Serial share")
+def print_threads_and_lanes():
+    """Two separate worlds show the most that this machine's second core can add."""
+    print_heading("Scene", "Two threads", "Two separate worlds", "Serial share", "AVX2 alone")
+    setups = (Setup(), Setup(("2",)), Setup(copies=2), Setup(("1", "avx2")))
     for name, make in SCENES.items():
         work = make()
-        if len(work.bodies) < 1000:
+        if len(work.bodies) < 1000 or work.untimed_ticks:
             continue
-        alone, shared = measure(work, 3, ("1", "2"))
-        one, two = (statistics.mean(of.milliseconds[work.untimed_ticks :]) for of in (alone, shared))
-        print_row(name, f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}", f"{shared.serial_share:.0%}")
-
-
-def print_narrower_lanes():
-    print_heading("Scene", "Widest, ms", "AVX2, ms", "Ratio")
-    for name, make in SCENES.items():
-        work = make()
-        widest, narrow = (
-            statistics.mean(steps[work.untimed_ticks :])
-            for _, steps, _ in measure(work, 2, ("1", "1 avx2"))
-        )
-        print_row(name, f"{widest:.3g}", f"{narrow:.3g}", f"{narrow / widest:.2f}")
+        results = measure(work, 3, setups)
+        one, two, apart, narrow = (statistics.mean(result.milliseconds) for result in results)
+        gains = (f"{gain:.2f}" for gain in (one / two, 2 * one / apart))
+        print_row(name, *gains, f"{results[1].serial_share:.0%}", f"{one / narrow:.2f}")
 
 
 if __name__ == "__main__":
     print_growth()
     print_slowest_steps()
-    print_threads()
-    print_narrower_lanes()
+    print_threads_and_lanes()
