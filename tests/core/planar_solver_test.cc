@@ -237,9 +237,10 @@ Stage MakePlanarYard() {
     stage.material.rolling_resistance = i % 7 == 0 ? 0.05 : 0;
     stage.material.static_friction = i % 11 == 0 ? 0.9 : 0.6;
     stage.material.surface_velocity = {i % 97 == 0 ? 1.0 : 0, 0, 0};
+    const int row = i / 150;
     const BodyId body =
         stage.Add(shapes[i % 3],
-                  {.at = {i % 150 * 0.9 - 67, 1.45 + 0.85 * (i / 150), 0},
+                  {.at = {i % 150 * 0.9 - 67, 1.45 + 0.85 * row, 0},
                    .properties = {.locked_axes = {.linear_x = i % 89 == 0}}});
     if (i % 5 == 1)
       stage.Join({.body_a = last,
