@@ -9,6 +9,16 @@ namespace {
 
 using Changes = std::span<const ContactChange>;
 
+// The tasks by number. From the last on, there is one for each share of the
+// colliders.
+enum GraphTask : uint8_t {
+  kColors,
+  kTable,
+  kAwakeList,
+  kNearPairs,
+  kFirstRelink
+};
+
 void ReleaseColors(State& state, Changes changes) {
   for (const ContactChange& change : changes) {
     const Contact& contact = state.contacts[change.contact];
@@ -51,7 +61,7 @@ void UpdateTable(State& state, Changes changes) {
       });
 }
 
-void ListSleepers(State& state, Changes changes) {
+void UpdateAwakeList(State& state, Changes changes) {
   ForEachPrefetched(
       changes,
       [&](const ContactChange& change) {
@@ -96,22 +106,22 @@ void UpdateGraph(State& state, PairFinder& finder, NearPairUpdater& updater,
       changes.size() < kLeastChangesToShare ? 1 : workers.size();
   const auto run = [&](size_t task) {
     switch (task) {
-      case 0:
+      case kColors:
         ReleaseColors(state, changes);
         return TakeColors(state, changes);
-      case 1:
+      case kTable:
         return UpdateTable(state, changes);
-      case 2:
-        return ListSleepers(state, changes);
-      case 3:
+      case kAwakeList:
+        return UpdateAwakeList(state, changes);
+      case kNearPairs:
         updater.RemovePromoted(finder);
         for (const NearPair& pair : demoted) finder.AddIfNear(pair);
         return;
       default:
-        return Relink(state, changes, task - 4, shares);
+        return Relink(state, changes, task - kFirstRelink, shares);
     }
   };
-  const size_t tasks = 4 + shares;
+  const size_t tasks = kFirstRelink + shares;
   workers.ForEach(tasks, shares == 1 ? tasks : 1,
                   [&](size_t begin, size_t end, int /*worker*/) {
                     for (size_t task = begin; task < end; ++task) run(task);

@@ -19,7 +19,8 @@
 
 namespace physd::internal {
 
-// It has enough for most tasks to leave the contact unread.
+// What has happened to one contact. It repeats the fields that most tasks need,
+// so that they need not fetch the contact's own record.
 struct ContactChange {
   // Runs of contacts are shuffled. Taken in order, a regular stack gets a
   // regular pattern of colours, and leans towards the side solved first.

@@ -93,11 +93,12 @@ void NarrowPhase::CollideAnew(State& state, const DueContacts& due,
   size_t count = 0;
   due.ForEach([&](uint32_t index) { indices[count++] = index; });
   ForEachQuery(
-      std::span(indices).first(count),
-      [&](uint32_t index, CollisionQuery& query) {
-        SetQuery(state, state.contacts[index], query);
+      count,
+      [&](size_t i, CollisionQuery& query) {
+        SetQuery(state, state.contacts[indices[i]], query);
       },
-      [&](uint32_t index, const CollisionQuery& query) {
+      [&](size_t i, const CollisionQuery& query) {
+        const uint32_t index = indices[i];
         Contact& contact = state.contacts[index];
         const ContactUpdate update = UpdateContact(state, query, index, contact,
                                                    workers_[worker].scratch);

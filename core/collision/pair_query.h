@@ -2,7 +2,7 @@
 #define PHYSD_CORE_COLLISION_PAIR_QUERY_H_
 
 #include <array>
-#include <span>
+#include <cstddef>
 
 #include "core/collision/collide.h"
 #include "core/state/state.h"
@@ -56,15 +56,15 @@ inline void SetQuery(const State& state, const Collider& of_a,
   query.level = !a.dynamic();
 }
 
-// Calls visit(item, query) for each item, having called set(item, query) one
-// item earlier. A query is a long chain of arithmetic, whose wait is then
-// hidden.
-template <typename Item, typename Set, typename Visit>
-void ForEachQuery(std::span<Item> items, Set set, Visit visit) {
+// Calls visit(i, query) for each i below `count`, having called set(i, query)
+// one turn earlier. Making a query is a long chain of arithmetic, which the
+// processor can then overlap with the pair before.
+template <typename Set, typename Visit>
+void ForEachQuery(size_t count, Set set, Visit visit) {
   std::array<CollisionQuery, 2> queries;
-  for (size_t i = 0; i <= items.size(); ++i) {
-    if (i < items.size()) set(items[i], queries[i % 2]);
-    if (i > 0) visit(items[i - 1], queries[(i - 1) % 2]);
+  for (size_t i = 0; i <= count; ++i) {
+    if (i < count) set(i, queries[i % 2]);
+    if (i > 0) visit(i - 1, queries[(i - 1) % 2]);
   }
 }
 

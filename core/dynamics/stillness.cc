@@ -43,13 +43,17 @@ bool IsSlow(float seconds, const Delta& delta, float speed, const Body& body) {
              : moved < 0.25F * limit && speed < 5 * body.sleep_speed;
 }
 
-// A ground colour alone may be that of a manifold with a gap.
+// Whether it has a manifold with a static or kinematic body, touching or not.
+bool IsNearGround(const Body& body) {
+  return body.colors >> kFirstGroundColor != 0;
+}
+
 bool IsOnGround(const State& state, const Body& body) {
   const auto bears = [&](uint32_t index) {
     const Contact& contact = state.contacts[index];
     return contact.level && contact.touching;
   };
-  return body.colors >> kFirstGroundColor != 0 &&
+  return IsNearGround(body) &&
          std::ranges::any_of(body.colliders, [&](uint32_t collider) {
            return std::ranges::any_of(state.colliders[collider].contacts,
                                       bears);
@@ -66,7 +70,7 @@ bool HangsFromLyingBody(const State& state, uint32_t index, uint32_t from,
            const uint32_t other =
                state.joints[joint].body_a + state.joints[joint].body_b - index;
            return other != from && state.bodies[other].dynamic() &&
-                  (state.bodies[other].colors >> kFirstGroundColor != 0 ||
+                  (IsNearGround(state.bodies[other]) ||
                    (reach > 1 &&
                     HangsFromLyingBody(state, other, index, reach - 1)));
          });

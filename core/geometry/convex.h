@@ -52,6 +52,11 @@ struct Convex {
   }
 
   bool HasVertices() const { return kind <= ConvexKind::kPolytope; }
+  // Whether its vertices are few enough to be taken one by one. A polygon has
+  // no list of edges, and does not count.
+  bool HasFewVertices() const {
+    return polytope != nullptr ? !polytope->edges().empty() : HasVertices();
+  }
   // Any index gives some point of the core.
   Vec3 VertexAt(uint32_t index) const;
   // The point of the core that is farthest along `direction`.

@@ -74,15 +74,20 @@ def named_command(text):
     return name, shlex.split(command)
 
 
+def add_peer_arguments(parser, peer_help, option, option_help):
+    """Adds the peers, an option that names the peers of other work, and the number of runs."""
+    peer = {"type": named_command, "metavar": "NAME=COMMAND"}
+    parser.add_argument("peers", nargs="*", help=peer_help, **peer)
+    parser.add_argument(option, action="append", default=[], help=option_help, **peer)
+    parser.add_argument("--runs", type=int, default=3, help="default: 3")
+
+
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    peer = {"type": named_command, "metavar": "NAME=COMMAND"}
-    parser.add_argument("peers", nargs="*", help="works like `physd simulate`", **peer)
-    parser.add_argument(
-        "--planar", action="append", default=[], help="a peer for the planar scenes", **peer
+    add_peer_arguments(
+        parser, "works like `physd simulate`", "--planar", "a peer for the planar scenes"
     )
     parser.add_argument("--scene", choices=SCENES, action="append", help="default: all")
-    parser.add_argument("--runs", type=int, default=3, help="default: 3")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw 3D scenes, as SVG")
     return parser.parse_args()
 

@@ -22,7 +22,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import PROGRAMS, named_command, print_heading, print_row, speed_up
+from compare import PROGRAMS, add_peer_arguments, print_heading, print_row, speed_up
 from scenes.levels import Meadow, Town
 
 # The level, the row's title, and how many of what the title names are in a round.
@@ -53,13 +53,8 @@ def parse_arguments():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    peer = {"type": named_command, "metavar": "NAME=COMMAND"}
-    parser.add_argument("peers", nargs="*", help="a peer for rays and casts", **peer)
-    parser.add_argument(
-        "--walking", action="append", default=[], help="a peer for characters", **peer
-    )
+    add_peer_arguments(parser, "a peer for rays and casts", "--walking", "a peer for characters")
     parser.add_argument("--work", choices=WORKS, action="append", help="default: all")
-    parser.add_argument("--runs", type=int, default=3, help="default: 3")
     parser.add_argument("--physd", default=PROGRAMS / "bench_level", metavar="PROGRAM")
     return parser.parse_args()
 

@@ -10,9 +10,10 @@ namespace physd::internal {
 
 namespace {
 
-// The face normal on the other side's centre's side. But a wide slab's centre
-// can be behind the plane of a sloping triangle that lies under its rim, so a
-// separation that is shallow and plainly on the other side wins.
+// The element's face normal that points towards the centre of `other`. But a
+// wide slab's centre can be behind the plane of a sloping triangle that lies
+// under its rim, so a separation that is shallow and plainly on the other side
+// wins.
 Vec3 NormalTowards(const Convex& element, const Convex& other, Vec3 apart,
                    float distance) {
   const Vec3 normal = FaceNormal(element, other.center - element.corners[0]);

@@ -81,8 +81,7 @@ bool SuitsBulk(const CollisionQuery& query) {
   const Convex& convex = query.b.shape->convex;
   return query.a.shape->kind == ShapeKind::kMesh &&
          query.b.shape->kind == ShapeKind::kConvex && !convex.planar &&
-         (convex.polytope != nullptr ? !convex.polytope->edges().empty()
-                                     : convex.HasVertices());
+         convex.HasFewVertices();
 }
 
 // The frame is made as MeshView makes its own, which keeps the precision of the
@@ -128,7 +127,9 @@ bool BulkPatches::MakeRidgePatch(uint32_t element, const BulkResult& found,
         dot(point.position, local) - bulk_.slack)
       return false;
   }
-  // A seam between level triangles passes for a ridge, along their own normal.
+  // IsExposed also accepts the seam between two triangles in one plane, if the
+  // normal is theirs. That must not stop a point that meets the plane only
+  // beyond the triangle.
   const bool passes_seam =
       (point.id & BulkPointId::kPasses) != 0 &&
       LengthSquared(normal - found.normal) < Square(kFaceSnapAngle);

@@ -34,8 +34,9 @@ namespace physd::internal {
 // own axes, and its origin at the core's.
 struct BulkQuery {
   const Mesh* mesh;
-  // A vertex of the mesh, less the first two and plus the third, is in that
-  // frame.
+  // In that frame, a vertex v of the mesh is at v - origin - remainder +
+  // residue. The last two make up for the rounding of the first, and of the
+  // rotation.
   Vec3 origin;
   Vec3 remainder;
   Vec3 residue;

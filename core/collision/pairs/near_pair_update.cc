@@ -168,19 +168,20 @@ void NearPairUpdater::UpdateChunk(const State& state, BroadPhase& broad_phase,
     Prefetch<2>(state.colliders[pair.collider_b]);
   }
   ForEachQuery(
-      std::span(due).first(count),
-      [&](const uint32_t& i, CollisionQuery& query) {
-        if (&i + kAhead < due.data() + count) {
-          const NearPair& later = pairs[(&i)[kAhead]];
+      count,
+      [&](size_t i, CollisionQuery& query) {
+        if (i + kAhead < count) {
+          const NearPair& later = pairs[due[i + kAhead]];
           Prefetch<2>(state.bodies[state.colliders[later.collider_a].body]);
           Prefetch<2>(state.bodies[state.colliders[later.collider_b].body]);
         }
-        SetQuery(state, state.colliders[pairs[i].collider_a],
-                 state.colliders[pairs[i].collider_b],
-                 state.tuning.least_margin, query);
+        const NearPair& pair = pairs[due[i]];
+        SetQuery(state, state.colliders[pair.collider_a],
+                 state.colliders[pair.collider_b], state.tuning.least_margin,
+                 query);
       },
-      [&](uint32_t i, const CollisionQuery& query) {
-        Measure(state, broad_phase, query, begin + i, worker);
+      [&](size_t i, const CollisionQuery& query) {
+        Measure(state, broad_phase, query, begin + due[i], worker);
       });
 }
 

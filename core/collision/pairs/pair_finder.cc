@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/base/scratch.h"
 #include "core/base/tolerances.h"
 #include "core/state/contact_graph.h"
 
@@ -46,12 +47,6 @@ bool PathsMeet(const Proxies& proxies, uint32_t first, uint32_t second) {
       a.travel - b.travel};
   return swept.Total().Overlaps(b.start) &&
          (swept.start.Overlaps(b.start) || swept.EntryInto(b.start) <= 1);
-}
-
-template <typename Item>
-void Empty(std::vector<Item>& list, size_t most_to_keep) {
-  list.clear();
-  if (list.capacity() > most_to_keep) list.shrink_to_fit();
 }
 
 }  // namespace
@@ -239,7 +234,7 @@ void PairFinder::NoteSearched(Proxies& proxies, WorkerGroup& workers) {
   std::erase_if(moved_, [&](uint32_t index) {
     return (has_moved_[index] = proxies.marks[index].fast) == 0;
   });
-  if (moved_.empty()) Empty(moved_, kMostPairsToKeep);
+  if (moved_.empty()) ClearScratch(moved_, kMostPairsToKeep);
 }
 
 // The order of near pairs decides nothing, but contacts' indices do.
@@ -281,10 +276,10 @@ bool PairFinder::Run(State& state, Proxies& proxies, const PairLimit& limit,
   // A paused world keeps no more room than a few steps of a small one need.
   const size_t most_to_keep =
       admitted ? std::min(kMostPairsToKeep, 64 + near_pairs_.size() / 4) : 0;
-  Empty(retired_, most_to_keep);
+  ClearScratch(retired_, most_to_keep);
   workers_.ForEach([&](Worker& worker) {
-    Empty(worker.found, most_to_keep);
-    Empty(worker.overlaps, most_to_keep);
+    ClearScratch(worker.found, most_to_keep);
+    ClearScratch(worker.overlaps, most_to_keep);
   });
   return admitted;
 }

@@ -12,15 +12,15 @@ namespace physd::internal {
 
 class WideFace {
  public:
-  // The face of a that all of b stays over while it moves by up to `path`, if a
-  // is a box and there is one.
+  // If `a` is a box, returns the face that all of `b` stays over while it moves
+  // by up to `path`.
   static std::optional<WideFace> Under(const PlacedShape& a,
                                        const PlacedShape& b, float path) {
     const Convex& box = a.shape->convex;
     const Convex& core = b.shape->convex;
     const float room = b.shape->outer_radius + path;
     if (box.kind != ConvexKind::kBox || !(MaxComponent(box.size) > room) ||
-        !HasFewVertices(core))
+        !core.HasFewVertices())
       return std::nullopt;
     const Vec3 center =
         (Vec3(b.position - a.position) + b.rotation * core.center) * a.rotation;
@@ -39,11 +39,6 @@ class WideFace {
 
  private:
   WideFace(Vec3 normal, float height) : normal_(normal), height_(height) {}
-
-  static bool HasFewVertices(const Convex& core) {
-    return core.polytope != nullptr ? !core.polytope->edges().empty()
-                                    : core.HasVertices();
-  }
 
   Vec3 normal_;
   // Of b's origin.
