@@ -44,7 +44,7 @@ if(PHYSD_BUILD_SERVER OR PHYSD_BUILD_CLIENT)
 endif()
 
 if(PHYSD_BUILD_SERVER)
-  add_subdirectory(server/scene/gltf)
+  add_subdirectory(server/formats/gltf)
   add_subdirectory(server)
   add_subdirectory(clients/physctl)
   add_subdirectory(clients/examples)

@@ -6,10 +6,14 @@ function(physd_build_as_unit target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
 endfunction()
 
-add_subdirectory(scene)
-add_subdirectory(access)
-add_subdirectory(storage)
-add_subdirectory(runtime)
-add_subdirectory(rpc)
-add_subdirectory(http)
+# The simulation, which has no thread or socket.
+add_subdirectory(sim)
+
+# The daemon's worlds and calls, which know no gRPC.
+add_subdirectory(durability/storage)
+add_subdirectory(service)
+
+add_subdirectory(transport/access)
+add_subdirectory(transport/rpc)
+add_subdirectory(transport/http)
 add_subdirectory(program)

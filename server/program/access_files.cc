@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "server/scene/scene_file.h"
+#include "server/formats/scene_file.h"
 
 namespace physd::program {
 
@@ -15,11 +15,11 @@ namespace {
 // A file that is named must not be empty, or its check would be off.
 absl::StatusOr<std::string> ReadIfNamed(const WatchedFiles::File& file) {
   if (file.kept || file.path.empty()) return file.kept.value_or("");
-  absl::StatusOr<std::string> text = scene::ReadWholeFile(file.path);
+  absl::StatusOr<std::string> text = server::ReadWholeFile(file.path);
   if (text.ok()) text = std::string(absl::StripPrefix(*text, "\xEF\xBB\xBF"));
   if (text.ok() && text->empty()) text = absl::InvalidArgumentError("is empty");
-  PHYSD_RETURN_IF_ERROR(scene::AtField(
-      absl::StrCat(file.flag, ": ", scene::Quote(file.path)), text.status()));
+  PHYSD_RETURN_IF_ERROR(server::AtField(
+      absl::StrCat(file.flag, ": ", server::Quote(file.path)), text.status()));
   return text;
 }
 
@@ -91,9 +91,10 @@ absl::Status AccessFiles::TakeTokens(const WatchedFiles::Texts& texts) {
         "--token-file: seems half written; if it is whole, end its last line");
   access::Tokens tokens;
   if (!text.empty())
-    PHYSD_RETURN_IF_ERROR(scene::AtField("--token-file", tokens.AddFile(text)));
+    PHYSD_RETURN_IF_ERROR(
+        server::AtField("--token-file", tokens.AddFile(text)));
   if (!flag_token_.empty())
-    PHYSD_RETURN_IF_ERROR(scene::AtField(
+    PHYSD_RETURN_IF_ERROR(server::AtField(
         "--token", tokens.Add(absl::StripAsciiWhitespace(flag_token_), {})));
   tokens_.ReplaceWith(tokens);
   token_text_ = text;

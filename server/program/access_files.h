@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/access/tls.h"
-#include "server/access/tokens.h"
+#include "server/transport/access/tls.h"
+#include "server/transport/access/tokens.h"
 
 namespace physd::program {
 

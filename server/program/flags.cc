@@ -11,9 +11,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "server/base/errors.h"
 #include "server/program/machine.h"
 #include "server/program/problems.h"
-#include "server/scene/errors.h"
 
 namespace physd::program {
 namespace {
@@ -53,7 +53,7 @@ std::string SetFlag(const Flag& flag, const std::string& source,
              !absl::SimpleAtoi(value, count) || *count < least ||
              *count > most) {
     return absl::StrCat(source, " must be a whole number from ", least, " to ",
-                        most, ", but is ", scene::Quote(value));
+                        most, ", but is ", server::Quote(value));
   }
   return "";
 }
@@ -89,7 +89,7 @@ std::optional<int> ParseFlags(const Usage& usage, std::span<char*> arguments,
     }
     // Its value may be a token.
     const std::string_view typed = arguments[optind - 1];
-    const std::string word = scene::Quote(typed.substr(0, typed.find('=')));
+    const std::string word = server::Quote(typed.substr(0, typed.find('=')));
     const std::string problem =
         code == 0     ? SetFlag(usage.flags[index],
                                 absl::StrCat("--", usage.flags[index].name), optarg)

@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/printable.h"
+#include "server/formats/json/json_writer.h"
 #include "server/program/reporter.h"
-#include "server/scene/json_writer.h"
-#include "server/scene/printable.h"
 
 namespace physd::program {
 namespace {
@@ -25,7 +25,7 @@ class JsonReporter final : public Reporter {
     v1::StepReport rest = summary;
     rest.clear_tick();
     text_ += ',';
-    scene::AppendJsonFields(rest, text_);
+    server::AppendJsonFields(rest, text_);
     text_ += '}';
     Print();
     std::putchar('\n');
@@ -43,7 +43,7 @@ class JsonReporter final : public Reporter {
       absl::StrAppend(&text_, ",\"", list, "\":[");
       open_list_ = list;
     }
-    scene::AppendJson(item, text_);
+    server::AppendJson(item, text_);
     if (text_.size() > kMostHeldBytes) Print();
   }
 
@@ -53,7 +53,7 @@ class JsonReporter final : public Reporter {
   }
 
   void Print() {
-    std::fputs(scene::Printable(text_).c_str(), stdout);
+    std::fputs(server::Printable(text_).c_str(), stdout);
     text_.clear();
   }
 

@@ -5,8 +5,8 @@
 #include "google/protobuf/stubs/logging.h"
 #include "grpc/support/log.h"
 #include "nlohmann/json.hpp"
+#include "server/base/printable.h"
 #include "server/program/log_sink.h"
-#include "server/scene/printable.h"
 #include "spdlog/pattern_formatter.h"
 #include "spdlog/spdlog.h"
 
@@ -24,7 +24,7 @@ class EscapedMessage final : public spdlog::custom_flag_formatter {
     if (as_json_)
       text = nlohmann::json(text).dump(
           -1, ' ', false, nlohmann::json::error_handler_t::replace);
-    line.append(scene::Printable(text));
+    line.append(server::Printable(text));
   }
 
   std::unique_ptr<custom_flag_formatter> clone() const override {

@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "absl/strings/str_format.h"
-#include "server/scene/printable.h"
+#include "server/base/printable.h"
 
 namespace physd::program {
 
@@ -14,7 +14,7 @@ template <typename... Arguments>
 void PrintProblem(const absl::FormatSpec<Arguments...>& format,
                   const Arguments&... arguments) {
   absl::FPrintF(stderr, "physd: %s\n",
-                scene::Printable(absl::StrFormat(format, arguments...)));
+                server::Printable(absl::StrFormat(format, arguments...)));
 }
 
 }  // namespace physd::program

@@ -11,14 +11,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/synchronization/mutex.h"
-#include "server/http/server.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
 #include "server/program/logs.h"
 #include "server/program/problems.h"
 #include "server/program/serve_options.h"
-#include "server/rpc/server.h"
-#include "server/runtime/host.h"
+#include "server/service/host.h"
+#include "server/transport/http/server.h"
+#include "server/transport/rpc/server.h"
 
 namespace physd::program {
 
@@ -58,7 +58,7 @@ void YieldToSteps() {
 }
 
 absl::StatusOr<std::unique_ptr<http::Server>> StartWeb(
-    const ServeOptions& options, runtime::Host& host, rpc::Server& server,
+    const ServeOptions& options, server::Host& host, rpc::Server& server,
     spdlog::logger& log) {
   if (!options.web) return nullptr;
   const AccessFiles& files = options.access_files;
@@ -111,7 +111,7 @@ void PrintAddresses(const rpc::Server& server, const http::Server* web,
 
 // The web port goes before the gRPC server, which waits for every call.
 absl::Status ServeUntil(const sigset_t& stop_signals, ServeOptions& options,
-                        runtime::Host& host, spdlog::logger& log) {
+                        server::Host& host, spdlog::logger& log) {
   constexpr timespec kReloadPeriod = {.tv_nsec = 500'000'000};
   if (AwaitStopSignal(stop_signals, {}, log)) return absl::OkStatus();
   YieldToSteps();
@@ -135,15 +135,15 @@ absl::Status RunDaemon(ServeOptions& options) {
   const std::shared_ptr<spdlog::logger> log = StartLog(options.json_log);
   options.host.log = [log](const std::string& line) { log->warn("{}", line); };
   const std::string folder =
-      "the data folder " + scene::Quote(options.data_folder);
+      "the data folder " + server::Quote(options.data_folder);
   std::optional<storage::Store> store;
   if (!options.data_folder.empty()) {
     auto database = storage::Database::Open(options.data_folder);
-    PHYSD_RETURN_IF_ERROR(scene::AtField(folder, database.status()));
+    PHYSD_RETURN_IF_ERROR(server::AtField(folder, database.status()));
     options.host.store = &store.emplace(*std::move(database));
   }
-  runtime::Host host(options.host);
-  PHYSD_RETURN_IF_ERROR(scene::AtField(folder, host.Recover()));
+  server::Host host(options.host);
+  PHYSD_RETURN_IF_ERROR(server::AtField(folder, host.Recover()));
   const absl::Status status = ServeUntil(stop_signals, options, host, *log);
   // Also when no port has opened, so that the worlds are kept.
   host.Close();

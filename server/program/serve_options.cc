@@ -29,9 +29,9 @@ struct ServeFlags {
   int64_t shard = -1;
 };
 
-std::vector<Flag> LimitFlags(scene::Limits& limits,
-                             runtime::Capacity& capacity) {
-  constexpr scene::Limits kWidest = scene::Limits::Widest();
+std::vector<Flag> LimitFlags(server::Limits& limits,
+                             server::Capacity& capacity) {
+  constexpr server::Limits kWidest = server::Limits::Widest();
   constexpr int64_t kMostRequestMib = 2047;
   capacity.memory_mib = (UsableMemoryBytes() >> 20) * 3 / 4;
   return {
@@ -114,7 +114,7 @@ absl::Status ReadEndpoint(const char* flag, const std::string& text,
                           access::Endpoint& endpoint) {
   const absl::StatusOr<access::Endpoint> parsed = access::Endpoint::Parse(text);
   if (parsed.ok()) endpoint = *parsed;
-  return scene::AtField(flag, parsed.status());
+  return server::AtField(flag, parsed.status());
 }
 
 std::vector<std::string> SplitList(const std::string& text) {

@@ -6,10 +6,10 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "server/access/endpoint.h"
-#include "server/http/routes.h"
 #include "server/program/access_files.h"
-#include "server/runtime/services.h"
+#include "server/scheduling/services.h"
+#include "server/transport/access/endpoint.h"
+#include "server/transport/http/routes.h"
 
 namespace physd::program {
 
@@ -24,7 +24,7 @@ struct ServeOptions {
   std::string data_folder;
   bool json_log = false;
   // Without its log and its store.
-  runtime::HostOptions host;
+  server::HostOptions host;
 
   // Whether anyone beyond loopback may call. TLS alone keeps nobody out.
   bool IsOpenToAll() const {

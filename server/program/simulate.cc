@@ -9,16 +9,16 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
+#include "server/codec/write_messages.h"
+#include "server/formats/scene_file.h"
+#include "server/formats/snapshot.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
 #include "server/program/machine.h"
 #include "server/program/problems.h"
 #include "server/program/reporter.h"
-#include "server/scene/describe.h"
-#include "server/scene/scene_file.h"
-#include "server/scene/simulation.h"
-#include "server/scene/snapshot.h"
-#include "server/scene/write_messages.h"
+#include "server/sim/describe.h"
+#include "server/sim/simulation.h"
 
 namespace physd::program {
 namespace {
@@ -30,7 +30,7 @@ struct SimulateOptions {
   // Zero is only after the last tick.
   int64_t every = 0;
   int64_t threads = 0;
-  int64_t contacts = scene::Limits().contacts;
+  int64_t contacts = server::Limits().contacts;
   std::string snapshot_out;
   bool json = false;
   bool profile = false;
@@ -62,34 +62,36 @@ class WarningPrinter {
   int64_t count_ = 0;
 };
 
-absl::StatusOr<scene::Restored> LoadSimulation(const SimulateOptions& options,
-                                               WarningPrinter& warnings) {
-  absl::StatusOr<std::string> content = scene::ReadWholeFile(options.file);
+absl::StatusOr<server::Restored> LoadSimulation(const SimulateOptions& options,
+                                                WarningPrinter& warnings) {
+  absl::StatusOr<std::string> content = server::ReadWholeFile(options.file);
   if (!content.ok()) return content.status();
-  scene::Context context = {.limits = scene::Limits::Widest()};
+  server::Context context = {.limits = server::Limits::Widest()};
   context.limits.contacts = options.contacts;
   context.limits.decoded_mib = UsableMemoryBytes() >> 21;
-  context.limits.nesting = scene::Limits().nesting;
+  context.limits.nesting = server::Limits().nesting;
   v1::CreateWorldResponse loaded;
   const absl::Cleanup print_warnings = [&] {
     warnings.Print(loaded.warnings());
   };
-  if (scene::IsSnapshot(*content))
-    return scene::ReadSnapshot(*content, loaded, context);
+  if (server::IsSnapshot(*content))
+    return server::ReadSnapshot(*content, loaded, context);
 
-  const absl::StatusOr<gltf::Imported> imported = scene::ParseSceneFile(
+  const absl::StatusOr<gltf::Imported> imported = server::ParseSceneFile(
       options.file, *std::exchange(content, ""),
       {.meshes_as_static = options.meshes_as_static}, context);
   if (!imported.ok()) return imported.status();
   warnings.Print(imported->warnings);
-  auto simulation = scene::Simulation::Load(imported->scene, loaded, context);
+  auto simulation = server::Simulation::Load(imported->scene, loaded, context);
   if (!simulation.ok()) return simulation.status();
-  return scene::Restored{*std::move(simulation)};
+  return server::Restored{*std::move(simulation)};
 }
 
 // An earlier file of that name stays until the new one is whole.
-int SaveSnapshot(const scene::Simulation& simulation, const std::string& path) {
-  const absl::StatusOr<std::string> snapshot = scene::WriteSnapshot(simulation);
+int SaveSnapshot(const server::Simulation& simulation,
+                 const std::string& path) {
+  const absl::StatusOr<std::string> snapshot =
+      server::WriteSnapshot(simulation);
   if (!snapshot.ok()) {
     PrintProblem("%s: cannot be written: %s", path,
                  snapshot.status().message());
@@ -110,23 +112,23 @@ bool DiffersFromExpected(const v1::Event& event) {
          static_cast<int>(absl::StatusCode::kDataLoss);
 }
 
-void FinishReport(const scene::Simulation& simulation, bool with_profile,
+void FinishReport(const server::Simulation& simulation, bool with_profile,
                   Reporter& reporter) {
   v1::BodyState body;
-  scene::ForEachMovableBody(simulation.world(), [&](const BodyState& state) {
-    scene::WriteState(state, &body);
+  server::ForEachMovableBody(simulation.world(), [&](const BodyState& state) {
+    server::WriteState(state, &body);
     reporter.Add(body);
   });
   v1::StepReport summary;
-  scene::WriteSummary(simulation, &summary);
+  server::WriteSummary(simulation, &summary);
   if (with_profile) *summary.mutable_profile() = simulation.profile();
   reporter.End(summary);
 }
 
-int StepAndReport(const scene::Restored& start, const SimulateOptions& options,
+int StepAndReport(const server::Restored& start, const SimulateOptions& options,
                   Reporter& reporter) {
   constexpr uint64_t kDefaultTicks = 600;
-  scene::Simulation& simulation = *start.simulation;
+  server::Simulation& simulation = *start.simulation;
   const std::unique_ptr<Executor> pool =
       MakeThreadPool(static_cast<int>(options.threads));
   uint64_t tick = simulation.world().tick();
@@ -173,10 +175,10 @@ int RunSimulation(const SimulateOptions& options) {
       options.json ? MakeJsonReporter()
                    : MakeTextReporter(start->simulation->world().tick());
   bool differs = false;
-  start->simulation->model().DivertEvents([&](const scene::TimedEvent& event) {
-    warnings.Print(scene::WarningsIn({&event, 1}));
+  start->simulation->model().DivertEvents([&](const server::TimedEvent& event) {
+    warnings.Print(server::WarningsIn({&event, 1}));
     v1::Event message;
-    scene::Describe(event, &message);
+    server::Describe(event, &message);
     reporter->Add(message);
     differs |= DiffersFromExpected(message);
   });

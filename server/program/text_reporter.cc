@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "server/base/printable.h"
 #include "server/program/reporter.h"
-#include "server/scene/printable.h"
 
 namespace physd::program {
 namespace {
@@ -104,7 +104,7 @@ class Excerpt {
   template <typename MakeLine>
   void Add(MakeLine make_line) {
     if (++count_ <= kMostLines)
-      text_ += "  " + scene::Printable(make_line()) + "\n";
+      text_ += "  " + server::Printable(make_line()) + "\n";
   }
 
   void Print(const char* items) const {

@@ -12,17 +12,17 @@
 #include <thread>
 #include <vector>
 
-#include "server/runtime/host.h"
-#include "server/scene/scene_file.h"
+#include "server/formats/scene_file.h"
+#include "server/service/host.h"
 
 namespace {
 
 namespace v1 = physd::v1;
-namespace runtime = physd::runtime;
-using runtime::Clock;
+namespace runtime = physd::server;
+using server::Clock;
 
 template <typename Response, typename Request>
-void Ask(runtime::Host& host, Request request) {
+void Ask(server::Host& host, Request request) {
   request.set_name("table");
   Response response;
   const auto done = std::make_shared<std::promise<absl::Status>>();
@@ -33,28 +33,29 @@ void Ask(runtime::Host& host, Request request) {
 }
 
 // Notes how late each frame is when it is handed to the transport.
-struct Listener final : runtime::FeedWriter {
-  void Write(const runtime::Packets& packets) override {
-    const double now = runtime::ServerTime(Clock::now());
+struct Listener final : server::StreamWriter {
+  void Write(const server::Packets& packets) override {
+    const double now = server::ServerTime(Clock::now());
     for (const auto& packet : packets) {
       v1::Frame frame;
       if (frame.ParseFromString(packet->bytes) && frame.has_poses())
         lateness.push_back(now - frame.server_time());
     }
-    feed.get()->WriteDone(true);
+    outbox.get()->WriteDone(true);
   }
   void Finish(const absl::Status& /*status*/) override {}
   void Abort() override {}
+  std::string peer() const override { return ""; }
 
-  std::shared_future<std::shared_ptr<runtime::Feed>> feed;
+  std::shared_future<std::shared_ptr<server::Outbox>> outbox;
   std::vector<double> lateness;
 };
 
 void WakeForASecond(std::vector<double>& lateness) {
-  runtime::Time due = Clock::now();
+  server::Time due = Clock::now();
   for (int tick = 0; tick < 1000; ++tick) {
     std::this_thread::sleep_until(due += std::chrono::milliseconds(1));
-    lateness.push_back(runtime::Seconds(Clock::now() - due).count());
+    lateness.push_back(server::Seconds(Clock::now() - due).count());
   }
 }
 
@@ -70,21 +71,21 @@ int main(int /*argc*/, char** argv) {
   prctl(PR_SET_TIMERSLACK, 1);
   v1::CreateWorldRequest create;
   *create.mutable_scene() =
-      physd::scene::ParseSceneFile(
-          argv[1], physd::scene::ReadWholeFile(argv[1]).value(), {})
+      physd::server::ParseSceneFile(
+          argv[1], physd::server::ReadWholeFile(argv[1]).value(), {})
           .value()
           .scene;
   create.mutable_scene()->mutable_settings()->set_disable_sleeping(true);
   create.set_paused(true);
 
   Listener listener;
-  std::promise<std::shared_ptr<runtime::Feed>> feed;
-  listener.feed = feed.get_future();
-  runtime::Host host({.threads = 2, .log = [](const std::string& /*line*/) {}});
+  std::promise<std::shared_ptr<server::Outbox>> outbox;
+  listener.outbox = outbox.get_future();
+  server::Host host({.threads = 2, .log = [](const std::string& /*line*/) {}});
   Ask<v1::CreateWorldResponse>(host, create);
   v1::WatchWorldsRequest watch;
   watch.add_worlds("table");
-  feed.set_value(host.Stream(watch, listener).value());
+  outbox.set_value(host.Stream(watch, listener).value());
 
   std::vector<double> bare;
   for (int second = 0; second < std::stoi(argv[2]); ++second) {

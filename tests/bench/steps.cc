@@ -15,8 +15,8 @@
 #include "core/parallel/worker_group.h"
 #include "hwy/targets.h"
 #include "physd/executor.h"
-#include "server/scene/scene_file.h"
-#include "server/scene/simulation.h"
+#include "server/formats/scene_file.h"
+#include "server/sim/simulation.h"
 
 namespace {
 
@@ -38,9 +38,9 @@ void ResetPeakMemory() {
 
 auto Load(const char* file) {
   physd::v1::CreateWorldResponse loaded;
-  return physd::scene::Simulation::Load(
-             physd::scene::ParseSceneFile(
-                 file, physd::scene::ReadWholeFile(file).value(), {})
+  return physd::server::Simulation::Load(
+             physd::server::ParseSceneFile(
+                 file, physd::server::ReadWholeFile(file).value(), {})
                  .value()
                  .scene,
              loaded)

@@ -2,7 +2,7 @@
 
 #include "gtest/gtest.h"
 #include "physd/world.h"
-#include "server/scene/scene_file.h"
+#include "server/formats/scene_file.h"
 #include "tests/fuzz/targets.h"
 
 namespace physd::fuzz {
@@ -16,7 +16,7 @@ TEST(Corpus, BreaksNoPromise) {
     for (const auto& file :
          std::filesystem::directory_iterator(CORPUS_PATH "/" + name)) {
       std::cout << file.path() << std::endl;
-      target(scene::ReadWholeFile(file.path()).value());
+      target(server::ReadWholeFile(file.path()).value());
       ++count;
     }
     EXPECT_GT(count, 0) << name;
@@ -29,7 +29,7 @@ TEST(Corpus, BreaksNoPromise) {
 //   physd simulate shapes --ticks=2 --snapshot-out=this-revision
 TEST(Corpus, HasASnapshotWhoseCachesAreRead) {
   const std::string file =
-      scene::ReadWholeFile(CORPUS_PATH "/snapshot/this-revision").value();
+      server::ReadWholeFile(CORPUS_PATH "/snapshot/this-revision").value();
   v1::Snapshot snapshot;
   ASSERT_TRUE(snapshot.ParseFromString(file.substr(8)));
   EXPECT_EQ(snapshot.engine_revision(), kEngineRevision);

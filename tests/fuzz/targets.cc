@@ -4,15 +4,15 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "server/http/grpc_web.h"
-#include "server/scene/decoded_size.h"
-#include "server/scene/field_paths.h"
-#include "server/scene/frames.h"
-#include "server/scene/json_reader.h"
-#include "server/scene/queries.h"
-#include "server/scene/scene_file.h"
-#include "server/scene/snapshot.h"
-#include "server/scene/wire_fields.h"
+#include "server/codec/decoded_size.h"
+#include "server/codec/field_paths.h"
+#include "server/codec/wire_fields.h"
+#include "server/formats/json/json_reader.h"
+#include "server/formats/scene_file.h"
+#include "server/formats/snapshot.h"
+#include "server/frames/frames.h"
+#include "server/sim/queries.h"
+#include "server/transport/http/grpc_web.h"
 #include "xxhash.h"
 
 namespace physd::fuzz {
@@ -35,15 +35,15 @@ constexpr char kStage[] = R"({
   "joints": [{"id": 1, "body_a": 2, "body_b": 3, "distance": {"length": 1}}]})";
 
 // So that each input is quick.
-const scene::Context& SmallContext() {
-  static const scene::Context kContext = {.limits = {.bodies = 60,
-                                                     .colliders = 100,
-                                                     .joints = 60,
-                                                     .contacts = 1000,
-                                                     .triangles = 5000,
-                                                     .hull_points = 500,
-                                                     .commands = 100,
-                                                     .decoded_mib = 4}};
+const server::Context& SmallContext() {
+  static const server::Context kContext = {.limits = {.bodies = 60,
+                                                      .colliders = 100,
+                                                      .joints = 60,
+                                                      .contacts = 1000,
+                                                      .triangles = 5000,
+                                                      .hull_points = 500,
+                                                      .commands = 100,
+                                                      .decoded_mib = 4}};
   return kContext;
 }
 
@@ -64,26 +64,26 @@ void RequireFinite(const World& world) {
   }
 }
 
-bool StepAndEncode(scene::Simulation& simulation) {
+bool StepAndEncode(server::Simulation& simulation) {
   const bool stepped = simulation.Step(nullptr).ok();
   v1::Frame frame;
-  scene::WriteChanges(simulation.model(), nullptr,
-                      simulation.model().TakeChanges(), {true, v1::Precision()},
-                      &frame);
+  server::WriteChanges(simulation.model(), nullptr,
+                       simulation.model().TakeChanges(),
+                       {true, v1::Precision()}, &frame);
   RequireFinite(simulation.world());
   return stepped;
 }
 
-bool StepTwice(scene::Simulation& simulation) {
+bool StepTwice(server::Simulation& simulation) {
   if (!StepAndEncode(simulation)) return false;
   return StepAndEncode(simulation);
 }
 
-void Exercise(scene::Simulation& simulation) {
+void Exercise(server::Simulation& simulation) {
   if (!StepTwice(simulation)) return;
   v1::CreateWorldResponse loaded;
-  const auto copy = scene::ReadOwnSnapshot(
-      scene::WriteSnapshot(simulation).value(), loaded, SmallContext());
+  const auto copy = server::ReadOwnSnapshot(
+      server::WriteSnapshot(simulation).value(), loaded, SmallContext());
   Require(copy.ok(), copy.status().message());
   StepAndEncode(simulation);
   StepAndEncode(*copy->simulation);
@@ -97,29 +97,29 @@ void LoadFile(const char* name, std::string_view bytes) {
   request.set_content(std::string(bytes));
   request.set_include_nodes(true);
   request.set_meshes_as_static(true);
-  const auto imported = scene::ReadUpload(request, SmallContext());
+  const auto imported = server::ReadUpload(request, SmallContext());
   if (!imported.ok()) return;
   v1::CreateWorldResponse loaded;
   const auto simulation =
-      scene::Simulation::Load(imported->scene, loaded, SmallContext());
+      server::Simulation::Load(imported->scene, loaded, SmallContext());
   Require(!absl::IsInternal(simulation.status()),
           simulation.status().message());
   if (simulation.ok()) Exercise(**simulation);
 }
 
-const scene::Simulation& Stage() {
-  static const std::unique_ptr<scene::Simulation> kSimulation = [] {
+const server::Simulation& Stage() {
+  static const std::unique_ptr<server::Simulation> kSimulation = [] {
     v1::Scene stage;
     v1::CreateWorldResponse loaded;
-    Require(scene::ReadJson(kStage, stage).ok(), "the stage is a scene");
-    return scene::Simulation::Load(stage, loaded, SmallContext()).value();
+    Require(server::ReadJson(kStage, stage).ok(), "the stage is a scene");
+    return server::Simulation::Load(stage, loaded, SmallContext()).value();
   }();
   return *kSimulation;
 }
 
-void Take(const v1::Input& input, scene::Simulation& simulation) {
+void Take(const v1::Input& input, server::Simulation& simulation) {
   v1::QueryWorldResponse answers;
-  scene::Answer(simulation.model(), input.query(), answers, [] {
+  server::Answer(simulation.model(), input.query(), answers, [] {
     return false;
   }).IgnoreError();
   const std::string before = simulation.StateHash();
@@ -134,14 +134,14 @@ void Take(const v1::Input& input, scene::Simulation& simulation) {
 // The bytes are an ExchangeRequest.
 void SendCommands(std::string_view bytes) {
   v1::ExchangeRequest request;
-  const scene::Limits limits = SmallContext().limits;
-  if (!scene::CheckDecodedSize(
-           scene::DecodedSize(bytes, *request.GetDescriptor(), limits), limits)
+  const server::Limits limits = SmallContext().limits;
+  if (!server::CheckDecodedSize(
+           server::DecodedSize(bytes, *request.GetDescriptor(), limits), limits)
            .ok() ||
       !request.ParseFromString(std::string(bytes)) ||
-      !scene::RefuseUnknownFields(request).ok() || request.inputs_size() > 16)
+      !server::RefuseUnknownFields(request).ok() || request.inputs_size() > 16)
     return;
-  scene::Simulation simulation = Stage();
+  server::Simulation simulation = Stage();
   for (const v1::Input& input : request.inputs()) {
     Take(input, simulation);
     if (!StepAndEncode(simulation)) return;
@@ -152,7 +152,7 @@ void SendCommands(std::string_view bytes) {
 // With checksums that fit, as anyone could make.
 void LoadSnapshot(std::string_view bytes) {
   v1::Snapshot snapshot;
-  if (!scene::IsSnapshot(bytes) ||
+  if (!server::IsSnapshot(bytes) ||
       !snapshot.ParseFromString(std::string(bytes.substr(8))))
     return;
   snapshot.set_caches_checksum(
@@ -162,11 +162,11 @@ void LoadSnapshot(std::string_view bytes) {
   snapshot.clear_scene_checksums();
   snapshot.add_scene_checksums(XXH3_64bits(piece.data(), piece.size()));
   std::string file = "physdsnp" + snapshot.SerializeAsString();
-  scene::AppendField(v1::Snapshot::kSceneFieldNumber, piece, file);
+  server::AppendField(v1::Snapshot::kSceneFieldNumber, piece, file);
   v1::CreateWorldResponse loaded;
-  const auto restored = scene::ReadSnapshot(file, loaded, SmallContext());
+  const auto restored = server::ReadSnapshot(file, loaded, SmallContext());
   if (!restored.ok()) return;
-  scene::Simulation& simulation = *restored->simulation;
+  server::Simulation& simulation = *restored->simulation;
   if (!StepTwice(simulation)) return;
   for (const BodyId id : simulation.world().BodyIds())
     Require(simulation.model().Remove(id).ok(), "a body can be removed");
@@ -191,7 +191,7 @@ void ReadWebBody(std::string_view bytes) {
           .substr(5);
   Require(std::ranges::count(trailers, '\n') == 2,
           "a message cannot add a trailer");
-  scene::DecodedSize(bytes, *v1::CreateWorldRequest::descriptor(), {});
+  server::DecodedSize(bytes, *v1::CreateWorldRequest::descriptor(), {});
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "gtest/gtest.h"
 
-namespace physd::runtime {
+namespace physd::server {
 
 // An empty folder, for as long as this lives.
 struct Folder {
@@ -22,6 +22,6 @@ struct Folder {
   std::filesystem::path path;
 };
 
-}  // namespace physd::runtime
+}  // namespace physd::server
 
 #endif  // PHYSD_TESTS_RUNTIME_FOLDER_H_

@@ -1,5 +1,5 @@
 // Many threads call one host at once, as gRPC's do.
-#include "server/runtime/host.h"
+#include "server/service/host.h"
 
 #include <future>
 #include <mutex>
@@ -13,7 +13,7 @@
 #include "google/protobuf/text_format.h"
 #include "tests/runtime/folder.h"
 
-namespace physd::runtime {
+namespace physd::server {
 
 namespace {
 
@@ -45,19 +45,20 @@ absl::StatusOr<Response> Ask(Host& host, const std::string& text) {
                                                   absl::StrCat(__VA_ARGS__)))
 
 // Takes each write when it is told to, as a slow socket does.
-class Reader : public FeedWriter {
+class Reader : public StreamWriter {
  public:
   void Write(const Packets& /*packets*/) override { writing_ = true; }
   void Finish(const absl::Status& /*status*/) override { finished_ = true; }
   void Abort() override {}
+  std::string peer() const override { return ""; }
 
-  void Read(Feed& feed) {
-    if (writing_.exchange(false)) feed.WriteDone(true);
+  void Read(Outbox& outbox) {
+    if (writing_.exchange(false)) outbox.WriteDone(true);
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  void Close(Feed& feed) {
-    feed.End(absl::CancelledError());
-    while (!finished_) Read(feed);
+  void Close(Outbox& outbox) {
+    outbox.End(absl::CancelledError());
+    while (!finished_) Read(outbox);
   }
 
  private:
@@ -67,12 +68,12 @@ class Reader : public FeedWriter {
 
 void WatchBriefly(Host& host, const std::string& world) {
   Reader reader;
-  const auto feed = host.Stream(
+  const auto outbox = host.Stream(
       Parsed<v1::WatchWorldsRequest>("worlds: ['steady', " + world + "]"),
       reader);
-  if (!feed.ok()) return;
-  for (int i = 0; i < 10; ++i) reader.Read(**feed);
-  reader.Close(**feed);
+  if (!outbox.ok()) return;
+  for (int i = 0; i < 10; ++i) reader.Read(**outbox);
+  reader.Close(**outbox);
 }
 
 constexpr char kScene[] = R"(scene {
@@ -199,11 +200,11 @@ TEST(Host, OnlyBriefStepsAreTakenByTheThreadThatAsks) {
       Reader reader;
       v1::WatchWorldsRequest watch;
       watch.add_worlds(name);
-      const auto feed = watched ? *host.Stream(watch, reader) : nullptr;
+      const auto outbox = watched ? *host.Stream(watch, reader) : nullptr;
       PHYSD_ASK(GetWorld, "name: '", name, "'").value();
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
       stepped |= CallerSteps(host, name, ticks);
-      if (watched) reader.Close(*feed);
+      if (watched) reader.Close(*outbox);
     }
     return stepped;
   };
@@ -223,4 +224,4 @@ TEST(Host, OnlyBriefStepsAreTakenByTheThreadThatAsks) {
 
 }  // namespace
 
-}  // namespace physd::runtime
+}  // namespace physd::server

@@ -7,7 +7,7 @@
 #include "gtest/gtest.h"
 #include "tests/runtime/folder.h"
 
-namespace physd::runtime {
+namespace physd::server {
 
 namespace {
 
@@ -46,4 +46,4 @@ TEST(Machine, ReadsVersionOne) {
 
 }  // namespace
 
-}  // namespace physd::runtime
+}  // namespace physd::server

@@ -1,25 +1,24 @@
-#include "server/runtime/receipts.h"
-
 #include <utility>
 
 #include "gmock/gmock.h"
-#include "server/runtime/live_world.h"
+#include "server/durability/request_cache.h"
+#include "server/hosting/hosted_world.h"
 
-namespace physd::runtime {
+namespace physd::server {
 
 namespace {
 
-TEST(Receipts, TheirWindowStartsWhenARecoveredWorldOpens) {
+TEST(RequestCache, TheirWindowStartsWhenARecoveredWorldOpens) {
   Services services({});
   v1::ApplyCommandsRequest request;
   request.set_request_id("once");
   request.add_commands()->mutable_add_body();
   v1::CreateWorldResponse loaded;
-  Contents contents = {scene::Simulation::Load({}, loaded).value()};
+  Contents contents = {server::Simulation::Load({}, loaded).value()};
   // As if the other worlds had then taken two minutes to recover.
   contents.receipts.Remember(request, {},
                              Clock::now() - std::chrono::minutes(2));
-  LiveWorld world("a", Seconds(0), std::move(contents), services);
+  HostedWorld world("a", Seconds(0), std::move(contents), services);
   Recovered recovered;
   recovered.status.set_transient(true);
   world.ResumeFrom(std::move(recovered));
@@ -32,4 +31,4 @@ TEST(Receipts, TheirWindowStartsWhenARecoveredWorldOpens) {
 
 }  // namespace
 
-}  // namespace physd::runtime
+}  // namespace physd::server

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "server/runtime/scheduler.h"
-#include "server/runtime/tick_clock.h"
+#include "server/scheduling/scheduler.h"
+#include "server/scheduling/tick_clock.h"
 
-namespace physd::runtime {
+namespace physd::server {
 namespace {
 
 using std::chrono::hours;
@@ -91,4 +91,4 @@ TEST(TickClock, CatchesUpATenthOfASecondAndDropsTheRest) {
 }
 
 }  // namespace
-}  // namespace physd::runtime
+}  // namespace physd::server

@@ -1,11 +1,11 @@
-#include "server/runtime/step_forecast.h"
+#include "server/scheduling/step_forecast.h"
 
 #include <chrono>
 #include <thread>
 
 #include "gtest/gtest.h"
 
-namespace physd::runtime {
+namespace physd::server {
 namespace {
 
 // It begins with short and steady steps, of which only some are timed.
@@ -51,4 +51,4 @@ TEST_P(Forecast, BelievesOneVerySlowStep) {
 INSTANTIATE_TEST_SUITE_P(AfterSteps, Forecast, testing::Values(1, 4, 9));
 
 }  // namespace
-}  // namespace physd::runtime
+}  // namespace physd::server

@@ -1,4 +1,4 @@
-#include "server/storage/store.h"
+#include "server/durability/storage/store.h"
 
 #include <string>
 #include <thread>
@@ -7,7 +7,7 @@
 #include "gmock/gmock.h"
 #include "tests/runtime/folder.h"
 
-namespace physd::runtime {
+namespace physd::server {
 
 namespace {
 
@@ -61,4 +61,4 @@ TEST(Store, KeepsAnyBytesAsTheyAre) {
 
 }  // namespace
 
-}  // namespace physd::runtime
+}  // namespace physd::server

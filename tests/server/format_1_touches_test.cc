@@ -1,4 +1,4 @@
-#include "server/scene/format_1_touches.h"
+#include "server/formats/format_1_touches.h"
 
 #include <random>
 #include <string>
@@ -8,7 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "gtest/gtest.h"
 
-namespace physd::scene {
+namespace physd::server {
 namespace {
 
 // Written by physd 0.1.0, in base64; never write them again. Ball 12 sleeps in
@@ -151,4 +151,4 @@ TEST(Format1Touches, DamageIsRefusedOrYieldsNoMorePairsThanContacts) {
 }
 
 }  // namespace
-}  // namespace physd::scene
+}  // namespace physd::server

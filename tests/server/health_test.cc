@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "server/rpc/health.pb.h"
+#include "server/transport/rpc/health.pb.h"
 #include "tests/server/service_test.h"
 
 namespace physd::test {

@@ -2,8 +2,8 @@
 #include "google/protobuf/util/json_util.h"
 #include "physd/v1/scene.pb.h"
 #include "physd/v1/world.pb.h"
-#include "server/scene/json_reader.h"
-#include "server/scene/json_writer.h"
+#include "server/formats/json/json_reader.h"
+#include "server/formats/json/json_writer.h"
 #include "tests/server/messages.h"
 
 namespace physd::test {
@@ -13,7 +13,7 @@ using google::protobuf::util::MessageDifferencer;
 
 absl::Status ReadStatus(const std::string& json) {
   v1::Scene scene;
-  return scene::ReadJson(json, scene);
+  return server::ReadJson(json, scene);
 }
 
 TEST(SceneJson, ReadsWhatProtobufWritesInEitherSpelling) {
@@ -33,18 +33,18 @@ TEST(SceneJson, ReadsWhatProtobufWritesInEitherSpelling) {
     std::string json;
     ASSERT_TRUE(MessageToJsonString(expected, &json, style).ok());
     v1::Scene scene;
-    ASSERT_EQ(scene::ReadJson(json, scene), absl::OkStatus());
+    ASSERT_EQ(server::ReadJson(json, scene), absl::OkStatus());
     EXPECT_TRUE(MessageDifferencer::Equals(scene, expected)) << json;
   }
 }
 
 TEST(SceneJson, AcceptsFilesAsPeopleSaveThem) {
   v1::Scene scene;
-  ASSERT_EQ(scene::ReadJson("\xEF\xBB\xBF{\r\n\t\"Bodies\": [{\"ID\": 2.0, "
-                            R"("type": "body_type_static", "mass": "1.5",)"
-                            R"("position": null}]})"
-                            "\r\n",
-                            scene),
+  ASSERT_EQ(server::ReadJson("\xEF\xBB\xBF{\r\n\t\"Bodies\": [{\"ID\": 2.0, "
+                             R"("type": "body_type_static", "mass": "1.5",)"
+                             R"("position": null}]})"
+                             "\r\n",
+                             scene),
             absl::OkStatus());
   EXPECT_EQ(scene.ShortDebugString(),
             "bodies { id: 2 type: BODY_TYPE_STATIC mass: 1.5 }");
@@ -52,8 +52,8 @@ TEST(SceneJson, AcceptsFilesAsPeopleSaveThem) {
 
 TEST(SceneJson, TakesAMaskAsAnObjectToo) {
   v1::Command command;
-  ASSERT_EQ(scene::ReadJson(R"({"restore_defaults": {"paths": ["a", "b.c"]}})",
-                            command),
+  ASSERT_EQ(server::ReadJson(R"({"restore_defaults": {"paths": ["a", "b.c"]}})",
+                             command),
             absl::OkStatus());
   EXPECT_THAT(command.restore_defaults().paths(),
               testing::ElementsAre("a", "b.c"));
@@ -91,7 +91,7 @@ TEST(ReportJson, IsReadBackExactlyByProtobuf) {
       events { batch_finished { code: 5 message: 'a "b"\n\\ ö'
                                 results { collider_ids: [1, 2] } } })");
   std::string json;
-  scene::AppendJson(expected, json);
+  server::AppendJson(expected, json);
   v1::StepReport report;
   ASSERT_TRUE(google::protobuf::util::JsonStringToMessage(json, &report).ok());
   EXPECT_TRUE(MessageDifferencer::Equals(report, expected)) << json;

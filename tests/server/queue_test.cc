@@ -1,4 +1,4 @@
-#include "server/rpc/queue.h"
+#include "server/transport/rpc/queue.h"
 
 #include <future>
 #include <optional>

@@ -12,8 +12,8 @@
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
 #include "physd/v1/world_service.grpc.pb.h"
-#include "server/rpc/server.h"
-#include "server/runtime/host.h"
+#include "server/service/host.h"
+#include "server/transport/rpc/server.h"
 #include "tests/server/messages.h"
 
 namespace physd::test {
@@ -132,10 +132,10 @@ class ServiceTest : public testing::Test {
 
   std::mutex log_mutex;
   std::vector<std::string> log_lines;
-  runtime::Host host{{.threads = 2, .log = [this](const std::string& line) {
-                        const std::lock_guard lock(log_mutex);
-                        log_lines.push_back(line);
-                      }}};
+  server::Host host{{.threads = 2, .log = [this](const std::string& line) {
+                       const std::lock_guard lock(log_mutex);
+                       log_lines.push_back(line);
+                     }}};
   access::Tokens tokens;
   std::unique_ptr<rpc::Server> server =
       rpc::Server::Start(host, tokens, {"127.0.0.1", 0}).value();

@@ -91,7 +91,7 @@ TEST_F(Worlds, StepAtTheirOwnRate) {
 
 TEST_F(Worlds, RunTogetherAndNeverAheadOfTime) {
   const std::vector<int> rates = {20, 60, 1000, 10'000};
-  const runtime::Time start = runtime::Clock::now();
+  const server::Time start = server::Clock::now();
   for (const int rate : rates) {
     Call(&Stub::CreateWorld,
          absl::StrCat("name: 'at", rate, "' scene { settings { tick_rate_hz: ",
@@ -103,7 +103,7 @@ TEST_F(Worlds, RunTogetherAndNeverAheadOfTime) {
       world = GetWorld(absl::StrCat("at", rate));
       return world.tick() >= rate / 5U;
     }));
-    const runtime::Seconds passed = runtime::Clock::now() - start;
+    const server::Seconds passed = server::Clock::now() - start;
     EXPECT_LE(world.tick() + world.dropped_ticks(), passed.count() * rate + 1);
   }
 }

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "server/scene/scene_file.h"
+#include "server/formats/scene_file.h"
 #include "tests/server/gltf/test_file.h"
 
 namespace physd::gltf {
@@ -18,7 +18,7 @@ std::string UploadError(const std::string& name, const std::string& content,
   request.set_file_name(name);
   request.set_content(content);
   (*request.mutable_buffers())["level.bin"] = buffer;
-  return std::string(scene::ReadUpload(request, {}).status().message());
+  return std::string(server::ReadUpload(request, {}).status().message());
 }
 
 TestFile MeshUnderDoor() {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "server/scene/describe.h"
-#include "server/scene/simulation.h"
+#include "server/sim/describe.h"
+#include "server/sim/simulation.h"
 
 namespace physd::gltf {
 namespace {
@@ -130,14 +130,14 @@ std::string TestFile::Error(const ImportOptions& options) const {
 
 v1::Body BodyAfter(int ticks, const v1::Scene& scene, uint64_t id) {
   v1::CreateWorldResponse loaded;
-  const auto simulation = scene::Simulation::Load(scene, loaded);
+  const auto simulation = server::Simulation::Load(scene, loaded);
   EXPECT_EQ(simulation.status(), absl::OkStatus());
   v1::Body body;
   if (!simulation.ok()) return body;
   for (int i = 0; i < ticks; ++i) {
     EXPECT_EQ((*simulation)->Step(nullptr).status(), absl::OkStatus());
   }
-  scene::Describe((*simulation)->model(), static_cast<BodyId>(id), &body);
+  server::Describe((*simulation)->model(), static_cast<BodyId>(id), &body);
   return body;
 }
 

@@ -8,7 +8,7 @@
 
 #include "gmock/gmock.h"
 #include "physd/v1/body.pb.h"
-#include "server/scene/gltf/import.h"
+#include "server/formats/gltf/import.h"
 
 namespace physd::gltf {
 

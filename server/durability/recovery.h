@@ -1,0 +1,42 @@
+#ifndef PHYSD_SERVER_DURABILITY_RECOVERY_H_
+#define PHYSD_SERVER_DURABILITY_RECOVERY_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/durability/request_cache.h"
+#include "server/durability/saves.h"
+#include "server/durability/storage/stored.pb.h"
+#include "server/formats/start.h"
+#include "server/scheduling/services.h"
+
+namespace physd::server {
+
+// All that a world holds, apart from its clock and its subscribers.
+struct Contents {
+  std::unique_ptr<server::Simulation> simulation;
+  server::Start start;
+  Saves saves;
+  RequestCache receipts;
+};
+
+struct Recovered {
+  Contents contents;
+  storage::Status status;
+  // Whether there was a journal to replay or a step to take.
+  bool replayed = false;
+  // If not, the journal cannot go on: another engine or format began it, or it
+  // has a problem. The next write must then bring a checkpoint.
+  bool journal_continues = true;
+  // What could not be replayed, if anything, and the checkpoint before it.
+  std::string problem;
+  std::string kept_checkpoint;
+};
+
+// Loads a durable world's checkpoint, and replays its journal. It blocks.
+absl::StatusOr<Recovered> Recover(Services& services, const std::string& name);
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_DURABILITY_RECOVERY_H_

@@ -1,0 +1,36 @@
+#ifndef PHYSD_SERVER_DURABILITY_SAVES_H_
+#define PHYSD_SERVER_DURABILITY_SAVES_H_
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/sim/simulation.h"
+
+namespace physd::server {
+
+// The snapshots that the daemon holds of one world, as whole copies.
+class Saves {
+ public:
+  static constexpr size_t kMostSaves = 128;
+
+  // Whether Put would take the name.
+  absl::Status Check(const std::string& name) const;
+  absl::Status Put(const std::string& name,
+                   const server::Simulation& simulation);
+  absl::StatusOr<const server::Simulation*> Find(const std::string& name) const;
+  absl::Status Delete(const std::string& name);
+
+  const std::map<std::string, server::Simulation>& all() const {
+    return saves_;
+  }
+  // See storage.Status.save_names_checksum.
+  uint64_t NamesChecksum() const;
+
+ private:
+  std::map<std::string, server::Simulation> saves_;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_DURABILITY_SAVES_H_

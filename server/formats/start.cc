@@ -1,0 +1,79 @@
+#include "server/formats/start.h"
+
+#include "physd/v1/snapshot.pb.h"
+#include "server/codec/decoded_size.h"
+#include "server/codec/wire_fields.h"
+#include "server/formats/snapshot.h"
+
+namespace physd::server {
+
+namespace {
+
+// Notes where the contents of each large field begin and end, down to the
+// shapes. A shape is then the same piece as the world itself has stored.
+void FindCuts(std::string_view message,
+              const google::protobuf::Descriptor& type,
+              std::vector<const char*>& cuts) {
+  constexpr size_t kLargeFieldBytes = 4096;
+  while (const std::optional<WireField> field = TakeField(message)) {
+    if (!field->payload || field->payload->size() < kLargeFieldBytes) continue;
+    const auto* known = type.FindFieldByNumber(field->number);
+    const auto* inner = known != nullptr ? known->message_type() : nullptr;
+    cuts.push_back(field->payload->data());
+    if (inner != nullptr && inner != v1::Shape::descriptor())
+      FindCuts(*field->payload, *inner, cuts);
+    cuts.push_back(message.data());
+  }
+}
+
+}  // namespace
+
+Start::Start(std::string_view bytes, ShapeStore& store) {
+  std::vector<const char*> cuts = {bytes.data()};
+  IsSnapshot(bytes) ? FindCuts(bytes.substr(kSnapshotMagic.size()),
+                               *v1::Snapshot::descriptor(), cuts)
+                    : FindCuts(bytes, *v1::Scene::descriptor(), cuts);
+  cuts.push_back(bytes.data() + bytes.size());
+  for (size_t i = 1; i < cuts.size(); ++i) {
+    if (cuts[i] > cuts[i - 1])
+      pieces_.push_back(store.Intern(std::string(cuts[i - 1], cuts[i])));
+  }
+}
+
+size_t Start::size() const {
+  size_t bytes = 0;
+  for (const ShapeStore::Encoded& piece : pieces_) bytes += piece->size();
+  return bytes;
+}
+
+std::string Start::Bytes() const {
+  std::string bytes;
+  bytes.reserve(size());
+  for (const ShapeStore::Encoded& piece : pieces_) piece->AppendTo(bytes);
+  return bytes;
+}
+
+absl::StatusOr<std::unique_ptr<Simulation>> Start::Load(
+    v1::CreateWorldResponse& loaded, const Context& context) const {
+  const Limits widest = Limits::Widest(context.limits.memory);
+  if (const auto copy = widest.Reserve("start", size()); !copy.ok())
+    return copy.status();
+  const std::string bytes = Bytes();
+  if (IsSnapshot(bytes)) {
+    auto restored = ReadOwnSnapshot(bytes, loaded, context);
+    if (!restored.ok()) return restored.status();
+    return std::move(restored->simulation);
+  }
+  auto memory = widest.Reserve(
+      "start", DecodedSize(bytes, *v1::Scene::descriptor(), widest));
+  if (!memory.ok()) return memory.status();
+  v1::Scene scene;
+  scene.ParseFromString(bytes);
+  memory->reset();
+  auto simulation = Simulation::Load(
+      scene, loaded, {context.shapes, widest, context.cancelled});
+  if (simulation.ok()) (*simulation)->model().set_limits(context.limits);
+  return simulation;
+}
+
+}  // namespace physd::server

@@ -1,0 +1,33 @@
+#ifndef PHYSD_SERVER_FORMATS_START_H_
+#define PHYSD_SERVER_FORMATS_START_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/sim/simulation.h"
+
+namespace physd::server {
+
+// What a world was created from, kept so that it can be reset. Worlds share
+// the pieces that they have in common, such as a mesh.
+class Start {
+ public:
+  Start() = default;
+  // `bytes` is a serialised Scene, or a snapshot file.
+  Start(std::string_view bytes, ShapeStore& store);
+
+  std::string Bytes() const;
+  size_t size() const;
+  // It was within the limits once, and is held again only to that on memory.
+  absl::StatusOr<std::unique_ptr<Simulation>> Load(
+      v1::CreateWorldResponse& loaded, const Context& context) const;
+
+ private:
+  std::vector<ShapeStore::Encoded> pieces_;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_FORMATS_START_H_

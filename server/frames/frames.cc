@@ -1,0 +1,135 @@
+#include "server/frames/frames.h"
+
+#include <set>
+#include <vector>
+
+#include "server/codec/write_messages.h"
+#include "server/sim/describe.h"
+
+namespace physd::server {
+
+namespace {
+
+template <typename Id>
+bool IsShown(const Model& model, const View* view, Id id) {
+  return view == nullptr ? model.world().Contains(id) : view->Sees(id);
+}
+
+void WritePoses(const Model& model, const View* view, const Changes& changes,
+                const PoseFormat& format, v1::Poses* poses) {
+  const World& world = model.world();
+  PoseWriter writer(format,
+                    static_cast<int>(changes.moved.size()) +
+                        (changes.stepped ? world.profile().awake_bodies : 0),
+                    poses);
+  if (changes.stepped) {
+    world.ForEachMovedBody([&](const BodyState& state) {
+      if (!changes.moved.contains(state.id)) writer.Add(state);
+    });
+  }
+  for (const BodyId id : changes.moved) {
+    if (IsShown(model, view, id)) writer.Add(*world.GetState(id));
+  }
+  writer.Finish(world.settings().length_unit);
+}
+
+template <typename Id, typename Messages>
+void WriteEach(const Model& model, const View* view, const std::set<Id>& ids,
+               Messages* present,
+               google::protobuf::RepeatedField<uint64_t>* removed) {
+  for (const Id id : ids) {
+    if (IsShown(model, view, id)) {
+      Describe(model, id, present->Add());
+    } else {
+      removed->Add(Number(id));
+    }
+  }
+}
+
+void WriteBodies(const Model& model, const View* view, const Changes& changes,
+                 v1::Frame* frame) {
+  for (const BodyId id : changes.bodies) {
+    if (IsShown(model, view, id)) {
+      Describe(model, id, frame->add_bodies());
+      if (changes.entered.contains(id)) frame->add_entered_bodies(Number(id));
+    } else if (model.world().Contains(id)) {
+      frame->add_left_bodies(Number(id));
+    } else {
+      frame->add_removed_bodies(Number(id));
+    }
+  }
+  for (const BodyId id : changes.characters) {
+    const absl::StatusOr<CharacterState> state =
+        model.world().GetCharacterState(id);
+    if (!state.ok() || !IsShown(model, view, id)) continue;
+    v1::CharacterState* message = frame->add_characters();
+    message->set_id(Number(id));
+    Write(*state, message);
+  }
+}
+
+void WriteShape(const Model& model, const std::string& name, v1::Frame* frame) {
+  const auto entry = model.shapes().find(name);
+  if (entry == model.shapes().end()) {
+    frame->add_removed_shapes(name);
+  } else {
+    entry->second.source->encoded->ParseInto((*frame->mutable_shapes())[name]);
+  }
+}
+
+std::vector<Touch> TouchesIn(const World& world, const View* view) {
+  if (view == nullptr) return world.Touches();
+  std::vector<Touch> touches;
+  for (const auto& [key, touch] : view->touches()) touches.push_back(touch);
+  return touches;
+}
+
+}  // namespace
+
+void WriteChanges(const Model& model, const View* view, const Changes& changes,
+                  const PoseFormat& format, v1::Frame* frame) {
+  if (changes.settings) Describe(model.world(), frame->mutable_settings());
+  for (const std::string& name : changes.shapes) WriteShape(model, name, frame);
+  WriteBodies(model, view, changes, frame);
+  WriteEach(model, view, changes.colliders, frame->mutable_colliders(),
+            frame->mutable_removed_colliders());
+  WriteEach(model, view, changes.joints, frame->mutable_joints(),
+            frame->mutable_removed_joints());
+  WritePoses(model, view, changes, format, frame->mutable_poses());
+  Describe(changes.events, frame->mutable_events());
+}
+
+// Serialised messages that are joined parse as one, with their lists joined.
+void AppendWholeWorld(const Model& model, const View* view,
+                      std::string& frame) {
+  const World& world = model.world();
+  v1::Frame piece;
+  const auto append = [&] {
+    piece.AppendToString(&frame);
+    piece.Clear();
+  };
+  Describe(world, piece.mutable_settings());
+  append();
+  for (const auto& entry : model.shapes()) {
+    WriteShape(model, entry.first, &piece);
+    append();
+  }
+  for (const BodyId body :
+       view == nullptr ? world.BodyIds() : view->BodyIds()) {
+    Describe(model, body, piece.add_bodies());
+    for (const ColliderId collider : model.CollidersOf(body))
+      Describe(model, collider, piece.add_colliders());
+    append();
+  }
+  for (const JointId joint :
+       view == nullptr ? world.JointIds() : view->JointIds()) {
+    Describe(model, joint, piece.add_joints());
+    append();
+  }
+  for (const Touch& touch : TouchesIn(world, view)) {
+    Write(touch, piece.add_contacts());
+    append();
+  }
+}
+
+}  // namespace physd::server

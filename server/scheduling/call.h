@@ -1,0 +1,28 @@
+#ifndef PHYSD_SERVER_SCHEDULING_CALL_H_
+#define PHYSD_SERVER_SCHEDULING_CALL_H_
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace physd::server {
+
+using Done = std::function<void(const absl::Status&)>;
+
+// A client's call. Its request and response live until it is finished, which
+// happens exactly once, on any thread.
+struct Call {
+  std::function<bool()> cancelled;
+  Done finish;
+  // Of the worlds that the caller may see.
+  std::string_view prefix;
+};
+
+// Takes a line for the operator. Thread-safe.
+using WarningLog = std::function<void(const std::string&)>;
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_SCHEDULING_CALL_H_

@@ -1,0 +1,159 @@
+#include "server/scheduling/scheduler.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+#include <utility>
+
+namespace physd::server {
+namespace {
+
+// Calls go before a tick that has longer than this to spare.
+constexpr std::chrono::milliseconds kCallDeadline(1);
+// An idle processor takes up to this long to wake. A thread sets its alarm that
+// much early, and polls for whatever is left.
+constexpr std::chrono::microseconds kWakingTime(80);
+
+thread_local const Scheduler* thread_owner = nullptr;
+thread_local std::vector<Scheduler::Task> chores;
+thread_local Time chores_due = kNever;
+
+void DoChores() {
+  chores_due = kNever;
+  for (const Scheduler::Task& chore : std::exchange(chores, {})) chore();
+}
+
+}  // namespace
+
+Scheduler::Scheduler(int threads, int niceness) : thread_count_(threads) {
+  for (int i = 0; i < threads; ++i) {
+    threads_.emplace_back([this, niceness] { Work(niceness); });
+  }
+}
+
+void Scheduler::Run(Time release, Time deadline, Task task, Seconds length) {
+  const std::lock_guard lock(mutex_);
+  if (release <= Clock::now()) {
+    ready_.emplace(deadline, Entry{deadline, length, std::move(task)});
+    WakeOne();
+  } else {
+    timers_.emplace(release, Entry{deadline, length, std::move(task)});
+    if (thread_owner != this && NeedsAlarm()) WakeOne();
+  }
+  UpdateNextDue();
+}
+
+void Scheduler::Defer(Time latest, Task chore) {
+  if (thread_owner != this || latest <= Clock::now()) return chore();
+  chores.push_back(std::move(chore));
+  chores_due = std::min(chores_due, latest);
+}
+
+void Scheduler::RunSoon(Task task) {
+  const Time now = Clock::now();
+  Run(now, now + kCallDeadline, std::move(task));
+}
+
+void Scheduler::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    while (!sleepers_.empty()) WakeOne();
+  }
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
+}
+
+void Scheduler::Post(Task task) {
+  const std::lock_guard lock(mutex_);
+  // The oldest requests are for steps that have ended.
+  if (std::ssize(help_wanted_) >= thread_count_) help_wanted_.pop_front();
+  help_wanted_.push_back(std::move(task));
+  WakeOne();
+}
+
+bool Scheduler::ShouldYield() const {
+  const Time due = next_due_.load(std::memory_order_relaxed);
+  return due != kNever && idle_count_.load(std::memory_order_relaxed) == 0 &&
+         due <= Clock::now();
+}
+
+void Scheduler::Work(int niceness) {
+  thread_owner = this;
+  // On Linux both apply to this thread alone. The default slack is 50 us.
+  prctl(PR_SET_TIMERSLACK, 1);
+  std::ignore = nice(niceness);
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    Task task = TakeTask();
+    if (task == nullptr) {
+      Sleep(lock);
+      continue;
+    }
+    if (!ready_.empty() || !help_wanted_.empty() || NeedsAlarm()) WakeOne();
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+  }
+}
+
+Scheduler::Task Scheduler::TakeTask() {
+  const Time now = Clock::now();
+  while (!timers_.empty() && timers_.begin()->first <= now) {
+    Entry entry = std::move(timers_.extract(timers_.begin()).mapped());
+    ready_.emplace(entry.deadline, std::move(entry));
+  }
+  Task task;
+  if (!chores.empty() &&
+      (ready_.empty() || ready_.begin()->second.length > chores_due - now)) {
+    task = DoChores;
+  } else if (!ready_.empty()) {
+    task = std::move(ready_.extract(ready_.begin()).mapped().task);
+  } else if (!help_wanted_.empty()) {
+    task = std::move(help_wanted_.back());
+    help_wanted_.pop_back();
+  }
+  UpdateNextDue();
+  return task;
+}
+
+void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
+  Sleeper self = {NeedsAlarm() ? timers_.begin()->first : kNever};
+  sleepers_.push_back(&self);
+  ++idle_count_;
+  if (self.alarm == kNever) {
+    self.wake.wait(lock);
+  } else {
+    self.wake.wait_until(lock, self.alarm - kWakingTime);
+  }
+  --idle_count_;
+  std::erase(sleepers_, &self);
+}
+
+// Picks the one whose alarm matters least and, of those, the last to have run,
+// whose caches are warm. It will wake the next, if there is more to do.
+void Scheduler::WakeOne() {
+  if (sleepers_.empty()) return;
+  Sleeper* const chosen =
+      std::ranges::max(std::views::reverse(sleepers_), {}, &Sleeper::alarm);
+  chosen->wake.notify_one();
+  std::erase(sleepers_, chosen);
+}
+
+bool Scheduler::NeedsAlarm() const {
+  return !timers_.empty() &&
+         std::ranges::none_of(sleepers_, [this](const Sleeper* sleeper) {
+           return sleeper->alarm <= timers_.begin()->first;
+         });
+}
+
+void Scheduler::UpdateNextDue() {
+  next_due_.store(!ready_.empty()   ? Time::min()
+                  : timers_.empty() ? kNever
+                                    : timers_.begin()->first,
+                  std::memory_order_relaxed);
+}
+
+}  // namespace physd::server

@@ -1,0 +1,109 @@
+#ifndef PHYSD_SERVER_SCHEDULING_SCHEDULER_H_
+#define PHYSD_SERVER_SCHEDULING_SCHEDULER_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "physd/executor.h"
+#include "server/scheduling/clock.h"
+
+namespace physd::server {
+
+// A pool that runs, of the tasks whose time has come, the one with the earliest
+// deadline. Threads with nothing to do help with large steps, and leave them
+// when a task is due. While any thread sleeps, one is set to wake no later than
+// the next release, so a tick usually costs a single wake-up.
+class Scheduler final : public Executor {
+ public:
+  using Task = std::function<void()>;
+
+  // `niceness` is added to that of the process.
+  Scheduler(int threads, int niceness);
+  ~Scheduler() override { Stop(); }
+
+  // Tasks with equal deadlines run in the order in which they became due. A
+  // task that sets one for later must be about to end, since its own thread is
+  // counted on to keep the time. `length` is how long it should take.
+  void Run(Time release, Time deadline, Task task,
+           Seconds length = Seconds::max());
+
+  // From one of its tasks, this thread does `chore` after the tasks that are
+  // due and will be over by `latest`. Sending pushes the engine's code out of
+  // the caches, so it is cheaper in runs. Any other thread does it at once.
+  void Defer(Time latest, Task chore);
+  // For work that a client is waiting for.
+  void RunSoon(Task task);
+
+  // Waits for the running tasks. No other will run.
+  void Stop();
+
+  int helper_count() const override { return thread_count_ - 1; }
+  void Post(Task task) override;
+  bool ShouldYield() const override;
+
+ private:
+  struct Entry {
+    Time deadline;
+    Seconds length;
+    Task task;
+  };
+
+  struct Sleeper {
+    Time alarm;
+    std::condition_variable wake;
+  };
+
+  void Work(int niceness);
+  // These need the mutex.
+  Task TakeTask();
+  void Sleep(std::unique_lock<std::mutex>& lock);
+  void WakeOne();
+  // Whether the next release would pass with no sleeper's alarm going off.
+  bool NeedsAlarm() const;
+  void UpdateNextDue();
+
+  const int thread_count_;
+  std::mutex mutex_;
+  // By release time, and by deadline.
+  std::multimap<Time, Entry> timers_;
+  std::multimap<Time, Entry> ready_;
+  std::deque<Task> help_wanted_;
+  // Those that have not been woken.
+  std::vector<Sleeper*> sleepers_;
+  bool stopping_ = false;
+  // Written under the mutex, and read without it by ShouldYield.
+  std::atomic<int> idle_count_ = 0;
+  std::atomic<Time> next_due_ = kNever;
+  std::vector<std::thread> threads_;
+};
+
+// Earliest deadline alone favours a world that is always late, so what cannot
+// be quick runs on other threads, which the kernel preempts for the first.
+struct Lanes {
+  static constexpr int kBackgroundNiceness = 10;
+
+  explicit Lanes(int threads)
+      : prompt(threads, 0), background(threads, kBackgroundNiceness) {}
+  ~Lanes() { Stop(); }
+
+  // Each lane's tasks use the other.
+  void Stop() {
+    prompt.Stop();
+    background.Stop();
+  }
+
+  Scheduler& For(bool slow) { return slow ? background : prompt; }
+
+  Scheduler prompt;
+  Scheduler background;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_SCHEDULING_SCHEDULER_H_

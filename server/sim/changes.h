@@ -1,0 +1,69 @@
+#ifndef PHYSD_SERVER_SIM_CHANGES_H_
+#define PHYSD_SERVER_SIM_CHANGES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/container/btree_set.h"
+#include "physd/events.h"
+#include "physd/ids.h"
+#include "physd/world.h"
+
+namespace physd::v1 {
+class BatchFinished;
+}  // namespace physd::v1
+
+namespace physd::server {
+
+// A pair that still touches has gone out of a subscriber's interest.
+struct PairLeft {
+  ColliderPair pair;
+};
+
+struct TimedEvent {
+  uint64_t tick = 0;
+  std::variant<Event, std::shared_ptr<const v1::BatchFinished>, PairLeft> what;
+};
+
+// What has changed in a world over some time, but not how. A frame is made from
+// this and the world as it then is, so merging keeps only the newest of
+// everything but events.
+struct Changes {
+  bool empty() const { return !stepped && !settings && size() == 0; }
+  // The number of ids, names, events and commands' results held.
+  size_t size() const;
+
+  void Add(TimedEvent event);
+
+  // Must be called after a step whose changes will be merged with later ones:
+  // the engine does not list a body as moved again once it is asleep.
+  void NoteSleepers(const World& world);
+  void Merge(const Changes& later);
+
+  // Whether the bodies that the engine lists as moved belong here too.
+  bool stepped = false;
+  bool settings = false;
+  // Added, changed or removed.
+  std::set<std::string> shapes;
+  std::set<BodyId> bodies;
+  std::set<ColliderId> colliders;
+  std::set<JointId> joints;
+  // Bodies with a new pose or velocity.
+  absl::btree_set<BodyId> moved;
+  // With a new character state.
+  absl::btree_set<BodyId> characters;
+  // Those of `bodies` that have come into a subscriber's interest.
+  std::set<BodyId> entered;
+  std::vector<TimedEvent> events;
+  // Within the events.
+  size_t command_results = 0;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_SIM_CHANGES_H_

@@ -1,0 +1,67 @@
+#ifndef PHYSD_SERVER_SIM_COMMANDS_BATCH_H_
+#define PHYSD_SERVER_SIM_COMMANDS_BATCH_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "physd/v1/command.pb.h"
+#include "server/sim/commands/draft.h"
+#include "server/sim/model.h"
+
+namespace physd::server {
+
+using Commands = google::protobuf::RepeatedPtrField<v1::Command>;
+using CommandResults = google::protobuf::RepeatedPtrField<v1::CommandResult>;
+
+// Makes commands atomic. Each is checked against a draft of what those before
+// it will have done, and the model is not touched until Commit.
+class Batch {
+ public:
+  // Ids below those of `limits` may be chosen.
+  explicit Batch(Model& model, const Progress& limits = {})
+      : model_(model), draft_(model, limits) {}
+
+  // After a failure, the batch must not be committed.
+  absl::Status Plan(const Commands& commands, bool skip_missing);
+  absl::Status PlanAdd(const v1::Body& message);
+  absl::Status PlanAdd(const v1::Joint& message);
+
+  // Appends a result for each command. It fails only if the engine refuses what
+  // its own checks accepted.
+  absl::Status Commit(CommandResults& results);
+
+ private:
+  using Mask = google::protobuf::FieldMask;
+  using Edit = std::function<absl::Status(Model&, v1::CommandResult&)>;
+
+  // Each of these that succeeds adds one edit; one that fails changes nothing.
+  absl::Status PlanKind(const v1::Command& command);
+  absl::Status PlanAdd(const v1::Collider& message);
+  absl::Status PlanUpdate(const v1::Body& message, const Mask& mask);
+  absl::Status PlanUpdate(const v1::Collider& message, const Mask& mask);
+  absl::Status PlanUpdate(const v1::Joint& message, const Mask& mask);
+  absl::Status PlanUpdate(const v1::WorldSettings& message, const Mask& mask);
+  template <typename Id>
+  absl::Status PlanRemove(const v1::Target& message);
+  absl::Status Plan(const v1::AddShape& message);
+  absl::Status Plan(const v1::RemoveShape& message);
+  absl::Status Plan(const v1::Teleport& message);
+  absl::Status Plan(const v1::SetVelocity& message);
+  absl::Status Plan(const v1::SetKinematicTarget& message);
+  absl::Status Plan(const v1::ApplyImpulse& message);
+  absl::Status Plan(const v1::CharacterInput& message);
+  absl::Status PlanWake(const v1::Target& message);
+
+  absl::Status Then(Edit edit);
+
+  Model& model_;
+  Draft draft_;
+  std::vector<Edit> edits_;
+  Reservation reservation_;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_SIM_COMMANDS_BATCH_H_

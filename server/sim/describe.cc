@@ -1,0 +1,205 @@
+#include "server/sim/describe.h"
+
+#include "absl/strings/str_cat.h"
+#include "server/codec/write_messages.h"
+
+namespace physd::server {
+namespace {
+
+constexpr size_t kMostShapeBytesInBody = size_t{1} << 20;
+
+using Outcome = std::shared_ptr<const v1::BatchFinished>;
+
+template <typename Message>
+void WriteLabel(const Label& label, Message* message) {
+  if (!label.name.empty()) message->set_name(label.name);
+  if (!label.user_data.empty()) message->set_user_data(label.user_data);
+}
+
+// Takes the size of the collider's own shape out of `allowance`, if it fits.
+void WriteCollider(const ColliderRecord& collider, size_t& allowance,
+                   v1::Collider* message) {
+  const ColliderDefinition& definition = collider.definition;
+  Write(definition, message);
+  WriteLabel(collider.label, message);
+
+  Write(collider.shape->scale, message->mutable_scale());
+  const ShapeSource& source = *collider.shape->source;
+  if (!source.name.empty()) {
+    message->set_shape_name(source.name);
+  } else if (source.encoded->size() <= allowance) {
+    allowance -= source.encoded->size();
+    source.encoded->ParseInto(*message->mutable_shape());
+  } else {
+    message->set_shape_omitted(true);
+  }
+}
+
+void FillIn(const ColliderRecord& collider, v1::Collider* message) {
+  message->set_body_id(Number(collider.body));
+  message->set_static_friction(collider.definition.static_friction.value_or(
+      collider.definition.friction));
+}
+
+void WriteBody(const Model& model, BodyId id, v1::Body* message) {
+  const BodyRecord body = *model.Find(id);
+  WriteState(*model.world().GetState(id), message);
+  Write(body.properties, message);
+  WriteLabel(body.label, message);
+  if (body.properties.character)
+    Write(*model.world().GetCharacterState(id),
+          message->mutable_character_state());
+}
+
+// Frames leave these out, since they do not keep them up to date.
+void WriteErrands(const Model& model, BodyId id, v1::Body* message) {
+  if (message->has_character())
+    Write(model.world().GetCharacterState(id)->input,
+          message->mutable_character_state()->mutable_input());
+  if (const std::optional<KinematicTarget> target =
+          model.world().FindKinematicTarget(id)) {
+    WritePose(target->pose, message->mutable_kinematic_target());
+    message->mutable_kinematic_target()->set_ticks(target->ticks_left);
+  }
+}
+
+void AddWarnings(uint64_t tick, const v1::BatchFinished& outcome,
+                 std::vector<std::string>& warnings) {
+  if (outcome.code() != 0) {
+    warnings.push_back(absl::StrCat(
+        "tick ", tick, ": commands were refused: ", outcome.message()));
+  }
+  for (const std::string& warning : outcome.warnings()) {
+    warnings.push_back(absl::StrCat("tick ", tick, ": ", warning));
+  }
+}
+
+}  // namespace
+
+void Describe(const Model& model, BodyId id, v1::Body* message) {
+  WriteBody(model, id, message);
+  if (message->type() == v1::BODY_TYPE_DYNAMIC)
+    Write(*model.world().GetMass(id), message->mutable_mass_properties());
+  if (message->has_character())
+    Write(EffectiveSettings(*model.Find(id)->properties.character,
+                            model.world().settings().length_unit),
+          message->mutable_character());
+}
+
+void Describe(const Model& model, ColliderId id, v1::Collider* message) {
+  size_t allowance = SIZE_MAX;
+  const ColliderRecord collider = *model.Find(id);
+  WriteCollider(collider, allowance, message);
+  FillIn(collider, message);
+}
+
+void DescribeAsDefined(const Model& model, BodyId id, const ShapeNames& names,
+                       v1::Body* message) {
+  WriteBody(model, id, message);
+  WriteErrands(model, id, message);
+  for (const ColliderId collider : model.CollidersOf(id)) {
+    const ColliderRecord record = *model.Find(collider);
+    const ShapeSource& source = *record.shape->source;
+    const auto name =
+        source.name.empty() ? names.find(source.encoded.get()) : names.end();
+    size_t allowance = name == names.end() ? SIZE_MAX : 0;
+    v1::Collider* added = message->add_colliders();
+    WriteCollider(record, allowance, added);
+    if (name == names.end()) continue;
+    added->clear_shape_omitted();
+    added->set_shape_name(name->second);
+  }
+}
+
+void Describe(const Model& model, JointId id, v1::Joint* message) {
+  const JointRecord joint = *model.Find(id);
+  Write(joint.definition, message);
+  WriteLabel(joint.label, message);
+}
+
+void Describe(const World& world, v1::WorldSettings* message) {
+  Write(EffectiveSettings(world.settings()), message);
+}
+
+void Describe(const TimedEvent& event, v1::Event* message) {
+  message->set_tick(event.tick);
+  if (const auto* outcome = std::get_if<Outcome>(&event.what)) {
+    *message->mutable_batch_finished() = **outcome;
+  } else if (const auto* left = std::get_if<PairLeft>(&event.what)) {
+    Write(CollisionEnded{left->pair}, message);
+    message->mutable_collision_ended()->set_reason(v1::END_REASON_LEFT);
+  } else {
+    Write(std::get<Event>(event.what), message);
+  }
+}
+
+void Describe(std::span<const TimedEvent> events,
+              google::protobuf::RepeatedPtrField<v1::Event>* messages) {
+  for (const TimedEvent& event : events) Describe(event, messages->Add());
+}
+
+void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message) {
+  Describe(model, id, message);
+  WriteErrands(model, id, message);
+  size_t allowance = kMostShapeBytesInBody;
+  for (const ColliderId collider : model.CollidersOf(id)) {
+    const ColliderRecord record = *model.Find(collider);
+    v1::Collider* added = message->add_colliders();
+    WriteCollider(record, allowance, added);
+    FillIn(record, added);
+  }
+}
+
+void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message) {
+  Describe(model, id, message);
+  const JointLoad load = *model.world().GetJointLoad(id);
+  Write(load.force, message->mutable_force());
+  Write(load.torque, message->mutable_torque());
+}
+
+void ForEachMovableBody(const World& world,
+                        absl::FunctionRef<void(const BodyState&)> visit) {
+  for (const BodyId id : world.BodyIds()) {
+    if (world.GetProperties(id)->type == BodyType::kStatic) continue;
+    visit(*world.GetState(id));
+  }
+}
+
+void WriteSummary(const Simulation& simulation, v1::StepReport* report) {
+  report->set_tick(simulation.world().tick());
+  report->set_step_seconds(simulation.profile().step_seconds());
+  report->set_state_hash(simulation.StateHash());
+}
+
+void WriteReport(const Simulation& simulation,
+                 std::span<const TimedEvent> events, v1::StepReport* report) {
+  WriteSummary(simulation, report);
+  ForEachMovableBody(simulation.world(), [report](const BodyState& state) {
+    WriteState(state, report->add_bodies());
+  });
+  Describe(events, report->mutable_events());
+}
+
+std::vector<std::string> WarningsIn(std::span<const TimedEvent> events) {
+  std::vector<std::string> warnings;
+  for (const auto& [tick, what] : events) {
+    if (const auto* outcome = std::get_if<Outcome>(&what)) {
+      AddWarnings(tick, **outcome, warnings);
+    } else if (const auto* overlap =
+                   std::get_if<DeepOverlap>(std::get_if<Event>(&what))) {
+      warnings.push_back(
+          absl::StrCat("tick ", tick, ": bodies ", Number(overlap->pair.body_a),
+                       " and ", Number(overlap->pair.body_b),
+                       " start deep inside each other, by ", overlap->depth));
+    } else if (const auto* lost =
+                   std::get_if<BodyLost>(std::get_if<Event>(&what))) {
+      warnings.push_back(absl::StrCat(
+          "tick ", tick, ": body ", Number(lost->body),
+          lost->non_finite ? " went non-finite" : " left the world's bounds",
+          ", and is disabled"));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace physd::server

@@ -1,0 +1,222 @@
+#include "server/sim/queries.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
+#include "server/codec/write_messages.h"
+#include "server/sim/commands/records.h"
+#include "server/sim/describe.h"
+
+namespace physd::server {
+namespace {
+
+constexpr int kMostQueries = 10'000;
+// With these, a response stays under 4 MiB.
+constexpr int kMostAnswers = 30'000;
+constexpr int kLongestPage = 1000;
+constexpr size_t kMostPageBytes = size_t{3} << 20;
+
+QueryFilter ReadFilter(const v1::QueryFilter& message) {
+  QueryFilter filter = {.include_sensors = message.include_sensors(),
+                        .exclude_static = message.exclude_static(),
+                        .exclude_kinematic = message.exclude_kinematic(),
+                        .exclude_dynamic = message.exclude_dynamic()};
+  if (message.has_mask()) filter.mask = message.mask();
+  for (const uint64_t id : message.excluded_bodies()) {
+    filter.excluded_bodies.push_back(BodyId{id});
+  }
+  return filter;
+}
+
+void WriteHit(const QueryHit& hit, v1::QueryHit* message) {
+  message->set_body(Number(hit.body));
+  message->set_collider(Number(hit.collider));
+  Write(hit.point, message->mutable_point());
+  Write(hit.normal, message->mutable_normal());
+  message->set_distance(hit.distance);
+  if (hit.triangle) message->set_triangle(*hit.triangle);
+}
+
+// Fills in the fields that the queries share, and asks the world.
+template <typename Message, typename Query>
+absl::Status FindHits(Model& model, const Message& message, Query query,
+                      std::optional<double> at_tick, v1::QueryResult& result) {
+  query.filter = ReadFilter(message.filter());
+  if (message.has_max_hits()) query.max_hits = message.max_hits();
+  if constexpr (requires { query.max_distance; }) {
+    if (message.has_max_distance()) query.max_distance = message.max_distance();
+  }
+  if constexpr (requires { query.shape; }) {
+    const Draft unchanged(model);
+    const auto shape =
+        RecordReader(unchanged, model.shape_cache())
+            .ReadShape(message.has_shape() ? &message.shape() : nullptr,
+                       message.shape_name(), {1, 1, 1});
+    if (!shape.ok()) return shape.status();
+    query.shape = (*shape)->shape;
+    query.pose = ReadPose(message);
+  }
+  const absl::StatusOr<std::vector<QueryHit>> hits =
+      model.world().Query(query, at_tick);
+  if (!hits.ok()) return FromEngine(hits.status());
+  for (const QueryHit& hit : *hits) WriteHit(hit, result.add_hits());
+  return absl::OkStatus();
+}
+
+absl::Status FindContacts(const World& world, BodyId id,
+                          std::optional<double> at_tick,
+                          v1::QueryResult& result) {
+  const absl::StatusOr<std::vector<Touch>> touches =
+      world.TouchesOf(id, at_tick);
+  if (!touches.ok()) return touches.status();
+  for (const Touch& touch : *touches) Write(touch, result.add_contacts());
+  return absl::OkStatus();
+}
+
+// The tick is a field of the query itself.
+absl::Status InKind(const char* kind, const absl::Status& status) {
+  return absl::StartsWith(status.message(), "at_tick") ? status
+                                                       : InField(kind, status);
+}
+
+absl::Status AnswerOne(Model& model, const v1::Query& query,
+                       v1::QueryResult& result) {
+  const auto at_tick =
+      query.has_at_tick() ? std::optional(query.at_tick()) : std::nullopt;
+  switch (query.kind_case()) {
+    case v1::Query::kRayCast: {
+      const RayCast ray = {Read(query.ray_cast().origin()),
+                           Read(query.ray_cast().direction())};
+      return InKind("ray_cast",
+                    FindHits(model, query.ray_cast(), ray, at_tick, result));
+    }
+    case v1::Query::kShapeCast: {
+      const ShapeCast cast = {.direction =
+                                  Read(query.shape_cast().direction())};
+      return InKind("shape_cast",
+                    FindHits(model, query.shape_cast(), cast, at_tick, result));
+    }
+    case v1::Query::kOverlap:
+      return InKind("overlap", FindHits(model, query.overlap(), Overlap(),
+                                        at_tick, result));
+    case v1::Query::kClosestPoint: {
+      const ClosestPoint near = {Read(query.closest_point().point())};
+      return InKind("closest_point", FindHits(model, query.closest_point(),
+                                              near, at_tick, result));
+    }
+    case v1::Query::kBodyContacts:
+      return InKind(
+          "body_contacts",
+          FindContacts(model.world(), BodyId{query.body_contacts().id()},
+                       at_tick, result));
+    case v1::Query::KIND_NOT_SET:
+      break;
+  }
+  return absl::InvalidArgumentError("kind: is required, such as ray_cast");
+}
+
+// A page's token is the id that it starts at.
+template <typename Request, typename Id, typename Message>
+absl::Status ListPage(const Model& model, const Request& request,
+                      const std::vector<Id>& ids,
+                      void (*describe)(const Model&, Id, Message*),
+                      google::protobuf::RepeatedPtrField<Message>& page,
+                      std::string& next_token) {
+  const absl::StatusOr<int> size = PageSize(request.page_size());
+  if (!size.ok()) return size.status();
+  uint64_t first = 0;
+  if (!request.page_token().empty() &&
+      !absl::SimpleAtoi(request.page_token(), &first)) {
+    return absl::InvalidArgumentError("page_token: is not from this call");
+  }
+  size_t bytes = 0;
+  auto next = std::ranges::lower_bound(ids, Id{first});
+  while (next != ids.end() && page.size() < *size) {
+    Message* message = page.Add();
+    describe(model, *next, message);
+    bytes += message->ByteSizeLong();
+    if (bytes > kMostPageBytes && page.size() > 1) {
+      page.RemoveLast();
+      break;
+    }
+    ++next;
+  }
+  if (next != ids.end()) next_token = absl::StrCat(Number(*next));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<int> PageSize(int requested) {
+  if (requested < 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("page_size: must be at least 0, but is ", requested));
+  }
+  return requested == 0 ? kLongestPage : std::min(requested, kLongestPage);
+}
+
+absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
+                    v1::QueryWorldResponse& response,
+                    absl::FunctionRef<bool()> stop) {
+  if (request.queries_size() > kMostQueries) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("queries: a call takes at most ", kMostQueries,
+                     ", but this has ", request.queries_size()));
+  }
+  response.set_tick(model.world().tick());
+  int answers = 0;
+  for (int i = 0; i < request.queries_size(); ++i) {
+    if (stop()) return absl::CancelledError();
+    v1::QueryResult& result = *response.add_results();
+    PHYSD_RETURN_IF_ERROR(
+        InField("queries", i, AnswerOne(model, request.queries(i), result)));
+    answers += result.hits_size() + result.contacts_size();
+    if (answers > kMostAnswers) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("queries[", i, "]: a call returns at most ",
+                       kMostAnswers, " hits and contacts"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Answer(const Model& model, const v1::GetBodyRequest& request,
+                    v1::GetBodyResponse& response) {
+  const BodyId id{request.id()};
+  if (!model.world().Contains(id)) return Missing("id", id);
+  response.set_tick(model.world().tick());
+  DescribeWithColliders(model, id, response.mutable_body());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(const Model& model, const v1::ListBodiesRequest& request,
+                    v1::ListBodiesResponse& response) {
+  response.set_tick(model.world().tick());
+  return ListPage(model, request, model.BodyIds(), DescribeWithColliders,
+                  *response.mutable_bodies(),
+                  *response.mutable_next_page_token());
+}
+
+absl::Status Answer(const Model& model, const v1::GetJointRequest& request,
+                    v1::GetJointResponse& response) {
+  const JointId id{request.id()};
+  if (!model.world().Contains(id)) return Missing("id", id);
+  response.set_tick(model.world().tick());
+  DescribeWithLoad(model, id, response.mutable_joint());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(const Model& model, const v1::ListJointsRequest& request,
+                    v1::ListJointsResponse& response) {
+  response.set_tick(model.world().tick());
+  return ListPage(model, request, model.JointIds(), DescribeWithLoad,
+                  *response.mutable_joints(),
+                  *response.mutable_next_page_token());
+}
+
+}  // namespace physd::server

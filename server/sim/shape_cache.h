@@ -1,0 +1,68 @@
+#ifndef PHYSD_SERVER_SIM_SHAPE_CACHE_H_
+#define PHYSD_SERVER_SIM_SHAPE_CACHE_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "physd/shape.h"
+#include "physd/v1/shape.pb.h"
+#include "server/sim/shape_store.h"
+
+namespace physd::server {
+
+// Geometry as the user gave it, which the engine does not keep.
+struct ShapeSource {
+  // Empty for a collider's own shape.
+  std::string name;
+  // A serialised v1::Shape, which is a fraction of the message's size.
+  ShapeStore::Encoded encoded;
+};
+
+struct PreparedShape {
+  std::shared_ptr<const ShapeSource> source;
+  Vector3 scale;
+  Shape shape;
+  // Keeps it in the store.
+  std::shared_ptr<const Shape> stored;
+};
+
+// Lets colliders with equal geometry and scale share one prepared shape. It
+// keeps nothing alive.
+class ShapeCache {
+ public:
+  ShapeCache(std::shared_ptr<ShapeStore> store, bool planar)
+      : store_(std::move(store)), planar_(planar) {}
+
+  ShapeStore& store() const { return *store_; }
+
+  std::shared_ptr<const ShapeSource> Intern(const v1::Shape& message);
+
+  // An error's path is within the Shape message, or starts with "scale".
+  absl::StatusOr<std::shared_ptr<const PreparedShape>> Prepare(
+      const std::shared_ptr<const ShapeSource>& source, const Vector3& scale,
+      const Limits& limits);
+
+  // Of any source that has been prepared.
+  size_t largest_source_bytes() const { return largest_source_bytes_; }
+
+ private:
+  void ForgetUnused();
+
+  std::shared_ptr<ShapeStore> store_;
+  bool planar_;
+  // By the hash of their bytes.
+  absl::flat_hash_map<size_t, std::weak_ptr<const ShapeSource>> sources_;
+  absl::flat_hash_map<std::tuple<const ShapeSource*, double, double, double>,
+                      std::weak_ptr<const PreparedShape>>
+      prepared_;
+  size_t next_cleaning_ = 0;
+  size_t largest_source_bytes_ = 0;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_SIM_SHAPE_CACHE_H_

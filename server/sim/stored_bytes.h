@@ -1,0 +1,41 @@
+#ifndef PHYSD_SERVER_SIM_STORED_BYTES_H_
+#define PHYSD_SERVER_SIM_STORED_BYTES_H_
+
+#include <cstddef>
+#include <shared_mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "google/protobuf/message_lite.h"
+#include "physd/shape.h"
+
+namespace physd::server {
+
+// A serialised message, or a part of one, that never changes. The samples of a
+// height field would be most of its cost, so they can be left to the built
+// shape, which holds them too. Thread-safe.
+class StoredBytes {
+ public:
+  explicit StoredBytes(std::string bytes)
+      : size_(bytes.size()), head_(std::move(bytes)) {}
+
+  size_t size() const { return size_; }
+  bool Equals(std::string_view bytes) const;
+  void AppendTo(std::string& bytes) const;
+  void ParseInto(google::protobuf::MessageLite& message) const;
+
+  // If the bytes end in the shape's heights, it keeps the shape in their place.
+  void LeaveHeightsTo(const Shape& shape) const;
+
+ private:
+  size_t size_;
+  mutable std::shared_mutex mutex_;
+  // The bytes are these, and then the heights of `tail_` if there is one.
+  mutable std::string head_;
+  mutable Shape tail_;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_SIM_STORED_BYTES_H_

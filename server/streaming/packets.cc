@@ -1,0 +1,31 @@
+#include "server/streaming/packets.h"
+
+#include <utility>
+
+namespace physd::server {
+
+Packets PackFrame(std::string frame) {
+  if (frame.size() > kMostMessageBytes) return PackInParts(frame);
+  return {
+      std::make_shared<Packet>(Packet{Packet::Kind::kFrame, std::move(frame)})};
+}
+
+Packets PackInParts(std::string_view bytes) {
+  Packets parts;
+  while (!bytes.empty()) {
+    v1::Part part;
+    TakePart(bytes, part);
+    parts.push_back(std::make_shared<Packet>(
+        Packet{Packet::Kind::kPart, part.SerializeAsString()}));
+  }
+  return parts;
+}
+
+void TakePart(std::string_view& rest, v1::Part& part) {
+  const std::string_view piece = rest.substr(0, kMostMessageBytes);
+  rest.remove_prefix(piece.size());
+  part.set_data(piece.data(), piece.size());
+  part.set_last(rest.empty());
+}
+
+}  // namespace physd::server

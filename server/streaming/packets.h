@@ -1,0 +1,38 @@
+// Frames are serialised once, and their bytes shared by all subscribers.
+#ifndef PHYSD_SERVER_STREAMING_PACKETS_H_
+#define PHYSD_SERVER_STREAMING_PACKETS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "physd/v1/frame.pb.h"
+
+namespace physd::server {
+
+// Leaves room under gRPC's default limit of 4 MiB.
+inline constexpr size_t kMostMessageBytes = size_t{3} << 20;
+
+// A serialised message for a stream. Frames and replies can share a response.
+struct Packet {
+  enum class Kind : uint8_t { kHeartbeat, kFrame, kReply, kPart };
+
+  Kind kind = Kind::kHeartbeat;
+  std::string bytes;
+};
+
+using Packets = std::vector<std::shared_ptr<const Packet>>;
+
+// One packet for a serialised frame, or several parts if it is large.
+Packets PackFrame(std::string frame);
+Packets PackInParts(std::string_view bytes);
+
+// Moves up to kMostMessageBytes from the front of `rest` into `part`.
+void TakePart(std::string_view& rest, v1::Part& part);
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_STREAMING_PACKETS_H_

@@ -1,0 +1,209 @@
+#include "server/transport/http/routes.h"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "server/formats/scene_file.h"
+#include "server/service/host.h"
+#include "server/transport/access/listener.h"
+#include "server/transport/access/tokens.h"
+#include "server/transport/rpc/server.h"
+
+namespace physd::http {
+
+namespace {
+
+constexpr std::string_view kServicePath = "/physd.v1.WorldService/";
+constexpr char kHtml[] = "text/html; charset=utf-8";
+
+constexpr char kNoViewerPage[] = R"(<!doctype html>
+<meta charset="utf-8">
+<title>physd</title>
+<h1>physd is running, but has no viewer</h1>
+<p>The viewer is built apart from the daemon, with Node.js. In the source folder,
+run <code>scripts/build-web</code>, and reload this page. If the viewer's files are
+elsewhere, start the daemon with <code>--viewer-dir=DIR</code>.
+)";
+
+std::shared_ptr<const std::string> Body(std::string bytes) {
+  return std::make_shared<const std::string>(std::move(bytes));
+}
+
+Response Text(int code, const std::string& text) {
+  return {
+      code, {{"Content-Type", "text/plain; charset=utf-8"}}, Body(text + "\n")};
+}
+
+// The origin is trusted by now, and the daemon ignores headers that it does not
+// know, such as those of tracing.
+Response Preflight(const Request& request) {
+  return {204,
+          {{"Access-Control-Allow-Methods", "POST"},
+           {"Access-Control-Allow-Headers", request.asked_headers},
+           {"Access-Control-Max-Age", "600"}}};
+}
+
+bool IsMethodPath(const std::string& path) {
+  return path.starts_with(kServicePath) &&
+         v1::CreateWorldRequest::descriptor()
+                 ->file()
+                 ->service(0)
+                 ->FindMethodByName(path.substr(kServicePath.size())) !=
+             nullptr;
+}
+
+}  // namespace
+
+Connections Routes::MakeConnections() const {
+  return {host_.services().capacity, server_.metrics()};
+}
+
+rpc::Uploads& Routes::uploads() const { return server_.uploads(); }
+
+const server::WarningLog& Routes::log() const { return host_.services().log; }
+
+// Another site can make its own name lead here, but not an address.
+bool Routes::KnowsHost(const std::string& host) const {
+  if (host.starts_with('[')) return true;
+  const std::string name = host.substr(0, host.find(':'));
+  const auto is_name = [&](const std::string& known) {
+    return absl::EqualsIgnoreCase(name, known);
+  };
+  in_addr address = {};
+  return inet_pton(AF_INET, name.c_str(), &address) == 1 ||
+         is_name("localhost") || std::ranges::any_of(site_.hosts, is_name);
+}
+
+bool Routes::ListsOrigin(const std::string& origin) const {
+  return std::ranges::any_of(site_.origins, [&](const std::string& listed) {
+    return absl::EqualsIgnoreCase(origin, listed);
+  });
+}
+
+Response Routes::Answer(const Request& request) const {
+  if (request.path == "/healthz" || request.path == "/readyz")
+    return AnswerProbe(request.path == "/readyz");
+  if (!request.certified)
+    return Text(403, "the daemon needs a client certificate");
+  if (!KnowsHost(request.host))
+    return Text(
+        403, "the daemon does not answer to this host name; see --allow-hosts");
+  const bool listed = ListsOrigin(request.origin);
+  const bool own =
+      request.origin.empty() ||
+      absl::EqualsIgnoreCase(request.origin, "http://" + request.host) ||
+      absl::EqualsIgnoreCase(request.origin, "https://" + request.host);
+  if (!own && !listed)
+    return Text(
+        403,
+        "pages of this origin may not call the daemon; see --allow-origins");
+
+  Response response = AnswerTrusted(request);
+  if (listed) response.headers["Access-Control-Allow-Origin"] = request.origin;
+  response.headers["Cache-Control"] = "no-store";
+  response.headers["X-Content-Type-Options"] = "nosniff";
+  return response;
+}
+
+// A daemon that is short of descriptors still serves the clients that it has,
+// so it is not to be restarted.
+Response Routes::AnswerProbe(bool readiness) const {
+  if (const absl::Status alive = server_.CheckAlive(); !alive.ok())
+    return Text(503, std::string(alive.message()));
+  if (readiness && !host_.serving()) return Text(503, "stopping");
+  if (readiness && access::OnlyReservedDescriptorsAreFree())
+    return Text(503, "the daemon has no descriptors for more connections");
+  return Text(200, "ok");
+}
+
+Response Routes::AnswerTrusted(const Request& request) const {
+  if (request.method == "OPTIONS") return Preflight(request);
+  if (request.method == "POST") return AnswerCall(request);
+  if (request.method != "GET" && request.method != "HEAD")
+    return Text(405, "the method must be GET or POST");
+  return request.path == "/metrics" ? AnswerMetrics(request)
+                                    : AnswerFile(request.path);
+}
+
+// What can be refused now is, so that the body need not be read.
+Response Routes::AnswerCall(const Request& request) const {
+  const std::optional<Encoding> encoding = EncodingOf(request.content_type);
+  if (!encoding)
+    return Text(415, "the content type must be application/grpc-web");
+  absl::Status status = tokens_.Check(request.authorization).status();
+  if (!IsMethodPath(request.path))
+    status.Update(absl::UnimplementedError("there is no such method"));
+  if (!request.timeout.empty() && !ParseTimeout(request.timeout))
+    status.Update(absl::InvalidArgumentError(
+        "grpc-timeout: must be a number and a unit, such as 200m"));
+  const Encoding answer =
+      absl::StrContains(absl::AsciiStrToLower(request.accept), "grpc-web-text")
+          ? Encoding::kText
+          : *encoding;
+  Response response = {200, {{"Content-Type", ContentTypeOf(answer)}}};
+  if (status.ok()) {
+    response.call = {*encoding, answer};
+  } else {
+    response.body = Body(FrameStatus(status, answer));
+  }
+  return response;
+}
+
+// gRPC aborts on a header with odd bytes, and a token that has passed has none.
+std::shared_ptr<rpc::Relay> Routes::StartCall(const Request& request,
+                                              std::string message) const {
+  rpc::Relay::Request call = {
+      .path = request.path,
+      .authorization = tokens_.empty() ? "" : request.authorization,
+      .message = std::move(message)};
+  if (const auto timeout = ParseTimeout(request.timeout))
+    call.deadline = std::chrono::system_clock::now() + *timeout;
+  return server_.StartRelay(std::move(call));
+}
+
+Response Routes::AnswerMetrics(const Request& request) const {
+  const absl::Status status = tokens_.Check(request.authorization).status();
+  if (status.ok())
+    return {200,
+            {{"Content-Type", "text/plain; version=0.0.4"}},
+            Body(host_.metrics().Text() + server_.metrics().Text())};
+  Response refusal = Text(401, std::string(status.message()));
+  refusal.headers["WWW-Authenticate"] = "Bearer";
+  return refusal;
+}
+
+// No part of a request becomes a path.
+Response Routes::AnswerFile(const std::string& path) const {
+  struct File {
+    std::string_view path;
+    const char* name;
+    const char* type;
+  };
+  static constexpr File kFiles[] = {
+      {"/", "index.html", kHtml},
+      {"/viewer.js", "viewer.js", "text/javascript; charset=utf-8"},
+      {"/viewer.css", "viewer.css", "text/css; charset=utf-8"},
+      {"/icon.svg", "icon.svg", "image/svg+xml"}};
+  const File* file = std::ranges::find(kFiles, path, &File::path);
+  if (file == std::end(kFiles)) return Text(404, "there is no such page");
+  absl::StatusOr<std::string> bytes =
+      server::ReadWholeFile(site_.viewer / file->name);
+  if (!bytes.ok() && path != "/") return Text(404, "the daemon has no viewer");
+  if (!bytes.ok()) bytes = std::string(kNoViewerPage);
+  std::shared_ptr<const std::string>& body = files_[path];
+  if (body == nullptr || *body != *bytes) body = Body(*std::move(bytes));
+  const std::string policy =
+      "default-src 'self'; img-src 'self' data:; frame-ancestors 'self' " +
+      absl::StrJoin(site_.origins, " ");
+  return {200,
+          {{"Content-Type", file->type}, {"Content-Security-Policy", policy}},
+          body};
+}
+
+}  // namespace physd::http
