@@ -6,8 +6,30 @@ function(physd_build_as_unit target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
 endfunction()
 
-# The simulation, which has no thread or socket.
+# A library of the sources in the current folder and in the subfolders named by
+# FOLDERS. Linking only the layers below it keeps dependencies pointing one way.
+function(physd_server_layer target)
+  cmake_parse_arguments(arg "" "" "FOLDERS" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc ${arg_FOLDERS})
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  physd_build_as_unit(${target})
+endfunction()
+
+# Commands, scenes, snapshots and frames, with no threads, sockets, glTF or gRPC.
+add_subdirectory(base)
+add_subdirectory(codec)
 add_subdirectory(sim)
+add_subdirectory(frames)
+add_subdirectory(formats)
+add_library(physd_simulation INTERFACE)
+target_link_libraries(physd_simulation INTERFACE physd_frames physd_formats)
+
+# Scene files, in JSON and glTF.
+add_subdirectory(formats/gltf)
+add_subdirectory(formats/json)
+add_subdirectory(formats/import)
 
 # The daemon's worlds and calls, which know no gRPC.
 add_subdirectory(durability/storage)

@@ -7,7 +7,6 @@
 #include "absl/status/status.h"
 #include "physd/v1/scene.pb.h"
 #include "server/base/memory_limit.h"
-#include "server/formats/gltf/budget.h"
 
 namespace physd::server {
 
@@ -35,8 +34,8 @@ struct Limits {
   int64_t commands = 100'000;
   int64_t queue_mib = 64;
   int64_t history_seconds = 10;
-  int64_t decoded_mib = gltf::Budget::kDefaultDecodedMib;
-  int64_t nesting = gltf::Budget::kDefaultNesting;
+  int64_t decoded_mib = 2048;
+  int64_t nesting = 256;
   // With none, memory is not limited.
   MemoryLimit* memory = nullptr;
 };

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "server/base/errors.h"
-#include "server/formats/json/json_scalars.h"
 
 namespace physd::server {
 namespace {
@@ -64,6 +64,20 @@ void ClearPath(const std::vector<const FieldDescriptor*>& fields,
 }
 
 }  // namespace
+
+const FieldDescriptor* FindField(const Descriptor& type,
+                                 const std::string& name) {
+  if (const auto* field = type.FindFieldByName(name)) return field;
+  if (const auto* field = type.FindFieldByCamelcaseName(name)) return field;
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor* field = type.field(i);
+    if (absl::EqualsIgnoreCase(name, field->name()) ||
+        absl::EqualsIgnoreCase(name, field->json_name())) {
+      return field;
+    }
+  }
+  return nullptr;
+}
 
 absl::Status ClearFields(const google::protobuf::FieldMask& mask,
                          Message& message) {

@@ -2,11 +2,17 @@
 #ifndef PHYSD_SERVER_CODEC_FIELD_PATHS_H_
 #define PHYSD_SERVER_CODEC_FIELD_PATHS_H_
 
+#include <string>
+
 #include "absl/status/status.h"
 #include "google/protobuf/field_mask.pb.h"
 #include "google/protobuf/message.h"
 
 namespace physd::server {
+
+// Finds a field by either of its spellings, in any case.
+const google::protobuf::FieldDescriptor* FindField(
+    const google::protobuf::Descriptor& type, const std::string& name);
 
 // Clears the fields that `mask` names. One of a oneof is emptied instead, so
 // that a joint keeps its kind. Fails for a path that does not exist, that has

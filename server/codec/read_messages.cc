@@ -225,7 +225,7 @@ absl::Status CheckEnum(const char* field, int value, bool (*is_valid)(int)) {
 
 }  // namespace
 
-absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to) {
+absl::Status ReadInto(const v1::WorldSettings& from, WorldSettings& to) {
   TakeSchedule(from, to);
   PHYSD_TAKE(tick_rate_hz);
   PHYSD_TAKE(max_effort);
@@ -249,7 +249,7 @@ absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to) {
   return absl::OkStatus();
 }
 
-absl::Status Overlay(const v1::Body& from, BodyProperties& to) {
+absl::Status ReadInto(const v1::Body& from, BodyProperties& to) {
   PHYSD_RETURN_IF_ERROR(CheckEnum("type", from.type(), v1::BodyType_IsValid));
   PHYSD_RETURN_IF_ERROR(CheckEnum("swept_ccd.mode", from.swept_ccd().mode(),
                                   v1::SweepMode_IsValid));
@@ -274,7 +274,7 @@ absl::Status Overlay(const v1::Body& from, BodyProperties& to) {
   return absl::OkStatus();
 }
 
-absl::Status Overlay(const v1::Collider& from, ColliderDefinition& to) {
+absl::Status ReadInto(const v1::Collider& from, ColliderDefinition& to) {
   PHYSD_RETURN_IF_ERROR(CheckEnum("friction_combine", from.friction_combine(),
                                   v1::CombineMode_IsValid));
   PHYSD_RETURN_IF_ERROR(CheckEnum("restitution_combine",
@@ -302,7 +302,7 @@ absl::Status Overlay(const v1::Collider& from, ColliderDefinition& to) {
   return absl::OkStatus();
 }
 
-absl::Status Overlay(const v1::Joint& from, JointDefinition& to) {
+absl::Status ReadInto(const v1::Joint& from, JointDefinition& to) {
   if (from.has_body_a()) to.body_a = BodyId{from.body_a()};
   if (from.has_body_b()) to.body_b = BodyId{from.body_b()};
   Take(from, to.kind);

@@ -19,10 +19,10 @@
 
 namespace physd::server {
 
-absl::Status Overlay(const v1::WorldSettings& from, WorldSettings& to);
-absl::Status Overlay(const v1::Body& from, BodyProperties& to);
-absl::Status Overlay(const v1::Collider& from, ColliderDefinition& to);
-absl::Status Overlay(const v1::Joint& from, JointDefinition& to);
+absl::Status ReadInto(const v1::WorldSettings& from, WorldSettings& to);
+absl::Status ReadInto(const v1::Body& from, BodyProperties& to);
+absl::Status ReadInto(const v1::Collider& from, ColliderDefinition& to);
+absl::Status ReadInto(const v1::Joint& from, JointDefinition& to);
 
 // These are always given whole.
 CharacterInput Read(const v1::CharacterInput& from);

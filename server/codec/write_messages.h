@@ -1,5 +1,5 @@
 // The engine's types to empty messages. What is optional in the engine and
-// absent stays absent, so that Overlay gives back an equal definition.
+// absent stays absent, so that ReadInto gives back an equal definition.
 #ifndef PHYSD_SERVER_CODEC_WRITE_MESSAGES_H_
 #define PHYSD_SERVER_CODEC_WRITE_MESSAGES_H_
 

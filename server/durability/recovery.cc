@@ -90,7 +90,7 @@ absl::StatusOr<Recovered> Recover(Services& services, const std::string& name) {
   for (const std::string& warning : loaded.warnings())
     services.log(absl::StrCat("world ", name, ": ", warning));
   world.contents = {std::move(restored->simulation),
-                    server::Start(items->at(kStartKey), *services.shapes)};
+                    InitialState(items->at(kStartKey), *services.shapes)};
   world.contents.receipts.Load(checkpoint, Clock::now());
   PHYSD_RETURN_IF_ERROR(ReadSaves(services, *items, world));
   PHYSD_RETURN_IF_ERROR(

@@ -8,7 +8,7 @@
 #include "server/durability/request_cache.h"
 #include "server/durability/saves.h"
 #include "server/durability/storage/stored.pb.h"
-#include "server/formats/start.h"
+#include "server/formats/initial_state.h"
 #include "server/scheduling/services.h"
 
 namespace physd::server {
@@ -16,7 +16,7 @@ namespace physd::server {
 // All that a world holds, apart from its clock and its subscribers.
 struct Contents {
   std::unique_ptr<server::Simulation> simulation;
-  server::Start start;
+  InitialState start;
   Saves saves;
   RequestCache receipts;
 };

@@ -122,7 +122,7 @@ absl::Status AppendScene(const Simulation& simulation,
     append_item();
   }
   if (options.script) {
-    simulation.ForEachQueuedBatch([&](std::string_view entry) {
+    simulation.queue().ForEach([&](std::string_view entry) {
       AppendField(v1::Scene::kScriptFieldNumber, entry, scene);
       between();
     });
@@ -132,6 +132,12 @@ absl::Status AppendScene(const Simulation& simulation,
   if (whole) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       "world: one body and its colliders take over 2 GiB as a message");
+}
+
+absl::StatusOr<std::string> ExportScene(const Simulation& simulation) {
+  std::string scene;
+  PHYSD_RETURN_IF_ERROR(AppendScene(simulation, {}, scene));
+  return scene;
 }
 
 }  // namespace physd::server

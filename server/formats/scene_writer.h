@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "server/sim/simulation.h"
 
 namespace physd::server {
@@ -22,6 +22,9 @@ struct SceneOptions {
 absl::Status AppendScene(
     const Simulation& simulation, const SceneOptions& options,
     std::string& scene, absl::FunctionRef<void()> between = [] {});
+
+// A serialised Scene, with the queued batches as its script.
+absl::StatusOr<std::string> ExportScene(const Simulation& simulation);
 
 }  // namespace physd::server
 

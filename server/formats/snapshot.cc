@@ -15,6 +15,7 @@
 #include "server/formats/format_1_touches.h"
 #include "server/formats/scene_writer.h"
 #include "server/sim/footprint.h"
+#include "server/sim/scene_loader.h"
 
 namespace physd::server {
 
@@ -27,38 +28,6 @@ constexpr size_t kScenePieceBytes = size_t{4} << 20;
 
 uint64_t ChecksumOf(std::string_view bytes) {
   return XXH3_64bits(bytes.data(), bytes.size());
-}
-
-void AppendScenePiece(std::string_view piece, v1::Snapshot& small_fields,
-                      std::string& file) {
-  AppendField(v1::Snapshot::kSceneFieldNumber, piece, file);
-  small_fields.add_scene_checksums(ChecksumOf(piece));
-}
-
-absl::StatusOr<std::string> WriteFile(const Simulation& simulation,
-                                      bool with_script) {
-  std::string file(kSnapshotMagic);
-  file.reserve(SnapshotLength(simulation));
-  v1::Snapshot small_fields;
-  std::string piece;
-  PHYSD_RETURN_IF_ERROR(AppendScene(
-      simulation, {.script = with_script, .name_inline_shapes = true}, piece,
-      [&] {
-        if (piece.size() < kScenePieceBytes) return;
-        AppendScenePiece(piece, small_fields, file);
-        piece.clear();
-      }));
-  AppendScenePiece(std::exchange(piece, {}), small_fields, file);
-  const std::string caches = simulation.world().SaveCaches();
-  AppendField(v1::Snapshot::kCachesFieldNumber, caches, file);
-  small_fields.set_caches_checksum(ChecksumOf(caches));
-  small_fields.set_engine_revision(kEngineRevision);
-  small_fields.AppendToString(&file);
-  // The version is last, so that a file that was cut short has none.
-  small_fields.Clear();
-  small_fields.set_format_version(kSnapshotVersion);
-  small_fields.AppendToString(&file);
-  return file;
 }
 
 // A snapshot's fields, of which the large ones are left in the file.
@@ -139,7 +108,7 @@ absl::Status ParsePieces(std::span<const std::string_view> pieces,
   return InField("scene", RefuseUnknownFields(scene));
 }
 
-absl::StatusOr<std::unique_ptr<Simulation>> LoadScene(
+absl::StatusOr<std::unique_ptr<Simulation>> ParseAndLoadScene(
     const SnapshotFields& fields, v1::CreateWorldResponse& loaded,
     const Context& context) {
   absl::StatusOr<Reservation> memory =
@@ -153,7 +122,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> LoadScene(
   // The caches have them too.
   if (fields.rest.engine_revision() == kEngineRevision && scene.has_progress())
     scene.mutable_progress()->clear_touching_colliders();
-  auto simulation = Simulation::Load(scene, loaded, context);
+  auto simulation = LoadScene(scene, loaded, context);
   PHYSD_RETURN_IF_ERROR(InField("scene", simulation.status()));
   return simulation;
 }
@@ -181,56 +150,41 @@ absl::Status LoadWithoutCaches(const SnapshotFields& fields, Model& model,
 
 }  // namespace
 
-absl::StatusOr<std::string> ExportScene(const Simulation& simulation) {
-  std::string scene;
-  PHYSD_RETURN_IF_ERROR(AppendScene(simulation, {}, scene));
-  return scene;
+void AppendScenePiece(std::string_view piece, v1::Snapshot& small_fields,
+                      std::string& file) {
+  AppendField(v1::Snapshot::kSceneFieldNumber, piece, file);
+  small_fields.add_scene_checksums(ChecksumOf(piece));
 }
 
-absl::StatusOr<std::string> WriteSnapshot(const Simulation& simulation) {
-  return WriteFile(simulation, true);
+absl::StatusOr<std::string> WriteSnapshot(const Simulation& simulation,
+                                          bool with_script) {
+  std::string file(kSnapshotMagic);
+  file.reserve(SnapshotLength(simulation));
+  v1::Snapshot small_fields;
+  std::string piece;
+  PHYSD_RETURN_IF_ERROR(AppendScene(
+      simulation, {.script = with_script, .name_inline_shapes = true}, piece,
+      [&] {
+        if (piece.size() < kScenePieceBytes) return;
+        AppendScenePiece(piece, small_fields, file);
+        piece.clear();
+      }));
+  AppendScenePiece(std::exchange(piece, {}), small_fields, file);
+  const std::string caches = simulation.world().SaveCaches();
+  AppendField(v1::Snapshot::kCachesFieldNumber, caches, file);
+  small_fields.set_caches_checksum(ChecksumOf(caches));
+  small_fields.set_engine_revision(kEngineRevision);
+  small_fields.AppendToString(&file);
+  // The version is last, so that a file that was cut short has none.
+  small_fields.Clear();
+  small_fields.set_format_version(kSnapshotVersion);
+  small_fields.AppendToString(&file);
+  return file;
 }
 
 // The caches, or a shape, are held twice until they are in the file.
 size_t BytesToWriteSnapshot(const Simulation& simulation) {
   return 2 * SnapshotLength(simulation);
-}
-
-// Queued batches will be in the continuations, if they are applied.
-absl::StatusOr<std::string> StartRecording(const Simulation& simulation) {
-  return WriteFile(simulation, false);
-}
-
-// A recording's script has each batch as it was applied, and no other.
-void RecordingWriter::Add(const LogEntry& entry) {
-  const auto add = [&](const auto& batch) {
-    v1::ScriptEntry& added = *script_.add_script();
-    added.set_tick(entry.tick + 1);
-    *added.mutable_commands() = batch.commands();
-    added.set_skip_missing(batch.skip_missing());
-  };
-  const auto* accepted = std::get_if<AcceptedBatch>(&entry.what);
-  const auto* due = std::get_if<DueBatch>(&entry.what);
-  if (accepted != nullptr && !accepted->queued) add(accepted->request);
-  if (due != nullptr && !due->refused) add(due->entry);
-}
-
-void RecordingWriter::Add(const v1::RecordedRead& read) {
-  AppendField(v1::Snapshot::kReadsFieldNumber, read.SerializeAsString(),
-              reads_);
-}
-
-std::string RecordingWriter::TakeContinuation(const Simulation& simulation) {
-  v1::Scene script = std::exchange(script_, {});
-  v1::ScriptEntry& check = *script.add_script();
-  check.set_tick(simulation.world().tick() + 1);
-  check.set_expected_state_hash(simulation.StateHash());
-  std::string more = std::exchange(reads_, {});
-  v1::Snapshot small_fields;
-  AppendScenePiece(script.SerializeAsString(), small_fields, more);
-  small_fields.set_recorded_until(simulation.world().tick());
-  small_fields.AppendToString(&more);
-  return more;
 }
 
 bool IsSnapshot(std::string_view file) {
@@ -246,7 +200,7 @@ absl::StatusOr<Restored> ReadSnapshot(std::string_view file,
   SnapshotFields fields;
   PHYSD_RETURN_IF_ERROR(
       SplitFields(file.substr(kSnapshotMagic.size()), context.limits, fields));
-  auto simulation = LoadScene(fields, loaded, context);
+  auto simulation = ParseAndLoadScene(fields, loaded, context);
   if (!simulation.ok()) return simulation.status();
   Restored restored = {
       .simulation = *std::move(simulation),

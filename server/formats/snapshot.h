@@ -1,5 +1,5 @@
-// Worlds to and from scenes, snapshot files and recordings. A world's changes
-// must have been taken before it is written.
+// Worlds to and from snapshot files. A world's changes must have been taken
+// before it is written.
 #ifndef PHYSD_SERVER_FORMATS_SNAPSHOT_H_
 #define PHYSD_SERVER_FORMATS_SNAPSHOT_H_
 
@@ -18,29 +18,15 @@ namespace physd::server {
 // A snapshot file is these bytes, and then a serialised v1::Snapshot.
 inline constexpr std::string_view kSnapshotMagic = "physdsnp";
 
-// A serialised Scene, with the queued batches as its script.
-absl::StatusOr<std::string> ExportScene(const Simulation& simulation);
 // The file may be longer than a message can be. The caller sees to the memory;
 // see BytesToWriteSnapshot.
-absl::StatusOr<std::string> WriteSnapshot(const Simulation& simulation);
+absl::StatusOr<std::string> WriteSnapshot(const Simulation& simulation,
+                                          bool with_script = true);
 size_t BytesToWriteSnapshot(const Simulation& simulation);
 
-// A recording is its start, and then any number of continuations.
-absl::StatusOr<std::string> StartRecording(const Simulation& simulation);
-
-// Gathers what happens to a world into the continuations of its recording.
-class RecordingWriter {
- public:
-  void Add(const LogEntry& entry);
-  void Add(const v1::RecordedRead& read);
-  // What has been added since the last call, and the hash of the state now.
-  std::string TakeContinuation(const Simulation& simulation);
-
- private:
-  v1::Scene script_;
-  // Serialised fields of a Snapshot.
-  std::string reads_;
-};
+// Appends a serialised Scene to `file`, and its checksum to `small_fields`.
+void AppendScenePiece(std::string_view piece, v1::Snapshot& small_fields,
+                      std::string& file);
 
 bool IsSnapshot(std::string_view file);
 
@@ -53,7 +39,7 @@ struct Restored {
   bool exact = true;
 };
 
-// As Simulation::Load. An error's path is within the Snapshot message.
+// As LoadScene. An error's path is within the Snapshot message.
 absl::StatusOr<Restored> ReadSnapshot(std::string_view file,
                                       v1::CreateWorldResponse& loaded,
                                       const Context& context);

@@ -4,10 +4,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
-#include "server/frames/frames.h"
+#include "server/frames/frame_encoder.h"
+#include "server/frames/frame_length.h"
 #include "server/hosting/hosted_world.h"
 #include "server/sim/describe.h"
 #include "server/sim/footprint.h"
+#include "server/sim/report.h"
 
 namespace physd::server {
 namespace {

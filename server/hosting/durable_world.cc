@@ -147,7 +147,7 @@ bool HostedWorld::RollBack(const void* chain, const absl::Status& failure) {
   return true;
 }
 
-void HostedWorld::set_start(server::Start start) {
+void HostedWorld::set_start(InitialState start) {
   start_ = std::move(start);
   if (keeper_) keeper_->Put(kStartKey, start_.Bytes());
 }

@@ -6,9 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/durability/names.h"
-#include "server/frames/frames.h"
+#include "server/frames/frame_encoder.h"
+#include "server/frames/touch_diff.h"
 #include "server/sim/describe.h"
-#include "server/sim/touch_changes.h"
+#include "server/sim/report.h"
 
 namespace physd::server {
 namespace {

@@ -95,8 +95,8 @@ class HostedWorld {
   const Saves& saves() const { return saves_; }
   absl::Status Save(const std::string& save);
   absl::Status DeleteSave(const std::string& save);
-  const server::Start& start() const { return start_; }
-  void set_start(server::Start start);
+  const InitialState& start() const { return start_; }
+  void set_start(InitialState start);
   // A save or, with no name, the present: ready to be copied or written.
   absl::StatusOr<const server::Simulation*> StateAt(const std::string& save);
   // Starts a new epoch with `source`, which `replace` copies or moves to the
@@ -173,7 +173,7 @@ class HostedWorld {
   void LogWarnings(const server::Changes& changes);
 
   std::unique_ptr<server::Simulation> simulation_;
-  server::Start start_;
+  InitialState start_;
   Services& services_;
   int warnings_logged_ = 0;
   v1::Frame header_;

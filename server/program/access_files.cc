@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "server/formats/scene_file.h"
+#include "server/base/files.h"
 
 namespace physd::program {
 

@@ -9,8 +9,9 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
+#include "server/base/files.h"
 #include "server/codec/write_messages.h"
-#include "server/formats/scene_file.h"
+#include "server/formats/import/scene_file.h"
 #include "server/formats/snapshot.h"
 #include "server/program/commands.h"
 #include "server/program/flags.h"
@@ -18,6 +19,8 @@
 #include "server/program/problems.h"
 #include "server/program/reporter.h"
 #include "server/sim/describe.h"
+#include "server/sim/report.h"
+#include "server/sim/scene_loader.h"
 #include "server/sim/simulation.h"
 
 namespace physd::program {
@@ -82,7 +85,7 @@ absl::StatusOr<server::Restored> LoadSimulation(const SimulateOptions& options,
       {.meshes_as_static = options.meshes_as_static}, context);
   if (!imported.ok()) return imported.status();
   warnings.Print(imported->warnings);
-  auto simulation = server::Simulation::Load(imported->scene, loaded, context);
+  auto simulation = server::LoadScene(imported->scene, loaded, context);
   if (!simulation.ok()) return simulation.status();
   return server::Restored{*std::move(simulation)};
 }

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc ../scheduling/*.cc ../streaming/*.cc
   ../durability/*.cc ../hosting/*.cc)
 add_library(physd_runtime STATIC ${sources})
 target_link_libraries(physd_runtime
-  PUBLIC physd_scene physd_storage prometheus-cpp::core
+  PUBLIC physd_simulation physd_import physd_storage prometheus-cpp::core
          Threads::Threads
   PRIVATE PkgConfig::xxhash)
 target_compile_definitions(physd_runtime

@@ -9,11 +9,12 @@
 #include "server/base/errors.h"
 #include "server/codec/field_paths.h"
 #include "server/durability/names.h"
-#include "server/formats/scene_file.h"
+#include "server/formats/import/scene_file.h"
 #include "server/formats/snapshot.h"
 #include "server/service/query_job.h"
 #include "server/service/watching.h"
-#include "server/sim/queries.h"
+#include "server/sim/listing.h"
+#include "server/sim/scene_loader.h"
 
 namespace physd::server {
 namespace {
@@ -124,8 +125,7 @@ absl::StatusOr<Contents> Host::Load(const v1::CreateWorldRequest& request,
   PHYSD_RETURN_IF_ERROR(server::RefuseUnknownFields(request));
   const server::Context context = services_.context(call.cancelled);
   if (request.snapshot().empty()) {
-    auto simulation =
-        server::Simulation::Load(request.scene(), response, context);
+    auto simulation = server::LoadScene(request.scene(), response, context);
     PHYSD_RETURN_IF_ERROR(server::InField("scene", simulation.status()));
     return Contents{*std::move(simulation),
                     {request.scene().SerializeAsString(), *context.shapes}};

@@ -4,10 +4,13 @@
 
 #include "server/base/errors.h"
 #include "server/codec/field_paths.h"
+#include "server/formats/scene_writer.h"
 #include "server/formats/snapshot.h"
+#include "server/frames/frame_length.h"
 #include "server/service/host.h"
 #include "server/service/watching.h"
 #include "server/sim/footprint.h"
+#include "server/sim/scene_loader.h"
 
 namespace physd::server {
 
@@ -22,8 +25,7 @@ absl::StatusOr<std::unique_ptr<server::Simulation>> LoadSource(
     v1::CreateWorldResponse& loaded, const server::Context& context) {
   if (request.start()) return world.start().Load(loaded, context);
   if (request.has_scene()) {
-    auto simulation =
-        server::Simulation::Load(request.scene(), loaded, context);
+    auto simulation = server::LoadScene(request.scene(), loaded, context);
     PHYSD_RETURN_IF_ERROR(server::InField("scene", simulation.status()));
     return simulation;
   }

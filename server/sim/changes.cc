@@ -12,8 +12,7 @@ size_t Changes::size() const {
 }
 
 void Changes::Add(TimedEvent event) {
-  using Finished = std::shared_ptr<const v1::BatchFinished>;
-  if (const auto* finished = std::get_if<Finished>(&event.what)) {
+  if (const auto* finished = std::get_if<BatchOutcome>(&event.what)) {
     command_results += (*finished)->results_size();
   }
   events.push_back(std::move(event));

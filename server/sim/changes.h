@@ -25,9 +25,11 @@ struct PairLeft {
   ColliderPair pair;
 };
 
+using BatchOutcome = std::shared_ptr<const v1::BatchFinished>;
+
 struct TimedEvent {
   uint64_t tick = 0;
-  std::variant<Event, std::shared_ptr<const v1::BatchFinished>, PairLeft> what;
+  std::variant<Event, BatchOutcome, PairLeft> what;
 };
 
 // What has changed in a world over some time, but not how. A frame is made from

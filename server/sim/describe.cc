@@ -1,14 +1,11 @@
 #include "server/sim/describe.h"
 
-#include "absl/strings/str_cat.h"
 #include "server/codec/write_messages.h"
 
 namespace physd::server {
 namespace {
 
 constexpr size_t kMostShapeBytesInBody = size_t{1} << 20;
-
-using Outcome = std::shared_ptr<const v1::BatchFinished>;
 
 template <typename Message>
 void WriteLabel(const Label& label, Message* message) {
@@ -63,17 +60,6 @@ void WriteErrands(const Model& model, BodyId id, v1::Body* message) {
   }
 }
 
-void AddWarnings(uint64_t tick, const v1::BatchFinished& outcome,
-                 std::vector<std::string>& warnings) {
-  if (outcome.code() != 0) {
-    warnings.push_back(absl::StrCat(
-        "tick ", tick, ": commands were refused: ", outcome.message()));
-  }
-  for (const std::string& warning : outcome.warnings()) {
-    warnings.push_back(absl::StrCat("tick ", tick, ": ", warning));
-  }
-}
-
 }  // namespace
 
 void Describe(const Model& model, BodyId id, v1::Body* message) {
@@ -123,7 +109,7 @@ void Describe(const World& world, v1::WorldSettings* message) {
 
 void Describe(const TimedEvent& event, v1::Event* message) {
   message->set_tick(event.tick);
-  if (const auto* outcome = std::get_if<Outcome>(&event.what)) {
+  if (const auto* outcome = std::get_if<BatchOutcome>(&event.what)) {
     *message->mutable_batch_finished() = **outcome;
   } else if (const auto* left = std::get_if<PairLeft>(&event.what)) {
     Write(CollisionEnded{left->pair}, message);
@@ -155,51 +141,6 @@ void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message) {
   const JointLoad load = *model.world().GetJointLoad(id);
   Write(load.force, message->mutable_force());
   Write(load.torque, message->mutable_torque());
-}
-
-void ForEachMovableBody(const World& world,
-                        absl::FunctionRef<void(const BodyState&)> visit) {
-  for (const BodyId id : world.BodyIds()) {
-    if (world.GetProperties(id)->type == BodyType::kStatic) continue;
-    visit(*world.GetState(id));
-  }
-}
-
-void WriteSummary(const Simulation& simulation, v1::StepReport* report) {
-  report->set_tick(simulation.world().tick());
-  report->set_step_seconds(simulation.profile().step_seconds());
-  report->set_state_hash(simulation.StateHash());
-}
-
-void WriteReport(const Simulation& simulation,
-                 std::span<const TimedEvent> events, v1::StepReport* report) {
-  WriteSummary(simulation, report);
-  ForEachMovableBody(simulation.world(), [report](const BodyState& state) {
-    WriteState(state, report->add_bodies());
-  });
-  Describe(events, report->mutable_events());
-}
-
-std::vector<std::string> WarningsIn(std::span<const TimedEvent> events) {
-  std::vector<std::string> warnings;
-  for (const auto& [tick, what] : events) {
-    if (const auto* outcome = std::get_if<Outcome>(&what)) {
-      AddWarnings(tick, **outcome, warnings);
-    } else if (const auto* overlap =
-                   std::get_if<DeepOverlap>(std::get_if<Event>(&what))) {
-      warnings.push_back(
-          absl::StrCat("tick ", tick, ": bodies ", Number(overlap->pair.body_a),
-                       " and ", Number(overlap->pair.body_b),
-                       " start deep inside each other, by ", overlap->depth));
-    } else if (const auto* lost =
-                   std::get_if<BodyLost>(std::get_if<Event>(&what))) {
-      warnings.push_back(absl::StrCat(
-          "tick ", tick, ": body ", Number(lost->body),
-          lost->non_finite ? " went non-finite" : " left the world's bounds",
-          ", and is disabled"));
-    }
-  }
-  return warnings;
 }
 
 }  // namespace physd::server

@@ -5,13 +5,12 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
-#include "absl/functional/function_ref.h"
+#include "physd/v1/body.pb.h"
+#include "physd/v1/event.pb.h"
 #include "physd/v1/joint.pb.h"
-#include "physd/v1/world.pb.h"
+#include "physd/v1/settings.pb.h"
 #include "server/sim/model.h"
-#include "server/sim/simulation.h"
 
 namespace physd::server {
 
@@ -34,17 +33,6 @@ void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message);
 void DescribeAsDefined(const Model& model, BodyId id, const ShapeNames& names,
                        v1::Body* message);
 void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message);
-
-// In order of id.
-void ForEachMovableBody(const World& world,
-                        absl::FunctionRef<void(const BodyState&)> visit);
-// The tick, the time and the hash.
-void WriteSummary(const Simulation& simulation, v1::StepReport* report);
-void WriteReport(const Simulation& simulation,
-                 std::span<const TimedEvent> events, v1::StepReport* report);
-
-// A line for each event that a user should hear of without asking for events.
-std::vector<std::string> WarningsIn(std::span<const TimedEvent> events);
 
 }  // namespace physd::server
 

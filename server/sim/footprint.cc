@@ -7,16 +7,14 @@ namespace physd::server {
 
 namespace {
 
-// An item is a body, a collider or a joint.
 constexpr size_t kHeldPerItem = 1000;
 constexpr size_t kHeldPerPair = 600;
-// A batch holds each item in its draft and its edits too.
+// A batch holds each item in its overlay and its edits too.
 constexpr size_t kAppliedPerItem = 2500;
-constexpr size_t kEncodedPerItem = 300;
-constexpr size_t kEncodedPerPair = 450;
-constexpr size_t kEncodedPerEvent = 150;
 // A result is held as a message, as bytes, and as the parts that are sent.
 constexpr size_t kCopiesToSend = 4;
+
+}  // namespace
 
 size_t ItemCount(const World& world) {
   return size_t{0} + world.body_count() + world.collider_count() +
@@ -33,8 +31,6 @@ size_t NamedShapesLength(const Model& model) {
 size_t InlineLength(const PreparedShape& shape) {
   return shape.source->name.empty() ? shape.source->encoded->size() : 0;
 }
-
-}  // namespace
 
 size_t BytesOf(const World& world) {
   return kHeldPerItem * ItemCount(world) + kHeldPerPair * world.pair_count() +
@@ -79,44 +75,6 @@ size_t SnapshotLength(const Simulation& simulation) {
   for (const auto& [id, shape] : model.collider_shapes()) {
     if (seen.insert(shape->source->encoded.get()).second)
       length += InlineLength(*shape);
-  }
-  return length;
-}
-
-size_t WholeWorldLength(const Model& model, const View* view) {
-  size_t length = kEncodedPerItem * ItemCount(model.world()) +
-                  kEncodedPerEvent * model.world().pair_count() +
-                  model.LabelBytes();
-  size_t shapes = NamedShapesLength(model);
-  size_t shown = 0;
-  for (const auto& [id, shape] : model.collider_shapes()) {
-    if (view != nullptr && !view->Sees(id)) continue;
-    shapes += InlineLength(*shape);
-    ++shown;
-  }
-  // A view has about the same share of the rest as of the colliders.
-  if (view != nullptr)
-    length = length / (model.collider_shapes().size() + 1) * (shown + 1);
-  return length + shapes;
-}
-
-size_t FrameLength(const Model& model, const Changes& changes) {
-  size_t length = kEncodedPerEvent * changes.events.size();
-  const auto add_items = [&](const auto& ids) {
-    for (const auto id : ids) length += kEncodedPerItem + model.LabelBytes(id);
-  };
-  add_items(changes.bodies);
-  add_items(changes.colliders);
-  add_items(changes.joints);
-  for (const ColliderId id : changes.colliders) {
-    const auto entry = model.collider_shapes().find(id);
-    if (entry != model.collider_shapes().end())
-      length += InlineLength(*entry->second);
-  }
-  for (const std::string& name : changes.shapes) {
-    const auto entry = model.shapes().find(name);
-    if (entry != model.shapes().end())
-      length += entry->second.source->encoded->size();
   }
   return length;
 }

@@ -8,13 +8,22 @@
 #include <cstddef>
 
 #include "physd/v1/scene.pb.h"
-#include "server/frames/view.h"
 #include "server/sim/simulation.h"
 
 namespace physd::server {
 
 // A serialised message cannot be longer than this.
 inline constexpr size_t kLargestMessageBytes = INT32_MAX;
+
+// The length of each in a message. An item is a body, a collider or a joint.
+inline constexpr size_t kEncodedPerItem = 300;
+inline constexpr size_t kEncodedPerPair = 450;
+inline constexpr size_t kEncodedPerEvent = 150;
+
+size_t ItemCount(const World& world);
+size_t NamedShapesLength(const Model& model);
+// Zero for a shape that has a name.
+size_t InlineLength(const PreparedShape& shape);
 
 // What a world holds apart from its shapes and labels. It takes constant time.
 size_t BytesOf(const World& world);
@@ -23,12 +32,9 @@ size_t BytesToLoad(const v1::Scene& scene);
 size_t BytesToApply(const Commands& commands);
 size_t BytesToCopy(const Simulation& simulation);
 
-// The lengths of the serialised results. Only a snapshot holds an inline shape
-// once, however many colliders have it.
+// The lengths of the serialised results. A snapshot holds an inline shape once,
+// however many colliders have it.
 size_t SnapshotLength(const Simulation& simulation);
-size_t WholeWorldLength(const Model& model, const View* view = nullptr);
-// Without the poses, which are a small part of what their bodies take.
-size_t FrameLength(const Model& model, const Changes& changes);
 size_t ReportLength(const World& world, const Changes& changes);
 
 // Reserves the memory to encode and send a result of `length` bytes, or refuses

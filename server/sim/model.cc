@@ -214,6 +214,12 @@ Changes Model::TakeChanges() {
   return std::exchange(changes_, {});
 }
 
+void Model::MoveWarningsTo(
+    google::protobuf::RepeatedPtrField<std::string>& list) {
+  for (std::string& warning : std::exchange(warnings_, {}))
+    list.Add(std::move(warning));
+}
+
 void Model::Remember(ColliderId id, const ColliderRecord& collider) {
   collider_shapes_[id] = collider.shape;
   SetLabel(collider_labels_, id, collider.label);

@@ -128,9 +128,7 @@ class Model {
   // Everything since the last call, the events that edits caused included.
   Changes TakeChanges();
   // What edits have approximated since the last call: the first hundred.
-  std::vector<std::string> TakeWarnings() {
-    return std::exchange(warnings_, {});
-  }
+  void MoveWarningsTo(google::protobuf::RepeatedPtrField<std::string>& list);
 
  private:
   void Remember(ColliderId id, const ColliderRecord& collider);

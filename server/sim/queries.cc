@@ -5,21 +5,17 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/codec/write_messages.h"
 #include "server/sim/commands/records.h"
-#include "server/sim/describe.h"
 
 namespace physd::server {
 namespace {
 
 constexpr int kMostQueries = 10'000;
-// With these, a response stays under 4 MiB.
+// With this, a response stays under 4 MiB.
 constexpr int kMostAnswers = 30'000;
-constexpr int kLongestPage = 1000;
-constexpr size_t kMostPageBytes = size_t{3} << 20;
 
 QueryFilter ReadFilter(const v1::QueryFilter& message) {
   QueryFilter filter = {.include_sensors = message.include_sensors(),
@@ -52,11 +48,11 @@ absl::Status FindHits(Model& model, const Message& message, Query query,
     if (message.has_max_distance()) query.max_distance = message.max_distance();
   }
   if constexpr (requires { query.shape; }) {
-    const Draft unchanged(model);
+    const Overlay unchanged(model);
     const auto shape =
         RecordReader(unchanged, model.shape_cache())
             .ReadShape(message.has_shape() ? &message.shape() : nullptr,
-                       message.shape_name(), {1, 1, 1});
+                       message.shape_name(), kUnscaled);
     if (!shape.ok()) return shape.status();
     query.shape = (*shape)->shape;
     query.pose = ReadPose(message);
@@ -120,45 +116,7 @@ absl::Status AnswerOne(Model& model, const v1::Query& query,
   return absl::InvalidArgumentError("kind: is required, such as ray_cast");
 }
 
-// A page's token is the id that it starts at.
-template <typename Request, typename Id, typename Message>
-absl::Status ListPage(const Model& model, const Request& request,
-                      const std::vector<Id>& ids,
-                      void (*describe)(const Model&, Id, Message*),
-                      google::protobuf::RepeatedPtrField<Message>& page,
-                      std::string& next_token) {
-  const absl::StatusOr<int> size = PageSize(request.page_size());
-  if (!size.ok()) return size.status();
-  uint64_t first = 0;
-  if (!request.page_token().empty() &&
-      !absl::SimpleAtoi(request.page_token(), &first)) {
-    return absl::InvalidArgumentError("page_token: is not from this call");
-  }
-  size_t bytes = 0;
-  auto next = std::ranges::lower_bound(ids, Id{first});
-  while (next != ids.end() && page.size() < *size) {
-    Message* message = page.Add();
-    describe(model, *next, message);
-    bytes += message->ByteSizeLong();
-    if (bytes > kMostPageBytes && page.size() > 1) {
-      page.RemoveLast();
-      break;
-    }
-    ++next;
-  }
-  if (next != ids.end()) next_token = absl::StrCat(Number(*next));
-  return absl::OkStatus();
-}
-
 }  // namespace
-
-absl::StatusOr<int> PageSize(int requested) {
-  if (requested < 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("page_size: must be at least 0, but is ", requested));
-  }
-  return requested == 0 ? kLongestPage : std::min(requested, kLongestPage);
-}
 
 absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
                     v1::QueryWorldResponse& response,
@@ -183,40 +141,6 @@ absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
     }
   }
   return absl::OkStatus();
-}
-
-absl::Status Answer(const Model& model, const v1::GetBodyRequest& request,
-                    v1::GetBodyResponse& response) {
-  const BodyId id{request.id()};
-  if (!model.world().Contains(id)) return Missing("id", id);
-  response.set_tick(model.world().tick());
-  DescribeWithColliders(model, id, response.mutable_body());
-  return absl::OkStatus();
-}
-
-absl::Status Answer(const Model& model, const v1::ListBodiesRequest& request,
-                    v1::ListBodiesResponse& response) {
-  response.set_tick(model.world().tick());
-  return ListPage(model, request, model.BodyIds(), DescribeWithColliders,
-                  *response.mutable_bodies(),
-                  *response.mutable_next_page_token());
-}
-
-absl::Status Answer(const Model& model, const v1::GetJointRequest& request,
-                    v1::GetJointResponse& response) {
-  const JointId id{request.id()};
-  if (!model.world().Contains(id)) return Missing("id", id);
-  response.set_tick(model.world().tick());
-  DescribeWithLoad(model, id, response.mutable_joint());
-  return absl::OkStatus();
-}
-
-absl::Status Answer(const Model& model, const v1::ListJointsRequest& request,
-                    v1::ListJointsResponse& response) {
-  response.set_tick(model.world().tick());
-  return ListPage(model, request, model.JointIds(), DescribeWithLoad,
-                  *response.mutable_joints(),
-                  *response.mutable_next_page_token());
 }
 
 }  // namespace physd::server

@@ -1,4 +1,4 @@
-// The calls that only read a world.
+// Ray casts, shape casts and the other queries.
 #ifndef PHYSD_SERVER_SIM_QUERIES_H_
 #define PHYSD_SERVER_SIM_QUERIES_H_
 
@@ -12,18 +12,6 @@ namespace physd::server {
 absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
                     v1::QueryWorldResponse& response,
                     absl::FunctionRef<bool()> stop);
-absl::Status Answer(const Model& model, const v1::GetBodyRequest& request,
-                    v1::GetBodyResponse& response);
-absl::Status Answer(const Model& model, const v1::ListBodiesRequest& request,
-                    v1::ListBodiesResponse& response);
-absl::Status Answer(const Model& model, const v1::GetJointRequest& request,
-                    v1::GetJointResponse& response);
-absl::Status Answer(const Model& model, const v1::ListJointsRequest& request,
-                    v1::ListJointsResponse& response);
-
-// The number of items that a list call with this `page_size` returns at most.
-absl::StatusOr<int> PageSize(int requested);
-
 }  // namespace physd::server
 
 #endif  // PHYSD_SERVER_SIM_QUERIES_H_

@@ -4,15 +4,17 @@
 #include <cstddef>
 #include <memory>
 #include <string>
-#include <tuple>
+#include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "physd/shape.h"
 #include "physd/v1/shape.pb.h"
+#include "server/base/weak_map.h"
 #include "server/sim/shape_store.h"
 
 namespace physd::server {
+
+inline constexpr Vector3 kUnscaled = {1, 1, 1};
 
 // Geometry as the user gave it, which the engine does not keep.
 struct ShapeSource {
@@ -20,6 +22,7 @@ struct ShapeSource {
   std::string name;
   // A serialised v1::Shape, which is a fraction of the message's size.
   ShapeStore::Encoded encoded;
+  BuildCost cost;
 };
 
 struct PreparedShape {
@@ -27,17 +30,17 @@ struct PreparedShape {
   Vector3 scale;
   Shape shape;
   // Keeps it in the store.
-  std::shared_ptr<const Shape> stored;
+  ShapeStore::Built stored;
 };
 
-// Lets colliders with equal geometry and scale share one prepared shape. It
-// keeps nothing alive.
+// Lets colliders with equal geometry and scale share one prepared shape, and
+// spares them the store's lock. It keeps nothing alive.
 class ShapeCache {
  public:
   ShapeCache(std::shared_ptr<ShapeStore> store, bool planar)
       : store_(std::move(store)), planar_(planar) {}
 
-  ShapeStore& store() const { return *store_; }
+  const std::shared_ptr<ShapeStore>& store() const { return store_; }
 
   std::shared_ptr<const ShapeSource> Intern(const v1::Shape& message);
 
@@ -50,16 +53,12 @@ class ShapeCache {
   size_t largest_source_bytes() const { return largest_source_bytes_; }
 
  private:
-  void ForgetUnused();
-
   std::shared_ptr<ShapeStore> store_;
   bool planar_;
   // By the hash of their bytes.
-  absl::flat_hash_map<size_t, std::weak_ptr<const ShapeSource>> sources_;
-  absl::flat_hash_map<std::tuple<const ShapeSource*, double, double, double>,
-                      std::weak_ptr<const PreparedShape>>
+  WeakMap<size_t, const ShapeSource> sources_;
+  WeakMap<std::pair<const ShapeSource*, ScaleKey>, const PreparedShape>
       prepared_;
-  size_t next_cleaning_ = 0;
   size_t largest_source_bytes_ = 0;
 };
 

@@ -109,21 +109,6 @@ absl::Status Respell(const absl::Status& status, const v1::Shape& shape) {
   return status;
 }
 
-// The peak while it is built, measured as footprint.h says. A simple shape is
-// counted with its collider, unless a hull may have to stand in for it.
-size_t BytesToBuild(const v1::Shape& shape, const Vector3& scale) {
-  const bool uneven = scale.x != scale.y || scale.x != scale.z;
-  const v1::TriangleMesh& mesh = shape.triangle_mesh();
-  const v1::ConvexHull& hull = shape.convex_hull();
-  return size_t{50} * mesh.indices_size() + size_t{140} * mesh.vertices_size() +
-         size_t{45} * mesh.packed_vertices_size() +
-         size_t{24} * shape.height_field().heights_size() +
-         size_t{320} * shape.polyline().points_size() +
-         size_t{1200} * hull.points_size() +
-         size_t{400} * hull.packed_points_size() +
-         (uneven && !shape.has_box() ? size_t{32} << 10 : 0);
-}
-
 std::string KindOf(const v1::Shape& shape) {
   const auto* field =
       v1::Shape::descriptor()->FindFieldByNumber(shape.kind_case());
@@ -137,7 +122,7 @@ absl::StatusOr<Shape> BuildShape(const StoredBytes& encoded,
   auto& message = *google::protobuf::Arena::CreateMessage<v1::Shape>(&arena);
   encoded.ParseInto(message);
   const absl::StatusOr<Reservation> memory =
-      limits.Reserve(KindOf(message), BytesToBuild(message, options.scale));
+      limits.Reserve(KindOf(message), BuildCost(message).Bytes(options.scale));
   if (!memory.ok()) return memory.status();
   const absl::StatusOr<Geometry> geometry = ReadGeometry(message);
   if (!geometry.ok()) return geometry.status();
@@ -147,55 +132,92 @@ absl::StatusOr<Shape> BuildShape(const StoredBytes& encoded,
   return shape;
 }
 
+bool IsFinal(const ShapeStore::Built& built) {
+  return built != nullptr && !absl::IsResourceExhausted(built->status());
+}
+
+size_t ElementBytes(const v1::Shape& shape) {
+  const v1::TriangleMesh& mesh = shape.triangle_mesh();
+  const v1::ConvexHull& hull = shape.convex_hull();
+  return size_t{50} * mesh.indices_size() + size_t{140} * mesh.vertices_size() +
+         size_t{45} * mesh.packed_vertices_size() +
+         size_t{24} * shape.height_field().heights_size() +
+         size_t{320} * shape.polyline().points_size() +
+         size_t{1200} * hull.points_size() +
+         size_t{400} * hull.packed_points_size();
+}
+
 }  // namespace
+
+BuildCost::BuildCost(const v1::Shape& shape)
+    : element_bytes_(ElementBytes(shape)), is_box_(shape.has_box()) {}
+
+size_t BuildCost::Bytes(const Vector3& scale) const {
+  const bool uneven = scale.x != scale.y || scale.x != scale.z;
+  return element_bytes_ + (uneven && !is_box_ ? size_t{32} << 10 : 0);
+}
+
+// For every kind of shape, the time roughly follows the memory that is filled.
+double BuildCost::Seconds(const Vector3& scale) const {
+  constexpr double kSecondsPerShape = 2e-6;
+  constexpr double kSecondsPerByte = 8e-9;
+  return kSecondsPerShape + kSecondsPerByte * static_cast<double>(Bytes(scale));
+}
 
 ShapeStore::Encoded ShapeStore::Intern(std::string bytes) {
   const size_t hash = absl::Hash<std::string>()(bytes);
+  std::unique_lock lock(mutex_);
+  Encoded known = encoded_.Find(hash);
+  if (known != nullptr) {
+    lock.unlock();
+    if (known->Equals(bytes)) return known;
+    lock.lock();
+  }
+  auto added = std::make_shared<const StoredBytes>(std::move(bytes));
+  encoded_.Set(hash, added);
+  return added;
+}
+
+ShapeStore::Built ShapeStore::FindAny(const Encoded& encoded,
+                                      const ShapeOptions& options) const {
   const std::lock_guard lock(mutex_);
-  ForgetUnused();
-  auto& entry = encoded_[hash];
-  Encoded known = entry.lock();
-  if (known == nullptr || !known->Equals(bytes))
-    entry = known = std::make_shared<const StoredBytes>(std::move(bytes));
-  return known;
+  return built_.Find({encoded.get(), options.planar, KeyOf(options.scale)});
+}
+
+ShapeStore::Built ShapeStore::Find(const Encoded& encoded,
+                                   const ShapeOptions& options) const {
+  Built known = FindAny(encoded, options);
+  return IsFinal(known) ? known : nullptr;
+}
+
+ShapeStore::Built ShapeStore::Build(const Encoded& encoded,
+                                    const ShapeOptions& options,
+                                    const Limits& limits) {
+  Built known = FindAny(encoded, options);
+  return known != nullptr ? known : BuildAgain(encoded, options, limits);
 }
 
 // Two worlds may build a shape at the same time, and then both keep the first.
-absl::StatusOr<std::shared_ptr<const Shape>> ShapeStore::Build(
-    const Encoded& encoded, const ShapeOptions& options, const Limits& limits) {
-  const std::tuple key(encoded.get(), options.planar, options.scale.x,
-                       options.scale.y, options.scale.z);
-  std::unique_lock lock(mutex_);
-  if (const auto entry = built_.find(key); entry != built_.end()) {
-    if (auto known = entry->second.lock()) return known;
-  }
-  lock.unlock();
-  absl::StatusOr<Shape> shape = BuildShape(*encoded, options, limits);
-  if (!shape.ok()) return shape.status();
+ShapeStore::Built ShapeStore::BuildAgain(const Encoded& encoded,
+                                         const ShapeOptions& options,
+                                         const Limits& limits) {
+  if (Built known = Find(encoded, options)) return known;
+  ++build_count_;
   // It holds the bytes, so that no others can get their address.
-  const auto both = std::make_shared<const std::pair<Shape, Encoded>>(
-      *std::move(shape), encoded);
-  lock.lock();
-  ForgetUnused();
-  auto& entry = built_[key];
-  std::shared_ptr<const Shape> known = entry.lock();
-  if (known == nullptr) entry = known = {both, &both->first};
-  return known;
+  const auto both =
+      std::make_shared<const std::pair<absl::StatusOr<Shape>, Encoded>>(
+          BuildShape(*encoded, options, limits), encoded);
+  const Key key(encoded.get(), options.planar, KeyOf(options.scale));
+  const std::lock_guard lock(mutex_);
+  if (Built first = built_.Find(key); IsFinal(first)) return first;
+  Built built(both, &both->first);
+  built_.Set(key, built);
+  return built;
 }
 
 size_t ShapeStore::size() const {
   const std::lock_guard lock(mutex_);
-  return std::ranges::count_if(
-      built_, [](const auto& entry) { return !entry.second.expired(); });
-}
-
-// Runs each time the tables have doubled, so its cost per entry is constant.
-void ShapeStore::ForgetUnused() {
-  if (encoded_.size() + built_.size() < next_cleaning_) return;
-  const auto unused = [](const auto& entry) { return entry.second.expired(); };
-  absl::erase_if(encoded_, unused);
-  absl::erase_if(built_, unused);
-  next_cleaning_ = 2 * (encoded_.size() + built_.size()) + 16;
+  return built_.size();
 }
 
 }  // namespace physd::server

@@ -3,16 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "physd/v1/world_service.pb.h"
+#include "server/sim/batch_queue.h"
 #include "server/sim/command_log.h"
 #include "server/sim/commands/batch.h"
 #include "server/sim/model.h"
@@ -23,13 +21,11 @@ namespace physd::server {
 // have in common. It knows no clock and no thread.
 class Simulation {
  public:
-  // Fills in the ids and the warnings of `loaded`. The whole script is checked
-  // now, so that a mistake in it does not wait for its tick.
-  static absl::StatusOr<std::unique_ptr<Simulation>> Load(
-      const v1::Scene& scene, v1::CreateWorldResponse& loaded,
-      const Context& context = {});
-
-  explicit Simulation(Model model) : model_(std::move(model)) {}
+  explicit Simulation(Model model, BatchQueue queue = {},
+                      uint64_t last_batch_id = 0)
+      : model_(std::move(model)),
+        queue_(std::move(queue)),
+        last_batch_id_(last_batch_id) {}
 
   Model& model() { return model_; }
   const Model& model() const { return model_; }
@@ -39,6 +35,9 @@ class Simulation {
   // Sixteen hex digits.
   std::string StateHash() const;
 
+  // As ShapeBuilds::For, but a batch for a later tick may also refer to the
+  // shapes of batches that are queued before it.
+  ShapeBuilds ShapesFor(const v1::ApplyCommandsRequest& request) const;
   // Applies the batch now, or queues it for its tick.
   absl::Status Apply(const v1::ApplyCommandsRequest& request,
                      v1::ApplyCommandsResponse& response,
@@ -52,13 +51,12 @@ class Simulation {
       CommandLog log = kNoLog);
   void ApplyDueBatches(CommandLog log = kNoLog);
   // Takes the next batch that is due off the queue, without applying it.
-  std::optional<v1::ScriptEntry> TakeDueBatch();
+  std::optional<v1::ScriptEntry> TakeDueBatch() {
+    return queue_.Take(world().tick() + 1);
+  }
 
-  // In order, each as a serialised v1::ScriptEntry.
-  void ForEachQueuedBatch(
-      absl::FunctionRef<void(std::string_view)> visit) const;
-  // What the queue takes.
-  size_t ScriptBytes() const;
+  const BatchQueue& queue() const { return queue_; }
+  size_t ScriptBytes() const { return queue_.bytes(); }
   uint64_t last_batch_id() const { return last_batch_id_; }
 
   // How many of the coming steps would change nothing but the tick.
@@ -68,30 +66,19 @@ class Simulation {
   static constexpr uint64_t kForEver = UINT64_MAX;
 
  private:
-  struct QueuedBatch {
-    // Zero for a script's entry.
-    uint64_t id = 0;
-    // A serialised v1::ScriptEntry, which is a fraction of the message's size.
-    std::string encoded;
-  };
-
-  absl::Status LoadScript(const v1::Scene& scene);
   absl::Status ApplyNow(const v1::ApplyCommandsRequest& request,
                         v1::ApplyCommandsResponse& response);
   absl::Status Enqueue(const v1::ApplyCommandsRequest& request,
                        v1::ApplyCommandsResponse& response);
+  absl::Status CheckRoomInQueue(size_t bytes) const;
   // Returns whether it was accepted.
   bool ApplyQueued(const v1::ScriptEntry& entry);
 
   void AddToProfile(double seconds);
 
   Model model_;
-  // By tick, and in order of arrival within one.
-  std::multimap<uint64_t, QueuedBatch> queue_;
-  // Of the batches that clients have queued.
-  size_t queued_bytes_ = 0;
-  uint64_t last_batch_id_ = 0;
-
+  BatchQueue queue_;
+  uint64_t last_batch_id_;
   v1::Profile profile_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/formats/recording.h"
 #include "server/formats/snapshot.h"
 #include "server/sim/footprint.h"
 

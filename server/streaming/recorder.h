@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "server/formats/recording.h"
 #include "server/formats/snapshot.h"
 #include "server/scheduling/clock.h"
 #include "server/sim/simulation.h"

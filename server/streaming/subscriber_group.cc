@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "google/protobuf/arena.h"
-#include "server/frames/frames.h"
+#include "server/frames/frame_encoder.h"
+#include "server/frames/frame_length.h"
 #include "server/sim/footprint.h"
 
 namespace physd::server {

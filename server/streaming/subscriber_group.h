@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "physd/v1/stream.pb.h"
-#include "server/frames/poses.h"
-#include "server/frames/view.h"
+#include "server/frames/interest_filter.h"
+#include "server/frames/pose_encoder.h"
 #include "server/scheduling/clock.h"
 #include "server/sim/changes.h"
 #include "server/streaming/outbox.h"
@@ -117,7 +117,7 @@ class SubscriberGroup {
   Source& source_;
   const v1::WatchWorldsRequest options_;
   const server::PoseFormat format_;
-  std::optional<server::View> view_;
+  std::optional<server::InterestFilter> view_;
   std::vector<Subscriber> subscribers_;
   Time deserted_since_ = kNever;
 

@@ -12,7 +12,8 @@
 #include <thread>
 #include <vector>
 
-#include "server/formats/scene_file.h"
+#include "server/base/files.h"
+#include "server/formats/import/scene_file.h"
 #include "server/service/host.h"
 
 namespace {

@@ -23,6 +23,7 @@
 #include "grpcpp/impl/client_unary_call.h"
 #include "physd/client.h"
 #include "physd/v1/world_service.grpc.pb.h"
+#include "server/sim/scene_loader.h"
 #include "server/sim/simulation.h"
 
 namespace {
@@ -161,7 +162,7 @@ class BareRooms {
   BareRooms(const v1::Scene& scene, int count) {
     v1::CreateWorldResponse loaded;
     physd::World first =
-        physd::server::Simulation::Load(scene, loaded).value()->world();
+        physd::server::LoadScene(scene, loaded).value()->world();
     const uint64_t fork_tick = ForkTick(count);
     for (; std::ssize(rooms_) < count; first.Step()) {
       if (first.tick() >= fork_tick && first.tick() % kTicksApart == 0)

@@ -15,7 +15,9 @@
 #include "core/parallel/worker_group.h"
 #include "hwy/targets.h"
 #include "physd/executor.h"
-#include "server/formats/scene_file.h"
+#include "server/base/files.h"
+#include "server/formats/import/scene_file.h"
+#include "server/sim/scene_loader.h"
 #include "server/sim/simulation.h"
 
 namespace {
@@ -38,7 +40,7 @@ void ResetPeakMemory() {
 
 auto Load(const char* file) {
   physd::v1::CreateWorldResponse loaded;
-  return physd::server::Simulation::Load(
+  return physd::server::LoadScene(
              physd::server::ParseSceneFile(
                  file, physd::server::ReadWholeFile(file).value(), {})
                  .value()

@@ -1,6 +1,6 @@
 add_library(fuzz_targets STATIC mutator.cc targets.cc)
 target_link_libraries(fuzz_targets
-  PUBLIC physd_scene
+  PUBLIC physd_simulation physd_import
   PRIVATE physd_http PkgConfig::xxhash)
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON)
 target_compile_options(fuzz_targets PRIVATE -O1)

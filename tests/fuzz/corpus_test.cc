@@ -2,7 +2,7 @@
 
 #include "gtest/gtest.h"
 #include "physd/world.h"
-#include "server/formats/scene_file.h"
+#include "server/base/files.h"
 #include "tests/fuzz/targets.h"
 
 namespace physd::fuzz {

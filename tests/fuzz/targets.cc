@@ -7,11 +7,12 @@
 #include "server/codec/decoded_size.h"
 #include "server/codec/field_paths.h"
 #include "server/codec/wire_fields.h"
+#include "server/formats/import/scene_file.h"
 #include "server/formats/json/json_reader.h"
-#include "server/formats/scene_file.h"
 #include "server/formats/snapshot.h"
-#include "server/frames/frames.h"
+#include "server/frames/frame_encoder.h"
 #include "server/sim/queries.h"
+#include "server/sim/scene_loader.h"
 #include "server/transport/http/grpc_web.h"
 #include "xxhash.h"
 
@@ -101,7 +102,7 @@ void LoadFile(const char* name, std::string_view bytes) {
   if (!imported.ok()) return;
   v1::CreateWorldResponse loaded;
   const auto simulation =
-      server::Simulation::Load(imported->scene, loaded, SmallContext());
+      server::LoadScene(imported->scene, loaded, SmallContext());
   Require(!absl::IsInternal(simulation.status()),
           simulation.status().message());
   if (simulation.ok()) Exercise(**simulation);
@@ -112,7 +113,7 @@ const server::Simulation& Stage() {
     v1::Scene stage;
     v1::CreateWorldResponse loaded;
     Require(server::ReadJson(kStage, stage).ok(), "the stage is a scene");
-    return server::Simulation::Load(stage, loaded, SmallContext()).value();
+    return server::LoadScene(stage, loaded, SmallContext()).value();
   }();
   return *kSimulation;
 }

@@ -3,6 +3,7 @@
 #include "gmock/gmock.h"
 #include "server/durability/request_cache.h"
 #include "server/hosting/hosted_world.h"
+#include "server/sim/scene_loader.h"
 
 namespace physd::server {
 
@@ -14,7 +15,7 @@ TEST(RequestCache, TheirWindowStartsWhenARecoveredWorldOpens) {
   request.set_request_id("once");
   request.add_commands()->mutable_add_body();
   v1::CreateWorldResponse loaded;
-  Contents contents = {server::Simulation::Load({}, loaded).value()};
+  Contents contents = {server::LoadScene({}, loaded).value()};
   // As if the other worlds had then taken two minutes to recover.
   contents.receipts.Remember(request, {},
                              Clock::now() - std::chrono::minutes(2));

@@ -5,13 +5,12 @@
 #include <functional>
 #include <string>
 
+#include "server/base/limits.h"
+
 namespace physd::gltf {
 
 // What an import may spend. A small file can describe a huge scene.
 struct Budget {
-  static constexpr int64_t kDefaultDecodedMib = 2048;
-  static constexpr int64_t kDefaultNesting = 256;
-
   bool Holds(uint64_t bytes) const {
     return static_cast<int64_t>(bytes >> 20) < decoded_mib;
   }
@@ -20,8 +19,8 @@ struct Budget {
            " MiB once decoded (--max-decoded-mib)";
   }
 
-  int64_t decoded_mib = kDefaultDecodedMib;
-  int64_t nesting = kDefaultNesting;
+  int64_t decoded_mib = server::Limits().decoded_mib;
+  int64_t nesting = server::Limits().nesting;
   std::function<bool()> cancelled = [] { return false; };
 };
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/codec/decoded_size.h"
+#include "server/codec/field_paths.h"
 #include "server/formats/gltf/json_errors.h"
 #include "server/formats/json/json_scalars.h"
 

@@ -225,18 +225,4 @@ const char* ExpectedJson(const FieldDescriptor& field) {
   }
 }
 
-const FieldDescriptor* FindField(const google::protobuf::Descriptor& type,
-                                 const std::string& name) {
-  if (const auto* field = type.FindFieldByName(name)) return field;
-  if (const auto* field = type.FindFieldByCamelcaseName(name)) return field;
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor* field = type.field(i);
-    if (absl::EqualsIgnoreCase(name, field->name()) ||
-        absl::EqualsIgnoreCase(name, field->json_name())) {
-      return field;
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace physd::server

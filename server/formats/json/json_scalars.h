@@ -23,10 +23,6 @@ absl::Status StoreScalar(const JsonScalar& value,
 // What one value of `field` looks like in JSON, such as "a number".
 const char* ExpectedJson(const google::protobuf::FieldDescriptor& field);
 
-// Finds a field by either of its spellings, in any case.
-const google::protobuf::FieldDescriptor* FindField(
-    const google::protobuf::Descriptor& type, const std::string& name);
-
 }  // namespace physd::server
 
 #endif  // PHYSD_SERVER_FORMATS_JSON_JSON_SCALARS_H_

@@ -17,9 +17,9 @@
 namespace physd::server {
 namespace {
 
-absl::Status CheckBodyExists(const Draft& draft, uint64_t id) {
-  return draft.Contains(BodyId{id}) ? absl::OkStatus()
-                                    : Missing("id", BodyId{id});
+absl::Status CheckBodyExists(const Overlay& overlay, uint64_t id) {
+  return overlay.Contains(BodyId{id}) ? absl::OkStatus()
+                                      : Missing("id", BodyId{id});
 }
 
 template <typename Message>
@@ -99,8 +99,8 @@ absl::Status Batch::Then(Edit edit) {
 template <typename Id>
 absl::Status Batch::PlanRemove(const v1::Target& message) {
   const Id id{message.id()};
-  if (!draft_.Contains(id)) return Missing("id", id);
-  draft_.Remove(id);
+  if (!overlay_.Contains(id)) return Missing("id", id);
+  overlay_.Remove(id);
   return Then(
       [id](Model& model, auto& /*result*/) { return model.Remove(id); });
 }
@@ -151,14 +151,14 @@ absl::Status Batch::PlanKind(const v1::Command& command) {
 }
 
 absl::Status Batch::PlanAdd(const v1::Body& message) {
-  auto body = RecordReader(draft_, model_.shape_cache()).ReadNew(message);
+  auto body = RecordReader(overlay_, model_.shape_cache()).ReadNew(message);
   if (!body.ok()) return body.status();
   const auto errands =
-      Errands::Of(message, body->definition.properties, draft_.settings());
+      Errands::Of(message, body->definition.properties, overlay_.settings());
   if (!errands.ok()) return errands.status();
-  draft_.Put(body->definition.id, {body->definition.properties, body->label});
-  for (const ColliderRecord& collider : body->colliders) draft_.Put(collider);
-  PHYSD_RETURN_IF_ERROR(draft_.CheckRoom());
+  overlay_.Put(body->definition.id, {body->definition.properties, body->label});
+  for (const ColliderRecord& collider : body->colliders) overlay_.Put(collider);
+  PHYSD_RETURN_IF_ERROR(overlay_.CheckRoom());
   return Then([body = *std::move(body), errands = *errands](
                   Model& model, v1::CommandResult& result) {
     PHYSD_RETURN_IF_ERROR(ReportId(
@@ -172,22 +172,22 @@ absl::Status Batch::PlanAdd(const v1::Body& message) {
 
 absl::Status Batch::PlanAdd(const v1::Collider& message) {
   const BodyId body{message.body_id()};
-  if (!draft_.Contains(body)) return Missing("body_id", body);
+  if (!overlay_.Contains(body)) return Missing("body_id", body);
   auto collider =
-      RecordReader(draft_, model_.shape_cache()).ReadNew(message, body);
+      RecordReader(overlay_, model_.shape_cache()).ReadNew(message, body);
   if (!collider.ok()) return collider.status();
-  draft_.Put(*collider);
-  PHYSD_RETURN_IF_ERROR(draft_.CheckRoom());
+  overlay_.Put(*collider);
+  PHYSD_RETURN_IF_ERROR(overlay_.CheckRoom());
   return Then([collider = *std::move(collider)](Model& model, auto& result) {
     return ReportId(model.Add(collider), result);
   });
 }
 
 absl::Status Batch::PlanAdd(const v1::Joint& message) {
-  auto joint = RecordReader(draft_, model_.shape_cache()).ReadNew(message);
+  auto joint = RecordReader(overlay_, model_.shape_cache()).ReadNew(message);
   if (!joint.ok()) return joint.status();
-  draft_.Put(*joint);
-  PHYSD_RETURN_IF_ERROR(draft_.CheckRoom());
+  overlay_.Put(*joint);
+  PHYSD_RETURN_IF_ERROR(overlay_.CheckRoom());
   return Then([joint = *std::move(joint)](Model& model, auto& result) {
     return ReportId(model.Add(joint), result);
   });
@@ -195,18 +195,18 @@ absl::Status Batch::PlanAdd(const v1::Joint& message) {
 
 absl::Status Batch::PlanUpdate(const v1::Body& message, const Mask& mask) {
   auto body =
-      RecordReader(draft_, model_.shape_cache()).ReadUpdate(message, mask);
+      RecordReader(overlay_, model_.shape_cache()).ReadUpdate(message, mask);
   if (!body.ok()) return body.status();
-  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_.settings()));
+  PHYSD_RETURN_IF_ERROR(CheckPose(message, overlay_.settings()));
   PHYSD_RETURN_IF_ERROR(
       ValidateVelocity(Read(message.linear_velocity()), "linear_velocity"));
   PHYSD_RETURN_IF_ERROR(
       ValidateVelocity(Read(message.angular_velocity()), "angular_velocity"));
   const auto errands =
-      Errands::Of(message, body->properties, draft_.settings());
+      Errands::Of(message, body->properties, overlay_.settings());
   if (!errands.ok()) return errands.status();
   const BodyId id{message.id()};
-  draft_.Put(id, *body);
+  overlay_.Put(id, *body);
   return Then([id, body = *std::move(body), motion = ReadMotion(message, mask),
                errands = *errands](Model& model, auto& /*result*/) {
     PHYSD_RETURN_IF_ERROR(model.Update(id, body));
@@ -217,9 +217,9 @@ absl::Status Batch::PlanUpdate(const v1::Body& message, const Mask& mask) {
 
 absl::Status Batch::PlanUpdate(const v1::Collider& message, const Mask& mask) {
   auto collider =
-      RecordReader(draft_, model_.shape_cache()).ReadUpdate(message, mask);
+      RecordReader(overlay_, model_.shape_cache()).ReadUpdate(message, mask);
   if (!collider.ok()) return collider.status();
-  draft_.Put(*collider);
+  overlay_.Put(*collider);
   return Then(
       [collider = *std::move(collider)](Model& model, auto& /*result*/) {
         return model.Update(collider);
@@ -228,9 +228,9 @@ absl::Status Batch::PlanUpdate(const v1::Collider& message, const Mask& mask) {
 
 absl::Status Batch::PlanUpdate(const v1::Joint& message, const Mask& mask) {
   auto joint =
-      RecordReader(draft_, model_.shape_cache()).ReadUpdate(message, mask);
+      RecordReader(overlay_, model_.shape_cache()).ReadUpdate(message, mask);
   if (!joint.ok()) return joint.status();
-  draft_.Put(*joint);
+  overlay_.Put(*joint);
   return Then([joint = *std::move(joint)](Model& model, auto& /*result*/) {
     return model.Update(joint);
   });
@@ -239,9 +239,9 @@ absl::Status Batch::PlanUpdate(const v1::Joint& message, const Mask& mask) {
 absl::Status Batch::PlanUpdate(const v1::WorldSettings& message,
                                const Mask& mask) {
   auto settings =
-      RecordReader(draft_, model_.shape_cache()).ReadUpdate(message, mask);
+      RecordReader(overlay_, model_.shape_cache()).ReadUpdate(message, mask);
   if (!settings.ok()) return settings.status();
-  draft_.set_settings(*settings);
+  overlay_.set_settings(*settings);
   return Then(
       [settings = *std::move(settings)](Model& model, auto& /*result*/) {
         return model.SetSettings(settings);
@@ -249,7 +249,7 @@ absl::Status Batch::PlanUpdate(const v1::WorldSettings& message,
 }
 
 absl::Status Batch::Plan(const v1::AddShape& message) {
-  if (draft_.FindShape(message.name()) != nullptr) {
+  if (overlay_.FindShape(message.name()) != nullptr) {
     return absl::AlreadyExistsError(
         absl::StrCat("name: ", Quote(message.name()), " is already taken"));
   }
@@ -259,10 +259,10 @@ absl::Status Batch::Plan(const v1::AddShape& message) {
       ReadNamedShape(message.name(), message.shape(), model_.shape_cache());
   if (!source.ok()) return source.status();
   const auto prepared =
-      model_.shape_cache().Prepare(*source, {1, 1, 1}, model_.limits());
+      model_.shape_cache().Prepare(*source, kUnscaled, model_.limits());
   PHYSD_RETURN_IF_ERROR(InField("shape", prepared.status()));
   const NamedShape shape = {*source, *prepared};
-  draft_.Put(shape);
+  overlay_.Put(shape);
   return Then([shape](Model& model, auto& /*result*/) {
     model.AddShape(shape.source->name, shape);
     return absl::OkStatus();
@@ -270,7 +270,7 @@ absl::Status Batch::Plan(const v1::AddShape& message) {
 }
 
 absl::Status Batch::Plan(const v1::RemoveShape& message) {
-  const NamedShape* shape = draft_.FindShape(message.name());
+  const NamedShape* shape = overlay_.FindShape(message.name());
   if (shape == nullptr) {
     return absl::NotFoundError(
         absl::StrCat("name: there is no shape ", Quote(message.name())));
@@ -280,7 +280,7 @@ absl::Status Batch::Plan(const v1::RemoveShape& message) {
         absl::StrCat("name: ", Quote(message.name()), " is still in use, by ",
                      shape->collider_count, " of the colliders"));
   }
-  draft_.RemoveShape(message.name());
+  overlay_.RemoveShape(message.name());
   return Then([name = message.name()](Model& model, auto& /*result*/) {
     model.RemoveShape(name);
     return absl::OkStatus();
@@ -288,8 +288,8 @@ absl::Status Batch::Plan(const v1::RemoveShape& message) {
 }
 
 absl::Status Batch::Plan(const v1::Teleport& message) {
-  PHYSD_RETURN_IF_ERROR(CheckPose(message, draft_.settings()));
-  PHYSD_RETURN_IF_ERROR(CheckBodyExists(draft_, message.id()));
+  PHYSD_RETURN_IF_ERROR(CheckPose(message, overlay_.settings()));
+  PHYSD_RETURN_IF_ERROR(CheckBodyExists(overlay_, message.id()));
   return Then([id = BodyId{message.id()}, motion = Motion::OfPose(message)](
                   Model& model, auto& /*result*/) {
     return SetMotion(model, id, motion);
@@ -299,7 +299,7 @@ absl::Status Batch::Plan(const v1::Teleport& message) {
 absl::Status Batch::Plan(const v1::SetVelocity& message) {
   PHYSD_RETURN_IF_ERROR(ValidateVelocity(Read(message.linear()), "linear"));
   PHYSD_RETURN_IF_ERROR(ValidateVelocity(Read(message.angular()), "angular"));
-  PHYSD_RETURN_IF_ERROR(CheckBodyExists(draft_, message.id()));
+  PHYSD_RETURN_IF_ERROR(CheckBodyExists(overlay_, message.id()));
   const Motion motion = {
       .linear = ReadIf(message.has_linear(), message.linear()),
       .angular = ReadIf(message.has_angular(), message.angular())};
@@ -311,10 +311,10 @@ absl::Status Batch::Plan(const v1::SetVelocity& message) {
 
 absl::Status Batch::Plan(const v1::SetKinematicTarget& message) {
   const absl::StatusOr<Journey> journey =
-      Journey::Of(message, draft_.settings());
+      Journey::Of(message, overlay_.settings());
   if (!journey.ok()) return journey.status();
   const BodyId id{message.id()};
-  const std::optional<BodyRecord> body = draft_.Find(id);
+  const std::optional<BodyRecord> body = overlay_.Find(id);
   if (!body) return Missing("id", id);
   if (body->properties.type != BodyType::kKinematic) {
     return absl::FailedPreconditionError(
@@ -329,7 +329,7 @@ absl::Status Batch::Plan(const v1::CharacterInput& message) {
   const CharacterInput input = Read(message);
   PHYSD_RETURN_IF_ERROR(Validate(input));
   const BodyId id{message.id()};
-  const std::optional<BodyRecord> body = draft_.Find(id);
+  const std::optional<BodyRecord> body = overlay_.Find(id);
   if (!body) return Missing("id", id);
   if (!body->properties.character)
     return absl::FailedPreconditionError(
@@ -346,7 +346,7 @@ absl::Status Batch::Plan(const v1::ApplyImpulse& message) {
   PHYSD_RETURN_IF_ERROR(ValidateImpulse(linear, "impulse"));
   PHYSD_RETURN_IF_ERROR(ValidateImpulse(angular, "angular_impulse"));
   PHYSD_RETURN_IF_ERROR(ValidatePoint(Read(message.point()), "point"));
-  PHYSD_RETURN_IF_ERROR(CheckBodyExists(draft_, message.id()));
+  PHYSD_RETURN_IF_ERROR(CheckBodyExists(overlay_, message.id()));
   return Then([id = BodyId{message.id()}, linear, angular, point](
                   Model& model, auto& /*result*/) {
     World& world = model.Move(id);
@@ -357,7 +357,7 @@ absl::Status Batch::Plan(const v1::ApplyImpulse& message) {
 }
 
 absl::Status Batch::PlanWake(const v1::Target& message) {
-  PHYSD_RETURN_IF_ERROR(CheckBodyExists(draft_, message.id()));
+  PHYSD_RETURN_IF_ERROR(CheckBodyExists(overlay_, message.id()));
   return Then([id = BodyId{message.id()}](Model& model, auto& /*result*/) {
     return model.Move(id).Wake(id);
   });

@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "physd/v1/command.pb.h"
-#include "server/sim/commands/draft.h"
+#include "server/sim/commands/overlay.h"
 #include "server/sim/model.h"
 
 namespace physd::server {
@@ -15,13 +15,13 @@ namespace physd::server {
 using Commands = google::protobuf::RepeatedPtrField<v1::Command>;
 using CommandResults = google::protobuf::RepeatedPtrField<v1::CommandResult>;
 
-// Makes commands atomic. Each is checked against a draft of what those before
-// it will have done, and the model is not touched until Commit.
+// Makes commands atomic. Each is checked against an overlay of what those
+// before it will have done, and the model is not touched until Commit.
 class Batch {
  public:
   // Ids below those of `limits` may be chosen.
   explicit Batch(Model& model, const Progress& limits = {})
-      : model_(model), draft_(model, limits) {}
+      : model_(model), overlay_(model, limits) {}
 
   // After a failure, the batch must not be committed.
   absl::Status Plan(const Commands& commands, bool skip_missing);
@@ -57,7 +57,7 @@ class Batch {
   absl::Status Then(Edit edit);
 
   Model& model_;
-  Draft draft_;
+  Overlay overlay_;
   std::vector<Edit> edits_;
   Reservation reservation_;
 };

@@ -16,7 +16,6 @@ namespace {
 
 constexpr size_t kLongestName = 256;
 constexpr size_t kLongestUserData = 4096;
-constexpr Vector3 kUnscaled = {1, 1, 1};
 
 absl::Status NoSuch(std::string_view field, const char* kind, uint64_t id) {
   return AtField(
@@ -29,12 +28,12 @@ absl::Status IdTaken(uint64_t id) {
 }
 
 template <typename Id>
-absl::Status CheckNewId(const Draft& draft, Id id, uint64_t limit) {
+absl::Status CheckNewId(const Overlay& overlay, Id id, uint64_t limit) {
   if (Number(id) >= limit) {
     return absl::InvalidArgumentError(
         absl::StrCat("id: must be below ", limit, ", but is ", Number(id)));
   }
-  return draft.Contains(id) ? IdTaken(Number(id)) : absl::OkStatus();
+  return overlay.Contains(id) ? IdTaken(Number(id)) : absl::OkStatus();
 }
 
 absl::Status CheckLength(const char* field, const std::string& text,
@@ -45,7 +44,7 @@ absl::Status CheckLength(const char* field, const std::string& text,
 }
 
 template <typename Message>
-absl::Status OverlayLabel(const Message& message, Label& label) {
+absl::Status ReadLabel(const Message& message, Label& label) {
   PHYSD_RETURN_IF_ERROR(CheckLength("name", message.name(), kLongestName));
   PHYSD_RETURN_IF_ERROR(
       CheckLength("user_data", message.user_data(), kLongestUserData));
@@ -63,7 +62,7 @@ absl::Status RestoreDefaults(const google::protobuf::FieldMask& mask,
   Message message;
   Write(value, &message);
   PHYSD_RETURN_IF_ERROR(ClearFields(mask, message));
-  PHYSD_RETURN_IF_ERROR(Overlay(message, defaults));
+  PHYSD_RETURN_IF_ERROR(ReadInto(message, defaults));
   value = std::move(defaults);
   return absl::OkStatus();
 }
@@ -95,7 +94,8 @@ absl::StatusOr<std::shared_ptr<const ShapeSource>> ReadNamedShape(
     return absl::InvalidArgumentError("name: must not be empty");
   PHYSD_RETURN_IF_ERROR(CheckLength("name", name, kLongestName));
   return std::make_shared<const ShapeSource>(
-      ShapeSource{name, shapes.store().Intern(shape.SerializeAsString())});
+      ShapeSource{name, shapes.store()->Intern(shape.SerializeAsString()),
+                  BuildCost(shape)});
 }
 
 absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
@@ -106,9 +106,9 @@ absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
                 .linear_velocity = Read(message.linear_velocity()),
                 .angular_velocity = Read(message.angular_velocity())};
   PHYSD_RETURN_IF_ERROR(
-      CheckNewId(draft_, definition.id, draft_.id_limits().next_body_id));
-  PHYSD_RETURN_IF_ERROR(OverlayLabel(message, body.label));
-  PHYSD_RETURN_IF_ERROR(Overlay(message, definition.properties));
+      CheckNewId(overlay_, definition.id, overlay_.id_limits().next_body_id));
+  PHYSD_RETURN_IF_ERROR(ReadLabel(message, body.label));
+  PHYSD_RETURN_IF_ERROR(ReadInto(message, definition.properties));
   std::set<uint64_t> chosen;
   for (int i = 0; i < message.colliders_size(); ++i) {
     const uint64_t id = message.colliders(i).id();
@@ -121,15 +121,15 @@ absl::StatusOr<NewBody> RecordReader::ReadNew(const v1::Body& message) const {
     body.colliders.push_back(*std::move(collider));
   }
   PHYSD_RETURN_IF_ERROR(
-      FromEngine(Validate(definition, draft_.settings().planar)));
+      FromEngine(Validate(definition, overlay_.settings().planar)));
   return body;
 }
 
 absl::StatusOr<ColliderRecord> RecordReader::ReadNew(
     const v1::Collider& message, BodyId body) const {
   ColliderRecord collider = {body, {.id = ColliderId{message.id()}}};
-  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, collider.definition.id,
-                                   draft_.id_limits().next_collider_id));
+  PHYSD_RETURN_IF_ERROR(CheckNewId(overlay_, collider.definition.id,
+                                   overlay_.id_limits().next_collider_id));
   PHYSD_RETURN_IF_ERROR(Edit(message, kUnscaled, collider));
   return collider;
 }
@@ -137,8 +137,8 @@ absl::StatusOr<ColliderRecord> RecordReader::ReadNew(
 absl::StatusOr<JointRecord> RecordReader::ReadNew(
     const v1::Joint& message) const {
   JointRecord joint = {{.id = JointId{message.id()}}};
-  PHYSD_RETURN_IF_ERROR(CheckNewId(draft_, joint.definition.id,
-                                   draft_.id_limits().next_joint_id));
+  PHYSD_RETURN_IF_ERROR(CheckNewId(overlay_, joint.definition.id,
+                                   overlay_.id_limits().next_joint_id));
   if (message.kind_case() == v1::Joint::KIND_NOT_SET) {
     return absl::InvalidArgumentError(
         "kind: is required: fixed, distance, spherical, revolute, prismatic or "
@@ -154,12 +154,12 @@ absl::StatusOr<BodyRecord> RecordReader::ReadUpdate(const v1::Body& message,
     return absl::InvalidArgumentError(
         "colliders: cannot be updated here; use the collider commands");
   }
-  std::optional<BodyRecord> body = draft_.Find(BodyId{message.id()});
+  std::optional<BodyRecord> body = overlay_.Find(BodyId{message.id()});
   if (!body) return Missing("id", BodyId{message.id()});
   RestoreLabel<v1::Body>(mask, body->label);
   PHYSD_RETURN_IF_ERROR(RestoreDefaults<v1::Body>(mask, {}, body->properties));
-  PHYSD_RETURN_IF_ERROR(OverlayLabel(message, body->label));
-  PHYSD_RETURN_IF_ERROR(Overlay(message, body->properties));
+  PHYSD_RETURN_IF_ERROR(ReadLabel(message, body->label));
+  PHYSD_RETURN_IF_ERROR(ReadInto(message, body->properties));
   PHYSD_RETURN_IF_ERROR(FromEngine(Validate(body->properties)));
   return *std::move(body);
 }
@@ -167,7 +167,7 @@ absl::StatusOr<BodyRecord> RecordReader::ReadUpdate(const v1::Body& message,
 absl::StatusOr<ColliderRecord> RecordReader::ReadUpdate(
     const v1::Collider& message, const Mask& mask) const {
   const ColliderId id{message.id()};
-  std::optional<ColliderRecord> collider = draft_.Find(id);
+  std::optional<ColliderRecord> collider = overlay_.Find(id);
   if (!collider) return Missing("id", id);
   if (message.body_id() != 0 && BodyId{message.body_id()} != collider->body) {
     return absl::InvalidArgumentError(
@@ -186,7 +186,7 @@ absl::StatusOr<ColliderRecord> RecordReader::ReadUpdate(
 absl::StatusOr<JointRecord> RecordReader::ReadUpdate(const v1::Joint& message,
                                                      const Mask& mask) const {
   const JointId id{message.id()};
-  std::optional<JointRecord> joint = draft_.Find(id);
+  std::optional<JointRecord> joint = overlay_.Find(id);
   if (!joint) return Missing("id", id);
   RestoreLabel<v1::Joint>(mask, joint->label);
   PHYSD_RETURN_IF_ERROR(
@@ -197,15 +197,15 @@ absl::StatusOr<JointRecord> RecordReader::ReadUpdate(const v1::Joint& message,
 
 absl::StatusOr<WorldSettings> RecordReader::ReadUpdate(
     const v1::WorldSettings& message, const Mask& mask) const {
-  WorldSettings settings = draft_.settings();
+  WorldSettings settings = overlay_.settings();
   PHYSD_RETURN_IF_ERROR(RestoreDefaults<v1::WorldSettings>(mask, {}, settings));
-  PHYSD_RETURN_IF_ERROR(Overlay(message, settings));
-  if (settings.planar != draft_.settings().planar) {
+  PHYSD_RETURN_IF_ERROR(ReadInto(message, settings));
+  if (settings.planar != overlay_.settings().planar) {
     return absl::InvalidArgumentError(
         "planar: cannot change once a world exists");
   }
   PHYSD_RETURN_IF_ERROR(FromEngine(Validate(settings)));
-  PHYSD_RETURN_IF_ERROR(CheckHistory(message, draft_.limits()));
+  PHYSD_RETURN_IF_ERROR(CheckHistory(message, overlay_.limits()));
   return settings;
 }
 
@@ -213,13 +213,14 @@ absl::StatusOr<std::shared_ptr<const PreparedShape>> RecordReader::ReadShape(
     const v1::Shape* shape, const std::string& name,
     const Vector3& scale) const {
   if (shape != nullptr) {
-    PHYSD_RETURN_IF_ERROR(InField("shape", CheckSize(*shape, draft_.limits())));
+    PHYSD_RETURN_IF_ERROR(
+        InField("shape", CheckSize(*shape, overlay_.limits())));
     return Prepare(shapes_.Intern(*shape), scale);
   }
   if (name.empty()) {
     return absl::InvalidArgumentError("shape: it or shape_name is required");
   }
-  const NamedShape* named = draft_.FindShape(name);
+  const NamedShape* named = overlay_.FindShape(name);
   if (named == nullptr) {
     return absl::NotFoundError(
         absl::StrCat("shape_name: there is no shape ", Quote(name)));
@@ -230,7 +231,7 @@ absl::StatusOr<std::shared_ptr<const PreparedShape>> RecordReader::ReadShape(
 absl::StatusOr<std::shared_ptr<const PreparedShape>> RecordReader::Prepare(
     const std::shared_ptr<const ShapeSource>& source,
     const Vector3& scale) const {
-  auto prepared = shapes_.Prepare(source, scale, draft_.limits());
+  auto prepared = shapes_.Prepare(source, scale, overlay_.limits());
   if (prepared.ok() || absl::StartsWith(prepared.status().message(), "scale")) {
     return prepared;
   }
@@ -241,8 +242,8 @@ absl::StatusOr<std::shared_ptr<const PreparedShape>> RecordReader::Prepare(
 
 absl::Status RecordReader::Edit(const v1::Collider& message, Vector3 scale,
                                 ColliderRecord& collider) const {
-  PHYSD_RETURN_IF_ERROR(OverlayLabel(message, collider.label));
-  PHYSD_RETURN_IF_ERROR(Overlay(message, collider.definition));
+  PHYSD_RETURN_IF_ERROR(ReadLabel(message, collider.label));
+  PHYSD_RETURN_IF_ERROR(ReadInto(message, collider.definition));
   if (message.has_scale()) scale = Read(message.scale());
   const bool keep_geometry =
       collider.shape != nullptr &&
@@ -254,18 +255,19 @@ absl::Status RecordReader::Edit(const v1::Collider& message, Vector3 scale,
   if (!shape.ok()) return shape.status();
   collider.shape = *std::move(shape);
   collider.definition.shape = collider.shape->shape;
-  return FromEngine(Validate(collider.definition, draft_.settings().planar));
+  return FromEngine(Validate(collider.definition, overlay_.settings().planar));
 }
 
 absl::Status RecordReader::Edit(const v1::Joint& message,
                                 JointRecord& joint) const {
-  PHYSD_RETURN_IF_ERROR(OverlayLabel(message, joint.label));
-  PHYSD_RETURN_IF_ERROR(Overlay(message, joint.definition));
+  PHYSD_RETURN_IF_ERROR(ReadLabel(message, joint.label));
+  PHYSD_RETURN_IF_ERROR(ReadInto(message, joint.definition));
   PHYSD_RETURN_IF_ERROR(FromEngine(Validate(joint.definition)));
   for (const auto& [field, body] :
        {std::pair("body_a", joint.definition.body_a),
         std::pair("body_b", joint.definition.body_b)}) {
-    if (body != BodyId{} && !draft_.Contains(body)) return Missing(field, body);
+    if (body != BodyId{} && !overlay_.Contains(body))
+      return Missing(field, body);
   }
   return absl::OkStatus();
 }

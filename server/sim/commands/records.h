@@ -14,7 +14,7 @@
 #include "physd/v1/body.pb.h"
 #include "physd/v1/joint.pb.h"
 #include "physd/v1/settings.pb.h"
-#include "server/sim/commands/draft.h"
+#include "server/sim/commands/overlay.h"
 
 namespace physd::server {
 
@@ -36,8 +36,8 @@ class RecordReader {
  public:
   using Mask = google::protobuf::FieldMask;
 
-  RecordReader(const Draft& draft, ShapeCache& shapes)
-      : draft_(draft), shapes_(shapes) {}
+  RecordReader(const Overlay& overlay, ShapeCache& shapes)
+      : overlay_(overlay), shapes_(shapes) {}
 
   absl::StatusOr<NewBody> ReadNew(const v1::Body& message) const;
   absl::StatusOr<ColliderRecord> ReadNew(const v1::Collider& message,
@@ -68,7 +68,7 @@ class RecordReader {
                     ColliderRecord& collider) const;
   absl::Status Edit(const v1::Joint& message, JointRecord& joint) const;
 
-  const Draft& draft_;
+  const Overlay& overlay_;
   ShapeCache& shapes_;
 };
 

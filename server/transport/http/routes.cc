@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "server/formats/scene_file.h"
+#include "server/base/files.h"
 #include "server/service/host.h"
 #include "server/transport/access/listener.h"
 #include "server/transport/access/tokens.h"

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "server/formats/scene_file.h"
+#include "server/formats/import/scene_file.h"
 #include "tests/server/gltf/test_file.h"
 
 namespace physd::gltf {

@@ -9,6 +9,7 @@
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "server/sim/describe.h"
+#include "server/sim/scene_loader.h"
 #include "server/sim/simulation.h"
 
 namespace physd::gltf {
@@ -130,7 +131,7 @@ std::string TestFile::Error(const ImportOptions& options) const {
 
 v1::Body BodyAfter(int ticks, const v1::Scene& scene, uint64_t id) {
   v1::CreateWorldResponse loaded;
-  const auto simulation = server::Simulation::Load(scene, loaded);
+  const auto simulation = server::LoadScene(scene, loaded);
   EXPECT_EQ(simulation.status(), absl::OkStatus());
   v1::Body body;
   if (!simulation.ok()) return body;

@@ -1,8 +1,5 @@
-#include "server/formats/scene_file.h"
+#include "server/formats/import/scene_file.h"
 
-#include <array>
-#include <cerrno>
-#include <fstream>
 #include <string>
 #include <string_view>
 
@@ -42,23 +39,6 @@ absl::StatusOr<gltf::Imported> ParseScene(const std::string& name,
 }
 
 }  // namespace
-
-// It may be a pipe, so its size is not asked for.
-absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path) {
-  constexpr size_t kLargestFile = size_t{2} << 30;
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 1 << 16> block;
-  while (file) {
-    file.read(block.data(), block.size());
-    bytes.append(block.data(), file.gcount());
-    if (bytes.size() > kLargestFile) {
-      return absl::OutOfRangeError("is larger than 2 GiB");
-    }
-  }
-  if (!file.eof()) return absl::ErrnoToStatus(errno, "cannot be read");
-  return bytes;
-}
 
 absl::StatusOr<gltf::Imported> ParseSceneFile(
     const std::filesystem::path& path, std::string_view content,

@@ -1,4 +1,4 @@
-#include "server/frames/poses.h"
+#include "server/frames/pose_encoder.h"
 
 #include <algorithm>
 #include <array>
@@ -91,8 +91,8 @@ absl::Status CheckPrecision(const v1::Precision& precision) {
   return status;
 }
 
-PoseWriter::PoseWriter(const PoseFormat& format, int expected_count,
-                       v1::Poses* poses)
+PoseEncoder::PoseEncoder(const PoseFormat& format, int expected_count,
+                         v1::Poses* poses)
     : format_(format), poses_(*poses) {
   if (format.precision) {
     states_.reserve(expected_count);
@@ -106,7 +106,7 @@ PoseWriter::PoseWriter(const PoseFormat& format, int expected_count,
   poses->mutable_angular_velocities()->Reserve(3 * expected_count);
 }
 
-void PoseWriter::Add(const BodyState& state) {
+void PoseEncoder::Add(const BodyState& state) {
   if (format_.precision) return states_.push_back(state);
   const auto& [p, q] = state.pose;
   poses_.add_ids(Number(state.id));
@@ -115,7 +115,7 @@ void PoseWriter::Add(const BodyState& state) {
   if (state.sleeping || format_.velocities) AddMotion(state);
 }
 
-void PoseWriter::AddMotion(const BodyState& state) {
+void PoseEncoder::AddMotion(const BodyState& state) {
   if (state.sleeping) poses_.add_sleeping_ids(Number(state.id));
   if (!format_.velocities) return;
   const Vector3& v = state.linear_velocity;
@@ -124,7 +124,7 @@ void PoseWriter::AddMotion(const BodyState& state) {
   Append(poses_.mutable_angular_velocities(), w.x, w.y, w.z);
 }
 
-void PoseWriter::Finish(double length_unit) {
+void PoseEncoder::Finish(double length_unit) {
   if (states_.empty()) return;
   const v1::Precision& precision = *format_.precision;
   std::ranges::sort(states_, {}, &BodyState::id);

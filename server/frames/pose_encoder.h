@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_FRAMES_POSES_H_
-#define PHYSD_SERVER_FRAMES_POSES_H_
+#ifndef PHYSD_SERVER_FRAMES_POSE_ENCODER_H_
+#define PHYSD_SERVER_FRAMES_POSE_ENCODER_H_
 
 #include <optional>
 #include <vector>
@@ -20,9 +20,9 @@ struct PoseFormat {
 absl::Status CheckPrecision(const v1::Precision& precision);
 
 // Takes each body once, and then Finish.
-class PoseWriter {
+class PoseEncoder {
  public:
-  PoseWriter(const PoseFormat& format, int expected_count, v1::Poses* poses);
+  PoseEncoder(const PoseFormat& format, int expected_count, v1::Poses* poses);
 
   void Add(const BodyState& state);
   void Finish(double length_unit);
@@ -38,4 +38,4 @@ class PoseWriter {
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_FRAMES_POSES_H_
+#endif  // PHYSD_SERVER_FRAMES_POSE_ENCODER_H_

@@ -1,9 +1,10 @@
-#include "server/formats/start.h"
+#include "server/formats/initial_state.h"
 
 #include "physd/v1/snapshot.pb.h"
 #include "server/codec/decoded_size.h"
 #include "server/codec/wire_fields.h"
 #include "server/formats/snapshot.h"
+#include "server/sim/scene_loader.h"
 
 namespace physd::server {
 
@@ -28,7 +29,7 @@ void FindCuts(std::string_view message,
 
 }  // namespace
 
-Start::Start(std::string_view bytes, ShapeStore& store) {
+InitialState::InitialState(std::string_view bytes, ShapeStore& store) {
   std::vector<const char*> cuts = {bytes.data()};
   IsSnapshot(bytes) ? FindCuts(bytes.substr(kSnapshotMagic.size()),
                                *v1::Snapshot::descriptor(), cuts)
@@ -40,20 +41,20 @@ Start::Start(std::string_view bytes, ShapeStore& store) {
   }
 }
 
-size_t Start::size() const {
+size_t InitialState::size() const {
   size_t bytes = 0;
   for (const ShapeStore::Encoded& piece : pieces_) bytes += piece->size();
   return bytes;
 }
 
-std::string Start::Bytes() const {
+std::string InitialState::Bytes() const {
   std::string bytes;
   bytes.reserve(size());
   for (const ShapeStore::Encoded& piece : pieces_) piece->AppendTo(bytes);
   return bytes;
 }
 
-absl::StatusOr<std::unique_ptr<Simulation>> Start::Load(
+absl::StatusOr<std::unique_ptr<Simulation>> InitialState::Load(
     v1::CreateWorldResponse& loaded, const Context& context) const {
   const Limits widest = Limits::Widest(context.limits.memory);
   if (const auto copy = widest.Reserve("start", size()); !copy.ok())
@@ -70,8 +71,8 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start::Load(
   v1::Scene scene;
   scene.ParseFromString(bytes);
   memory->reset();
-  auto simulation = Simulation::Load(
-      scene, loaded, {context.shapes, widest, context.cancelled});
+  auto simulation =
+      LoadScene(scene, loaded, {context.shapes, widest, context.cancelled});
   if (simulation.ok()) (*simulation)->model().set_limits(context.limits);
   return simulation;
 }

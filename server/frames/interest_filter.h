@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_FRAMES_VIEW_H_
-#define PHYSD_SERVER_FRAMES_VIEW_H_
+#ifndef PHYSD_SERVER_FRAMES_INTEREST_FILTER_H_
+#define PHYSD_SERVER_FRAMES_INTEREST_FILTER_H_
 
 #include <map>
 #include <optional>
@@ -21,11 +21,11 @@ absl::Status CheckInterest(const v1::Interest& interest);
 
 // The part of a world that an Interest takes in, and the pairs that have
 // started for it. It must be shown all of the world's changes, as they happen.
-class View {
+class InterestFilter {
  public:
   using PairKey = std::pair<ColliderId, ColliderId>;
 
-  View(const Model& model, const v1::Interest& interest);
+  InterestFilter(const Model& model, const v1::Interest& interest);
 
   // Returns the changes of its part. `stepped` are the bodies that a step
   // moved.
@@ -80,4 +80,4 @@ class View {
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_FRAMES_VIEW_H_
+#endif  // PHYSD_SERVER_FRAMES_INTEREST_FILTER_H_

@@ -1,4 +1,4 @@
-#include "server/frames/frames.h"
+#include "server/frames/frame_encoder.h"
 
 #include <set>
 #include <vector>
@@ -11,34 +11,35 @@ namespace physd::server {
 namespace {
 
 template <typename Id>
-bool IsShown(const Model& model, const View* view, Id id) {
-  return view == nullptr ? model.world().Contains(id) : view->Sees(id);
+bool IsShown(const Model& model, const InterestFilter* filter, Id id) {
+  return filter == nullptr ? model.world().Contains(id) : filter->Sees(id);
 }
 
-void WritePoses(const Model& model, const View* view, const Changes& changes,
-                const PoseFormat& format, v1::Poses* poses) {
+void WritePoses(const Model& model, const InterestFilter* filter,
+                const Changes& changes, const PoseFormat& format,
+                v1::Poses* poses) {
   const World& world = model.world();
-  PoseWriter writer(format,
-                    static_cast<int>(changes.moved.size()) +
-                        (changes.stepped ? world.profile().awake_bodies : 0),
-                    poses);
+  PoseEncoder writer(format,
+                     static_cast<int>(changes.moved.size()) +
+                         (changes.stepped ? world.profile().awake_bodies : 0),
+                     poses);
   if (changes.stepped) {
     world.ForEachMovedBody([&](const BodyState& state) {
       if (!changes.moved.contains(state.id)) writer.Add(state);
     });
   }
   for (const BodyId id : changes.moved) {
-    if (IsShown(model, view, id)) writer.Add(*world.GetState(id));
+    if (IsShown(model, filter, id)) writer.Add(*world.GetState(id));
   }
   writer.Finish(world.settings().length_unit);
 }
 
 template <typename Id, typename Messages>
-void WriteEach(const Model& model, const View* view, const std::set<Id>& ids,
-               Messages* present,
+void WriteEach(const Model& model, const InterestFilter* filter,
+               const std::set<Id>& ids, Messages* present,
                google::protobuf::RepeatedField<uint64_t>* removed) {
   for (const Id id : ids) {
-    if (IsShown(model, view, id)) {
+    if (IsShown(model, filter, id)) {
       Describe(model, id, present->Add());
     } else {
       removed->Add(Number(id));
@@ -46,10 +47,10 @@ void WriteEach(const Model& model, const View* view, const std::set<Id>& ids,
   }
 }
 
-void WriteBodies(const Model& model, const View* view, const Changes& changes,
-                 v1::Frame* frame) {
+void WriteBodies(const Model& model, const InterestFilter* filter,
+                 const Changes& changes, v1::Frame* frame) {
   for (const BodyId id : changes.bodies) {
-    if (IsShown(model, view, id)) {
+    if (IsShown(model, filter, id)) {
       Describe(model, id, frame->add_bodies());
       if (changes.entered.contains(id)) frame->add_entered_bodies(Number(id));
     } else if (model.world().Contains(id)) {
@@ -61,7 +62,7 @@ void WriteBodies(const Model& model, const View* view, const Changes& changes,
   for (const BodyId id : changes.characters) {
     const absl::StatusOr<CharacterState> state =
         model.world().GetCharacterState(id);
-    if (!state.ok() || !IsShown(model, view, id)) continue;
+    if (!state.ok() || !IsShown(model, filter, id)) continue;
     v1::CharacterState* message = frame->add_characters();
     message->set_id(Number(id));
     Write(*state, message);
@@ -77,30 +78,31 @@ void WriteShape(const Model& model, const std::string& name, v1::Frame* frame) {
   }
 }
 
-std::vector<Touch> TouchesIn(const World& world, const View* view) {
-  if (view == nullptr) return world.Touches();
+std::vector<Touch> TouchesIn(const World& world, const InterestFilter* filter) {
+  if (filter == nullptr) return world.Touches();
   std::vector<Touch> touches;
-  for (const auto& [key, touch] : view->touches()) touches.push_back(touch);
+  for (const auto& [key, touch] : filter->touches()) touches.push_back(touch);
   return touches;
 }
 
 }  // namespace
 
-void WriteChanges(const Model& model, const View* view, const Changes& changes,
-                  const PoseFormat& format, v1::Frame* frame) {
+void WriteChanges(const Model& model, const InterestFilter* filter,
+                  const Changes& changes, const PoseFormat& format,
+                  v1::Frame* frame) {
   if (changes.settings) Describe(model.world(), frame->mutable_settings());
   for (const std::string& name : changes.shapes) WriteShape(model, name, frame);
-  WriteBodies(model, view, changes, frame);
-  WriteEach(model, view, changes.colliders, frame->mutable_colliders(),
+  WriteBodies(model, filter, changes, frame);
+  WriteEach(model, filter, changes.colliders, frame->mutable_colliders(),
             frame->mutable_removed_colliders());
-  WriteEach(model, view, changes.joints, frame->mutable_joints(),
+  WriteEach(model, filter, changes.joints, frame->mutable_joints(),
             frame->mutable_removed_joints());
-  WritePoses(model, view, changes, format, frame->mutable_poses());
+  WritePoses(model, filter, changes, format, frame->mutable_poses());
   Describe(changes.events, frame->mutable_events());
 }
 
 // Serialised messages that are joined parse as one, with their lists joined.
-void AppendWholeWorld(const Model& model, const View* view,
+void AppendWholeWorld(const Model& model, const InterestFilter* filter,
                       std::string& frame) {
   const World& world = model.world();
   v1::Frame piece;
@@ -115,18 +117,18 @@ void AppendWholeWorld(const Model& model, const View* view,
     append();
   }
   for (const BodyId body :
-       view == nullptr ? world.BodyIds() : view->BodyIds()) {
+       filter == nullptr ? world.BodyIds() : filter->BodyIds()) {
     Describe(model, body, piece.add_bodies());
     for (const ColliderId collider : model.CollidersOf(body))
       Describe(model, collider, piece.add_colliders());
     append();
   }
   for (const JointId joint :
-       view == nullptr ? world.JointIds() : view->JointIds()) {
+       filter == nullptr ? world.JointIds() : filter->JointIds()) {
     Describe(model, joint, piece.add_joints());
     append();
   }
-  for (const Touch& touch : TouchesIn(world, view)) {
+  for (const Touch& touch : TouchesIn(world, filter)) {
     Write(touch, piece.add_contacts());
     append();
   }

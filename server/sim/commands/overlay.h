@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_SIM_COMMANDS_DRAFT_H_
-#define PHYSD_SERVER_SIM_COMMANDS_DRAFT_H_
+#ifndef PHYSD_SERVER_SIM_COMMANDS_OVERLAY_H_
+#define PHYSD_SERVER_SIM_COMMANDS_OVERLAY_H_
 
 #include <map>
 #include <optional>
@@ -14,10 +14,10 @@ namespace physd::server {
 // A model as it will be after the commands checked so far, held as differences
 // so that its cost follows the batch and not the world. What will get an
 // assigned id cannot be named yet, and so is not listed.
-class Draft {
+class Overlay {
  public:
   // Ids below those of `id_limits` may be chosen.
-  explicit Draft(const Model& model, const Progress& id_limits = {})
+  explicit Overlay(const Model& model, const Progress& id_limits = {})
       : model_(model), id_limits_(id_limits) {}
 
   const Progress& id_limits() const { return id_limits_; }
@@ -51,7 +51,7 @@ class Draft {
   void RemoveShape(const std::string& name);
 
  private:
-  // What the draft has attached to a body, and may since have taken off.
+  // What the overlay has attached to a body, and may since have taken off.
   struct Attachments {
     std::vector<ColliderId> colliders;
     std::vector<JointId> joints;
@@ -78,4 +78,4 @@ class Draft {
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_SIM_COMMANDS_DRAFT_H_
+#endif  // PHYSD_SERVER_SIM_COMMANDS_OVERLAY_H_

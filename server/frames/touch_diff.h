@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_SIM_TOUCH_CHANGES_H_
-#define PHYSD_SERVER_SIM_TOUCH_CHANGES_H_
+#ifndef PHYSD_SERVER_FRAMES_TOUCH_DIFF_H_
+#define PHYSD_SERVER_FRAMES_TOUCH_DIFF_H_
 
 #include <vector>
 
@@ -19,4 +19,4 @@ void CancelTouchChanges(std::vector<TimedEvent>& events);
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_SIM_TOUCH_CHANGES_H_
+#endif  // PHYSD_SERVER_FRAMES_TOUCH_DIFF_H_

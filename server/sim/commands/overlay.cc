@@ -1,4 +1,4 @@
-#include "server/sim/commands/draft.h"
+#include "server/sim/commands/overlay.h"
 
 #include <tuple>
 #include <utility>
@@ -23,27 +23,27 @@ auto LookUp(const Table& edited, const Model& model, Id id) {
 
 }  // namespace
 
-bool Draft::Contains(BodyId id) const { return Holds(bodies_, model_, id); }
+bool Overlay::Contains(BodyId id) const { return Holds(bodies_, model_, id); }
 
-bool Draft::Contains(ColliderId id) const {
+bool Overlay::Contains(ColliderId id) const {
   return Holds(colliders_, model_, id);
 }
 
-bool Draft::Contains(JointId id) const { return Holds(joints_, model_, id); }
+bool Overlay::Contains(JointId id) const { return Holds(joints_, model_, id); }
 
-std::optional<BodyRecord> Draft::Find(BodyId id) const {
+std::optional<BodyRecord> Overlay::Find(BodyId id) const {
   return LookUp(bodies_, model_, id);
 }
 
-std::optional<ColliderRecord> Draft::Find(ColliderId id) const {
+std::optional<ColliderRecord> Overlay::Find(ColliderId id) const {
   return LookUp(colliders_, model_, id);
 }
 
-std::optional<JointRecord> Draft::Find(JointId id) const {
+std::optional<JointRecord> Overlay::Find(JointId id) const {
   return LookUp(joints_, model_, id);
 }
 
-const NamedShape* Draft::FindShape(const std::string& name) const {
+const NamedShape* Overlay::FindShape(const std::string& name) const {
   if (const auto entry = shapes_.find(name); entry != shapes_.end()) {
     return entry->second ? &*entry->second : nullptr;
   }
@@ -51,7 +51,7 @@ const NamedShape* Draft::FindShape(const std::string& name) const {
   return entry == model_.shapes().end() ? nullptr : &entry->second;
 }
 
-absl::Status Draft::CheckRoom() const {
+absl::Status Overlay::CheckRoom() const {
   const World& world = model_.world();
   for (const auto& [flag, count, more, most] :
        {std::tuple("bodies", world.body_count(), more_bodies_, limits().bodies),
@@ -66,12 +66,12 @@ absl::Status Draft::CheckRoom() const {
   return absl::OkStatus();
 }
 
-void Draft::Put(BodyId id, const BodyRecord& body) {
+void Overlay::Put(BodyId id, const BodyRecord& body) {
   if (!Contains(id)) ++more_bodies_;
   if (id != BodyId{}) bodies_[id] = body;
 }
 
-void Draft::Put(const ColliderRecord& collider) {
+void Overlay::Put(const ColliderRecord& collider) {
   const ColliderId id = collider.definition.id;
   CountUse(*collider.shape, 1);
   ++more_colliders_;
@@ -84,7 +84,7 @@ void Draft::Put(const ColliderRecord& collider) {
   attachments_[collider.body].colliders.push_back(id);
 }
 
-void Draft::Put(const JointRecord& joint) {
+void Overlay::Put(const JointRecord& joint) {
   const JointId id = joint.definition.id;
   if (!Contains(id)) ++more_joints_;
   if (id == JointId{}) return;
@@ -93,11 +93,11 @@ void Draft::Put(const JointRecord& joint) {
   attachments_[joint.definition.body_b].joints.push_back(id);
 }
 
-void Draft::Put(const NamedShape& shape) {
+void Overlay::Put(const NamedShape& shape) {
   shapes_[shape.source->name] = shape;
 }
 
-void Draft::Remove(BodyId id) {
+void Overlay::Remove(BodyId id) {
   Attachments attached = std::exchange(attachments_[id], {});
   if (model_.world().Contains(id)) {
     const std::vector<ColliderId> colliders = model_.CollidersOf(id);
@@ -123,7 +123,7 @@ void Draft::Remove(BodyId id) {
   bodies_[id] = std::nullopt;
 }
 
-void Draft::Remove(ColliderId id) {
+void Overlay::Remove(ColliderId id) {
   if (const std::optional<ColliderRecord> collider = Find(id)) {
     CountUse(*collider->shape, -1);
     --more_colliders_;
@@ -131,16 +131,16 @@ void Draft::Remove(ColliderId id) {
   colliders_[id] = std::nullopt;
 }
 
-void Draft::Remove(JointId id) {
+void Overlay::Remove(JointId id) {
   --more_joints_;
   joints_[id] = std::nullopt;
 }
 
-void Draft::RemoveShape(const std::string& name) {
+void Overlay::RemoveShape(const std::string& name) {
   shapes_[name] = std::nullopt;
 }
 
-void Draft::CountUse(const PreparedShape& shape, int change) {
+void Overlay::CountUse(const PreparedShape& shape, int change) {
   if (shape.source->name.empty()) return;
   NamedShape named = *FindShape(shape.source->name);
   named.collider_count += change;

@@ -1,7 +1,7 @@
 // Scene files of every format. A .glb is known by its content, a .gltf by its
 // name, and the rest is read as JSON. Errors do not repeat the name.
-#ifndef PHYSD_SERVER_FORMATS_SCENE_FILE_H_
-#define PHYSD_SERVER_FORMATS_SCENE_FILE_H_
+#ifndef PHYSD_SERVER_FORMATS_IMPORT_SCENE_FILE_H_
+#define PHYSD_SERVER_FORMATS_IMPORT_SCENE_FILE_H_
 
 #include <filesystem>
 #include <string>
@@ -14,9 +14,6 @@
 
 namespace physd::server {
 
-// It may be a pipe.
-absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path);
-
 // Reads a glTF's buffers from beside `path`.
 absl::StatusOr<gltf::Imported> ParseSceneFile(
     const std::filesystem::path& path, std::string_view content,
@@ -28,4 +25,4 @@ absl::StatusOr<gltf::Imported> ReadUpload(const v1::ImportSceneRequest& request,
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_FORMATS_SCENE_FILE_H_
+#endif  // PHYSD_SERVER_FORMATS_IMPORT_SCENE_FILE_H_

@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_FORMATS_START_H_
-#define PHYSD_SERVER_FORMATS_START_H_
+#ifndef PHYSD_SERVER_FORMATS_INITIAL_STATE_H_
+#define PHYSD_SERVER_FORMATS_INITIAL_STATE_H_
 
 #include <memory>
 #include <string>
@@ -12,11 +12,11 @@ namespace physd::server {
 
 // What a world was created from, kept so that it can be reset. Worlds share
 // the pieces that they have in common, such as a mesh.
-class Start {
+class InitialState {
  public:
-  Start() = default;
+  InitialState() = default;
   // `bytes` is a serialised Scene, or a snapshot file.
-  Start(std::string_view bytes, ShapeStore& store);
+  InitialState(std::string_view bytes, ShapeStore& store);
 
   std::string Bytes() const;
   size_t size() const;
@@ -30,4 +30,4 @@ class Start {
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_FORMATS_START_H_
+#endif  // PHYSD_SERVER_FORMATS_INITIAL_STATE_H_

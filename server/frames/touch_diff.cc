@@ -1,4 +1,4 @@
-#include "server/sim/touch_changes.h"
+#include "server/frames/touch_diff.h"
 
 #include <tuple>
 

@@ -1,4 +1,4 @@
-#include "server/frames/view.h"
+#include "server/frames/interest_filter.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,7 @@ absl::Status CheckSize(const char* field, double size) {
   return CheckRange(field, size, 0, 1e9);
 }
 
-View::PairKey KeyOf(const ColliderPair& pair) {
+InterestFilter::PairKey KeyOf(const ColliderPair& pair) {
   return {pair.collider_a, pair.collider_b};
 }
 
@@ -56,7 +56,7 @@ absl::Status CheckInterest(const v1::Interest& interest) {
                    " ids, but has ", interest.bodies_size()));
 }
 
-View::View(const Model& model, const v1::Interest& interest)
+InterestFilter::InterestFilter(const Model& model, const v1::Interest& interest)
     : model_(model),
       interest_(interest),
       selects_(interest.has_layers() || !interest.bodies().empty()) {
@@ -67,12 +67,14 @@ View::View(const Model& model, const v1::Interest& interest)
   Follow(all, {});
 }
 
-std::vector<BodyId> View::BodyIds() const { return Sorted(bodies_); }
+std::vector<BodyId> InterestFilter::BodyIds() const { return Sorted(bodies_); }
 
-std::vector<JointId> View::JointIds() const { return Sorted(joints_); }
+std::vector<JointId> InterestFilter::JointIds() const {
+  return Sorted(joints_);
+}
 
 // A body that has gone may have come within the same tick.
-bool View::WasNear(BodyId id, const Vector3& point) const {
+bool InterestFilter::WasNear(BodyId id, const Vector3& point) const {
   if (IsNear(id) || was_near_.contains(id)) return true;
   if (model_.world().Contains(id) || !center_) return false;
   const Vector3 half = Read(interest_.region().half_extents());
@@ -85,7 +87,7 @@ bool View::WasNear(BodyId id, const Vector3& point) const {
          interest_.region().radius();
 }
 
-void View::Select(BodyId id) {
+void InterestFilter::Select(BodyId id) {
   const auto in_layers = [&](const ColliderDefinition& collider) {
     return (collider.filter.layers & interest_.layers()) != 0;
   };
@@ -100,7 +102,7 @@ void View::Select(BodyId id) {
   }
 }
 
-void View::FindNear() {
+void InterestFilter::FindNear() {
   const v1::Region& region = interest_.region();
   const World& world = model_.world();
   const Vector3 offset = Read(region.center());
@@ -121,13 +123,13 @@ void View::FindNear() {
                         });
 }
 
-bool View::Covers(const ColliderPair& pair) const {
+bool InterestFilter::Covers(const ColliderPair& pair) const {
   return IsNear(pair.body_a) && IsNear(pair.body_b) &&
          (IsSelected(pair.body_a) || IsSelected(pair.body_b));
 }
 
 // A collider that has gone may have been in any layer.
-bool View::Passes(const Touch& touch) const {
+bool InterestFilter::Passes(const Touch& touch) const {
   const auto in_layers = [&](ColliderId id) {
     const absl::StatusOr<ColliderDefinition> collider =
         model_.world().GetCollider(id);
@@ -146,7 +148,7 @@ bool View::Passes(const Touch& touch) const {
           in_layers(pair.collider_b));
 }
 
-bool View::Passes(const Event& event) {
+bool InterestFilter::Passes(const Event& event) {
   return std::visit(
       [&]<typename Kind>(const Kind& kind) {
         if constexpr (std::is_same_v<Kind, CollisionStarted>) {
@@ -171,7 +173,7 @@ bool View::Passes(const Event& event) {
 }
 
 // The bodies that may have come or gone, in order of id.
-std::vector<BodyId> View::FindCrossers(const Changes& changes) const {
+std::vector<BodyId> InterestFilter::FindCrossers(const Changes& changes) const {
   std::vector<BodyId> crossers(changes.bodies.begin(), changes.bodies.end());
   for (const BodyId id : near_) {
     if (!was_near_.contains(id)) crossers.push_back(id);
@@ -184,8 +186,9 @@ std::vector<BodyId> View::FindCrossers(const Changes& changes) const {
   return crossers;
 }
 
-void View::FollowContents(const Changes& changes,
-                          const std::vector<BodyId>& crossers, Changes& seen) {
+void InterestFilter::FollowContents(const Changes& changes,
+                                    const std::vector<BodyId>& crossers,
+                                    Changes& seen) {
   const World& world = model_.world();
   std::set<ColliderId> colliders = changes.colliders;
   std::set<JointId> joints = changes.joints;
@@ -213,7 +216,8 @@ void View::FollowContents(const Changes& changes,
   }
 }
 
-void View::FollowPairs(const std::vector<BodyId>& crossers, Changes& seen) {
+void InterestFilter::FollowPairs(const std::vector<BodyId>& crossers,
+                                 Changes& seen) {
   const World& world = model_.world();
   if (!crossers.empty()) {
     std::erase_if(touches_, [&](const auto& entry) {
@@ -234,8 +238,8 @@ void View::FollowPairs(const std::vector<BodyId>& crossers, Changes& seen) {
   }
 }
 
-void View::FollowMotion(const Changes& changes, const BodySet& stepped,
-                        Changes& seen) const {
+void InterestFilter::FollowMotion(const Changes& changes,
+                                  const BodySet& stepped, Changes& seen) const {
   const BodySet* fewer = stepped.size() < bodies_.size() ? &stepped : &bodies_;
   const BodySet* more = fewer == &stepped ? &bodies_ : &stepped;
   for (const BodyId id : *fewer) {
@@ -249,7 +253,7 @@ void View::FollowMotion(const Changes& changes, const BodySet& stepped,
   }
 }
 
-Changes View::Follow(const Changes& changes, const BodySet& stepped) {
+Changes InterestFilter::Follow(const Changes& changes, const BodySet& stepped) {
   Changes seen = {.settings = changes.settings, .shapes = changes.shapes};
   for (const BodyId id : changes.bodies) {
     if (selects_ && model_.world().Contains(id)) Select(id);

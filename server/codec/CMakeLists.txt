@@ -1,0 +1,2 @@
+physd_server_layer(physd_codec)
+target_link_libraries(physd_codec PUBLIC physd_server_base)

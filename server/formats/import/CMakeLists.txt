@@ -1,0 +1,2 @@
+physd_server_layer(physd_import)
+target_link_libraries(physd_import PUBLIC physd_gltf physd_json)

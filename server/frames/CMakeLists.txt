@@ -1,0 +1,2 @@
+physd_server_layer(physd_frames)
+target_link_libraries(physd_frames PUBLIC physd_sim)
