@@ -40,7 +40,7 @@ function(physd_core_layer name)
     COMPILE_OPTIONS "$<$<CONFIG:Sanitized>:-fno-sanitize=null,alignment,object-size,pointer-overflow;-fno-sanitize-address-use-after-scope;-g0>")
 endfunction()
 
-physd_core_layer(base absl::strings)
+physd_core_layer(base absl::cord absl::strings)
 physd_core_layer(math physd_base glm::glm hwy::hwy absl::inlined_vector)
 physd_core_layer(parallel physd_base hwy::hwy Threads::Threads)
 physd_core_layer(geometry physd_math Qhull::qhull_r absl::flat_hash_map)

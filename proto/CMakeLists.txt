@@ -1,8 +1,6 @@
-set(topics body character collider command daemon event frame geometry
-  joint query scene settings shape snapshot stream world)
-list(TRANSFORM topics PREPEND physd/v1/ OUTPUT_VARIABLE stems)
+file(GLOB stems CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} physd/v1/*.proto)
+list(TRANSFORM stems REPLACE "[.]proto$" "")
 set(service physd/v1/world_service)
-list(APPEND stems ${service})
 list(TRANSFORM stems APPEND .proto OUTPUT_VARIABLE protos)
 list(TRANSFORM stems APPEND .pb.cc OUTPUT_VARIABLE sources)
 list(TRANSFORM stems APPEND .pb.h OUTPUT_VARIABLE headers)

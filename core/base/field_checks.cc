@@ -4,14 +4,14 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "physd/errors.h"
 
 namespace physd::internal {
 
 FieldChecks& FieldChecks::Fail(std::string_view field,
                                std::string_view problem) {
   if (!status_.ok()) return *this;
-  status_ = absl::InvalidArgumentError(
-      absl::StrCat(std::string(field), ": ", std::string(problem)));
+  status_ = AtField(field, absl::InvalidArgumentError(std::string(problem)));
   return *this;
 }
 
@@ -49,16 +49,14 @@ FieldChecks& FieldChecks::Rotation(std::string_view field,
 
 FieldChecks& FieldChecks::Nested(std::string_view field,
                                  const absl::Status& inner) {
-  if (inner.ok() || !status_.ok()) return *this;
-  status_ = absl::InvalidArgumentError(absl::StrCat(
-      std::string(field), field.empty() ? "" : ".", inner.message()));
+  if (!inner.ok()) status_.Update(InField(field, inner));
   return *this;
 }
 
 FieldChecks& FieldChecks::Nested(std::string_view field, size_t index,
                                  const absl::Status& inner) {
-  if (inner.ok()) return *this;
-  return Nested(absl::StrCat(std::string(field), "[", index, "]"), inner);
+  if (!inner.ok()) status_.Update(InField(field, index, inner));
+  return *this;
 }
 
 }  // namespace physd::internal

@@ -27,6 +27,11 @@ class Solver {
                            StepProfile& profile);
 
   const SolvedBodies& bodies() const { return solved_; }
+  // Where the last Run put extra effort.
+  std::span<const Group> groups() const { return groups_.all(); }
+  std::span<const DirectSystem> direct_systems() const {
+    return plan_.systems();
+  }
   // Frees the largest of its scratch space, which the next step makes anew.
   void ReleaseBlocks() {
     for (GroupSolver& solver : solvers_) solver.ReleaseBlocks();

@@ -10,6 +10,7 @@
 #include "core/geometry/tree_searches.h"
 #include "core/queries/probes.h"
 #include "core/queries/rays.h"
+#include "physd/errors.h"
 
 namespace physd::internal {
 
@@ -247,16 +248,18 @@ QueryResult RunQuery(const Queried& world, const ClosestPoint& query) {
 absl::Status Queried::CheckTick() const {
   if (!tick) return absl::OkStatus();
   if (std::isnan(*tick))
-    return absl::InvalidArgumentError("at_tick: must be a number");
+    return AtField("at_tick", absl::InvalidArgumentError("must be a number"));
   if (!history.enabled())
-    return absl::OutOfRangeError(
-        "at_tick: the world keeps no history; set history_seconds");
+    return AtField("at_tick",
+                   absl::OutOfRangeError(
+                       "the world keeps no history; set history_seconds"));
   if (*tick >= static_cast<double>(history.oldest_tick()) &&
       *tick <= static_cast<double>(state.tick))
     return absl::OkStatus();
-  return absl::OutOfRangeError(
-      absl::StrCat("at_tick: must be from ", history.oldest_tick(), " to ",
-                   state.tick, ", but is ", std::to_string(*tick)));
+  return AtField("at_tick",
+                 absl::OutOfRangeError(absl::StrCat(
+                     "must be from ", history.oldest_tick(), " to ", state.tick,
+                     ", but is ", std::to_string(*tick))));
 }
 
 void ForEachBodyNear(const Queried& world, const DVec3& center,

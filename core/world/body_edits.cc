@@ -12,6 +12,7 @@
 #include "core/world/characters.h"
 #include "core/world/edits.h"
 #include "core/world/raised_ground.h"
+#include "physd/errors.h"
 #include "physd/validation.h"
 #include "physd/world.h"
 
@@ -265,8 +266,9 @@ absl::Status World::SetKinematicTarget(BodyId id, const Pose& target,
       internal::FieldChecks().Range("ticks", ticks, 1, INT32_MAX).status());
   if (!status.ok()) return status;
   if (state.body_details[index].properties->type != BodyType::kKinematic) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "id: body ", static_cast<uint64_t>(id), " is not kinematic"));
+    return AtField(
+        "id", absl::FailedPreconditionError(absl::StrCat(
+                  "body ", static_cast<uint64_t>(id), " is not kinematic")));
   }
   if (state.bodies[index].disabled) return absl::OkStatus();
   state.targets[index] = {target, ticks};

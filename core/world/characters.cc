@@ -7,6 +7,7 @@
 #include "core/base/tolerances.h"
 #include "core/world/body_setup.h"
 #include "core/world/edits.h"
+#include "physd/errors.h"
 #include "physd/validation.h"
 
 namespace physd {
@@ -32,8 +33,9 @@ absl::StatusOr<uint32_t> FindCharacter(const State& state, BodyId id) {
   const uint32_t index = IndexOf(state.body_of_id, id);
   if (index == kNone) return Unknown(id);
   if (state.characters.contains(index)) return index;
-  return absl::FailedPreconditionError(absl::StrCat(
-      "id: body ", static_cast<uint64_t>(id), " is not a character"));
+  return AtField(
+      "id", absl::FailedPreconditionError(absl::StrCat(
+                "body ", static_cast<uint64_t>(id), " is not a character")));
 }
 
 }  // namespace

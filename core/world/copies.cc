@@ -6,6 +6,7 @@
 #include "core/serialization/caches.h"
 #include "core/world/edits.h"
 #include "core/world/simulation.h"
+#include "physd/errors.h"
 #include "physd/world.h"
 
 namespace physd {
@@ -53,8 +54,8 @@ absl::Status World::LoadCaches(std::string_view caches) {
     if (reader.Require(body != internal::kNone)) stale.insert(body);
   }
   if (!reader.Require(reader.at_end())) {
-    return absl::InvalidArgumentError(
-        "caches: are damaged, or are not of this world");
+    return AtField("caches", absl::InvalidArgumentError(
+                                 "are damaged, or are not of this world"));
   }
   simulation_->state = std::move(state);
   simulation_->broad_phase = std::move(broad_phase);

@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "core/world/simulation.h"
+#include "physd/errors.h"
 
 namespace physd::internal {
 
@@ -25,8 +26,9 @@ uint32_t IndexOf(const absl::flat_hash_map<Id, uint32_t>& indices, Id id) {
 
 template <typename Id>
 absl::Status Unknown(Id id, const char* field = "id") {
-  return absl::NotFoundError(absl::StrCat(field, ": there is no ", kNounOf<Id>,
-                                          " ", static_cast<uint64_t>(id)));
+  return AtField(
+      field, absl::NotFoundError(absl::StrCat("there is no ", kNounOf<Id>, " ",
+                                              static_cast<uint64_t>(id))));
 }
 
 // For an id that the caller chose, or zero.
@@ -35,20 +37,21 @@ absl::Status CheckNewId(const absl::flat_hash_map<Id, uint32_t>& indices, Id id,
                         uint64_t limit, const std::string& field = "id") {
   const auto number = static_cast<uint64_t>(id);
   if (number >= limit) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(field, ": must be below ", limit, ", but is ", number));
+    return AtField(field, absl::InvalidArgumentError(absl::StrCat(
+                              "must be below ", limit, ", but is ", number)));
   }
   if (!indices.contains(id)) return absl::OkStatus();
-  return absl::AlreadyExistsError(
-      absl::StrCat(field, ": there is already a ", kNounOf<Id>, " ", number));
+  return AtField(field, absl::AlreadyExistsError(absl::StrCat(
+                            "there is already a ", kNounOf<Id>, " ", number)));
 }
 
 // For `count` ids that the world is to assign, from `next` up.
 template <typename Id>
 absl::Status CheckIdsLeft(uint64_t next, uint64_t count) {
   if (count <= kMostProgress - next) return absl::OkStatus();
-  return absl::OutOfRangeError(absl::StrCat(
-      "id: is required, since the world has no ", kNounOf<Id>, " ids left"));
+  return AtField("id", absl::OutOfRangeError(
+                           absl::StrCat("is required, since the world has no ",
+                                        kNounOf<Id>, " ids left")));
 }
 
 // These only store the definition.

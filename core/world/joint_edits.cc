@@ -4,6 +4,7 @@
 #include "core/dynamics/joints/joint_graph.h"
 #include "core/state/waking.h"
 #include "core/world/edits.h"
+#include "physd/errors.h"
 #include "physd/validation.h"
 #include "physd/world.h"
 
@@ -92,7 +93,8 @@ absl::Status World::UpdateJoint(const JointDefinition& definition) {
 absl::Status World::AddConstraint(std::shared_ptr<Constraint> constraint) {
   State& state = simulation_->state;
   if (constraint == nullptr)
-    return absl::InvalidArgumentError("constraint: must not be null");
+    return AtField("constraint",
+                   absl::InvalidArgumentError("must not be null"));
   const auto [a, b] = constraint->bodies();
   if (absl::Status status = CheckBodies(state, a, b); !status.ok())
     return status;
@@ -109,7 +111,7 @@ absl::Status World::RemoveConstraint(const Constraint& constraint) {
         return user.constraint.get() == &constraint;
       });
   if (found == state.constraints.end())
-    return absl::NotFoundError("constraint: is not in this world");
+    return AtField("constraint", absl::NotFoundError("is not in this world"));
   WakeBoth(state, found->body_a, found->body_b);
   state.constraints.erase(found);
   return absl::OkStatus();

@@ -30,6 +30,13 @@ namespace physd::internal {
 // than this many is not kept for long.
 inline constexpr size_t kMostCommonEvents = 4096;
 
+// Extra effort that a body had, as a factor on the cost of solving it. One body
+// may have two.
+struct BodyEffort {
+  uint32_t body;
+  float factor;
+};
+
 // What a World remembers from one step to the next.
 struct PersistentState {
   State state;
@@ -53,6 +60,7 @@ struct PersistentState {
 
   // Of the last step.
   std::vector<uint32_t> moved_bodies;
+  std::vector<BodyEffort> efforts;
   StepProfile profile;
 };
 

@@ -14,6 +14,7 @@
 #include "core/parallel/stopwatch.h"
 #include "core/state/waking.h"
 #include "core/world/characters.h"
+#include "core/world/costs.h"
 #include "core/world/edits.h"
 #include "core/world/invariants.h"
 #include "core/world/raised_ground.h"
@@ -40,11 +41,13 @@ void SteerBodies(Simulation& simulation, const PairLimit& limit,
   State& state = simulation.state;
   const bool any = !state.lifts.empty() || !state.targets.empty() ||
                    !state.characters.empty();
+  Stopwatch stopwatch;
   LiftBodies(simulation);
   for (const auto& [body, target] : state.targets)
     AimAtTarget(state, simulation.broad_phase, body);
   simulation.broad_phase.ApplyMoves(state);
   MoveCharacters(simulation);
+  simulation.profile.character_seconds = any ? stopwatch.Lap() : 0;
   simulation.profile.deferred_pairs =
       any && !FindPairs(simulation, limit, context);
 }
@@ -155,7 +158,7 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   ++state.tick;
   context.regions.Update(state, workers.size());
   NoteWork(simulation, context);
-  profile.broad_phase_seconds = stopwatch.Lap();
+  profile.broad_phase_seconds = stopwatch.Lap() - profile.character_seconds;
 
   context.narrow_phase.Run(state, simulation.broad_phase, workers);
   ReportDeepOverlaps(state);
@@ -167,6 +170,7 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   const SolverResults& results =
       context.solver.Run(state, simulation.joint_list,
                          context.narrow_phase.bins(), workers, profile);
+  NoteEfforts(simulation, context.solver);
   stopwatch.Lap();
   simulation.history.NoteStarts(state);
   context.write_back.Run(state, context.solver.bodies(), simulation.broad_phase,

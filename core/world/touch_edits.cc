@@ -37,21 +37,24 @@ absl::Status CheckPairs(
   for (size_t i = 0; i < pairs.size(); ++i) {
     const auto field = [&] { return absl::StrCat("pairs[", i, "]"); };
     const auto message = [&](const char* problem) {
-      return absl::StrCat(field(), ": colliders ",
-                          static_cast<uint64_t>(pairs[i].first), " and ",
-                          static_cast<uint64_t>(pairs[i].second), " ", problem);
+      return absl::StrCat("colliders ", static_cast<uint64_t>(pairs[i].first),
+                          " and ", static_cast<uint64_t>(pairs[i].second), " ",
+                          problem);
     };
     const uint32_t a = IndexOf(state.collider_of_id, pairs[i].first);
     const uint32_t b = IndexOf(state.collider_of_id, pairs[i].second);
     if (a == kNone) return Unknown(pairs[i].first, field().c_str());
     if (b == kNone) return Unknown(pairs[i].second, field().c_str());
     if (state.colliders[a].body == state.colliders[b].body)
-      return absl::InvalidArgumentError(message("are of one body"));
+      return AtField(field(),
+                     absl::InvalidArgumentError(message("are of one body")));
     if (!listed.insert(PairKey(a, b)).second)
-      return absl::InvalidArgumentError(message("are listed twice"));
+      return AtField(field(),
+                     absl::InvalidArgumentError(message("are listed twice")));
     const auto found = contacts.find(PairKey(a, b));
     if (found != contacts.end() && state.contacts[found->second].touching)
-      return absl::AlreadyExistsError(message("already touch"));
+      return AtField(field(),
+                     absl::AlreadyExistsError(message("already touch")));
   }
   return absl::OkStatus();
 }

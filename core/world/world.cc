@@ -12,6 +12,7 @@
 #include "core/world/edits.h"
 #include "core/world/simulation.h"
 #include "core/world/step_context.h"
+#include "physd/errors.h"
 #include "physd/validation.h"
 
 namespace physd {
@@ -196,8 +197,8 @@ absl::Status World::SetSettings(const WorldSettings& settings) {
   State& state = simulation_->state;
   if (absl::Status status = Validate(settings); !status.ok()) return status;
   if (settings.planar != state.settings.planar) {
-    return absl::InvalidArgumentError(
-        "planar: cannot change in a world that exists");
+    return AtField("planar", absl::InvalidArgumentError(
+                                 "cannot change in a world that exists"));
   }
   if (settings == state.settings) return absl::OkStatus();
   const internal::Tuning tuning = internal::Tuning::From(settings);

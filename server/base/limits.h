@@ -42,8 +42,10 @@ struct Limits {
 
 // RESOURCE_EXHAUSTED, naming the flag --max-`flag`.
 absl::Status PastLimit(absl::string_view problem, absl::string_view flag);
+// Whether it is from PastLimit with this flag, wherever its field has been put.
+bool IsPastLimit(const absl::Status& status, absl::string_view flag);
 
-// `what` is as in "commands: a batch".
+// `what` is as in "a batch". These errors have no field.
 absl::Status CheckLimit(absl::string_view what, int64_t count, int64_t most,
                         absl::string_view flag);
 absl::Status CheckMebibytes(absl::string_view what, size_t bytes, int64_t most,

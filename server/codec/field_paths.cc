@@ -19,11 +19,13 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+// The state of a body's component is named after it, as character_state is.
 bool HasNoDefault(const FieldDescriptor& field) {
   constexpr auto kFields = std::to_array<std::string_view>(
       {"id", "body_id", "colliders", "shape", "shape_name", "shape_omitted",
-       "sleeping", "mass_properties", "character_state", "kinematic_target"});
+       "sleeping", "mass_properties", "kinematic_target"});
   return std::ranges::count(kFields, field.name()) > 0 ||
+         field.name().ends_with("_state") ||
          field.full_name() == "physd.v1.Joint.force" ||
          field.full_name() == "physd.v1.Joint.torque";
 }
@@ -105,9 +107,9 @@ absl::Status RefuseUnknownFields(const Message& message) {
   const Descriptor& type = *message.GetDescriptor();
   if (const auto& unknown = reflection.GetUnknownFields(message);
       !unknown.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(unknown.field(0).number(), ": is not a field number of ",
-                     type.name(), "; the client may be newer than the daemon"));
+    return InvalidField(absl::StrCat(unknown.field(0).number()),
+                        "is not a field number of ", type.name(),
+                        "; the client may be newer than the daemon");
   }
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* field = type.field(i);

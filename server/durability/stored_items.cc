@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
-#include "server/codec/vector_messages.h"
+#include "server/codec/vectors.h"
 #include "server/codec/wire_fields.h"
 
 namespace physd::server {

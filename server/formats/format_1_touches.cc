@@ -18,6 +18,8 @@
 #include <cstdint>
 #include <variant>
 
+#include "server/base/errors.h"
+
 namespace physd::server {
 namespace format_1 {
 namespace {
@@ -173,8 +175,7 @@ absl::StatusOr<Pairs> ReadTouches(std::string_view caches, const World& world) {
   cursor.Skip(8);
   cursor.Skip(8 * cursor.Number(4));
   if (!cursor.ok() || cursor.left() > 0) {
-    return absl::InvalidArgumentError(
-        "caches: are damaged, or are not of this world");
+    return InvalidField("caches", "are damaged, or are not of this world");
   }
   std::ranges::sort(pairs);
   return pairs;

@@ -7,8 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/codec/settings.h"
+#include "server/codec/vectors.h"
 #include "server/codec/wire_fields.h"
-#include "server/codec/write_messages.h"
 #include "server/sim/describe.h"
 
 namespace physd::server {
@@ -130,8 +131,9 @@ absl::Status AppendScene(const Simulation& simulation,
   WriteProgress(simulation, names, item.mutable_progress());
   append_item();
   if (whole) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      "world: one body and its colliders take over 2 GiB as a message");
+  return AtField(
+      "world", absl::ResourceExhaustedError(
+                   "one body and its colliders take over 2 GiB as a message"));
 }
 
 absl::StatusOr<std::string> ExportScene(const Simulation& simulation) {

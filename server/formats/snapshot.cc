@@ -38,8 +38,8 @@ struct SnapshotFields {
 };
 
 absl::Status Unreadable(const char* field) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      field, ": cannot be read; the snapshot is cut short or damaged"));
+  return InvalidField(field,
+                      "cannot be read; the snapshot is cut short or damaged");
 }
 
 absl::Status SplitFields(std::string_view file, const Limits& limits,
@@ -68,18 +68,18 @@ absl::Status CheckFields(const SnapshotFields& fields) {
   const v1::Snapshot& rest = fields.rest;
   if (rest.format_version() == 0) return Unreadable("format_version");
   if (rest.format_version() > kSnapshotVersion) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("format_version: is ", rest.format_version(),
-                     ", but this physd reads up to ", kSnapshotVersion));
+    return InvalidField("format_version", "is ", rest.format_version(),
+                        ", but this physd reads up to ", kSnapshotVersion);
   }
   if (ChecksumOf(fields.caches) != rest.caches_checksum())
-    return absl::InvalidArgumentError("caches: do not match their checksum");
+    return InvalidField("caches", "do not match their checksum");
   const bool checked =
       rest.format_version() > 1 || !rest.scene_checksums().empty();
   if (checked && !std::ranges::equal(fields.scene_pieces,
                                      rest.scene_checksums(), {}, ChecksumOf)) {
-    return absl::InvalidArgumentError(
-        "scene: does not match its checksum; the snapshot is cut short or "
+    return InvalidField(
+        "scene",
+        "does not match its checksum; the snapshot is cut short or "
         "damaged");
   }
   return RefuseUnknownFields(rest);
@@ -195,8 +195,8 @@ absl::StatusOr<Restored> ReadSnapshot(std::string_view file,
                                       v1::CreateWorldResponse& loaded,
                                       const Context& context) {
   if (!IsSnapshot(file))
-    return absl::InvalidArgumentError(
-        "format_version: is missing, so this is not a snapshot");
+    return InvalidField("format_version",
+                        "is missing, so this is not a snapshot");
   SnapshotFields fields;
   PHYSD_RETURN_IF_ERROR(
       SplitFields(file.substr(kSnapshotMagic.size()), context.limits, fields));

@@ -3,7 +3,8 @@
 #include <set>
 #include <vector>
 
-#include "server/codec/write_messages.h"
+#include "server/codec/event.h"
+#include "server/sim/components/component.h"
 #include "server/sim/describe.h"
 
 namespace physd::server {
@@ -59,13 +60,10 @@ void WriteBodies(const Model& model, const InterestFilter* filter,
       frame->add_removed_bodies(Number(id));
     }
   }
-  for (const BodyId id : changes.characters) {
-    const absl::StatusOr<CharacterState> state =
-        model.world().GetCharacterState(id);
-    if (!state.ok() || !IsShown(model, filter, id)) continue;
-    v1::CharacterState* message = frame->add_characters();
-    message->set_id(Number(id));
-    Write(*state, message);
+  for (const BodyId id : changes.component_states) {
+    if (!IsShown(model, filter, id)) continue;
+    for (const Component* component : Components())
+      component->WriteState(model.world(), id, frame);
   }
 }
 

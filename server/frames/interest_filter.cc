@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "physd/validation.h"
 #include "server/base/errors.h"
-#include "server/codec/vector_messages.h"
+#include "server/codec/vectors.h"
 
 namespace physd::server {
 
@@ -51,9 +51,8 @@ absl::Status CheckInterest(const v1::Interest& interest) {
   status.Update(CheckSize("region.margin", region.margin()));
   status.Update(CheckRange("min_impulse", interest.min_impulse(), 0, 1e30));
   if (interest.bodies_size() <= kMostListedBodies) return status;
-  return absl::InvalidArgumentError(
-      absl::StrCat("bodies: takes at most ", kMostListedBodies,
-                   " ids, but has ", interest.bodies_size()));
+  return InvalidField("bodies", "takes at most ", kMostListedBodies,
+                      " ids, but has ", interest.bodies_size());
 }
 
 InterestFilter::InterestFilter(const Model& model, const v1::Interest& interest)
@@ -248,8 +247,8 @@ void InterestFilter::FollowMotion(const Changes& changes,
   for (const BodyId id : changes.moved) {
     if (Sees(id)) seen.moved.insert(id);
   }
-  for (const BodyId id : changes.characters) {
-    if (Sees(id)) seen.characters.insert(id);
+  for (const BodyId id : changes.component_states) {
+    if (Sees(id)) seen.component_states.insert(id);
   }
 }
 

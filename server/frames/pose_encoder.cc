@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "server/base/errors.h"
-#include "server/codec/vector_messages.h"
+#include "server/codec/vectors.h"
 
 namespace physd::server {
 

@@ -10,7 +10,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "server/base/files.h"
-#include "server/codec/write_messages.h"
+#include "server/codec/body.h"
 #include "server/formats/import/scene_file.h"
 #include "server/formats/snapshot.h"
 #include "server/program/commands.h"
@@ -19,6 +19,7 @@
 #include "server/program/problems.h"
 #include "server/program/reporter.h"
 #include "server/sim/describe.h"
+#include "server/sim/profile.h"
 #include "server/sim/report.h"
 #include "server/sim/scene_loader.h"
 #include "server/sim/simulation.h"
@@ -124,7 +125,11 @@ void FinishReport(const server::Simulation& simulation, bool with_profile,
   });
   v1::StepReport summary;
   server::WriteSummary(simulation, &summary);
-  if (with_profile) *summary.mutable_profile() = simulation.profile();
+  if (with_profile) {
+    *summary.mutable_profile() = simulation.profile();
+    server::DescribeCostliestBodies(simulation.model(),
+                                    summary.mutable_profile());
+  }
   reporter.End(summary);
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "server/base/errors.h"
 #include "server/base/printable.h"
 #include "server/program/reporter.h"
 
@@ -53,10 +54,9 @@ std::string EventText(const v1::Event& event) {
       return absl::StrFormat("body %d is crushed by body %d",
                              event.character_crushed().body(),
                              event.character_crushed().crushing_body());
-    case v1::Event::KIND_NOT_SET:
-      break;
+    default:
+      return event.ShortDebugString();
   }
-  return "";
 }
 
 std::string BodyText(const v1::BodyState& body) {
@@ -66,9 +66,21 @@ std::string BodyText(const v1::BodyState& body) {
                       : "velocity " + PointText(body.linear_velocity()));
 }
 
+void PrintCostliestBodies(const v1::Profile& profile) {
+  if (profile.costliest_bodies().empty()) return;
+  absl::PrintF("costliest bodies in the last step, by estimate:\n");
+  for (const v1::BodyCost& body : profile.costliest_bodies()) {
+    absl::PrintF("%7.1f%%  body %d%s: %d pairs, %d contacts, %d joints\n",
+                 100 * body.share(), body.id(),
+                 body.name().empty() ? "" : " " + server::Quote(body.name()),
+                 body.pairs(), body.contacts(), body.joints());
+  }
+}
+
 void PrintProfile(const v1::Profile& profile) {
   const std::pair<const char*, double> phases[] = {
       {"broad phase", profile.broad_phase_seconds()},
+      {"characters", profile.character_seconds()},
       {"narrow phase", profile.narrow_phase_seconds()},
       {"prepare", profile.prepare_seconds()},
       {"solve", profile.solve_seconds()},
@@ -96,6 +108,7 @@ void PrintProfile(const v1::Profile& profile) {
       "%d factorisations\n",
       profile.substepped_bodies(), profile.most_substeps(),
       profile.direct_bodies(), profile.factorizations());
+  PrintCostliestBodies(profile);
 }
 
 // Keeps the first lines of a list, and counts the rest.

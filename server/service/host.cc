@@ -54,7 +54,7 @@ absl::StatusOr<gltf::Imported> ImportWithinMemory(
   if (!reservation.ok()) return reservation.status();
   absl::StatusOr<gltf::Imported> imported =
       server::ReadUpload(request, context);
-  if (lowered && absl::StrContains(imported.status().message(), "decoded-mib"))
+  if (lowered && IsPastLimit(imported.status(), "decoded-mib"))
     return server::AtField("content", memory.Refusal(bytes));
   return imported;
 }

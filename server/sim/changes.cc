@@ -8,7 +8,8 @@ namespace physd::server {
 
 size_t Changes::size() const {
   return shapes.size() + bodies.size() + colliders.size() + joints.size() +
-         moved.size() + characters.size() + events.size() + command_results;
+         moved.size() + component_states.size() + events.size() +
+         command_results;
 }
 
 void Changes::Add(TimedEvent event) {
@@ -33,7 +34,8 @@ void Changes::Merge(const Changes& later) {
   colliders.insert(later.colliders.begin(), later.colliders.end());
   joints.insert(later.joints.begin(), later.joints.end());
   moved.insert(later.moved.begin(), later.moved.end());
-  characters.insert(later.characters.begin(), later.characters.end());
+  component_states.insert(later.component_states.begin(),
+                          later.component_states.end());
   entered.insert(later.entered.begin(), later.entered.end());
   events.insert(events.end(), later.events.begin(), later.events.end());
   command_results += later.command_results;

@@ -57,8 +57,8 @@ struct Changes {
   std::set<JointId> joints;
   // Bodies with a new pose or velocity.
   absl::btree_set<BodyId> moved;
-  // With a new character state.
-  absl::btree_set<BodyId> characters;
+  // With a new state in any of their components.
+  absl::btree_set<BodyId> component_states;
   // Those of `bodies` that have come into a subscriber's interest.
   std::set<BodyId> entered;
   std::vector<TimedEvent> events;

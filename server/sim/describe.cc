@@ -1,6 +1,11 @@
 #include "server/sim/describe.h"
 
-#include "server/codec/write_messages.h"
+#include "server/codec/body.h"
+#include "server/codec/collider.h"
+#include "server/codec/event.h"
+#include "server/codec/joint.h"
+#include "server/codec/settings.h"
+#include "server/sim/components/component.h"
 
 namespace physd::server {
 namespace {
@@ -38,23 +43,19 @@ void FillIn(const ColliderRecord& collider, v1::Collider* message) {
       collider.definition.friction));
 }
 
-void WriteBody(const Model& model, BodyId id, v1::Body* message) {
+void WriteBody(const Model& model, BodyId id, BodyDetail detail,
+               v1::Body* message) {
+  const World& world = model.world();
   const BodyRecord body = *model.Find(id);
-  WriteState(*model.world().GetState(id), message);
+  WriteState(*world.GetState(id), message);
   Write(body.properties, message);
   WriteLabel(body.label, message);
-  if (body.properties.character)
-    Write(*model.world().GetCharacterState(id),
-          message->mutable_character_state());
-}
-
-// Frames leave these out, since they do not keep them up to date.
-void WriteErrands(const Model& model, BodyId id, v1::Body* message) {
-  if (message->has_character())
-    Write(model.world().GetCharacterState(id)->input,
-          message->mutable_character_state()->mutable_input());
-  if (const std::optional<KinematicTarget> target =
-          model.world().FindKinematicTarget(id)) {
+  for (const Component* component : Components())
+    component->Describe(world, id, detail, message);
+  if (detail.filled_in && body.properties.type == BodyType::kDynamic)
+    Write(*world.GetMass(id), message->mutable_mass_properties());
+  if (!detail.with_inputs) return;
+  if (const auto target = world.FindKinematicTarget(id)) {
     WritePose(target->pose, message->mutable_kinematic_target());
     message->mutable_kinematic_target()->set_ticks(target->ticks_left);
   }
@@ -63,13 +64,7 @@ void WriteErrands(const Model& model, BodyId id, v1::Body* message) {
 }  // namespace
 
 void Describe(const Model& model, BodyId id, v1::Body* message) {
-  WriteBody(model, id, message);
-  if (message->type() == v1::BODY_TYPE_DYNAMIC)
-    Write(*model.world().GetMass(id), message->mutable_mass_properties());
-  if (message->has_character())
-    Write(EffectiveSettings(*model.Find(id)->properties.character,
-                            model.world().settings().length_unit),
-          message->mutable_character());
+  WriteBody(model, id, {.filled_in = true}, message);
 }
 
 void Describe(const Model& model, ColliderId id, v1::Collider* message) {
@@ -81,8 +76,7 @@ void Describe(const Model& model, ColliderId id, v1::Collider* message) {
 
 void DescribeAsDefined(const Model& model, BodyId id, const ShapeNames& names,
                        v1::Body* message) {
-  WriteBody(model, id, message);
-  WriteErrands(model, id, message);
+  WriteBody(model, id, {.with_inputs = true}, message);
   for (const ColliderId collider : model.CollidersOf(id)) {
     const ColliderRecord record = *model.Find(collider);
     const ShapeSource& source = *record.shape->source;
@@ -116,6 +110,8 @@ void Describe(const TimedEvent& event, v1::Event* message) {
     message->mutable_collision_ended()->set_reason(v1::END_REASON_LEFT);
   } else {
     Write(std::get<Event>(event.what), message);
+    for (const Component* component : Components())
+      component->WriteEvent(std::get<Event>(event.what), message);
   }
 }
 
@@ -125,8 +121,7 @@ void Describe(std::span<const TimedEvent> events,
 }
 
 void DescribeWithColliders(const Model& model, BodyId id, v1::Body* message) {
-  Describe(model, id, message);
-  WriteErrands(model, id, message);
+  WriteBody(model, id, {.filled_in = true, .with_inputs = true}, message);
   size_t allowance = kMostShapeBytesInBody;
   for (const ColliderId collider : model.CollidersOf(id)) {
     const ColliderRecord record = *model.Find(collider);

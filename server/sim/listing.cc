@@ -6,8 +6,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "server/codec/vector_messages.h"
-#include "server/sim/commands/records.h"
+#include "server/base/errors.h"
+#include "server/codec/vectors.h"
+#include "server/sim/commands/edit.h"
 #include "server/sim/describe.h"
 
 namespace physd::server {
@@ -29,7 +30,7 @@ absl::Status ListPage(const Model& model, const Request& request,
   uint64_t first = 0;
   if (!request.page_token().empty() &&
       !absl::SimpleAtoi(request.page_token(), &first)) {
-    return absl::InvalidArgumentError("page_token: is not from this call");
+    return InvalidField("page_token", "is not from this call");
   }
   size_t bytes = 0;
   auto next = std::ranges::lower_bound(ids, Id{first});
@@ -51,8 +52,7 @@ absl::Status ListPage(const Model& model, const Request& request,
 
 absl::StatusOr<int> PageSize(int requested) {
   if (requested < 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("page_size: must be at least 0, but is ", requested));
+    return InvalidField("page_size", "must be at least 0, but is ", requested);
   }
   return requested == 0 ? kLongestPage : std::min(requested, kLongestPage);
 }

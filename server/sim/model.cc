@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/sim/components/component.h"
 
 namespace physd::server {
 namespace {
@@ -187,7 +188,7 @@ World& Model::Move(BodyId id) {
 }
 
 World& Model::Steer(BodyId id) {
-  changes_.characters.insert(id);
+  changes_.component_states.insert(id);
   return world_;
 }
 
@@ -198,8 +199,10 @@ absl::StatusOr<double> Model::Step(Executor* executor, AdmitPairs admit) {
   if (!events.ok()) return PastLimit(events.status().message(), "contacts");
   const std::chrono::duration<double> taken = Clock::now() - start;
   changes_.stepped = true;
-  for (const BodyId id : world_.changed_characters())
-    changes_.characters.insert(id);
+  for (const Component* component : Components()) {
+    for (const BodyId id : component->ChangedInStep(world_))
+      changes_.component_states.insert(id);
+  }
   AddEvents(*events);
   return taken.count();
 }

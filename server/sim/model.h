@@ -105,7 +105,8 @@ class Model {
   // Returns the wall time that the engine took, in seconds. It fails only
   // past the limit on contacts, or if `admit` refuses; see World::TryStep.
   absl::StatusOr<double> Step(Executor* executor, AdmitPairs admit);
-  // The world, for a call that changes only what character `id` is doing.
+  // The world, for a call that changes only the state of a component of body
+  // `id`.
   World& Steer(BodyId id);
   absl::Status LoadCaches(std::string_view caches) {
     return world_.LoadCaches(caches);

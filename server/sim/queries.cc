@@ -1,14 +1,14 @@
 #include "server/sim/queries.h"
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
-#include "server/codec/write_messages.h"
-#include "server/sim/commands/records.h"
+#include "server/codec/event.h"
+#include "server/codec/query.h"
+#include "server/codec/vectors.h"
+#include "server/sim/commands/shapes.h"
 
 namespace physd::server {
 namespace {
@@ -17,50 +17,25 @@ constexpr int kMostQueries = 10'000;
 // With this, a response stays under 4 MiB.
 constexpr int kMostAnswers = 30'000;
 
-QueryFilter ReadFilter(const v1::QueryFilter& message) {
-  QueryFilter filter = {.include_sensors = message.include_sensors(),
-                        .exclude_static = message.exclude_static(),
-                        .exclude_kinematic = message.exclude_kinematic(),
-                        .exclude_dynamic = message.exclude_dynamic()};
-  if (message.has_mask()) filter.mask = message.mask();
-  for (const uint64_t id : message.excluded_bodies()) {
-    filter.excluded_bodies.push_back(BodyId{id});
-  }
-  return filter;
-}
-
-void WriteHit(const QueryHit& hit, v1::QueryHit* message) {
-  message->set_body(Number(hit.body));
-  message->set_collider(Number(hit.collider));
-  Write(hit.point, message->mutable_point());
-  Write(hit.normal, message->mutable_normal());
-  message->set_distance(hit.distance);
-  if (hit.triangle) message->set_triangle(*hit.triangle);
-}
-
 // Fills in the fields that the queries share, and asks the world.
 template <typename Message, typename Query>
 absl::Status FindHits(Model& model, const Message& message, Query query,
                       std::optional<double> at_tick, v1::QueryResult& result) {
-  query.filter = ReadFilter(message.filter());
+  query.filter = Read(message.filter());
   if (message.has_max_hits()) query.max_hits = message.max_hits();
   if constexpr (requires { query.max_distance; }) {
     if (message.has_max_distance()) query.max_distance = message.max_distance();
   }
   if constexpr (requires { query.shape; }) {
-    const Overlay unchanged(model);
-    const auto shape =
-        RecordReader(unchanged, model.shape_cache())
-            .ReadShape(message.has_shape() ? &message.shape() : nullptr,
-                       message.shape_name(), kUnscaled);
+    const auto shape = PrepareShapeOf(message, kUnscaled, Overlay(model));
     if (!shape.ok()) return shape.status();
     query.shape = (*shape)->shape;
     query.pose = ReadPose(message);
   }
   const absl::StatusOr<std::vector<QueryHit>> hits =
       model.world().Query(query, at_tick);
-  if (!hits.ok()) return FromEngine(hits.status());
-  for (const QueryHit& hit : *hits) WriteHit(hit, result.add_hits());
+  if (!hits.ok()) return OutOfField("pose", hits.status());
+  for (const QueryHit& hit : *hits) Write(hit, result.add_hits());
   return absl::OkStatus();
 }
 
@@ -76,8 +51,7 @@ absl::Status FindContacts(const World& world, BodyId id,
 
 // The tick is a field of the query itself.
 absl::Status InKind(const char* kind, const absl::Status& status) {
-  return absl::StartsWith(status.message(), "at_tick") ? status
-                                                       : InField(kind, status);
+  return IsInField(status, "at_tick") ? status : InField(kind, status);
 }
 
 absl::Status AnswerOne(Model& model, const v1::Query& query,
@@ -113,7 +87,7 @@ absl::Status AnswerOne(Model& model, const v1::Query& query,
     case v1::Query::KIND_NOT_SET:
       break;
   }
-  return absl::InvalidArgumentError("kind: is required, such as ray_cast");
+  return InvalidField("kind", "is required, such as ray_cast");
 }
 
 }  // namespace
@@ -122,9 +96,8 @@ absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
                     v1::QueryWorldResponse& response,
                     absl::FunctionRef<bool()> stop) {
   if (request.queries_size() > kMostQueries) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("queries: a call takes at most ", kMostQueries,
-                     ", but this has ", request.queries_size()));
+    return InvalidField("queries", "a call takes at most ", kMostQueries,
+                        ", but this has ", request.queries_size());
   }
   response.set_tick(model.world().tick());
   int answers = 0;
@@ -135,9 +108,10 @@ absl::Status Answer(Model& model, const v1::QueryWorldRequest& request,
         InField("queries", i, AnswerOne(model, request.queries(i), result)));
     answers += result.hits_size() + result.contacts_size();
     if (answers > kMostAnswers) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("queries[", i, "]: a call returns at most ",
-                       kMostAnswers, " hits and contacts"));
+      return InField(
+          "queries", i,
+          absl::ResourceExhaustedError(absl::StrCat(
+              "a call returns at most ", kMostAnswers, " hits and contacts")));
     }
   }
   return absl::OkStatus();

@@ -1,7 +1,7 @@
 #include "server/sim/report.h"
 
 #include "absl/strings/str_cat.h"
-#include "server/codec/write_messages.h"
+#include "server/codec/body.h"
 #include "server/sim/describe.h"
 
 namespace physd::server {

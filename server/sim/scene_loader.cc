@@ -10,17 +10,13 @@
 #include "absl/strings/str_cat.h"
 #include "physd/validation.h"
 #include "server/base/errors.h"
-#include "server/codec/read_messages.h"
+#include "server/codec/settings.h"
 #include "server/sim/commands/batch.h"
-#include "server/sim/commands/records.h"
+#include "server/sim/commands/shapes.h"
 #include "server/sim/footprint.h"
 
 namespace physd::server {
 namespace {
-
-std::string ShapePath(const std::string& name) {
-  return absl::StrCat("shapes[", Quote(name), "]");
-}
 
 // A shape is first prepared at the scale of the collider that uses it, since
 // preparing a large mesh twice would double the time to load it.
@@ -115,8 +111,8 @@ std::vector<int> ScriptOrder(const v1::Scene& scene) {
 
 absl::Status CheckTick(const v1::ScriptEntry& entry, const World& world) {
   if (entry.tick() > world.tick()) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("tick: is required; the first step is ", world.tick() + 1));
+  return InvalidField("tick", "is required; the first step is ",
+                      world.tick() + 1);
 }
 
 absl::Status LoadScript(const v1::Scene& scene, Model& model,
@@ -144,7 +140,7 @@ absl::Status LoadScript(const v1::Scene& scene, Model& model,
 absl::Status ReadSettings(const v1::WorldSettings& message,
                           const Limits& limits, WorldSettings& settings) {
   PHYSD_RETURN_IF_ERROR(ReadInto(message, settings));
-  PHYSD_RETURN_IF_ERROR(FromEngine(Validate(settings)));
+  PHYSD_RETURN_IF_ERROR(Validate(settings));
   return CheckHistory(message, limits);
 }
 

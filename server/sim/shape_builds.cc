@@ -1,12 +1,10 @@
 #include "server/sim/shape_builds.h"
 
-#include "server/base/errors.h"
-#include "server/codec/field_paths.h"
-#include "server/codec/vector_messages.h"
+#include "server/sim/commands/colliders.h"
 
 namespace physd::server {
 
-// Follows a request's shapes as RecordReader will read them.
+// Follows a request's shapes as its commands will read them.
 class ShapeBuilds::Lister {
  public:
   explicit Lister(const Model& model, const QueuedShapes* queued = nullptr,
@@ -39,9 +37,9 @@ class ShapeBuilds::Lister {
   void Add(const v1::Command& command) {
     if (command.has_add_body()) {
       for (const v1::Collider& collider : command.add_body().colliders())
-        Add(collider, std::nullopt);
+        Add(collider);
     } else if (command.has_add_collider()) {
-      Add(command.add_collider(), std::nullopt);
+      Add(command.add_collider());
     } else if (command.has_update_collider()) {
       Update(command.update_collider(), command.restore_defaults());
     } else if (command.has_add_shape()) {
@@ -50,25 +48,23 @@ class ShapeBuilds::Lister {
     }
   }
 
-  void Update(const v1::Collider& message,
-              const google::protobuf::FieldMask& mask) {
-    const bool unscale = Names(mask, *v1::Collider::descriptor(),
-                               v1::Collider::kScaleFieldNumber);
-    if (!unscale && !message.has_scale() &&
-        message.geometry_case() == v1::Collider::GEOMETRY_NOT_SET)
-      return;
-    Found before = OfCollider(ColliderId{message.id()});
-    if (before && unscale) before->scale = kUnscaled;
-    Add(message, before);
+  void Add(const v1::Collider& message) {
+    Define(
+        message, GeometryOf(message),
+        ReadScale(message, FieldMask::default_instance()).value_or(kUnscaled));
   }
 
-  // What `message` leaves out is as it was `before`.
-  void Add(const v1::Collider& message, const Found& before) {
-    const bool keeps =
-        message.geometry_case() == v1::Collider::GEOMETRY_NOT_SET;
-    const Vector3 scale = ReadIf(message.has_scale(), message.scale())
-                              .value_or(before ? before->scale : kUnscaled);
-    auto use = Need(keeps ? before : GeometryOf(message), scale);
+  void Update(const v1::Collider& message, const FieldMask& mask) {
+    const std::optional<Vector3> scale = ReadScale(message, mask);
+    if (!scale && !GivesGeometry(message)) return;
+    const Found before = OfCollider(ColliderId{message.id()});
+    Define(message, GivesGeometry(message) ? GeometryOf(message) : before,
+           scale.value_or(before ? before->scale : kUnscaled));
+  }
+
+  void Define(const v1::Collider& message, const Found& geometry,
+              const Vector3& scale) {
+    auto use = Need(geometry, scale);
     if (use != nullptr && message.id() != 0)
       builds_.colliders_[ColliderId{message.id()}] = std::move(use);
   }

@@ -1,6 +1,5 @@
 #include "server/sim/simulation.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -8,6 +7,7 @@
 #include "server/base/errors.h"
 #include "server/sim/commands/batch.h"
 #include "server/sim/footprint.h"
+#include "server/sim/profile.h"
 
 namespace physd::server {
 namespace {
@@ -37,8 +37,7 @@ absl::Status Simulation::Apply(const v1::ApplyCommandsRequest& request,
                                v1::ApplyCommandsResponse& response,
                                CommandLog log) {
   if (!v1::LatePolicy_IsValid(request.if_late()))
-    return absl::InvalidArgumentError(
-        absl::StrCat("if_late: has the unknown value ", request.if_late()));
+    return InvalidField("if_late", "has the unknown value ", request.if_late());
   const bool queued = request.tick() > world().tick();
   PHYSD_RETURN_IF_ERROR(queued ? Enqueue(request, response)
                                : ApplyNow(request, response));
@@ -49,9 +48,10 @@ absl::Status Simulation::Apply(const v1::ApplyCommandsRequest& request,
 absl::Status Simulation::ApplyNow(const v1::ApplyCommandsRequest& request,
                                   v1::ApplyCommandsResponse& response) {
   if (request.tick() != 0 && request.if_late() != v1::LATE_POLICY_APPLY_NOW) {
-    return absl::OutOfRangeError(absl::StrCat("tick: step ", request.tick(),
-                                              " has been taken; the next is ",
-                                              world().tick() + 1));
+    return AtField("tick",
+                   absl::OutOfRangeError(absl::StrCat(
+                       "step ", request.tick(), " has been taken; the next is ",
+                       world().tick() + 1)));
   }
   response.set_late(request.tick() != 0);
   response.set_tick(world().tick() + 1);
@@ -85,9 +85,9 @@ absl::Status Simulation::Enqueue(const v1::ApplyCommandsRequest& request,
 absl::Status Simulation::CheckRoomInQueue(size_t bytes) const {
   const Limits& limits = model_.limits();
   const size_t queued = queue_.client_bytes();
-  PHYSD_RETURN_IF_ERROR(CheckMebibytes("tick: a world's queue of batches",
-                                       queued + bytes, limits.queue_mib,
-                                       "queue-mib"));
+  PHYSD_RETURN_IF_ERROR(AtField(
+      "tick", CheckMebibytes("a world's queue of batches", queued + bytes,
+                             limits.queue_mib, "queue-mib")));
   return limits.Reserve("tick", bytes, BytesOf(world()) + queued).status();
 }
 
@@ -97,9 +97,10 @@ bool Simulation::ApplyQueued(const v1::ScriptEntry& entry) {
   const absl::Status status =
       expected.empty() || absl::EqualsIgnoreCase(expected, StateHash())
           ? ApplyBatch(model_, entry.commands(), entry.skip_missing(), *outcome)
-          : absl::DataLossError(
-                absl::StrCat("expected_state_hash: is ", Quote(expected),
-                             ", but the world's is ", StateHash()));
+          : AtField("expected_state_hash",
+                    absl::DataLossError(absl::StrCat("is ", Quote(expected),
+                                                     ", but the world's is ",
+                                                     StateHash())));
 
   if (entry.batch_id() == 0 && status.ok() && outcome->warnings().empty())
     return true;
@@ -120,7 +121,7 @@ absl::StatusOr<double> Simulation::Step(Executor* executor, AdmitPairs admit,
   ApplyDueBatches(log);
   absl::StatusOr<double> seconds = model_.Step(executor, admit);
   if (!seconds.ok()) return seconds;
-  AddToProfile(*seconds);
+  AddStep(world().profile(), *seconds, profile_);
   log({world().tick() - 1, TakenStep{model_.changes().events, *seconds}});
   return seconds;
 }
@@ -132,35 +133,6 @@ uint64_t Simulation::IdleTicks() const {
 uint64_t Simulation::TicksWithNoBatch() const {
   const std::optional<uint64_t> next = queue_.next_tick();
   return next ? *next - world().tick() - 1 : kForEver;
-}
-
-void Simulation::AddToProfile(double seconds) {
-  const StepProfile& step = world().profile();
-  v1::Profile& sum = profile_;
-  sum.set_steps(sum.steps() + 1);
-  sum.set_step_seconds(sum.step_seconds() + seconds);
-  sum.set_slowest_step_seconds(std::max(sum.slowest_step_seconds(), seconds));
-  sum.set_broad_phase_seconds(sum.broad_phase_seconds() +
-                              step.broad_phase_seconds);
-  sum.set_narrow_phase_seconds(sum.narrow_phase_seconds() +
-                               step.narrow_phase_seconds);
-  sum.set_prepare_seconds(sum.prepare_seconds() + step.prepare_seconds);
-  sum.set_solve_seconds(sum.solve_seconds() + step.solve_seconds);
-  sum.set_write_back_seconds(sum.write_back_seconds() +
-                             step.write_back_seconds);
-  sum.set_sweep_seconds(sum.sweep_seconds() + step.sweep_seconds);
-  sum.set_event_seconds(sum.event_seconds() + step.event_seconds);
-  sum.set_sleep_seconds(sum.sleep_seconds() + step.sleep_seconds);
-  sum.set_awake_bodies(step.awake_bodies);
-  sum.set_pairs(step.pairs);
-  sum.set_contacts(step.contacts);
-  sum.set_joints(step.joints);
-  sum.set_colors(step.colors);
-  sum.set_direct_seconds(sum.direct_seconds() + step.direct_seconds);
-  sum.set_direct_bodies(step.direct_bodies);
-  sum.set_factorizations(step.factorizations);
-  sum.set_substepped_bodies(step.substepped_bodies);
-  sum.set_most_substeps(step.most_substeps);
 }
 
 }  // namespace physd::server

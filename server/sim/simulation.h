@@ -74,8 +74,6 @@ class Simulation {
   // Returns whether it was accepted.
   bool ApplyQueued(const v1::ScriptEntry& entry);
 
-  void AddToProfile(double seconds);
-
   Model model_;
   BatchQueue queue_;
   uint64_t last_batch_id_;

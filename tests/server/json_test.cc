@@ -1,9 +1,7 @@
-// Scene files, and the JSON that `simulate` prints, against Protobuf's own.
+// Scene files in JSON, against Protobuf's own printer.
 #include "google/protobuf/util/json_util.h"
 #include "physd/v1/scene.pb.h"
-#include "physd/v1/world.pb.h"
 #include "server/formats/json/json_reader.h"
-#include "server/formats/json/json_writer.h"
 #include "tests/server/messages.h"
 
 namespace physd::test {
@@ -80,21 +78,6 @@ TEST(SceneJson, NamesTheFieldAtFault) {
   for (const char* json : {"", "[]", "{} {}", "\xFF\xFE{"}) {
     EXPECT_TRUE(absl::IsInvalidArgument(ReadStatus(json))) << json;
   }
-}
-
-TEST(ReportJson, IsReadBackExactlyByProtobuf) {
-  const auto expected = Parse<v1::StepReport>(R"(
-      tick: 9007199254740993 step_seconds: 1e-300 state_hash: 'ab'
-      bodies { id: 1 position { x: 0.1 y: -inf z: 123456789.123456789 }
-               rotation {} sleeping: true }
-      events { collision_ended { reason: END_REASON_REMOVED } }
-      events { batch_finished { code: 5 message: 'a "b"\n\\ ö'
-                                results { collider_ids: [1, 2] } } })");
-  std::string json;
-  server::AppendJson(expected, json);
-  v1::StepReport report;
-  ASSERT_TRUE(google::protobuf::util::JsonStringToMessage(json, &report).ok());
-  EXPECT_TRUE(MessageDifferencer::Equals(report, expected)) << json;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <future>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "google/protobuf/util/json_util.h"
 #include "grpcpp/generic/generic_stub.h"
@@ -92,11 +93,31 @@ TEST_F(Simulate, PrintsALineAfterEveryKthTickAndTheLast) {
   EXPECT_GT(reports[2].step_seconds(), reports[1].step_seconds());
 }
 
+TEST_F(Simulate, PrintsLongListsThatReadBackExactly) {
+  constexpr int kBodies = 600;
+  std::string scene = kNoGravity +
+                      "bodies { type: BODY_TYPE_STATIC colliders { sensor: "
+                      "true shape { sphere { radius: 9999 } } } }";
+  for (int i = 1; i <= kBodies; ++i)
+    scene += SceneBody(i, kBall,
+                       absl::StrFormat("position { x: %.17g }", i * 7.0 / 3));
+  const auto [status, text] = Run(scene, "--ticks=1 --json");
+  v1::StepReport report;
+  ASSERT_TRUE(google::protobuf::util::JsonStringToMessage(text, &report).ok())
+      << text;
+  EXPECT_EQ(report.events_size(), kBodies);
+  ASSERT_EQ(report.bodies_size(), kBodies);
+  for (const v1::BodyState& body : report.bodies())
+    EXPECT_EQ(body.position().x(), body.id() * 7.0 / 3);
+}
+
 TEST_F(Simulate, PrintsAProfile) {
-  EXPECT_THAT(Run(drop, "--ticks=40 --profile"),
-              testing::Pair(0, testing::AllOf(HasSubstr("narrow phase"),
-                                              HasSubstr("1 awake bodies, 1 "
-                                                        "pairs, 1 contacts"))));
+  EXPECT_THAT(
+      Run(drop, "--ticks=40 --profile"),
+      testing::Pair(0, testing::AllOf(HasSubstr("narrow phase"),
+                                      HasSubstr("100.0%  body 2: 1 pairs"),
+                                      HasSubstr("1 awake bodies, 1 "
+                                                "pairs, 1 contacts"))));
 }
 
 TEST_F(Simulate, WarnsOfDeepOverlaps) {

@@ -2,9 +2,8 @@
 // beforehand that a series of edits will succeed. Besides these, an edit fails
 // only for an id that is unknown or already taken.
 //
-// Each returns INVALID_ARGUMENT with a message that starts with the path of
-// the field, such as "colliders[1].friction: ...". Chosen ids are checked only
-// where something is added.
+// Each returns INVALID_ARGUMENT with the path of the field, as errors.h says.
+// Chosen ids are checked only where something is added.
 #ifndef PHYSD_VALIDATION_H_
 #define PHYSD_VALIDATION_H_
 

@@ -63,6 +63,27 @@ struct StepProfile {
   // pairs were then left to the next step, so from here on the results may
   // differ from those under a higher limit.
   bool deferred_pairs = false;
+  // Moving characters and kinematic targets, which is a phase of its own.
+  double character_seconds = 0;
+};
+
+// What a body added to the last step.
+struct BodyCost {
+  BodyId id{};
+  // Its part of the step's work, from 0 to 1. This is an estimate from counts.
+  double share = 0;
+  // The pairs of colliders that it is in, whose bounds overlap.
+  int pairs = 0;
+  // Those of them that were solved.
+  int contacts = 0;
+  int joints = 0;
+};
+
+// A collider's bounding box, along the world's axes.
+struct ColliderBounds {
+  BodyId body{};
+  Vector3 low;
+  Vector3 high;
 };
 
 // Builds of one revision give the same bits, and read each other's caches.
@@ -164,6 +185,9 @@ class World {
   // Counts ticks without stepping. The world must be idle.
   absl::Status SkipTicks(uint64_t count);
   const StepProfile& profile() const;
+  // Up to `count` bodies, the costliest first. It goes over all bodies, pairs
+  // and joints once.
+  std::vector<BodyCost> CostliestBodies(size_t count) const;
   // A hash of the bodies' ids, poses, velocities and sleep.
   uint64_t StateHash() const;
 
@@ -278,6 +302,12 @@ class World {
   void ForEachBodyNear(const Vector3& center, const Vector3& half_extents,
                        double distance,
                        absl::FunctionRef<void(BodyId, double gap)> visit) const;
+  // These append to `bounds`: those of a body's colliders, or none if there is
+  // no such body; and at least all that reach a box, in no set order. Disabled
+  // colliders count, and both give the same bits for a collider.
+  void AppendBounds(BodyId id, std::vector<ColliderBounds>& bounds) const;
+  void AppendBoundsNear(const Vector3& center, const Vector3& half_extents,
+                        std::vector<ColliderBounds>& bounds) const;
 
  private:
   explicit World(std::unique_ptr<internal::Simulation> simulation);

@@ -86,8 +86,7 @@ bool Accessors::Spend(uint64_t numbers, const Field& place) {
   spent_ += numbers;
   if (budget_.cancelled()) place.Fail("the import was cancelled");
   if (!budget_.Holds(spent_ * kBytesPerNumber))
-    place.Fail("the collision meshes pass " + budget_.Describe(),
-               absl::StatusCode::kResourceExhausted);
+    place.Fail(budget_.PastDecodedSize("the collision meshes pass"));
   return place.ok();
 }
 

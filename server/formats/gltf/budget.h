@@ -14,9 +14,12 @@ struct Budget {
   bool Holds(uint64_t bytes) const {
     return static_cast<int64_t>(bytes >> 20) < decoded_mib;
   }
-  std::string Describe() const {
-    return "the limit of " + std::to_string(decoded_mib) +
-           " MiB once decoded (--max-decoded-mib)";
+  // `what` is as in "its JSON passes".
+  absl::Status PastDecodedSize(const std::string& what) const {
+    return server::PastLimit(what + " the limit of " +
+                                 std::to_string(decoded_mib) +
+                                 " MiB once decoded",
+                             "decoded-mib");
   }
 
   int64_t decoded_mib = server::Limits().decoded_mib;

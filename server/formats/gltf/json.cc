@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
+#include "physd/errors.h"
 #include "server/formats/gltf/json_errors.h"
 
 namespace physd::gltf {
@@ -203,11 +204,19 @@ void Field::WarnOfKeysOtherThan(
   }
 }
 
-void Field::Fail(const std::string& message, absl::StatusCode code) const {
+void Field::Fail(const std::string& message) const {
+  Fail(absl::InvalidArgumentError(message));
+}
+
+void Field::Fail(const absl::Status& problem) const {
   if (!ok()) return;
-  report_->Fail(absl::Status(
-      code, absl::StrCat(path_.empty() ? "the file" : path_, ": ", message,
-                         DescribeSubject(report_->subject()))));
+  absl::Status named(
+      problem.code(),
+      absl::StrCat(problem.message(), DescribeSubject(report_->subject())));
+  problem.ForEachPayload([&](absl::string_view name, const absl::Cord& value) {
+    named.SetPayload(name, value);
+  });
+  report_->Fail(AtField(path_.empty() ? "the file" : path_, named));
 }
 
 void Field::Warn(const std::string& message) const {
@@ -221,12 +230,12 @@ JsonDocument::JsonDocument(std::string_view text, const Budget& budget,
   constexpr size_t kBytesPerValue = 100;
   const Outline outline = OutlineOf(text);
   if (!budget.Holds(outline.values * kBytesPerValue))
-    root().Fail("its JSON passes " + budget.Describe(),
-                absl::StatusCode::kResourceExhausted);
+    root().Fail(budget.PastDecodedSize("its JSON passes"));
   if (outline.depth > budget.nesting)
-    root().Fail(absl::StrCat("its JSON nests past the limit of ",
-                             budget.nesting, " levels (--max-nesting)"),
-                absl::StatusCode::kResourceExhausted);
+    root().Fail(
+        server::PastLimit(absl::StrCat("its JSON nests past the limit of ",
+                                       budget.nesting, " levels"),
+                          "nesting"));
   if (!report->ok()) return;
   const std::optional<std::string> replaced = ReplaceInfinities(text);
   if (replaced) text = *replaced;

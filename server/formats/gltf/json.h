@@ -61,8 +61,9 @@ class Field {
   Field Required() const;
   void WarnOfKeysOtherThan(std::initializer_list<std::string_view> known) const;
 
-  void Fail(const std::string& message,
-            absl::StatusCode code = absl::StatusCode::kInvalidArgument) const;
+  // A message alone gives INVALID_ARGUMENT.
+  void Fail(const std::string& message) const;
+  void Fail(const absl::Status& problem) const;
   void Warn(const std::string& message) const;
   // False once anything in the import has failed.
   bool ok() const { return report_->ok(); }

@@ -1,13 +1,11 @@
 #ifndef PHYSD_SERVER_SIM_COMMANDS_BATCH_H_
 #define PHYSD_SERVER_SIM_COMMANDS_BATCH_H_
 
-#include <functional>
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "physd/v1/command.pb.h"
-#include "server/sim/commands/overlay.h"
+#include "server/sim/commands/edit.h"
 #include "server/sim/model.h"
 
 namespace physd::server {
@@ -33,28 +31,7 @@ class Batch {
   absl::Status Commit(CommandResults& results);
 
  private:
-  using Mask = google::protobuf::FieldMask;
-  using Edit = std::function<absl::Status(Model&, v1::CommandResult&)>;
-
-  // Each of these that succeeds adds one edit; one that fails changes nothing.
-  absl::Status PlanKind(const v1::Command& command);
-  absl::Status PlanAdd(const v1::Collider& message);
-  absl::Status PlanUpdate(const v1::Body& message, const Mask& mask);
-  absl::Status PlanUpdate(const v1::Collider& message, const Mask& mask);
-  absl::Status PlanUpdate(const v1::Joint& message, const Mask& mask);
-  absl::Status PlanUpdate(const v1::WorldSettings& message, const Mask& mask);
-  template <typename Id>
-  absl::Status PlanRemove(const v1::Target& message);
-  absl::Status Plan(const v1::AddShape& message);
-  absl::Status Plan(const v1::RemoveShape& message);
-  absl::Status Plan(const v1::Teleport& message);
-  absl::Status Plan(const v1::SetVelocity& message);
-  absl::Status Plan(const v1::SetKinematicTarget& message);
-  absl::Status Plan(const v1::ApplyImpulse& message);
-  absl::Status Plan(const v1::CharacterInput& message);
-  absl::Status PlanWake(const v1::Target& message);
-
-  absl::Status Then(Edit edit);
+  absl::Status Keep(PlannedEdit edit);
 
   Model& model_;
   Overlay overlay_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/errors.h"
 
 namespace physd::server {
 namespace {
@@ -60,8 +61,9 @@ absl::Status Overlay::CheckRoom() const {
         std::tuple("joints", world.joint_count(), more_joints_,
                    limits().joints)}) {
     if (more > 0 && count + more > most)
-      return PastLimit(
-          absl::StrCat("id: a world holds at most ", most, " ", flag), flag);
+      return AtField("id", PastLimit(absl::StrCat("a world holds at most ",
+                                                  most, " ", flag),
+                                     flag));
   }
   return absl::OkStatus();
 }

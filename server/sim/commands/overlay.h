@@ -17,9 +17,13 @@ namespace physd::server {
 class Overlay {
  public:
   // Ids below those of `id_limits` may be chosen.
-  explicit Overlay(const Model& model, const Progress& id_limits = {})
-      : model_(model), id_limits_(id_limits) {}
+  explicit Overlay(Model& model, const Progress& id_limits = {})
+      : model_(model),
+        shape_cache_(model.shape_cache()),
+        id_limits_(id_limits) {}
 
+  // It keeps nothing alive, so a batch that fails leaves no trace there.
+  ShapeCache& shape_cache() const { return shape_cache_; }
   const Progress& id_limits() const { return id_limits_; }
   const Limits& limits() const { return model_.limits(); }
   // Fails if what has been added takes the world past a limit.
@@ -62,6 +66,7 @@ class Overlay {
   void CountUse(const PreparedShape& shape, int change);
 
   const Model& model_;
+  ShapeCache& shape_cache_;
   Progress id_limits_;
   // Added less removed.
   int64_t more_bodies_ = 0;

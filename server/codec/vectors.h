@@ -1,6 +1,6 @@
 // The smallest messages, to and from the engine's types.
-#ifndef PHYSD_SERVER_CODEC_VECTOR_MESSAGES_H_
-#define PHYSD_SERVER_CODEC_VECTOR_MESSAGES_H_
+#ifndef PHYSD_SERVER_CODEC_VECTORS_H_
+#define PHYSD_SERVER_CODEC_VECTORS_H_
 
 #include <cstdint>
 #include <optional>
@@ -55,4 +55,4 @@ void WritePose(const Pose& pose, Message* message) {
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_CODEC_VECTOR_MESSAGES_H_
+#endif  // PHYSD_SERVER_CODEC_VECTORS_H_
