@@ -72,9 +72,14 @@ loadTest:
   enabled: false
   # The text of a JSON scene: --set-file loadTest.scene=FILE. By default, ragdolls.
   scene: ""
+  # In place of a scene, a file of `physctl record` to replay: the name of a
+  # PersistentVolumeClaim that holds it, and its path there. It needs a few times
+  # its size in memory.
+  recording: {claim: "", path: ""}
   worlds: 30
   duration: 60s
-  # More flags for `physctl load`, such as thresholds.
+  # More flags for `physctl load`, such as thresholds, or --max-outage=60s to pass
+  # through a rolling restart.
   args: []
   resources:
     requests: {cpu: 1, memory: 256Mi}

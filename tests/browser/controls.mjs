@@ -74,7 +74,7 @@ viewerTest("edits a body and the settings, and reports a refusal", async (viewer
   await until(async () => (await world.status()).settings.gravity.y === -2);
   const { substeps, tickRateHz } = (await world.status()).settings;
   assert.deepEqual([substeps, tickRateHz], [9, 240]);
-  await viewer.sees("#step-time", /s of 4\.2 ms/);
+  await viewer.sees("#tick-time", /s of 4\.2 ms/);
   await until(async () => Number(await viewer.field("Velocity y").inputValue()) < 0);
 
   await viewer.enter("Substeps", 0);

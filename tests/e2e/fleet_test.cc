@@ -117,5 +117,28 @@ TEST_F(Fleet, StreamsFindTheirShard) {
   EXPECT_EQ(WorldCount(), 1);
 }
 
+TEST_F(Fleet, ALoadRidesOutOneShardsRestart) {
+  Process load(Command({"load", TEST_DATA_PATH "/version_2.recording",
+                        "--worlds=3", "--duration=4", "--min-on-time=0",
+                        "--max-outage=1m", "--json"}));
+  const auto all_run = [&] {
+    const std::vector<v1::World> worlds = Must(client_.ListAllWorlds()).worlds;
+    return worlds.size() == 3 &&
+           std::ranges::none_of(worlds, &v1::World::paused);
+  };
+  ASSERT_TRUE(Eventually(all_run));
+  shards_[1].Signal(SIGKILL);
+  shards_[1].Finish();
+  shards_[1] = Process(Serve({"--shard=1", "--listen=" + addresses_[1]}));
+  EXPECT_TRUE(Eventually(all_run));
+  const Outcome outcome = load.Finish();
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  const auto gaps = nlohmann::json::parse(outcome.output)["interruptions"];
+  ASSERT_EQ(gaps.size(), 1);
+  EXPECT_EQ(gaps[0]["shard"], 1);
+  EXPECT_EQ(gaps[0]["worlds_remade"], 1);
+  EXPECT_EQ(WorldCount(), 0);
+}
+
 }  // namespace
 }  // namespace physd::e2e

@@ -39,6 +39,9 @@ TEST_F(Loading, CountsWhatWasSentAndRemovesItsWorlds) {
   EXPECT_EQ(report["awake_bodies"], 4);
   EXPECT_GT(report["timely_ticks"], 0);
   EXPECT_GT(report["daemon_cores"], 0);
+  EXPECT_GT(report["world_cores"]["steps"], 0);
+  EXPECT_GE(report["commands"]["sent"],
+            report["command_to_frame_ms"]["samples"]);
   EXPECT_GT(report["bytes_per_second"], 0);
   // Two worlds, 20 a second, and at most the warm-up's besides.
   EXPECT_THAT(report["command_to_frame_ms"]["samples"].get<int>(),
@@ -164,20 +167,63 @@ TEST_F(Loading, ItEndsAndFailsWhenTheDaemonHangsOrDies) {
     daemon_.Signal(signal);
     const Outcome outcome = load.Finish();
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.errors, AllOf(HasSubstr("a daemon was lost"),
-                                      HasSubstr("a command never showed")));
+    EXPECT_THAT(outcome.errors,
+                HasSubstr("a daemon was lost: the daemon did not come back"));
+    const json report = json::parse(outcome.output);
+    ASSERT_EQ(report["interruptions"].size(), 1);
+    EXPECT_EQ(report["interruptions"][0]["recovered"], false);
+    if (signal == SIGSTOP) {
+      EXPECT_GT(report["commands"]["lost"], 0);
+    }
   }
+}
+
+TEST_F(Loading, ItMakesItsWorldsAgainAfterARestart) {
+  Process load(Command(Load({"--duration=4"})));
+  const std::string name = AwaitWorlds(15);
+  Restart();
+  EXPECT_EQ(AwaitWorlds(15), name);
+  const Outcome outcome = load.Finish();
+  // A crash under load must not pass unless that was asked for.
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, ContainsRegex("was away for [0-9.]+ s"));
+  const json report = json::parse(outcome.output);
+  EXPECT_EQ(report["failures"].size(), 1) << report["failures"];
+  ASSERT_EQ(report["interruptions"].size(), 1);
+  const json& gap = report["interruptions"][0];
+  EXPECT_EQ(gap["recovered"], true);
+  EXPECT_EQ(gap["worlds_remade"], 2);
+  EXPECT_GT(gap["seconds"], 0);
+  EXPECT_EQ(gap["requests_lost"], report["commands"]["lost"]);
+  EXPECT_EQ(WorldCount(), 0);
+}
+
+TEST_F(Loading, ItResumesDurableWorldsAfterARestart) {
+  const std::string data = "--data-dir=" + (folder_ / "data").string();
+  Restart({data});
+  Process load(Command(Load({"--duration=4", "--durable", "--max-outage=1m"})));
+  AwaitWorlds(15);
+  Restart({data});
+  const Outcome outcome = load.Finish();
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  const json gaps = json::parse(outcome.output)["interruptions"];
+  ASSERT_EQ(gaps.size(), 1);
+  EXPECT_EQ(gaps[0]["worlds_resumed"], 2);
+  EXPECT_EQ(gaps[0]["worlds_remade"], 0);
+  EXPECT_EQ(WorldCount(), 0);
 }
 
 TEST_F(Loading, APlanThatCannotWorkIsRefusedAtOnce) {
   EXPECT_THAT(Refuse({"load", WriteFile("empty.json", "{}")}),
               HasSubstr("no body that can move"));
-  EXPECT_THAT(Refuse(Load({"--worlds=20000"})), HasSubstr("at most 10000"));
+  EXPECT_THAT(Refuse(Load({"--worlds=20000"}), 2), HasSubstr("at most 10000"));
   EXPECT_THAT(Refuse(Load({"--html=" + (folder_ / "no/page.html").string()})),
               HasSubstr("cannot be written"));
   EXPECT_THAT(Refuse(Load({"--duration=soon"}), 2), HasSubstr("--duration"));
   EXPECT_THAT(Refuse(Load({"--find-capacity", "--allow-sleep"}), 2),
-              HasSubstr("not both"));
+              HasSubstr("--find-capacity"));
+  EXPECT_THAT(Refuse(Load({"--duration=1h", "--html=" + folder_.string()})),
+              HasSubstr("Is a directory"));
 }
 
 }  // namespace

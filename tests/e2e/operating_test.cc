@@ -1,4 +1,6 @@
 // physctl's commands for running a daemon, and its conveniences at a terminal.
+#include <csignal>
+
 #include "absl/strings/str_join.h"
 #include "tests/e2e/physctl.h"
 
@@ -45,8 +47,10 @@ TEST_F(Operating, DurableWorldsComeBackAsAsked) {
   Succeed({"fork", "a", "b", "--durable", "--recover-paused"});
   Succeed({"fork", "a", "c"});
   Restart({data});
-  EXPECT_THAT(Succeed({"list"}),
-              ContainsRegex("\na +running[^\n]*yes\nb +paused[^\n]*yes\n$"));
+  EXPECT_THAT(
+      Succeed({"list"}),
+      ContainsRegex(
+          "\na +running[^\n]*yes +[0-9.]+%\nb +paused[^\n]*yes +[0-9.]+%\n$"));
   EXPECT_EQ(Succeed({"restore", "b", "--start"}), "restored b to tick 0\n");
 }
 
@@ -83,6 +87,19 @@ TEST_F(Operating, DrainRefusesNewWorldsAndWaitsForTheRest) {
   Succeed({"create", "new"});
 }
 
+TEST_F(Operating, ADrainThatWasUndoneIsNotCalledDone) {
+  Create({});
+  Process drain(Command({"drain"}));
+  ASSERT_THAT(drain.ReadLine(), HasSubstr("waiting for 1 world"));
+  drain.Signal(SIGSTOP);
+  Succeed({"drain", "--undo"});
+  Succeed({"delete", kWorld});
+  drain.Signal(SIGCONT);
+  const Outcome outcome = drain.Finish();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("was undone"));
+}
+
 TEST_F(Operating, TopPutsTheBusiestFirstAndFitsTheTerminal) {
   for (const char* name : {"a", "b", "c"})
     Succeed({"create", name, "--paused"});
@@ -92,7 +109,8 @@ TEST_F(Operating, TopPutsTheBusiestFirstAndFitsTheTerminal) {
       AllOf(ContainsRegex("DROPPED\nz +running [^\n]*\na +paused +0.0%"),
             Not(HasSubstr("\x1b"))));
   EXPECT_THAT(OnTerminal({"top", "--seconds=0.1"}),
-              AllOf(HasSubstr("\x1b[H"), HasSubstr("and 4 more")));
+              AllOf(HasSubstr("\x1b[H"), HasSubstr("and 4 more"),
+                    ContainsRegex("\x1b\\[\\?7l.*DROPPED.*\x1b\\[\\?7h")));
   EXPECT_EQ(ParseLines<v1::ListWorldsResponse>(
                 Succeed({"top", "--seconds=0.1", "--json"}))
                 .at(0)
@@ -127,6 +145,11 @@ TEST_F(Operating, BashCompletesCommandsFlagsAndWorlds) {
   // This status makes the script fall back to files.
   EXPECT_EQ(
       Process({PHYSCTL_PATH, "__complete", "preview", ""}).Finish().status, 1);
+}
+
+TEST_F(Operating, TheCompletionScriptNeedsNoCredentials) {
+  EXPECT_THAT(InShell("bash", "PHYSD_CA=gone.pem physctl completion bash"),
+              HasSubstr("complete -F"));
 }
 
 TEST_F(Operating, FishCompletesWorldsAndFiles) {

@@ -1,5 +1,7 @@
 #include "tests/e2e/physctl.h"
 
+#include <sys/stat.h>
+
 #include <chrono>
 #include <csignal>
 #include <string>
@@ -170,7 +172,8 @@ TEST_F(Physctl, AnInterruptedSimulateLeavesNoWorld) {
   Process simulate(Command({"simulate", ExampleScene("spinning_blades"),
                             "--ticks=1000000000", "--every=1000", "--json"}));
   ASSERT_NE(simulate.ReadLine(), "");
-  EXPECT_EQ(WorldCount(), 1);
+  // The lease removes it if physctl is killed outright.
+  EXPECT_GT(Must(client_.ListAllWorlds()).worlds.at(0).lease_seconds(), 0);
   simulate.Signal(SIGINT);
   EXPECT_EQ(simulate.Finish().status, 128 + SIGINT);
   EXPECT_EQ(WorldCount(), 0);
@@ -196,11 +199,95 @@ TEST_F(Physctl, MisuseIsExplained) {
   EXPECT_THAT(Refuse({"list", "--ticks=3"}, 2),
               HasSubstr("does not take --ticks"));
   EXPECT_THAT(Refuse({"step", "a", "--ticks=-3"}, 2),
-              HasSubstr("--ticks must"));
+              HasSubstr("--ticks: must"));
   EXPECT_THAT(Refuse({"get", "a", "--bodies", "--joint=1"}, 2),
-              HasSubstr("give --bodies or --joint"));
+              HasSubstr("--bodies excludes --joint"));
   EXPECT_THAT(Refuse({"list", "--colour"}, 2),
               HasSubstr("unknown flag --colour"));
+  EXPECT_THAT(Succeed({"create", "--help"}),
+              HasSubstr("physctl create NAME [FILE] [FLAGS]"));
+  EXPECT_THAT(Succeed({"help", "step"}), HasSubstr("--ticks=N"));
+  EXPECT_THAT(Refuse({"--json", "watch", "a", "--every=2"}, 2),
+              HasSubstr("--json excludes --every"));
+  EXPECT_THAT(Refuse({"--paused", "create", "a"}, 2),
+              HasSubstr("--paused goes after"));
+  EXPECT_THAT(Refuse({"step", "a", "--ticks"}, 2), HasSubstr("needs a value"));
+  EXPECT_THAT(Refuse({"list", "--json=false"}, 2), HasSubstr("takes no value"));
+  EXPECT_THAT(Refuse({"delete", "a", "b"}, 2), HasSubstr("usage:"));
+  EXPECT_THAT(Refuse({"--", "delete", "a", "list"}, 2),
+              HasSubstr("one command"));
+  EXPECT_THAT(Refuse({"restore", "a"}, 2), HasSubstr("give one of"));
+  EXPECT_THAT(Refuse({"health", "first"}, 2), HasSubstr("SHARD must"));
+}
+
+TEST_F(Physctl, WordsAndValuesAreTakenAsTheyAreGiven) {
+  EXPECT_THAT(Succeed({"--token=", "create", "--paused", "list"}),
+              HasSubstr("created list"));
+  EXPECT_THAT(Succeed({"step", "--ticks=9", "list", "--ticks", "2"}),
+              HasSubstr("tick 2 "));
+  EXPECT_THAT(Succeed({"watch", "list", "--seconds=100ms", "--token="}),
+              Not(HasSubstr("Usage")));
+  EXPECT_EQ(Succeed({"delete", "--", "list"}), "deleted list\n");
+}
+
+TEST_F(Physctl, ABatchCannotReachTheOtherFieldsOfItsRequest) {
+  Create({});
+  EXPECT_THAT(
+      Refuse({"apply", kWorld, R"([{"add_body": {}}], "request_id": "a")"}),
+      HasSubstr("more text after the array"));
+  EXPECT_THAT(Succeed({"get", kWorld}), ContainsRegex("bodies +0 "));
+}
+
+TEST_F(Physctl, AFileThatCannotBeReadIsNamedWithTheCause) {
+  Create({});
+  const std::string wide = WriteFile("wide", std::string("\xFF\xFE{\0}\0", 6));
+  EXPECT_THAT(Refuse({"apply", kWorld, wide}), HasSubstr("wide: is UTF-16"));
+  EXPECT_THAT(Refuse({"list", "--token-file=" + wide}, 2), HasSubstr("UTF-16"));
+  EXPECT_THAT(Refuse({"query", kWorld, folder_}), HasSubstr("Is a directory"));
+  EXPECT_THAT(Refuse({"restore", kWorld, folder_ / "gone"}),
+              HasSubstr("gone: No such file"));
+  EXPECT_THAT(Refuse({"restore", kWorld, WriteFile("cut", "physdsnp")}),
+              HasSubstr("cut: snapshot"));
+}
+
+TEST_F(Physctl, AFileIsNotBlamedForTheDaemonsRefusal) {
+  Succeed({"drain"});
+  EXPECT_THAT(Refuse({"create", kWorld, ExampleScene("drop")}),
+              AllOf(HasSubstr("drain"), Not(HasSubstr("drop.json"))));
+}
+
+TEST_F(Physctl, WritingAFileKeepsLinksPipesPermissionsAndNeighbours) {
+  namespace fs = std::filesystem;
+  Create({});
+  const std::string target = WriteFile("target", "old");
+  const std::string neighbour = WriteFile("link.partial", "mine");
+  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(target, owner_only);
+  fs::create_symlink(target, folder_ / "link");
+  Succeed({"snapshot", kWorld, folder_ / "link"});
+  EXPECT_TRUE(fs::is_symlink(folder_ / "link"));
+  EXPECT_EQ(fs::status(target).permissions(), owner_only);
+  EXPECT_TRUE(fs::exists(neighbour));
+  Succeed({"restore", kWorld, target});
+
+  const std::string pipe = folder_ / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  Process reader({"cat", pipe});
+  Succeed({"snapshot", kWorld, pipe});
+  ASSERT_TRUE(fs::is_fifo(pipe));
+  EXPECT_EQ(reader.Finish().output.size(), fs::file_size(target));
+}
+
+TEST_F(Physctl, ARecordingUnderNohupOutlastsAHangUp) {
+  CreateExample("drop");
+  std::vector<std::string> words =
+      Command({"record", kWorld, folder_ / "file"});
+  words.insert(words.begin(), "nohup");
+  Process record(words);
+  ASSERT_THAT(record.ReadLine(), HasSubstr("recording"));
+  record.Signal(SIGHUP);
+  Succeed({"delete", kWorld});
+  EXPECT_EQ(record.Finish().status, 0);
 }
 
 }  // namespace

@@ -184,5 +184,11 @@ TEST_F(Previewing, AnotherWorldOfItsNameIsLeftAlone) {
   EXPECT_EQ(BodyOf(2).name(), "crate");
 }
 
+TEST_F(Physctl, APreviewMayHaveTheLongestName) {
+  const std::string name(128, 'a');
+  Process preview(Command({"preview", ExampleScene("drop"), "--name=" + name}));
+  EXPECT_THAT(preview.ReadLine(), HasSubstr(name + " follows"));
+}
+
 }  // namespace
 }  // namespace physd::e2e

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "clients/physctl/interrupts.h"
+#include "clients/physctl/base/clock.h"
 
 namespace physd::physctl::load {
 namespace {
@@ -15,13 +15,19 @@ constexpr double kDrift = 50e-6;
 
 }  // namespace
 
-DaemonClock::DaemonClock(const Client& client, const std::string& world)
+DaemonClock::DaemonClock(const Client& client, const std::string& world,
+                         FirstFailure& failure)
     : stream_(client.Exchange(world)),
-      follower_([this](const std::stop_token& stop) { Follow(stop); }) {}
+      follower_([this, &failure](const std::stop_token& stop) {
+        Follow(stop, failure);
+      }) {}
 
-DaemonClock::~DaemonClock() { stream_.Cancel(); }
+DaemonClock::~DaemonClock() {
+  follower_.request_stop();
+  stream_.Cancel();
+}
 
-void DaemonClock::Follow(const std::stop_token& stop) {
+void DaemonClock::Follow(const std::stop_token& stop, FirstFailure& failure) {
   v1::ExchangeRequest request;
   request.add_inputs();
   double error = std::numeric_limits<double>::infinity();
@@ -29,7 +35,8 @@ void DaemonClock::Follow(const std::stop_token& stop) {
     const double sent = Now();
     stream_.Send(request);
     const std::optional<v1::Output> output = stream_.Next();
-    if (!output) return;
+    if (stop.stop_requested()) return;
+    if (!output) return failure.Note(stream_.status());
     const double half_trip = (Now() - sent) / 2;
     if (half_trip < error) {
       error = half_trip;

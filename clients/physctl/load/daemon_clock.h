@@ -5,6 +5,7 @@
 #include <string>
 #include <thread>
 
+#include "clients/physctl/load/first_failure.h"
 #include "physd/client.h"
 
 namespace physd::physctl::load {
@@ -14,7 +15,8 @@ namespace physd::physctl::load {
 class DaemonClock {
  public:
   // `world` picks the shard.
-  DaemonClock(const Client& client, const std::string& world);
+  DaemonClock(const Client& client, const std::string& world,
+              FirstFailure& failure);
   ~DaemonClock();
 
   bool is_set() const { return set_; }
@@ -22,7 +24,7 @@ class DaemonClock {
   double ToLocal(double server_time) const { return server_time + offset_; }
 
  private:
-  void Follow(const std::stop_token& stop);
+  void Follow(const std::stop_token& stop, FirstFailure& failure);
 
   ExchangeStream stream_;
   std::atomic<double> offset_ = 0;

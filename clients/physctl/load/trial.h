@@ -9,7 +9,8 @@ namespace physd::physctl::load {
 
 // Makes the worlds, measures them and deletes them. It is an error only if the
 // measuring could not start. `options` must have a timeout.
-absl::StatusOr<Result> RunTrial(const ClientOptions& options, const Plan& plan);
+absl::StatusOr<Result> RunTrial(const ClientOptions& options, const Plan& plan,
+                                int worlds);
 
 }  // namespace physd::physctl::load
 

@@ -1,21 +1,15 @@
 #include "clients/physctl/load/world_set.h"
 
-#include <random>
-#include <set>
-
 #include "absl/strings/str_format.h"
-#include "clients/physctl/interrupts.h"
-#include "clients/physctl/output.h"
+#include "clients/physctl/base/clock.h"
+#include "clients/physctl/invocation/connection.h"
+#include "clients/physctl/terminal/output.h"
 
 namespace physd::physctl::load {
 
-std::string ShardPrefix(const std::string& world) {
-  return world.substr(0, world.find('/') + 1);
-}
-
-WorldSet::WorldSet(const Client& client, const Plan& plan)
-    : client_(client),
-      plan_(plan),
+WorldSet::WorldSet(const ShardContext& context)
+    : client_(context.client),
+      creation_(context.plan.creation),
       renewer_([this](const std::stop_token& stop) { RenewLeases(stop); }) {}
 
 WorldSet::~WorldSet() {
@@ -30,30 +24,13 @@ WorldSet::~WorldSet() {
     Warn(
         absl::StrFormat("some worlds could not be deleted, and will go when "
                         "their leases of %g s end: %s",
-                        plan_.lease_seconds, status.message()));
+                        creation_.lease_seconds(), status.message()));
   }
 }
 
-absl::Status WorldSet::Create() {
-  const uint32_t run = std::random_device()();
-  v1::CreateWorldRequest request;
-  *request.mutable_scene() = plan_.scene;
-  request.set_paused(true);
-  request.set_durable(plan_.durable);
-  request.set_lease_seconds(plan_.lease_seconds);
-  for (int i = 0; i < plan_.worlds; ++i) {
-    if (Interrupted()) return absl::CancelledError("interrupted");
-    request.set_name(absl::StrFormat("%s-%08x-%d", plan_.name_prefix, run, i));
-    const auto created = client_.CreateWorld(request);
-    if (!created.ok()) return created.status();
-    for (int body = 0; i == 0 && body < plan_.scene.bodies_size(); ++body) {
-      if (plan_.scene.bodies(body).type() != v1::BODY_TYPE_STATIC)
-        movers_.push_back(created->body_ids(body));
-    }
-    const std::lock_guard lock(mutex_);
-    worlds_.push_back(created->world());
-  }
-  return absl::OkStatus();
+void WorldSet::Add(const v1::World& world) {
+  const std::lock_guard lock(mutex_);
+  worlds_.push_back(world);
 }
 
 absl::Status WorldSet::Resume() {
@@ -64,14 +41,48 @@ absl::Status WorldSet::Resume() {
   });
 }
 
-absl::Status WorldSet::Pause(std::map<std::string, v1::World>& paused) {
+absl::Status WorldSet::Read(WorldReadings& readings) {
   return ForEach([&](const std::string& world) {
-    v1::PauseWorldRequest request;
+    v1::GetWorldRequest request;
     request.set_name(world);
-    const auto response = client_.PauseWorld(request);
-    if (response.ok()) paused[world] = response->world();
-    return response.status();
+    const auto found = client_.GetWorld(request);
+    if (found.ok()) readings[world] = {found->world(), Now()};
+    return found.status();
   });
+}
+
+absl::Status WorldSet::Pause(WorldReadings& readings) {
+  return ForEach([&](const std::string& world) {
+    const absl::StatusOr<v1::World> paused = Pause(world);
+    if (paused.ok()) readings[world] = {*paused, Now()};
+    return paused.status();
+  });
+}
+
+absl::StatusOr<v1::World> WorldSet::Pause(const std::string& world) const {
+  v1::PauseWorldRequest request;
+  request.set_name(world);
+  const auto response = client_.PauseWorld(request);
+  if (!response.ok()) return response.status();
+  return response->world();
+}
+
+absl::Status WorldSet::Recover(int& remade) {
+  v1::CreateWorldRequest request = creation_;
+  for (v1::World& world : worlds_) {
+    absl::StatusOr<v1::World> paused = Pause(world.name());
+    if (absl::IsNotFound(paused.status())) {
+      request.set_name(world.name());
+      const auto created = client_.CreateWorld(request);
+      if (!created.ok()) return created.status();
+      paused = created->world();
+      ++remade;
+    }
+    if (!paused.ok()) return paused.status();
+    const std::lock_guard lock(mutex_);
+    world = *paused;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status WorldSet::ForEach(
@@ -82,20 +93,18 @@ absl::Status WorldSet::ForEach(
     for (const v1::World& world : worlds_) names.push_back(world.name());
   }
   absl::Status first;
-  std::set<std::string> silent;
   for (const std::string& name : names) {
-    if (silent.contains(ShardPrefix(name))) continue;
-    const absl::Status status = call(name);
-    if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status))
-      silent.insert(ShardPrefix(name));
+    absl::Status status = call(name);
+    if (IsLostDaemon(status)) return status;
     first.Update(status);
   }
   return first;
 }
 
-// A world that is lost shows up in its subscribers' streams.
+// A world that is lost shows up in its streams, or when it is paused at the
+// end.
 void WorldSet::RenewLeases(const std::stop_token& stop) {
-  while (SleepUntil(Now() + plan_.lease_seconds / 3, stop)) {
+  while (SleepUntil(Now() + creation_.lease_seconds() / 3, stop)) {
     ForEach([&](const std::string& world) {
       v1::RenewLeaseRequest request;
       request.set_world(world);

@@ -8,43 +8,49 @@
 #include <thread>
 #include <vector>
 
-#include "clients/physctl/load/plan.h"
-#include "physd/client.h"
+#include "clients/physctl/load/shard_context.h"
 
 namespace physd::physctl::load {
 
-// "2/" for a world of shard 2, and empty outside a fleet.
-std::string ShardPrefix(const std::string& world);
+// A world's status, and when it was read.
+struct WorldReading {
+  v1::World world;
+  double time = 0;
+};
+// By name.
+using WorldReadings = std::map<std::string, WorldReading>;
 
-// The worlds of a run. It renews their leases, and deletes them at the end.
+// A run's worlds on one daemon. It renews their leases, and deletes them at the
+// end. A method that calls the daemon returns the first failure, and gives up
+// once the daemon does not answer.
 class WorldSet {
  public:
-  WorldSet(const Client& client, const Plan& plan);
+  explicit WorldSet(const ShardContext& context);
   ~WorldSet();
 
-  // Makes them all, paused.
-  absl::Status Create();
+  void Add(const v1::World& world);
   absl::Status Resume();
-  // Adds each world that it could pause to `paused`, by name.
-  absl::Status Pause(std::map<std::string, v1::World>& paused);
+  // These two add a reading of each world that they could reach.
+  absl::Status Read(WorldReadings& readings);
+  absl::Status Pause(WorldReadings& readings);
+  // After a loss, pauses the worlds that are left, and makes the others again,
+  // which it counts in `remade`.
+  absl::Status Recover(int& remade);
 
-  // As they were made.
+  // As they were made or recovered, and so paused.
   const std::vector<v1::World>& worlds() const { return worlds_; }
-  // The ids of the scene's bodies that are not static.
-  const std::vector<uint64_t>& movers() const { return movers_; }
 
  private:
-  // Returns the first failure. It gives up on a shard that does not answer.
   absl::Status ForEach(
       const std::function<absl::Status(const std::string&)>& call);
+  absl::StatusOr<v1::World> Pause(const std::string& world) const;
   void RenewLeases(const std::stop_token& stop);
 
   const Client& client_;
-  const Plan& plan_;
-  // The renewer reads `worlds_` while Create adds to it.
+  const v1::CreateWorldRequest& creation_;
+  // The renewer reads `worlds_` while others change it.
   std::mutex mutex_;
   std::vector<v1::World> worlds_;
-  std::vector<uint64_t> movers_;
   std::jthread renewer_;
 };
 

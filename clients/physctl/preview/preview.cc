@@ -1,14 +1,15 @@
-// The command that keeps a world in step with a file.
+#include "clients/physctl/preview/preview.h"
+
 #include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "clients/physctl/commands.h"
-#include "clients/physctl/connection_flags.h"
-#include "clients/physctl/interrupts.h"
-#include "clients/physctl/output.h"
-#include "clients/physctl/preview/live_world.h"
+#include "clients/physctl/base/clock.h"
+#include "clients/physctl/base/interrupts.h"
+#include "clients/physctl/invocation/connection.h"
+#include "clients/physctl/invocation/invocation.h"
+#include "clients/physctl/preview/previewed_world.h"
 #include "clients/physctl/preview/save_watcher.h"
 
 namespace physd::physctl {
@@ -30,7 +31,7 @@ std::string DefaultName(const std::filesystem::path& file) {
 }
 
 // A bare name stands for that world on any shard.
-absl::Status DeleteNamesake(const Client& client, const std::string& name) {
+absl::Status DeleteWorldNamed(const Client& client, const std::string& name) {
   const absl::StatusOr<WorldListing> listing = client.ListAllWorlds();
   if (!listing.ok()) return listing.status();
   for (const v1::World& world : listing->worlds) {
@@ -43,22 +44,22 @@ absl::Status DeleteNamesake(const Client& client, const std::string& name) {
 }
 
 absl::Status Follow(const Invocation& call, SaveWatcher& watcher,
-                    LiveWorld& world) {
+                    PreviewedWorld& world) {
   bool unread = false;
-  bool troubled = false;
+  bool failing = false;
   while (SleepUntil(Now() + kPollSeconds)) {
     unread |= watcher.Poll();
     if (unread) {
       const absl::Status read = world.Read();
-      unread = absl::IsUnavailable(read) || absl::IsDeadlineExceeded(read);
+      unread = IsLostDaemon(read);
       if (!read.ok() && !unread)
         Warn(absl::StrCat(read.message(), "; the world goes on as it was"));
     }
-    absl::Status tended = world.Tend();
-    if (absl::IsAlreadyExists(tended)) return tended;
-    if (!tended.ok() && !troubled)
-      Warn(Explain(tended, call.options) + "; trying again");
-    troubled = !tended.ok();
+    absl::Status updated = world.Update();
+    if (absl::IsAlreadyExists(updated)) return updated;
+    if (!updated.ok() && !failing)
+      Warn(Explain(updated, call.options) + "; trying again");
+    failing = !updated.ok();
   }
   return absl::OkStatus();
 }
@@ -72,11 +73,11 @@ absl::Status Preview(const Invocation& call) {
       call.arguments.Text("name", preview::DefaultName(file));
   const Interrupts interrupts;
   preview::SaveWatcher watcher(file);
-  preview::LiveWorld world(call, name);
+  preview::PreviewedWorld world(call, name);
   absl::Status status = world.Read();
   if (status.ok() && call.arguments.Has("replace"))
-    status = preview::DeleteNamesake(call.client, name);
-  if (status.ok()) status = world.Tend();
+    status = preview::DeleteWorldNamed(call.client, name);
+  if (status.ok()) status = world.Update();
   if (absl::IsAlreadyExists(status)) {
     return absl::AlreadyExistsError(
         absl::StrCat("there is already a world named ", name,

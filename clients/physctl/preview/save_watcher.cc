@@ -9,18 +9,18 @@
 namespace physd::physctl::preview {
 
 SaveWatcher::SaveWatcher(std::filesystem::path file) : files_{std::move(file)} {
-  Survey();
+  FindFiles();
 }
 
 bool SaveWatcher::Poll() {
   if (Stamps() == seen_) return std::exchange(changing_, false);
-  Survey();
+  FindFiles();
   changing_ = true;
   return false;
 }
 
 // The scene file is stamped before it is read, so no later write is missed.
-void SaveWatcher::Survey() {
+void SaveWatcher::FindFiles() {
   files_.resize(1);
   const Stamp scene = Stamps().front();
   if (const auto upload = client::GatherUpload(files_.front()); upload.ok()) {

@@ -21,7 +21,7 @@ class SaveWatcher {
   // The inode, the size, and the seconds and nanoseconds of the last change.
   using Stamp = std::tuple<uint64_t, int64_t, int64_t, int64_t>;
 
-  void Survey();
+  void FindFiles();
   std::vector<Stamp> Stamps() const;
 
   // The scene file first.

@@ -5,10 +5,10 @@ import { acceptFiles } from "./input/files";
 import { Pinball } from "./input/pinball";
 import { Pointer } from "./input/pointer";
 import { Session } from "./model/session";
+import { CostChart } from "./panels/cost-chart";
 import { EventLog } from "./panels/event-log";
 import { Inspector } from "./panels/inspector";
 import { notify, reportError } from "./panels/notices";
-import { StepChart } from "./panels/step-chart";
 import { storedToken } from "./panels/token";
 import { Transport } from "./panels/transport";
 import { chosenWorld, WorldList } from "./panels/world-list";
@@ -51,7 +51,7 @@ function open(name: string): Opened {
   const view = new WorldView(session, stage, overlays);
   new Pointer(session, stage, view);
   new Pinball(session);
-  new StepChart(session);
+  new CostChart(session);
   const panels = [
     new WorldPanel(session),
     new Transport(session),

@@ -2,6 +2,14 @@
 {{- $name := include "physd.name" . }}
 {{- $self := list . "load-test" }}
 {{- $test := .Values.loadTest }}
+{{- $recording := $test.recording | default dict }}
+{{- $file := $test.scene | empty | ternary "/usr/share/physd/scenes/ragdolls.json" "/etc/scene/scene.json" }}
+{{- if or $recording.claim $recording.path }}
+{{- if or $test.scene (not $recording.claim) (not $recording.path) }}
+{{- fail "loadTest.recording needs both its claim and its path, and no loadTest.scene" }}
+{{- end }}
+{{- $file = print "/etc/recording/" $recording.path }}
+{{- end }}
 {{- with $test.scene }}
 apiVersion: v1
 kind: ConfigMap
@@ -37,7 +45,7 @@ spec:
             - timeout {{ .Values.daemon.startSeconds }} sh -c 'until physctl health; do sleep 2; done' && exec physctl load "$@"
             - physctl
           args:
-            - {{ $test.scene | empty | ternary "/usr/share/physd/scenes/ragdolls.json" "/etc/scene/scene.json" }}
+            - {{ quote $file }}
             - --worlds={{ int $test.worlds }}
             - --duration={{ $test.duration }}
             {{- range $test.args }}
@@ -61,11 +69,18 @@ spec:
             {{- if $test.scene }}
             - {name: scene, mountPath: /etc/scene, readOnly: true}
             {{- end }}
+            {{- if $recording.claim }}
+            - {name: recording, mountPath: /etc/recording, readOnly: true}
+            {{- end }}
             {{- include "physd.tlsMount" . | nindent 12 }}
       volumes:
         {{- if $test.scene }}
         - name: scene
           configMap: {name: {{ $name }}-load}
+        {{- end }}
+        {{- with $recording.claim }}
+        - name: recording
+          persistentVolumeClaim: {claimName: {{ quote . }}, readOnly: true}
         {{- end }}
         {{- include "physd.tlsVolume" . | nindent 8 }}
 {{- end }}

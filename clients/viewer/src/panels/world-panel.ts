@@ -38,6 +38,7 @@ export class WorldPanel {
       counted(status.awakeBodyCount, "awake", "awake"),
     ];
     if (status.jointCount > 0) counts.push(counted(status.jointCount, "joint"));
+    counts.push(`${(100 * status.load).toFixed(1)}% load`);
     if (status.droppedTicks > 0) counts.push(counted(status.droppedTicks, "dropped tick"));
     return counts.join(" · ");
   }
@@ -48,7 +49,7 @@ export class WorldPanel {
     if (mirror?.stopReason) return `The daemon paused this world: ${mirror.stopReason}`;
     const late = mirror?.overrunning && !mirror.paused;
     return late
-      ? "Overrunning: steps take longer than a tick, so the world is falling behind."
+      ? "Overrunning: its work takes longer than a tick, so the world is falling behind."
       : "";
   }
 
