@@ -33,6 +33,10 @@ add_subdirectory(formats/import)
 
 # The daemon's worlds and calls, which know no gRPC.
 add_subdirectory(durability/storage)
+add_subdirectory(scheduling)
+add_subdirectory(streaming)
+add_subdirectory(durability)
+add_subdirectory(hosting)
 add_subdirectory(service)
 
 add_subdirectory(transport/access)

@@ -1,112 +1,107 @@
 #ifndef PHYSD_SERVER_DURABILITY_JOURNAL_H_
 #define PHYSD_SERVER_DURABILITY_JOURNAL_H_
 
-#include <functional>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 
-#include "physd/v1/frame.pb.h"
-#include "server/durability/request_cache.h"
-#include "server/durability/saves.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "server/durability/checkpointer.h"
+#include "server/durability/contents.h"
+#include "server/durability/recovery.h"
 #include "server/durability/storage/stored.pb.h"
+#include "server/durability/store_writer.h"
+#include "server/scheduling/call.h"
+#include "server/scheduling/clock.h"
+#include "server/scheduling/cost_meter.h"
 #include "server/scheduling/services.h"
+#include "server/sim/command_log.h"
 #include "server/sim/simulation.h"
+#include "server/streaming/world_observer.h"
 
 namespace physd::server {
 
-// Keeps one durable world in the store. Edits gather until Submit. It is used
-// by its world's thread, and never waits for the disk.
-class Journal {
+// Keeps a durable world in the data folder, as a checkpoint and the command log
+// since. For any other world it does nothing until the daemon stops, so its
+// callers need not ask which they have.
+class Journal final : public WorldObserver {
  public:
-  // Called on the store's thread.
-  using OnFailure = std::function<void(std::shared_ptr<const void> chain,
-                                       const absl::Status&, Done)>;
+  Journal(Services& services, const WorldStatus& world,
+          const Contents& contents, std::shared_ptr<CostMeter> meter)
+      : services_(services),
+        world_(world),
+        contents_(contents),
+        meter_(std::move(meter)) {}
 
-  // `header` is always current. `stored` is what the store has of the world.
-  Journal(Services& services, const v1::Frame& header,
-          const storage::Status& stored);
-  ~Journal() { AbandonCheckpoint(); }
-
-  // It must call the Done, once the world has been put back.
-  void set_on_failure(OnFailure on_failure) {
+  bool active() const { return stored_ != nullptr; }
+  void set_on_failure(StoreWriter::OnFailure on_failure) {
     on_failure_ = std::move(on_failure);
   }
-  // Whether a failure is news, rather than the fate of a write behind it.
-  bool IsCurrent(const void* chain) const { return chain == ledger_.get(); }
-  // After the world has been put back as `stored` says.
-  void Restart(const storage::Status& stored);
-  // Leaves the world's pause unstored until there is something else to write.
-  void Accept() {
-    status_.set_paused(header_.paused());
-    status_.set_stop_reason(header_.stop_reason());
-  }
 
-  // Begins with no item, whatever an earlier world of the name has left.
-  void EraseAll() { edit_.erases_all = true; }
-  void Put(const std::string& key, std::string bytes);
-  // `saves` has had the change.
-  void PutSave(const std::string& name, std::string snapshot,
-               const Saves& saves);
-  void EraseSave(const std::string& name, const Saves& saves);
-  void Log(const LogEntry& entry);
+  // Stores the whole world with the next acknowledgement, in place of whatever
+  // an earlier world of the name has left. `status` has its options.
+  absl::Status Begin(storage::Status status);
+  // Goes on from what was just recovered, which is now the world's contents.
+  void Resume(Recovered& recovered, bool after_failure);
+  // A write has failed, so it ignores the world until Resume. It returns false
+  // if that is old news, because the chain has been replaced since.
+  bool Suspend(const StoreWriter::Chain& failed);
+  // Checkpoints a durable world, or stores another for the daemon's next start.
+  absl::Status StoreLastState(Seconds lease);
 
-  // Replaces the journal with a snapshot of the world as it is.
-  absl::Status Checkpoint(const server::Simulation& simulation,
-                          const RequestCache& receipts);
-  void Checkpoint(std::string snapshot, const RequestCache& receipts);
-  // Spares the journal so far from any checkpoint, for an operator to look at.
-  void KeepJournal(std::string checkpoint);
-  // Leaves the edits so far unstored until there is something else to write.
-  void Defer() { deferred_ = std::exchange(edit_, {}); }
-  bool has_deferred() const { return !deferred_.empty(); }
-  void NoteTick() { tick_is_news_ = true; }
-
-  // Calls `done` once all so far is stored, in order.
-  void Submit(Done done = [](const absl::Status& /*status*/) {});
-  // Later writes are NOT_FOUND.
+  // Calls `done` with `status` once all so far is safe, in order. The world may
+  // have gone by then.
+  void Acknowledge(const absl::Status& status, Done done);
+  // Later acknowledgements are NOT_FOUND.
   void Delete(Done done);
 
-  void RequestCheckpoint() { replay_time_ = Seconds::max(); }
-  // After each frame: stores the tick now and then, and starts a checkpoint in
-  // the background when one is worth its cost.
-  void Follow(const server::Simulation& simulation,
-              const RequestCache& receipts);
-  // How many of the `wanted` ticks may pass, which is up to a second beyond the
-  // disk. If that is not all of them, it sees that the disk catches up.
-  uint64_t AllowTicks(uint64_t wanted, double rate_hz);
-  // Stores the tick, unless that was done lately.
-  void StoreTickIfDue();
+  // Has the next acknowledgement store the tick.
+  void NoteTick();
+  // Idle ticks have been counted, of which no observer hears.
+  void NoteIdleTicks();
+  // These are as StoreWriter's.
+  uint64_t TicksAllowed(double rate_hz) const;
+  void CatchUp(double rate_hz);
+
+  // A save or a restore begins with this, since it may fail. It is empty unless
+  // the world is durable.
+  absl::StatusOr<std::string> SnapshotToStore(
+      const Simulation& simulation) const;
+  // Each follows the change to the world's contents.
+  void PutSave(const std::string& name, std::string snapshot);
+  void EraseSave(const std::string& name);
+  void PutStart();
+  void PutRestored(std::string snapshot);
+
+  void OnLogEntry(const LogEntry& entry) override;
+  void OnChanges(const Publication& publication) override;
 
  private:
-  struct Ledger;
-  struct Draft;
+  struct Stored {
+    Stored(Journal& journal, const storage::Status& status)
+        : writer(journal.services_, journal.world_, status,
+                 journal.on_failure_),
+          checkpointer(journal.services_, journal.contents_, writer) {}
+
+    StoreWriter writer;
+    Checkpointer checkpointer;
+    // Of the step under way.
+    storage::StepOutcome outcome;
+    bool suspended = false;
+  };
 
   void Append(const storage::Entry& entry);
-  storage::Checkpoint CheckpointHead(const RequestCache& receipts) const;
-  void Send(storage::Edit edit, Done done);
-  void StartCheckpoint(const server::Simulation& simulation,
-                       const RequestCache& receipts);
-  void AbandonCheckpoint();
+  // If it fails, it logs that, and the journal goes on.
+  void Checkpoint();
 
   Services& services_;
-  const v1::Frame& header_;
-  OnFailure on_failure_;
-
-  // As last submitted, but for `next_entry`.
-  storage::Status status_;
-  storage::Edit edit_;
-  storage::Edit deferred_;
-  // Of the step under way.
-  storage::StepOutcome outcome_;
-  bool tick_is_news_ = false;
-  bool deleted_ = false;
-  Time submitted_at_;
-  std::shared_ptr<Ledger> ledger_;
-
-  // What a recovery would take, beyond loading the checkpoint.
-  Seconds replay_time_{};
-  std::weak_ptr<Draft> draft_;
+  const WorldStatus& world_;
+  const Contents& contents_;
+  const std::shared_ptr<CostMeter> meter_;
+  StoreWriter::OnFailure on_failure_;
+  std::unique_ptr<Stored> stored_;
 };
 
 }  // namespace physd::server

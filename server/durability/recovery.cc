@@ -1,12 +1,22 @@
 #include "server/durability/recovery.h"
 
+#include <cstdint>
+#include <string_view>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "google/protobuf/message.h"
+#include "physd/v1/world_service.pb.h"
 #include "server/base/errors.h"
+#include "server/base/limits.h"
 #include "server/durability/replay.h"
+#include "server/durability/saves.h"
+#include "server/durability/storage/database.h"
 #include "server/durability/stored_items.h"
 #include "server/formats/snapshot.h"
+#include "server/scheduling/clock.h"
+#include "server/sim/simulation.h"
 
 namespace physd::server {
 
@@ -25,11 +35,11 @@ absl::Status ReadItem(const storage::Items& items, const std::string& key,
 }
 
 // What is stored comes back, even into a daemon that has less memory now.
-absl::StatusOr<server::Restored> ReadStored(const Services& services,
-                                            std::string_view snapshot,
-                                            v1::CreateWorldResponse& loaded) {
-  auto restored = server::ReadOwnSnapshot(
-      snapshot, loaded, {services.shapes, server::Limits::Widest()});
+absl::StatusOr<Restored> ReadStored(const Services& services,
+                                    std::string_view snapshot,
+                                    v1::CreateWorldResponse& loaded) {
+  auto restored =
+      ReadOwnSnapshot(snapshot, loaded, {services.shapes, Limits::Widest()});
   if (restored.ok()) restored->simulation->model().set_limits(services.limits);
   return restored;
 }
@@ -55,10 +65,10 @@ absl::Status ReadSaves(const Services& services, const storage::Items& items,
 absl::Status ReplayJournal(Services& services, const storage::Items& items,
                            uint64_t first, const Replay::Origin& origin,
                            Recovered& world) {
-  server::Simulation& simulation = *world.contents.simulation;
+  Simulation& simulation = *world.contents.simulation;
   world.replayed = first < world.status.next_entry() ||
                    simulation.world().tick() < world.status.tick();
-  Replay replay(services, simulation, world.contents.receipts, origin);
+  Replay replay(services, simulation, world.contents.requests, origin);
   for (uint64_t number = first; number < world.status.next_entry(); ++number) {
     storage::Entry entry;
     PHYSD_RETURN_IF_ERROR(ReadItem(items, JournalKey(number), entry));
@@ -88,10 +98,10 @@ absl::StatusOr<Recovered> Recover(Services& services, const std::string& name) {
   auto restored = ReadStored(services, *snapshot, loaded);
   if (!restored.ok()) return restored.status();
   for (const std::string& warning : loaded.warnings())
-    services.log(absl::StrCat("world ", name, ": ", warning));
+    services.Log(name, warning);
   world.contents = {std::move(restored->simulation),
                     InitialState(items->at(kStartKey), *services.shapes)};
-  world.contents.receipts.Load(checkpoint, Clock::now());
+  world.contents.requests.Load(checkpoint, Clock::now());
   PHYSD_RETURN_IF_ERROR(ReadSaves(services, *items, world));
   PHYSD_RETURN_IF_ERROR(
       ReplayJournal(services, *items, checkpoint.next_entry(),

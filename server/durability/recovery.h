@@ -1,25 +1,14 @@
 #ifndef PHYSD_SERVER_DURABILITY_RECOVERY_H_
 #define PHYSD_SERVER_DURABILITY_RECOVERY_H_
 
-#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/durability/request_cache.h"
-#include "server/durability/saves.h"
+#include "server/durability/contents.h"
 #include "server/durability/storage/stored.pb.h"
-#include "server/formats/initial_state.h"
 #include "server/scheduling/services.h"
 
 namespace physd::server {
-
-// All that a world holds, apart from its clock and its subscribers.
-struct Contents {
-  std::unique_ptr<server::Simulation> simulation;
-  InitialState start;
-  Saves saves;
-  RequestCache receipts;
-};
 
 struct Recovered {
   Contents contents;

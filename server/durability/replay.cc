@@ -3,18 +3,23 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "physd/v1/body.pb.h"
+#include "server/base/limits.h"
 #include "server/durability/stored_items.h"
+#include "server/scheduling/clock.h"
+#include "server/scheduling/work_class.h"
+#include "server/sim/command_log.h"
 
 namespace physd::server {
 
-Replay::Replay(Services& services, server::Simulation& simulation,
-               RequestCache& receipts, const Origin& origin)
+Replay::Replay(Services& services, Simulation& simulation,
+               RequestCache& requests, const Origin& origin)
     : services_(services),
       simulation_(simulation),
-      receipts_(receipts),
+      requests_(requests),
       origin_(origin),
       step_memory_(services.memory) {
-  simulation_.model().set_limits(server::Limits::Widest());
+  simulation_.model().set_limits(Limits::Widest());
   simulation_.model().HoldStructure(holds_structure());
 }
 
@@ -50,7 +55,7 @@ void Replay::ApplyBatch(const v1::ApplyCommandsRequest& request,
     lenient.set_skip_missing(true);
     if (!simulation_.Apply(lenient, response).ok()) return;
   }
-  receipts_.Remember(request, response, Clock::now());
+  requests_.Remember(request, response, Clock::now());
 }
 
 void Replay::ApplyDueBatches(const storage::StepOutcome& outcome) {
@@ -66,14 +71,14 @@ void Replay::ApplyDueBatches(const storage::StepOutcome& outcome) {
 // A journal of format 1 does not say which were refused. The daemon most likely
 // has the limits that it had then.
 void Replay::GuessDueBatches() {
-  server::Limits limits = services_.limits;
+  Limits limits = services_.limits;
   limits.memory = nullptr;
   simulation_.model().set_limits(limits);
   bool refused = false;
   simulation_.ApplyDueBatches([&](const LogEntry& entry) {
     refused |= std::get<DueBatch>(entry.what).refused;
   });
-  simulation_.model().set_limits(server::Limits::Widest());
+  simulation_.model().set_limits(Limits::Widest());
   if (!refused) return;
   if (structure_in_doubt_) {
     NoteProblem(absl::StrCat("a queued batch of tick ", tick() + 1),
@@ -86,7 +91,7 @@ void Replay::Step(const storage::StepOutcome& outcome) {
   if (!halted_) {
     origin_.has_steps ? ApplyDueBatches(outcome) : GuessDueBatches();
     const StepMemory::Outcome step =
-        step_memory_.Step(simulation_, services_.lanes.background);
+        step_memory_.Step(simulation_, services_.lanes[Lane::kBulk]);
     halted_ = !step.status.ok();
     if (halted_)
       NoteProblem(absl::StrCat("the steps after tick ", tick()), step.status);

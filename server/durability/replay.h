@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "absl/status/status.h"
+#include "physd/v1/command.pb.h"
 #include "server/durability/request_cache.h"
 #include "server/durability/storage/stored.pb.h"
 #include "server/scheduling/services.h"
@@ -28,8 +30,8 @@ class Replay {
   };
 
   // Until this is destroyed, only the steps are held to a limit: the memory.
-  Replay(Services& services, server::Simulation& simulation,
-         RequestCache& receipts, const Origin& origin);
+  Replay(Services& services, Simulation& simulation, RequestCache& requests,
+         const Origin& origin);
   ~Replay();
 
   void Apply(const storage::Entry& entry);
@@ -52,8 +54,8 @@ class Replay {
   void NoteProblem(const std::string& what, const absl::Status& status);
 
   Services& services_;
-  server::Simulation& simulation_;
-  RequestCache& receipts_;
+  Simulation& simulation_;
+  RequestCache& requests_;
   const Origin origin_;
   StepMemory step_memory_;
   // A step was refused, so no more are taken.

@@ -25,7 +25,7 @@ uint64_t HashOfCommands(const v1::ApplyCommandsRequest& request) {
 void RequestCache::ForgetOld(Time now) {
   for (; !ages_.empty() && now - ages_.front().first > kWindow;
        ages_.pop_front()) {
-    bytes_ -= receipts_.extract(ages_.front().second).mapped().response.size() +
+    bytes_ -= requests_.extract(ages_.front().second).mapped().response.size() +
               kReceiptBytes;
   }
 }
@@ -38,15 +38,15 @@ absl::Status RequestCache::ApplyOnce(const v1::ApplyCommandsRequest& request,
   ForgetOld(now);
   if (id.empty()) return apply();
   if (id.size() > kLongestRequestId) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("request_id: must be at most ", kLongestRequestId,
-                     " bytes, but is ", id.size()));
+    return InvalidField("request_id", "must be at most ", kLongestRequestId,
+                        " bytes, but is ", id.size());
   }
   const uint64_t hash = HashOfCommands(request);
-  if (const auto known = receipts_.find(id); known != receipts_.end()) {
+  if (const auto known = requests_.find(id); known != requests_.end()) {
     if (known->second.commands_hash != hash) {
-      return absl::AlreadyExistsError(absl::StrCat(
-          "request_id: ", server::Quote(id), " was used for other commands"));
+      return AtField("request_id",
+                     absl::AlreadyExistsError(absl::StrCat(
+                         "", Quote(id), " was used for other commands")));
     }
     response.ParseFromString(known->second.response);
     response.set_repeated(true);
@@ -54,9 +54,10 @@ absl::Status RequestCache::ApplyOnce(const v1::ApplyCommandsRequest& request,
   }
   // Forgetting one early would make its retry unsafe.
   if (bytes_ > kMostReceiptBytes) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("request_id: a world remembers at most ",
-                     kMostReceiptBytes >> 20, " MiB of responses"));
+    return AtField("request_id",
+                   absl::ResourceExhaustedError(absl::StrCat(
+                       "a world remembers at most ", kMostReceiptBytes >> 20,
+                       " MiB of responses")));
   }
   PHYSD_RETURN_IF_ERROR(apply());
   Add(id, {hash, response.SerializeAsString()}, now);
@@ -65,7 +66,7 @@ absl::Status RequestCache::ApplyOnce(const v1::ApplyCommandsRequest& request,
 
 // A journal may hold an id twice, a window apart.
 void RequestCache::Add(const std::string& id, Receipt receipt, Time now) {
-  const auto [entry, added] = receipts_.try_emplace(id);
+  const auto [entry, added] = requests_.try_emplace(id);
   if (added) ages_.emplace_back(now, id);
   bytes_ += receipt.response.size() - entry->second.response.size() +
             (added ? kReceiptBytes : 0);
@@ -85,7 +86,7 @@ void RequestCache::RestartWindows(Time now) {
 }
 
 void RequestCache::Save(storage::Checkpoint& checkpoint) const {
-  for (const auto& [id, receipt] : receipts_) {
+  for (const auto& [id, receipt] : requests_) {
     storage::Receipt& saved = *checkpoint.add_receipts();
     saved.set_request_id(id);
     saved.set_commands_hash(receipt.commands_hash);

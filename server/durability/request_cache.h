@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_DURABILITY_REQUEST_CACHE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <string>
 #include <utility>
@@ -44,7 +45,7 @@ class RequestCache {
   void Add(const std::string& id, Receipt receipt, Time now);
   void ForgetOld(Time now);
 
-  absl::flat_hash_map<std::string, Receipt> receipts_;
+  absl::flat_hash_map<std::string, Receipt> requests_;
   std::deque<std::pair<Time, std::string>> ages_;
   size_t bytes_ = 0;
 };

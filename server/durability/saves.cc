@@ -2,21 +2,20 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
-#include "server/durability/names.h"
+#include "server/base/names.h"
 #include "xxhash.h"
 
 namespace physd::server {
 
 absl::Status Saves::Check(const std::string& name) const {
-  PHYSD_RETURN_IF_ERROR(server::AtField("save", CheckName(name)));
+  PHYSD_RETURN_IF_ERROR(AtField("save", CheckName(name)));
   if (saves_.size() < kMostSaves || saves_.contains(name))
     return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      absl::StrCat("save: a world holds at most ", kMostSaves));
+  return AtField("save", absl::ResourceExhaustedError(absl::StrCat(
+                             "a world holds at most ", kMostSaves)));
 }
 
-absl::Status Saves::Put(const std::string& name,
-                        const server::Simulation& simulation) {
+absl::Status Saves::Put(const std::string& name, const Simulation& simulation) {
   PHYSD_RETURN_IF_ERROR(Check(name));
   saves_.insert_or_assign(name, simulation);
   return absl::OkStatus();
@@ -29,12 +28,11 @@ uint64_t Saves::NamesChecksum() const {
   return sum;
 }
 
-absl::StatusOr<const server::Simulation*> Saves::Find(
-    const std::string& name) const {
+absl::StatusOr<const Simulation*> Saves::Find(const std::string& name) const {
   const auto entry = saves_.find(name);
   if (entry != saves_.end()) return &entry->second;
-  return absl::NotFoundError(
-      absl::StrCat("save: there is no save ", server::Quote(name)));
+  return AtField("save", absl::NotFoundError(
+                             absl::StrCat("there is no save ", Quote(name))));
 }
 
 absl::Status Saves::Delete(const std::string& name) {

@@ -1,9 +1,12 @@
 #ifndef PHYSD_SERVER_DURABILITY_SAVES_H_
 #define PHYSD_SERVER_DURABILITY_SAVES_H_
 
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/sim/simulation.h"
 
@@ -16,19 +19,16 @@ class Saves {
 
   // Whether Put would take the name.
   absl::Status Check(const std::string& name) const;
-  absl::Status Put(const std::string& name,
-                   const server::Simulation& simulation);
-  absl::StatusOr<const server::Simulation*> Find(const std::string& name) const;
+  absl::Status Put(const std::string& name, const Simulation& simulation);
+  absl::StatusOr<const Simulation*> Find(const std::string& name) const;
   absl::Status Delete(const std::string& name);
 
-  const std::map<std::string, server::Simulation>& all() const {
-    return saves_;
-  }
+  const std::map<std::string, Simulation>& all() const { return saves_; }
   // See storage.Status.save_names_checksum.
   uint64_t NamesChecksum() const;
 
  private:
-  std::map<std::string, server::Simulation> saves_;
+  std::map<std::string, Simulation> saves_;
 };
 
 }  // namespace physd::server

@@ -8,8 +8,10 @@
 #include <string>
 #include <string_view>
 
+#include "server/durability/storage/store.h"
 #include "server/durability/storage/stored.pb.h"
-#include "server/sim/simulation.h"
+#include "server/scheduling/call.h"
+#include "server/sim/changes.h"
 
 namespace physd::server {
 
@@ -19,6 +21,9 @@ inline constexpr char kKeptCheckpointKey[] = "kept_checkpoint";
 inline constexpr char kStartKey[] = "start";
 inline constexpr char kSavePrefix[] = "save/";
 std::string JournalKey(uint64_t entry);
+
+// Erases all the items of a world that is not being hosted.
+void EraseStored(storage::Store& store, const std::string& world, Done done);
 
 // A serialised Checkpoint: `head`, which has no snapshot, with this one.
 std::string JoinCheckpoint(const storage::Checkpoint& head,

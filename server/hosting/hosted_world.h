@@ -1,206 +1,120 @@
 #ifndef PHYSD_SERVER_HOSTING_HOSTED_WORLD_H_
 #define PHYSD_SERVER_HOSTING_HOSTED_WORLD_H_
 
-#include <atomic>
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "physd/v1/world_service.pb.h"
+#include "absl/status/status.h"
+#include "physd/executor.h"
+#include "physd/v1/command.pb.h"
+#include "physd/v1/world.pb.h"
+#include "server/durability/contents.h"
 #include "server/durability/journal.h"
 #include "server/durability/recovery.h"
-#include "server/durability/request_cache.h"
-#include "server/durability/saves.h"
+#include "server/durability/store_writer.h"
+#include "server/hosting/job_queue.h"
+#include "server/hosting/load_tracker.h"
+#include "server/hosting/next_step.h"
+#include "server/hosting/observed_world.h"
+#include "server/hosting/pacer.h"
+#include "server/hosting/saved_states.h"
+#include "server/hosting/step_requests.h"
+#include "server/hosting/warning_logger.h"
+#include "server/hosting/world_options.h"
+#include "server/hosting/world_streams.h"
+#include "server/hosting/world_summary.h"
 #include "server/scheduling/call.h"
-#include "server/scheduling/step_forecast.h"
-#include "server/scheduling/step_memory.h"
-#include "server/scheduling/tick_clock.h"
+#include "server/scheduling/clock.h"
+#include "server/scheduling/cost_meter.h"
+#include "server/scheduling/services.h"
+#include "server/sim/model.h"
 #include "server/sim/simulation.h"
-#include "server/streaming/publisher.h"
-#include "server/streaming/recorder.h"
 
 namespace physd::server {
 
-// A simulation with a name, a clock and subscribers. It is used by one thread
-// at a time, which its Mailbox sees to.
+// One world in the daemon. It joins the parts that run, stream and store it,
+// and has only what takes several of them. One thread at a time uses it, which
+// its Mailbox sees to.
 class HostedWorld {
  public:
-  // When it next has a step to take.
-  struct NextStep {
-    Time release = kNever;
-    Time deadline = kNever;
-    // Whether it belongs in the background lane.
-    bool slow = false;
-    Seconds length = Seconds::max();
+  // What its mailbox needs to know between turns.
+  struct Schedule {
+    NextStep next_step;
+    // When it needs a turn though it has no step or job.
+    Time next_update = kNever;
+    JobConditions jobs;
+    // See BriefStepCount.
+    int brief_steps = 0;
   };
 
-  // It starts paused.
-  HostedWorld(const std::string& name, Seconds lease, Contents contents,
-              Services& services);
-  ~HostedWorld() { services_.metrics.Replace(census_, {}); }
+  // It is paused until one of the next two is called, before its first turn.
+  HostedWorld(WorldOptions options, Contents contents, Services& services);
+  absl::Status BeginNew();
+  // Its contents were those of `recovered`.
+  void BeginRecovered(Recovered& recovered);
 
-  // Any thread may call these three. A lease of zero never ends.
-  uint64_t epoch() const { return epoch_; }
-  Seconds lease() const { return lease_; }
-  bool durable() const { return durable_; }
+  // Any thread may call these three.
+  const WorldOptions& options() const { return options_; }
+  const WorldSummary& summary() const { return summary_; }
+  const std::shared_ptr<CostMeter>& meter() const { return world_.meter(); }
 
-  // Counts the ticks that have passed with nothing awake. A turn begins with
-  // it.
-  void SkipIdleTicks();
+  // A turn is BeginTurn, any jobs, perhaps Advance, and EndTurn.
+  void BeginTurn() { pacer_.SkipIdleTicks(); }
   NextStep next_step() const;
   // Takes the tick that is due, or some of the steps that a call asked for.
   void Advance(Executor& executor);
+  Schedule EndTurn();
 
-  // Brings its share of the metrics up to date. A turn ends with it.
-  void TakeCensus();
-  // While it is, other writes must wait.
-  bool stepping_for_call() const { return step_call_.has_value(); }
-  // Whether it is running, and its next tick will make a frame.
-  bool ticking() const { return clock_ && simulation_->IdleTicks() == 0; }
-  // Whether going over all of it would hold up other worlds' ticks.
-  bool large() const;
-  // How many steps a call could take in about the time of passing them to
-  // another thread.
-  int brief_steps() const;
-  // Not OK while it is closed, and then nothing below may be called.
+  // Not OK once it has closed, or while it cannot be read back from the disk.
+  // Jobs may then only describe it or close it.
   const absl::Status& open() const { return open_; }
-  // Whether it is closed for good.
-  bool closed() const { return header_.deleted(); }
+  void Describe(v1::World* message);
 
-  Services& services() { return services_; }
-  server::Model& model() { return simulation_->model(); }
-  const server::Simulation& simulation() const { return *simulation_; }
-  void Describe(v1::World* world);
-  void SetPaused(bool paused);
+  Model& model() { return contents_.simulation->model(); }
+  const Simulation& simulation() const { return *contents_.simulation; }
+  WorldStreams& streams() { return streams_; }
+  StepRequests& steps() { return steps_; }
+  SavedStates& saved_states() { return saved_states_; }
+  Journal& journal() { return journal_; }
+
   // It checks the epoch itself, since a retry may name an earlier one.
   absl::Status Apply(const v1::ApplyCommandsRequest& request,
                      v1::ApplyCommandsResponse& response);
-  // Must follow Apply. In a running world, edits travel with the next tick's
-  // frame.
-  void PublishIfPaused();
-  // Returns false, and does nothing, unless it is ticking and not durable.
-  bool FlushWithNextFrame(const std::shared_ptr<Outbox>& outbox);
-  void StartSteps(const v1::StepWorldRequest& request,
-                  v1::StepWorldResponse& response, const Call& call);
-  // This alone may be called after it has closed.
-  void Subscribe(SubscriptionRequest subscription);
-  void Unsubscribe(const Outbox& outbox) { publisher_.Remove(outbox); }
-  void CatchUpSubscribers();
-  void Record(std::shared_ptr<Subscription> seat);
-
-  const Saves& saves() const { return saves_; }
-  absl::Status Save(const std::string& save);
-  absl::Status DeleteSave(const std::string& save);
-  const InitialState& start() const { return start_; }
-  void set_start(InitialState start);
-  // A save or, with no name, the present: ready to be copied or written.
-  absl::StatusOr<const server::Simulation*> StateAt(const std::string& save);
-  // Starts a new epoch with `source`, which `replace` copies or moves to the
-  // simulation that it is given.
-  absl::Status Restore(const server::Simulation& source,
-                       absl::FunctionRef<void(server::Simulation&)> replace);
-
-  // One of these comes before its first turn: the first for a new world that is
-  // durable, and the second for any that comes from the store.
-  absl::Status BeginKeeping(bool recover_paused);
-  void ResumeFrom(Recovered recovered);
-  Journal& keeper() { return *keeper_; }
+  void SetPaused(bool paused);
+  // Whether a batch's reply could travel with a frame that is about to come.
+  bool replies_with_frames() const {
+    return pacer_.ticking() && !options_.durable;
+  }
   // Every write ends with this. It calls `done`, in order, once what has been
   // done so far is safe. The world may have gone by then.
   void Acknowledge(const absl::Status& status, Done done);
-  // Calls `then` once every write so far has been answered.
-  void WhenAnswered(std::function<void()> then);
+
   // After a write has failed, it stops and goes back to what is stored. While
   // that cannot be read, it returns false and is not open.
-  bool RollBack(const void* chain, const absl::Status& failure);
-
+  bool RollBack(const StoreWriter::Chain& failed, const absl::Status& failure);
   // Calls then fail with `reason`: NOT_FOUND for a deletion, which subscribers
   // are told of in a frame, or an error that ends their streams. With an error
   // it is stored if there is a store, and the result says if it could not be.
   absl::Status Close(const absl::Status& reason);
 
  private:
-  struct StepCall {
-    const v1::StepWorldRequest* request;
-    v1::StepWorldResponse* response;
-    Call call;
-    int ticks_left = 0;
-    server::Changes changes;
-    bool too_large = false;
-  };
-
-  const World& world() const { return simulation_->world(); }
-  int item_count() const;
-  Seconds expected_step_time() const { return forecast_.For(world()); }
-  // If it fails, the world has stopped.
-  absl::Status Step(Executor& executor);
-  // Unless it is `replayable`, it is checkpointed as it is.
-  void Stop(const absl::Status& reason, bool replayable);
-  // If it fails, it logs that, and the journal goes on.
-  void Checkpoint();
-  // When an idle world must next look at its clock.
-  Time NextIdleTurn(uint64_t idle_ticks) const;
-  void StartEpoch(absl::FunctionRef<void(server::Simulation&)> replace);
-  absl::StatusOr<std::string> SnapshotToStore(
-      const server::Simulation& simulation);
-  absl::Status StoreWhole(const storage::Status& status);
-  void FollowRecovery(Recovered& recovered);
-  absl::Status StoreLastState();
-  void FreeContents();
-  void TakeDueTick(Executor& executor);
-  void CountTick(Time due, Time deadline);
-
-  // Takes one step, or counts up to `most` idle ticks. Returns how many passed.
-  absl::StatusOr<int> StepOrSkip(int most, Executor& executor);
-  NextStep NextCalledStep() const;
-  void TakeCalledSteps(Executor& executor);
-  void WriteStepResult(const StepCall& steps);
+  int BriefSteps(Seconds walk_time) const;
   void FinishSteps(const absl::Status& status);
-  void Log(const LogEntry& entry) {
-    recorder_.Log(entry);
-    if (keeper_) keeper_->Log(entry);
-  }
-  void FollowTickRate();
-  // Makes a frame of the model's changes, even if there are none.
-  SharedChanges Publish(Time deadline);
-  void UpdateHeader();
-  void FlushFeeds(Time deadline);
-  void PublishEdits();
-  void LogWarnings(const server::Changes& changes);
 
-  std::unique_ptr<server::Simulation> simulation_;
-  InitialState start_;
+  const WorldOptions options_;
   Services& services_;
-  int warnings_logged_ = 0;
-  v1::Frame header_;
-  std::atomic<uint64_t> epoch_;
-  const Seconds lease_;
-  Publisher publisher_;
-  Recorder recorder_;
-  RequestCache receipts_;
-  Saves saves_;
-  // They hold replies that are to travel with the next frame.
-  std::vector<std::shared_ptr<Outbox>> feeds_to_flush_;
-  // Absent while paused.
-  std::optional<TickClock> clock_;
-  std::optional<StepCall> step_call_;
-  // Caused by edits while paused. The next step's result includes them, so that
-  // a client with no stream also sees every start ended.
-  std::vector<server::TimedEvent> edit_events_;
-  StepForecast forecast_;
-  StepMemory step_memory_;
-  Census census_;
-  uint64_t event_count_ = 0;
-
-  bool durable_ = false;
-  std::unique_ptr<Journal> keeper_;
-  // It does not step before this, to let the disk catch up.
-  Time held_until_ = Time::min();
+  Contents contents_;
   absl::Status open_;
+
+  ObservedWorld world_{options_.name, *contents_.simulation, services_};
+  Journal journal_{services_, world_.status(), contents_, world_.meter()};
+  Pacer pacer_{world_, journal_, services_};
+  WorldStreams streams_{world_, services_};
+  StepRequests steps_{world_, services_.memory};
+  SavedStates saved_states_{world_, contents_, journal_, services_};
+  WarningLogger warnings_{world_.status(), services_};
+  LoadTracker load_{world_, services_};
+  WorldSummary summary_{
+      options_, {world_, pacer_, streams_.publisher(), load_, contents_.saves}};
 };
 
 }  // namespace physd::server

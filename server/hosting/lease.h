@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_HOSTING_LEASE_H_
 
 #include <atomic>
+#include <chrono>
 
 #include "server/scheduling/clock.h"
 

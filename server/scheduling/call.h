@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "server/scheduling/clock.h"
 
 namespace physd::server {
 
@@ -18,6 +19,8 @@ struct Call {
   Done finish;
   // Of the worlds that the caller may see.
   std::string_view prefix;
+  // The CPU time that its port has spent on it.
+  Seconds receive_time{};
 };
 
 // Takes a line for the operator. Thread-safe.

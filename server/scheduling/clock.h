@@ -11,6 +11,10 @@ using Seconds = std::chrono::duration<double>;
 
 inline constexpr Time kNever = Time::max();
 
+inline Time After(Seconds delay) {
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(delay);
+}
+
 // As the API has it.
 inline double ServerTime(Time time) {
   return Seconds(time.time_since_epoch()).count();

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdio>
+#include <string>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
@@ -82,28 +84,29 @@ void MemoryBudget::Release(size_t bytes) {
   released_ += bytes;
 }
 
-absl::StatusOr<server::Reservation> MemoryBudget::ReserveBelow(
-    size_t bytes, size_t ceiling, bool frees_much) {
+absl::StatusOr<Reservation> MemoryBudget::ReserveBelow(size_t bytes,
+                                                       size_t ceiling,
+                                                       bool frees_much) {
   if (bytes > ceiling) return Refusal(bytes);
   if (!TryReserve(bytes, ceiling)) {
     Trim();
     if (!TryReserve(bytes, ceiling)) return Refusal(bytes);
   }
-  return server::Reservation(this, [this, bytes, frees_much](void* /*self*/) {
+  return Reservation(this, [this, bytes, frees_much](void* /*self*/) {
     Release(bytes);
     if (frees_much) NoteFreed();
   });
 }
 
-absl::StatusOr<server::Reservation> MemoryBudget::Reserve(size_t bytes,
-                                                          size_t world_bytes) {
+absl::StatusOr<Reservation> MemoryBudget::Reserve(size_t bytes,
+                                                  size_t world_bytes) {
   const size_t most = limit_ / kSmallWorldShare;
   const bool small = world_bytes <= most && world_bytes + bytes <= most;
   return ReserveBelow(bytes, small ? limit_ : NewWorkCeiling(),
                       /*frees_much=*/bytes > kWorthTrimming);
 }
 
-absl::StatusOr<server::Reservation> MemoryBudget::ReserveMessage(size_t bytes) {
+absl::StatusOr<Reservation> MemoryBudget::ReserveMessage(size_t bytes) {
   const size_t room = std::max(limit_ / kMessageRoomShare, kLeastMessageRoom);
   if (message_bytes_ + bytes <= room) return HoldMessage(bytes);
   return ReserveBelow(
@@ -111,7 +114,7 @@ absl::StatusOr<server::Reservation> MemoryBudget::ReserveMessage(size_t bytes) {
       /*frees_much=*/false);
 }
 
-server::Reservation MemoryBudget::HoldMessage(size_t bytes) {
+Reservation MemoryBudget::HoldMessage(size_t bytes) {
   message_bytes_ += bytes;
   return {this, [this, bytes](void* /*self*/) {
             message_bytes_ -= bytes;
@@ -126,7 +129,7 @@ absl::Status MemoryBudget::CheckRoom() {
 absl::Status MemoryBudget::Refusal(size_t bytes) const {
   const std::string need =
       bytes >> 20 == 0 ? "" : absl::StrCat(" about ", bytes >> 20, " MiB");
-  return server::PastLimit(
+  return PastLimit(
       absl::StrCat("the daemon uses ", (resident_ + reserved_) >> 20,
                    " of its ", limit_ >> 20,
                    " MiB of memory, and has no room for", need, " more"),

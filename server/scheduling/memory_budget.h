@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <mutex>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/base/memory_limit.h"
 #include "server/scheduling/clock.h"
@@ -24,17 +25,17 @@ uint64_t ResidentBytes();
 //
 // So whoever fills the daemon is refused while there is still room for the
 // others to run. Thread-safe.
-class MemoryBudget final : public server::MemoryLimit {
+class MemoryBudget final : public MemoryLimit {
  public:
   explicit MemoryBudget(int64_t limit_mib);
 
-  absl::StatusOr<server::Reservation> Reserve(size_t bytes,
-                                              size_t world_bytes) override;
+  absl::StatusOr<Reservation> Reserve(size_t bytes,
+                                      size_t world_bytes) override;
   // For a request or a response. Small ones pass however full the daemon is,
   // while few are held, or nobody could delete the cause.
-  absl::StatusOr<server::Reservation> ReserveMessage(size_t bytes);
+  absl::StatusOr<Reservation> ReserveMessage(size_t bytes);
   // Counts a message that is in memory among those, until it is dropped.
-  server::Reservation HoldMessage(size_t bytes);
+  Reservation HoldMessage(size_t bytes);
   // Whether new work would be refused. It never waits for the allocator.
   absl::Status CheckRoom();
 
@@ -56,8 +57,8 @@ class MemoryBudget final : public server::MemoryLimit {
   size_t NewWorkCeiling() const { return limit_ / 8 * 7; }
   size_t UsedBytes();
   bool TryReserve(size_t bytes, size_t ceiling);
-  absl::StatusOr<server::Reservation> ReserveBelow(size_t bytes, size_t ceiling,
-                                                   bool frees_much);
+  absl::StatusOr<Reservation> ReserveBelow(size_t bytes, size_t ceiling,
+                                           bool frees_much);
   void Release(size_t bytes);
   // Needs the mutex.
   void Sample();

@@ -1,5 +1,6 @@
 #include "server/scheduling/metrics.h"
 
+#include <cstddef>
 #include <ctime>
 
 #include "prometheus/text_serializer.h"
@@ -32,9 +33,29 @@ prometheus::Histogram& NewTimes(prometheus::Registry& registry,
       .Add({}, seconds);
 }
 
-void Shift(prometheus::Gauge& gauge, double before, double after) {
-  if (after > before) gauge.Increment(after - before);
-  if (after < before) gauge.Decrement(before - after);
+void AddGauges(const Admission& admission, prometheus::Registry& registry) {
+  const auto add = [&](Admission::Count count, const char* name,
+                       const char* help) {
+    NewGauge(registry, name, help).Set(static_cast<double>(admission[count]));
+  };
+  add(Admission::kWorlds, "physd_worlds", "Running or paused.");
+  add(Admission::kDamagedWorlds, "physd_damaged_worlds",
+      "Durable worlds that could not be recovered.");
+  add(Admission::kOverrunningWorlds, "physd_overrunning_worlds",
+      "Worlds whose work takes longer than their period.");
+  add(Admission::kStoppedWorlds, "physd_stopped_worlds",
+      "Worlds that the daemon has paused.");
+  add(Admission::kStreams, "physd_streams", "Open streams of all kinds.");
+  add(Admission::kSubscribers, "physd_subscribers",
+      "Pairs of a stream and a world that it follows.");
+  add(Admission::kAwakeBodies, "physd_awake_bodies", "In all worlds.");
+  add(Admission::kContacts, "physd_contacts",
+      "Solved in each world's last step.");
+  NewGauge(registry, "physd_load",
+           "Share of the threads' time that worlds need.")
+      .Set(admission.load());
+  NewGauge(registry, "physd_draining", "1 after DrainDaemon.")
+      .Set(admission.draining() ? 1 : 0);
 }
 
 }  // namespace
@@ -43,7 +64,7 @@ double ProcessCpuSeconds() {
   return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
 
-Metrics::Metrics()
+Metrics::Metrics(const Admission& admission)
     : step_seconds(
           NewTimes(registry_, "physd_step_seconds", "Wall time of a step.")),
       lateness_seconds(
@@ -51,16 +72,6 @@ Metrics::Metrics()
                    "From when a tick was due until it was published.")),
       dropped_seconds(NewTimes(registry_, "physd_dropped_seconds",
                                "Time that a late world gave up at once.")),
-      worlds(NewGauge(registry_, "physd_worlds", "Running or paused.")),
-      damaged_worlds(NewGauge(registry_, "physd_damaged_worlds",
-                              "Durable worlds that could not be recovered.")),
-      streams(
-          NewGauge(registry_, "physd_streams", "Open streams of all kinds.")),
-      subscribers(NewGauge(registry_, "physd_subscribers",
-                           "Pairs of a stream and a world that it follows.")),
-      load(NewGauge(registry_, "physd_load",
-                    "Share of the threads' time that running worlds need.")),
-      draining(NewGauge(registry_, "physd_draining", "1 after DrainDaemon.")),
       sent_bytes(NewCounters(registry_, "physd_sent_bytes_total",
                              "Frames, replies and recordings sent on streams.")
                      .Add({})),
@@ -76,24 +87,16 @@ Metrics::Metrics()
           "Ticks, by whether they were published within a period.")),
       timely_ticks(ticks.Add({{"timing", "timely"}})),
       late_ticks(ticks.Add({{"timing", "late"}})),
-      awake_bodies_(
-          NewGauge(registry_, "physd_awake_bodies", "In all worlds.")),
-      contacts_(NewGauge(registry_, "physd_contacts",
-                         "Solved in each world's last step.")),
-      overrunning_worlds_(
-          NewGauge(registry_, "physd_overrunning_worlds",
-                   "Worlds whose steps take longer than their period.")),
-      stopped_worlds_(NewGauge(registry_, "physd_stopped_worlds",
-                               "Worlds that the daemon has paused.")),
+      admission_(admission),
       calls_(NewCounters(registry_, "physd_calls_total",
-                         "Calls that have ended.")) {}
-
-void Metrics::Replace(const Census& before, const Census& after) {
-  Shift(awake_bodies_, before.awake_bodies, after.awake_bodies);
-  Shift(contacts_, before.contacts, after.contacts);
-  Shift(load, before.load, after.load);
-  Shift(overrunning_worlds_, before.overrunning, after.overrunning);
-  Shift(stopped_worlds_, before.stopped, after.stopped);
+                         "Calls that have ended.")) {
+  constexpr std::array<const char*, kActivityCount> kNames = {
+      "step", "characters", "edit", "query", "publish", "store"};
+  auto& work =
+      NewCounters(registry_, "physd_work_seconds_total",
+                  "CPU time that worlds have taken, by what it was for.");
+  for (size_t i = 0; i < kActivityCount; ++i)
+    work_seconds[i] = &work.Add({{"activity", kNames[i]}});
 }
 
 void Metrics::CountCall(const char* method, absl::StatusCode code) {
@@ -103,6 +106,7 @@ void Metrics::CountCall(const char* method, absl::StatusCode code) {
 
 std::string Metrics::Text() {
   prometheus::Registry process;
+  AddGauges(admission_, process);
   NewCounters(process, "process_cpu_seconds_total", "User and system time.")
       .Add({})
       .Increment(ProcessCpuSeconds());

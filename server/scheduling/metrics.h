@@ -1,35 +1,29 @@
 #ifndef PHYSD_SERVER_SCHEDULING_METRICS_H_
 #define PHYSD_SERVER_SCHEDULING_METRICS_H_
 
+#include <array>
 #include <string>
 
-#include "absl/status/status.h"
 #include "prometheus/counter.h"
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "server/scheduling/admission.h"
+#include "server/scheduling/cost_meter.h"
 
 namespace physd::server {
 
 double ProcessCpuSeconds();
 
-// What one world adds to the gauges.
-struct Census {
-  double awake_bodies = 0;
-  double contacts = 0;
-  double load = 0;
-  double overrunning = 0;
-  double stopped = 0;
-};
-
-// The daemon's totals. No label holds a user's text. Thread-safe.
+// What the daemon shows to Prometheus. It keeps the counters and histograms,
+// and reads the gauges from Admission. No label holds a user's text.
+// Thread-safe.
 class Metrics {
   prometheus::Registry registry_;
 
  public:
-  Metrics();
+  explicit Metrics(const Admission& admission);
 
-  void Replace(const Census& before, const Census& after);
   void CountCall(const char* method, absl::StatusCode code);
   // In Prometheus's text format.
   std::string Text();
@@ -37,24 +31,17 @@ class Metrics {
   prometheus::Histogram& step_seconds;
   prometheus::Histogram& lateness_seconds;
   prometheus::Histogram& dropped_seconds;
-  prometheus::Gauge& worlds;
-  prometheus::Gauge& damaged_worlds;
-  prometheus::Gauge& streams;
-  prometheus::Gauge& subscribers;
-  prometheus::Gauge& load;
-  prometheus::Gauge& draining;
   prometheus::Counter& sent_bytes;
   prometheus::Counter& resyncs;
   prometheus::Counter& storage_failures;
   prometheus::Family<prometheus::Counter>& ticks;
   prometheus::Counter& timely_ticks;
   prometheus::Counter& late_ticks;
+  // By Activity.
+  std::array<prometheus::Counter*, kActivityCount> work_seconds = {};
 
  private:
-  prometheus::Gauge& awake_bodies_;
-  prometheus::Gauge& contacts_;
-  prometheus::Gauge& overrunning_worlds_;
-  prometheus::Gauge& stopped_worlds_;
+  const Admission& admission_;
   prometheus::Family<prometheus::Counter>& calls_;
 };
 

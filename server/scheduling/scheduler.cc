@@ -8,22 +8,22 @@
 #include <tuple>
 #include <utility>
 
+#include "server/scheduling/cost_meter.h"
+
 namespace physd::server {
 namespace {
 
-// Calls go before a tick that has longer than this to spare.
-constexpr std::chrono::milliseconds kCallDeadline(1);
 // An idle processor takes up to this long to wake. A thread sets its alarm that
 // much early, and polls for whatever is left.
 constexpr std::chrono::microseconds kWakingTime(80);
 
 thread_local const Scheduler* thread_owner = nullptr;
-thread_local std::vector<Scheduler::Task> chores;
-thread_local Time chores_due = kNever;
+thread_local std::vector<Scheduler::Task> deferred_tasks;
+thread_local Time deferred_due = kNever;
 
-void DoChores() {
-  chores_due = kNever;
-  for (const Scheduler::Task& chore : std::exchange(chores, {})) chore();
+void RunDeferred() {
+  deferred_due = kNever;
+  for (const Scheduler::Task& task : std::exchange(deferred_tasks, {})) task();
 }
 
 }  // namespace
@@ -46,10 +46,10 @@ void Scheduler::Run(Time release, Time deadline, Task task, Seconds length) {
   UpdateNextDue();
 }
 
-void Scheduler::Defer(Time latest, Task chore) {
-  if (thread_owner != this || latest <= Clock::now()) return chore();
-  chores.push_back(std::move(chore));
-  chores_due = std::min(chores_due, latest);
+void Scheduler::Defer(Time latest, Task task) {
+  if (thread_owner != this || latest <= Clock::now()) return task();
+  deferred_tasks.push_back(std::move(task));
+  deferred_due = std::min(deferred_due, latest);
 }
 
 void Scheduler::RunSoon(Task task) {
@@ -67,6 +67,7 @@ void Scheduler::Stop() {
 }
 
 void Scheduler::Post(Task task) {
+  task = CostScope::Share(std::move(task));
   const std::lock_guard lock(mutex_);
   // The oldest requests are for steps that have ended.
   if (std::ssize(help_wanted_) >= thread_count_) help_wanted_.pop_front();
@@ -106,9 +107,9 @@ Scheduler::Task Scheduler::TakeTask() {
     ready_.emplace(entry.deadline, std::move(entry));
   }
   Task task;
-  if (!chores.empty() &&
-      (ready_.empty() || ready_.begin()->second.length > chores_due - now)) {
-    task = DoChores;
+  if (!deferred_tasks.empty() &&
+      (ready_.empty() || ready_.begin()->second.length > deferred_due - now)) {
+    task = RunDeferred;
   } else if (!ready_.empty()) {
     task = std::move(ready_.extract(ready_.begin()).mapped().task);
   } else if (!help_wanted_.empty()) {

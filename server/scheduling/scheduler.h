@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_SCHEDULING_SCHEDULER_H_
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -23,6 +24,10 @@ class Scheduler final : public Executor {
  public:
   using Task = std::function<void()>;
 
+  // The deadline of work that a client is waiting for. It goes before a tick
+  // that has longer to spare, so a flood of calls leaves every tick this long.
+  static constexpr std::chrono::milliseconds kCallDeadline{8};
+
   // `niceness` is added to that of the process.
   Scheduler(int threads, int niceness);
   ~Scheduler() override { Stop(); }
@@ -33,10 +38,10 @@ class Scheduler final : public Executor {
   void Run(Time release, Time deadline, Task task,
            Seconds length = Seconds::max());
 
-  // From one of its tasks, this thread does `chore` after the tasks that are
+  // From one of its tasks, this thread does `task` after the tasks that are
   // due and will be over by `latest`. Sending pushes the engine's code out of
   // the caches, so it is cheaper in runs. Any other thread does it at once.
-  void Defer(Time latest, Task chore);
+  void Defer(Time latest, Task task);
   // For work that a client is waiting for.
   void RunSoon(Task task);
 
@@ -81,27 +86,6 @@ class Scheduler final : public Executor {
   std::atomic<int> idle_count_ = 0;
   std::atomic<Time> next_due_ = kNever;
   std::vector<std::thread> threads_;
-};
-
-// Earliest deadline alone favours a world that is always late, so what cannot
-// be quick runs on other threads, which the kernel preempts for the first.
-struct Lanes {
-  static constexpr int kBackgroundNiceness = 10;
-
-  explicit Lanes(int threads)
-      : prompt(threads, 0), background(threads, kBackgroundNiceness) {}
-  ~Lanes() { Stop(); }
-
-  // Each lane's tasks use the other.
-  void Stop() {
-    prompt.Stop();
-    background.Stop();
-  }
-
-  Scheduler& For(bool slow) { return slow ? background : prompt; }
-
-  Scheduler prompt;
-  Scheduler background;
 };
 
 }  // namespace physd::server

@@ -8,29 +8,23 @@
 
 namespace physd::server {
 
-// The time that this thread has run, which preemption does not add to.
-Seconds ThreadTime();
-
-// How long a world's next step will take. Reading the thread's clock costs a
-// hundredth of a small step, so short and steady steps are only sampled.
+// How long a world's next tick will take: its queued batches, its step and its
+// frames.
 class StepForecast {
  public:
-  // Call it just before a step, and Finish just after.
+  // Call it just before a tick, and Finish with the tick's CPU time.
   void Begin(const World& world);
-  void Finish();
+  void Finish(Seconds length);
 
+  // One slow tick is put down to the caches, unless it is very slow.
   Seconds measured() const;
-  // It allows for what has woken or been added since the last step.
+  // It allows for what has woken or been added since the last tick.
   Seconds For(const World& world) const;
 
  private:
-  void Record(Seconds length);
-
   std::array<Seconds, 2> last_ = {};
-  // Of the last step that was timed.
+  // Awake bodies times iterations, in the last tick.
   double work_ = 0;
-  int steps_to_skip_ = 0;
-  Time begun_;
 };
 
 }  // namespace physd::server

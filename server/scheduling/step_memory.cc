@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/base/limits.h"
 #include "server/sim/footprint.h"
 
 namespace physd::server {
@@ -33,10 +35,10 @@ size_t BytesFaultedIn() {
 
 }  // namespace
 
-StepMemory::Outcome StepMemory::Step(server::Simulation& simulation,
-                                     Executor& executor, CommandLog log) {
+StepMemory::Outcome StepMemory::Step(Simulation& simulation, Executor& executor,
+                                     CommandLog log) {
   const World& world = simulation.world();
-  world_bytes_ = server::BytesOf(world);
+  world_bytes_ = BytesOf(world);
   // Pairs that came with a load, a fork or a restore have no scratch space yet.
   const size_t pairs = world.pair_count();
   if (absl::Status status = ReservePairs(
@@ -53,7 +55,7 @@ StepMemory::Outcome StepMemory::Step(server::Simulation& simulation,
   return outcome;
 }
 
-StepMemory::Outcome StepMemory::TryStep(server::Simulation& simulation,
+StepMemory::Outcome StepMemory::TryStep(Simulation& simulation,
                                         Executor& executor, CommandLog log) {
   const World& world = simulation.world();
   Outcome outcome;
@@ -68,7 +70,7 @@ StepMemory::Outcome StepMemory::TryStep(server::Simulation& simulation,
   outcome.status.Update(seconds.status());
   if (seconds.ok()) outcome.seconds = *seconds;
   if (seconds.ok() && world.profile().deferred_pairs) {
-    outcome.status.Update(server::PastLimit(
+    outcome.status.Update(PastLimit(
         "too many pairs of colliders are near each other", "contacts"));
   }
   outcome.replayable = outcome.status.ok();
@@ -79,7 +81,7 @@ absl::Status StepMemory::ReservePairs(size_t total, size_t bytes) {
   if (total <= std::max(held_pairs_, kFreePairs)) return absl::OkStatus();
   auto reservation = budget_.Reserve(bytes, world_bytes_);
   if (!reservation.ok()) {
-    return server::AtField(
+    return AtField(
         absl::StrCat(total, " pairs of colliders are near each other"),
         reservation.status());
   }
@@ -95,8 +97,7 @@ absl::Status StepMemory::CheckGrowth(size_t bytes) {
   if (!budget_.exceeded()) return absl::OkStatus();
   // Once resumed, it stops again only if it goes on growing.
   growth_ = budget_.limit_bytes() / kBlamedShare / 2;
-  return server::AtField("its steps keep taking more memory",
-                         budget_.Refusal(0));
+  return AtField("its steps keep taking more memory", budget_.Refusal(0));
 }
 
 // The engine frees what it no longer needs once most pairs have gone.

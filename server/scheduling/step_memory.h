@@ -5,8 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
+#include "physd/executor.h"
+#include "physd/world.h"
+#include "server/base/memory_limit.h"
 #include "server/scheduling/memory_budget.h"
+#include "server/sim/command_log.h"
 #include "server/sim/simulation.h"
 
 namespace physd::server {
@@ -40,7 +44,7 @@ class StepMemory {
   MemoryBudget& budget_;
   // Of the step under way.
   size_t world_bytes_ = 0;
-  std::vector<server::Reservation> reservations_;
+  std::vector<Reservation> reservations_;
   // The most pairs that it has lately stepped with, and so has the memory for.
   size_t held_pairs_ = 0;
   // What its steps have added since the daemon came under pressure.

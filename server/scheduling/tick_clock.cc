@@ -1,6 +1,7 @@
 #include "server/scheduling/tick_clock.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace physd::server {
 namespace {
@@ -11,8 +12,8 @@ constexpr double kCatchUpTicks = 4;
 
 }  // namespace
 
-TickClock::TickClock(double rate_hz, Time now)
-    : rate_hz_(rate_hz), next_(FirstAfter(now)) {}
+TickClock::TickClock(double rate_hz, Time now, double phase)
+    : rate_hz_(rate_hz), phase_(phase), next_(FirstAfter(now)) {}
 
 Time TickClock::DueTime(uint64_t ahead) const {
   return TimeOf(next_ + static_cast<int64_t>(ahead));
@@ -32,14 +33,14 @@ uint64_t TickClock::DropLateTicks(Time now) {
 
 Time TickClock::TimeOf(int64_t period) const {
   return Time(std::chrono::duration_cast<Clock::duration>(
-      Seconds(static_cast<double>(period) / rate_hz_)));
+      Seconds((static_cast<double>(period) + phase_) / rate_hz_)));
 }
 
 // Counts up from just below, so that rounding cannot make it differ from
 // TimeOf.
 int64_t TickClock::FirstAfter(Time now) const {
-  auto period =
-      static_cast<int64_t>(Seconds(now.time_since_epoch()).count() * rate_hz_);
+  auto period = static_cast<int64_t>(
+      Seconds(now.time_since_epoch()).count() * rate_hz_ - phase_);
   while (TimeOf(period) <= now) ++period;
   return period;
 }

@@ -8,11 +8,11 @@
 namespace physd::server {
 
 // The times of a running world's ticks. They are whole periods from the clock's
-// own zero, so they do not drift, and worlds of one rate tick together.
+// own zero, plus a fixed part of one, so they do not drift.
 class TickClock {
  public:
-  // The first tick is the first after `now`.
-  TickClock(double rate_hz, Time now);
+  // The first tick is the first after `now`. See TickPhases for `phase`.
+  TickClock(double rate_hz, Time now, double phase = 0);
 
   double rate_hz() const { return rate_hz_; }
 
@@ -30,6 +30,7 @@ class TickClock {
   int64_t FirstAfter(Time now) const;
 
   double rate_hz_;
+  double phase_;
   // The next tick's time, in periods.
   int64_t next_;
 };

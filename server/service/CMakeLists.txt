@@ -1,12 +1,5 @@
-find_package(prometheus-cpp CONFIG REQUIRED)
-
-file(GLOB sources CONFIGURE_DEPENDS *.cc ../scheduling/*.cc ../streaming/*.cc
-  ../durability/*.cc ../hosting/*.cc)
-add_library(physd_runtime STATIC ${sources})
-target_link_libraries(physd_runtime
-  PUBLIC physd_simulation physd_import physd_storage prometheus-cpp::core
-         Threads::Threads
-  PRIVATE PkgConfig::xxhash)
-target_compile_definitions(physd_runtime
+physd_server_layer(physd_service)
+target_link_libraries(physd_service
+  PUBLIC physd_hosting physd_import)
+target_compile_definitions(physd_service
   PUBLIC PHYSD_VERSION="${PROJECT_VERSION}")
-physd_build_as_unit(physd_runtime)

@@ -5,12 +5,19 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 
+#include "absl/status/status.h"
 #include "physd/v1/stream.pb.h"
-#include "server/hosting/registry.h"
+#include "server/hosting/hosted_world.h"
+#include "server/hosting/hosting.h"
+#include "server/scheduling/clock.h"
+#include "server/scheduling/cost_meter.h"
+#include "server/service/dispatch.h"
 #include "server/service/grant.h"
 #include "server/service/input_queue.h"
 #include "server/streaming/outbox.h"
+#include "server/streaming/packets.h"
 
 namespace physd::server {
 
@@ -20,7 +27,7 @@ namespace physd::server {
 class ExchangeSession : public std::enable_shared_from_this<ExchangeSession> {
  public:
   // `read` asks the transport for the next request, and must not block.
-  ExchangeSession(Registry& directory, const server::Grant& grant,
+  ExchangeSession(Hosting& hosting, const Grant& grant,
                   std::shared_ptr<Outbox> outbox, std::function<void()> read);
 
   Outbox& outbox() const { return *outbox_; }
@@ -37,32 +44,32 @@ class ExchangeSession : public std::enable_shared_from_this<ExchangeSession> {
   using Reply = std::shared_ptr<const Packet>;
 
   // Counts against the limits until it is dropped.
-  std::shared_ptr<void> Borrow(size_t input_bytes, size_t reply_bytes);
-  void Repay(size_t input_bytes, size_t reply_bytes);
+  std::shared_ptr<void> Count(size_t input_bytes, size_t reply_bytes);
+  void Uncount(size_t input_bytes, size_t reply_bytes);
   // Needs the mutex.
   bool ReaderIsBehind() const;
   // Returns true if it has put the query off until the reader catches up.
   bool ParkIfBehind(const Pending& query);
 
-  Reply Encode(const v1::Input& input, v1::Reply reply,
-               const absl::Status& status);
+  // Takes the input's reply, and returns it with this status, ready to send.
+  Reply Encode(PendingInput& pending, const absl::Status& status,
+               std::shared_ptr<CostMeter> payer = nullptr);
   // Sends the reply once those of its world's earlier inputs have gone.
   void Answer(Pending pending, Reply reply, Time deadline);
   void Answer(const Pending& pending, const absl::Status& status);
-  // Once the world has stored what came before.
-  void AnswerWhenStored(HostedWorld& world, const Pending& pending,
-                        v1::Reply reply, const absl::Status& status);
+
   // Starts the inputs that may start, unless another thread is doing so.
   void StartReady(Lock lock);
   void Start(const Pending& pending);
-  Call CallFor(const Pending& pending);
-  void Apply(const Pending& pending);
-  void Query(const Pending& pending);
+  void Submit(const Pending& pending, WorldTask task);
+  // In the world's turn, once an input's task has run.
+  void OnRun(const Pending& pending, HostedWorld& world,
+             const absl::Status& status);
   void Subscribe(const Pending& pending);
-  void Unsubscribe(const Pending& pending);
+  WorldTask UnwatchTask(const std::string& world) const;
 
-  Registry& directory_;
-  const server::Grant grant_;
+  Hosting& hosting_;
+  const Grant grant_;
   const std::shared_ptr<Outbox> outbox_;
   std::shared_ptr<void> open_;
 

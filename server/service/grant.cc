@@ -1,5 +1,7 @@
 #include "server/service/grant.h"
 
+#include <string_view>
+
 #include "absl/strings/str_cat.h"
 
 namespace physd::server {
@@ -17,7 +19,7 @@ absl::Status CheckReach(const Grant& grant, const char* field,
     return absl::OkStatus();
   return absl::PermissionDeniedError(absl::StrCat(
       field, ": the token reaches only worlds whose names start with ",
-      server::Quote(grant.prefix)));
+      Quote(grant.prefix)));
 }
 
 absl::Status Authorize(const Grant& grant, const v1::Input& input) {

@@ -2,9 +2,12 @@
 #define PHYSD_SERVER_SERVICE_GRANT_H_
 
 #include <string>
-#include <type_traits>
 
 #include "absl/status/status.h"
+#include "physd/v1/daemon.pb.h"
+#include "physd/v1/query.pb.h"
+#include "physd/v1/snapshot.pb.h"
+#include "physd/v1/stream.pb.h"
 #include "physd/v1/world_service.pb.h"
 #include "server/base/errors.h"
 

@@ -20,10 +20,12 @@ absl::InlinedVector<absl::string_view, 1> WorldsOf(const v1::Input& input) {
 }  // namespace
 
 void InputQueue::Add(const v1::Input& input,
-                     std::shared_ptr<const void> request) {
+                     std::shared_ptr<const void> request,
+                     Seconds receive_time) {
   const auto pending = std::make_shared<PendingInput>(
       PendingInput{input, std::move(request), WorldsOf(input)});
   pending->worlds_to_wait_for = pending->worlds.size();
+  pending->receive_time = receive_time;
   if (pending->worlds.empty()) ready_.push_back(pending);
   for (const absl::string_view world : pending->worlds) {
     WorldQueue& queue = queues_[world];

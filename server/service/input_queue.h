@@ -9,8 +9,10 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/container/node_hash_map.h"
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "physd/v1/stream.pb.h"
+#include "server/scheduling/clock.h"
 #include "server/streaming/packets.h"
 
 namespace physd::server {
@@ -24,6 +26,15 @@ struct PendingInput {
   absl::InlinedVector<absl::string_view, 1> worlds;
   // How many of those have yet to let it start.
   size_t worlds_to_wait_for = 0;
+  // Its share of the time that its request took to arrive.
+  Seconds receive_time{};
+  // Its task writes this, which is then encoded so that it counts against the
+  // stream's limits while it waits for the disk.
+  v1::Reply reply;
+  absl::Status status;
+  std::shared_ptr<const Packet> encoded;
+  // Whether that waits in the outbox for the world's next frame.
+  bool travels_with_frame = false;
   // Set if it was answered before an earlier input.
   std::shared_ptr<const Packet> early_reply;
 };
@@ -42,7 +53,8 @@ using Pending = std::shared_ptr<PendingInput>;
 // It is not thread-safe.
 class InputQueue {
  public:
-  void Add(const v1::Input& input, std::shared_ptr<const void> request);
+  void Add(const v1::Input& input, std::shared_ptr<const void> request,
+           Seconds receive_time);
   // The next input that may start, or null.
   Pending TakeReady();
   // A query that has started is put off until ResumeParked.

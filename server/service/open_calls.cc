@@ -1,6 +1,7 @@
 #include "server/service/open_calls.h"
 
-#include "server/durability/names.h"
+#include "absl/status/status.h"
+#include "server/base/names.h"
 
 namespace physd::server {
 

@@ -1,10 +1,13 @@
 #include "server/streaming/outbox.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <utility>
 
 #include "server/base/errors.h"
+#include "server/scheduling/cost_meter.h"
+#include "server/scheduling/work_class.h"
 
 namespace physd::server {
 
@@ -31,18 +34,22 @@ Clock::duration LongestWait(Clock::duration spare) {
   return std::max(spare / 2, std::min(-spare / 2, kLongestLateWait));
 }
 
+std::atomic<uint64_t> last_subscription_id = 0;
+
 }  // namespace
 
 Outbox::Outbox(StreamWriter& writer, Services& services)
     : writer_(writer),
-      scheduler_(services.lanes.prompt),
+      peer_(writer.peer()),
+      admission_(services.admission),
+      scheduler_(services.lanes[Lane::kRealTime]),
       metrics_(services.metrics),
       memory_(services.memory) {
-  metrics_.streams.Increment();
+  admission_.Add(Admission::kStreams, 1);
 }
 
 Outbox::~Outbox() {
-  metrics_.streams.Decrement();
+  admission_.Add(Admission::kStreams, -1);
   memory_.NoteFreed();
 }
 
@@ -72,7 +79,7 @@ void Outbox::Beat() {
 void Outbox::CutOff(std::unique_lock<std::mutex> lock) {
   aborting_ = true;
   lock.unlock();
-  End(server::AtField("the reader has stalled", memory_.Refusal(0)));
+  End(AtField("the reader has stalled", memory_.Refusal(0)));
   writer_.Abort();
   lock.lock();
   aborting_ = false;
@@ -87,44 +94,49 @@ std::shared_ptr<void> Outbox::Hold() {
           }};
 }
 
-std::shared_ptr<Subscription> Outbox::AddSeat(Wake wake) {
-  auto seat = std::make_shared<Subscription>(shared_from_this());
+std::shared_ptr<Subscription> Outbox::AddSubscription(Wake wake) {
+  auto subscription = std::make_shared<Subscription>(shared_from_this());
   const std::lock_guard lock(mutex_);
   ++holds_;
-  seats_[seat.get()] = {std::move(wake)};
-  metrics_.subscribers.Increment();
-  return seat;
+  subscriptions_[subscription.get()] = {std::move(wake)};
+  admission_.Add(Admission::kSubscribers, 1);
+  return subscription;
 }
 
-void Outbox::Release(const Subscription* seat) {
+void Outbox::Release(const Subscription* subscription) {
   std::unique_lock lock(mutex_);
-  if (seats_.erase(seat) > 0) metrics_.subscribers.Decrement();
+  if (subscriptions_.erase(subscription) > 0)
+    admission_.Add(Admission::kSubscribers, -1);
   if (--holds_ > 0) return;
   if (!ending_) ending_ = absl::OkStatus();
   due_ = true;
   Pump(std::move(lock));
 }
 
-size_t Outbox::seat_count() const {
+size_t Outbox::subscription_count() const {
   const std::lock_guard lock(mutex_);
-  return seats_.size();
+  return subscriptions_.size();
 }
 
 size_t Outbox::most_owed() const {
   if (memory_.under_pressure()) return kMostOwedUnderPressure;
   return std::min(kMostOwedByWorld,
-                  kMostOwedInAll / std::max<size_t>(seat_count(), 1));
+                  kMostOwedInAll / std::max<size_t>(subscription_count(), 1));
 }
 
 bool Outbox::IsFull() const {
-  return queued_bytes_ > kRoomBytes + kRoomBytesPerWorld * seats_.size();
+  return queued_bytes_ >
+         kRoomBytes + kRoomBytesPerWorld * subscriptions_.size();
 }
+
+Subscription::Subscription(std::shared_ptr<Outbox> outbox)
+    : id_(++last_subscription_id), outbox_(std::move(outbox)) {}
 
 bool Subscription::HasRoom() const {
   const std::lock_guard lock(outbox_->mutex_);
   if (!outbox_->writing_ || !outbox_->IsFull()) return true;
-  if (!std::exchange(outbox_->seats_.at(this).waiting, true))
-    outbox_->waiting_seats_.push_back(this);
+  if (!std::exchange(outbox_->subscriptions_.at(this).waiting, true))
+    outbox_->waiting_.push_back(this);
   return false;
 }
 
@@ -142,7 +154,7 @@ void Outbox::Push(const Packets& packets, Time deadline) {
     return Pump(std::move(lock));
   }
   if (std::exchange(flush_posted_, true)) return;
-  const bool shared = seats_.size() > 1;
+  const bool shared = subscriptions_.size() > 1;
   lock.unlock();
   auto flush = [outbox = shared_from_this()] { outbox->Flush(); };
   if (shared) return scheduler_.Run(Time::min(), deadline, std::move(flush));
@@ -164,7 +176,8 @@ void Outbox::End(const absl::Status& status) {
   const auto dropped = std::exchange(queue_, {});
   queued_bytes_ = 0;
   std::vector<Wake> wakes;
-  for (const auto& [seat, sitter] : seats_) wakes.push_back(sitter.wake);
+  for (const auto& [subscription, waker] : subscriptions_)
+    wakes.push_back(waker.wake);
   Pump(std::move(lock));
   for (const Wake& wake : wakes) wake();
 }
@@ -186,7 +199,7 @@ void Outbox::WriteDone(bool ok) {
   std::unique_lock lock(mutex_);
   writing_ = false;
   stalled_ = false;
-  due_ |= !waiting_seats_.empty();
+  due_ |= !waiting_.empty();
   Pump(std::move(lock));
 }
 
@@ -203,14 +216,29 @@ void Outbox::Pump(std::unique_lock<std::mutex> lock) {
   writing_ = true;
   due_ = !queue_.empty();
   std::vector<Wake> wakes;
-  for (; !waiting_seats_.empty() && !IsFull(); waiting_seats_.pop_back()) {
-    const auto sitter = seats_.find(waiting_seats_.back());
-    if (sitter != seats_.end() && std::exchange(sitter->second.waiting, false))
-      wakes.push_back(sitter->second.wake);
+  for (; !waiting_.empty() && !IsFull(); waiting_.pop_back()) {
+    const auto waker = subscriptions_.find(waiting_.back());
+    if (waker != subscriptions_.end() &&
+        std::exchange(waker->second.waiting, false))
+      wakes.push_back(waker->second.wake);
   }
   lock.unlock();
-  writer_.Write(message);
+  Write(message);
   for (const Wake& wake : wakes) wake();
+}
+
+// The packets of a message pay equal shares of what it takes to write.
+void Outbox::Write(const Packets& message) {
+  CostMeter writing;
+  {
+    const CostScope cost(writing, Activity::kPublish);
+    writer_.Write(message);
+  }
+  const Seconds share = writing.of(Activity::kPublish) / message.size();
+  for (const auto& packet : message) {
+    if (packet->payer != nullptr)
+      packet->payer->Add(packet->activity, Place::kNetwork, share);
+  }
 }
 
 Packets Outbox::TakeMessage() {

@@ -2,16 +2,22 @@
 #define PHYSD_SERVER_STREAMING_OUTBOX_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "server/scheduling/admission.h"
 #include "server/scheduling/clock.h"
+#include "server/scheduling/memory_budget.h"
+#include "server/scheduling/metrics.h"
+#include "server/scheduling/scheduler.h"
 #include "server/scheduling/services.h"
 #include "server/streaming/packets.h"
 
@@ -46,17 +52,17 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
 
   void StartHeartbeats();
 
-  // Once the last hold and the last seat have gone and all is sent, the stream
-  // ends with OK. A seat is also woken when the outbox ends.
+  // Once the last hold and the last subscription have gone and all is sent, the
+  // stream ends with OK. A subscription is also woken when the outbox ends.
   std::shared_ptr<void> Hold();
-  std::shared_ptr<Subscription> AddSeat(Wake wake);
-  size_t seat_count() const;
+  std::shared_ptr<Subscription> AddSubscription(Wake wake);
+  size_t subscription_count() const;
 
   // How many ids and events each world may keep for it. Past that, the world
   // drops them and will send itself whole. It is far less under pressure.
   size_t most_owed() const;
 
-  // A outbox of several worlds waits for other tasks with this deadline, so
+  // An outbox of several worlds waits for other tasks with this deadline, so
   // that the frames of one instant share a message. kNever waits for another
   // Push.
   void Push(const Packets& packets, Time deadline);
@@ -68,13 +74,12 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
 
   void WriteDone(bool ok);
 
-  Metrics& metrics() const { return metrics_; }
-  MemoryBudget& memory() const { return memory_; }
+  const std::string& peer() const { return peer_; }
 
  private:
   friend class Subscription;
 
-  struct Sitter {
+  struct Waker {
     Wake wake;
     bool waiting = false;
   };
@@ -84,12 +89,15 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   Packets TakeMessage();
   // Starts the next write, or finishes. Releases the lock.
   void Pump(std::unique_lock<std::mutex> lock);
-  void Release(const Subscription* seat);
+  void Release(const Subscription* subscription);
+  void Write(const Packets& message);
   void Flush();
   void Beat();
   void CutOff(std::unique_lock<std::mutex> lock);
 
   StreamWriter& writer_;
+  const std::string peer_;
+  Admission& admission_;
   Scheduler& scheduler_;
   Metrics& metrics_;
   MemoryBudget& memory_;
@@ -99,8 +107,8 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   size_t queued_bytes_ = 0;
   // Whether anything in the queue is due to be sent.
   bool due_ = false;
-  absl::flat_hash_map<const Subscription*, Sitter> seats_;
-  std::vector<const Subscription*> waiting_seats_;
+  absl::flat_hash_map<const Subscription*, Waker> subscriptions_;
+  std::vector<const Subscription*> waiting_;
   size_t holds_ = 0;
   bool writing_ = false;
   // Whether the write under way was so at the last beat too.
@@ -113,21 +121,23 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   bool finished_ = false;
 };
 
-// A world's place on a outbox, for as long as it lives.
+// A world's place on an outbox, for as long as it lives.
 class Subscription {
  public:
-  explicit Subscription(std::shared_ptr<Outbox> outbox)
-      : outbox_(std::move(outbox)) {}
+  explicit Subscription(std::shared_ptr<Outbox> outbox);
   Subscription(const Subscription&) = delete;
   Subscription& operator=(const Subscription&) = delete;
   ~Subscription() { outbox_->Release(this); }
 
+  // No other subscription in the process has it.
+  uint64_t id() const { return id_; }
   Outbox& outbox() const { return *outbox_; }
   // If there is none, it will be woken once there is.
   bool HasRoom() const;
 
  private:
-  std::shared_ptr<Outbox> outbox_;
+  const uint64_t id_;
+  const std::shared_ptr<Outbox> outbox_;
 };
 
 }  // namespace physd::server

@@ -4,19 +4,20 @@
 
 namespace physd::server {
 
-Packets PackFrame(std::string frame) {
-  if (frame.size() > kMostMessageBytes) return PackInParts(frame);
-  return {
-      std::make_shared<Packet>(Packet{Packet::Kind::kFrame, std::move(frame)})};
+Packets PackFrame(std::string frame, const std::shared_ptr<CostMeter>& payer) {
+  if (frame.size() > kMostMessageBytes) return PackInParts(frame, payer);
+  return {std::make_shared<Packet>(
+      Packet{Packet::Kind::kFrame, std::move(frame), payer})};
 }
 
-Packets PackInParts(std::string_view bytes) {
+Packets PackInParts(std::string_view bytes,
+                    const std::shared_ptr<CostMeter>& payer) {
   Packets parts;
   while (!bytes.empty()) {
     v1::Part part;
     TakePart(bytes, part);
     parts.push_back(std::make_shared<Packet>(
-        Packet{Packet::Kind::kPart, part.SerializeAsString()}));
+        Packet{Packet::Kind::kPart, part.SerializeAsString(), payer}));
   }
   return parts;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "physd/v1/frame.pb.h"
+#include "server/scheduling/cost_meter.h"
 
 namespace physd::server {
 
@@ -22,13 +23,18 @@ struct Packet {
 
   Kind kind = Kind::kHeartbeat;
   std::string bytes;
+  // The meter that is charged for sending it, if any.
+  std::shared_ptr<CostMeter> payer;
+  Activity activity = Activity::kPublish;
 };
 
 using Packets = std::vector<std::shared_ptr<const Packet>>;
 
 // One packet for a serialised frame, or several parts if it is large.
-Packets PackFrame(std::string frame);
-Packets PackInParts(std::string_view bytes);
+Packets PackFrame(std::string frame,
+                  const std::shared_ptr<CostMeter>& payer = nullptr);
+Packets PackInParts(std::string_view bytes,
+                    const std::shared_ptr<CostMeter>& payer);
 
 // Moves up to kMostMessageBytes from the front of `rest` into `part`.
 void TakePart(std::string_view& rest, v1::Part& part);

@@ -1,86 +1,110 @@
 #include "server/streaming/publisher.h"
 
 #include <algorithm>
-#include <utility>
+#include <cstddef>
+#include <functional>
+#include <ranges>
 #include <vector>
+
+#include "server/frames/interest_filter.h"
+#include "server/streaming/resume_log.h"
 
 namespace physd::server {
 
 namespace {
 
-// A channel with no subscriber still costs time in each tick.
+// A group with no subscriber still costs time in each tick.
 constexpr size_t kMostDeserted = 128;
 
 }  // namespace
 
-int Publisher::subscriber_count() const {
-  int count = 0;
-  for (const auto& [options, channel] : channels_)
-    count += channel.subscriber_count();
-  return count;
+void Publisher::ForEachSubscription(Visit visit) const {
+  for (const auto& entry : groups_) {
+    entry.second.ForEachSubscription([&](const Subscription& subscription) {
+      visit(subscription, entry.second.options());
+    });
+  }
 }
 
-void Publisher::Add(SubscriptionRequest subscription) {
-  Remove(subscription.seat->outbox());
-  channels_
-      .try_emplace(subscription.options->SerializeAsString(), source_,
-                   *subscription.options)
-      .first->second.Add(std::move(subscription.seat), subscription.cursor);
+void Publisher::DescribeCostliest(v1::Profile* profile) const {
+  constexpr size_t kMostNamed = 5;
+  std::multimap<double, const SubscriberGroup*, std::greater<>> by_load;
+  for (const auto& [options, group] : groups_) {
+    if (!group.empty()) by_load.emplace(group.load(), &group);
+  }
+  for (const auto& [load, group] : std::views::take(by_load, kMostNamed))
+    group->Describe(profile->add_costliest_subscribers());
+}
+
+void Publisher::Add(SubscriptionRequest request) {
+  Remove(request.subscription->outbox());
+  groups_
+      .try_emplace(request.options->SerializeAsString(), source_,
+                   *request.options)
+      .first->second.Add(std::move(request.subscription), request.cursor);
   DropDeserted();
 }
 
 void Publisher::Remove(const Outbox& outbox) {
-  for (auto& [options, channel] : channels_) channel.Remove(outbox);
+  for (auto& [options, group] : groups_) group.Remove(outbox);
 }
 
 void Publisher::DropDeserted() {
   std::vector<Time> times;
-  for (const auto& [options, channel] : channels_) {
-    if (channel.deserted_since() != kNever)
-      times.push_back(channel.deserted_since());
+  for (const auto& [options, group] : groups_) {
+    if (group.deserted_since() != kNever)
+      times.push_back(group.deserted_since());
   }
   if (times.empty()) return;
   std::ranges::sort(times, std::greater());
-  Time oldest =
-      Clock::now() - std::chrono::duration_cast<Clock::duration>(kResumeWindow);
-  const size_t most = source_.memory.under_pressure() ? 1 : kMostDeserted;
+  Time oldest = After(-kResumeWindow);
+  const size_t most =
+      source_.services.memory.under_pressure() ? 1 : kMostDeserted;
   if (times.size() > most) oldest = std::max(oldest, times[most - 1]);
-  std::erase_if(channels_, [&](const auto& entry) {
+  std::erase_if(groups_, [&](const auto& entry) {
     return entry.second.deserted_since() < oldest;
   });
+}
+
+void Publisher::OnChanges(const Publication& publication) {
+  source_.NextSequence();
+  Publish(publication.changes, publication.more_to_come, publication.deadline);
 }
 
 void Publisher::Publish(const SharedChanges& changes, bool may_wait,
                         Time deadline) {
   DropDeserted();
-  server::BodySet stepped;
-  if (changes->stepped && std::ranges::any_of(channels_, [](const auto& entry) {
+  BodySet stepped;
+  if (changes->stepped && std::ranges::any_of(groups_, [](const auto& entry) {
         return entry.second.filters();
       })) {
     stepped.reserve(source_.model.world().profile().awake_bodies);
     source_.model.world().ForEachMovedBody(
         [&](const BodyState& state) { stepped.insert(state.id); });
   }
-  for (auto& [options, channel] : channels_)
-    channel.Publish(changes, stepped, may_wait, deadline);
+  for (auto& [options, group] : groups_) {
+    const CostScope cost(group.meter(), Activity::kPublish);
+    group.Publish(changes, stepped, may_wait, deadline);
+  }
 }
 
 void Publisher::EmitHeld() {
-  for (auto& [options, channel] : channels_) channel.EmitHeld(Clock::now());
+  for (auto& [options, group] : groups_) group.EmitHeld(Clock::now());
 }
 
 void Publisher::CatchUp() {
-  for (auto& [options, channel] : channels_) channel.CatchUp();
+  for (auto& [options, group] : groups_) group.CatchUp();
 }
 
-void Publisher::Restart() {
-  for (auto& [options, channel] : channels_) channel.Restart();
+void Publisher::OnReplaced() {
+  source_.NextSequence();
+  for (auto& [options, group] : groups_) group.Restart();
   CatchUp();
 }
 
-void Publisher::Close(const absl::Status& status) {
-  for (auto& [options, channel] : std::exchange(channels_, {}))
-    channel.Close(status);
+void Publisher::OnClose(const absl::Status& reason) {
+  source_.NextSequence();
+  for (auto& [options, group] : std::exchange(groups_, {})) group.Close(reason);
 }
 
 }  // namespace physd::server

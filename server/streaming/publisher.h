@@ -1,56 +1,78 @@
 #ifndef PHYSD_SERVER_STREAMING_PUBLISHER_H_
 #define PHYSD_SERVER_STREAMING_PUBLISHER_H_
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "physd/v1/frame.pb.h"
+#include "physd/v1/stream.pb.h"
+#include "physd/v1/world.pb.h"
+#include "server/scheduling/clock.h"
+#include "server/scheduling/cost_meter.h"
+#include "server/scheduling/services.h"
+#include "server/sim/model.h"
+#include "server/streaming/frame_source.h"
+#include "server/streaming/outbox.h"
 #include "server/streaming/subscriber_group.h"
+#include "server/streaming/world_observer.h"
 
 namespace physd::server {
 
 struct SubscriptionRequest {
-  std::shared_ptr<Subscription> seat;
+  std::shared_ptr<Subscription> subscription;
   // With no worlds or cursors.
   std::shared_ptr<const v1::WatchWorldsRequest> options;
   std::optional<v1::Cursor> cursor;
 };
 
-// Sends one world's frames to its subscribers. Whenever it is called, it must
-// have been given every change to the model, and `header` must be current.
-// The methods are those of its channels.
-class Publisher {
+// Sends one world's frames to its subscribers. It must have been shown every
+// change to the model before a subscriber is added or caught up.
+class Publisher final : public WorldObserver {
  public:
-  Publisher(const server::Model& model, const v1::Frame& header,
-            MemoryBudget& memory)
-      : source_{model, header, memory} {}
+  using Visit = absl::FunctionRef<void(const Subscription&,
+                                       const v1::WatchWorldsRequest&)>;
 
-  // The header's sequence for the world's next change.
-  uint64_t NextSequence() {
-    source_.header_claimed = false;
-    return ++source_.last_sequence;
-  }
+  Publisher(const Model& model, const WorldStatus& status,
+            std::shared_ptr<CostMeter> meter, Services& services)
+      : source_{model, status, std::move(meter), services} {}
 
-  bool empty() const { return channels_.empty(); }
-  int subscriber_count() const;
+  const std::shared_ptr<CostMeter>& meter() const { return source_.meter; }
+  bool empty() const { return groups_.empty(); }
+  int subscriber_count() const { return source_.subscriber_count; }
+  // It changes whenever a subscriber comes or goes.
+  uint64_t membership_version() const { return source_.membership_version; }
   uint64_t encoded_frames() const { return source_.encoded_frames; }
+  // Of the world's latest change.
+  uint64_t sequence() const { return source_.sequence; }
+  void WriteHeader(v1::Frame* frame) const { source_.WriteHeader(frame); }
+  void ForEachSubscription(Visit visit) const;
+  void DescribeCostliest(v1::Profile* profile) const;
 
-  // It replaces any other of its outbox.
-  void Add(SubscriptionRequest subscription);
+  // It replaces any other of its stream.
+  void Add(SubscriptionRequest request);
   void Remove(const Outbox& outbox);
-  void Publish(const SharedChanges& changes, bool may_wait, Time deadline);
+
+  // These are as SubscriberGroup's.
   void EmitHeld();
   void CatchUp();
-  void Restart();
-  void Close(const absl::Status& status);
+
+  void OnChanges(const Publication& publication) override;
+  void OnReplaced() override;
+  void OnClose(const absl::Status& reason) override;
 
  private:
+  void Publish(const SharedChanges& changes, bool may_wait, Time deadline);
   void DropDeserted();
 
-  Source source_;
+  FrameSource source_;
   // By their serialised options.
-  std::map<std::string, SubscriberGroup> channels_;
+  std::map<std::string, SubscriberGroup> groups_;
 };
 
 }  // namespace physd::server

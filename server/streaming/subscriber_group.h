@@ -1,67 +1,61 @@
 #ifndef PHYSD_SERVER_STREAMING_SUBSCRIBER_GROUP_H_
 #define PHYSD_SERVER_STREAMING_SUBSCRIBER_GROUP_H_
 
+#include <array>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
-#include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "physd/v1/frame.pb.h"
 #include "physd/v1/stream.pb.h"
+#include "physd/v1/world.pb.h"
 #include "server/frames/interest_filter.h"
 #include "server/frames/pose_encoder.h"
 #include "server/scheduling/clock.h"
+#include "server/scheduling/cost_meter.h"
 #include "server/sim/changes.h"
+#include "server/streaming/frame_source.h"
 #include "server/streaming/outbox.h"
+#include "server/streaming/packets.h"
+#include "server/streaming/resume_log.h"
+#include "server/streaming/world_observer.h"
 
 namespace physd::server {
-
-// How long a dropped subscriber has to resume.
-inline constexpr Seconds kResumeWindow(10);
-
-using SharedChanges = std::shared_ptr<const server::Changes>;
-
-// A world as its channels see it. `header` is always current.
-struct Source {
-  // A sequence for a frame of the present, which no other channel gets: the
-  // header's for the first to ask, and higher ones after that. So a cursor
-  // tells which options made it.
-  uint64_t ClaimSequence() {
-    return std::exchange(header_claimed, true) ? ++last_sequence
-                                               : header.sequence();
-  }
-
-  const server::Model& model;
-  const v1::Frame& header;
-  MemoryBudget& memory;
-  uint64_t last_sequence = 0;
-  bool header_claimed = false;
-  uint64_t encoded_frames = 0;
-};
 
 // The subscribers of one world who asked for the same, so that a frame is
 // encoded once for all. It keeps the recent changes for those who resume.
 class SubscriberGroup {
  public:
-  SubscriberGroup(Source& source, const v1::WatchWorldsRequest& options);
+  SubscriberGroup(FrameSource& source, const v1::WatchWorldsRequest& options);
 
-  bool filters() const { return view_.has_value(); }
-  int subscriber_count() const { return static_cast<int>(subscribers_.size()); }
+  bool filters() const { return filter_.has_value(); }
+  const v1::WatchWorldsRequest& options() const { return options_; }
+  bool empty() const { return subscribers_.empty(); }
+  void ForEachSubscription(
+      absl::FunctionRef<void(const Subscription&)> visit) const;
+  // The share of a thread that it has taken since it was made.
+  double load() const;
+  // It must not be empty.
+  void Describe(v1::SubscriberCost* message) const;
+  CostMeter& meter() const { return *meter_; }
   // When its last subscriber went, or kNever.
   Time deserted_since() const { return deserted_since_; }
 
   // The next CatchUp sends what it has missed since the cursor, or the whole
   // world.
-  void Add(std::shared_ptr<Subscription> seat,
+  void Add(std::shared_ptr<Subscription> subscription,
            const std::optional<v1::Cursor>& cursor);
   void Remove(const Outbox& outbox);
 
   // `stepped` are the bodies that a step moved. Changes that `may_wait` are
   // held until one of the ticks that the subscribers asked for.
-  void Publish(const SharedChanges& changes, const server::BodySet& stepped,
+  void Publish(const SharedChanges& changes, const BodySet& stepped,
                bool may_wait, Time deadline);
   void EmitHeld(Time deadline);
   // Sends what is owed to those that have room, and forgets those that ended.
@@ -77,16 +71,10 @@ class SubscriberGroup {
       return whole != v1::WHOLE_REASON_UNSPECIFIED || owed;
     }
 
-    std::shared_ptr<Subscription> seat;
+    std::shared_ptr<Subscription> subscription;
     v1::WholeReason whole = v1::WHOLE_REASON_FIRST;
     // What it has missed.
-    std::unique_ptr<server::Changes> owed;
-  };
-
-  struct Entry {
-    uint64_t sequence;
-    Time time;
-    SharedChanges changes;
+    std::unique_ptr<Changes> owed;
   };
 
   // A frame, or why there is no memory for it.
@@ -94,7 +82,7 @@ class SubscriberGroup {
   // By WholeReason, so that subscribers share them.
   using WholeFrames =
       std::array<std::optional<Encoded>, v1::WholeReason_ARRAYSIZE>;
-  // The header's paused, overrunning and stop_reason.
+  // The status's paused, overrunning and stop_reason.
   using RunState = std::tuple<bool, bool, std::string>;
 
   static void Send(const Encoded& frame, Outbox& outbox, Time deadline);
@@ -105,34 +93,36 @@ class SubscriberGroup {
   void Log(const SharedChanges& changes);
   // The sequence of a frame that brings a subscriber up to the present.
   uint64_t PresentSequence();
-  bool CanResume(const v1::Cursor& cursor) const;
-  // Whether the header's differs from that of the last frame.
+
+  // Whether the world's differs from that of the last frame.
   bool RunStateIsNews() const;
   void NoteHeaderSent();
-  void Owe(Subscriber& subscriber, const server::Changes& changes);
+  void Owe(Subscriber& subscriber, const Changes& changes);
   void SendOwed(Subscriber& subscriber, WholeFrames& whole_frames);
-  Encoded EncodeChanges(const server::Changes& changes);
+  Encoded EncodeChanges(const Changes& changes);
   Encoded EncodeWholeWorld(v1::WholeReason reason);
+  Packets Pack(std::string frame);
 
-  Source& source_;
+  FrameSource& source_;
   const v1::WatchWorldsRequest options_;
-  const server::PoseFormat format_;
-  std::optional<server::InterestFilter> view_;
+  const PoseFormat format_;
+  std::optional<InterestFilter> filter_;
+  const std::shared_ptr<CostMeter> meter_;
+  const Time made_ = Clock::now();
+  uint64_t encoded_bytes_ = 0;
+
   std::vector<Subscriber> subscribers_;
   Time deserted_since_ = kNever;
 
-  server::Changes held_;
+  Changes held_;
   uint64_t last_period_ = 0;
 
   // As of the last frame.
-  uint64_t sequence_ = 0;
+
   RunState run_state_;
   uint64_t dropped_ticks_ = 0;
 
-  // It has an entry for each sequence that was sent after `log_start_`.
-  std::deque<Entry> log_;
-  uint64_t log_start_ = 0;
-  size_t log_size_ = 0;
+  ResumeLog log_;
 };
 
 }  // namespace physd::server

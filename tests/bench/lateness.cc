@@ -19,7 +19,7 @@
 namespace {
 
 namespace v1 = physd::v1;
-namespace runtime = physd::server;
+namespace server = physd::server;
 using server::Clock;
 
 template <typename Response, typename Request>

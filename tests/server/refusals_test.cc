@@ -20,7 +20,11 @@ class Refusals : public ServiceTest {
   }
 
   std::string Contents() {
-    return GetWorld().SerializeAsString() +
+    v1::World world = GetWorld();
+    // A refusal takes time too.
+    world.clear_profile();
+    world.clear_load();
+    return world.SerializeAsString() +
            Call(&Stub::ListBodies, "world: 'w'").SerializeAsString() +
            Call(&Stub::ListJoints, "world: 'w'").SerializeAsString();
   }

@@ -24,6 +24,6 @@ add_library(physd_rpc STATIC credentials.cc gate.cc gated_call.cc health.cc
   port_metrics.cc queue.cc raw_service.cc reactor.cc reflection.cc relay.cc server.cc
   service.cc streams.cc uploads.cc)
 target_link_libraries(physd_rpc
-  PUBLIC physd_access physd_runtime
+  PUBLIC physd_access physd_service
   PRIVATE physd_health physd_reflection gRPC::grpc++)
 physd_build_as_unit(physd_rpc)

@@ -6,13 +6,6 @@
 
 namespace physd::rpc {
 
-namespace {
-
-// About 2 ms of parsing, for which other calls may have to wait.
-constexpr size_t kMostPolledBytes = size_t{256} << 10;
-
-}  // namespace
-
 absl::StatusOr<server::Grant> Gate::Authenticate(
     const grpc::ServerContext& context) const {
   const auto header = context.client_metadata().find("authorization");
@@ -22,8 +15,10 @@ absl::StatusOr<server::Grant> Gate::Authenticate(
 
 void Gate::WhenParsable(const grpc::ByteBuffer& bytes,
                         std::function<void()> work) const {
-  bytes.Length() > kMostPolledBytes
-      ? host_.services().lanes.background.RunSoon(std::move(work))
+  const server::Seconds expected = server::TimeToParse(bytes.Length());
+  !server::IsShort(expected)
+      ? host_.services().lanes[server::LaneFor(expected)].RunSoon(
+            std::move(work))
       : work();
 }
 

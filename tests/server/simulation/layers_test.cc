@@ -68,8 +68,6 @@ std::vector<Include> IncludesInServer() {
 }
 
 TEST(Layers, IncludesPointOneWay) {
-  // These folders still include one above them.
-  const std::vector<std::string> unordered = {"scheduling"};
   const std::vector<Include> includes = IncludesInServer();
   ASSERT_FALSE(includes.empty());
   for (const auto& [file, header] : includes) {
@@ -77,9 +75,7 @@ TEST(Layers, IncludesPointOneWay) {
     ASSERT_LT(from.row, kLayers.size()) << file << " is in no layer";
     EXPECT_FALSE(header.starts_with("core/"))
         << file << " includes the engine's private " << header;
-    if (!header.starts_with("server/") ||
-        std::ranges::count(unordered, from.folder) > 0)
-      continue;
+    if (!header.starts_with("server/")) continue;
     const Layer to = LayerOf(header);
     EXPECT_TRUE(to.row < from.row || to.folder == from.folder)
         << file << " includes " << header;

@@ -1,0 +1,66 @@
+#ifndef PHYSD_SERVER_HOSTING_WORLD_SUMMARY_H_
+#define PHYSD_SERVER_HOSTING_WORLD_SUMMARY_H_
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+#include "physd/v1/world.pb.h"
+#include "server/durability/saves.h"
+#include "server/hosting/load_tracker.h"
+#include "server/hosting/observed_world.h"
+#include "server/hosting/pacer.h"
+#include "server/hosting/world_options.h"
+#include "server/scheduling/tick_clock.h"
+#include "server/streaming/publisher.h"
+#include "server/streaming/world_observer.h"
+
+namespace physd::server {
+
+// A world's description as of its last turn or write, which any thread can read
+// without waiting for a step.
+class WorldSummary final : public WorldObserver {
+ public:
+  // What it is made from.
+  struct Parts {
+    const ObservedWorld& world;
+    const Pacer& pacer;
+    const Publisher& publisher;
+    const LoadTracker& load;
+    const Saves& saves;
+  };
+
+  WorldSummary(const WorldOptions& options, const Parts& parts);
+
+  // In the world's turn.
+  void Update();
+  void OnChanges(const Publication& publication) override {
+    settings_are_stale_ |= publication.changes->settings;
+  }
+  void OnReplaced() override;
+
+  // From any thread.
+  uint64_t epoch() const { return epoch_; }
+  void Describe(v1::World* message) const;
+
+ private:
+  // These need the mutex.
+  void UpdateStatus();
+  void UpdateContents();
+
+  const Parts parts_;
+  bool settings_are_stale_ = true;
+  std::atomic<uint64_t> epoch_;
+
+  mutable std::mutex mutex_;
+  v1::World message_;
+  // A running world with nothing awake has no turns, so a reader works out its
+  // tick from these.
+  std::optional<TickClock> clock_;
+  uint64_t skippable_ticks_ = 0;
+};
+
+}  // namespace physd::server
+
+#endif  // PHYSD_SERVER_HOSTING_WORLD_SUMMARY_H_

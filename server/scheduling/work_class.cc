@@ -1,0 +1,83 @@
+#include "server/scheduling/work_class.h"
+
+#include <algorithm>
+
+#include "server/sim/footprint.h"
+
+namespace physd::server {
+
+Seconds TimeLimitOf(Lane lane) {
+  if (lane == Lane::kRealTime) return Seconds(0.002);
+  return lane == Lane::kJobs ? Seconds(0.05) : Seconds::max();
+}
+
+Lane LaneFor(Seconds expected) {
+  if (expected <= TimeLimitOf(Lane::kRealTime)) return Lane::kRealTime;
+  return expected <= TimeLimitOf(Lane::kJobs) ? Lane::kJobs : Lane::kBulk;
+}
+
+Lane LaneForTick(Seconds expected, double rate_hz, double daemon_load) {
+  // A longer tick would make others late, whatever its own period.
+  constexpr Seconds kLongestRealTimeTick(0.02);
+  // Worlds may outgrow the daemon together, though each would keep up alone.
+  // Those that take a large share of a thread then make way for the rest.
+  constexpr double kFullLoad = 0.9;
+  constexpr double kLargeShare = 0.25;
+  const double share = expected.count() * rate_hz;
+  if (share > (daemon_load > kFullLoad ? kLargeShare : 1))
+    return Lane::kOverrun;
+  return expected <= kLongestRealTimeTick ? Lane::kRealTime : LaneFor(expected);
+}
+
+Lane LaneForCalledSteps(Seconds each, int count) {
+  return IsShort(each * count) ? Lane::kRealTime
+                               : std::max(LaneFor(each), Lane::kJobs);
+}
+
+int BriefStepCount(const World& world, Seconds each) {
+  constexpr Seconds kHandOverTime(100e-6);
+  constexpr Seconds kLeastStepTime(1e-6);
+  // The world is so small that no edit can make the forecast wrong by much.
+  constexpr int kMostItems = 200;
+  if (ItemCount(world) > kMostItems) return 0;
+  return static_cast<int>(kHandOverTime / std::max(each, kLeastStepTime));
+}
+
+Seconds TimeToParse(size_t bytes) { return Seconds(8e-9) * bytes; }
+
+// A few bytes can ask for a shape at many scales, so no load counts as short.
+Seconds TimeToLoad(size_t bytes) {
+  return 2 * TimeLimitOf(Lane::kRealTime) + Seconds(64e-9) * bytes;
+}
+
+Seconds TimeToWalk(const Model& model) {
+  return Seconds(2e-6) * ItemCount(model.world()) +
+         TimeToParse(model.shape_cache().largest_source_bytes());
+}
+
+// Most queries meet few colliders, so this alone sends none to the bulk lane.
+Seconds TimeOfOneQuery(const World& world) {
+  return std::min(Seconds(100e-9) * world.collider_count(),
+                  TimeLimitOf(Lane::kJobs));
+}
+
+Lane LaneFloor::lane() const {
+  return lane_ == Lane::kRealTime || Clock::now() > until_ ? Lane::kRealTime
+                                                           : lane_;
+}
+
+// A job may wait long in the bulk lane, so it goes there only if the one just
+// before it belonged there.
+void LaneFloor::Note(Seconds expected, Seconds taken) {
+  constexpr int kBanOverOverstay = 10;
+  constexpr Seconds kLongestBan(5);
+  if (LaneFor(taken) <= LaneFor(expected)) {
+    lane_ = std::min(lane(), Lane::kJobs);
+    return;
+  }
+  lane_ = LaneFor(taken);
+  until_ =
+      std::max(until_, After(std::min(kBanOverOverstay * taken, kLongestBan)));
+}
+
+}  // namespace physd::server
