@@ -30,9 +30,9 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has worlds that it could not recover. Its log names them."
 
-      # New worlds are refused from 0.9, by default.
+      # New worlds are refused from 0.8, by default.
       - alert: PhysdNearlyFull
-        expr: avg_over_time(physd_load[5m]) > 0.8
+        expr: avg_over_time(physd_load[5m]) > 0.7
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -43,7 +43,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has worlds whose steps take longer than their period."
+          summary: "{{ $labels.instance }} has worlds whose work takes longer than their period."
 
       - alert: PhysdWorldsStopped
         expr: physd_stopped_worlds > 0

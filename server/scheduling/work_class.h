@@ -14,8 +14,7 @@
 namespace physd::server {
 
 // A pool of threads. Tasks are never interrupted within a pool, so each pool
-// has work of one length, and the kernel preempts the later pools for the
-// earlier.
+// has work of one length, and the kernel favours the earlier pools.
 enum class Lane {
   // Ticks, and jobs that are too short to make one late.
   kRealTime,

@@ -1,8 +1,9 @@
-"""Prints how well a daemon keeps time, and what an idle world costs it."""
+"""Prints how well a daemon keeps time, how full it can be, and what an idle world costs it."""
 
 import argparse
 import contextlib
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -15,17 +16,17 @@ from scenes import SCENES
 EXAMPLES = Path(__file__).parents[2] / "examples/scenes"
 # ForkWorldRequest.paused
 PAUSED = bytes([5 << 3, 1])
-DAEMON = [PROGRAMS / "physd", "serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--threads=2"]
+DAEMON = [PROGRAMS / "physd", "serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0"]
 
 
 @contextlib.contextmanager
-def serving():
-    """Yields the start of a physctl command line, and a connection to the web port."""
-    with subprocess.Popen(DAEMON, stdout=subprocess.PIPE, text=True) as daemon:
+def serving(*flags):
+    """Yields its address, and a connection to the web port."""
+    with subprocess.Popen([*DAEMON, *flags], stdout=subprocess.PIPE, text=True) as daemon:
         address, page = (daemon.stdout.readline().split()[-1] for _ in range(2))
 
         try:
-            yield [PROGRAMS / "physctl", f"--server={address}"], HTTPConnection(page.split("/")[2])
+            yield address, HTTPConnection(page.split("/")[2])
         finally:
             daemon.kill()
 
@@ -54,7 +55,7 @@ def output_of(*command):
 
 
 def save_heavy_scene(path):
-    """Gives a pyramid the substeps that make a step take 200 ms. Returns what it does take."""
+    """Gives a pyramid the substeps that make a step take about 200 ms."""
     SCENES["large_pyramid"]().save(path)
     scene, seconds = json.loads(path.read_text()), 0.2
     for substeps in (100, None):
@@ -65,25 +66,67 @@ def save_heavy_scene(path):
         seconds = (
             json.loads(output_of(PROGRAMS / "physd", "simulate", path, *flags))["step_seconds"] / 5
         )
-    return seconds
+    
+
+
+def save_drifting_scene(path, count):
+    """Balls that drift over a large height field, cheap to step but never asleep."""
+    side = 513
+    field = {"columns": side, "rows": side, "heights": [0] * side**2}
+    ground = {"id": 1, "type": "BODY_TYPE_STATIC", "colliders": [{"shape": {"height_field": field}}]}
+    balls = [
+        {
+            "id": 2 + i,
+            "position": {"x": 3 * (i % 100), "y": 50, "z": 3 * (i // 100)},
+            "linear_velocity": {"x": 0.1},
+            "colliders": [{"shape": {"sphere": {"radius": 0.5}}}],
+        }
+        for i in range(count)
+    ]
+    settings = {"disable_sleeping": True, "gravity": {}}
+    path.write_text(json.dumps({"settings": settings, "bodies": [ground, *balls]}))
 
 
 def print_isolation(folder, room, seconds):
-    heavy = folder / "heavy.json"
-    step = save_heavy_scene(heavy)
-    with serving() as (physctl, web):
-        for name in "abc":
-            output_of(*physctl, "create", name, heavy)
-        load = [*physctl, "load", room, "--worlds=10", f"--duration={seconds + 12}s"]
-        with subprocess.Popen(load, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
-            time.sleep(8)
-            timely, start = metric(web, 'physd_ticks_total{timing="timely"}'), time.monotonic()
-            web.close()
-            time.sleep(seconds)
-            timely = metric(web, 'physd_ticks_total{timing="timely"}') - timely
-            due = 10 * 60 * (time.monotonic() - start)
-    print(f"\nBeside three worlds of {1000 * step:.0f} ms a step, ", end="")
-    print(f"ten rooms had {100 * timely / due:.1f}% of their ticks on time.")
+    heavy, drifting = folder / "heavy.json", folder / "drifting.json"
+    save_heavy_scene(heavy)
+    save_drifting_scene(drifting, 3000)
+    print_heading("Overrunning by", "Their ticks dropped", "Ticks on time", "Commands on time")
+    for kind in ("steps", "queries", "edits", "subscribers"):
+        with serving("--threads=2", "--max-load-percent=1000") as (address, _):
+            scene = heavy if kind == "steps" else drifting
+            bench = [PROGRAMS / "bench_isolation", address, str(seconds), room, kind, scene]
+            shares = json.loads(output_of(*bench))
+        timely = (f"{min(shares[key], 1):.2%}" for key in ("ticks", "commands"))
+        print_row(kind, f"{shares['dropped']:.0%}", *timely)
+
+
+def load_one_core(room, count, seconds, *flags):
+    """The daemon has one core and the generator another. Returns nothing if it is refused."""
+    daemon_core, generator_core = sorted(os.sched_getaffinity(0))[:2]
+    with contextlib.ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {daemon_core})
+        address, _ = stack.enter_context(serving("--threads=1", *flags))
+        os.sched_setaffinity(0, {generator_core})
+        load = [PROGRAMS / "physctl", "load", room, f"--server={address}", "--json"]
+        load += [f"--worlds={count}", f"--duration={seconds}s"]
+        output = subprocess.run(load, capture_output=True, text=True).stdout
+    return json.loads(output) if output else None
+
+
+def print_capacity(room, seconds):
+    """Adds rooms until under 99% of ticks are on time."""
+    print_heading("Rooms", "Share of the core", "Ticks on time", "Lateness at the client, p99 ms")
+    count = 24
+    while True:
+        report = load_one_core(room, count, seconds, "--max-load-percent=1000")
+        share, timely = report["daemon_cores"], report["on_time_percent"]
+        lateness = report["tick_lateness_ms"]["p99"]
+        print_row(str(count), f"{share:.0%}", f"{timely:.2f}%", f"{lateness:.1f}")
+        if timely < 99:
+            return
+        count = max(count + 2, round(count * 0.7 / share))
 
 
 def print_lateness(seconds):
@@ -98,7 +141,8 @@ def print_lateness(seconds):
 def print_idle_memory(scenes):
     print_heading("An idle world of", "Bodies", "KiB")
     for scene in scenes:
-        with serving() as (physctl, web):
+        with serving("--threads=2") as (address, web):
+            physctl = [PROGRAMS / "physctl", f"--server={address}"]
             created = output_of(*physctl, "create", "first", scene, "--paused", "--json")
             output_of(*physctl, "step", "first", "--ticks=120")
             before = metric(web, "process_resident_memory_bytes")
@@ -111,13 +155,15 @@ def print_idle_memory(scenes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["isolation", "lateness", "memory"])
+    parser.add_argument("what", choices=["capacity", "isolation", "lateness", "memory"])
     parser.add_argument("--seconds", type=int, default=30, help="default: 30")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         room = Path(name, "room.json")
         SCENES["room"]().save(room)
-        if arguments.what == "isolation":
+        if arguments.what == "capacity":
+            print_capacity(room, arguments.seconds)
+        elif arguments.what == "isolation":
             print_isolation(Path(name), room, arguments.seconds)
         elif arguments.what == "lateness":
             print_lateness(arguments.seconds)

@@ -70,7 +70,7 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: a has worlds whose steps take longer than their period.}
+            exp_annotations: {summary: a has worlds whose work takes longer than their period.}
       - alertname: PhysdWorldsStopped
         eval_time: 15m
         exp_alerts:

@@ -1,0 +1,184 @@
+// Plays ten rooms beside three worlds that overrun, and prints as JSON how much
+// of the rooms' traffic was on time. hosting.py runs it.
+//
+//   bench_isolation ADDRESS SECONDS ROOM_FILE KIND NEIGHBOUR_FILE
+//
+// KIND is what makes the neighbours overrun: steps, queries, edits or
+// subscribers.
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <optional>
+#include <string>
+#include <thread>
+#include <tuple>
+#include <vector>
+
+#include "physd/client.h"
+
+namespace {
+
+namespace v1 = physd::v1;
+
+constexpr int kRooms = 10;
+constexpr int kNeighbours = 3;
+constexpr double kPeriod = 1.0 / 60;
+constexpr double kWarmingSeconds = 4;
+
+// The daemon is on this machine, so its frames' times are on the same clock.
+double Now() {
+  return std::chrono::duration<double>(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
+
+void RepeatQueries(const physd::Client& client, const std::string& world) {
+  v1::QueryWorldRequest request;
+  request.set_world(world);
+  for (int i = 0; i < 400; ++i) {
+    v1::Overlap& overlap = *request.add_queries()->mutable_overlap();
+    overlap.mutable_shape()->mutable_sphere()->set_radius(1000);
+    overlap.set_max_hits(1);
+  }
+  while (client.QueryWorld(request).ok()) {
+  }
+}
+
+// Large batches, and between them a small one that rebuilds the ground.
+void RepeatEdits(const physd::Client& client, const std::string& world) {
+  v1::ApplyCommandsRequest large;
+  large.set_world(world);
+  for (int i = 0; i < 40'000; ++i) {
+    v1::Body& body = *large.add_commands()->mutable_update_body();
+    body.set_id(2 + i % 1000);
+    body.set_linear_damping(i % 2);
+  }
+  v1::ApplyCommandsRequest rescale;
+  rescale.set_world(world);
+  v1::Collider& ground = *rescale.add_commands()->mutable_update_collider();
+  ground.set_id(1);
+  ground.mutable_scale()->set_y(1);
+  ground.mutable_scale()->set_z(1);
+  for (int round = 1; client.ApplyCommands(large).ok(); ++round) {
+    ground.mutable_scale()->set_x(1 + 1e-4 * round);
+    if (round % 8 == 0) client.ApplyCommands(rescale).value();
+  }
+}
+
+// Each has options of its own, so no two share a frame.
+void Subscribe(const physd::Client& client, const std::string& world,
+               int index) {
+  v1::WatchWorldsRequest request;
+  request.add_worlds(world);
+  request.mutable_precision();
+  request.mutable_interest()->mutable_region()->set_radius(1000 + index);
+  for (physd::FrameStream stream = client.WatchWorlds(request);
+       stream.Next();) {
+  }
+}
+
+// A real neighbour's clients are on other machines, so these get only the time
+// that is left over.
+void StartClient(std::function<void()> run) {
+  std::thread([run = std::move(run)] {
+    std::ignore = nice(19);
+    run();
+  }).detach();
+}
+
+void StartClients(const physd::Client& client, const std::string& kind,
+                  const std::string& world) {
+  for (int i = 0; i < (kind == "subscribers" ? 150 : 3); ++i) {
+    if (kind == "queries") StartClient([=] { RepeatQueries(client, world); });
+    if (kind == "edits") StartClient([=] { RepeatEdits(client, world); });
+    if (kind == "subscribers")
+      StartClient([=] { Subscribe(client, world, i); });
+  }
+}
+
+// A command that is sent on seeing a frame. Its tag is the time, in
+// microseconds.
+v1::ExchangeRequest Nudge(const std::string& room) {
+  v1::ExchangeRequest request;
+  v1::Input& input = *request.add_inputs();
+  input.set_tag(static_cast<uint64_t>(1e6 * Now()));
+  input.mutable_apply()->set_world(room);
+  v1::ApplyImpulse& impulse =
+      *input.mutable_apply()->add_commands()->mutable_apply_impulse();
+  impulse.set_id(100);
+  impulse.mutable_impulse()->set_y(0.001);
+  return request;
+}
+
+struct Counts {
+  int timely_ticks = 0;
+  int commands = 0;
+  int timely_commands = 0;
+};
+
+// A frame is on time if it is here within a period of its tick. A command waits
+// for the next tick, so it is on time if its reply is here within two.
+Counts Play(physd::ExchangeStream& stream, double start, double end) {
+  Counts counts;
+  while (Now() < end + 0.5) {
+    const v1::Output output = stream.Next().value();
+    if (output.has_frame()) stream.Send(Nudge(output.frame().world()));
+    const double since = output.has_frame()
+                             ? output.frame().server_time()
+                             : 1e-6 * static_cast<double>(output.reply().tag());
+    if (since < start || since >= end) continue;
+    if (output.has_frame()) {
+      counts.timely_ticks += Now() - since <= kPeriod ? 1 : 0;
+      ++counts.commands;
+    } else if (output.reply().code() == 0 && Now() - since <= 2 * kPeriod) {
+      ++counts.timely_commands;
+    }
+  }
+  return counts;
+}
+
+// The share of their ticks that the neighbours could not take.
+double DroppedShare(const physd::Client& client) {
+  double dropped = 0;
+  double taken = 0;
+  for (const physd::WorldListing listing = client.ListAllWorlds().value();
+       const v1::World& world : listing.worlds) {
+    if (!world.name().starts_with("neighbour")) continue;
+    dropped += static_cast<double>(world.dropped_ticks());
+    taken += static_cast<double>(world.tick());
+  }
+  return dropped / (dropped + taken);
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  const physd::Client client({.server = argv[1]});
+  const v1::Scene room = client.ImportSceneFile(argv[3]).value().scene;
+  const v1::Scene neighbour = client.ImportSceneFile(argv[5]).value().scene;
+  v1::ExchangeRequest watch;
+  v1::WatchWorldsRequest& rooms = *watch.add_inputs()->mutable_watch();
+  for (int i = 0; i < kRooms; ++i)
+    rooms.add_worlds(
+        client.Create("room-" + std::to_string(i), room).value().name());
+  for (int i = 0; i < kNeighbours; ++i) {
+    const v1::World world =
+        client.Create("neighbour-" + std::to_string(i), neighbour).value();
+    StartClients(physd::Client({.server = argv[1]}), argv[4], world.name());
+  }
+  physd::ExchangeStream stream = client.Exchange();
+  stream.Send(watch);
+  const double seconds = std::stod(argv[2]);
+  const double start = Now() + kWarmingSeconds;
+  const Counts counts = Play(stream, start, start + seconds);
+  std::printf(R"({"ticks": %g, "commands": %g, "dropped": %g})",
+              counts.timely_ticks * kPeriod / (kRooms * seconds),
+              1.0 * counts.timely_commands / counts.commands,
+              DroppedShare(client));
+  std::fflush(stdout);
+  // The neighbours' clients never end by themselves.
+  std::_Exit(0);
+}
