@@ -32,9 +32,9 @@ add_subdirectory(formats/json)
 add_subdirectory(formats/import)
 
 # The daemon's worlds and calls, which know no gRPC.
-add_subdirectory(durability/storage)
 add_subdirectory(scheduling)
 add_subdirectory(streaming)
+add_subdirectory(durability/storage)
 add_subdirectory(durability)
 add_subdirectory(hosting)
 add_subdirectory(service)

@@ -111,7 +111,7 @@ void Checkpointer::StartInBackground(const std::string& name,
     AddCheckpoint(copy->head, *std::move(snapshot), copy->first_entry, edit);
     const std::lock_guard lock(copy->mutex);
     if (!copy->abandoned)
-      store->Submit({chain, std::move(edit), done, /*optional=*/true});
+      store->Submit({chain, std::move(edit), done, /*optional=*/true, meter});
   });
 }
 

@@ -81,7 +81,7 @@ class Journal final : public WorldObserver {
  private:
   struct Stored {
     Stored(Journal& journal, const storage::Status& status)
-        : writer(journal.services_, journal.world_, status,
+        : writer(journal.services_, journal.world_, journal.meter_, status,
                  journal.on_failure_),
           checkpointer(journal.services_, journal.contents_, writer) {}
 

@@ -10,10 +10,12 @@
 namespace physd::server {
 
 StoreWriter::StoreWriter(Services& services, const WorldStatus& world,
+                         std::shared_ptr<CostMeter> meter,
                          const storage::Status& stored,
                          const OnFailure& on_failure)
     : services_(services),
       world_(world),
+      meter_(std::move(meter)),
       on_failure_(on_failure),
       status_(stored) {
   chain_->stored_tick = stored.tick();
@@ -89,7 +91,8 @@ void StoreWriter::Send(storage::Edit edit, Done done) {
         absl::StrCat("the data folder cannot be written: ", status.message()));
     on_failure ? on_failure(chain, failure, done) : done(failure);
   };
-  services_.store->Submit({chain_, std::move(edit), std::move(report)});
+  services_.store->Submit(
+      {chain_, std::move(edit), std::move(report), /*optional=*/false, meter_});
 }
 
 uint64_t StoreWriter::TicksBeyond(uint64_t tick, double rate_hz) const {

@@ -13,6 +13,7 @@
 #include "server/durability/storage/stored.pb.h"
 #include "server/scheduling/call.h"
 #include "server/scheduling/clock.h"
+#include "server/scheduling/cost_meter.h"
 #include "server/scheduling/services.h"
 #include "server/streaming/world_observer.h"
 
@@ -36,7 +37,8 @@ class StoreWriter {
 
   // `stored` is what the store has of the world. `on_failure` may be set later.
   StoreWriter(Services& services, const WorldStatus& world,
-              const storage::Status& stored, const OnFailure& on_failure);
+              std::shared_ptr<CostMeter> meter, const storage::Status& stored,
+              const OnFailure& on_failure);
 
   const std::shared_ptr<Chain>& chain() const { return chain_; }
   bool deleted() const { return deleted_; }
@@ -75,6 +77,7 @@ class StoreWriter {
 
   Services& services_;
   const WorldStatus& world_;
+  const std::shared_ptr<CostMeter> meter_;
   const OnFailure& on_failure_;
   const std::shared_ptr<Chain> chain_ = std::make_shared<Chain>();
   storage::Status status_;

@@ -27,23 +27,24 @@ void LoadTracker::Measure() {
         meter.in(Place::kTurn) != by_place_[static_cast<size_t>(Place::kTurn)];
     return;
   }
-  // After a long quiet, all of the time belongs to the turn that has just
-  // ended.
-  const Seconds passed = now - std::exchange(measured_at_, now);
-  const Seconds window = std::min<Seconds>(passed, 2 * kLongestWindow);
-  const double kept = std::exp(-window / kDecayTime);
   const auto take = [&](Place place) {
     const Seconds total = meter.in(place);
     return total - std::exchange(by_place_[static_cast<size_t>(place)], total);
   };
+  const Seconds own = take(Place::kTurn) + take(Place::kNetwork);
+  const Seconds background = take(Place::kBackground);
+  // A quiet spell before the work must not dilute it.
+  const Seconds window =
+      std::min<Seconds>(now - std::exchange(measured_at_, now),
+                        2 * kLongestWindow + std::max(own, background));
+  const double kept = std::exp(-window / kDecayTime);
   const auto mix = [&](double& share, Seconds time) {
-    share = kept * share +
-            (1 - kept) * std::min(time / window, 1.0 * services_.threads);
+    share = kept * share + (1 - kept) * (time / window);
     if (share < kLeastLoad) share = 0;
   };
-  mix(own_, take(Place::kTurn) + take(Place::kNetwork));
+  mix(own_, own);
   mix(helpers_, take(Place::kHelper));
-  mix(background_, take(Place::kBackground));
+  mix(background_, background);
   unmeasured_ = false;
   AddToMetrics();
 }

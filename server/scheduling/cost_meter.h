@@ -27,7 +27,7 @@ enum class Place {
   kNetwork,
   // On other threads that joined a large step.
   kHelper,
-  // Building its shapes and checkpoints while it goes on.
+  // Building its shapes, and writing it to the disk, while it goes on.
   kBackground,
 };
 inline constexpr size_t kPlaceCount = 4;

@@ -19,6 +19,7 @@
 #include "server/service/game_tasks.h"
 #include "server/sim/context.h"
 #include "server/sim/listing.h"
+#include "server/sim/profile.h"
 #include "server/sim/queries.h"
 #include "server/sim/scene_loader.h"
 
@@ -106,6 +107,7 @@ void DescribeInFull(HostedWorld& world, const v1::GetWorldRequest& request,
   if (request.include_state_hash())
     message->set_state_hash(world.simulation().StateHash());
   if (!request.include_costliest()) return;
+  DescribeCostliestBodies(world.model(), message->mutable_profile());
   world.streams().publisher().DescribeCostliest(message->mutable_profile());
 }
 

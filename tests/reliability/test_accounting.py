@@ -104,6 +104,21 @@ def test_the_profile_names_the_costliest_subscribers(start):
     assert not world.status().profile.costliest_subscribers
 
 
+def test_the_profile_names_the_costliest_body_and_books_characters_apart(start):
+    daemon = start()
+    deck = {"id": 2, "name": "deck", "position": {"y": 0.1}}
+    deck["colliders"] = [{"shape": {"box": {"half_extents": (100, 0.1, 100)}}}]
+    walker = ball(3, (-9, 0.7, -9), character={})
+    balls = [ball(0, (2 * i, 0.7, 0)) for i in range(40)]
+    scene = RESTLESS | {"bodies": [GROUND, deck, walker, *balls]}
+    daemon.client.create_world("a", scene, paused=True).step(30)
+    request = v1.GetWorldRequest(name="a", include_costliest=True)
+    profile = daemon.client.stub.GetWorld(request).world.profile
+    assert profile.costliest_bodies[0].name == "deck"
+    assert 0 < profile.character_seconds < profile.step_seconds
+    eventually(lambda: daemon.metrics()['physd_work_seconds_total{activity="characters"}'] > 0)
+
+
 def test_a_recording_has_what_was_read(start):
     daemon = start()
     world = daemon.client.create_world("a", RESTLESS, paused=True)

@@ -15,6 +15,6 @@ target_compile_options(physd_stored PRIVATE -w -O1)
 add_library(physd_storage STATIC connection.cc database.cc item_codec.cc store.cc)
 target_include_directories(physd_storage PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(physd_storage
-  PUBLIC physd_stored absl::statusor Threads::Threads
+  PUBLIC physd_scheduling physd_stored absl::statusor Threads::Threads
   PRIVATE absl::strings SQLite::SQLite3 PkgConfig::xxhash PkgConfig::zstd)
 physd_build_as_unit(physd_storage)

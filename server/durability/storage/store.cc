@@ -4,6 +4,27 @@
 #include <utility>
 
 namespace physd::storage {
+namespace {
+
+// In bytes. Even the smallest edit rewrites a page.
+double WeightOf(const Edit& edit) {
+  size_t bytes = edit.empty() ? 1 : 4096;
+  for (const auto& [key, item] : edit.items) bytes += item.size();
+  return static_cast<double>(bytes);
+}
+
+// Writes that share a commit share its time, by their sizes.
+void Charge(std::span<const Store::Write> writes, server::Seconds time) {
+  double total = 0;
+  for (const Store::Write& write : writes) total += WeightOf(write.edit);
+  for (const Store::Write& write : writes) {
+    if (write.payer == nullptr) continue;
+    write.payer->Add(server::Activity::kStore, server::Place::kBackground,
+                     time * WeightOf(write.edit) / total);
+  }
+}
+
+}  // namespace
 
 Store::Store(std::unique_ptr<Database> database)
     : database_(std::move(database)),
@@ -52,6 +73,7 @@ void Store::Work(const std::stop_token& stop) {
     std::vector<Write> writes = std::exchange(waiting_, {});
     lock.unlock();
     const absl::Status shared = Commit(writes);
+    Charge(writes, server::TakeUnchargedTime());
     for (const Write& write : writes) {
       absl::Status status = write.chain->failure;
       status.Update(shared.ok() || writes.size() == 1 ? shared

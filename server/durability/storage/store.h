@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/durability/storage/database.h"
+#include "server/scheduling/cost_meter.h"
 
 namespace physd::storage {
 
@@ -29,6 +30,8 @@ class Store {
     std::function<void(const absl::Status&)> done;
     // If it fails, its chain goes on.
     bool optional = false;
+    // The meter that is charged for its part of the commit, if any.
+    std::shared_ptr<server::CostMeter> payer;
   };
 
   explicit Store(std::unique_ptr<Database> database);
