@@ -26,7 +26,9 @@ constexpr float kMostTurns = 64;
 
 Bvh::Entry EntryOf(const State& state, uint32_t index) {
   const Collider& collider = state.colliders[index];
-  return {collider.bounds, index, {collider.filter.layers, collider.body}};
+  return {state.collider_bounds[index],
+          index,
+          {collider.filter.layers, collider.body}};
 }
 
 bool IsFar(const State& state, const Bounds& bounds) {
@@ -62,11 +64,11 @@ DVec3 MedianPosition(const State& state) {
 }  // namespace
 
 void BroadPhase::Place(State& state, uint32_t collider) {
-  Collider& record = state.colliders[collider];
+  const Collider& record = state.colliders[collider];
   const Forecast forecast(state.tuning, state.bodies[record.body], record,
                           origin_);
   const Body& body = state.bodies[record.body];
-  record.bounds = forecast.Padded();
+  state.collider_bounds[collider] = forecast.Padded();
   forecast.Describe(proxies_.of_collider[collider]);
   rotations_[collider] = body.rotation;
   proxies_.marks[collider].fast = forecast.IsFast();
@@ -90,7 +92,7 @@ bool BroadPhase::IsPlausible() const {
 }
 
 void BroadPhase::Rebuild(const State& state) {
-  pairs_.ListMoved(state);
+  pairs_.ListMoved();
   std::array<std::vector<Bvh::Entry>, 3> entries;
   for (uint32_t index = 0; index < state.colliders.end(); ++index) {
     const Collider& collider = state.colliders[index];
@@ -133,9 +135,8 @@ void BroadPhase::NoteAsleep(const Body& body) {
 }
 
 void BroadPhase::NoteMove(const State& state, uint32_t collider) {
-  const Collider& record = state.colliders[collider];
-  far_moves_ += IsFar(state, record.bounds);
-  pairs_.NoteMove(collider, record.bounds);
+  far_moves_ += IsFar(state, state.collider_bounds[collider]);
+  pairs_.NoteMove(collider);
 }
 
 // Brings the proxy up to date, and returns whether the guard's ball has strayed
@@ -171,7 +172,8 @@ bool BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
                         int worker) {
   bool near_level = false;
   for (const uint32_t index : body.colliders) {
-    Collider& collider = state.colliders[index];
+    const Collider& collider = state.colliders[index];
+    Bounds& bounds = state.collider_bounds[index];
     const Proxy& proxy = proxies_.of_collider[index];
     const Forecast forecast(state.tuning, body, collider, origin_);
     const ProxyMarks before = proxies_.marks[index];
@@ -186,11 +188,11 @@ bool BroadPhase::Follow(State& state, const Body& body, const Bounds& path,
     if (renews) pairs_.Forget(index);
     Bounds needed = proxy.Sweep().Total();
     if (!path.empty()) needed.Add(forecast.Along(path));
-    if (!renews && collider.bounds.Contains(needed) &&
-        collider.bounds.perimeter() < 2 * needed.perimeter())
+    if (!renews && bounds.Contains(needed) &&
+        bounds.perimeter() < 2 * needed.perimeter())
       continue;
-    collider.bounds = forecast.Padded();
-    collider.bounds.Add(needed);
+    bounds = forecast.Padded();
+    bounds.Add(needed);
     workers_[worker].moved.push_back(index);
   }
   return near_level;
@@ -201,7 +203,8 @@ bool BroadPhase::Holds(const State& state, uint32_t collider) const {
   bool found = false;
   tree(state.bodies[record.body].type)
       .ForEachOverlap(
-          record.bounds, [&](uint32_t index) { found |= index == collider; },
+          state.collider_bounds[collider],
+          [&](uint32_t index) { found |= index == collider; },
           record.filter.layers != 0 ? record.filter.layers : UINT32_MAX);
   return found;
 }
@@ -220,11 +223,10 @@ BroadPhase::MoveCounts BroadPhase::Stretch(
   MoveCounts counts;
   ForEachPrefetched(
       colliders,
-      [&](uint32_t index) { Prefetch<1>(state.colliders[index].bounds); },
+      [&](uint32_t index) { Prefetch<1>(state.collider_bounds[index]); },
       [&](uint32_t index) {
-        const Bounds& bounds = state.colliders[index].bounds;
+        const Bounds& bounds = state.collider_bounds[index];
         TreeOf(index).Stretch({bounds, index});
-        pairs_.SetBounds(index, bounds);
         ++counts.in_tree[proxies_.marks[index].tree];
         counts.far += IsFar(state, bounds);
       });

@@ -155,8 +155,7 @@ void ReportSweepImpact(State& state, BroadPhase& broad_phase,
            state.contacts[index].collider_b == hit.other_collider;
   });
   if (found == contacts.end() &&
-      !state.colliders[hit.own_collider].bounds.Overlaps(
-          state.colliders[hit.other_collider].bounds)) {
+      !state.BoundsOverlap(hit.own_collider, hit.other_collider)) {
     state.events.emplace_back(CollisionStarted{touch});
     state.events.emplace_back(CollisionEnded{touch.pair});
     return;

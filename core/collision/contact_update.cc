@@ -23,8 +23,7 @@ float MarginOf(const Tuning& tuning, const Contact& contact) {
 bool HasTouchToEnd(const State& state, const Contact& contact) {
   return contact.touching &&
          (!contact.manifolds.empty() ||
-          state.colliders[contact.collider_a].bounds.Overlaps(
-              state.colliders[contact.collider_b].bounds));
+          state.BoundsOverlap(contact.collider_a, contact.collider_b));
 }
 
 // Brings to place `first` the manifold, from there on, that is most like a

@@ -87,8 +87,7 @@ void Relink(State& state, Changes changes, uint32_t share, uint32_t shares) {
       changes,
       for_own_sides([&](const ContactChange& change, uint32_t collider) {
         Prefetch<1>(state.contacts[change.contact]);
-
-        Prefetch<2>(state.colliders[collider].level_contacts);
+        Prefetch<1>(state.colliders[collider].level_contacts);
       }),
       for_own_sides([&](const ContactChange& change, uint32_t collider) {
         if (change.is_new) LinkContact(state, change.contact, collider);

@@ -102,6 +102,8 @@ void NarrowPhase::CollideAnew(State& state, const DueContacts& due,
         Contact& contact = state.contacts[index];
         const ContactUpdate update = UpdateContact(state, query, index, contact,
                                                    workers_[worker].scratch);
+        workers_[worker].mesh_collisions +=
+            query.a.shape->mesh || query.b.shape->mesh ? 1 : 0;
         Finish(state, index, contact, update, contact.clearance, worker);
       });
 }
@@ -148,8 +150,13 @@ void NarrowPhase::UpdateRange(State& state, std::span<const AwakeContact> range,
 void NarrowPhase::UpdateAll(State& state,
                             std::span<const AwakeContact> contacts,
                             WorkerGroup& workers) {
+  // Even a short list gives each worker several tasks, since a few contacts
+  // with a mesh can be most of a step.
+  const size_t grain =
+      kBlock *
+      std::clamp<size_t>(contacts.size() / (4 * kBlock * workers.size()), 1, 4);
   workers.ForEach(
-      contacts.size(), state.hooks.contact_filter ? contacts.size() : 128,
+      contacts.size(), state.hooks.contact_filter ? contacts.size() : grain,
       [&](size_t begin, size_t end, int worker) {
         UpdateRange(state, contacts.subspan(begin, end - begin), worker);
       });
@@ -254,13 +261,14 @@ size_t NarrowPhase::ApplyChanges(State& state, BroadPhase& broad_phase,
   return done;
 }
 
-void NarrowPhase::Run(State& state, BroadPhase& broad_phase,
+void NarrowPhase::Run(State& state, BroadPhase& broad_phase, Arena& arena,
                       WorkerGroup& workers) {
   workers_.Fit(workers);
   bins_.Fit(workers);
+  bins_.ForEach([&](ManifoldBins& bins) { bins.Begin(arena); });
   buried_contacts_.Begin(state, workers);
   proxies_ = broad_phase.proxies();
-  touch_candidates_.clear();
+  ClearScratch(touch_candidates_);
   intruded_.clear();
   near_pairs_.Run(state, broad_phase, workers, intruded_);
   size_t done = 0;
@@ -277,6 +285,10 @@ void NarrowPhase::Run(State& state, BroadPhase& broad_phase,
   buried_contacts_.Run(state, workers);
   workers_.Merge(&Worker::intruded, intruded_);
   intruded_.erase(std::ranges::unique(intruded_).begin(), intruded_.end());
+  mesh_collisions_ = 0;
+  workers_.ForEach([&](Worker& worker) {
+    mesh_collisions_ += std::exchange(worker.mesh_collisions, 0);
+  });
   state.contacts_changed = false;
 }
 

@@ -23,13 +23,17 @@ namespace physd::internal {
 
 class NarrowPhase {
  public:
-  void Run(State& state, BroadPhase& broad_phase, WorkerGroup& workers);
+  // The bins' lists lie in `arena`.
+  void Run(State& state, BroadPhase& broad_phase, Arena& arena,
+           WorkerGroup& workers);
 
   PerWorker<ManifoldBins>& bins() { return bins_; }
   // Contacts that were touching and have lost or gained a manifold.
   std::vector<uint32_t>& touch_candidates() { return touch_candidates_; }
   // The bodies, in order, that the level may reach deep into: see Intrudes.
   const std::vector<uint32_t>& intruded() const { return intruded_; }
+  // How many contacts with a mesh it could not recycle.
+  size_t mesh_collisions() const { return mesh_collisions_; }
 
  private:
   struct Worker {
@@ -38,6 +42,7 @@ class NarrowPhase {
     std::vector<NearPair> demoted;
     std::vector<uint32_t> near_level;
     std::vector<uint32_t> intruded;
+    size_t mesh_collisions = 0;
   };
 
   // So many contacts are recycled at once. Those that are due are collided once
@@ -77,6 +82,7 @@ class NarrowPhase {
   std::vector<NearPair> demoted_;
   std::vector<uint32_t> touch_candidates_;
   std::vector<uint32_t> intruded_;
+  size_t mesh_collisions_ = 0;
   BuriedContacts buried_contacts_;
 };
 

@@ -133,8 +133,7 @@ void SensorUpdater::Update(State& state, const Paths& paths, uint32_t index,
   } else if (const auto crossing = FindCrossing(state, paths, contact)) {
     changes.push_back({index, Change::kCrossed, *crossing});
   }
-  if (!state.colliders[contact.collider_a].bounds.Overlaps(
-          state.colliders[contact.collider_b].bounds)) {
+  if (!state.BoundsOverlap(contact.collider_a, contact.collider_b)) {
     changes.push_back({index, Change::kApart});
   }
 }

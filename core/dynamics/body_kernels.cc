@@ -1,4 +1,5 @@
 // The passes over bodies.
+#include <bit>
 #include <cstddef>
 #include <span>
 
@@ -59,18 +60,16 @@ HWY_INLINE WideSymmetric TurnInertia(const WideQuad& axes,
 
 // Sets `usual` to the lanes for which this is what InverseMass::Of gives.
 template <typename S>
-HWY_INLINE S::Inertia InertiaOf(const Records<const Body>& records,
+HWY_INLINE S::Inertia InertiaOf(const WideVector& moments, const WideQuad& axes,
                                 const WideQuad& rotation,
                                 const WideVector& free, Wide jointed,
                                 Mask& usual) {
-  const auto [moments, axes] =
-      LoadOctet(records, &Body::inverse_inertia, &Body::inertia_rotation);
-  const Wide least = Least(moments.xyz);
+  const Wide least = Least(moments);
   const Wide most = Select(hn::And(jointed > Zeros(), least > Zeros()),
                            least / Splat(kLeastInertiaShare), Splat(kHuge));
-  const WideVector inverse = {Smaller(moments.xyz.x, most),
-                              Smaller(moments.xyz.y, most),
-                              Smaller(moments.xyz.z, most)};
+  const WideVector inverse = {Smaller(moments.x, most),
+                              Smaller(moments.y, most),
+                              Smaller(moments.z, most)};
   if constexpr (S::kPlanar) {
     usual = least > Zeros();
     const WideVector z = Rotate(Conjugate(axes), WideUnit(2));
@@ -81,55 +80,61 @@ HWY_INLINE S::Inertia InertiaOf(const Records<const Body>& records,
   }
 }
 
-template <typename S>
 HWY_INLINE void StoreDecays(Wide linear, Wide angular, int doublings,
                             SolverBodies& bodies, FromPlace places) {
   for (; doublings > 0; --doublings) {
     linear = hn::Sqrt(linear);
     angular = hn::Sqrt(angular);
   }
-  StoreRecords(
-      RecordOf(WideVelocity<S>{S::VectorOf({linear, linear, linear}),
-                               S::SpinOf({angular, angular, angular})}),
-      bodies.decays, places);
+  hn::StoreInterleaved2(
+      linear, angular, Tag(),
+      reinterpret_cast<float*>(bodies.decays.data()) + 2 * places.first);
 }
 
 // Returns a bit for each lane whose inertia needs the general formula.
 template <typename S>
 HWY_INLINE uint32_t PrepareBlock(const Records<const Body>& records,
-                                 Wide jointed, float seconds, int doublings,
+                                 const WideVector& torque, Wide jointed,
+                                 float seconds, int doublings,
                                  SolverBodies& bodies, FromPlace places) {
-  const auto [rotation, linear] =
-      LoadOctet(records, &Body::rotation, &Body::linear);
-  const auto velocity = RecordOf(WideVelocity<S>{
-      S::VectorOf(linear.xyz), S::SpinOf(records.Load(&Body::angular).xyz)});
+  const auto [linear, angular] =
+      LoadOctet(records, &Body::linear, &Body::angular);
+  const auto velocity = RecordOf(
+      WideVelocity<S>{S::VectorOf(linear.xyz), S::SpinOf(angular.xyz)});
   StoreRecords(velocity, bodies.velocities, places);
   StoreRecords(velocity, bodies.unconstrained, places);
   StoreRecords(
       RecordOf(WideDelta<S>{{}, S::RotationOf({ZeroVector(), Splat(1)})}),
       bodies.deltas, places);
-  const auto [free_linear, free_angular] =
-      LoadOctet(records, &Body::free_linear, &Body::free_angular);
-  const auto [torque, scalars] =
-      LoadOctet(records, &Body::torque, &Body::inverse_mass,
-                &Body::linear_decay, &Body::angular_decay, &Body::extent);
-  const auto [inverse_mass, linear_decay, angular_decay] = scalars.xyz;
+  const WideQuad free_linear = LoadQuads([&](size_t lane) PHYSD_INLINE_LAMBDA {
+    return &records.of_lane[lane]->free_linear();
+  });
+  const WideQuad free_angular = LoadQuads([&](size_t lane) PHYSD_INLINE_LAMBDA {
+    return &records.of_lane[lane]->free_angular();
+  });
+  const auto [moments, axes] =
+      LoadOctet(records, &Body::inverse_inertia, &Body::inverse_mass,
+                &Body::inertia_rotation);
   Mask usual;
   const WideMass<S> mass = {
-      S::VectorOf(free_linear.xyz) * inverse_mass,
-      InertiaOf<S>(records, rotation, free_angular.xyz, jointed, usual)};
+      S::VectorOf(free_linear.xyz) * moments.w,
+      InertiaOf<S>(moments.xyz, axes, records.Load(&Body::rotation),
+                   free_angular.xyz, jointed, usual)};
   StoreRecords(RecordOf(mass), bodies.inverse_masses, places);
   StoreRecords(
       RecordOf(WideVelocity<S>{
           S::VectorOf(records.Load(&Body::acceleration).xyz) * Splat(seconds),
-          mass.angular * S::SpinOf(torque.xyz) * Splat(seconds)}),
+          mass.angular * S::SpinOf(torque) * Splat(seconds)}),
       bodies.gains, places);
-  StoreDecays<S>(linear_decay, angular_decay, doublings, bodies, places);
+  const auto scalars = records.Load(&Body::linear_decay, &Body::angular_decay,
+                                    &Body::extent, &Body::reach);
+  StoreDecays(scalars[0], scalars[1], doublings, bodies, places);
   return LanesOutside(usual);
 }
 
 template <typename S>
-void Prepare(std::span<const Body* const> sources, float seconds, int doublings,
+void Prepare(std::span<const Body* const> sources,
+             std::span<const Vec3> torques, float seconds, int doublings,
              SolverBodies& bodies, size_t begin) {
   for (size_t first = 0; first < sources.size(); first += kLanes) {
     Records<const Body> records;
@@ -139,29 +144,39 @@ void Prepare(std::span<const Body* const> sources, float seconds, int doublings,
           sources[std::min(first + lane, sources.size() - 1)];
       jointed[lane] = records.of_lane[lane]->jointed ? 1 : 0;
     }
-    uint32_t unusual =
-        PrepareBlock<S>(records, hn::Load(Tag(), jointed), seconds, doublings,
-                        bodies, {begin + first});
+    const auto torque_of = [&](size_t lane) PHYSD_INLINE_LAMBDA {
+      return &torques[std::min(first + lane, torques.size() - 1)];
+    };
+    uint32_t unusual = PrepareBlock<S>(records, LoadQuads(torque_of).xyz,
+                                       hn::Load(Tag(), jointed), seconds,
+                                       doublings, bodies, {begin + first});
     for (unusual &= kEveryLane; unusual != 0; unusual &= unusual - 1) {
       const size_t lane = __builtin_ctz(unusual);
-      bodies.SetInertia(begin + first + lane, *records.of_lane[lane], seconds,
+      bodies.SetInertia(begin + first + lane, *records.of_lane[lane],
+                        *torque_of(lane), seconds,
                         jointed[lane] * kLeastInertiaShare);
     }
   }
 }
 
-// Each number is on its own here, so the records need no transposing.
+// Each number is on its own here, so the records need no transposing. Each
+// half of a record has one decay.
+template <typename S>
 void IntegrateVelocities(SolverBodies& bodies, size_t begin, size_t end) {
   auto* velocities = reinterpret_cast<float*>(bodies.velocities.data());
   auto* unconstrained = reinterpret_cast<float*>(bodies.unconstrained.data());
   const auto* gains = reinterpret_cast<const float*>(bodies.gains.data());
   const auto* decays = reinterpret_cast<const float*>(bodies.decays.data());
-  const size_t floats = 4 * bodies.quads();
+  constexpr size_t kHalf = S::kPlanar ? 2 : 4;
+  const hn::RebindToSigned<Tag> integers;
+  const auto decay_of_lane = hn::IndicesFromVec(
+      Tag(), hn::ShiftRight<std::countr_zero(kHalf)>(hn::Iota(integers, 0)));
   Mask in_range = hn::FirstN(Tag(), kLanes);
-  for (size_t i = begin * floats; i < end * floats; i += kLanes) {
+  for (size_t i = begin * 2 * kHalf; i < end * 2 * kHalf; i += kLanes) {
     const Wide before = hn::Load(Tag(), velocities + i);
-    const Wide free =
-        (before + hn::Load(Tag(), gains + i)) * hn::Load(Tag(), decays + i);
+    const Wide decay = hn::TableLookupLanes(
+        hn::LoadU(Tag(), decays + i / kHalf), decay_of_lane);
+    const Wide free = (before + hn::Load(Tag(), gains + i)) * decay;
     const Wide after = free + (before - hn::Load(Tag(), unconstrained + i));
     hn::Store(after, Tag(), velocities + i);
     hn::Store(free, Tag(), unconstrained + i);
@@ -198,7 +213,7 @@ void IntegratePositions(SolverBodies& bodies, float seconds, size_t begin,
 }
 
 template <typename S>
-constexpr BodyKernels kKernels = {&Prepare<S>, &IntegrateVelocities,
+constexpr BodyKernels kKernels = {&Prepare<S>, &IntegrateVelocities<S>,
                                   &IntegratePositions<S>};
 
 const BodyKernels* GetBodyKernels(bool planar) {

@@ -78,9 +78,10 @@ void Count(uint64_t& tally, bool also) {
 }  // namespace
 
 void ConstraintGraph::Reset(const State& state, const JointList& joints,
-                            PerWorker<ManifoldBins>& bins) {
+                            PerWorker<ManifoldBins>& bins, Arena& arena) {
   state_ = &state;
   bins_ = &bins;
+  arena_ = &arena;
   joints_ = joints.joints;
   joint_colors_ = joints.colors;
   sizes_ = {.bodies = static_cast<uint32_t>(state.awake_bodies.size()),
@@ -102,7 +103,7 @@ void ConstraintGraph::LinkManifolds(ManifoldBins& bins) {
   Tally* tallies = tallies_.data();
   for (uint64_t colors = contact_colors_; colors != 0; colors &= colors - 1) {
     for (const auto& list : bins.lists[std::countr_zero(colors)]) {
-      for (const ListedManifold listed : list) {
+      for (const ListedManifold listed : list.items()) {
         forest.Link(listed.slot_b, listed.slot_a, !listed.ground());
         Count<kShared>(tallies[listed.slot_b].manifolds, listed.touching);
       }
@@ -123,13 +124,13 @@ void ConstraintGraph::LinkJoints(std::span<const ListedJoint> joints) {
   }
 }
 
-// A parent comes before its children. This leaves the tallies at zero.
+// A parent comes before its children.
 void ConstraintGraph::SumIslands() {
-  islands_.resize(parents_.size());
+  islands_ = arena_->Allocate<GraphSizes>(parents_.size());
   shared_slots_.clear();
   for (uint32_t slot = 0; slot < parents_.size(); ++slot) {
     const uint32_t root = parents_[slot] = parents_[parents_[slot]];
-    const Tally tally = std::exchange(tallies_[slot], {});
+    const Tally tally = tallies_[slot];
     const GraphSizes own = {
         .bodies = 1,
         .manifolds = static_cast<uint32_t>(tally.manifolds),
@@ -150,9 +151,9 @@ void ConstraintGraph::SumIslands() {
 void ConstraintGraph::FindIslands(WorkerGroup& workers) {
   if (std::exchange(has_islands_, true)) return;
   const std::vector<uint32_t>& awake = state_->awake_bodies;
-  parents_.resize(awake.size());
+  parents_ = arena_->Allocate<uint32_t>(awake.size());
   std::iota(parents_.begin(), parents_.end(), 0);
-  tallies_.resize(awake.size());
+  tallies_ = arena_->AllocateFilled<Tally>(awake.size());
   if (!joints_.empty()) {
     slot_of_body_.resize(state_->bodies.end());
     for (uint32_t slot = 0; slot < awake.size(); ++slot)

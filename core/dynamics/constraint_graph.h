@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/arena.h"
 #include "core/dynamics/joints/joint_list.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/worker_group.h"
@@ -40,14 +41,15 @@ struct GraphSizes {
 
 class ConstraintGraph {
  public:
-  // The arguments must last until the step's groups are built.
+  // The arguments must last until the step's groups are built. The islands lie
+  // in `arena`.
   void Reset(const State& state, const JointList& joints,
-             PerWorker<ManifoldBins>& bins);
+             PerWorker<ManifoldBins>& bins, Arena& arena);
 
   const GraphSizes& sizes() const { return sizes_; }
   uint64_t colors() const { return contact_colors_ | joint_colors_; }
-  // Those that any manifold has.
-  uint8_t flags() const { return flags_; }
+  // As in ManifoldBins, of all workers.
+  uint16_t flags() const { return flags_; }
   // Whether the world and all its awake joints are.
   bool planar() const { return planar_; }
 
@@ -66,10 +68,10 @@ class ConstraintGraph {
   template <typename Visit>
   void ForEachPart(size_t begin, size_t end, Visit visit) const {
     size_t first = 0;
-    ForEachList([&](std::span<const ListedManifold> list) {
+    ForEachList([&](const ArenaList<ListedManifold>& list) {
       const size_t low = std::max(begin, first);
       const size_t high = std::min(end, first + list.size());
-      if (low < high) visit(list.subspan(low - first, high - low), low);
+      if (low < high) visit(list.items().subspan(low - first, high - low), low);
       first += list.size();
     });
   }
@@ -79,8 +81,8 @@ class ConstraintGraph {
   // found before still count them.
   template <typename IsTaken>
   void TakeManifolds(IsTaken is_taken) {
-    ForEachList([&](std::vector<ListedManifold>& list) {
-      sizes_.manifolds -= std::erase_if(list, is_taken);
+    ForEachList([&](ArenaList<ListedManifold>& list) {
+      sizes_.manifolds -= list.EraseIf(is_taken);
     });
   }
   template <typename IsTaken>
@@ -118,20 +120,21 @@ class ConstraintGraph {
 
   const State* state_ = nullptr;
   PerWorker<ManifoldBins>* bins_ = nullptr;
+  Arena* arena_ = nullptr;
   std::span<const ListedJoint> joints_;
   std::vector<ListedJoint> kept_joints_;
   GraphSizes sizes_;
   uint64_t contact_colors_ = 0;
   uint64_t joint_colors_ = 0;
-  uint8_t flags_ = 0;
+  uint16_t flags_ = 0;
   bool planar_ = false;
 
   bool has_islands_ = false;
   std::vector<uint32_t> slot_of_body_;
   // By slot.
-  std::vector<uint32_t> parents_;
-  std::vector<Tally> tallies_;
-  std::vector<GraphSizes> islands_;
+  std::span<uint32_t> parents_;
+  std::span<Tally> tallies_;
+  std::span<GraphSizes> islands_;
   std::vector<uint32_t> shared_slots_;
 };
 

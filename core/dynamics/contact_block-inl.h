@@ -100,7 +100,7 @@ struct WidePoint {
     return ValueAt(at, plane);
   }
 
-  Wide mass, impulse, separation;
+  Wide impulse, separation;
   // Zero if it is the manifold's only point.
   S::Tangential at;
   // For relaxation.
@@ -109,7 +109,11 @@ struct WidePoint {
 
 // Friction against spin about the normal.
 struct WideTwist {
-  Wide radius, mass, impulse;
+  Wide radius, impulse;
+};
+
+struct TwistMass {
+  Wide mass;
   // The spin that a unit of each sliding impulse gives.
   WideVector2 by_sliding;
 };
@@ -149,25 +153,52 @@ struct ContactHeader {
   uint8_t manifold_count;
 };
 
+// What follows from the bodies' masses and the arms: see contact_masses-inl.h.
+template <typename S>
+struct alignas(CacheLine) ContactMasses {
+  // Inverses, or zero for a body that dominates the other. Those of side a are
+  // not set if it cannot be pushed.
+  WideMass<S> a, b;
+  // The change of opening for each load, in the points' space.
+  S::Matrix coupling;
+  std::array<Wide, 4> points;
+  S::TangentialMatrix sliding;
+  [[no_unique_address]] SpatialOnly<S, TwistMass> twist;
+};
+
 template <typename S>
 struct alignas(CacheLine) ContactBlock {
   using Vector = S::Vector;
 
   HWY_INLINE ContactAxes<S> Axes() const { return {normal, tangent}; }
-  HWY_INLINE WidePair<S> Pair(ContactHeader own, SolverBodies& bodies) const {
-    return {a, b, own.roles(), bodies, bodies.velocities};
+  HWY_INLINE WidePair<S> Pair(ContactHeader own, const ContactMasses<S>& masses,
+                              SolverBodies& bodies) const {
+    return {a, masses.a, b, masses.b, own.roles(), bodies, bodies.velocities};
+  }
+
+  // Whether the block's storage ends with its masses.
+  static HWY_INLINE bool HasMasses(const SolverContext& context) {
+    return S::kPlanar || context.holds_masses;
+  }
+  HWY_INLINE ContactMasses<S>& StoredMasses(const SolverContext& context) {
+    return reinterpret_cast<ContactMasses<S>*>(
+        reinterpret_cast<CacheLine*>(this) + context.contact_block_lines)[-1];
+  }
+  HWY_INLINE ContactMasses<S>& MassesOr(ContactMasses<S>& spare,
+                                        const SolverContext& context) {
+    return HasMasses(context) ? StoredMasses(context) : spare;
   }
 
   ContactHeader header;
-  WideSide<S> a, b;
+  WideAnchor<S> a, b;
   Vector normal;
   [[no_unique_address]] SpatialOnly<S, Vector> tangent;
-  S::Matrix coupling;
+  // What SetFrictionMasses returned. It is set only if the block has no masses.
+  [[no_unique_address]] SpatialOnly<S, Wide> least_response;
 
   // For relaxation.
   Wide rolling_radius_a, rolling_radius_b;
   Wide friction;
-  S::TangentialMatrix sliding_mass;
   S::Tangential sliding_impulse;
   [[no_unique_address]] SpatialOnly<S, WideTwist> twist;
   // For bounces, and the results.

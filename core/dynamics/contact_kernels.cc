@@ -21,31 +21,31 @@ namespace {
 template <typename S>
 struct Blocks {
   HWY_INLINE ContactBlock<S>& operator[](size_t i) const {
-    return *reinterpret_cast<ContactBlock<S>*>(storage +
-                                               i * context.contact_block_lines);
+    return *reinterpret_cast<ContactBlock<S>*>(batches.known[i].block);
   }
   // The one to ask for while block i is worked on.
   HWY_INLINE size_t Later(size_t i) const {
     return batches.Later(i, Lookahead::kBlocks<S>);
   }
   HWY_INLINE Lookahead AheadOf(size_t i) const {
-    return Lookahead::Between(&(*this)[i],
-                              storage + Later(i) * context.contact_block_lines);
+    return Lookahead::Between(&(*this)[i], &(*this)[Later(i)]);
   }
 
   const SolverContext& context;
   Batches<ContactBatch> batches;
-  CacheLine* storage;
 };
 
 template <typename S>
 HWY_NOINLINE HWY_FLATTEN void PrepareAll(Blocks<S> blocks) {
+  ContactMasses<S> spare;
   for (size_t i = 0; i < blocks.batches.count; ++i) {
     AskForList(blocks.batches, blocks.Later(i), &ContactBatch::manifolds);
+    ContactMasses<S>& masses = blocks[i].MassesOr(spare, blocks.context);
     ContactLoader<S>(blocks.context, blocks.batches.known[blocks.Later(i)],
-                     blocks.AheadOf(i), blocks[i])
+                     blocks.AheadOf(i), blocks[i], masses)
         .Load(blocks.batches.known[i]);
-    if (!blocks.context.direct) WarmStart(*blocks.context.bodies, blocks[i]);
+    if (!blocks.context.direct)
+      WarmStart(*blocks.context.bodies, blocks[i], masses);
   }
 }
 
@@ -64,16 +64,34 @@ HWY_NOINLINE HWY_FLATTEN void SolveAll(Blocks<S> blocks) {
 
 template <typename S>
 HWY_NOINLINE HWY_FLATTEN void RelaxSome(const Blocks<S>& blocks, bool last,
-                                        size_t begin, size_t end) {
+                                        size_t begin, size_t end,
+                                        ContactMasses<S>& spare) {
   for (size_t i = begin; i < end; ++i) {
     const ContactHeader header = blocks[i].header;
     if (header.point_count > 1) {
-      Relax(blocks.context, header, last, blocks.AheadOf(i), blocks[i]);
+      Relax(blocks.context, header, last, blocks.AheadOf(i), blocks[i], spare);
     } else {
       Relax(blocks.context, header.WithOnePoint(), last, blocks.AheadOf(i),
-            blocks[i]);
+            blocks[i], spare);
     }
   }
+}
+
+// The last pass of a block that has relaxed already.
+template <typename S>
+HWY_NOINLINE void Finish(Pass pass, const SolverContext& context,
+                         Lookahead ahead, ContactBlock<S>& block,
+                         ContactMasses<S>& spare) {
+  ahead(block.header, block.a.slots, block.b.slots);
+  ahead.Ask(&block.normal, offsetof(ContactBlock<S>, points) -
+                               offsetof(ContactBlock<S>, normal) +
+                               block.header.point_count * sizeof(WidePoint<S>));
+  const MassNeeds needs = {.friction = pass == Pass::kBounce &&
+                                       block.header.Has(Manifold::kBounces)};
+  AskForResponses(context, block.header, needs, ahead, block);
+  const ContactMasses<S>& masses =
+      MassesOf(context, block.header, needs, block, spare);
+  if (needs.friction) Bounce(context, masses, block);
 }
 
 // Each block's results are stored straight after its last pass, while it is
@@ -81,47 +99,47 @@ HWY_NOINLINE HWY_FLATTEN void RelaxSome(const Blocks<S>& blocks, bool last,
 template <typename S>
 void FinishAll(Pass pass, const Blocks<S>& blocks, SolverResults& results) {
   Manifold spare;
+  ContactMasses<S> masses;
   for (size_t i = 0; i < blocks.batches.count; ++i) {
     ContactBlock<S>& block = blocks[i];
     const Lookahead ahead = blocks.AheadOf(i);
     AskForList(blocks.batches, blocks.Later(i), &ContactBatch::manifolds);
     AskForResults(blocks.batches.known[blocks.Later(i)]);
     if (pass == Pass::kLastRelax) {
-      ahead(block.first_opening, block.coupling, block.points[0].at);
-      RelaxSome(blocks, true, i, i + 1);
+      ahead(block.first_opening, block.points[0].at);
+      RelaxSome(blocks, true, i, i + 1, masses);
     } else {
-      ahead(block.header, block.a.slots, block.b.slots);
-      ahead.Ask(&block.normal,
-                offsetof(ContactBlock<S>, points) -
-                    offsetof(ContactBlock<S>, normal) +
-                    block.header.point_count * sizeof(WidePoint<S>));
-      if (pass == Pass::kBounce && block.header.Has(Manifold::kBounces))
-        Bounce(blocks.context, block);
+      Finish(pass, blocks.context, ahead, block, masses);
     }
-    StoreResults(blocks.context, blocks.batches.known[i], block, spare,
-                 results);
+    StoreResults(blocks.context, blocks.batches.known[i], block,
+                 block.MassesOr(masses, blocks.context), spare, results);
   }
 }
 
 template <typename S>
 void Run(Pass pass, const SolverContext& context, Batches<ContactBatch> batches,
-         CacheLine* storage, SolverResults& results) {
-  const Blocks<S> blocks = {context, batches, storage};
+         SolverResults& results) {
+  const Blocks<S> blocks = {context, batches};
   if (pass == Pass::kPrepare) return PrepareAll(blocks);
   if (pass == Pass::kSolve) return SolveAll(blocks);
+  ContactMasses<S> spare;
   if (pass == Pass::kRelax || (pass == Pass::kLastRelax && context.bounces))
-    return RelaxSome(blocks, pass == Pass::kLastRelax, 0, batches.count);
+    return RelaxSome(blocks, pass == Pass::kLastRelax, 0, batches.count, spare);
   FinishAll(pass, blocks, results);
 }
 
-static_assert(sizeof(ContactBlock<Spatial>) <=
-              kMostBlockLines * sizeof(CacheLine));
+template <typename S>
+constexpr size_t kBlockLines =
+    (sizeof(ContactBlock<S>) + sizeof(ContactMasses<S>)) / sizeof(CacheLine);
+static_assert(kBlockLines<Spatial> <= kMostBlockLines);
 
 template <typename S>
 constexpr ContactKernels kKernels = {
     kLanes,
-    sizeof(ContactBlock<S>) / sizeof(CacheLine),
-    (offsetof(ContactBlock<S>, restitution) - 1) / sizeof(CacheLine) + 1,
+    kBlockLines<S>,
+    (sizeof(ContactBlock<S>) - offsetof(ContactBlock<S>, restitution)) /
+        sizeof(CacheLine),
+    sizeof(ContactMasses<S>) / sizeof(CacheLine),
     &Run<S>,
     S::kPlanar ? nullptr : &WriteContactRows,
     S::kPlanar ? nullptr : &ReadContactRows,

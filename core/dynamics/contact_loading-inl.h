@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/dynamics/contact_block-inl.h"
+#include "core/dynamics/contact_masses-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
@@ -35,64 +35,6 @@ HWY_INLINE Wide LanesWith(uint8_t flag,
   });
 }
 
-// One body's share of the inverse masses, for the points and for friction. In
-// space, friction's third row is the twist.
-template <typename S>
-struct SideResponse {
-  S::Matrix points;
-  S::Inertia friction;
-};
-
-HWY_INLINE SideResponse<Spatial> ResponseOf(const ContactAxes<Spatial>& axes,
-                                            const WideSide<Spatial>& side) {
-  const auto& [normal, tangent, bitangent] = axes;
-  SideResponse<Spatial> response = {
-      Sandwich(side.mass.angular, Cross(side.arm, normal),
-               ZeroVector() - bitangent, tangent),
-      Sandwich(side.mass.angular, Cross(side.arm, tangent),
-               Cross(side.arm, bitangent), normal)};
-  response.points.xx += side.mass.Between(normal, normal);
-  response.friction.xx += side.mass.Between(tangent, tangent);
-  response.friction.xy += side.mass.Between(tangent, bitangent);
-  response.friction.yy += side.mass.Between(bitangent, bitangent);
-  return response;
-}
-
-HWY_INLINE SideResponse<Planar> ResponseOf(const ContactAxes<Planar>& axes,
-                                           const WideSide<Planar>& side) {
-  const WideVector2 tangent = axes.Unflatten(Splat(1));
-  const Wide inertia = side.mass.angular;
-  const Wide lever = Cross(side.arm, axes.normal);
-  const Wide height = Dot(side.arm, axes.normal);
-  return {{Fused(inertia * lever, lever,
-                 side.mass.Between(axes.normal, axes.normal)),
-           inertia, inertia * lever},
-          Fused(inertia * height, height, side.mass.Between(tangent, tangent))};
-}
-
-// Locks can leave a direction in which nothing gives, bar rounding. These
-// return the inverse mass below which that is so.
-HWY_INLINE Wide SetFrictionMasses(const WideSymmetric& k,
-                                  ContactBlock<Spatial>& block) {
-  const Wide trace = k.xx + k.yy;
-  const Wide floor = Fused(Splat(1e-6F), trace, Splat(1e-30F));
-  // With one such direction, k / trace^2 is the pseudo-inverse.
-  const Wide determinant = FusedMinus(k.xy, k.xy, k.xx * k.yy);
-  const Mask regular = determinant > floor * trace;
-  const Wide scale = Reciprocal(Select(regular, determinant, trace * trace));
-  block.sliding_mass = {Select(regular, k.yy, k.xx) * scale,
-                        Select(regular, k.xx, k.yy) * scale,
-                        Select(regular, hn::Neg(k.xy), k.xy) * scale};
-  block.twist.mass = Reciprocal(k.zz);
-  block.twist.by_sliding = {k.xz, k.yz};
-  return floor;
-}
-
-HWY_INLINE Wide SetFrictionMasses(Wide k, ContactBlock<Planar>& block) {
-  block.sliding_mass = Reciprocal(k, Splat(1e-18F));
-  return Fused(Splat(1e-6F), k, Splat(1e-30F));
-}
-
 template <typename S>
 class ContactLoader {
  public:
@@ -100,10 +42,15 @@ class ContactLoader {
   using Spin = S::Spin;
 
   // `next` is a batch that will be loaded soon, into the block that is `ahead`.
+  // The bodies' masses go to `masses`.
   HWY_INLINE ContactLoader(const SolverContext& context,
                            const ContactBatch& next, Lookahead ahead,
-                           ContactBlock<S>& block)
-      : context_(context), next_(next), ahead_(ahead), block_(block) {}
+                           ContactBlock<S>& block, ContactMasses<S>& masses)
+      : context_(context),
+        next_(next),
+        ahead_(ahead),
+        block_(block),
+        masses_(masses) {}
 
   HWY_INLINE void Load(const ContactBatch& batch) {
     LoadHeader(batch);
@@ -214,13 +161,13 @@ class ContactLoader {
                  AddScaled(block_.b.arm, block_.normal, arm_b.w)),
         relative_turn_);
     ahead_(block_.a.slots, block_.a.arm);
+    AskForMasses(context_, header_, ahead_, block_);
     if (!header_.ground()) {
-      ahead_(block_.a.mass);
-      block_.a.mass = block_.a.slots.template LoadMass<S>(*context_.bodies) *
-                      (Splat(1) - Larger(slip.w, Zeros()));
+      masses_.a = block_.a.slots.template LoadMass<S>(*context_.bodies) *
+                  (Splat(1) - Larger(slip.w, Zeros()));
     }
-    block_.b.mass = block_.b.slots.template LoadMass<S>(*context_.bodies) *
-                    (Splat(1) + Smaller(slip.w, Zeros()));
+    masses_.b = block_.b.slots.template LoadMass<S>(*context_.bodies) *
+                (Splat(1) + Smaller(slip.w, Zeros()));
   }
 
   HWY_INLINE void LoadPlaces() {
@@ -310,7 +257,7 @@ class ContactLoader {
   // Takes what depends on the velocities as the step begins.
   HWY_INLINE void LoadVelocities() {
     ahead_(block_.first_opening, block_.friction);
-    const WidePair<S> pair = block_.Pair(header_, *context_.bodies);
+    const WidePair<S> pair = block_.Pair(header_, masses_, *context_.bodies);
     const Vector velocity = pair.Linear();
     block_.first_opening = block_.Axes().Opening(velocity, pair.Angular());
     if (header_.Has(Manifold::kEccentric)) LeadArms(pair);
@@ -330,22 +277,18 @@ class ContactLoader {
   }
 
   HWY_INLINE void ComputeMasses() {
-    ahead_(block_.coupling, block_.sliding_mass, block_.sliding_impulse);
+    AskForResponses(context_, header_, {}, ahead_, block_);
+    ahead_(block_.sliding_impulse);
     const ContactAxes<S> axes = block_.Axes();
-    SideResponse<S> both = ResponseOf(axes, block_.b);
-    if (!header_.ground()) {
-      const SideResponse<S> of_a = ResponseOf(axes, block_.a);
-      both = {both.points + of_a.points, both.friction + of_a.friction};
+    const auto coupling = masses_.coupling =
+        ResponseOfBoth<PointResponse>(header_, axes, block_, masses_);
+    const Wide floor = SetFrictionMasses(
+        ResponseOfBoth<FrictionResponse>(header_, axes, block_, masses_),
+        masses_);
+    SetPointMasses(header_.point_count, coupling, floor, block_, masses_);
+    if constexpr (!S::kPlanar) {
+      if (!context_.holds_masses) block_.least_response = floor;
     }
-    block_.coupling = both.points;
-    const Wide floor = SetFrictionMasses(both.friction, block_);
-    ForEachPoint(header_.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
-      WidePoint<S>& point = block_.points[i];
-      // A point that is there only for other lanes must never take an impulse.
-      point.mass = hn::IfThenZeroElse(
-          point.separation > Splat(0.5F * kFarGap),
-          Reciprocal(point.Of(ResponseAt(point.at, both.points)), floor));
-    });
   }
 
   HWY_INLINE void LoadImpulses() {
@@ -379,6 +322,7 @@ class ContactLoader {
   const ContactBatch& next_;
   Lookahead ahead_;
   ContactBlock<S>& block_;
+  ContactMasses<S>& masses_;
   Records<const Manifold> records_;
   ContactHeader header_;
   Mask ghosts_;

@@ -16,6 +16,7 @@
 #include <array>
 
 #include "core/dynamics/contact_gaps-inl.h"
+#include "core/dynamics/contact_masses-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
@@ -32,27 +33,29 @@ template <typename S>
 class PointSolver {
  public:
   HWY_INLINE PointSolver(ContactHeader header, const ContactAxes<S>& axes,
-                         const ContactBlock<S>& block, WidePair<S>& pair)
+                         const ContactMasses<S>& masses, WidePair<S>& pair)
       : single_(header.point_count == 1),
         axes_(axes),
-        block_(block),
+        masses_(masses),
         pair_(pair),
         opening_(axes.Opening(pair.Linear(), pair.Angular())) {}
 
+  HWY_INLINE Wide mass(int i) const { return masses_.points[i]; }
+
   // Only the last product waits for the point before.
-  HWY_INLINE Wide Wanted(const WidePoint<S>& point, const Aim& aim,
+  HWY_INLINE Wide Wanted(int i, const WidePoint<S>& point, const Aim& aim,
                          Wide impulse) const {
     return Larger(
-        FusedMinus(point.mass * aim.share,
+        FusedMinus(mass(i) * aim.share,
                    single_ ? opening_.x : point.Of(opening_),
-                   FusedMinus(point.mass, aim.bias, impulse) * aim.share),
+                   FusedMinus(mass(i), aim.bias, impulse) * aim.share),
         Zeros());
   }
 
   HWY_INLINE void Change(const WidePoint<S>& point, Wide next, Wide& impulse) {
     const Wide change = next - impulse;
     opening_ =
-        AddScaled(opening_, ResponseAt(point.at, block_.coupling), change);
+        AddScaled(opening_, ResponseAt(point.at, masses_.coupling), change);
     load_ = Join(load_.x + change, AddScaled(Rest(load_), point.at, change));
     impulse = next;
   }
@@ -67,7 +70,7 @@ class PointSolver {
  private:
   bool single_;
   const ContactAxes<S>& axes_;
-  const ContactBlock<S>& block_;
+  const ContactMasses<S>& masses_;
   WidePair<S>& pair_;
   S::Vector opening_;
   S::Vector load_ = {};
@@ -83,7 +86,7 @@ HWY_INLINE void SettleImpacts(const Tuning& tuning, int count, Wide before,
   const Wide impact = hn::Abs(solver.added_load());
   const Wide steady =
       Smaller(Splat(kImpactLoadShare) * before,
-              block.points[0].mass * Splat(kImpactSpeed * tuning.length_unit));
+              solver.mass(0) * Splat(kImpactSpeed * tuning.length_unit));
   Mask unsettled = hn::And(impact > steady,
                            block.points[1].separation < Splat(0.5F * kFarGap));
   for (int round = 0; round < kMostRounds && !hn::AllFalse(Tag(), unsettled);
@@ -94,9 +97,9 @@ HWY_INLINE void SettleImpacts(const Tuning& tuning, int count, Wide before,
     Wide changes = Zeros();
     ForEachPoint(count, [&](int i) PHYSD_INLINE_LAMBDA {
       WidePoint<S>& point = block.points[i];
-      const Wide next =
-          Select(unsettled, solver.Wanted(point, aim_of(point), point.impulse),
-                 point.impulse);
+      const Wide next = Select(
+          unsettled, solver.Wanted(i, point, aim_of(point), point.impulse),
+          point.impulse);
       changes += hn::Abs(next - point.impulse);
       solver.Change(point, next, point.impulse);
     });
@@ -108,22 +111,20 @@ HWY_INLINE void SettleImpacts(const Tuning& tuning, int count, Wide before,
 template <typename S, typename AimOf>
 HWY_INLINE Wide SolvePoints(const Tuning& tuning, ContactHeader header,
                             const ContactAxes<S>& axes, Lookahead ahead,
-                            AimOf aim_of, ContactBlock<S>& block,
-                            WidePair<S>& pair) {
-  PointSolver<S> solver(header, axes, block, pair);
+                            AimOf aim_of, const ContactMasses<S>& masses,
+                            ContactBlock<S>& block, WidePair<S>& pair) {
+  PointSolver<S> solver(header, axes, masses, pair);
   Wide before = Zeros();
   ForEachPoint(header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     WidePoint<S>& point = block.points[i];
-    ahead(point.mass, point.impulse, point.separation);
+    ahead(point.impulse, point.separation);
     if (header.point_count > 1) ahead(point.at);
     before += point.impulse;
-    solver.Change(point, solver.Wanted(point, aim_of(point), point.impulse),
+    solver.Change(point, solver.Wanted(i, point, aim_of(point), point.impulse),
                   point.impulse);
   });
-  if (header.point_count > 1) {
-    ahead(block.coupling);
+  if (header.point_count > 1)
     SettleImpacts(tuning, header.point_count, before, aim_of, block, solver);
-  }
   solver.Apply();
   return Larger(before + solver.added_load(), Zeros());
 }
@@ -131,7 +132,8 @@ HWY_INLINE Wide SolvePoints(const Tuning& tuning, ContactHeader header,
 // Has the first substep repeat the last step's impulses: see
 // SolverBodies::unconstrained.
 template <typename S>
-HWY_INLINE void WarmStart(SolverBodies& bodies, const ContactBlock<S>& block) {
+HWY_INLINE void WarmStart(SolverBodies& bodies, const ContactBlock<S>& block,
+                          const ContactMasses<S>& masses) {
   const ContactHeader header = block.header;
   const ContactAxes<S> axes = block.Axes();
   typename S::Vector load = {};
@@ -144,7 +146,7 @@ HWY_INLINE void WarmStart(SolverBodies& bodies, const ContactBlock<S>& block) {
     torque = SubtractScaled(torque, axes.normal, block.twist.impulse);
   if (header.Has(Manifold::kResistsRolling))
     torque = torque - block.rolling_impulse;
-  WidePair<S> pair(block.a, block.b, header.roles(), bodies,
+  WidePair<S> pair(block.a, masses.a, block.b, masses.b, header.roles(), bodies,
                    bodies.unconstrained);
   pair.Apply(axes.normal * load.x - axes.Unflatten(block.sliding_impulse),
              torque);
@@ -152,11 +154,11 @@ HWY_INLINE void WarmStart(SolverBodies& bodies, const ContactBlock<S>& block) {
 }
 
 template <typename S>
-HWY_INLINE void AskForSides(ContactHeader header, Lookahead ahead,
-                            const ContactBlock<S>& block) {
+HWY_INLINE void AskForSides(const SolverContext& context, ContactHeader header,
+                            Lookahead ahead, ContactBlock<S>& block) {
   ahead(block.header, block.b, block.normal);
   if (header.a_moves()) ahead(block.a.slots, block.a.arm);
-  if (!header.ground()) ahead(block.a.mass);
+  AskForMasses(context, header, ahead, block);
 }
 
 // A point with a gap may close just that. One that overlaps is a soft spring.
@@ -176,10 +178,16 @@ HWY_INLINE void Solve(const SolverContext& context, ContactHeader header,
                       Larger(point.separation * bias_rate, most_push)),
                Select(apart, Splat(1), share)};
   };
-  WidePair<S> pair = block.Pair(header, *context.bodies);
-  AskForSides(header, ahead, block);
+  const MassNeeds needs = {.coupling = header.point_count > 1,
+                           .friction = false};
+  ContactMasses<S> spare;
+  const ContactMasses<S>& masses =
+      MassesOf(context, header, needs, block, spare);
+  WidePair<S> pair = block.Pair(header, masses, *context.bodies);
+  AskForSides(context, header, ahead, block);
   if (!S::kPlanar && header.point_count > 1) ahead(block.tangent);
-  SolvePoints(tuning, header, block.Axes(), ahead, aim_of, block, pair);
+  SolvePoints(tuning, header, block.Axes(), ahead, aim_of, masses, block, pair);
+  AskForResponses(context, header, needs, ahead, block);
   pair.Store();
 }
 
@@ -189,11 +197,11 @@ HWY_INLINE void Solve(const SolverContext& context, ContactHeader header,
 HWY_INLINE WideVector SolveTwist(const WideVector& normal,
                                  const WideVector& spin,
                                  const WideVector2& sliding_change, Wide limit,
-                                 WideTwist& twist) {
+                                 const TwistMass& inertia, WideTwist& twist) {
   const Wide speed =
-      Fused(twist.by_sliding.x, sliding_change.x,
-            Fused(twist.by_sliding.y, sliding_change.y, Dot(spin, normal)));
-  const Wide next = Clamped(FusedMinus(twist.mass, speed, twist.impulse),
+      Fused(inertia.by_sliding.x, sliding_change.x,
+            Fused(inertia.by_sliding.y, sliding_change.y, Dot(spin, normal)));
+  const Wide next = Clamped(FusedMinus(inertia.mass, speed, twist.impulse),
                             limit * twist.radius);
   const Wide change = next - twist.impulse;
   twist.impulse = next;
@@ -203,19 +211,20 @@ HWY_INLINE WideVector SolveTwist(const WideVector& normal,
 template <typename S>
 HWY_INLINE void SolveFriction(ContactHeader header, const ContactAxes<S>& axes,
                               const typename S::Vector& velocity, Wide load,
+                              const ContactMasses<S>& masses,
                               ContactBlock<S>& block, WidePair<S>& pair) {
   auto slide = axes.Flatten(velocity);
   if (header.Has(Manifold::kConveys)) slide = slide - block.surface_velocity;
   const Wide limit = block.friction * load;
   const auto next =
-      Limited(block.sliding_impulse - block.sliding_mass * slide, limit);
+      Limited(block.sliding_impulse - masses.sliding * slide, limit);
   const auto change = next - block.sliding_impulse;
   block.sliding_impulse = next;
   typename S::Spin torque = {};
   if constexpr (!S::kPlanar) {
     if (header.point_count > 1)
-      torque =
-          SolveTwist(axes.normal, pair.Angular(), change, limit, block.twist);
+      torque = SolveTwist(axes.normal, pair.Angular(), change, limit,
+                          masses.twist, block.twist);
   }
   pair.Apply(axes.Unflatten(change), torque);
 }
@@ -223,11 +232,12 @@ HWY_INLINE void SolveFriction(ContactHeader header, const ContactAxes<S>& axes,
 // A line search against the relative spin.
 template <typename S>
 HWY_INLINE void ResistRolling(ContactHeader header, Wide load,
+                              const ContactMasses<S>& masses,
                               ContactBlock<S>& block, WidePair<S>& pair) {
   using Spin = S::Spin;
   const Spin spin = pair.Angular();
-  Wide response = Dot(spin, block.b.mass.angular * spin);
-  if (!header.ground()) response += Dot(spin, block.a.mass.angular * spin);
+  Wide response = Dot(spin, masses.b.angular * spin);
+  if (!header.ground()) response += Dot(spin, masses.a.angular * spin);
   const Spin wanted = SubtractScaled(block.rolling_impulse, spin,
                                      Dot(spin, spin) * Reciprocal(response));
   const Wide limit = block.rolling_resistance * load;
@@ -255,43 +265,49 @@ template <typename S>
 HWY_INLINE void AskForFriction(ContactHeader header, Lookahead ahead,
                                const ContactBlock<S>& block) {
   ahead(block.rolling_radius_a, block.rolling_radius_b, block.friction,
-        block.sliding_mass, block.sliding_impulse);
+        block.sliding_impulse);
   if constexpr (!S::kPlanar) {
     ahead(block.tangent);
     if (header.point_count > 1) ahead(block.twist);
   }
 }
 
+// If it is the last, it leaves all masses that the block lacks in `spare`.
 template <typename S>
 HWY_INLINE void Relax(const SolverContext& context, ContactHeader header,
-                      bool last, Lookahead ahead, ContactBlock<S>& block) {
+                      bool last, Lookahead ahead, ContactBlock<S>& block,
+                      ContactMasses<S>& spare) {
   const ContactAxes<S> axes = block.Axes();
   const bool has_tips = !S::kPlanar && header.Has(Manifold::kGyroscopic);
   if (HWY_UNLIKELY(has_tips)) block.b.arm = block.first_arm_b;
   typename S::Vector shift;
   const Wide least_gap = FollowGaps(context, header, axes, last, block, shift);
   if (HWY_UNLIKELY(has_tips)) FollowTip(*context.bodies, block);
-  AskForSides(header, ahead, block);
+  AskForSides(context, header, ahead, block);
   const Wide rate = Splat(context.substep_rate);
   const auto aim_of = [&](const WidePoint<S>& point) PHYSD_INLINE_LAMBDA {
     return Aim{Larger(point.separation, least_gap) * rate, Splat(1)};
   };
-  WidePair<S> pair = block.Pair(header, *context.bodies);
+  const MassNeeds needs = {.coupling = header.point_count > 1 || last};
+  const ContactMasses<S>& masses =
+      MassesOf(context, header, needs, block, spare);
+  WidePair<S> pair = block.Pair(header, masses, *context.bodies);
   const Wide load = SolvePoints(context.state->tuning, header, axes, ahead,
-                                aim_of, block, pair);
+                                aim_of, masses, block, pair);
   ForEachPoint(header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     WidePoint<S>& point = block.points[i];
     ahead(point.first_separation, point.total_impulse);
     point.total_impulse += point.impulse;
   });
   AskForFriction(header, ahead, block);
+  AskForResponses(context, header, needs, ahead, block);
   if (HWY_UNLIKELY(header.Has(Manifold::kResistsRolling)))
-    ResistRolling(header, load, block, pair);
+    ResistRolling(header, load, masses, block, pair);
   // The next move should follow a chord, at the velocity of half a substep from
   // now. Its warm start will turn the velocity by a whole substep before that.
   SolveFriction(header, axes,
                 pair.LinearAfter(shift, -0.5F * context.substep_seconds), load,
-                block, pair);
+                masses, block, pair);
   pair.Store();
 }
 
@@ -299,6 +315,7 @@ HWY_INLINE void Relax(const SolverContext& context, ContactHeader header,
 // next step from.
 template <typename S>
 HWY_INLINE void RubBounces(const ContactAxes<S>& axes, Mask bounces, Wide load,
+                           const ContactMasses<S>& masses,
                            ContactBlock<S>& block, WidePair<S>& pair) {
   using Tangential = S::Tangential;
   const Tangential sliding =
@@ -309,13 +326,15 @@ HWY_INLINE void RubBounces(const ContactAxes<S>& axes, Mask bounces, Wide load,
     twist = hn::IfThenZeroElse(bounces, block.twist.impulse);
     block.twist.impulse = Zeros();
   }
-  SolveFriction(block.header, axes, pair.Linear(), load, block, pair);
+  SolveFriction(block.header, axes, pair.Linear(), load, masses, block, pair);
   block.sliding_impulse = sliding;
   if constexpr (!S::kPlanar) block.twist.impulse = twist;
 }
 
 template <typename S>
-HWY_NOINLINE void Bounce(const SolverContext& context, ContactBlock<S>& block) {
+HWY_NOINLINE void Bounce(const SolverContext& context,
+                         const ContactMasses<S>& masses,
+                         ContactBlock<S>& block) {
   constexpr int kRounds = 6;
   const ContactHeader header = block.header;
   std::array<Wide, 4> biases;
@@ -324,13 +343,13 @@ HWY_NOINLINE void Bounce(const SolverContext& context, ContactBlock<S>& block) {
   const Wide share = hn::IfThenElseZero(bounces, Splat(1));
   const ContactAxes<S> axes = block.Axes();
   std::array<Wide, 4> impulses = {};
-  WidePair<S> pair = block.Pair(header, *context.bodies);
-  PointSolver<S> solver(header, axes, block, pair);
+  WidePair<S> pair = block.Pair(header, masses, *context.bodies);
+  PointSolver<S> solver(header, axes, masses, pair);
   for (int round = 0; round < kRounds; ++round) {
     for (int i = 0; i < header.point_count; ++i) {
       const WidePoint<S>& point = block.points[i];
       solver.Change(point,
-                    solver.Wanted(point, {biases[i], share}, impulses[i]),
+                    solver.Wanted(i, point, {biases[i], share}, impulses[i]),
                     impulses[i]);
     }
   }
@@ -342,7 +361,7 @@ HWY_NOINLINE void Bounce(const SolverContext& context, ContactBlock<S>& block) {
     point.total_impulse += impulses[i];
     point.impulse = hn::IfThenZeroElse(bounces, point.impulse);
   }
-  RubBounces(axes, bounces, load, block, pair);
+  RubBounces(axes, bounces, load, masses, block, pair);
   pair.Store();
 }
 

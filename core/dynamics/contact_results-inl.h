@@ -29,14 +29,15 @@ HWY_INLINE void AskForResults(const ContactBatch& batch) {
 template <typename S>
 HWY_INLINE Wide MeasureSags(const SolverContext& context,
                             const Records<Manifold>& records,
-                            const ContactBlock<S>& block, Wide separation) {
+                            const ContactBlock<S>& block,
+                            const ContactMasses<S>& masses, Wide separation) {
   const SoftConstraint& soft =
       block.header.ground() ? context.ground_contact : context.contact;
   Wide load = Zeros();
   ForEachPoint(block.header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
     const WidePoint<S>& point = block.points[i];
     load = Larger(
-        point.impulse * point.Of(ResponseAt(point.at, block.coupling)), load);
+        point.impulse * point.Of(ResponseAt(point.at, masses.coupling)), load);
   });
   HWY_ALIGN float last[kLanes] = {};
   if (context.has_effort()) {
@@ -110,7 +111,8 @@ HWY_INLINE void StoreImpulses(const SolverContext& context,
 template <typename S>
 HWY_NOINLINE void StoreResults(const SolverContext& context,
                                const ContactBatch& batch,
-                               const ContactBlock<S>& block, Manifold& spare,
+                               const ContactBlock<S>& block,
+                               const ContactMasses<S>& masses, Manifold& spare,
                                SolverResults& results) {
   Records<Manifold> records;
   records.of_lane.fill(&spare);
@@ -134,7 +136,7 @@ HWY_NOINLINE void StoreResults(const SolverContext& context,
   records.Store(found, &Manifold::total_impulse, &Manifold::approach_speed,
                 &Manifold::last_separation, &Manifold::twist_radius);
   NoteTouches(batch, found.xyz.x, separation,
-              MeasureSags(context, records, block, separation),
+              MeasureSags(context, records, block, masses, separation),
               context.state->tuning.contact_tolerance, results);
 }
 

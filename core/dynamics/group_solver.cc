@@ -36,6 +36,15 @@ ConstraintKernels KernelsFor(const Group& group) {
                                     std::max<size_t>(colors, 1));
 }
 
+// While a group's blocks fit in a core's cache, reading their masses is faster
+// than working them out in each pass. Beyond that the passes wait for memory,
+// and it is not. Only stored masses can show a body's dominance.
+bool HoldsMasses(const Group& group) {
+  constexpr size_t kMostCachedManifolds = 4096;
+  return group.planar || group.manifolds.size() <= kMostCachedManifolds ||
+         (group.flags & ManifoldBins::kDominance) != 0;
+}
+
 SolverContext ContextFor(State& state, const Group& group,
                          SolverBodies& bodies) {
   const WorldSettings& settings = state.settings;
@@ -60,7 +69,9 @@ SolverContext ContextFor(State& state, const Group& group,
           .joint_closing_speed = kJointClosingSpeed * tuning.length_unit,
           .bounces = (group.flags & Manifold::kBounces) != 0,
           .place_of_slot = group.place_of_slot,
-          .contact_block_lines = kernels.contacts->LinesFor(group.flags)};
+          .holds_masses = HoldsMasses(group),
+          .contact_block_lines =
+              kernels.contacts->LinesFor(group.flags, HoldsMasses(group))};
 }
 
 }  // namespace
@@ -72,6 +83,13 @@ inline const Body& GroupSolver::BodyAt(size_t place) const {
                       : place < shared ? group_->shared_slots[place]
                                        : group_->own_slots[place - shared];
   return state.bodies[state.awake_bodies[slot]];
+}
+
+inline Vec3 GroupSolver::TorqueOf(const Body& body) const {
+  const State& state = *context_.state;
+  return body.has_torque
+             ? state.body_details[state.awake_bodies[body.slot]].torque()
+             : Vec3(0);
 }
 
 bool GroupSolver::Holds(uint32_t slot) const {
@@ -99,7 +117,7 @@ void GroupSolver::PrepareRange(size_t begin, size_t end,
   using Run = std::array<const Body*, kRun>;
   const auto ask = [&](size_t first, Run& run) {
     for (size_t place = first; place < std::min(first + kRun, end); ++place)
-      Prefetch<4>(*(run[place - first] = &BodyAt(place)));
+      Prefetch<3>(*(run[place - first] = &BodyAt(place)));
   };
   std::array<Run, 2> runs;
   ask(begin, runs[begin / kRun % 2]);
@@ -107,11 +125,14 @@ void GroupSolver::PrepareRange(size_t begin, size_t end,
     ask(first + kRun, runs[(first / kRun + 1) % 2]);
     const auto run =
         std::span(runs[first / kRun % 2]).first(std::min(kRun, end - first));
-    body_kernels_->prepare(run, context_.substep_seconds, group_->doublings,
-                           bodies_, first);
+    std::array<Vec3, kRun> torques;
     for (size_t i = 0; i < run.size(); ++i) {
+      torques[i] = TorqueOf(*run[i]);
       if (run[i]->gyroscopic) gyroscopic.push_back(first + i);
     }
+    body_kernels_->prepare(run, std::span(torques).first(run.size()),
+                           context_.substep_seconds, group_->doublings, bodies_,
+                           first);
   }
 }
 
@@ -137,8 +158,8 @@ void GroupSolver::PrepareNeedles() {
     for (const uint32_t index : system->bodies) {
       const Body& body = context_.state->bodies[index];
       if (IsNeedle(body))
-        bodies_.SetInertia(PlaceOf(body.slot), body, context_.substep_seconds,
-                           0);
+        bodies_.SetInertia(PlaceOf(body.slot), body, TorqueOf(body),
+                           context_.substep_seconds, 0);
     }
   }
 }
@@ -151,8 +172,9 @@ void GroupSolver::PrepareSystems() {
     constraints += system->manifolds.size() + system->joints.size();
   direct_context_.kernels =
       ConstraintKernels::For(false, constraints / group_->systems.size());
+  direct_context_.holds_masses = true;
   direct_context_.contact_block_lines =
-      direct_context_.kernels.contacts->LinesFor(group_->flags);
+      direct_context_.kernels.contacts->LinesFor(group_->flags, true);
   direct_context_.direct = true;
   if (direct_solvers_.size() < group_->systems.size())
     direct_solvers_.resize(group_->systems.size());

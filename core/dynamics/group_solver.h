@@ -35,7 +35,7 @@ class alignas(64) GroupSolver {
              std::span<const HeadStart> head_starts, ResultSink results,
              WorkerGroup& workers);
   void End();
-  void ReleaseBlocks() { iterative_solver_.ReleaseBlocks(); }
+  PagedLines& blocks() { return iterative_solver_.blocks(); }
 
   // The phases of a configured substep. If the group has more substeps, Move
   // does all that lies between the first one's iterations and the last one's
@@ -56,6 +56,7 @@ class alignas(64) GroupSolver {
 
  private:
   const Body& BodyAt(size_t place) const;
+  Vec3 TorqueOf(const Body& body) const;
   void PrepareRange(size_t begin, size_t end,
                     std::vector<uint32_t>& gyroscopic);
   void PrepareBodies();

@@ -24,7 +24,7 @@ constexpr size_t kMostDoublings = 8;
 }  // namespace
 
 size_t Groups::WeighIslands() {
-  work_of_island_.assign(state_->awake_bodies.size(), 0);
+  work_of_island_ = arena_->AllocateFilled<size_t>(state_->awake_bodies.size());
   for (const DirectSystem& system : plan_->systems()) {
     work_of_island_[graph_->IslandOf(state_->bodies[system.bodies[0]].slot)] +=
         kDirectWork * system.bodies.size();
@@ -50,7 +50,7 @@ bool Groups::PackIslands(size_t work, int workers, bool all_for_team) {
   const size_t share = work / workers;
   const size_t groups_each = share / kMostGroupWork + 1;
   const size_t target = std::max(share / groups_each, kLeastGroupWork);
-  group_of_slot_.resize(work_of_island_.size());
+  group_of_slot_ = arena_->AllocateFilled<uint32_t>(work_of_island_.size());
   groups_.clear();
   sizes_.clear();
   for (int doublings = 0; doublings <= plan_->most_doublings(); ++doublings)
@@ -225,14 +225,15 @@ void Groups::Divide(ConstraintGraph& graph, WorkerGroup& workers) {
 }
 
 void Groups::Build(const State& state, ConstraintGraph& graph,
-                   const EffortPlan& plan, WorkerGroup& workers) {
+                   const EffortPlan& plan, Arena& arena, WorkerGroup& workers) {
   state_ = &state;
   graph_ = &graph;
   plan_ = &plan;
+  arena_ = &arena;
   manifolds_.resize(graph.sizes().manifolds);
   systems_.resize(plan.systems().size());
   Divide(graph, workers);
-  graph.ForEachList([](std::vector<ListedManifold>& list) { list.clear(); });
+  graph.ForEachList([](ArenaList<ListedManifold>& list) { list.Release(); });
 }
 
 }  // namespace physd::internal

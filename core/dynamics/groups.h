@@ -27,8 +27,8 @@ struct Group {
   // By slot, the place among those. Null if the group is the whole world, and
   // then both lists are empty.
   const uint32_t* place_of_slot = nullptr;
-  // Those that any manifold of the world has.
-  uint8_t flags = 0;
+  // As in ManifoldBins, of the whole world.
+  uint16_t flags = 0;
   // How often the substeps of all its islands are doubled.
   uint8_t doublings = 0;
   // Whether the planar kernels solve it.
@@ -39,7 +39,7 @@ class Groups {
  public:
   // Empties the graph's lists of manifolds.
   void Build(const State& state, ConstraintGraph& graph, const EffortPlan& plan,
-             WorkerGroup& workers);
+             Arena& arena, WorkerGroup& workers);
 
   std::span<const Group> all() const { return groups_; }
   // The first of them, which all workers solve together: one for each count of
@@ -79,11 +79,13 @@ class Groups {
   const State* state_ = nullptr;
   const ConstraintGraph* graph_ = nullptr;
   const EffortPlan* plan_ = nullptr;
+  Arena* arena_ = nullptr;
+  // By slot, in the arena.
+  std::span<size_t> work_of_island_;
+  std::span<uint32_t> group_of_slot_;
 
   int steps_to_skip_ = 0;
   // By slot.
-  std::vector<size_t> work_of_island_;
-  std::vector<uint32_t> group_of_slot_;
   std::vector<uint32_t> place_of_slot_;
   // By group: its sizes, and later where its next items go.
   std::vector<Sizes> sizes_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/tolerances.h"
+#include "core/state/impact.h"
 #include "core/state/manifold_bins.h"
 
 namespace physd::internal {
@@ -73,25 +74,17 @@ void HitChains::Push(const Pair& pair, Vec3 impulse, float time) {
 
 void HitChains::Hit(Pair& pair, float time) {
   const Manifold& manifold = *pair.manifold;
-  const auto mass_along = [&](Vec3 direction) {
-    const float inverse =
-        manifold.response_a() *
-            members_[pair.a].inverse.At(manifold.arm_a, direction) +
-        manifold.response_b() *
-            members_[pair.b].inverse.At(manifold.arm_b, direction);
-    return inverse > 0 ? 1 / inverse : 0;
+  const auto response = [&](Vec3 direction) {
+    return manifold.response_a() *
+               members_[pair.a].inverse.At(manifold.arm_a, direction) +
+           manifold.response_b() *
+               members_[pair.b].inverse.At(manifold.arm_b, direction);
   };
   const float speed = ClosingSpeed(pair);
-  const float impulse =
-      (1 + manifold.restitution) * speed * mass_along(manifold.normal);
-  Push(pair, manifold.normal * impulse, time);
-  const Vec3 slide = Across(VelocityOf(pair), manifold.normal);
-  const Vec3 along = NormalizeOr(slide, Vec3(0));
-  Push(pair,
-       along * -std::min(manifold.friction * impulse,
-                         length(slide) * mass_along(along)),
-       time);
-  pair.impulse += impulse;
+  pair.impulse += ApplyImpact(
+      {manifold.normal, speed, manifold.restitution, manifold.friction},
+      [&] { return VelocityOf(pair); }, response,
+      [&](Vec3 impulse) { Push(pair, impulse, time); });
   pair.approach_speed = std::max(pair.approach_speed, speed);
 }
 

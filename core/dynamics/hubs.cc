@@ -141,7 +141,9 @@ std::span<ListedManifold> Hubs::Take(const SolverContext& context,
         [](const ListedManifold& listed) -> int { return listed.color; });
   }
   lines_.MakeRoom(blocks_.size() * context.contact_block_lines +
-                  context.kernels.contacts->block_lines);
+                  context.kernels.contacts->rare_lines);
+  for (size_t i = 0; i < blocks_.size(); ++i)
+    blocks_[i].block = lines_.data() + i * context.contact_block_lines;
   return manifolds.first(kept);
 }
 
@@ -159,8 +161,8 @@ inline void Hubs::Split(Pass pass, uint32_t hub) {
   if (pass == Pass::kRelax || pass == Pass::kLastRelax)
     copy(bodies.deltas, hub);
   if (pass == Pass::kBounce) copy(bodies.gains, hub);
-  if (pass != Pass::kPrepare) return;
-  copy(bodies.unconstrained, hub);
+  if (pass == Pass::kPrepare) copy(bodies.unconstrained, hub);
+  if (pass != Pass::kPrepare && context_->holds_masses) return;
   bodies.SetInverseMass(first_copy_, bodies.InverseMassOf(hub).Times(kCopies));
   copy(bodies.inverse_masses, first_copy_);
 }
@@ -182,11 +184,9 @@ void Hubs::Run(Pass pass, SolverResults& results) {
   const ContactKernels& kernels = *context_->kernels.contacts;
   for (const Batch& batch : batches_) {
     Split(pass, batch.hub);
-    kernels.run(
-        pass, *context_,
-        {std::span(blocks_).subspan(batch.first_block), batch.blocks},
-        lines_.data() + batch.first_block * context_->contact_block_lines,
-        results);
+    kernels.run(pass, *context_,
+                {std::span(blocks_).subspan(batch.first_block), batch.blocks},
+                results);
     Merge(batch.hub,
           pass == Pass::kPrepare ? bodies.unconstrained : bodies.velocities);
   }

@@ -30,16 +30,13 @@ void IterativeSolver::Prepare(const SolverContext& context, size_t body_count,
   contact_kernels_ = context.kernels.contacts;
   joint_kernels_ = context.kernels.joints;
   schedule_.Build(hubs_.Take(context, body_count, manifolds), joints,
-                  contact_kernels_->lanes, context.contact_block_lines,
-                  *joint_kernels_);
+                  contact_kernels_->lanes, *joint_kernels_);
+  joint_blocks_ = blocks_.Restart(schedule_.joint_lines()).data();
+  schedule_.PlaceContacts(context.contact_block_lines, *contact_kernels_,
+                          blocks_);
   schedule_.JoinStages(workers.size() == 1 ? SIZE_MAX
                                            : kLeastConstraintsToShare /
                                                  contact_kernels_->lanes);
-  const size_t contact_lines =
-      schedule_.contact_lines() + contact_kernels_->block_lines;
-  lines_.MakeRoom(contact_lines + schedule_.joint_lines());
-  contact_blocks_ = lines_.data();
-  joint_blocks_ = contact_blocks_ + contact_lines;
   RunColors(Pass::kPrepare, workers);
 }
 
@@ -58,26 +55,19 @@ void IterativeSolver::RunShare(Pass pass, const Schedule::Stage& stage,
                            stage.joint_batches);
   const auto contacts = part(schedule_.contact_batches(),
                              stage.first_contact_batch, stage.contact_batches);
-  const size_t skipped = contacts.known.data() -
-                         schedule_.contact_batches().data() -
-                         stage.first_contact_batch;
-  CacheLine* blocks = contact_blocks_ + stage.first_contact_line +
-                      skipped * stage.contact_stride;
   SolverResults& results = results_.Of(worker);
   if (stage.narrow)
     return RunNarrow(pass, joints.known.first(joints.count),
-                     contacts.known.first(contacts.count), blocks,
-                     stage.contact_stride, results);
+                     contacts.known.first(contacts.count), results);
   if (joints.count > 0)
     joint_kernels_->run(pass, *context_, joints, joint_blocks_, results);
   if (contacts.count > 0)
-    contact_kernels_->run(pass, *context_, contacts, blocks, results);
+    contact_kernels_->run(pass, *context_, contacts, results);
 }
 
 void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
                                 std::span<const ContactBatch> contacts,
-                                CacheLine* contact_blocks,
-                                size_t contact_stride, SolverResults& results) {
+                                SolverResults& results) {
   std::array<CacheLine, kMostBlockLines> block = {};
   const auto at_full_width = [&](CacheLine* stored, size_t lines, auto run) {
     if (pass != Pass::kPrepare)
@@ -93,13 +83,12 @@ void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
                                         block.data(), results);
                   });
   }
-  for (size_t i = 0; i < contacts.size(); ++i) {
-    at_full_width(contact_blocks + i * contact_stride,
-                  context_->contact_block_lines, [&] {
-                    contact_kernels_->run(pass, *context_,
-                                          {contacts.subspan(i, 1), 1},
-                                          block.data(), results);
-                  });
+  for (const ContactBatch& batch : contacts) {
+    ContactBatch alone = batch;
+    alone.block = block.data();
+    at_full_width(batch.block, context_->contact_block_lines, [&] {
+      contact_kernels_->run(pass, *context_, {{&alone, 1}, 1}, results);
+    });
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <span>
 
+#include "core/base/paged_lines.h"
 #include "core/dynamics/hubs.h"
 #include "core/dynamics/kernels.h"
 #include "core/dynamics/schedule.h"
@@ -33,7 +34,8 @@ class IterativeSolver {
                std::span<const ListedJoint> joints, ResultSink results,
                WorkerGroup& workers);
   void RunColors(Pass pass, WorkerGroup& workers);
-  void ReleaseBlocks() { lines_.Release(); }
+  // Their storage, which holds nothing from the end of a step to Prepare.
+  PagedLines& blocks() { return blocks_; }
 
  private:
   // The tasks from `begin` to `end`, of `count` equal ones.
@@ -46,7 +48,7 @@ class IterativeSolver {
   // Widens each block of a narrow stage in turn, runs it, and stores it again.
   void RunNarrow(Pass pass, std::span<const JointBatch> joints,
                  std::span<const ContactBatch> contacts,
-                 CacheLine* contact_blocks, size_t contact_stride,
+
                  SolverResults& results);
 
   // These hold during a step.
@@ -54,12 +56,11 @@ class IterativeSolver {
   ResultSink results_;
   const ContactKernels* contact_kernels_ = nullptr;
   const JointKernels* joint_kernels_ = nullptr;
-  CacheLine* contact_blocks_ = nullptr;
   CacheLine* joint_blocks_ = nullptr;
 
   Hubs hubs_;
   Schedule schedule_;
-  LineBuffer lines_;
+  PagedLines blocks_;
 };
 
 }  // namespace physd::internal

@@ -10,10 +10,10 @@
 #include <span>
 #include <vector>
 
+#include "core/base/line_buffer.h"
 #include "core/base/tolerances.h"
 #include "core/dynamics/direct/row_layout.h"
 #include "core/dynamics/joints/joint_list.h"
-#include "core/dynamics/line_buffer.h"
 #include "core/dynamics/softness.h"
 #include "core/dynamics/solver_bodies.h"
 #include "core/state/manifold.h"
@@ -74,6 +74,9 @@ struct SolverContext {
   bool bounces = false;
   // As in Group.
   const uint32_t* place_of_slot = nullptr;
+  // Whether contact blocks keep their masses. Otherwise each pass works those
+  // out anew. Planar blocks and the direct solver's always do.
+  bool holds_masses = true;
   size_t contact_block_lines = 0;
 };
 
@@ -93,6 +96,8 @@ struct ContactBatch {
   // the first lane: see hubs.h.
   uint32_t hub = kNone;
   uint32_t first_copy = 0;
+  // It has SolverContext::contact_block_lines.
+  CacheLine* block = nullptr;
 };
 
 // Joints with one program.
@@ -133,9 +138,10 @@ struct SolverResults {
 struct BodyKernels {
   static const BodyKernels& Best(bool planar);
 
-  // Fills the places from `begin` on. The substep is the configured one, halved
-  // `doublings` times.
-  void (*prepare)(std::span<const Body* const> sources, float substep_seconds,
+  // Fills the places from `begin` on. Each source has its lasting torque. The
+  // substep is the configured one, halved `doublings` times.
+  void (*prepare)(std::span<const Body* const> sources,
+                  std::span<const Vec3> torques, float substep_seconds,
                   int doublings, SolverBodies& bodies, size_t begin);
   // Applies forces, and then the constraint impulses of the substep before.
   void (*integrate_velocities)(SolverBodies& bodies, size_t begin, size_t end);
@@ -151,17 +157,20 @@ struct ContactKernels {
   static const ContactKernels& Best(bool planar, size_t most_lanes);
 
   // `flags` are those that any manifold has.
-  size_t LinesFor(uint8_t flags) const {
-    return (flags & kRareFeatures) != 0 ? block_lines : plain_block_lines;
+  size_t LinesFor(uint16_t flags, bool holds_masses) const {
+    return block_lines - ((flags & kRareFeatures) != 0 ? 0 : rare_lines) -
+           (holds_masses ? 0 : mass_lines);
   }
 
   size_t lanes;
+  // The most that a block takes, and of that what only the rare features and
+  // the masses need. A compiler may read a rare member that is not used, so
+  // `rare_lines` after any block must be readable.
   size_t block_lines;
-  // Enough if no manifold has a rare feature.
-  size_t plain_block_lines;
+  size_t rare_lines;
+  size_t mass_lines;
   void (*run)(Pass pass, const SolverContext& context,
-              Batches<ContactBatch> batches, CacheLine* blocks,
-              SolverResults& results);
+              Batches<ContactBatch> batches, SolverResults& results);
   // For the direct solver, on one spatial block: see DirectBlocks.
   bool (*write_rows)(RowStage stage, const SolverContext& context,
                      CacheLine* block, CacheLine* rows);

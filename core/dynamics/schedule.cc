@@ -58,12 +58,12 @@ void Schedule::BatchManifolds(std::span<ListedManifold> manifolds, int color,
 
 void Schedule::Build(std::span<ListedManifold> manifolds,
                      std::span<const ListedJoint> joints, size_t contact_lanes,
-                     size_t contact_block_lines,
+
                      const JointKernels& joint_kernels) {
   stages_.clear();
   contact_batches_.clear();
   joint_batches_.clear();
-  contact_lines_ = joint_lines_ = 0;
+  joint_lines_ = 0;
   while (!manifolds.empty() || !joints.empty()) {
     const int color =
         std::min<int>(manifolds.empty() ? kColorCount : manifolds[0].color,
@@ -72,19 +72,26 @@ void Schedule::Build(std::span<ListedManifold> manifolds,
     const auto own_manifolds = TakeFront(manifolds, color);
     Stage stage = {.first_joint_batch = joint_batches_.size(),
                    .first_contact_batch = contact_batches_.size(),
-                   .first_contact_line = contact_lines_,
+
                    .serial = IsOverflow(color)};
     stage.narrow = stage.serial && own_joints.size() + own_manifolds.size() >
                                        kMostWideSerialBlocks;
-    stage.contact_stride = stage.narrow
-                               ? NarrowLines(contact_block_lines, contact_lanes)
-                               : contact_block_lines;
     BatchJoints(own_joints, stage.narrow, joint_kernels);
     BatchManifolds(own_manifolds, color, contact_lanes);
     stage.joint_batches = joint_batches_.size() - stage.first_joint_batch;
     stage.contact_batches = contact_batches_.size() - stage.first_contact_batch;
-    contact_lines_ += stage.contact_batches * stage.contact_stride;
     stages_.push_back(stage);
+  }
+}
+
+void Schedule::PlaceContacts(size_t lines, const ContactKernels& kernels,
+                             PagedLines& storage) {
+  for (const Stage& stage : stages_) {
+    const size_t stored =
+        stage.narrow ? NarrowLines(lines, kernels.lanes) : lines;
+    for (size_t i = 0; i < stage.contact_batches; ++i)
+      contact_batches_[stage.first_contact_batch + i].block =
+          storage.Take(stored, kernels.rare_lines);
   }
 }
 

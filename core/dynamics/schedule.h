@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/paged_lines.h"
 #include "core/dynamics/kernels.h"
 
 namespace physd::internal {
@@ -18,9 +19,6 @@ class Schedule {
     size_t joint_batches;
     size_t first_contact_batch;
     size_t contact_batches;
-    // Where its contact blocks start in their storage, and the size of each.
-    size_t first_contact_line;
-    size_t contact_stride;
     bool serial;
     // Whether its blocks, which hold one constraint each, are stored one lane
     // wide. At full width a heap of bodies would take kilobytes for each pair.
@@ -29,7 +27,10 @@ class Schedule {
 
   void Build(std::span<ListedManifold> manifolds,
              std::span<const ListedJoint> joints, size_t contact_lanes,
-             size_t contact_block_lines, const JointKernels& joint_kernels);
+             const JointKernels& joint_kernels);
+  // Gives each batch of manifolds its block. That takes `lines` at full width.
+  void PlaceContacts(size_t lines, const ContactKernels& kernels,
+                     PagedLines& storage);
 
   // Makes one serial stage of neighbours that have fewer than `few` batches
   // each, where that keeps their order.
@@ -40,7 +41,6 @@ class Schedule {
     return contact_batches_;
   }
   std::span<const JointBatch> joint_batches() const { return joint_batches_; }
-  size_t contact_lines() const { return contact_lines_; }
   size_t joint_lines() const { return joint_lines_; }
 
  private:
@@ -52,7 +52,6 @@ class Schedule {
   std::vector<Stage> stages_;
   std::vector<ContactBatch> contact_batches_;
   std::vector<JointBatch> joint_batches_;
-  size_t contact_lines_ = 0;
   size_t joint_lines_ = 0;
 };
 

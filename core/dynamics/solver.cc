@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/base/scratch.h"
 #include "core/dynamics/substeps.h"
 #include "core/parallel/stopwatch.h"
 
@@ -108,23 +109,24 @@ const SolverResults& Solver::Run(State& state, JointList& joints,
                                  WorkerGroup& workers, StepProfile& profile) {
   Stopwatch stopwatch;
   found_.Fit(workers);
+  ClearScratch(merged_results_.contacts);
   joints.Update(state);
-  graph_.Reset(state, joints, bins);
+  graph_.Reset(state, joints, bins, arena_);
   profile.contacts = graph_.sizes().manifolds;
   profile.joints = graph_.sizes().joints;
   profile.colors = std::popcount(graph_.colors());
   hits_.clear();
   bins.Merge(&ManifoldBins::hits, hits_);
   hit_chains_.Run(state, hits_);
-  plan_.Make(state, bins, graph_, workers);
-  groups_.Build(state, graph_, plan_, workers);
+  plan_.Make(state, bins, graph_, arena_, workers);
+  groups_.Build(state, graph_, plan_, arena_, workers);
+  arena_.Close();
   profile.groups = groups_.all().size();
   CountEffort(state, profile);
   profile.prepare_seconds = stopwatch.Lap();
 
   SolveGroups(state, workers);
 
-  merged_results_.contacts.clear();
   merged_results_.broken_joints.clear();
   hit_chains_.Report(merged_results_.contacts);
   found_.Gather(&SolverResults::contacts, merged_results_.contacts);

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/arena.h"
 #include "core/dynamics/group_solver.h"
 #include "core/dynamics/groups.h"
 #include "core/parallel/per_worker.h"
@@ -19,6 +20,13 @@ namespace physd::internal {
 
 class Solver {
  public:
+  // Lends the memory of its blocks to what a step needs before them: the bins,
+  // the strains and the islands. Run closes the arena.
+  Arena& OpenArena() {
+    arena_.Open(solvers_[0].blocks());
+    return arena_;
+  }
+
   // Empties `bins`, and stores the impulses. The result lasts until the next
   // call. It sets the profile's counts of constraints, and the times to
   // prepare, solve and write back.
@@ -32,10 +40,8 @@ class Solver {
   std::span<const DirectSystem> direct_systems() const {
     return plan_.systems();
   }
-  // Frees the largest of its scratch space, which the next step makes anew.
-  void ReleaseBlocks() {
-    for (GroupSolver& solver : solvers_) solver.ReleaseBlocks();
-  }
+  // Frees blocks of about so many bytes, which the next step makes anew.
+  void FreeBlocks(size_t bytes) { solvers_[0].blocks().FreePages(bytes); }
 
  private:
   void SolveGroups(State& state, WorkerGroup& workers);
@@ -48,13 +54,14 @@ class Solver {
   void CountEffort(const State& state, StepProfile& profile) const;
   void ShareOutTime(double seconds, StepProfile& profile);
 
+  Arena arena_;
   std::vector<uint32_t> hits_;
   HitChains hit_chains_;
   ConstraintGraph graph_;
   EffortPlan plan_;
   Groups groups_;
   // One for each of the team's groups, and then for each worker.
-  std::vector<GroupSolver> solvers_;
+  std::vector<GroupSolver> solvers_ = std::vector<GroupSolver>(1);
   // By slot, unless one group's own arrays serve.
   std::vector<Velocity> velocities_;
   std::vector<Delta> deltas_;

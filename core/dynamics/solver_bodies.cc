@@ -9,8 +9,9 @@ namespace physd::internal {
 void SolverBodies::Resize(size_t count, bool planar) {
   planar_ = planar;
   for (BodyArray* array :
-       {&velocities, &unconstrained, &deltas, &gains, &decays, &inverse_masses})
+       {&velocities, &unconstrained, &deltas, &gains, &inverse_masses})
     array->Resize((count + kPadding) * quads());
+  decays.Resize((count + 2 * kPadding) / 2);
 }
 
 void SolverBodies::SetDelta(uint32_t place, const Delta& delta) {
@@ -51,13 +52,13 @@ void SolverBodies::SetInverseMass(uint32_t place, const InverseMass& inverse) {
                      static_cast<float>(AxesAbove(inverse.linear, Vec3(0)))};
 }
 
-void SolverBodies::SetInertia(uint32_t place, const Body& body,
+void SolverBodies::SetInertia(uint32_t place, const Body& body, Vec3 torque,
                               float substep_seconds,
                               float least_inertia_share) {
   const InverseMass inverse = InverseMass::Of(body, least_inertia_share);
   SetInverseMass(place, inverse);
   Write({body.acceleration * substep_seconds,
-         inverse.Turn(body.torque) * substep_seconds},
+         inverse.Turn(torque) * substep_seconds},
         gains, place);
 }
 

@@ -12,8 +12,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/base/line_buffer.h"
 #include "core/base/tolerances.h"
-#include "core/dynamics/line_buffer.h"
 #include "core/math/linear.h"
 #include "core/state/body.h"
 #include "core/state/motion.h"
@@ -89,8 +89,8 @@ class SolverBodies {
   void SetInverseMass(uint32_t place, const InverseMass& inverse);
   // Sets the inverse mass by the general formula, and what the body's lasting
   // torque makes of it. See InverseMass for the share.
-  void SetInertia(uint32_t place, const Body& body, float substep_seconds,
-                  float least_inertia_share);
+  void SetInertia(uint32_t place, const Body& body, Vec3 torque,
+                  float substep_seconds, float least_inertia_share);
 
   // A change of velocity that the next substep will not repeat.
   void Nudge(uint32_t place, Vec3 linear, Vec3 angular);
@@ -110,9 +110,10 @@ class SolverBodies {
   // repeat. That warm starts it with no pass over the constraints.
   BodyArray unconstrained;
   BodyArray deltas;
-  // Both like velocities: what a substep adds, and the share that it then
-  // keeps.
+  // Like velocities: what a substep adds.
   BodyArray gains;
+  // Two floats a body: the shares of its linear and angular velocity that a
+  // substep then keeps.
   BodyArray decays;
   BodyArray inverse_masses;
 

@@ -19,7 +19,7 @@ float SpeedOf(const Velocity& velocity, const Body& body) {
 // However weak the force, a body that nothing holds will not stay slow.
 bool GathersSpeed(float seconds, const Body& body, const Velocity& before) {
   return body.colors == 0 &&
-         (body.torque != Vec3(0) ||
+         (body.has_torque ||
           dot(body.linear - before.linear, body.acceleration) >
               0.5F * seconds * LengthSquared(body.acceleration));
 }

@@ -136,10 +136,14 @@ struct alignas(Wide) WideSlots {
 };
 
 template <typename S>
-struct WideSide {
+struct WideAnchor {
   WideSlots slots;
   // From the centre of mass to where impulses act.
   S::Vector arm;
+};
+
+template <typename S>
+struct WideSide : WideAnchor<S> {
   WideMass<S> mass;
 };
 
@@ -161,10 +165,14 @@ class WidePair {
   using Vector = S::Vector;
   using Spin = S::Spin;
 
-  HWY_INLINE WidePair(const WideSide<S>& a, const WideSide<S>& b, Roles roles,
-                      const SolverBodies& bodies, BodyArray& velocities)
+  HWY_INLINE WidePair(const WideAnchor<S>& a, const WideMass<S>& mass_a,
+                      const WideAnchor<S>& b, const WideMass<S>& mass_b,
+                      Roles roles, const SolverBodies& bodies,
+                      BodyArray& velocities)
       : a_(a),
         b_(b),
+        mass_a_(mass_a),
+        mass_b_(mass_b),
         roles_(roles),
         bodies_(bodies),
         velocities_(velocities),
@@ -199,14 +207,14 @@ class WidePair {
 
   // To b, and the opposite to a.
   HWY_INLINE void Apply(const Vector& impulse, const Spin& torque) {
-    b_.mass.Push(impulse, AddCross(torque, b_.arm, impulse), of_b_);
+    mass_b_.Push(impulse, AddCross(torque, b_.arm, impulse), of_b_);
     if (roles_.pushed_a == 0) return;
-    a_.mass.Pull(impulse, AddCross(torque, a_.arm, impulse), of_a_);
+    mass_a_.Pull(impulse, AddCross(torque, a_.arm, impulse), of_a_);
   }
   HWY_INLINE void ApplyTorque(const Spin& torque) {
-    of_b_.angular = of_b_.angular + b_.mass.angular * torque;
+    of_b_.angular = of_b_.angular + mass_b_.angular * torque;
     if (roles_.pushed_a == 0) return;
-    of_a_.angular = of_a_.angular - a_.mass.angular * torque;
+    of_a_.angular = of_a_.angular - mass_a_.angular * torque;
   }
 
   // Returns a bit for each lane that it left out, because a velocity there has
@@ -241,8 +249,10 @@ class WidePair {
     return overflowed;
   }
 
-  const WideSide<S>& a_;
-  const WideSide<S>& b_;
+  const WideAnchor<S>& a_;
+  const WideAnchor<S>& b_;
+  const WideMass<S>& mass_a_;
+  const WideMass<S>& mass_b_;
   Roles roles_;
   const SolverBodies& bodies_;
   BodyArray& velocities_;

@@ -41,7 +41,7 @@ Vec3 LimitSpinEnergy(const Body& body, const Delta& delta, Vec3 spin) {
   if (LengthSquared(VectorPart(delta.turn)) <
           Square(0.5F * kStaleInertiaAngle) ||
       body.gyroscopic || !(MinComponent(body.inverse_inertia) > 0) ||
-      dot(body.free_angular, Vec3(1)) < 2)
+      dot(body.free_angular(), Vec3(1)) < 2)
     return spin;
   const float given = SpinEnergy(body, body.rotation, spin);
   const float real = SpinEnergy(body, delta.turn * body.rotation, spin);
@@ -133,12 +133,12 @@ void WriteBack::WriteRange(State& state, const SolvedBodies& bodies,
       moved[i] = MoveBody(state, bodies, begin + i, workers_[worker]);
     for (const Moved& one : moved) {
       if (!one.body->colliders.empty())
-        Prefetch<3>(state.colliders[one.body->colliders[0]]);
+        Prefetch<2>(state.colliders[one.body->colliders[0]]);
       WatchRest(state, one, workers_[worker]);
     }
     for (size_t i = 0; i < moved.size(); ++i) {
       if (begin + kRun + i < end)
-        Prefetch<5>(state.bodies[state.awake_bodies[begin + kRun + i]]);
+        Prefetch<4>(state.bodies[state.awake_bodies[begin + kRun + i]]);
       Follow(state, moved[i], broad_phase, worker);
     }
   }

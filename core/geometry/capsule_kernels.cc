@@ -18,13 +18,7 @@ namespace {
 
 constexpr uint32_t kAllLanes = (1U << kLanes) - 1;
 
-HWY_INLINE WideVector SplatVector(Vec3 v) {
-  return {Splat(v.x()), Splat(v.y()), Splat(v.z())};
-}
-
 HWY_INLINE Wide Share(Wide x) { return Smaller(Larger(x, Zeros()), Splat(1)); }
-
-HWY_INLINE uint32_t LanesIn(Mask mask) { return LanesOutside(hn::Not(mask)); }
 
 HWY_INLINE Mask MaskOf(uint32_t lanes) {
   const std::array<uint8_t, 8> bytes = {static_cast<uint8_t>(lanes),

@@ -117,6 +117,22 @@ struct CapsuleKernels {
                       CapsuleGaps& gaps);
 };
 
+// Calls visit(lane, measured) for each triangle that may be within `limit` of
+// `convex`. If it is measured, then it is clear and `gaps` has its separation.
+// The others are for GJK.
+template <typename Visit>
+void ForEachNearTriangle(const Convex& convex, const CapsuleBatch& batch,
+                         float limit, CapsuleGaps& gaps, Visit visit) {
+  const bool direct = CapsuleBatch::Suits(convex) && batch.Resolves(convex);
+  for (uint32_t near =
+           direct ? CapsuleKernels::Best().measure(convex, batch, limit, gaps)
+                  : batch.lanes();
+       near != 0; near &= near - 1) {
+    const int lane = std::countr_zero(near);
+    visit(lane, direct && gaps.distance[lane] >= 0);
+  }
+}
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_GEOMETRY_CAPSULE_TRIANGLES_H_

@@ -8,6 +8,7 @@
 
 #include "core/base/tolerances.h"
 #include "core/geometry/quantizer.h"
+#include "core/math/vec3x4.h"
 
 namespace physd::internal {
 
@@ -25,9 +26,6 @@ constexpr int kRing[6][2] = {{1, 0},  {0, 1},  {-1, 1},
 uint32_t GroupsOf(uint32_t size, uint32_t count) {
   return (count + size - 1) / size;
 }
-
-Float4 Least(Float4 a, Float4 b) { return min(Vec3(a), Vec3(b)).lanes; }
-Float4 Most(Float4 a, Float4 b) { return max(Vec3(a), Vec3(b)).lanes; }
 
 Float4 ToFloats(Int4 numbers) {
   return __builtin_convertvector(numbers, Float4);
@@ -59,9 +57,9 @@ struct Spans {
   Spans(Int4 starts, uint32_t width, uint32_t cells, float scale) {
     const Vec3 end(static_cast<float>(cells));
     const Float4 from = ToFloats(starts);
-    const Float4 to = Least(from + static_cast<float>(width), end.lanes);
-    low = Least(from * scale, to * scale);
-    high = Most(from * scale, to * scale);
+    const Float4 to = Min4(from + static_cast<float>(width), end.lanes);
+    low = Min4(from * scale, to * scale);
+    high = Max4(from * scale, to * scale);
     used = LanesOf(from < end.lanes);
   }
 
@@ -111,22 +109,19 @@ HeightGrid::HeightGrid(const HeightField& field, Vec3 scale)
   element_size_ = static_cast<float>(sizes / size());
 }
 
-// As IndexedMesh finds it, for a sample that is not on the border.
+// For a sample that is not on the border.
 float HeightGrid::FindSlope(Sample sample) const {
   const auto arm = [&](int i) {
     return VertexAt({sample.column + kRing[i][0], sample.row + kRing[i][1]}) -
            VertexAt(sample);
   };
-  Bounds normals;
+  SlopeMeter slope;
   Vec3 last = arm(5);
   for (int i = 0; i < 6; ++i) {
     const Vec3 next = arm(i);
-    const Vec3 normal = cross(std::exchange(last, next), next);
-    const float area = length(normal);
-    if (!(area > 0 && area < kHuge)) return kHuge;
-    normals.Add(normal / area);
+    if (slope.Add(std::exchange(last, next), next) == 0) return kHuge;
   }
-  return length(normals.high - normals.low);
+  return slope.Read();
 }
 
 // Fills in the ranges at and below a node, and returns its bounds.
@@ -199,9 +194,8 @@ inline void HeightGrid::OpenLeaf(Place place, Node& node) const {
     const int i = slot_row / 2;
     const int second = slot_row % 2;
     const Float4 apex = heights(second, i + second);
-    node.low[1][slot_row] =
-        Least(apex, Least(heights(1, i), heights(0, i + 1)));
-    node.high[1][slot_row] = Most(apex, Most(heights(1, i), heights(0, i + 1)));
+    node.low[1][slot_row] = Min4(apex, Min4(heights(1, i), heights(0, i + 1)));
+    node.high[1][slot_row] = Max4(apex, Max4(heights(1, i), heights(0, i + 1)));
     SetChildren(slot_row, ElementAt(column, row + i) + second, 2, node);
   }
 }
@@ -239,7 +233,7 @@ size_t HeightGrid::Cover(const Bounds& region, uint32_t* nodes) const {
     const Vec3 last(static_cast<float>(columns_ - 2), 0,
                     static_cast<float>(rows_ - 2));
     const Float4 above = at.lanes > 0 ? at.lanes : Float4{};
-    return __builtin_convertvector(Least(above, last.lanes), Int4);
+    return __builtin_convertvector(Min4(above, last.lanes), Int4);
   };
   constexpr Int4 kCellsInLeaf = {kLeafColumns, 1, kLeafRows, 1};
   Int4 first = cell(min(from, to) * (1 - 2 * kRoundingShare)) / kCellsInLeaf;

@@ -114,7 +114,7 @@ std::vector<bool> IndexedMesh::FindRepeats() const {
 Flatness IndexedMesh::FindFlatness(uint32_t fan) const {
   absl::InlinedVector<uint32_t, 8> firsts;
   absl::InlinedVector<uint32_t, 8> seconds;
-  Bounds normals;
+  SlopeMeter slope;
   float radius = kHuge;
   const Vec3 vertex = vertices_[fans_.VertexOf(fan)];
   for (const Fans::Blade& blade : fans_.BladesOf(fan)) {
@@ -122,16 +122,14 @@ Flatness IndexedMesh::FindFlatness(uint32_t fan) const {
     seconds.push_back(blade[1]);
     const Vec3 first = vertices_[blade[0]] - vertex;
     const Vec3 second = vertices_[blade[1]] - vertex;
-    const Vec3 normal = cross(first, second);
-    const float area = length(normal);
-    if (!(area > 0 && area < kHuge)) return {};
-    normals.Add(normal / area);
+    const float area = slope.Add(first, second);
+    if (area == 0) return {};
     radius = std::min(radius, area / length(second - first));
   }
   std::ranges::sort(firsts);
   std::ranges::sort(seconds);
   if (firsts.empty() || firsts != seconds) return {};
-  return {length(normals.high - normals.low), radius};
+  return {slope.Read(), radius};
 }
 
 bool IndexedMesh::AnyCornerAround(uint32_t element, int first, int last,

@@ -20,12 +20,8 @@ float ShapeData::SpinReach(Vec3 point) const {
 }
 
 MeshView::MeshView(const PlacedShape& placed)
-    : piece_{placed.shape->convex, &*placed.shape->mesh} {
-  const DVec3 origin = placed.LocalOrigin();
-  origin_ = origin;
-  remainder_ = origin - DVec3(origin_);
-  // The rotation is not quite orthogonal.
-  residue_ = placed.rotation.Precise() * origin + placed.position;
+    : piece_{placed.shape->convex, &*placed.shape->mesh},
+      origin_(MeshOrigin::At(-placed.position, placed.rotation)) {
   Convex& convex = piece_.convex;
   convex.kind = convex.planar ? ConvexKind::kSegment : ConvexKind::kTriangle;
   convex.frame.rotation = placed.rotation;

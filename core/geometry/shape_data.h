@@ -91,6 +91,24 @@ struct PlacedShape {
   DVec3 position;
 };
 
+// A point in a mesh's frame, from which the near vertices of a wide mesh keep
+// their precision in floats. Seen from it, a vertex v is at
+// rotation * (v - rounded - remainder) + residue.
+struct MeshOrigin {
+  // `offset` is from the mesh's position to the point.
+  static MeshOrigin At(const DVec3& offset, const Mat3& rotation) {
+    const DMat3 precise = rotation.Precise();
+    const DVec3 local = offset * precise;
+    const Vec3 rounded = local;
+    return {rounded, local - DVec3(rounded), precise * local - offset};
+  }
+
+  Vec3 rounded;
+  Vec3 remainder;
+  // The rotation is not quite orthogonal.
+  Vec3 residue;
+};
+
 // Places a mesh's elements, one at a time.
 class MeshView {
  public:
@@ -99,8 +117,9 @@ class MeshView {
   std::array<Vec3, 3> Corners(uint32_t element) const {
     std::array<Vec3, 3> corners = piece_.mesh->Corners(element);
     for (Vec3& corner : corners) {
-      corner = piece_.convex.frame.rotation * (corner - origin_ - remainder_) +
-               residue_;
+      corner = piece_.convex.frame.rotation *
+                   (corner - origin_.rounded - origin_.remainder) +
+               origin_.residue;
     }
     return corners;
   }
@@ -113,10 +132,7 @@ class MeshView {
 
  private:
   Piece piece_;
-  // The origin in the mesh's frame is the sum of these.
-  Vec3 origin_;
-  Vec3 remainder_;
-  Vec3 residue_;
+  MeshOrigin origin_;
 };
 
 template <typename Visit>

@@ -42,9 +42,9 @@ Placement Track::At(double tick) const {
   if (share == 0) return from;
   const Placement& to = placements[whole + 1];
   const Vec3 turn = ShortestTurn(to.rotation * conjugate(from.rotation));
-  return {from.center + (to.center - from.center) * share,
-          normalize(RotationFromVector(turn * static_cast<float>(share)) *
-                    from.rotation)};
+  return {normalize(RotationFromVector(turn * static_cast<float>(share)) *
+                    from.rotation),
+          from.center + (to.center - from.center) * share};
 }
 
 void History::Restart(const State& state) {

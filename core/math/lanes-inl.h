@@ -14,6 +14,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/math/vec3.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -71,6 +72,7 @@ HWY_INLINE uint32_t LanesOutside(Mask mask) {
   hn::StoreMaskBits(Tag(), hn::Not(mask), bytes.data());
   return bytes[0] | bytes[1] << 8;
 }
+HWY_INLINE uint32_t LanesIn(Mask mask) { return LanesOutside(hn::Not(mask)); }
 
 HWY_INLINE Wide Clamped(Wide x, Wide bound) {
   return Smaller(Larger(x, hn::Neg(bound)), bound);
@@ -88,6 +90,9 @@ struct WideVector {
 };
 
 HWY_INLINE WideVector ZeroVector() { return {Zeros(), Zeros(), Zeros()}; }
+HWY_INLINE WideVector SplatVector(Vec3 v) {
+  return {Splat(v.x()), Splat(v.y()), Splat(v.z())};
+}
 HWY_INLINE WideVector WideUnit(int axis) {
   return {Splat(axis == 0 ? 1 : 0), Splat(axis == 1 ? 1 : 0),
           Splat(axis == 2 ? 1 : 0)};

@@ -16,8 +16,8 @@ void BodyFields(auto& archive, auto& body) {
       body.local_center, body.gyroscopic, body.doublings, body.in_calm_heap);
 }
 
-void ColliderFields(auto& archive, auto& collider) {
-  archive(collider.bounds, collider.offset, collider.far_offset, collider.reach,
+void ColliderFields(auto& archive, auto& collider, auto& bounds) {
+  archive(bounds, collider.offset, collider.far_offset, collider.reach,
           collider.inner_arm, collider.own_reach, collider.symmetry,
           collider.fresh);
 }

@@ -34,6 +34,7 @@ class CacheReader {
             state_.collider_of_id.size() == defined_.collider_of_id.size()))
       return;
     LinkBodies();
+    state_.collider_bounds.resize(state_.colliders.end());
     broad_phase.MakeRoom(state_);
     BroadPhase::Transfer(reader_, broad_phase);
     // A world that has blown up may hold anything in its impulses, but not
@@ -165,7 +166,8 @@ class CacheReader {
     collider.reacts = defined_.colliders[source].reacts;
     collider.body = BodyFor(defined_.colliders[source].body);
     state_.collider_definitions[index] = defined_.collider_definitions[source];
-    ColliderFields(reader_, collider);
+    state_.collider_bounds.resize(index + 1);
+    ColliderFields(reader_, collider, state_.collider_bounds[index]);
   }
 
   void LinkBodies() {

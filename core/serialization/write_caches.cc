@@ -12,14 +12,14 @@ void WriteList(const List& list, Writer& writer) {
   writer(static_cast<uint32_t>(list.size()), list);
 }
 
-// The free indices, and then write(index) for each of the others.
+// The free indices, and then write(record, index) for each of the others.
 template <typename Records, typename IsLive, typename Write>
 void WritePool(const Records& pool, Writer& writer, IsLive is_live,
                Write write) {
   writer(pool.end());
   WriteList(pool.free(), writer);
   for (uint32_t index = 0; index < pool.end(); ++index) {
-    if (is_live(pool[index])) write(pool[index]);
+    if (is_live(pool[index])) write(pool[index], index);
   }
 }
 
@@ -59,7 +59,7 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   WritePool(
       state.bodies, writer,
       [](const Body& body) { return body.id != BodyId{}; },
-      [&](const Body& body) {
+      [&](const Body& body, uint32_t /*index*/) {
         // An island goes by the index of its first member.
         writer(body.id, body.awake(),
                body.island == kNone ? kNone : state.islands[body.island][0]);
@@ -68,9 +68,9 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   WritePool(
       state.colliders, writer,
       [](const Collider& collider) { return collider.shape != nullptr; },
-      [&](const Collider& collider) {
+      [&](const Collider& collider, uint32_t index) {
         writer(collider.id);
-        ColliderFields(writer, collider);
+        ColliderFields(writer, collider, state.collider_bounds[index]);
       });
   BroadPhase::Transfer(writer, broad_phase);
   WriteList(state.fresh_colliders, writer);
@@ -78,14 +78,16 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   WritePool(
       state.joint_details, writer,
       [](const JointDetails& details) { return details.rest != nullptr; },
-      [&](const JointDetails& details) {
+      [&](const JointDetails& details, uint32_t index) {
         writer(details.id);
-        JointFields(writer, state.joints[state.joint_of_id.at(details.id)]);
+        JointFields(writer, state.joints[index]);
       });
   WritePool(
       state.contacts, writer,
       [](const Contact& contact) { return contact.in_use(); },
-      [&](const Contact& contact) { WriteContact(contact, writer); });
+      [&](const Contact& contact, uint32_t /*index*/) {
+        WriteContact(contact, writer);
+      });
   WriteNearPairs(broad_phase.pairs(), writer);
   writer(static_cast<uint32_t>(state.lifts.size()));
   for (const auto& [body, height] : state.lifts)

@@ -1,6 +1,7 @@
 #ifndef PHYSD_CORE_STATE_BODY_H_
 #define PHYSD_CORE_STATE_BODY_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -15,11 +16,22 @@
 
 namespace physd::internal {
 
-// Where a body's centre of mass is, and how the body is turned.
+// How a body is turned, and where its centre of mass is. In this order, Body
+// can use the padding at the end.
 struct Placement {
-  DVec3 center{0};
   Quat rotation = kNoRotation;
+  DVec3 center{0};
 };
+
+// By a bit for each axis: 1 along those, and 0 along the others.
+inline constexpr std::array<Vec3, 8> kAxisMasks = {{{0, 0, 0},
+                                                    {1, 0, 0},
+                                                    {0, 1, 0},
+                                                    {1, 1, 0},
+                                                    {0, 0, 1},
+                                                    {1, 0, 1},
+                                                    {0, 1, 1},
+                                                    {1, 1, 1}}};
 
 // What a step reads of a body. What the narrow phase reads comes first.
 struct alignas(64) Body : Placement {
@@ -35,6 +47,12 @@ struct alignas(64) Body : Placement {
             !awake() && type != BodyType::kStatic};
   }
 
+  // Per world axis: 1, or 0 if locked.
+  const Vec3& free_linear() const { return kAxisMasks[linear_axes]; }
+  const Vec3& free_angular() const { return kAxisMasks[angular_axes]; }
+
+  // A bit for each colour that one of its constraints has.
+  uint64_t colors = 0;
   Vec3 linear{0};
   Vec3 angular{0};
   // Its solver body, and its place among the awake. Zero unless it is awake.
@@ -42,28 +60,32 @@ struct alignas(64) Body : Placement {
   BodyType type = BodyType::kStatic;
   int8_t dominance = 0;
   bool gyroscopic = false;
-  bool swept = false;
-  bool jointed = false;
-  bool disabled = false;
   // Whether it has more than one collider.
   bool compound = false;
   // Whether it was last found in a heap or a net that needs no extra effort.
   bool in_calm_heap = false;
+  // How often its island's substeps had to be doubled when it was last
+  // strained.
+  uint8_t doublings = 0;
+  bool swept : 1 = false;
+  bool jointed : 1 = false;
+  bool disabled : 1 = false;
+  bool character : 1 = false;
+  // Whether it has a lasting torque: see BodyDetails.
+  bool has_torque : 1 = false;
+  // A bit for each world axis that is not locked.
+  uint8_t linear_axes : 4 = 7;
+  uint8_t angular_axes : 4 = 7;
   float margin_limit = kHuge;
   // From gravity and the lasting force.
   Vec3 acceleration{0};
-  // A bit for each colour that one of its constraints has.
-  uint64_t colors = 0;
   BodyId id{};
+  uint64_t last_step = 0;
 
   // About the principal axes, which `inertia_rotation` turns into the body's.
-  Vec3 inverse_inertia{0};
-  Quat inertia_rotation = kNoRotation;
-  // Per world axis: 1, or 0 if locked.
-  Vec3 free_linear{1};
-  Vec3 free_angular{1};
-  Vec3 torque{0};
+  Packed3 inverse_inertia;
   float inverse_mass = 0;
+  Quat inertia_rotation = kNoRotation;
   // The shares of velocity that a substep keeps.
   float linear_decay = 1;
   float angular_decay = 1;
@@ -86,16 +108,11 @@ struct alignas(64) Body : Placement {
   float last_change = 0;
   // While a dynamic body sleeps.
   uint32_t island = kNone;
-  bool character = false;
-  // How often its island's substeps had to be doubled when it was last
-  // strained.
-  uint8_t doublings = 0;
-  uint64_t last_step = 0;
   absl::InlinedVector<uint32_t, 4> colliders;
   DVec3 local_center{0};
 };
 
-static_assert(sizeof(Body) == 5 * 64);
+static_assert(sizeof(Body) == 4 * 64);
 
 // 0 if `body` dominates `other`, so that their constraints do not move it.
 inline float ResponseOf(const Body& body, const Body& other) {
@@ -105,7 +122,7 @@ inline float ResponseOf(const Body& body, const Body& other) {
 // See kLeastInertiaShare.
 inline bool IsNeedle(const Body& body) {
   const Vec3 inverse = body.inverse_inertia;
-  return body.dynamic() && dot(body.free_angular, Vec3(1)) > 1 &&
+  return body.dynamic() && dot(body.free_angular(), Vec3(1)) > 1 &&
          MinComponent(inverse) > 0 &&
          MinComponent(inverse) < kLeastInertiaShare * MaxComponent(inverse);
 }
@@ -116,6 +133,8 @@ inline Vec3 LimitSpeed(Vec3 velocity) {
 
 // What only edits and rare work read.
 struct BodyDetails {
+  Vec3 torque() const { return ToFloat(properties->torque); }
+
   // Null for the world body, and in a free record.
   Shared<BodyProperties> properties;
   std::vector<uint32_t> joints;

@@ -6,7 +6,6 @@
 #include "absl/container/inlined_vector.h"
 #include "core/base/tolerances.h"
 #include "core/geometry/shape_data.h"
-#include "core/math/bounds.h"
 #include "core/state/body.h"
 #include "physd/collider.h"
 
@@ -87,12 +86,10 @@ struct alignas(64) Collider : ColliderForm {
   bool reacts = false;
   // How many of its contacts have Contact::level, with it as side b.
   uint32_t level_contacts = 0;
-  // Its place in the broad phase, relative to that one's origin.
-  Bounds bounds;
-  absl::InlinedVector<uint32_t, 14> contacts;
+  absl::InlinedVector<uint32_t, 6> contacts;
 };
 
-static_assert(sizeof(Collider) == 3 * 64);
+static_assert(sizeof(Collider) == 2 * 64);
 
 inline bool FiltersMatch(const CollisionFilter& a, const CollisionFilter& b) {
   return (a.layers & b.mask) != 0 && (b.layers & a.mask) != 0;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/arena.h"
 #include "core/state/colors.h"
 #include "core/state/manifold.h"
 #include "core/state/strain.h"
@@ -37,24 +38,29 @@ inline bool PassesHitsOn(const Manifold& manifold) {
 // have, so that those in a block are alike.
 struct ManifoldBins {
   static constexpr int kSizes = 3;
+  // A bit of `flags` beside those of Manifold: one body dominates another.
+  static constexpr uint16_t kDominance = 256;
+
+  // The lists of this step lie in `of_step`.
+  void Begin(Arena& of_step) { arena = strains.arena = &of_step; }
 
   void Add(Manifold& manifold, uint32_t slot_a, uint32_t slot_b) {
     const int size = manifold.point_count > 2 ? 0 : 3 - manifold.point_count;
-    lists[manifold.color][size].push_back(
-        {&manifold, slot_a, manifold.touching, slot_b, manifold.color});
+    lists[manifold.color][size].Add(
+        {&manifold, slot_a, manifold.touching, slot_b, manifold.color}, *arena);
     colors |= uint64_t{1} << manifold.color;
-    flags |= manifold.flags;
+    flags |= manifold.flags | (manifold.dominance != 0 ? kDominance : 0);
     ++count;
   }
 
+  Arena* arena = nullptr;
   Strains strains;
   // Contacts at which a chain of hits may start.
   std::vector<uint32_t> hits;
   uint64_t colors = 0;
-  uint8_t flags = 0;
+  uint16_t flags = 0;
   size_t count = 0;
-  std::array<std::array<std::vector<ListedManifold>, kSizes>, kColorCount>
-      lists;
+  std::array<std::array<ArenaList<ListedManifold>, kSizes>, kColorCount> lists;
 };
 
 }  // namespace physd::internal

@@ -22,14 +22,14 @@ Mat3 WorldInverseInertia(const Body& body, float least_share) {
   if (least_share > 0 && MinComponent(inverse) > 0)
     inverse = min(inverse, Vec3(MinComponent(inverse) / least_share));
   if (inverse.x() == inverse.y() && inverse.x() == inverse.z()) {
-    const Vec3 free = inverse * body.free_angular;
+    const Vec3 free = inverse * body.free_angular();
     return {free * UnitAlong(0), free * UnitAlong(1), free * UnitAlong(2)};
   }
   const Mat3 axes = mat3_cast(body.rotation * body.inertia_rotation);
-  if (body.free_angular == Vec3(1)) return RotateDiagonal(axes, inverse);
+  if (body.free_angular() == Vec3(1)) return RotateDiagonal(axes, inverse);
   // A lock takes torque, so it is the inertia that is cut down to the free
   // axes, and not its inverse.
-  const Vec3 free = body.free_angular;
+  const Vec3 free = body.free_angular();
   if (dot(free, free) == 1 && MinComponent(inverse) > 0) {
     const Vec3 local = free * axes;
     const Vec3 only = free / dot(local, local * (1.0F / inverse));
@@ -42,7 +42,7 @@ Mat3 WorldInverseInertia(const Body& body, float least_share) {
 
 InverseMass InverseMass::Of(const Body& body, float least_share) {
   const Mat3 inverse = WorldInverseInertia(body, least_share);
-  return {body.inverse_mass * body.free_linear,
+  return {body.inverse_mass * body.free_linear(),
           inverse[0].x(),
           inverse[1].y(),
           inverse[2].z(),

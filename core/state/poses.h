@@ -21,9 +21,9 @@ inline DVec3 PointIn(const State& state, const Vector3& point) {
 inline Placement PlacementOf(const State& state, const Body& body,
                              const Pose& pose) {
   const Quat rotation = RotationIn(state, pose.rotation);
-  return {ToDouble(pose.position) * DVec3(1, 1, state.settings.planar ? 0 : 1) +
-              Rotate(rotation, body.local_center),
-          rotation};
+  return {rotation,
+          ToDouble(pose.position) * DVec3(1, 1, state.settings.planar ? 0 : 1) +
+              Rotate(rotation, body.local_center)};
 }
 
 }  // namespace physd::internal

@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/base/pool.h"
 #include "core/base/sparse_pool.h"
+#include "core/math/bounds.h"
 #include "core/state/body.h"
 #include "core/state/collider.h"
 #include "core/state/contact.h"
@@ -43,6 +44,10 @@ struct State {
   uint32_t BodyOrWorld(BodyId id) const {
     const auto found = body_of_id.find(id);
     return found == body_of_id.end() ? kWorldBody : found->second;
+  }
+
+  bool BoundsOverlap(uint32_t collider, uint32_t other) const {
+    return collider_bounds[collider].Overlaps(collider_bounds[other]);
   }
 
   bool HasSubstepCode() const {
@@ -80,6 +85,9 @@ struct State {
   Pool<Collider> colliders;
   // Without their ids.
   Pool<Shared<ColliderDefinition>> collider_definitions;
+  // By collider: its place in the broad phase, relative to that one's origin.
+  // They lie apart, since the search for pairs reads little else.
+  std::vector<Bounds> collider_bounds;
   Pool<Joint> joints;
   Pool<JointDetails> joint_details;
   SparsePool<Contact> contacts;

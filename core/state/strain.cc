@@ -49,7 +49,7 @@ void NoteStruckJoints(const State& state, const Contact& contact,
         body.inverse_mass / (body.inverse_mass + other.inverse_mass);
     const float strain = share * gap / (2 * body.extent);
     if (strain > HarmfulHit(state, body))
-      strains.known.push_back({Strain::kJerk, index, index, strain});
+      strains.Add({Strain::kJerk, index, index, strain});
   };
   note(contact.body_a, a, b);
   note(contact.body_b, b, a);
@@ -109,7 +109,7 @@ void NoteSag(const State& state, const Contact& contact,
       tuning.sag_per_weight > 0 ? sag / tuning.sag_per_weight : 0;
   if (WithBuckling(strain, weights) > kStrainTolerance &&
       IsRestingPair(state, contact))
-    strains.known.push_back(
+    strains.Add(
         {Strain::kContact, contact.body_a, contact.body_b, strain, weights});
 }
 
@@ -125,8 +125,7 @@ void NoteHits(const State& state, const Contact& contact,
     const float excess = length(body.angular) * state.tuning.substep_seconds /
                          kMostGyroscopicTurn;
     if (excess > 1)
-      strains.known.push_back(
-          {Strain::kSpin, index, index, excess * kHitTolerance});
+      strains.Add({Strain::kSpin, index, index, excess * kHitTolerance});
   }
   if ((manifold.flags & Manifold::kUneven) && state.tuning.rigid_contacts)
     NoteHeavyBody(state, contact, manifold, normal, strains);

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/arena.h"
 #include "core/base/tolerances.h"
 #include "core/state/state.h"
 
@@ -61,7 +62,10 @@ struct HeavyHit {
 };
 
 struct Strains {
-  std::vector<Strain> known;
+  void Add(const Strain& strain) { known.Add(strain, *arena); }
+
+  Arena* arena = nullptr;
+  ArenaList<Strain> known;
   std::vector<HeavyHit> heavy_hits;
 };
 

@@ -107,8 +107,8 @@ void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
   State& state = simulation.state;
   Body& body = state.bodies[index];
   if (body.type == BodyType::kStatic) return;
-  body.linear = LimitSpeed(linear) * body.free_linear;
-  body.angular = LimitSpeed(angular) * body.free_angular;
+  body.linear = LimitSpeed(linear) * body.free_linear();
+  body.angular = LimitSpeed(angular) * body.free_angular();
   Wake(state, index);
   simulation.broad_phase.Follow(state, body, Bounds(), 0);
   simulation.broad_phase.ApplyMoves(state);

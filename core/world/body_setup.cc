@@ -40,7 +40,9 @@ float Decay(double damping, double seconds) {
   return 1 / (1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4))));
 }
 
-Vec3 FreeAxes(bool x, bool y, bool z) { return DVec3(!x, !y, !z); }
+uint8_t FreeAxes(bool x, bool y, bool z) {
+  return (x ? 0 : 1) | (y ? 0 : 2) | (z ? 0 : 4);
+}
 
 Symmetry SymmetryOf(const Collider& collider) {
   const Convex& convex = collider.shape->convex;
@@ -127,8 +129,8 @@ void ApplyMass(State& state, uint32_t body) {
   record.linear += cross(record.angular, Vec3(shift));
   record.inverse_mass = InverseOf(mass.mass);
   record.inverse_inertia =
-      DVec3(InverseOf(mass.inertia.x), InverseOf(mass.inertia.y),
-            InverseOf(mass.inertia.z));
+      Vec3(InverseOf(mass.inertia.x), InverseOf(mass.inertia.y),
+           InverseOf(mass.inertia.z));
   record.inertia_rotation = ToFloat(mass.inertia_rotation);
   MeasureColliders(state, record);
 }
@@ -139,17 +141,17 @@ void ApplyProperties(State& state, uint32_t body) {
   const bool dynamic = record.dynamic();
   const bool planar = state.settings.planar;
   const LockedAxes locked = dynamic ? properties.locked_axes : LockedAxes();
-  record.free_linear =
+  record.linear_axes =
       FreeAxes(locked.linear_x, locked.linear_y, locked.linear_z || planar);
-  record.free_angular = FreeAxes(locked.angular_x || planar,
+  record.angular_axes = FreeAxes(locked.angular_x || planar,
                                  locked.angular_y || planar, locked.angular_z);
-  record.linear *= record.free_linear;
-  record.angular *= record.free_angular;
+  record.linear *= record.free_linear();
+  record.angular *= record.free_angular();
   const float weight = record.inverse_mass > 0 ? properties.gravity_scale : 0;
   record.acceleration =
-      record.free_linear * (state.tuning.gravity * weight +
-                            ToFloat(properties.force) * record.inverse_mass);
-  record.torque = ToFloat(properties.torque);
+      record.free_linear() * (state.tuning.gravity * weight +
+                              ToFloat(properties.force) * record.inverse_mass);
+  record.has_torque = ToFloat(properties.torque) != Vec3(0);
   record.linear_decay = Decay(dynamic ? properties.linear_damping : 0,
                               state.tuning.substep_seconds);
   record.angular_decay = Decay(dynamic ? properties.angular_damping : 0,
@@ -157,7 +159,8 @@ void ApplyProperties(State& state, uint32_t body) {
   record.disabled = properties.disabled;
   record.character = properties.character.has_value();
   record.dominance = static_cast<int8_t>(properties.dominance);
-  record.gyroscopic = properties.gyroscopic && record.free_angular == Vec3(1) &&
+  record.gyroscopic = properties.gyroscopic &&
+                      record.free_angular() == Vec3(1) &&
                       MinComponent(record.inverse_inertia) > 0;
   record.swept = dynamic && properties.swept_ccd;
   record.margin_limit =

@@ -31,6 +31,7 @@ uint32_t CreateCollider(Simulation& simulation, uint32_t body,
                         const ColliderDefinition& definition) {
   State& state = simulation.state;
   const uint32_t index = state.colliders.Add();
+  state.collider_bounds.resize(state.colliders.end());
   const ColliderId id = definition.id != ColliderId{}
                             ? definition.id
                             : ColliderId{simulation.next_collider_id++};
@@ -59,6 +60,7 @@ void DestroyCollider(Simulation& simulation, uint32_t collider) {
   simulation.history.NoteEdit(state, collider);
   state.collider_of_id.erase(state.colliders[collider].id);
   state.colliders.Remove(collider);
+  state.collider_bounds[collider] = {};
   state.collider_definitions.Remove(collider);
 }
 

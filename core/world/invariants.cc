@@ -105,8 +105,8 @@ class InvariantChecker {
     PHYSD_ASSERT(collider.shape ==
                  &state_.collider_definitions[index]->shape.data());
     PHYSD_ASSERT(collider.level_contacts == level_contacts_[index]);
-    PHYSD_ASSERT(!std::isfinite(collider.bounds.perimeter()) ||
-                 collider.bounds.empty() ||
+    const Bounds& bounds = state_.collider_bounds[index];
+    PHYSD_ASSERT(!std::isfinite(bounds.perimeter()) || bounds.empty() ||
                  simulation_.broad_phase.Holds(state_, index));
   }
 

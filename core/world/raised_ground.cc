@@ -103,14 +103,14 @@ FormerGround::FormerGround(const State& state, uint32_t index)
       definition(state.collider_definitions[index]),
       form(state.colliders[index]),
       placement(state.bodies[state.colliders[index].body]),
-      bounds(state.colliders[index].bounds) {}
+      bounds(state.collider_bounds[index]) {}
 
 void NoteRaisedGround(Simulation& simulation, const FormerGround& before) {
   State& state = simulation.state;
   const Collider& ground = state.colliders[before.collider];
   if (ground.sensor || before.form.sensor || state.settings.collision_only)
     return;
-  Bounds region = ground.bounds;
+  Bounds region = state.collider_bounds[before.collider];
   region.Add(before.bounds);
   std::vector<std::pair<uint32_t, float>> lifts;
   const auto visit = [&](uint32_t index) {
@@ -137,7 +137,7 @@ void LiftBodies(Simulation& simulation) {
     if (body.type == BodyType::kStatic) continue;
     for (const uint32_t collider : body.colliders)
       simulation.history.NoteEdit(state, collider);
-    body.center += DVec3(state.tuning.Up() * body.free_linear * height);
+    body.center += DVec3(state.tuning.Up() * body.free_linear() * height);
     InvalidateBody(simulation, index);
   }
 }

@@ -26,9 +26,9 @@
 
 namespace physd::internal {
 
-// A world's first step can report far more events than any other. Room for more
-// than this many is not kept for long.
-inline constexpr size_t kMostCommonEvents = 4096;
+// A step in which many touches start can report far more events than most. Room
+// for more than this many is not kept past the start of the next step.
+inline constexpr size_t kMostCommonEvents = 512;
 
 // Extra effort that a body had, as a factor on the cost of solving it. One body
 // may have two.
@@ -62,6 +62,8 @@ struct PersistentState {
   std::vector<uint32_t> moved_bodies;
   std::vector<BodyEffort> efforts;
   StepProfile profile;
+  // See NarrowPhase::mesh_collisions.
+  size_t mesh_collisions = 0;
 };
 
 // The phases that remember nothing, with their scratch space.

@@ -98,11 +98,10 @@ void ReportEvents(Simulation& simulation, StepContext& context,
                    broken_joints);
   RadixSort(contacts);
   contacts.erase(std::unique(contacts.begin(), contacts.end()), contacts.end());
-  // When many touches start at once, as in a world's first step, the events
-  // take the memory that the solver has done with.
-  if (contacts.size() >
-      std::max<size_t>(kMostCommonEvents, simulation.profile.contacts / 4))
-    context.solver.ReleaseBlocks();
+  // When many touches change at once, the events and the caller's copy of them
+  // take memory that the solver has done with.
+  if (contacts.size() > kMostCommonEvents)
+    context.solver.FreeBlocks(2 * contacts.size() * sizeof(Event));
   ReportTouches(state, contacts, context.workers);
   for (const SweepImpact& impact : context.impacts)
     ReportSweepImpact(state, simulation.broad_phase, impact);
@@ -160,7 +159,9 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   NoteWork(simulation, context);
   profile.broad_phase_seconds = stopwatch.Lap() - profile.character_seconds;
 
-  context.narrow_phase.Run(state, simulation.broad_phase, workers);
+  context.narrow_phase.Run(state, simulation.broad_phase,
+                           context.solver.OpenArena(), workers);
+  simulation.mesh_collisions = context.narrow_phase.mesh_collisions();
   ReportDeepOverlaps(state);
   profile.narrow_phase_seconds = stopwatch.Lap();
   profile.awake_bodies = state.awake_bodies.size() - 1;

@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kLeastLargeWork = 2000;
 // A step with less is over before another thread could be woken.
 constexpr size_t kLeastWorkForHelpers = 1000;
+// What colliding a pair with a mesh adds to a step's time, in the same units.
+constexpr size_t kMeshCollisionWork = 5;
 
 // About in proportion to a step's time and scratch space.
 size_t WorkOf(const Simulation& simulation) {
@@ -29,7 +31,8 @@ std::unique_ptr<StepContext>& ContextOfThread() {
 }  // namespace
 
 bool IsWorthSharing(const Simulation& simulation) {
-  return WorkOf(simulation) >= kLeastWorkForHelpers;
+  return WorkOf(simulation) + kMeshCollisionWork * simulation.mesh_collisions >=
+         kLeastWorkForHelpers;
 }
 
 std::unique_ptr<StepContext> BorrowStepContext(Simulation& simulation) {

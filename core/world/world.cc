@@ -44,16 +44,11 @@ absl::Status CheckTicksLeft(const State& state, uint64_t count) {
 // `tick` is the first that shows the events.
 std::span<const Event> DeliverEvents(internal::Simulation& simulation,
                                      uint64_t tick) {
-  constexpr size_t kEventsWorthKeeping = 1024;
   std::vector<Event>& spent = simulation.delivered_events;
   std::vector<Event>& events = simulation.state.events;
   if (simulation.history.enabled()) simulation.touch_log.Add(events, tick);
   simulation.touch_log.ForgetUpTo(simulation.history.oldest_tick());
-  const size_t likely =
-      std::min(spent.size(), simulation.state.paired_colliders.size());
-  if (spent.capacity() >
-      std::min(internal::kMostCommonEvents,
-               4 * std::max(likely, events.size()) + kEventsWorthKeeping))
+  if (spent.capacity() > internal::kMostCommonEvents)
     spent = std::vector<Event>();
   spent.clear();
   std::swap(spent, events);
@@ -158,10 +153,10 @@ void World::Prefetch() const {
       kMostRecords)
     return;
   for (const uint32_t body : state.awake_bodies)
-    ReadLines<5>(state.bodies[body]);
+    ReadLines<4>(state.bodies[body]);
   for (const uint32_t body : state.awake_bodies) {
     for (const uint32_t collider : state.bodies[body].colliders)
-      ReadLines<3>(state.colliders[collider]);
+      ReadLines<2>(state.colliders[collider]);
   }
 }
 

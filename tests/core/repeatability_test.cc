@@ -83,6 +83,69 @@ TEST(Repeatability, IslandsSolvedApartMatchTheWholeWorld) {
   EXPECT_EQ(play(false, MakeThreadPool(4).get()), expected);
 }
 
+// One island with every kind of contact: a raft that carries more than there
+// are colours, and on it balls that bounce and roll, tops, and locked crates.
+void AddRaft(Stage& stage, double z, int dominance) {
+  stage.Add(Box{{4, 0.25, 4}},
+            {.at = {0, 0.25, z}, .properties = {.dominance = dominance}});
+  for (int i = 0; i < 49; ++i) {
+    const Vector3 at = {i % 7 - 3.0, 0.7, z + (i - i % 7) / 7.0 - 3};
+    if (i % 3 == 0) {
+      stage.Add(
+          Sphere{0.2},
+          {.at = at,
+           .velocity = {0.5, -3, 0},
+           .collider = {{.restitution = 0.5, .rolling_resistance = 0.1}}});
+    } else {
+      stage.Add(Box{{0.2, 0.2, 0.3}},
+                {.at = at,
+                 .spin = {1, 9, 0},
+                 .properties =
+                     i % 3 == 1
+                         ? BodyProperties{.gyroscopic = true}
+                         : BodyProperties{.locked_axes = {.linear_x = true,
+                                                          .angular_z = true}}});
+    }
+  }
+}
+
+// A small group stores its contacts' masses, and a large one works them out in
+// each pass, unless a body dominates.
+TEST(Repeatability, ALargeGroupMatchesSmallOnes) {
+  const auto play = [](bool whole, int dominance) {
+    Stage stage({.max_effort = 1});
+    if (whole)
+      stage.world.SetHooks({.substep_ended = [](Substep& /*substep*/) {}});
+    stage.AddFloor(100);
+    for (int i = 0; i < 40; ++i) stage.AddPyramid(10, 0, 2 * i);
+    for (int i = 1; i <= 3; ++i)
+      AddRaft(stage, -10 * i, i == 3 ? dominance : 0);
+    stage.Run(12);
+    EXPECT_GT(stage.world.profile().contacts, 5000);
+    EXPECT_EQ(stage.world.profile().groups > 1, !whole);
+    return std::pair(stage.world.StateHash(), stage.events);
+  };
+  for (const int dominance : {0, 1})
+    EXPECT_TRUE(play(true, dominance) == play(false, dominance)) << dominance;
+}
+
+TEST(Repeatability, AFewBodiesOnAMeshGetAHelper) {
+  const auto play = [](Executor* executor) {
+    Stage stage;
+    stage.executor = executor;
+    stage.AddStatic(GridMesh(60, 1));
+    for (int i = 0; i < 14 * 14; ++i)
+      stage.Add(Sphere{0.4},
+                {.at = {i % 14 - 7.0, 0.4, (i - i % 14) / 14.0 - 7},
+                 .velocity = kAxisX * 3});
+    stage.Run(60);
+    return stage.world.StateHash();
+  };
+  WatchedPool pool(2);
+  EXPECT_EQ(play(&pool), play(nullptr));
+  EXPECT_TRUE(pool.helped());
+}
+
 TEST(Repeatability, SimdTargetDoesNotMatter) {
   ExpectSameOnEveryTarget([] { return Play(nullptr); });
 }

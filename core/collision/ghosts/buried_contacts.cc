@@ -335,7 +335,7 @@ void BuriedContacts::Run(State& state, WorkerGroup& workers) {
       colliders_.size(), 16, [&](size_t begin, size_t end, int /*worker*/) {
         ForEachPrefetched(
             std::span(colliders_).subspan(begin, end - begin),
-            [&](uint32_t collider) { Prefetch<3>(state.colliders[collider]); },
+            [&](uint32_t collider) { Prefetch<2>(state.colliders[collider]); },
             mark);
       });
 }

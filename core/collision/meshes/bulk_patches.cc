@@ -84,18 +84,13 @@ bool SuitsBulk(const CollisionQuery& query) {
          convex.HasFewVertices();
 }
 
-// The frame is made as MeshView makes its own, which keeps the precision of the
-// near triangles of a wide mesh.
 BulkPatches::BulkPatches(const CollisionQuery& query, const SweptPiece& b,
                          const PatchFinder& finder)
     : query_(query), b_(b), finder_(finder) {
-  const DMat3 rotation = query.a.rotation.Precise();
-  const DVec3 offset = query.b.position - query.a.position;
-  const DVec3 origin = offset * rotation;
   bulk_.mesh = &*query.a.shape->mesh;
-  bulk_.origin = origin;
-  bulk_.remainder = origin - DVec3(bulk_.origin);
-  bulk_.residue = Vec3(rotation * origin - offset) * query.a.rotation;
+  bulk_.origin =
+      MeshOrigin::At(query.b.position - query.a.position, query.a.rotation);
+  bulk_.origin.residue = bulk_.origin.residue * query.a.rotation;
   bulk_.axes = transpose(query.a.rotation) * query.b.rotation;
   SetCore(*query.b.shape, bulk_);
   SetMotion(query, b, finder, bulk_);

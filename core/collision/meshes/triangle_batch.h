@@ -34,12 +34,8 @@ namespace physd::internal {
 // own axes, and its origin at the core's.
 struct BulkQuery {
   const Mesh* mesh;
-  // In that frame, a vertex v of the mesh is at v - origin - remainder +
-  // residue. The last two make up for the rounding of the first, and of the
-  // rotation.
-  Vec3 origin;
-  Vec3 remainder;
-  Vec3 residue;
+  // Its residue is in the mesh's axes here, so no rotation is needed.
+  MeshOrigin origin;
   // The core's axes, in the mesh's frame.
   Mat3 axes;
 

@@ -18,13 +18,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace physd::internal::HWY_NAMESPACE {
 
-HWY_INLINE WideVector SplatVector(Vec3 v) {
-  return {Splat(v.x()), Splat(v.y()), Splat(v.z())};
-}
 HWY_INLINE WideVector Normalized(const WideVector& v) {
   return v * Reciprocal(hn::Sqrt(Dot(v, v)));
 }
-HWY_INLINE uint32_t LanesIn(Mask mask) { return LanesOutside(hn::Not(mask)); }
 
 // The dot products with the columns.
 HWY_INLINE WideVector InAxes(const WideVector& v, const Mat3& axes) {
@@ -73,8 +69,9 @@ struct TriangleBlock {
       const WideQuad corner = LoadQuads([&](size_t lane) HWY_ATTR {
         return &loaded[std::min(lane, elements.size() - 1)][i];
       });
-      corners[i] = corner.xyz - SplatVector(query.origin) -
-                   SplatVector(query.remainder) + SplatVector(query.residue);
+      corners[i] = corner.xyz - SplatVector(query.origin.rounded) -
+                   SplatVector(query.origin.remainder) +
+                   SplatVector(query.origin.residue);
     }
     front = Normalized(Cross(corners[1] - corners[0], corners[2] - corners[0]));
     const WideVector normal = InAxes(front, query.axes);

@@ -190,7 +190,9 @@ void NearPairUpdater::RemovePromoted(PairFinder& finder) {
   workers_.Merge(&Worker::places, places);
   finder.Remove(places);
   workers_.ForEach([](Worker& worker) {
-    worker.drafts.clear();
+    // Only a burst fills the list, and its room is not kept.
+    ClearScratch(worker.drafts,
+                 worker.drafts.size() < kMostDrafts ? kMostDrafts : 0);
     ClearScratch(worker.promotions);
   });
   ClearScratch(promotions_);

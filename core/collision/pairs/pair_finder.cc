@@ -22,8 +22,7 @@ size_t CountHeldContacts(const State& state, size_t most) {
   if (state.paired_colliders.size() <= most)
     return state.paired_colliders.size();
   return std::ranges::count_if(state.paired_colliders, [&](uint64_t key) {
-    return state.colliders[key >> 32].bounds.Overlaps(
-        state.colliders[key & UINT32_MAX].bounds);
+    return state.BoundsOverlap(key >> 32, key & UINT32_MAX);
   });
 }
 
@@ -52,15 +51,13 @@ bool PathsMeet(const Proxies& proxies, uint32_t first, uint32_t second) {
 }  // namespace
 
 void PairFinder::MakeRoom(size_t colliders) {
-  bounds_.resize(colliders);
+  searched_.resize(colliders);
   has_moved_.resize(colliders);
 }
 
-void PairFinder::ListMoved(const State& state) {
+void PairFinder::ListMoved() {
   for (uint32_t index = 0; index < has_moved_.size(); ++index) {
-    bounds_[index].current = state.colliders[index].bounds;
-    if (std::exchange(has_moved_[index], 0) != 0)
-      NoteMove(index, bounds_[index].current);
+    if (std::exchange(has_moved_[index], 0) != 0) NoteMove(index);
   }
 }
 
@@ -81,7 +78,8 @@ void PairFinder::Remove(std::span<const uint32_t> places) {
 }
 
 // The first pass has no branch, and leaves few pairs for the second.
-void PairFinder::FindRetired(const Proxies& proxies, size_t begin, size_t end,
+void PairFinder::FindRetired(const State& state, const Proxies& proxies,
+                             size_t begin, size_t end,
                              std::vector<uint32_t>& retired) const {
   constexpr size_t kChunk = 256;
   const auto sleeps = [&](const NearPair& pair) {
@@ -99,10 +97,8 @@ void PairFinder::FindRetired(const Proxies& proxies, size_t begin, size_t end,
     }
     for (const uint32_t place : std::span(candidates).first(count)) {
       const NearPair& pair = near_pairs_[place];
-      const SearchBounds& a = bounds_[pair.collider_a];
-      const SearchBounds& b = bounds_[pair.collider_b];
-      const bool near =
-          a.searched.Overlaps(b.searched) && a.current.Overlaps(b.current);
+      const bool near = AreNear(pair.collider_a, pair.collider_b) &&
+                        state.BoundsOverlap(pair.collider_a, pair.collider_b);
       if (!near || (sleeps(pair) && !pair.is_new())) retired.push_back(place);
     }
   }
@@ -135,7 +131,7 @@ void PairFinder::Sift(const State& state, const Proxies& proxies,
     const uint32_t index = searchers[Bvh::ProbeIn(number)];
     const uint32_t other = Bvh::ItemIn(number);
     fresh[count] = number;
-    count += !(bounds_[index].searched.Overlaps(bounds_[other].searched) |
+    count += !(searched_[index].Overlaps(searched_[other]) |
                (has_moved_[other] & (other <= index)));
   }
   for (const uint32_t number : std::span(fresh).first(count))
@@ -158,7 +154,7 @@ void PairFinder::Search(const State& state, const Proxies& proxies,
         !MayPair(state, static_cast<BodyType>(proxies.marks[index].tree), tree))
       continue;
     searchers[count] = index;
-    probes[count++] = {bounds_[index].current, collider.filter.mask,
+    probes[count++] = {state.collider_bounds[index], collider.filter.mask,
                        collider.body};
   }
   proxies.tree(tree).FindOverlaps(
@@ -220,17 +216,19 @@ NewPairs PairFinder::MeasureFound(const State& state) {
 
 // A fast collider has not made all the pairs within its bounds, so it stays
 // due.
-void PairFinder::NoteSearched(Proxies& proxies, WorkerGroup& workers) {
-  workers.ForEach(
-      moved_.size(), 256, [&](size_t begin, size_t end, int /*worker*/) {
-        for (const uint32_t index :
-             std::span(moved_).subspan(begin, end - begin)) {
-          if (bounds_[index].searched.empty())
-            proxies.of_collider[index].turned = 0;
-          bounds_[index].searched =
-              proxies.marks[index].fast ? Bounds() : bounds_[index].current;
-        }
-      });
+void PairFinder::NoteSearched(const State& state, Proxies& proxies,
+                              WorkerGroup& workers) {
+  workers.ForEach(moved_.size(), 256,
+                  [&](size_t begin, size_t end, int /*worker*/) {
+                    for (const uint32_t index :
+                         std::span(moved_).subspan(begin, end - begin)) {
+                      if (searched_[index].empty())
+                        proxies.of_collider[index].turned = 0;
+                      searched_[index] = proxies.marks[index].fast
+                                             ? Bounds()
+                                             : state.collider_bounds[index];
+                    }
+                  });
   std::erase_if(moved_, [&](uint32_t index) {
     return (has_moved_[index] = proxies.marks[index].fast) == 0;
   });
@@ -255,10 +253,10 @@ bool PairFinder::Run(State& state, Proxies& proxies, const PairLimit& limit,
       state.paired_colliders.size() + near_pairs_.size() <= limit.most)
     return true;
   workers_.Fit(workers);
-  workers.ForEach(near_pairs_.size(), 1024,
-                  [&](size_t begin, size_t end, int worker) {
-                    FindRetired(proxies, begin, end, workers_[worker].retired);
-                  });
+  workers.ForEach(
+      near_pairs_.size(), 1024, [&](size_t begin, size_t end, int worker) {
+        FindRetired(state, proxies, begin, end, workers_[worker].retired);
+      });
   workers_.Merge(&Worker::retired, retired_);
   const size_t kept = near_pairs_.size() - retired_.size();
   const size_t held =
@@ -270,7 +268,7 @@ bool PairFinder::Run(State& state, Proxies& proxies, const PairLimit& limit,
     admitted = found.count == 0 || limit.admit(found);
   }
   if (admitted && !moved_.empty()) {
-    NoteSearched(proxies, workers);
+    NoteSearched(state, proxies, workers);
     ApplyFound(state);
   }
   // A paused world keeps no more room than a few steps of a small one need.

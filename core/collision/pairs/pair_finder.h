@@ -30,24 +30,18 @@ class PairFinder {
   void MakeRoom(size_t colliders);
 
   // The collider's bounds have changed.
-  void NoteMove(uint32_t collider, const Bounds& bounds) {
-    bounds_[collider].current = bounds;
+  void NoteMove(uint32_t collider) {
     if (std::exchange(has_moved_[collider], 1) == 0) moved_.push_back(collider);
-  }
-  // The same in two parts, for many. Different workers may do the first for
-  // different colliders.
-  void SetBounds(uint32_t collider, const Bounds& bounds) {
-    bounds_[collider].current = bounds;
   }
   void NoteMoves(std::span<const uint32_t> colliders);
   // Has its near pairs made anew, with the bounds that it has.
   void Revisit(uint32_t collider) {
     Forget(collider);
-    NoteMove(collider, bounds_[collider].current);
+    NoteMove(collider);
   }
   // The same, once it is noted as moved. Different workers
   // may call this for different colliders.
-  void Forget(uint32_t collider) { bounds_[collider].searched = {}; }
+  void Forget(uint32_t collider) { searched_[collider] = {}; }
   bool has_moves() const { return !moved_.empty(); }
 
   // Brings the pairs of the colliders that moved up to date. Pairs that are
@@ -61,7 +55,7 @@ class PairFinder {
   std::span<const NearPair> near_pairs() const { return near_pairs_; }
   // Whether the two have a near pair unless they have a Contact.
   bool AreNear(uint32_t first, uint32_t second) const {
-    return bounds_[first].searched.Overlaps(bounds_[second].searched);
+    return searched_[first].Overlaps(searched_[second]);
   }
   // For a pair that has lost its Contact, or is being loaded.
   void AddIfNear(const NearPair& pair) {
@@ -72,18 +66,12 @@ class PairFinder {
 
   // Writes or reads all but the pairs. Reading goes before ListMoved.
   static void Transfer(auto& archive, auto& self) {
-    for (size_t i = 0; i < self.bounds_.size(); ++i)
-      archive(self.bounds_[i].searched, self.has_moved_[i]);
+    for (size_t i = 0; i < self.searched_.size(); ++i)
+      archive(self.searched_[i], self.has_moved_[i]);
   }
-  void ListMoved(const State& state);
+  void ListMoved();
 
  private:
-  struct alignas(64) SearchBounds {
-    Bounds searched;
-    // A copy of the collider's, which saves reading that.
-    Bounds current;
-  };
-
   struct Worker {
     size_t count() const { return found.size() + overlaps.size(); }
 
@@ -93,8 +81,8 @@ class PairFinder {
     std::vector<uint64_t> overlaps;
   };
 
-  void FindRetired(const Proxies& proxies, size_t begin, size_t end,
-                   std::vector<uint32_t>& retired) const;
+  void FindRetired(const State& state, const Proxies& proxies, size_t begin,
+                   size_t end, std::vector<uint32_t>& retired) const;
   void Consider(const State& state, const Proxies& proxies, uint32_t first,
                 uint32_t second, Worker& worker) const;
   void Sift(const State& state, const Proxies& proxies,
@@ -106,12 +94,12 @@ class PairFinder {
   bool SearchAll(const State& state, const Proxies& proxies, size_t room,
                  WorkerGroup& workers);
   NewPairs MeasureFound(const State& state);
-  void NoteSearched(Proxies& proxies, WorkerGroup& workers);
+  void NoteSearched(const State& state, Proxies& proxies, WorkerGroup& workers);
   void ApplyFound(State& state);
 
   std::vector<NearPair> near_pairs_;
   // By collider.
-  std::vector<SearchBounds> bounds_;
+  std::vector<Bounds> searched_;
   std::vector<uint8_t> has_moved_;
   std::vector<uint32_t> moved_;
   // Scratch space, which is empty between searches.

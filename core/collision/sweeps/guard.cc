@@ -98,7 +98,7 @@ class PathCorrector {
     for (Plane& plane : planes_) plane.push = 0;
     for (int round = 0; round < kProjectionRounds; ++round) {
       for (Plane& plane : planes_) {
-        const Vec3 way = plane.hit.normal * body_.free_linear;
+        const Vec3 way = plane.hit.normal * body_.free_linear();
         const float change =
             std::max(-plane.push, (plane.offset - dot(correction, way)) /
                                       LengthSquared(way));

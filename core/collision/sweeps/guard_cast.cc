@@ -206,7 +206,7 @@ class BallCast {
     const Body& body = state_.bodies[collider_.body];
     const Contact* contact = FindContact(state_, own_, other_);
     return MayMeet(state_, collider_, state_.colliders[other_]) &&
-           LengthSquared(normal * body.free_linear) > kNearlyLocked &&
+           LengthSquared(normal * body.free_linear()) > kNearlyLocked &&
            (contact == nullptr || !contact->passing) &&
            IsOnHeldSide(*state_.collider_definitions[other_], shape, normal) &&
            IsOnHeldSide(*state_.collider_definitions[own_],

@@ -45,7 +45,7 @@ std::vector<uint32_t> DragJoined(State& state, BroadPhase& broad_phase,
           !MayBeDragged(state.bodies[next], state.bodies[leaders[i]]) ||
           !seen.insert(next).second)
         continue;
-      const Vec3 drag = shift * share * state.bodies[next].free_linear;
+      const Vec3 drag = shift * share * state.bodies[next].free_linear();
       Path path = paths.Of(state, next);
       path.back().travel += drag;
       if (!Redirect(state, broad_phase, paths, next, std::move(path))) continue;

@@ -9,10 +9,10 @@ namespace physd::internal {
 Placement PathSegment::At(float time) const {
   if (time == begin) return start;
   const float share = (time - begin) / (end - begin);
-  return {start.center + DVec3(travel * share),
-          turn == Vec3(0)
+  return {turn == Vec3(0)
               ? start.rotation
-              : normalize(RotationFromVector(turn * share) * start.rotation)};
+              : normalize(RotationFromVector(turn * share) * start.rotation),
+          start.center + DVec3(travel * share)};
 }
 
 PathSegment PathSegment::Part(float from, float to) const {
@@ -35,9 +35,9 @@ PathSegment Carried(const Body& body, const Placement& start, float time,
   if (!carrier.dynamic() || carrier.extent > body.extent) {
     const Quat turn = to.rotation * conjugate(from.rotation);
     segment.travel += Displacement(turn, start.center - from.center);
-    segment.turn = ShortestTurn(turn) * body.free_angular;
+    segment.turn = ShortestTurn(turn) * body.free_angular();
   }
-  segment.travel *= body.free_linear;
+  segment.travel *= body.free_linear();
   return segment;
 }
 
@@ -54,8 +54,8 @@ Path Paths::Of(const State& state, uint32_t body) const {
   const bool whirls =
       LengthSquared(spun) > Square(1.9 * kPi) &&
       std::abs(dot(RotationFromVector(spun), delta.turn)) > 0.99F;
-  return {{.start = {record.center - DVec3(delta.shift),
-                     conjugate(delta.turn) * record.rotation},
+  return {{.start = {conjugate(delta.turn) * record.rotation,
+                     record.center - DVec3(delta.shift)},
            .travel = delta.shift,
            .turn = whirls ? spun : VectorFromRotation(delta.turn)}};
 }

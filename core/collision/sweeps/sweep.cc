@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/math/rotation.h"
+#include "core/state/impact.h"
 #include "core/state/waking.h"
 
 namespace physd::internal {
@@ -53,10 +54,12 @@ ImpactBody ImpactBodyOf(State& state, uint32_t collider,
 // velocity would overflow.
 std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
                                    ImpactBody&& own, ImpactBody&& other) {
-  const auto mass_along = [&](Vec3 direction) {
-    const float inverse = own.inverse.At(own.arm, direction) +
-                          other.inverse.At(other.arm, direction);
-    return inverse > 0 ? 1 / inverse : 0;
+  const auto velocity = [&] {
+    return own.SurfaceVelocity() - other.SurfaceVelocity();
+  };
+  const auto response = [&](Vec3 direction) {
+    return own.inverse.At(own.arm, direction) +
+           other.inverse.At(other.arm, direction);
   };
   const auto apply = [&](Vec3 impulse) {
     own.Apply(impulse);
@@ -65,19 +68,14 @@ std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
   const Material material =
       Material::Between(*state.collider_definitions[hit.own_collider],
                         *state.collider_definitions[hit.other_collider]);
-  const float approach =
-      dot(other.SurfaceVelocity() - own.SurfaceVelocity(), hit.normal);
+  const float approach = -dot(velocity(), hit.normal);
   const float restitution =
       approach > state.tuning.restitution_threshold ? material.restitution : 0;
-  const float impulse = (1 + restitution) * approach * mass_along(hit.normal);
-  if (impulse <= 0 || !std::isfinite(impulse)) return std::nullopt;
-  apply(hit.normal * impulse);
-  const Vec3 slide =
-      Across(other.SurfaceVelocity() - own.SurfaceVelocity(), hit.normal);
-  const Vec3 along = NormalizeOr(slide, Vec3(0));
-  apply(along * std::min(material.friction * impulse,
-                         length(slide) * mass_along(along)));
-  if (own.velocity.HasOverflowed() || other.velocity.HasOverflowed())
+  const float impulse =
+      ApplyImpact({hit.normal, approach, restitution, material.friction},
+                  velocity, response, apply);
+  if (impulse <= 0 || !std::isfinite(impulse) || own.velocity.HasOverflowed() ||
+      other.velocity.HasOverflowed())
     return std::nullopt;
   own.Store();
   other.Store();

@@ -38,6 +38,7 @@ HWY_INLINE Mask WritePointBiases(const SolverContext& context,
 }
 
 HWY_INLINE void WritePointRows(const ContactBlock<Spatial>& block,
+                               const ContactMasses<Spatial>& masses,
                                WideRow* rows) {
   for (int i = 0; i < block.header.point_count; ++i) {
     const WidePoint<Spatial>& point = block.points[i];
@@ -46,12 +47,13 @@ HWY_INLINE void WritePointRows(const ContactBlock<Spatial>& block,
             block.Axes().Tilting(Join(Splat(1), point.at)));
     row.compliance = Zeros();
     row.high = Splat(kHuge);
-    row.mass = point.mass;
+    row.mass = masses.points[i];
     row.impulse = point.impulse;
   }
 }
 
 HWY_INLINE void WriteFrictionRows(const ContactBlock<Spatial>& block,
+                                  const ContactMasses<Spatial>& masses,
                                   WideRow* rows) {
   const auto fill = [](WideRow& row, Wide mass, Wide coefficient, Wide impulse)
                         PHYSD_INLINE_LAMBDA {
@@ -63,20 +65,20 @@ HWY_INLINE void WriteFrictionRows(const ContactBlock<Spatial>& block,
                         };
   const WideVector2& impulse = block.sliding_impulse;
   // The rows of one friction must be alike in all but their directions.
-  const Wide mass = Larger(block.sliding_mass.xx, block.sliding_mass.yy);
+  const Wide mass = Larger(masses.sliding.xx, masses.sliding.yy);
   rows[kSlidingRow].Aim(block.a, block.b, block.tangent, ZeroVector());
   fill(rows[kSlidingRow], mass, block.friction, impulse.x);
   rows[kSlidingRow + 1].Aim(block.a, block.b, block.Axes().bitangent,
                             ZeroVector());
   fill(rows[kSlidingRow + 1], mass, block.friction, impulse.y);
   rows[kTwistRow].AimTorque(block.normal);
-  fill(rows[kTwistRow], block.twist.mass, block.friction * block.twist.radius,
+  fill(rows[kTwistRow], masses.twist.mass, block.friction * block.twist.radius,
        block.twist.impulse);
   if ((block.header.flags & Manifold::kResistsRolling) == 0) return;
-  const WideSymmetric& inverse = block.b.mass.angular;
+  const WideSymmetric& inverse = masses.b.angular;
   Wide trace = inverse.xx + inverse.yy + inverse.zz;
   if (!block.header.ground()) {
-    const WideSymmetric& of_a = block.a.mass.angular;
+    const WideSymmetric& of_a = masses.a.angular;
     trace += of_a.xx + of_a.yy + of_a.zz;
   }
   for (int axis = 0; axis < 3; ++axis) {
@@ -90,9 +92,10 @@ HWY_INLINE void WriteFrictionRows(const ContactBlock<Spatial>& block,
 // Friction holds a body where it is going to be, and carries it with a
 // conveyor.
 HWY_INLINE void WriteSlidingBiases(const SolverContext& context,
-                                   const ContactBlock<Spatial>& block,
+                                   ContactBlock<Spatial>& block,
                                    const WideVector& shift, WideRow* rows) {
-  const WidePair pair = block.Pair(block.header, *context.bodies);
+  const WidePair pair =
+      block.Pair(block.header, block.StoredMasses(context), *context.bodies);
   WideVector2 along =
       block.Axes().Flatten(pair.Lead(shift, 0.5F * context.substep_seconds));
   if (block.header.Has(Manifold::kConveys))
@@ -122,8 +125,8 @@ static bool WriteContactRows(RowStage stage, const SolverContext& context,
   WideVector shift = ZeroVector();
   Wide least_gap = Zeros();
   if (stage == RowStage::kFirst) {
-    WritePointRows(block, rows);
-    WriteFrictionRows(block, rows);
+    WritePointRows(block, block.StoredMasses(context), rows);
+    WriteFrictionRows(block, block.StoredMasses(context), rows);
   } else {
     least_gap = FollowGaps(context, block.header, block.Axes(),
                            stage == RowStage::kLastMoved, block, shift);

@@ -34,8 +34,7 @@ size_t DirectBlocks::BatchManifolds(std::span<const ListedManifold> manifolds,
   if (contact_batches_.empty()) return lines;
   first_contact_line_ = lines;
   first_contact_row_line_ =
-      lines + (contact_batches_.size() - 1) * context_->contact_block_lines +
-      contact_kernels_->block_lines;
+      lines + contact_batches_.size() * context_->contact_block_lines;
   return first_contact_row_line_ +
          contact_batches_.size() * kManifoldRows * contact_kernels_->lanes;
 }
@@ -63,7 +62,7 @@ void DirectBlocks::Run(Pass pass, SolverResults& results) {
   if (!contact_batches_.empty())
     contact_kernels_->run(pass, *context_,
                           Batches<ContactBatch>::Only(contact_batches_),
-                          ContactBlock(0), results);
+                          results);
 }
 
 void DirectBlocks::Prepare(const SolverContext& context,
@@ -74,6 +73,9 @@ void DirectBlocks::Prepare(const SolverContext& context,
   const size_t lines =
       BatchManifolds(system.manifolds, BatchJoints(system.joints));
   if (lines > lines_.size()) lines_.resize(lines);
+  for (size_t i = 0; i < contact_batches_.size(); ++i)
+    contact_batches_[i].block =
+        &lines_[first_contact_line_ + i * context.contact_block_lines];
   MakeViews();
   SolverResults none;
   Run(Pass::kPrepare, none);
@@ -89,8 +91,8 @@ bool DirectBlocks::WriteRows(RowStage stage) {
     }
   }
   for (size_t i = 0; i < contact_batches_.size(); ++i)
-    any |= contact_kernels_->write_rows(stage, *context_, ContactBlock(i),
-                                        ContactRows(i));
+    any |= contact_kernels_->write_rows(
+        stage, *context_, contact_batches_[i].block, ContactRows(i));
   return any;
 }
 
@@ -99,7 +101,8 @@ void DirectBlocks::ReadRows(RowStage stage) {
     joint_kernels_->read_rows(stage, JointRows(batch),
                               &lines_[batch.first_line]);
   for (size_t i = 0; i < contact_batches_.size(); ++i)
-    contact_kernels_->read_rows(stage, ContactRows(i), ContactBlock(i));
+    contact_kernels_->read_rows(stage, ContactRows(i),
+                                contact_batches_[i].block);
 }
 
 void DirectBlocks::Finish(SolverResults& results) {

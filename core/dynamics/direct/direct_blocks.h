@@ -74,9 +74,6 @@ class DirectBlocks {
                         size_t lines);
   void MakeViews();
   void Run(Pass pass, SolverResults& results);
-  CacheLine* ContactBlock(size_t batch) {
-    return &lines_[first_contact_line_ + batch * context_->contact_block_lines];
-  }
   CacheLine* ContactRows(size_t batch) {
     return &lines_[first_contact_row_line_ +
                    batch * kManifoldRows * contact_kernels_->lanes];

@@ -18,8 +18,8 @@ constexpr double kHarmlessTurn = 0.02;
 DVec3 MomentsOf(const Body& body) {
   DVec3 moments(0);
   for (int axis = 0; axis < 3; ++axis) {
-    if (body.inverse_inertia[axis] > 0)
-      moments[axis] = 1.0 / body.inverse_inertia[axis];
+    if (Vec3(body.inverse_inertia)[axis] > 0)
+      moments[axis] = 1.0 / Vec3(body.inverse_inertia)[axis];
   }
   const double greatest = std::max({moments.x, moments.y, moments.z});
   for (int axis = 0; axis < 3; ++axis) {
@@ -115,8 +115,8 @@ inline void DirectBodies::WriteMass(Node& node, Mat6& matrix) const {
   for (int i = 0; i < 3; ++i) {
     matrix[i] = {};
     matrix[i].AddScaled(Vec6::Unit(i),
-                        body.free_linear[i] > 0 ? mass : kLockedMass);
-    if (body.free_angular[i] == 0)
+                        body.free_linear()[i] > 0 ? mass : kLockedMass);
+    if (body.free_angular()[i] == 0)
       angular[i].AddScaled(Vec6::Unit(3 + i), kLockedMass);
     matrix[3 + i] = angular[i];
   }
@@ -152,9 +152,9 @@ void DirectBodies::NoteDamped() {
 
 inline Velocity DirectBodies::FreePart(const Body& body, const Vec6& motion) {
   return {Vec3(motion.linear()) *
-              (body.inverse_mass > 0 ? body.free_linear : Vec3(0)),
+              (body.inverse_mass > 0 ? body.free_linear() : Vec3(0)),
           Vec3(motion.angular()) * (MaxComponent(body.inverse_inertia) > 0
-                                        ? body.free_angular
+                                        ? body.free_angular()
                                         : Vec3(0))};
 }
 

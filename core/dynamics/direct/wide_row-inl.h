@@ -15,8 +15,9 @@ namespace physd::internal::HWY_NAMESPACE {
 
 struct WideRow : RowFields<Wide, WideVector> {
   // Makes it act along `axis` at the sides' arms, with `torque` on top.
-  HWY_INLINE void Aim(const WideSide<Spatial>& a, const WideSide<Spatial>& b,
-                      const WideVector& axis, const WideVector& torque) {
+  HWY_INLINE void Aim(const WideAnchor<Spatial>& a,
+                      const WideAnchor<Spatial>& b, const WideVector& axis,
+                      const WideVector& torque) {
     direction = axis;
     turn_a = AddCross(torque, a.arm, axis);
     turn_b = AddCross(torque, b.arm, axis);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <utility>
 
 #include "core/base/prefetch.h"
@@ -77,10 +76,7 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
       joints.size(), 512, [&](size_t begin, size_t end, int worker) {
         ListStrains(joints.subspan(begin, end - begin), found_strains_[worker]);
       });
-  strains_.clear();
   heavy_hits_.clear();
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.known; },
-              strains_);
   bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.heavy_hits; },
               heavy_hits_);
   searches_.Fit(workers);
@@ -90,7 +86,16 @@ void EffortPlan::GatherStrains(PerWorker<ManifoldBins>& bins,
                       searches_[worker].Run(*state_, heavy_hits_[i],
                                             found_strains_[worker]);
                   });
-  found_strains_.Gather(std::identity(), strains_);
+  ArenaList<Strain>& all = bins[0].strains.known;
+  bins.ForEach([&](ManifoldBins& of) {
+    if (&of.strains.known != &all)
+      all.Append(of.strains.known.Release(), *arena_);
+  });
+  found_strains_.ForEach([&](std::vector<Strain>& found) {
+    all.Append(found, *arena_);
+    found.clear();
+  });
+  strains_ = all.Release();
 }
 
 inline uint32_t EffortPlan::IslandOf(const Strain& strain) const {
@@ -145,7 +150,7 @@ inline float EffortPlan::ExcessOf(const Strain& strain, uint32_t island) const {
 
 void EffortPlan::SurveyIslands(WorkerGroup& workers) {
   graph_->FindIslands(workers);
-  islands_.assign(state_->awake_bodies.size(), {});
+  islands_ = arena_->AllocateFilled<Island>(state_->awake_bodies.size());
   for (const Strain& strain : strains_) {
     const uint32_t index = IslandOf(strain);
     Island& island = islands_[index];
@@ -276,9 +281,11 @@ void EffortPlan::NoteInBodies() {
 }
 
 void EffortPlan::Make(State& state, PerWorker<ManifoldBins>& bins,
-                      ConstraintGraph& graph, WorkerGroup& workers) {
+                      ConstraintGraph& graph, Arena& arena,
+                      WorkerGroup& workers) {
   state_ = &state;
   graph_ = &graph;
+  arena_ = &arena;
   most_doublings_ = 0;
   strained_islands_.clear();
   GatherStrains(bins, workers);

@@ -25,9 +25,9 @@ namespace physd::internal {
 class EffortPlan {
  public:
   // Takes the direct systems' constraints out of `graph`, and empties the bins'
-  // strains.
+  // strains. DoublingsOf lasts until `arena` is closed.
   void Make(State& state, PerWorker<ManifoldBins>& bins, ConstraintGraph& graph,
-            WorkerGroup& workers);
+            Arena& arena, WorkerGroup& workers);
 
   // If either of these is not nothing, the graph has its islands.
   std::span<const DirectSystem> systems() const { return builder_.systems(); }
@@ -90,12 +90,13 @@ class EffortPlan {
 
   State* state_ = nullptr;
   ConstraintGraph* graph_ = nullptr;
+  Arena* arena_ = nullptr;
   PerWorker<std::vector<Strain>> found_strains_;
   PerWorker<LoadPathSearch> searches_;
-  std::vector<Strain> strains_;
+  std::span<const Strain> strains_;
   std::vector<HeavyHit> heavy_hits_;
   // By slot, for those that are islands.
-  std::vector<Island> islands_;
+  std::span<Island> islands_;
   std::vector<uint32_t> strained_islands_;
   std::vector<uint32_t> chosen_;
   SystemBuilder builder_;

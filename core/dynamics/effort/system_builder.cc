@@ -72,8 +72,8 @@ void SystemBuilder::Unite(uint32_t slot_a, uint32_t slot_b) {
 void SystemBuilder::FindSystems(const ConstraintGraph& graph) {
   parents_.resize(bodies_.size());
   std::iota(parents_.begin(), parents_.end(), 0);
-  graph.ForEachList([&](const std::vector<ListedManifold>& list) {
-    for (const ListedManifold& listed : list) {
+  graph.ForEachList([&](const ArenaList<ListedManifold>& list) {
+    for (const ListedManifold& listed : list.items()) {
       if (!listed.ground() && VertexOf(listed) != kNone)
         Unite(listed.slot_a, listed.slot_b);
     }
@@ -99,8 +99,8 @@ void SystemBuilder::FindSystems(const ConstraintGraph& graph) {
 }
 
 void SystemBuilder::ListConstraints(const ConstraintGraph& graph) {
-  graph.ForEachList([&](const std::vector<ListedManifold>& list) {
-    for (const ListedManifold& listed : list) {
+  graph.ForEachList([&](const ArenaList<ListedManifold>& list) {
+    for (const ListedManifold& listed : list.items()) {
       if (const uint32_t vertex = VertexOf(listed); vertex != kNone)
         systems_[system_of_vertex_[vertex]].manifolds.push_back(listed);
     }

@@ -64,7 +64,8 @@ struct alignas(CacheLine) JointBlock {
 
   HWY_INLINE WidePair<S> Pair(const SolverBodies& bodies,
                               BodyArray& velocities) const {
-    return {a, b, {pushed_a, pushed_b, true}, bodies, velocities};
+    return {a,      a.mass,    b, b.mass, {pushed_a, pushed_b, true},
+            bodies, velocities};
   }
 
   HWY_INLINE Wrench<S> Impulses(JointHeader own) {

@@ -37,7 +37,8 @@ float LeastStrain(const State& state, const Joint& joint) {
     const float share = 1.0F / state.body_details[index].joints.size();
     force =
         std::max(force, share * length(body.acceleration) / body.inverse_mass);
-    torque = std::max(torque, share * length(body.torque));
+    torque =
+        std::max(torque, share * length(state.body_details[index].torque()));
   }
   const auto [spring_force, spring_torque] =
       PullOnLimits(joint.parts, state.tuning.substep_seconds);

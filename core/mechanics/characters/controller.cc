@@ -29,7 +29,7 @@ void PushAside(State& state, BroadPhase& broad_phase, const Blocking& wall,
       std::min(dot(body.linear - velocity, wall.normal),
                force * state.tuning.step_seconds * body.inverse_mass);
   if (!body.dynamic() || gain <= 0) return;
-  body.linear -= wall.normal * gain * body.free_linear;
+  body.linear -= wall.normal * gain * body.free_linear();
   Wake(state, index);
   broad_phase.Follow(state, body, Bounds(), 0);
 }
@@ -38,7 +38,7 @@ void SetShift(State& state, BroadPhase& broad_phase, uint32_t index,
               Vec3 shift) {
   Body& body = state.bodies[index];
   body.linear =
-      LimitSpeed(shift / state.tuning.step_seconds) * body.free_linear;
+      LimitSpeed(shift / state.tuning.step_seconds) * body.free_linear();
   if (body.linear == Vec3(0) && body.angular == Vec3(0)) return;
   Wake(state, index);
   broad_phase.Follow(state, body, Bounds(), 0);
@@ -47,7 +47,7 @@ void SetShift(State& state, BroadPhase& broad_phase, uint32_t index,
 
 void Face(const Tuning& tuning, const Quaternion& rotation, Body& body) {
   const Quat turn = ToFloat(rotation) * conjugate(body.rotation);
-  const Vec3 angle = ShortestTurn(turn) * body.free_angular;
+  const Vec3 angle = ShortestTurn(turn) * body.free_angular();
   body.angular = length(angle) < 1e-5F ? Vec3(0) : angle / tuning.step_seconds;
 }
 
@@ -61,9 +61,9 @@ bool StandsStill(const Body& body) {
 }
 
 Placement PlacementAfterStep(const Tuning& tuning, const Body& body) {
-  return {body.center + DVec3(body.linear * tuning.step_seconds),
-          normalize(RotationFromVector(body.angular * tuning.step_seconds) *
-                    body.rotation)};
+  return {normalize(RotationFromVector(body.angular * tuning.step_seconds) *
+                    body.rotation),
+          body.center + DVec3(body.linear * tuning.step_seconds)};
 }
 
 // Reports the start of a crush, and keeps the character's state of it.
@@ -128,9 +128,9 @@ CharacterController::Move CharacterController::Walk(State& state,
             record.type == BodyType::kKinematic && !record.character;
         const auto found = record.character ? moves_.find(other) : moves_.end();
         return Placement{
+            record.rotation,
             record.center +
-                DVec3(found == moves_.end() ? Vec3(0) : found->second.shift),
-            record.rotation};
+                DVec3(found == moves_.end() ? Vec3(0) : found->second.shift)};
       });
   Walker walker(surroundings_, motion.settings());
   Walker::Walls walls;

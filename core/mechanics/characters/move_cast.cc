@@ -37,20 +37,16 @@ void MoveCast::AgainstBatch(const Obstacle& obstacle, const CapsuleBatch& batch,
                             MeshView& view, const Convex& part) {
   const CapsuleKernels& kernels = CapsuleKernels::Best();
   const Vec3 move = motion_.b.travel;
-  const bool direct = CapsuleBatch::Suits(part) && batch.Resolves(part);
   CapsuleGaps gaps;
   uint32_t lanes = 0;
-  for (uint32_t near =
-           direct ? kernels.measure(part, batch, length(move) + skin_, gaps)
-                  : batch.lanes();
-       near != 0; near &= near - 1) {
-    const int lane = std::countr_zero(near);
-    if (direct && gaps.distance[lane] >= 0) {
-      lanes |= Approaches(gaps.At(lane)) << lane;
-    } else {
-      AgainstPiece(obstacle, view.Element(batch.elements[lane]), part);
-    }
-  }
+  ForEachNearTriangle(
+      part, batch, length(move) + skin_, gaps, [&](int lane, bool measured) {
+        if (measured) {
+          lanes |= Approaches(gaps.At(lane)) << lane;
+        } else {
+          AgainstPiece(obstacle, view.Element(batch.elements[lane]), part);
+        }
+      });
   if (lanes == 0) return;
   const float tolerance = kCharacterCastShare * skin_;
   CapsuleGaps onward = gaps;

@@ -33,8 +33,8 @@ OwnMotion::OwnMotion(const State& state, uint32_t body,
       seconds_(state.tuning.step_seconds),
       gravity_(length(state.tuning.gravity) *
                state.body_details[body].properties->gravity_scale),
-      wish_(ToFloat(character.input.velocity) * body_.free_linear),
-      momentum_(ToFloat(character.momentum) * body_.free_linear),
+      wish_(ToFloat(character.input.velocity) * body_.free_linear()),
+      momentum_(ToFloat(character.momentum) * body_.free_linear()),
       jump_(std::exchange(character.input.jump_speed, 0)) {}
 
 float OwnMotion::Reach() const {

@@ -1,7 +1,6 @@
 #include "core/mechanics/characters/surroundings.h"
 
 #include <algorithm>
-#include <bit>
 #include <tuple>
 
 #include "core/base/tolerances.h"
@@ -22,21 +21,16 @@ template <typename Visit>
 void MeasureMesh(const Obstacle& obstacle, const Convex& capsule,
                  const Bounds& bounds, float gap, Visit visit) {
   MeshView view(obstacle.shape);
-  const CapsuleKernels& kernels = CapsuleKernels::Best();
   const FoundElements found(*obstacle.shape.shape->mesh,
                             RegionOf(capsule, bounds, obstacle.shape));
   ForEachBatch(found, view, [&](const CapsuleBatch& batch) {
     CapsuleGaps gaps;
-    const bool resolved = batch.Resolves(capsule);
-    for (uint32_t near = resolved ? kernels.measure(capsule, batch, gap, gaps)
-                                  : batch.lanes();
-         near != 0; near &= near - 1) {
-      const int lane = std::countr_zero(near);
-      const Convex& piece = view.Element(batch.elements[lane]).convex;
-      visit(piece, resolved && gaps.distance[lane] >= 0
-                       ? gaps.At(lane)
-                       : obstacle.Measure(piece, capsule, gap));
-    }
+    ForEachNearTriangle(
+        capsule, batch, gap, gaps, [&](int lane, bool measured) {
+          const Convex& piece = view.Element(batch.elements[lane]).convex;
+          visit(piece, measured ? gaps.At(lane)
+                                : obstacle.Measure(piece, capsule, gap));
+        });
   });
 }
 

@@ -46,6 +46,22 @@ TEST(Memory, AHeightFieldTakesUnderSixBytesASample) {
   EXPECT_LT(bytes, 6);
 }
 
+// One island, with three contacts for each box. Its touches start in the first
+// few steps, and it is surveyed for strain in the sixteenth.
+TEST(Memory, ABoxOfALargePyramidTakesUnderThreeKibibytes) {
+  constexpr int kRows = 100;
+  const HeapMeter heap;
+  Stage stage;
+  stage.AddFloor(100);
+  stage.AddPyramid(kRows, 0, 0);
+  for (int tick = 0; tick < 34; ++tick) stage.world.Step();
+  const double bytes =
+      static_cast<double>(heap.peak()) / (kRows * (kRows + 1) / 2.0);
+  std::printf("%.0f bytes a box\n", bytes);
+  EXPECT_GT(stage.world.profile().contacts, 14000);
+  EXPECT_LT(bytes, 3 * 1024);
+}
+
 // 182 bodies make just over 2^14 pairs, so vectors have just doubled.
 TEST(Memory, ConvexPairsTakeAQuarterOfTheBound) {
   for (const bool sensor : {false, true}) {

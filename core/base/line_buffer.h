@@ -1,13 +1,12 @@
-#ifndef PHYSD_CORE_DYNAMICS_LINE_BUFFER_H_
-#define PHYSD_CORE_DYNAMICS_LINE_BUFFER_H_
+#ifndef PHYSD_CORE_BASE_LINE_BUFFER_H_
+#define PHYSD_CORE_BASE_LINE_BUFFER_H_
 
 #include <cstddef>
 #include <memory>
 
 namespace physd::internal {
 
-// Blocks and bodies live in storage of this, whose layout only the kernels
-// know.
+// The unit of storage whose layout only its user knows.
 struct alignas(64) CacheLine {
   std::byte bytes[64];
 };
@@ -16,11 +15,16 @@ struct alignas(64) CacheLine {
 // is never touched.
 class LineBuffer {
  public:
+  LineBuffer() = default;
+  explicit LineBuffer(size_t lines)
+      : lines_(std::make_unique_for_overwrite<CacheLine[]>(lines)),
+        capacity_(lines) {}
+
   // What it held may be lost.
   void MakeRoom(size_t lines) {
     if (lines > capacity_) Grow(lines);
   }
-  void Release() { *this = {}; }
+  size_t capacity() const { return capacity_; }
   CacheLine* data() { return lines_.get(); }
   const CacheLine* data() const { return lines_.get(); }
 
@@ -33,4 +37,4 @@ class LineBuffer {
 
 }  // namespace physd::internal
 
-#endif  // PHYSD_CORE_DYNAMICS_LINE_BUFFER_H_
+#endif  // PHYSD_CORE_BASE_LINE_BUFFER_H_
