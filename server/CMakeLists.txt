@@ -40,6 +40,7 @@ add_subdirectory(hosting)
 add_subdirectory(service)
 
 add_subdirectory(transport/access)
+add_subdirectory(transport/gate)
 add_subdirectory(transport/rpc)
 add_subdirectory(transport/http)
 add_subdirectory(program)

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "server/program/commands.h"
-#include "server/program/flags.h"
+#include "server/program/problems.h"
 
 namespace {
 

@@ -8,6 +8,10 @@
 
 namespace physd::program {
 
+// Statuses to exit with.
+inline constexpr int kFailure = 1;
+inline constexpr int kUsageError = 2;
+
 // Prints one line to standard error, whatever its arguments hold. Every error
 // and warning outside the log goes through this.
 template <typename... Arguments>

@@ -7,12 +7,12 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/synchronization/mutex.h"
 #include "server/program/commands.h"
-#include "server/program/flags.h"
 #include "server/program/logs.h"
 #include "server/program/problems.h"
 #include "server/program/serve_options.h"
@@ -57,13 +57,21 @@ void YieldToSteps() {
   sched_setscheduler(0, SCHED_BATCH, &none);
 }
 
+absl::StatusOr<std::unique_ptr<rpc::Server>> StartGrpc(
+    const ServeOptions& options, gate::Gate& gate) {
+  std::vector<access::Endpoint> endpoints;
+  if (options.tcp) endpoints.push_back(*options.tcp);
+  if (options.socket) endpoints.push_back(*options.socket);
+  return rpc::Server::Start(gate, endpoints, options.access_files.tls());
+}
+
 absl::StatusOr<std::unique_ptr<http::Server>> StartWeb(
-    const ServeOptions& options, server::Host& host, rpc::Server& server,
+    const ServeOptions& options, gate::Gate& gate, rpc::Server& server,
     spdlog::logger& log) {
   if (!options.web) return nullptr;
-  const AccessFiles& files = options.access_files;
-  auto web = http::Server::Start({host, files.tokens(), server, options.site},
-                                 *options.web, files.tls());
+  auto web = http::Server::Start(
+      {gate, [&server] { return server.CheckAlive(); }, options.site},
+      *options.web, options.access_files.tls());
   if (web.ok() || options.web_was_chosen) return web;
   log.warn("{}; there is no web port, unless --http names another",
            std::string(web.status().message()));
@@ -102,24 +110,26 @@ void Reload(AccessFiles& files, rpc::Server& server, http::Server* web,
 
 void PrintAddresses(const rpc::Server& server, const http::Server* web,
                     const access::Tls& tls) {
-  absl::PrintF("physd: listening on %s\n", server.endpoint().Text());
+  for (const access::Endpoint& endpoint : server.endpoints())
+    absl::PrintF("physd: listening on %s\n",
+                 server::Printable(endpoint.Text()));
   if (web != nullptr)
     absl::PrintF("physd: viewer at %s://%s/\n",
                  tls.key.empty() ? "http" : "https", web->endpoint().Text());
   std::fflush(stdout);
 }
 
-// The web port goes before the gRPC server, which waits for every call.
+// The web port goes first, since its probes ask the gRPC server.
 absl::Status ServeUntil(const sigset_t& stop_signals, ServeOptions& options,
                         server::Host& host, spdlog::logger& log) {
   constexpr timespec kReloadPeriod = {.tv_nsec = 500'000'000};
   if (AwaitStopSignal(stop_signals, {}, log)) return absl::OkStatus();
   YieldToSteps();
   AccessFiles& files = options.access_files;
-  const auto server =
-      rpc::Server::Start(host, files.tokens(), options.grpc, files.tls());
+  gate::Gate gate(host, files.tokens());
+  const auto server = StartGrpc(options, gate);
   if (!server.ok()) return server.status();
-  const auto web = StartWeb(options, host, **server, log);
+  const auto web = StartWeb(options, gate, **server, log);
   if (!web.ok()) return web.status();
   if (options.IsOpenToAll())
     log.warn("whoever can reach the daemon controls every world");

@@ -15,7 +15,9 @@ namespace physd::program {
 
 // The flags of `physd serve`, checked, and with the files that they name read.
 struct ServeOptions {
-  access::Endpoint grpc;
+  // For gRPC. There is at least one of the two.
+  std::optional<access::Endpoint> tcp;
+  std::optional<access::Endpoint> socket;
   std::optional<access::Endpoint> web;
   // If not, the daemon can do without it.
   bool web_was_chosen = false;
@@ -28,13 +30,13 @@ struct ServeOptions {
 
   // Whether anyone beyond loopback may call. TLS alone keeps nobody out.
   bool IsOpenToAll() const {
-    return (!grpc.IsLoopback() || (web && !web->IsLoopback())) &&
+    return ((tcp && !tcp->IsLocal()) || (web && !web->IsLocal())) &&
            access_files.tokens().empty() &&
            access_files.tls().client_authority.empty();
   }
 };
 
-// As ParseFlags.
+// As ParseServeFlags.
 std::optional<int> ParseServeOptions(std::span<char*> arguments,
                                      ServeOptions& options);
 

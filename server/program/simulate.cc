@@ -13,8 +13,8 @@
 #include "server/codec/body.h"
 #include "server/formats/import/scene_file.h"
 #include "server/formats/snapshot.h"
+#include "server/program/command_line.h"
 #include "server/program/commands.h"
-#include "server/program/flags.h"
 #include "server/program/machine.h"
 #include "server/program/problems.h"
 #include "server/program/reporter.h"
@@ -26,20 +26,6 @@
 
 namespace physd::program {
 namespace {
-
-struct SimulateOptions {
-  std::string file;
-  // Zero is the default.
-  int64_t ticks = 0;
-  // Zero is only after the last tick.
-  int64_t every = 0;
-  int64_t threads = 0;
-  int64_t contacts = server::Limits().contacts;
-  std::string snapshot_out;
-  bool json = false;
-  bool profile = false;
-  bool meshes_as_static = false;
-};
 
 // Prints the first warnings, and counts the rest.
 class WarningPrinter {
@@ -197,32 +183,9 @@ int RunSimulation(const SimulateOptions& options) {
 }  // namespace
 
 int Simulate(std::span<char*> arguments) {
-  constexpr int64_t kMostTicks = 1'000'000'000'000;
   SimulateOptions options;
-  const Usage usage = {
-      "simulate",
-      "FILE",
-      "Steps a scene (.json, .gltf or .glb), a snapshot or a recording as fast "
-      "as possible,\nwith no server.",
-      {{"ticks", "N", "take N steps (default: 600, or a whole recording)",
-        CountFlag{&options.ticks, 1, kMostTicks}},
-       {"every", "K", "report after every K-th tick, not just the last",
-        CountFlag{&options.every, 0, kMostTicks}},
-       ThreadsFlag(options.threads),
-       ContactsFlag(options.contacts),
-       {"snapshot-out", "FILE", "write a snapshot at the end",
-        &options.snapshot_out},
-       {"json", "", "print each report as one line of protobuf JSON",
-        &options.json},
-       {"profile", "", "add each phase's time, and counts of the work",
-        &options.profile},
-       {"meshes-as-static", "",
-        "load a glTF with no physics as static geometry",
-        &options.meshes_as_static}}};
-  if (const std::optional<int> exit =
-          ParseFlags(usage, arguments, &options.file)) {
+  if (const std::optional<int> exit = ParseSimulateFlags(arguments, options))
     return *exit;
-  }
   return RunSimulation(options);
 }
 

@@ -61,10 +61,13 @@ class Daemon:
                 env=os.environ | (env or {}),
             )
         with self.process.stdout as output:
-            lines = output.readline() + output.readline()
+            lines = ""
+            while "viewer" not in lines and (line := output.readline()):
+                lines += line
         ports = re.findall(r":(\d+)/?$", lines, re.MULTILINE)
         assert len(ports) == 2, self.log()
         self.address, self.web_port = f"127.0.0.1:{ports[0]}", int(ports[1])
+        self.socket = next(iter(re.findall(r" on (unix:.*)", lines)), None)
         self.client = self.connect(**client_options)
 
     def connect(self, **options):

@@ -198,3 +198,11 @@ def test_names_reach_neither_paths_nor_logs(start, data, tmp_path):
     entries = [json.loads(line) for line in daemon.log().splitlines()]
     assert [entry["level"] for entry in entries] == ["warning", "info"]
     assert {path.name for path in (tmp_path / "data").iterdir()} <= {"physd.db", "physd.db-journal"}
+
+
+def test_a_unix_socket_beside_a_port_with_tls_has_none(start, keys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    daemon = start(*tls_flags(keys), "--listen=unix:s", ca=keys / "ca.pem")
+    daemon.client.create_world("a")
+    with physd.Client(daemon.socket) as client:
+        assert client.world("a").status().name == "a"

@@ -90,7 +90,9 @@ def test_the_profile_names_the_costliest_subscribers(start):
     daemon = start()
     world = daemon.client.create_world("a", RESTLESS | {"bodies": crowd(2000)}, paused=True)
     with Streams(daemon) as streams:
-        readers = [streams.frames("a", every=10_000 - i, interest={"bodies": [1]}) for i in range(6)]
+        readers = [
+            streams.frames("a", every=10_000 - i, interest={"bodies": [1]}) for i in range(6)
+        ]
         readers += [streams.frames("a", include_velocities=True) for _ in range(2)]
         for reader in readers:
             next(reader)

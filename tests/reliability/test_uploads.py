@@ -19,6 +19,29 @@ OVER_BUDGET = "the requests under way may take at most 64 MiB"
 REFLECTION = "/grpc.reflection.{}.ServerReflection/ServerReflectionInfo"
 
 
+@pytest.fixture(params=["tcp", "unix"])
+def start(start, request, tmp_path, monkeypatch):
+    """Each test runs with gRPC on either kind of socket, whose bytes are counted differently."""
+
+    def start_on_socket(*flags):
+        daemon = start("--listen=unix:s", *flags)
+        daemon.address = daemon.socket
+        daemon.client = daemon.connect()
+        return daemon
+
+    monkeypatch.chdir(tmp_path)
+    return start if request.param == "tcp" else start_on_socket
+
+
+def connect_to(address):
+    host, port = address.split(":")
+    if host != "unix":
+        return socket.create_connection((host, port))
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(port)
+    return connection
+
+
 def channel_to(address):
     return grpc.insecure_channel(address, [("grpc.use_local_subchannel_pool", 1)])
 
@@ -44,23 +67,29 @@ def has_room_for(daemon, size):
 
 @contextlib.contextmanager
 def stalling_channel(daemon, size):
-    """A channel through a relay that passes on only this many of the client's bytes."""
+    """A channel through a relay that passes on only this many of the client's bytes.
+
+    Its event `stalled` is set once they have gone.
+    """
 
     def relay(listener):
-        host, port = daemon.address.split(":")
-        with listener.accept()[0] as client, socket.create_connection((host, port)) as server:
+        with listener.accept()[0] as client, connect_to(daemon.address) as server:
             left = size
             while not ended.is_set():
                 for source in select.select([server] + [client] * (left > 0), [], [], 0.05)[0]:
                     data = source.recv(MIB if source is server else min(left, MIB))
                     (client if source is server else server).sendall(data)
                     left -= len(data) * (source is client)
+                if left == 0:
+                    channel.stalled.set()
 
     ended = threading.Event()
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         channel_to(f"127.0.0.1:{listener.getsockname()[1]}") as channel,
     ):
+        channel.stalled = threading.Event()
+        listener.settimeout(PATIENCE_SECONDS)
         thread = threading.Thread(target=relay, args=[listener])
         thread.start()
         try:
@@ -112,7 +141,7 @@ def test_the_largest_upload_is_refused_and_the_rest_run_on(start, method):
     next(watcher)
     with stalling_channel(daemon, 45 * MIB) as first, stalling_channel(daemon, 25 * MIB) as second:
         largest = upload(first, PATH + method, 50 * MIB)
-        eventually(lambda: not has_room_for(daemon, 22 * MIB))
+        assert first.stalled.wait(PATIENCE_SECONDS)
         other = upload(second, PATH + method, 50 * MIB)
         assert largest.code().name == "RESOURCE_EXHAUSTED" and OVER_BUDGET in largest.details()
         eventually(lambda: has_room_for(daemon, 22 * MIB))
@@ -147,7 +176,8 @@ def test_a_request_past_its_limit_is_refused_before_it_ends(start):
 def test_what_has_been_served_is_not_held_against_a_connection(start):
     daemon = start(MEMORY)
     ended = threading.Event()
-    with channel_to(daemon.address) as channel:
+    with channel_to(daemon.address) as channel, contextlib.ExitStack() as stack:
+        stack.callback(ended.set)
         idle = channel.stream_stream(PATH + "Exchange")(iter(ended.wait, True))
         for _ in range(40):
             assert "cannot be parsed" in upload(channel, PATH + "GetWorld", 4 * MIB).details()

@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from daemons import RESTLESS, eventually, refusal_to_start
+from daemons import GROUND, RESTLESS, ball, eventually, refusal_to_start
 from physd import v1
 from web_calls import BINARY, PATH, framed, open_stream, outcome_of, web_call
 
@@ -132,3 +132,41 @@ def test_metrics_follow_the_worlds(start):
 
 def test_a_chosen_port_that_is_taken_is_an_error(start):
     assert "cannot listen" in refusal_to_start(f"--http=127.0.0.1:{start().web_port}")
+
+
+def test_a_slow_call_ends_at_its_deadline_and_its_work_stops(start):
+    daemon = start()
+    balls = [ball(position=(2 * i, 0.5, 0)) for i in range(100)]
+    scene = {"settings": {"disable_sleeping": True, "substeps": 256}, "bodies": [GROUND, *balls]}
+    world = daemon.client.create_world("b", scene, paused=True)
+    step = v1.StepWorldRequest(name="b", ticks=1_000_000)
+    assert web_call(daemon, "StepWorld", step, {"grpc-timeout": "200m"}).code == 4
+    counted = 'physd_calls_total{code="DEADLINE_EXCEEDED",method="StepWorld"}'
+    eventually(lambda: daemon.metrics().get(counted) == 1)
+    assert world.status().tick < step.ticks
+
+
+def test_an_exchange_answers_its_one_request(start):
+    request = v1.ExchangeRequest(inputs=[v1.Input(tag=7), v1.Input(tag=8)])
+    outcome = web_call(start(), "Exchange", request)
+    responses = map(v1.ExchangeResponse.FromString, outcome.messages)
+    assert [output.reply.tag for each in responses for output in each.outputs] == [7, 8]
+    assert outcome.code == 0
+
+
+def test_large_requests_and_responses_in_parts(start):
+    daemon = start()
+    bodies = [v1.Body(user_data=bytes([i % 256]) * 1000) for i in range(4000)]
+    create = v1.CreateWorldRequest(name="a", paused=True, scene=v1.Scene(bodies=bodies))
+    assert web_call(daemon, "CreateWorld", create).code == 0
+    outcome = web_call(daemon, "ExportScene", v1.ExportSceneRequest(world="a"))
+    parts = [v1.ExportSceneResponse.FromString(each).part.data for each in outcome.messages]
+    assert len(parts) == 2
+    assert v1.Scene.FromString(b"".join(parts)) == daemon.client.world("a").export_scene()
+
+
+def test_a_call_with_a_wrong_token_is_counted(start):
+    daemon = start("--token=secret")
+    assert web_call(daemon, "GetDaemon", v1.GetDaemonRequest()).code == 16
+    metrics = daemon.fetch("/metrics", headers={"Authorization": "Bearer secret"})[2]
+    assert b'physd_calls_total{code="UNAUTHENTICATED",method="GetDaemon"} 1' in metrics

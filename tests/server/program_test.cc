@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -18,6 +19,7 @@ namespace physd::test {
 namespace {
 
 using testing::HasSubstr;
+using testing::Not;
 
 // Its standard output and standard error are read as one.
 class Process {
@@ -131,6 +133,52 @@ TEST_F(Simulate, NamesTheFileAndTheFieldOfAnError) {
   EXPECT_THAT(Run("", "--ticks=0"), testing::Pair(2, HasSubstr("--ticks")));
   EXPECT_THAT(Run("", "--fast"), testing::Pair(2, HasSubstr("--fast")));
   EXPECT_THAT(Run("", ">/dev/full"), testing::Pair(1, HasSubstr("write")));
+}
+
+TEST_F(Simulate, TakesAFlagsValueInEitherFormAndTheLastCounts) {
+  for (const char* flags :
+       {"--ticks 10", "--ticks=010", "--ticks=3 --ticks=10"})
+    EXPECT_THAT(Run(drop, std::string("--json ") + flags),
+                testing::Pair(0, HasSubstr(R"("tick":"10")")));
+}
+
+TEST_F(Simulate, ReadsVariablesButTheCommandLineWins) {
+  setenv("PHYSD_JSON", "yes", 1);
+  setenv("PHYSD_SHARD", "for serve alone", 1);
+  setenv("PHYSD_TICKS", "7", 1);
+  EXPECT_THAT(Run(drop, ""), testing::Pair(0, HasSubstr(R"("tick":"7")")));
+  EXPECT_THAT(Run(drop, "--ticks=8").second, HasSubstr(R"("tick":"8")"));
+  setenv("PHYSD_TICKS", "many", 1);
+  EXPECT_THAT(
+      Run(drop, ""),
+      testing::Pair(2, HasSubstr("PHYSD_TICKS must be a whole number")));
+  for (const char* name : {"PHYSD_JSON", "PHYSD_SHARD", "PHYSD_TICKS"})
+    unsetenv(name);
+}
+
+TEST(CommandLine, NamesEachMistakeAndShowsNoToken) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"serve --tokn=secret", "\"--tokn\" is not a flag of serve"},
+      {"serve --tokn secret", "\"--tokn\" is not a flag of serve"},
+      {"serve secret", "serve takes only flags"},
+      {"serve --token", "\"--token\" needs a value"},
+      {"serve --token= --insecure", "--token needs a value"},
+      {"serve --threads=0", "--threads must be a whole number from 1 to 256"},
+      {"serve --insecure=maybe", "--insecure must be true or false"},
+      {"simulate", "FILE is required"},
+      {"simulate a b", "simulate takes one FILE"},
+      {"", "Usage: physd COMMAND"}};
+  for (const auto& [arguments, words] : cases)
+    EXPECT_THAT(Process(arguments).Wait(),
+                testing::Pair(2, testing::AllOf(HasSubstr(words),
+                                                Not(HasSubstr("secret")))));
+}
+
+TEST(CommandLine, HelpShowsEachFlagAsItIsTyped) {
+  EXPECT_THAT(Process("serve --help").Wait(),
+              testing::Pair(0, HasSubstr("--max-worlds=N")));
+  EXPECT_THAT(Process("simulate -h").Wait(),
+              testing::Pair(0, HasSubstr("--ticks=N")));
 }
 
 class Serve : public testing::Test {

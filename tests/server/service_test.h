@@ -137,9 +137,11 @@ class ServiceTest : public testing::Test {
                        log_lines.push_back(line);
                      }}};
   access::Tokens tokens;
+  gate::Gate gate{host, tokens};
   std::unique_ptr<rpc::Server> server =
-      rpc::Server::Start(host, tokens, {"127.0.0.1", 0}).value();
-  std::shared_ptr<grpc::Channel> channel = Connect(server->endpoint().Text());
+      rpc::Server::Start(gate, {{"127.0.0.1", 0}}).value();
+  std::shared_ptr<grpc::Channel> channel =
+      Connect(server->endpoints()[0].Text());
   std::unique_ptr<Stub> stub = v1::WorldService::NewStub(channel);
 };
 

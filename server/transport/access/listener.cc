@@ -4,11 +4,9 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <span>
 #include <string>
@@ -66,29 +64,6 @@ std::string ReasonNotToListen(int error) {
 
 }  // namespace
 
-int64_t DescriptorLimit() {
-  rlimit files = {};
-  getrlimit(RLIMIT_NOFILE, &files);
-  return static_cast<int64_t>(std::min<rlim_t>(files.rlim_cur, INT32_MAX));
-}
-
-bool IsReserved(int descriptor) {
-  constexpr int64_t kMostReserved = 64;
-  const int64_t limit = DescriptorLimit();
-  return descriptor >= limit - std::min(kMostReserved, limit / 4);
-}
-
-bool OnlyReservedDescriptorsAreFree() {
-  const int lowest = eventfd(0, EFD_CLOEXEC);
-  if (lowest < 0) return true;
-  close(lowest);
-  return IsReserved(lowest);
-}
-
-void SetUserTimeout(int socket, int milliseconds) {
-  SetOption(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, milliseconds);
-}
-
 Listener::Listener(Endpoint endpoint)
     : endpoint_(std::move(endpoint)),
       descriptors_{{eventfd(0, EFD_CLOEXEC), POLLIN}} {}
@@ -96,22 +71,36 @@ Listener::Listener(Endpoint endpoint)
 Listener::~Listener() {
   eventfd_write(descriptors_.front().fd, 1);
   if (thread_.joinable()) thread_.join();
+  file_.reset();
   for (const pollfd& descriptor : descriptors_) close(descriptor.fd);
 }
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Bind(
     const Endpoint& endpoint) {
   std::unique_ptr<Listener> listener(new Listener(endpoint));
-  const bool everywhere = endpoint.host == "0.0.0.0" || endpoint.host == "::";
-  int error =
-      listener->BindAddresses(everywhere ? "::" : endpoint.host.c_str());
-  // The kernel has no IPv6.
-  if (everywhere && error == EAFNOSUPPORT)
-    error = listener->BindAddresses("0.0.0.0");
-  if (error == 0) return listener;
+  const absl::Status status =
+      endpoint.IsUnixSocket() ? listener->BindPath() : listener->BindPort();
+  if (status.ok()) return listener;
   return absl::UnavailableError(absl::StrCat("cannot listen on ",
                                              server::Quote(endpoint.Text()),
-                                             ": ", ReasonNotToListen(error)));
+                                             ": ", status.message()));
+}
+
+absl::Status Listener::BindPath() {
+  const int listening =
+      socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (listening < 0) return absl::UnavailableError(ReasonNotToListen(errno));
+  descriptors_.push_back({listening, POLLIN});
+  return file_.emplace().Listen(listening, endpoint_);
+}
+
+absl::Status Listener::BindPort() {
+  const bool everywhere = endpoint_.host == "0.0.0.0" || endpoint_.host == "::";
+  int error = BindAddresses(everywhere ? "::" : endpoint_.host.c_str());
+  // The kernel has no IPv6.
+  if (everywhere && error == EAFNOSUPPORT) error = BindAddresses("0.0.0.0");
+  return error == 0 ? absl::OkStatus()
+                    : absl::UnavailableError(ReasonNotToListen(error));
 }
 
 // A name may have an address that this machine lacks, or one address twice, so

@@ -4,27 +4,18 @@
 #include <poll.h>
 
 #include <atomic>
-#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/transport/access/endpoint.h"
+#include "server/transport/access/socket_file.h"
 
 namespace physd::access {
-
-// How many descriptors the process may have open.
-int64_t DescriptorLimit();
-// The last few descriptors are kept for probes and the data folder. The kernel
-// gives out the lowest free number, so a new descriptor's number tells whether
-// all the others are in use.
-bool IsReserved(int descriptor);
-bool OnlyReservedDescriptorsAreFree();
-
-// Ends the connection if data stays unacknowledged for this long.
-void SetUserTimeout(int socket, int milliseconds);
 
 // Accepts a port's connections on a thread of its own, and tries again whenever
 // that fails. gRPC's own listener stops for good at its first error.
@@ -33,8 +24,8 @@ class Listener {
   // Takes over a connected socket, which does not block.
   using Take = std::function<void(int)>;
 
-  // Binds every address of the host. 0.0.0.0 and [::] both mean all addresses,
-  // of IPv4 and of IPv6.
+  // Binds a Unix socket, or every address of a host. 0.0.0.0 and [::] both mean
+  // all addresses, of IPv4 and of IPv6.
   static absl::StatusOr<std::unique_ptr<Listener>> Bind(
       const Endpoint& endpoint);
   ~Listener();
@@ -50,11 +41,14 @@ class Listener {
  private:
   explicit Listener(Endpoint endpoint);
 
+  absl::Status BindPath();
+  absl::Status BindPort();
   // Each returns 0 or an errno.
   int BindAddresses(const char* host);
   int AcceptFromEach(const Take& take);
 
   Endpoint endpoint_;
+  std::optional<SocketFile> file_;
   // An event that stops the thread, and then the sockets.
   std::vector<pollfd> descriptors_;
   std::atomic<int> error_ = 0;

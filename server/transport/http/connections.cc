@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/scheduling/services.h"
-#include "server/transport/access/listener.h"
+#include "server/transport/access/sockets.h"
 
 namespace physd::http {
 
@@ -28,7 +28,7 @@ int64_t MostIdle(const server::Capacity& capacity) {
 
 // The other half of the descriptors is for the gRPC port and idle connections.
 Connections::Connections(const server::Capacity& capacity,
-                         rpc::PortMetrics& metrics)
+                         gate::PortMetrics& metrics)
     : most_calls_(std::min(capacity.streams + kMostShortCalls,
                            access::DescriptorLimit() / 2)),
       most_idle_(MostIdle(capacity)),
@@ -44,7 +44,7 @@ void Connections::MakeRoom(bool short_of_descriptors) {
   if (std::ssize(idle_) < most) return;
   idle_.front()->Close();
   metrics_.CountRefusal(
-      rpc::PortMetrics::kWebIdle,
+      gate::PortMetrics::kWebIdle,
       absl::StrCat("the web port closes idle connections, since it has ",
                    most));
 }
@@ -76,9 +76,9 @@ absl::Status Connections::Entry::BeginCall() {
                                access::DescriptorLimit(), " open files")
                 : absl::StrCat("the web port serves at most ", all_.most_calls_,
                                " calls at once (--max-streams, and ulimit -n)");
-  all_.metrics_.CountRefusal(
-      reserved_ ? rpc::PortMetrics::kDescriptors : rpc::PortMetrics::kWebCalls,
-      "refused a web call: " + problem);
+  all_.metrics_.CountRefusal(reserved_ ? gate::PortMetrics::kDescriptors
+                                       : gate::PortMetrics::kWebCalls,
+                             "refused a web call: " + problem);
   return absl::ResourceExhaustedError(problem);
 }
 

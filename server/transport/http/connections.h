@@ -6,7 +6,7 @@
 #include <list>
 
 #include "absl/status/status.h"
-#include "server/transport/rpc/port_metrics.h"
+#include "server/transport/gate/port_metrics.h"
 
 namespace physd::server {
 struct Capacity;
@@ -22,7 +22,7 @@ class Connections {
  public:
   class Entry;
 
-  Connections(const server::Capacity& capacity, rpc::PortMetrics& metrics);
+  Connections(const server::Capacity& capacity, gate::PortMetrics& metrics);
 
   void CloseAll();
 
@@ -31,7 +31,7 @@ class Connections {
 
   const int64_t most_calls_;
   const int64_t most_idle_;
-  rpc::PortMetrics& metrics_;
+  gate::PortMetrics& metrics_;
   // The one that has waited longest is first.
   std::list<Entry*> idle_;
   std::list<Entry*> calling_;

@@ -11,15 +11,13 @@
 #include "absl/strings/str_join.h"
 #include "server/base/files.h"
 #include "server/service/host.h"
-#include "server/transport/access/listener.h"
-#include "server/transport/access/tokens.h"
-#include "server/transport/rpc/server.h"
+#include "server/transport/access/sockets.h"
+#include "server/transport/gate/methods.h"
 
 namespace physd::http {
 
 namespace {
 
-constexpr std::string_view kServicePath = "/physd.v1.WorldService/";
 constexpr char kHtml[] = "text/html; charset=utf-8";
 
 constexpr char kNoViewerPage[] = R"(<!doctype html>
@@ -49,24 +47,15 @@ Response Preflight(const Request& request) {
            {"Access-Control-Max-Age", "600"}}};
 }
 
-bool IsMethodPath(const std::string& path) {
-  return path.starts_with(kServicePath) &&
-         v1::CreateWorldRequest::descriptor()
-                 ->file()
-                 ->service(0)
-                 ->FindMethodByName(path.substr(kServicePath.size())) !=
-             nullptr;
-}
-
 }  // namespace
 
 Connections Routes::MakeConnections() const {
-  return {host_.services().capacity, server_.metrics()};
+  return {gate_.host().services().capacity, gate_.metrics()};
 }
 
-rpc::Uploads& Routes::uploads() const { return server_.uploads(); }
-
-const server::WarningLog& Routes::log() const { return host_.services().log; }
+const server::WarningLog& Routes::log() const {
+  return gate_.host().services().log;
+}
 
 // Another site can make its own name lead here, but not an address.
 bool Routes::KnowsHost(const std::string& host) const {
@@ -114,9 +103,9 @@ Response Routes::Answer(const Request& request) const {
 // A daemon that is short of descriptors still serves the clients that it has,
 // so it is not to be restarted.
 Response Routes::AnswerProbe(bool readiness) const {
-  if (const absl::Status alive = server_.CheckAlive(); !alive.ok())
+  if (const absl::Status alive = check_alive_(); !alive.ok())
     return Text(503, std::string(alive.message()));
-  if (readiness && !host_.serving()) return Text(503, "stopping");
+  if (readiness && !gate_.host().serving()) return Text(503, "stopping");
   if (readiness && access::OnlyReservedDescriptorsAreFree())
     return Text(503, "the daemon has no descriptors for more connections");
   return Text(200, "ok");
@@ -132,47 +121,47 @@ Response Routes::AnswerTrusted(const Request& request) const {
 }
 
 // What can be refused now is, so that the body need not be read.
+absl::Status Routes::CheckCall(const Request& request,
+                               const AcceptedCall& call) const {
+  PHYSD_RETURN_IF_ERROR(gate_.tokens().Check(request.authorization).status());
+  if (call.method == nullptr)
+    return absl::UnimplementedError("there is no such method");
+  if (!request.timeout.empty() && !call.timeout)
+    return absl::InvalidArgumentError(
+        "grpc-timeout: must be a number and a unit, such as 200m");
+  if (call.timeout == std::chrono::nanoseconds::zero())
+    return absl::DeadlineExceededError("grpc-timeout: leaves no time");
+  return absl::OkStatus();
+}
+
 Response Routes::AnswerCall(const Request& request) const {
   const std::optional<Encoding> encoding = EncodingOf(request.content_type);
   if (!encoding)
     return Text(415, "the content type must be application/grpc-web");
-  absl::Status status = tokens_.Check(request.authorization).status();
-  if (!IsMethodPath(request.path))
-    status.Update(absl::UnimplementedError("there is no such method"));
-  if (!request.timeout.empty() && !ParseTimeout(request.timeout))
-    status.Update(absl::InvalidArgumentError(
-        "grpc-timeout: must be a number and a unit, such as 200m"));
   const Encoding answer =
       absl::StrContains(absl::AsciiStrToLower(request.accept), "grpc-web-text")
           ? Encoding::kText
           : *encoding;
+  const AcceptedCall call = {gate::MethodAt(request.path), *encoding, answer,
+                             ParseTimeout(request.timeout)};
   Response response = {200, {{"Content-Type", ContentTypeOf(answer)}}};
-  if (status.ok()) {
-    response.call = {*encoding, answer};
+  if (const absl::Status status = CheckCall(request, call); status.ok()) {
+    response.call = call;
   } else {
+    if (call.method != nullptr)
+      gate_.host().metrics().CountCall(call.method->name, status.code());
     response.body = Body(FrameStatus(status, answer));
   }
   return response;
 }
 
-// gRPC aborts on a header with odd bytes, and a token that has passed has none.
-std::shared_ptr<rpc::Relay> Routes::StartCall(const Request& request,
-                                              std::string message) const {
-  rpc::Relay::Request call = {
-      .path = request.path,
-      .authorization = tokens_.empty() ? "" : request.authorization,
-      .message = std::move(message)};
-  if (const auto timeout = ParseTimeout(request.timeout))
-    call.deadline = std::chrono::system_clock::now() + *timeout;
-  return server_.StartRelay(std::move(call));
-}
-
 Response Routes::AnswerMetrics(const Request& request) const {
-  const absl::Status status = tokens_.Check(request.authorization).status();
+  const absl::Status status =
+      gate_.tokens().Check(request.authorization).status();
   if (status.ok())
     return {200,
             {{"Content-Type", "text/plain; version=0.0.4"}},
-            Body(host_.metrics().Text() + server_.metrics().Text())};
+            Body(gate_.host().metrics().Text() + gate_.metrics().Text())};
   Response refusal = Text(401, std::string(status.message()));
   refusal.headers["WWW-Authenticate"] = "Bearer";
   return refusal;

@@ -1,27 +1,23 @@
 #ifndef PHYSD_SERVER_TRANSPORT_HTTP_ROUTES_H_
 #define PHYSD_SERVER_TRANSPORT_HTTP_ROUTES_H_
 
+#include <chrono>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "server/transport/gate/gate.h"
 #include "server/transport/http/connections.h"
 #include "server/transport/http/grpc_web.h"
-#include "server/transport/rpc/relay.h"
 
-namespace physd::access {
-class Tokens;
-}  // namespace physd::access
-namespace physd::rpc {
-class Server;
-class Uploads;
-}  // namespace physd::rpc
-namespace physd::server {
-class Host;
-}  // namespace physd::server
+namespace physd::gate {
+struct Method;
+}  // namespace physd::gate
 
 namespace physd::http {
 
@@ -41,10 +37,12 @@ struct Request {
   bool certified = true;
 };
 
-// Of a call's request, and of its responses.
-struct Encodings {
-  Encoding request;
-  Encoding response;
+// A request for a method, which has passed the checks on its headers.
+struct AcceptedCall {
+  const gate::Method* method;
+  Encoding request_encoding;
+  Encoding response_encoding;
+  std::optional<std::chrono::nanoseconds> timeout;
 };
 
 struct Response {
@@ -53,7 +51,7 @@ struct Response {
   // Shared, since any number of clients may be slow to take the viewer's files.
   std::shared_ptr<const std::string> body = std::make_shared<std::string>();
   // If there is one, the request is a call, whose messages will be the body.
-  std::optional<Encodings> call;
+  std::optional<AcceptedCall> call;
 };
 
 struct Site {
@@ -68,33 +66,34 @@ struct Site {
 // What the web port answers, apart from how HTTP is spoken. For one thread.
 class Routes {
  public:
-  // `server` is that of `host`.
-  Routes(server::Host& host, const access::Tokens& tokens, rpc::Server& server,
-         Site site)
-      : host_(host), tokens_(tokens), server_(server), site_(std::move(site)) {}
+  // Says whether the gRPC port works, for probes.
+  using CheckAlive = std::function<absl::Status()>;
 
+  Routes(gate::Gate& gate, CheckAlive check_alive, Site site)
+      : gate_(gate),
+        check_alive_(std::move(check_alive)),
+        site_(std::move(site)) {}
+
+  gate::Gate& gate() const { return gate_; }
   // The daemon's limits and its log, for whatever speaks HTTP.
   Connections MakeConnections() const;
-  rpc::Uploads& uploads() const;
   const server::WarningLog& log() const;
 
   Response Answer(const Request& request) const;
-  // For a request whose answer is a call.
-  std::shared_ptr<rpc::Relay> StartCall(const Request& request,
-                                        std::string message) const;
 
  private:
   bool KnowsHost(const std::string& host) const;
   bool ListsOrigin(const std::string& origin) const;
   Response AnswerProbe(bool readiness) const;
   Response AnswerTrusted(const Request& request) const;
+  absl::Status CheckCall(const Request& request,
+                         const AcceptedCall& call) const;
   Response AnswerCall(const Request& request) const;
   Response AnswerMetrics(const Request& request) const;
   Response AnswerFile(const std::string& path) const;
 
-  server::Host& host_;
-  const access::Tokens& tokens_;
-  rpc::Server& server_;
+  gate::Gate& gate_;
+  const CheckAlive check_alive_;
   const Site site_;
   // As each was last read, by its path.
   mutable std::map<std::string, std::shared_ptr<const std::string>> files_;

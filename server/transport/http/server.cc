@@ -3,11 +3,11 @@
 #include <array>
 #include <chrono>
 #include <future>
-#include <mutex>
 #include <sstream>
 #include <thread>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "boost/asio/co_spawn.hpp"
 #include "boost/asio/executor_work_guard.hpp"
 #include "boost/asio/ssl.hpp"
@@ -16,8 +16,9 @@
 #include "boost/beast/http.hpp"
 #include "boost/beast/ssl.hpp"
 #include "server/transport/access/listener.h"
+#include "server/transport/access/sockets.h"
 #include "server/transport/http/connections.h"
-#include "server/transport/rpc/uploads.h"
+#include "server/transport/http/web_call.h"
 
 namespace physd::http {
 
@@ -28,7 +29,6 @@ namespace beast = boost::beast;
 using asio::awaitable;
 using asio::use_awaitable;
 using asio::ip::tcp;
-using rpc::Relay;
 using Parser = beast::http::request_parser<beast::http::string_body>;
 
 constexpr std::chrono::seconds kHeaderTimeout(30);
@@ -59,17 +59,13 @@ std::string HeadOf(const Response& response, bool keep_alive) {
   return (std::ostringstream() << head.base()).str();
 }
 
-// A thread that posts still uses the context after its handler may have run.
-std::mutex posting;
-
-awaitable<std::optional<std::string>> NextMessage(Relay& relay) {
+awaitable<std::optional<std::string>> NextMessage(WebCall& call) {
   return asio::async_initiate<decltype(use_awaitable),
                               void(std::optional<std::string>)>(
-      [&relay](auto handler) {
+      [&call](auto handler) {
         const auto shared =
             std::make_shared<decltype(handler)>(std::move(handler));
-        relay.Next([shared](std::optional<std::string> message) {
-          const std::lock_guard lock(posting);
+        call.Next([shared](std::optional<std::string> message) {
           const auto executor = asio::get_associated_executor(*shared);
           asio::post(executor, [resume = std::move(*shared),
                                 message = std::move(message)]() mutable {
@@ -78,6 +74,14 @@ awaitable<std::optional<std::string>> NextMessage(Relay& relay) {
         });
       },
       use_awaitable);
+}
+
+// The executor's thread runs for as long as the result lives.
+std::function<void(WebCall::Task)> PosterFor(
+    const asio::any_io_executor& executor) {
+  return [tracked = asio::prefer(executor,
+                                 asio::execution::outstanding_work.tracked)](
+             WebCall::Task task) { asio::post(tracked, std::move(task)); };
 }
 
 struct Connection {
@@ -124,16 +128,6 @@ class Session {
     co_await asio::async_write(stream_, buffers, use_awaitable);
   }
 
-  // A relay must be read to its end, even once its client has gone.
-  template <typename Buffers>
-  awaitable<void> SendOrCancel(Buffers buffers, Relay& relay) {
-    try {
-      co_await Send(buffers);
-    } catch (const beast::system_error&) {
-      relay.Cancel();
-    }
-  }
-
   // Returns whether the connection can take another.
   awaitable<bool> ServeOne() {
     Parser parser;
@@ -161,9 +155,8 @@ class Session {
   }
 
   // A body of unknown length is counted as it grows.
-  awaitable<absl::Status> ReadBody(Parser& parser) {
+  awaitable<absl::Status> ReadBody(Parser& parser, gate::Upload& upload) {
     constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
-    rpc::Upload upload(routes_.uploads());
     absl::Status status = upload.Hold(parser.content_length().value_or(0));
     if (status.ok() && beast::iequals(parser.get()["Expect"], "100-continue"))
       co_await Send(asio::buffer(kContinue));
@@ -181,44 +174,64 @@ class Session {
 
   awaitable<void> Call(const Request& request, const Response& response,
                        Parser& parser) {
-    absl::Status status = entry_.BeginCall();
-    if (status.ok()) status = co_await ReadBody(parser);
-    absl::StatusOr<std::string> message =
-        Unframe(std::move(parser.get().body()), response.call->request);
-    status.Update(message.status());
-    // The call starts first, so that it counts the message from now on.
-    const std::shared_ptr<Relay> relay =
-        status.ok() ? routes_.StartCall(request, *std::move(message)) : nullptr;
+    const AcceptedCall& accepted = *response.call;
+    const absl::StatusOr<std::shared_ptr<WebCall>> call =
+        co_await StartCall(request, accepted, parser);
+    const absl::Cleanup stop_if_sending_fails = [&call] {
+      if (call.ok()) (*call)->Stop(absl::CancelledError());
+    };
     const std::string head = HeadOf(response, KeepsAlive(parser));
-    const Encoding encoding = response.call->response;
-    if (relay != nullptr) {
-      status = co_await Forward(relay, head, encoding);
-    } else {
-      co_await Send(asio::buffer(head));
-    }
-    const std::string trailers = FrameStatus(status, encoding);
+    co_await Send(asio::buffer(head));
+    if (call.ok()) co_await SendMessages(*call, accepted);
+    const std::string trailers =
+        FrameStatus(call.ok() ? (*call)->status() : call.status(),
+                    accepted.response_encoding);
     co_await Send(
         beast::buffers_cat(beast::http::make_chunk(asio::buffer(trailers)),
                            beast::http::make_chunk_last()));
   }
 
-  // A client sends nothing during a call, so anything to read means it has
-  // gone.
-  awaitable<absl::Status> Forward(std::shared_ptr<Relay> relay,
-                                  const std::string& head, Encoding encoding) {
-    co_await SendOrCancel(asio::buffer(head), *relay);
-    tcp().socket().async_wait(
-        tcp::socket::wait_read,
-        [relay](beast::error_code /*error*/) { relay->Cancel(); });
+  awaitable<absl::StatusOr<std::shared_ptr<WebCall>>> StartCall(
+      const Request& request, const AcceptedCall& accepted, Parser& parser) {
+    auto upload = std::make_unique<gate::Upload>(routes_.gate().uploads());
+    absl::Status status = entry_.BeginCall();
+    if (status.ok()) status = co_await ReadBody(parser, *upload);
+    absl::StatusOr<std::string> message =
+        Unframe(std::move(parser.get().body()), accepted.request_encoding);
+    status.Update(message.status());
+    if (!status.ok()) co_return status;
+    const auto call = std::make_shared<WebCall>(
+        routes_.gate(), *accepted.method,
+        WebCall::Setting{PosterFor(tcp().get_executor()), request.authorization,
+                         access::PeerAddress(tcp().socket().native_handle()),
+                         *std::move(message), std::move(upload)});
+    call->Start();
+    co_return call;
+  }
+
+  awaitable<void> SendMessages(std::shared_ptr<WebCall> call,
+                               const AcceptedCall& accepted) {
+    asio::steady_timer deadline(tcp().get_executor());
+    if (accepted.timeout) {
+      deadline.expires_after(*accepted.timeout);
+      deadline.async_wait([call](beast::error_code cancelled) {
+        if (!cancelled)
+          call->Stop(absl::DeadlineExceededError("the deadline has passed"));
+      });
+    }
+    // A client sends nothing during a call, so anything to read means that it
+    // has gone.
+    tcp().socket().async_wait(tcp::socket::wait_read,
+                              [call](beast::error_code /*error*/) {
+                                call->Stop(absl::CancelledError());
+                              });
     for (;;) {
-      std::optional<std::string> message = co_await NextMessage(*relay);
+      std::optional<std::string> message = co_await NextMessage(*call);
       if (!message) break;
-      *message = FrameMessage(*message, encoding);
-      co_await SendOrCancel(beast::http::make_chunk(asio::buffer(*message)),
-                            *relay);
+      *message = FrameMessage(*message, accepted.response_encoding);
+      co_await Send(beast::http::make_chunk(asio::buffer(*message)));
     }
     tcp().cancel();
-    co_return relay->status();
   }
 
   const Routes& routes_;
@@ -264,7 +277,6 @@ class BeastServer final : public Server {
     RunAndWait([this] { connections_.CloseAll(); });
     running_.reset();
     thread_.join();
-    const std::lock_guard lock(posting);
   }
 
   const access::Endpoint& endpoint() const override {

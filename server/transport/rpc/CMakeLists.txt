@@ -20,10 +20,9 @@ target_include_directories(physd_reflection SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(physd_reflection PUBLIC protobuf::libprotobuf)
 target_compile_options(physd_reflection PRIVATE -w -O0)
 
-add_library(physd_rpc STATIC credentials.cc gate.cc gated_call.cc health.cc
-  port_metrics.cc queue.cc raw_service.cc reactor.cc reflection.cc relay.cc server.cc
-  service.cc streams.cc uploads.cc)
+add_library(physd_rpc STATIC credentials.cc health.cc peers.cc queue.cc
+  raw_service.cc reactor.cc reflection.cc server.cc service.cc)
 target_link_libraries(physd_rpc
-  PUBLIC physd_access physd_service
+  PUBLIC physd_gate
   PRIVATE physd_health physd_reflection gRPC::grpc++)
 physd_build_as_unit(physd_rpc)

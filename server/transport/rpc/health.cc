@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "grpcpp/impl/codegen/proto_utils.h"
-#include "server/transport/rpc/gate.h"
 #include "server/transport/rpc/health.pb.h"
 
 namespace physd::rpc {
@@ -59,8 +58,9 @@ class Health::Watch final : public Check {
   using Check::Check;
 
   // It ends once its first message has gone and it has left `watches_`.
-  void Meet() {
-    if (--missing_ == 0) Reply(Encode(HealthCheckResponse::NOT_SERVING));
+  void CountDown() {
+    if (--steps_before_end_ == 0)
+      Reply(Encode(HealthCheckResponse::NOT_SERVING));
   }
 
  private:
@@ -74,30 +74,26 @@ class Health::Watch final : public Check {
     lock.unlock();
     Write(Encode(status));
   }
-  void OnWritten(bool /*ok*/) override { Meet(); }
+  void OnWritten(bool /*ok*/) override { CountDown(); }
   void OnCancel() override {
     const std::lock_guard lock(health.mutex_);
-    if (health.watches_.erase(this) > 0) Meet();
+    if (health.watches_.erase(this) > 0) CountDown();
   }
 
-  std::atomic<int> missing_ = 2;
+  std::atomic<int> steps_before_end_ = 2;
 };
 
 Health::Health(std::string name)
     : name_(std::move(name)),
       service_(*HealthCheckRequest::descriptor()->file()->service(0),
-               {{"Check",
-                 [this](const char* /*method*/) {
-                   return std::make_shared<Check>(*this);
-                 }},
-                {"Watch", [this](const char* /*method*/) {
-                   return std::make_shared<Watch>(*this);
-                 }}}) {}
+               {{"Check", [this] { return std::make_shared<Check>(*this); }},
+                {"Watch", [this] { return std::make_shared<Watch>(*this); }}}) {
+}
 
 void Health::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  for (Watch* watch : std::exchange(watches_, {})) watch->Meet();
+  for (Watch* watch : std::exchange(watches_, {})) watch->CountDown();
 }
 
 }  // namespace physd::rpc

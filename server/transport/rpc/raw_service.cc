@@ -26,7 +26,7 @@ RawService::RawService(const google::protobuf::ServiceDescriptor& type,
   }
 }
 
-void RawService::Start(Queue& queue, Uploads& uploads) {
+void RawService::Start(Queue& queue, gate::Uploads& uploads) {
   for (const Method& method : methods_) {
     for (int i = 0; i < queue.thread_count(); ++i)
       Await({&queue, &uploads, method.type->client_streaming()}, method);
@@ -41,9 +41,8 @@ void RawService::Await(const Reactor::Setting& setting, const Method& method) {
     RequestAsyncBidiStreaming(method.type->index(), context, stream, events,
                               events, tag);
   };
-  method.make(method.type->name().c_str())
-      ->Await(setting, ask,
-              [this, setting, &method] { Await(setting, method); });
+  method.make()->Await(setting, ask,
+                       [this, setting, &method] { Await(setting, method); });
 }
 
 }  // namespace physd::rpc

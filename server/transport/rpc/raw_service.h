@@ -18,8 +18,7 @@ namespace physd::rpc {
 // they are parsed.
 class RawService final : public grpc::Service {
  public:
-  // Takes the method's name, which lasts.
-  using MakeReactor = std::function<std::shared_ptr<Reactor>(const char*)>;
+  using MakeReactor = std::function<std::shared_ptr<Reactor>()>;
   // By name, and complete.
   using Methods = std::map<std::string, MakeReactor>;
 
@@ -28,7 +27,7 @@ class RawService final : public grpc::Service {
              const std::optional<std::string>& name = {});
 
   // Once its server has started.
-  void Start(Queue& queue, Uploads& uploads);
+  void Start(Queue& queue, gate::Uploads& uploads);
 
  private:
   struct Method {

@@ -3,7 +3,9 @@
 #include <chrono>
 #include <utility>
 
-#include "server/base/printable.h"
+#include "grpcpp/impl/codegen/proto_utils.h"
+#include "server/transport/gate/port_call.h"
+#include "server/transport/rpc/peers.h"
 
 namespace physd::rpc {
 
@@ -11,12 +13,8 @@ namespace {
 
 // The two libraries number their codes alike.
 grpc::Status ToGrpc(const absl::Status& status) {
-  // The message travels in a header, where a byte may take three, and clients
-  // take only 8 KiB of headers.
-  constexpr size_t kLongestMessage = 2000;
-  const absl::string_view message = status.message();
   return {static_cast<grpc::StatusCode>(status.code()),
-          server::Printable({message.data(), message.size()}, kLongestMessage)};
+          gate::MessageOf(status)};
 }
 
 }  // namespace
@@ -26,7 +24,11 @@ void Reactor::Await(const Setting& setting, Ask ask,
   setting_ = setting;
   Queue& queue = *setting.queue;
   queue_hold_ = queue.Hold();
-  void* const done = queue.Tag(Later(&Reactor::OnDone));
+  void* const done = queue.Tag([self = shared_from_this()](bool ok) {
+    // Work that OnStart has begun sees this before OnCancel may come.
+    self->cancelled_ = self->context_.IsCancelled();
+    self->React(&Reactor::OnDone, ok);
+  });
   context_.AsyncNotifyWhenDone(done);
   ask(&context_, &stream_,
       queue.Tag(
@@ -42,9 +44,9 @@ void Reactor::Begin() {
   const std::shared_ptr<Reactor> self = shared_from_this();
   until_ended_ = self;
   const absl::Status admitted = Admit();
-  undecided_ = admitted.ok() && !setting_.many_requests;
-  using Kind = Uploads::Kind;
-  upload_.emplace(*setting_.uploads, context_.peer(),
+  awaiting_request_ = admitted.ok() && !setting_.many_requests;
+  using Kind = gate::Uploads::Kind;
+  upload_.emplace(*setting_.uploads, ConnectionKey(context_.peer()),
                   IsPublic() || !admitted.ok() ? Kind::kNoToken
                   : setting_.many_requests     ? Kind::kStream
                                                : Kind::kRequest,
@@ -59,7 +61,7 @@ void Reactor::Begin() {
 }
 
 void Reactor::OnOnlyRequest(bool ok) {
-  if (!undecided_.exchange(false)) return;
+  if (!awaiting_request_.exchange(false)) return;
   const absl::Status status =
       ok ? AdmitInput()
          : absl::CancelledError("the call ended before its request had come");
@@ -95,7 +97,7 @@ void Reactor::OnNextRequest(bool ok) {
 
 // A single request that has come whole in the meantime is served.
 void Reactor::RefuseUpload(const absl::Status& status) {
-  if (undecided_.exchange(false)) return Finish(status);
+  if (awaiting_request_.exchange(false)) return Finish(status);
   if (!setting_.many_requests) return;
   Refuse(status);
   // The status waits behind any reply that the client does not read, and the
@@ -128,7 +130,6 @@ void Reactor::React(Reaction reaction, bool ok) {
 }
 
 void Reactor::OnDone(bool /*ok*/) {
-  cancelled_ = context_.IsCancelled();
   if (cancelled_) OnCancel();
 }
 
@@ -148,6 +149,7 @@ void Reactor::Write(const grpc::ByteBuffer& message) {
     Refuse(status);
     return React(&Reactor::OnWritten, false);
   }
+  upload_->CountSent(message.Length());
   setting_.queue->Try([&](void* tag) { stream_.Write(message, tag); },
                       Later(&Reactor::OnWritten));
 }
@@ -159,6 +161,7 @@ void* Reactor::LastTag() {
 
 void Reactor::Reply(const grpc::ByteBuffer& message) {
   OnEnd(absl::OkStatus());
+  upload_->CountSent(message.Length());
   stream_.WriteAndFinish(message, {}, grpc::Status::OK, LastTag());
 }
 
@@ -168,6 +171,14 @@ void Reactor::Finish(const absl::Status& status) {
   lock.unlock();
   OnEnd(outcome);
   stream_.Finish(ToGrpc(outcome), LastTag());
+}
+
+grpc::ByteBuffer Serialize(const google::protobuf::Message& message) {
+  grpc::ByteBuffer bytes;
+  bool owned = false;
+  grpc::SerializationTraits<google::protobuf::Message>::Serialize(
+      message, &bytes, &owned);
+  return bytes;
 }
 
 }  // namespace physd::rpc

@@ -10,11 +10,12 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "google/protobuf/message.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/async_stream.h"
 #include "grpcpp/support/byte_buffer.h"
+#include "server/transport/gate/uploads.h"
 #include "server/transport/rpc/queue.h"
-#include "server/transport/rpc/uploads.h"
 
 namespace physd::rpc {
 
@@ -30,7 +31,7 @@ class Reactor : public std::enable_shared_from_this<Reactor> {
 
   struct Setting {
     Queue* queue = nullptr;
-    Uploads* uploads = nullptr;
+    gate::Uploads* uploads = nullptr;
     // If not, the only request is read before OnStart.
     bool many_requests = false;
   };
@@ -62,6 +63,7 @@ class Reactor : public std::enable_shared_from_this<Reactor> {
   const grpc::ServerContext& context() const { return context_; }
   // The only request, or the last that was read.
   grpc::ByteBuffer& input() { return input_; }
+  const grpc::ByteBuffer& input() const { return input_; }
   bool cancelled() const { return cancelled_; }
 
   // Frees the input. Read does so too.
@@ -97,20 +99,22 @@ class Reactor : public std::enable_shared_from_this<Reactor> {
   std::shared_ptr<void> queue_hold_;
   Setting setting_;
   std::shared_ptr<Reactor> until_ended_;
-  std::optional<Upload> upload_;
+  std::optional<gate::Upload> upload_;
   grpc::ServerContext context_;
   Stream stream_{&context_};
   grpc::ByteBuffer input_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> finished_ = false;
   // Whoever clears this starts the call, or ends it unstarted.
-  std::atomic<bool> undecided_ = true;
+  std::atomic<bool> awaiting_request_ = true;
 
   std::mutex mutex_;
   bool started_ = false;
   std::vector<std::pair<Reaction, bool>> early_;
   absl::Status refusal_;
 };
+
+grpc::ByteBuffer Serialize(const google::protobuf::Message& message);
 
 }  // namespace physd::rpc
 

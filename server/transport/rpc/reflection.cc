@@ -6,7 +6,6 @@
 
 #include "google/protobuf/descriptor.pb.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
-#include "server/transport/rpc/gate.h"
 #include "server/transport/rpc/reflection.pb.h"
 
 namespace physd::rpc {
@@ -105,9 +104,7 @@ class ReflectionCall final : public Reactor {
 RawService MakeReflectionService(const std::string& version) {
   return {*ServerReflectionRequest::descriptor()->file()->service(0),
           {{"ServerReflectionInfo",
-            [](const char* /*method*/) {
-              return std::make_shared<ReflectionCall>();
-            }}},
+            [] { return std::make_shared<ReflectionCall>(); }}},
           "grpc.reflection." + version + ".ServerReflection"};
 }
 

@@ -1,13 +1,12 @@
 #include "server/transport/rpc/server.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -15,10 +14,13 @@
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "grpcpp/server_posix.h"
 #include "server/service/host.h"
 #include "server/transport/access/listener.h"
+#include "server/transport/access/sockets.h"
 #include "server/transport/rpc/credentials.h"
 #include "server/transport/rpc/health.h"
+#include "server/transport/rpc/peers.h"
 #include "server/transport/rpc/reflection.h"
 #include "server/transport/rpc/service.h"
 
@@ -36,7 +38,7 @@ constexpr std::chrono::seconds kLongestPollerSilence(10);
 
 // The last resort, for memory that Uploads cannot trace to a call. It ends
 // streams at random, so it leaves room for what arrives between two sweeps.
-void SetQuota(const Uploads& uploads, grpc::ServerBuilder& builder) {
+void SetQuota(const gate::Uploads& uploads, grpc::ServerBuilder& builder) {
   constexpr int64_t kSpareBytes = int64_t{96} << 20;
   grpc::ResourceQuota quota;
   quota.Resize(2 * uploads.budget_bytes() + kSpareBytes);
@@ -65,36 +67,33 @@ void Configure(const server::Capacity& capacity, grpc::ServerBuilder& builder) {
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
 }
 
+using Listeners = std::vector<std::unique_ptr<access::Listener>>;
+
 class GrpcServer final : public Server {
  public:
-  GrpcServer(server::Host& host, const access::Tokens& tokens,
-             std::unique_ptr<access::Listener> listener, const access::Tls& tls)
-      : gate_(host, tokens),
-        metrics_(host.services().log),
-        uploads_(host.services().capacity, metrics_),
-        listener_(std::move(listener)) {
+  GrpcServer(gate::Gate& gate, Listeners listeners, const access::Tls& tls)
+      : gate_(gate), listeners_(std::move(listeners)) {
     if (!tls.certificate.empty())
       tls_ = std::make_shared<RenewableCredentials>(tls);
-    Build(host.services());
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(-1);
-    own_channel_ = server_->InProcessChannel(arguments);
-    listener_->Start([this](int socket) { Take(socket); }, host.services().log);
+    Build(gate.host().services());
+    for (const auto& listener : listeners_)
+      listener->Start(std::bind_front(&GrpcServer::Take, this,
+                                      listener->endpoint().IsUnixSocket()),
+                      gate.host().services().log);
   }
 
   ~GrpcServer() override {
-    listener_.reset();
+    listeners_.clear();
     health_.Close();
     gate_.host().Close();
     server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
 
-  const access::Endpoint& endpoint() const override {
-    return listener_->endpoint();
-  }
-
-  std::shared_ptr<Relay> StartRelay(Relay::Request request) override {
-    return Relay::Start(*queue_, own_channel_, std::move(request));
+  std::vector<access::Endpoint> endpoints() const override {
+    std::vector<access::Endpoint> endpoints;
+    for (const auto& listener : listeners_)
+      endpoints.push_back(listener->endpoint());
+    return endpoints;
   }
 
   void Renew(const access::Tls& tls) override { tls_->Renew(tls); }
@@ -108,11 +107,10 @@ class GrpcServer final : public Server {
     } else if (now - asked > kLongestPollerSilence) {
       return absl::UnavailableError("the gRPC port's threads do not answer");
     }
-    return listener_->Check();
+    for (const auto& listener : listeners_)
+      PHYSD_RETURN_IF_ERROR(listener->Check());
+    return absl::OkStatus();
   }
-
-  PortMetrics& metrics() override { return metrics_; }
-  Uploads& uploads() override { return uploads_; }
 
  private:
   void Build(const server::Services& services) {
@@ -123,35 +121,36 @@ class GrpcServer final : public Server {
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
         tls_ != nullptr ? tls_ : grpc::InsecureServerCredentials());
     Configure(services.capacity, builder);
-    SetQuota(uploads_, builder);
+    SetQuota(gate_.uploads(), builder);
     for (RawService* service : all) builder.RegisterService(service);
     auto events = builder.AddCompletionQueue();
     server_ = builder.BuildAndStart();
     queue_.emplace(std::move(events),
                    std::clamp(services.threads / 2, 1, kMostPollers));
-    for (RawService* service : all) service->Start(*queue_, uploads_);
+    for (RawService* service : all) service->Start(*queue_, gate_.uploads());
   }
 
-  void Take(int socket) {
+  void Take(bool is_unix_socket, int socket) {
     if (access::IsReserved(socket)) {
       close(socket);
-      return metrics_.CountRefusal(
-          PortMetrics::kDescriptors,
+      return gate_.metrics().CountRefusal(
+          gate::PortMetrics::kDescriptors,
           absl::StrCat("the gRPC port turns connections away: the daemon is "
                        "near its limit of ",
                        access::DescriptorLimit(), " open files"));
     }
+    gate_.uploads().AddConnection(socket, ConnectionKey(socket, is_unix_socket),
+                                  is_unix_socket);
+    if (is_unix_socket)
+      return grpc::AddInsecureChannelFromFd(server_.get(), socket);
     access::SetUserTimeout(socket, kUnacknowledgedMilliseconds);
-    uploads_.AddConnection(socket);
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters
         connection;
     connection.fd = socket;
     acceptor_->HandleNewConnection(&connection);
   }
 
-  const Gate gate_;
-  PortMetrics metrics_;
-  Uploads uploads_;
+  gate::Gate& gate_;
   RawService worlds_ = MakeWorldService(gate_);
   Health health_{"physd.v1.WorldService"};
   RawService reflection_ = MakeReflectionService("v1");
@@ -159,8 +158,7 @@ class GrpcServer final : public Server {
   std::shared_ptr<RenewableCredentials> tls_;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
-  std::shared_ptr<grpc::Channel> own_channel_;
-  std::unique_ptr<access::Listener> listener_;
+  Listeners listeners_;
   // When a check was queued for the polling threads, until one has run it.
   std::atomic<server::Time> pollers_asked_ = server::kNever;
   // It goes first, and waits for every call, since those use the rest.
@@ -170,11 +168,15 @@ class GrpcServer final : public Server {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(
-    server::Host& host, const access::Tokens& tokens,
-    const access::Endpoint& endpoint, const access::Tls& tls) {
-  auto listener = access::Listener::Bind(endpoint);
-  if (!listener.ok()) return listener.status();
-  return std::make_unique<GrpcServer>(host, tokens, *std::move(listener), tls);
+    gate::Gate& gate, const std::vector<access::Endpoint>& endpoints,
+    const access::Tls& tls) {
+  Listeners listeners;
+  for (const access::Endpoint& endpoint : endpoints) {
+    auto listener = access::Listener::Bind(endpoint);
+    if (!listener.ok()) return listener.status();
+    listeners.push_back(*std::move(listener));
+  }
+  return std::make_unique<GrpcServer>(gate, std::move(listeners), tls);
 }
 
 }  // namespace physd::rpc

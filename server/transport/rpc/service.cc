@@ -2,104 +2,107 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "physd/v1/world_service.pb.h"
-#include "server/transport/rpc/gated_call.h"
-#include "server/transport/rpc/streams.h"
+#include "server/transport/gate/methods.h"
+#include "server/transport/rpc/peers.h"
 
 namespace physd::rpc {
 
 namespace {
 
-// A call with one request, whose responses are all made before one is sent.
-class AnsweredCall : public GatedCall {
- public:
-  using GatedCall::GatedCall;
+using server::Packet;
+using SharedPacket = std::shared_ptr<const Packet>;
 
- protected:
-  template <typename Request, typename Response>
-  void Serve() {
-    gate.Serve<Request, Response>(
-        grant(), input(), [this] { return cancelled(); },
-        [this](const absl::Status& status, Response& response) {
-          status.ok() ? Send(response) : Finish(status);
-        });
+// The slice keeps the packet alive, and copies nothing.
+grpc::Slice SliceOf(const SharedPacket& packet) {
+  return {const_cast<char*>(packet->bytes.data()), packet->bytes.size(),
+          [](void* owner) { delete static_cast<SharedPacket*>(owner); },
+          new SharedPacket(packet)};
+}
+
+grpc::ByteBuffer Join(const server::Packets& packets,
+                      gate::PortCall::HeaderOf header_of) {
+  std::vector<grpc::Slice> slices;
+  slices.reserve(2 * packets.size());
+  for (const SharedPacket& packet : packets) {
+    if (packet->kind == Packet::Kind::kHeartbeat) continue;
+    // Freeing a reply may start a read, which must not happen inside gRPC.
+    const bool copied = packet->kind == Packet::Kind::kReply;
+    slices.emplace_back(copied ? header_of(*packet) + packet->bytes
+                               : header_of(*packet));
+    if (!copied) slices.push_back(SliceOf(packet));
   }
+  return {slices.data(), slices.size()};
+}
+
+// Carries a call of WorldService between gRPC and the gate's handler.
+class WorldCall final : public Reactor, private gate::PortCall {
+ public:
+  WorldCall(const gate::Gate& gate, const gate::Method& method)
+      : gate_(gate), handler_(method.NewHandler(gate, *this)) {}
 
  private:
-  void Send(const google::protobuf::Message& response) {
-    Reply(Serialize(response));
+  // What gRPC tells the handler.
+  absl::Status Admit() override { return handler_->Admit(); }
+  bool IsPublic() const override { return false; }
+  void OnEnd(const absl::Status& status) override {
+    handler_->CountEnd(status);
   }
-
-  template <typename Response>
-  void Send(std::vector<Response>& responses) {
-    for (const Response& response : std::exchange(responses, {}))
-      parts_.push_back(Serialize(response));
-    OnWritten(true);
+  void Schedule(const std::function<void()>& start) override {
+    gate_.WhenParsable(input_size(), start);
   }
+  void OnStart() override { handler_->OnStart(); }
+  void OnRead(bool ok) override { handler_->OnRead(ok); }
+  void OnWritten(bool ok) override { handler_->OnWritten(ok); }
+  void OnCancel() override { handler_->OnCancel(); }
 
-  void OnWritten(bool ok) final {
-    if (!ok) return Finish(absl::CancelledError());
-    next_ == parts_.size() ? Finish(absl::OkStatus()) : Write(parts_[next_++]);
+  // What the handler asks of gRPC.
+  std::string_view authorization() const override {
+    const auto header = context().client_metadata().find("authorization");
+    if (header == context().client_metadata().end()) return {};
+    return {header->second.data(), header->second.size()};
   }
+  std::string peer() const override { return AddressOfPeer(context().peer()); }
+  bool cancelled() const override { return Reactor::cancelled(); }
+  std::shared_ptr<void> KeepAlive() override { return shared_from_this(); }
+  size_t input_size() const override { return input().Length(); }
+  absl::Status WithInput(
+      absl::FunctionRef<absl::Status(std::string_view)> use) const override {
+    grpc::Slice slice;
+    if (!input().TrySingleSlice(&slice).ok() &&
+        !input().DumpToSingleSlice(&slice).ok())
+      return absl::InvalidArgumentError("the request cannot be parsed");
+    return use({reinterpret_cast<const char*>(slice.begin()), slice.size()});
+  }
+  void DropInput() override { Reactor::DropInput(); }
+  void Read() override { Reactor::Read(); }
+  void Write(const server::Packets& packets, HeaderOf header_of) override {
+    Reactor::Write(Join(packets, header_of));
+  }
+  void Abort() override { Cancel(); }
+  void Reply(const google::protobuf::Message& response) override {
+    Reactor::Reply(Serialize(response));
+  }
+  void Finish(const absl::Status& status) override { Reactor::Finish(status); }
 
-  std::vector<grpc::ByteBuffer> parts_;
-  size_t next_ = 0;
+  const gate::Gate& gate_;
+  const std::unique_ptr<gate::Handler> handler_;
 };
-
-template <typename Request, typename Response>
-std::shared_ptr<Reactor> MakeAnswered(const Gate& gate, const char* method) {
-  class Typed final : public AnsweredCall {
-    using AnsweredCall::AnsweredCall;
-    void OnStart() override { Serve<Request, Response>(); }
-  };
-  return std::make_shared<Typed>(gate, method);
-}
 
 }  // namespace
 
-#define PHYSD_UNARY(Method) \
-  {#Method, with(MakeAnswered<v1::Method##Request, v1::Method##Response>)}
-#define PHYSD_IN_PARTS(Method) \
-  {#Method,                    \
-   with(MakeAnswered<v1::Method##Request, std::vector<v1::Method##Response>>)}
-
-RawService MakeWorldService(const Gate& gate) {
-  const auto with = [&gate](auto* make) {
-    return std::bind_front(make, std::cref(gate));
-  };
+RawService MakeWorldService(const gate::Gate& gate) {
+  RawService::Methods methods;
+  for (const gate::Method& method : gate::AllMethods())
+    methods[method.name] = [&gate, &method] {
+      return std::make_shared<WorldCall>(gate, method);
+    };
   return {*v1::StepWorldRequest::descriptor()->file()->service(0),
-          {PHYSD_UNARY(CreateWorld),
-           PHYSD_UNARY(GetWorld),
-           PHYSD_UNARY(ListWorlds),
-           PHYSD_UNARY(DeleteWorld),
-           PHYSD_UNARY(PauseWorld),
-           PHYSD_UNARY(ResumeWorld),
-           PHYSD_UNARY(StepWorld),
-           PHYSD_UNARY(ApplyCommands),
-           PHYSD_UNARY(QueryWorld),
-           PHYSD_UNARY(GetBody),
-           PHYSD_UNARY(ListBodies),
-           PHYSD_UNARY(GetJoint),
-           PHYSD_UNARY(ListJoints),
-           PHYSD_UNARY(RenewLease),
-           PHYSD_UNARY(SaveWorld),
-           PHYSD_UNARY(DeleteSave),
-           PHYSD_UNARY(RestoreWorld),
-           PHYSD_UNARY(ForkWorld),
-           PHYSD_UNARY(GetDaemon),
-           PHYSD_UNARY(DrainDaemon),
-           PHYSD_IN_PARTS(ImportScene),
-           PHYSD_IN_PARTS(SnapshotWorld),
-           PHYSD_IN_PARTS(ExportScene),
-           {"WatchWorlds", with(MakeWatch)},
-           {"RecordWorld", with(MakeRecording)},
-           {"Exchange", with(MakeExchange)}}};
+          std::move(methods)};
 }
-
-#undef PHYSD_UNARY
-#undef PHYSD_IN_PARTS
 
 }  // namespace physd::rpc

@@ -1,13 +1,13 @@
 #ifndef PHYSD_SERVER_TRANSPORT_RPC_SERVICE_H_
 #define PHYSD_SERVER_TRANSPORT_RPC_SERVICE_H_
 
-#include "server/transport/rpc/gate.h"
+#include "server/transport/gate/gate.h"
 #include "server/transport/rpc/raw_service.h"
 
 namespace physd::rpc {
 
 // physd.v1.WorldService. The gate must outlive it.
-RawService MakeWorldService(const Gate& gate);
+RawService MakeWorldService(const gate::Gate& gate);
 
 }  // namespace physd::rpc
 

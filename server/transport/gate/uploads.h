@@ -8,9 +8,10 @@
 // has received. Those that have not come out as messages, less an allowance for
 // HTTP/2 and TLS, are charged to the calls that are reading on that connection.
 // When the total passes the budget, the largest is refused.
-#ifndef PHYSD_SERVER_TRANSPORT_RPC_UPLOADS_H_
-#define PHYSD_SERVER_TRANSPORT_RPC_UPLOADS_H_
+#ifndef PHYSD_SERVER_TRANSPORT_GATE_UPLOADS_H_
+#define PHYSD_SERVER_TRANSPORT_GATE_UPLOADS_H_
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -23,13 +24,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "server/transport/rpc/port_metrics.h"
+#include "server/transport/gate/port_metrics.h"
 
 namespace physd::server {
 struct Capacity;
 }  // namespace physd::server
 
-namespace physd::rpc {
+namespace physd::gate {
 
 class Upload;
 
@@ -46,8 +47,9 @@ class Uploads {
 
   int64_t budget_bytes() const { return budget_bytes_; }
 
-  // Follows a socket that gRPC is about to take over.
-  void AddConnection(int socket);
+  // Follows a socket that gRPC is about to take over. Its calls will give
+  // `key`, which no other open connection has.
+  void AddConnection(int socket, std::string key, bool is_unix_socket);
 
  private:
   friend class Upload;
@@ -72,7 +74,7 @@ class Uploads {
   // gRPC does not say when it closes a socket, so a connection is forgotten
   // when its number is used again.
   absl::flat_hash_map<int, std::shared_ptr<Connection>> by_socket_;
-  absl::flat_hash_map<std::string, std::shared_ptr<Connection>> by_peer_;
+  absl::flat_hash_map<std::string, std::shared_ptr<Connection>> by_key_;
   // Those that have had a reader since the last sweep.
   std::vector<std::shared_ptr<Connection>> active_;
   std::condition_variable_any activated_;
@@ -84,8 +86,8 @@ class Upload {
  public:
   // For a caller that knows how many bytes it holds.
   explicit Upload(Uploads& uploads) : uploads_(uploads) {}
-  // For a call of gRPC's, with the name that gRPC has for its peer.
-  Upload(Uploads& uploads, const std::string& peer, Uploads::Kind kind,
+  // For a call of gRPC's, with the key of its connection.
+  Upload(Uploads& uploads, const std::string& key, Uploads::Kind kind,
          Uploads::Refuse refuse);
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
@@ -95,6 +97,8 @@ class Upload {
   // RESOURCE_EXHAUSTED. Unless `more` may come, the call has done reading.
   absl::Status Hold(uint64_t size, bool more = false);
   void Release();
+  // Takes the size of each response, and no lock.
+  void CountSent(size_t bytes);
 
  private:
   friend class Uploads;
@@ -110,11 +114,13 @@ class Upload {
   // While it is reading from a socket.
   std::shared_ptr<Uploads::Connection> connection_;
   std::list<Upload*>::iterator place_;
+  // Its connection's count of bytes sent, where the kernel keeps none.
+  std::shared_ptr<std::atomic<int64_t>> sent_;
   // What gRPC is estimated to hold for it, and what it has been given.
   int64_t arriving_ = 0;
   int64_t held_ = 0;
 };
 
-}  // namespace physd::rpc
+}  // namespace physd::gate
 
-#endif  // PHYSD_SERVER_TRANSPORT_RPC_UPLOADS_H_
+#endif  // PHYSD_SERVER_TRANSPORT_GATE_UPLOADS_H_

@@ -1,11 +1,11 @@
-#include "server/transport/rpc/port_metrics.h"
+#include "server/transport/gate/port_metrics.h"
 
 #include <chrono>
 #include <utility>
 
 #include "prometheus/text_serializer.h"
 
-namespace physd::rpc {
+namespace physd::gate {
 
 PortMetrics::PortMetrics(server::WarningLog log)
     : web_connections(prometheus::BuildGauge()
@@ -38,4 +38,4 @@ std::string PortMetrics::Text() const {
   return prometheus::TextSerializer().Serialize(registry_.Collect());
 }
 
-}  // namespace physd::rpc
+}  // namespace physd::gate

@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_TRANSPORT_RPC_PORT_METRICS_H_
-#define PHYSD_SERVER_TRANSPORT_RPC_PORT_METRICS_H_
+#ifndef PHYSD_SERVER_TRANSPORT_GATE_PORT_METRICS_H_
+#define PHYSD_SERVER_TRANSPORT_GATE_PORT_METRICS_H_
 
 #include <array>
 #include <atomic>
@@ -12,7 +12,7 @@
 #include "server/scheduling/call.h"
 #include "server/scheduling/clock.h"
 
-namespace physd::rpc {
+namespace physd::gate {
 
 // Shows the operator what the two ports hold and turn away. Thread-safe.
 class PortMetrics {
@@ -40,6 +40,6 @@ class PortMetrics {
   std::array<Refusals, kLimitCount> refusals_;
 };
 
-}  // namespace physd::rpc
+}  // namespace physd::gate
 
-#endif  // PHYSD_SERVER_TRANSPORT_RPC_PORT_METRICS_H_
+#endif  // PHYSD_SERVER_TRANSPORT_GATE_PORT_METRICS_H_

@@ -1,23 +1,18 @@
-#include "server/transport/rpc/uploads.h"
-
-#include <netdb.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
+#include "server/transport/gate/uploads.h"
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "server/scheduling/services.h"
-#include "server/transport/access/listener.h"
-#include "server/transport/access/tcp_counters.h"
+#include "server/transport/access/byte_counters.h"
 
-namespace physd::rpc {
+namespace physd::gate {
 
 namespace {
 
@@ -46,42 +41,38 @@ microseconds SweepPeriod(size_t connections) {
                     microseconds(50'000));
 }
 
-// ADDRESS:PORT without brackets, from gRPC's ipv6:%5B::1%5D:80 or the like.
-std::string PeerKey(const std::string& peer) {
-  return absl::StrReplaceAll(
-      peer, {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", ""}, {"%5D", ""}});
-}
-
-std::string PeerKey(int socket) {
-  sockaddr_storage storage = {};
-  auto* address = reinterpret_cast<sockaddr*>(&storage);
-  socklen_t size = sizeof storage;
-  std::array<char, NI_MAXHOST> host = {};
-  std::array<char, NI_MAXSERV> port = {};
-  getpeername(socket, address, &size);
-  getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
-              NI_NUMERICHOST | NI_NUMERICSERV);
-  // gRPC gives an IPv4 client of an IPv6 socket its IPv4 address.
-  const std::string_view name = host.data();
-  const bool mapped = name.find('.') != std::string_view::npos;
-  return absl::StrCat(host.data() + (mapped ? name.rfind(':') + 1 : 0), ":",
-                      port.data());
-}
-
 }  // namespace
 
 struct Uploads::Connection {
+  Connection(int socket, std::string key, bool is_unix_socket)
+      : socket(socket), key(std::move(key)) {
+    if (is_unix_socket) unix_reads.emplace(socket);
+  }
+
+  // What a client sends in answer to the daemon, such as window updates, is
+  // smaller than what it answers. So the bytes sent are taken off.
+  void CountReceived() {
+    received = unix_reads ? received + unix_reads->Take() - sent.exchange(0)
+                          : access::NetBytesReceived(socket);
+  }
+
   std::list<Upload*>& ReadersOf(Kind kind) {
     return readers[static_cast<size_t>(kind)];
   }
 
-  int socket;
-  std::string peer;
+  const int socket;
+  const std::string key;
+  std::optional<access::UnixReadCounter> unix_reads;
+  // On a Unix socket, since the last sweep.
+  std::atomic<int64_t> sent = 0;
   // By kind, and the oldest first.
   std::array<std::list<Upload*>, 3> readers;
   bool active = false;
-  // NetBytesReceived at the last sweep, and how much of it is accounted for.
+  // Bytes received less bytes sent at the last sweep, and how much of that is
+  // accounted for.
   int64_t received = 0;
+  int64_t accounted = 0;
+  // Bytes that calls have accounted for since then.
   int64_t explained = 0;
 };
 
@@ -92,16 +83,15 @@ Uploads::Uploads(const server::Capacity& capacity, PortMetrics& metrics)
       metrics_(metrics),
       watcher_([this](const std::stop_token& stop) { Watch(stop); }) {}
 
-void Uploads::AddConnection(int socket) {
+void Uploads::AddConnection(int socket, std::string key, bool is_unix_socket) {
   const auto connection =
-      std::make_shared<Connection>(Connection{socket, PeerKey(socket)});
+      std::make_shared<Connection>(socket, std::move(key), is_unix_socket);
   const std::lock_guard lock(mutex_);
   if (const auto closed = std::exchange(by_socket_[socket], connection)) {
-    const auto entry = by_peer_.find(closed->peer);
-    if (entry != by_peer_.end() && entry->second == closed)
-      by_peer_.erase(entry);
+    const auto entry = by_key_.find(closed->key);
+    if (entry != by_key_.end() && entry->second == closed) by_key_.erase(entry);
   }
-  by_peer_[connection->peer] = connection;
+  by_key_[connection->key] = connection;
 }
 
 void Uploads::Watch(const std::stop_token& stop) {
@@ -125,9 +115,12 @@ void Uploads::Watch(const std::stop_token& stop) {
 // Only this thread uses `received`, so calls need not wait for the kernel.
 Uploads::Refusals Uploads::Sweep(std::unique_lock<std::mutex>& lock) {
   const std::vector<std::shared_ptr<Connection>> connections = active_;
-  lock.unlock();
+  // What is explained from now on may come after the count, so it waits for the
+  // next sweep.
   for (const auto& connection : connections)
-    connection->received = access::NetBytesReceived(connection->socket);
+    connection->accounted += std::exchange(connection->explained, 0);
+  lock.unlock();
+  for (const auto& connection : connections) connection->CountReceived();
   lock.lock();
   for (const auto& connection : connections) Charge(*connection);
   std::erase_if(active_, [](const std::shared_ptr<Connection>& connection) {
@@ -138,17 +131,20 @@ Uploads::Refusals Uploads::Sweep(std::unique_lock<std::mutex>& lock) {
   return ChooseRefusals();
 }
 
-// Equal shares, since HTTP/2 senders take their streams in turn.
+// Equal shares, since HTTP/2 senders take their streams in turn. Bytes that
+// came before their call began may have been charged to a later kind of reader,
+// so what is given back goes on to those.
 void Uploads::Charge(Connection& connection) {
-  const int64_t fresh =
-      connection.received - kAllowancePerSweep -
-      std::exchange(connection.explained, connection.received);
-  const auto* readers =
-      std::ranges::find_if_not(connection.readers, &std::list<Upload*>::empty);
-  if (readers == connection.readers.end()) return;
-  for (Upload* reader : *readers)
-    reader->Set(reader->arriving_,
-                reader->arriving_ + fresh / std::ssize(*readers));
+  int64_t fresh = connection.received - kAllowancePerSweep -
+                  std::exchange(connection.accounted, connection.received);
+  for (const std::list<Upload*>& readers : connection.readers) {
+    if (readers.empty()) continue;
+    const int64_t share = std::exchange(fresh, 0) / std::ssize(readers);
+    for (Upload* reader : readers) {
+      fresh += std::min<int64_t>(reader->arriving_ + share, 0);
+      reader->Set(reader->arriving_, reader->arriving_ + share);
+    }
+  }
 }
 
 Uploads::Refusals Uploads::ChooseRefusals() {
@@ -207,15 +203,15 @@ absl::Status Uploads::CheckTotal(int64_t bytes) const {
       "memory-mib");
 }
 
-Upload::Upload(Uploads& uploads, const std::string& peer, Uploads::Kind kind,
+Upload::Upload(Uploads& uploads, const std::string& key, Uploads::Kind kind,
                Uploads::Refuse refuse)
     : uploads_(uploads), kind_(kind), refuse_(std::move(refuse)) {
-  const std::string key = PeerKey(peer);
   const std::lock_guard lock(uploads_.mutex_);
-  const auto entry = uploads_.by_peer_.find(key);
-  // The web port's calls come whole, from within the process.
-  if (entry == uploads_.by_peer_.end()) return;
+  const auto entry = uploads_.by_key_.find(key);
+  // The connection has closed already.
+  if (entry == uploads_.by_key_.end()) return;
   connection_ = entry->second;
+  if (connection_->unix_reads) sent_ = {connection_, &connection_->sent};
   connection_->explained += kHeaderAllowance;
   std::list<Upload*>& readers = connection_->ReadersOf(kind_);
   place_ = readers.insert(readers.end(), this);
@@ -251,6 +247,10 @@ void Upload::Release() {
   Set(held_, 0);
 }
 
+void Upload::CountSent(size_t bytes) {
+  if (sent_ != nullptr) *sent_ += static_cast<int64_t>(bytes);
+}
+
 void Upload::Set(int64_t& account, int64_t bytes) {
   bytes = std::max<int64_t>(bytes, 0);
   uploads_.total_bytes_ += bytes - std::exchange(account, bytes);
@@ -273,4 +273,4 @@ void Upload::StopReading() {
     std::exchange(connection_, nullptr)->ReadersOf(kind_).erase(place_);
 }
 
-}  // namespace physd::rpc
+}  // namespace physd::gate
