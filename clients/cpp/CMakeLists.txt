@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
-add_library(physd_client STATIC client.cc collision_ledger.cc connection.cc fleet.cc
-  loopback.cc mirror.cc pose_trail.cc poses.cc scenes.cc streams.cc upload.cc)
+add_library(physd_client STATIC client.cc collision_tracker.cc connection.cc
+  exchange_stream.cc fleet.cc frame_stream.cc mirror.cc pose_history.cc poses.cc
+  recording_stream.cc scenes.cc target.cc upload.cc watch_list.cc)
 add_library(physd::client ALIAS physd_client)
 target_include_directories(physd_client
   PUBLIC include

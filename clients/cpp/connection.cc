@@ -7,7 +7,7 @@
 #include "absl/base/internal/sysinfo.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "clients/cpp/loopback.h"
+#include "clients/cpp/target.h"
 #include "google/protobuf/empty.pb.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/generic/generic_stub.h"
@@ -18,7 +18,10 @@ namespace {
 constexpr std::chrono::milliseconds kIdleTime(250);
 constexpr std::chrono::milliseconds kPollTime(2);
 
-std::shared_ptr<grpc::Channel> OpenChannel(const ClientOptions& options) {
+std::shared_ptr<grpc::Channel> OpenChannel(
+    const absl::StatusOr<std::string>& target, const ClientOptions& options) {
+  // With no credentials, gRPC makes a channel on which every call fails.
+  if (!target.ok()) return grpc::CreateChannel("", nullptr);
   // Abseil would look this up when threads first queue for a mutex, and change
   // errno. gRPC 1.51 takes a mutex between connect() and reading errno, and so
   // would call the daemon unreachable.
@@ -33,10 +36,9 @@ std::shared_ptr<grpc::Channel> OpenChannel(const ClientOptions& options) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 15'000);
   arguments.SetInt("grpc.http2.ping_timeout_ms", 15'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  if (IsLoopback(options.server))
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (IsLoopback(*target)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel(
-      options.server,
+      *target,
       options.tls
           ? grpc::SslCredentials({.pem_root_certs = options.tls->authority,
                                   .pem_private_key = options.tls->key,
@@ -68,8 +70,9 @@ Route RouteOf(const std::string& world) {
 
 Connection::Connection(const ClientOptions& options)
     : options_(options),
+      target_(TargetOf(options)),
       authorization_(AuthorizationOf(options.token)),
-      channel_{OpenChannel(options)} {}
+      channel_{OpenChannel(target_, options)} {}
 
 Connection::Channel Connection::ChannelForCall() const {
   const std::lock_guard lock(mutex_);
@@ -84,14 +87,20 @@ Connection::Channel Connection::ChannelForCall() const {
   // passed, and keeps the address that it looked up. A new one does neither.
   if (channel_.transport->GetState(/*try_to_connect=*/false) ==
       GRPC_CHANNEL_TRANSIENT_FAILURE)
-    channel_ = {OpenChannel(options_)};
+    channel_ = {OpenChannel(target_, options_)};
   return channel_;
 }
 
-void Connection::Address(grpc::ClientContext& context, Route route) const {
+void Connection::AddHeaders(grpc::ClientContext& context, Route route) const {
   if (route) context.AddMetadata("physd-shard", std::to_string(*route));
   if (!authorization_.empty())
     context.AddMetadata("authorization", authorization_);
+}
+
+absl::Status Connection::StatusOf(const grpc::Status& status) const {
+  if (!target_.ok()) return target_.status();
+  return {static_cast<absl::StatusCode>(status.error_code()),
+          status.error_message()};
 }
 
 void Connection::SetDeadline(grpc::ClientContext& context,
@@ -108,7 +117,7 @@ absl::Status Connection::CheckHealth(Route route) const {
   constexpr int kServing = 1;
 
   grpc::ClientContext context;
-  Address(context, route);
+  AddHeaders(context, route);
   SetDeadline(context, kProbeTimeout);
   const Request request;
   Response response;
@@ -117,7 +126,7 @@ absl::Status Connection::CheckHealth(Route route) const {
       .UnaryCall(
           &context, "/grpc.health.v1.Health/Check", {}, &request, &response,
           [done](const grpc::Status& status) { done->set_value(status); });
-  absl::Status status = FromGrpc(done->get_future().get());
+  absl::Status status = StatusOf(done->get_future().get());
   if (!status.ok() || response.value() == kServing) return status;
   return absl::UnavailableError("the daemon is stopping");
 }

@@ -2,6 +2,7 @@
 #define PHYSD_CLIENTS_CPP_CONNECTION_H_
 
 #include <chrono>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <mutex>
@@ -37,11 +38,6 @@ Route RouteFor(const Request& request) {
   }
 }
 
-inline absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          status.error_message()};
-}
-
 // A channel, and what every call on it carries.
 class Connection {
  public:
@@ -54,7 +50,9 @@ class Connection {
   // The stub to make the next call with. A call keeps its own channel alive.
   std::shared_ptr<Stub> StubForCall() const { return ChannelForCall().stub; }
   // Adds the token and the shard.
-  void Address(grpc::ClientContext& context, Route route) const;
+  void AddHeaders(grpc::ClientContext& context, Route route) const;
+  // Why a call ended.
+  absl::Status StatusOf(const grpc::Status& status) const;
   absl::Status CheckHealth(Route route) const;
 
   // `fallback` applies if the client has no timeout.
@@ -63,12 +61,12 @@ class Connection {
                                   const Request& request,
                                   Timeout fallback = {}) const {
     grpc::ClientContext context;
-    Address(context, route);
+    AddHeaders(context, route);
     SetDeadline(context, fallback);
     Response response;
     const grpc::Status status =
         (*StubForCall().*method)(&context, request, &response);
-    if (!status.ok()) return FromGrpc(status);
+    if (!status.ok()) return StatusOf(status);
     return response;
   }
 
@@ -86,14 +84,14 @@ class Connection {
           grpc::ClientContext*, const Request&),
       const Request& request, PartOf part_of) const {
     grpc::ClientContext context;
-    Address(context, RouteFor(request));
+    AddHeaders(context, RouteFor(request));
     SetDeadline(context, {});
     const auto stream = (*StubForCall().*method)(&context, request);
     std::string bytes;
     for (Response response; stream->Read(&response);)
       bytes += std::invoke(part_of, response).data();
     if (const grpc::Status status = stream->Finish(); !status.ok())
-      return FromGrpc(status);
+      return StatusOf(status);
     return bytes;
   }
 
@@ -106,8 +104,9 @@ class Connection {
   Channel ChannelForCall() const;
   void SetDeadline(grpc::ClientContext& context, Timeout fallback) const;
 
-  ClientOptions options_;
-  std::string authorization_;
+  const ClientOptions options_;
+  const absl::StatusOr<std::string> target_;
+  const std::string authorization_;
   // Guards the two below.
   mutable std::mutex mutex_;
   mutable Channel channel_;

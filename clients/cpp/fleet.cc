@@ -25,23 +25,24 @@ absl::StatusOr<v1::Daemon> Probe(const client::Connection& connection,
   return response->daemon();
 }
 
-std::vector<Shard> Alone(const v1::Daemon& daemon) {
+std::vector<Shard> OnlyShard(const v1::Daemon& daemon) {
   return {{daemon.has_shard() ? client::Route(daemon.shard()) : std::nullopt,
            daemon}};
 }
 
-std::string AddressOn(const Shard& shard, const std::string& name) {
+std::string NameOn(const Shard& shard, const std::string& name) {
   return shard.number ? absl::StrCat(*shard.number, "/", name) : name;
 }
 
-std::tuple<int64_t, int, uint32_t> Burden(const Shard& shard) {
+// The lowest gets the next world.
+std::tuple<int64_t, int, uint32_t> PlacementRank(const Shard& shard) {
   return {std::llround(shard.daemon->load() / kLoadStep),
           shard.daemon->world_count(), *shard.number};
 }
 
 // Leaves the shards that would take a world, the best first. Returns the error
 // to give if there are none.
-absl::Status KeepWilling(std::vector<Shard>& shards) {
+absl::Status RankForPlacement(std::vector<Shard>& shards) {
   std::string reasons;
   std::erase_if(shards, [&](const Shard& shard) {
     const std::string reason =
@@ -50,7 +51,7 @@ absl::Status KeepWilling(std::vector<Shard>& shards) {
       absl::StrAppend(&reasons, "; shard ", *shard.number, ": ", reason);
     return !reason.empty();
   });
-  std::ranges::sort(shards, {}, Burden);
+  std::ranges::sort(shards, {}, PlacementRank);
   return absl::ResourceExhaustedError("no shard can take a world" + reasons);
 }
 
@@ -58,7 +59,7 @@ absl::Status CheckUnused(const Client& client, const std::vector<Shard>& shards,
                          const std::string& name) {
   for (const Shard& shard : shards) {
     v1::GetWorldRequest request;
-    request.set_name(AddressOn(shard, name));
+    request.set_name(NameOn(shard, name));
     if (shard.daemon.ok() && client.GetWorld(request).ok()) {
       return absl::AlreadyExistsError(
           absl::StrCat("name: the world ", request.name(), " already exists"));
@@ -75,13 +76,13 @@ absl::StatusOr<std::vector<Shard>> Client::ListShards() const {
     absl::StatusOr<v1::Daemon> daemon = Probe(*connection_, number);
     if (daemon.ok()) {
       if (!daemon->has_shard() || daemon->shard() != number)
-        return Alone(*daemon);
+        return OnlyShard(*daemon);
     } else if (absl::IsNotFound(daemon.status()) && number > 0) {
       return shards;
     } else if (const auto any = Probe(*connection_, {}); !any.ok()) {
       return any.status();  // It is not just this shard.
     } else if (!any->has_shard()) {
-      return Alone(*any);
+      return OnlyShard(*any);
     }
     shards.push_back({number, std::move(daemon)});
   }
@@ -104,11 +105,11 @@ absl::StatusOr<v1::CreateWorldResponse> Client::CreateWorld(
   if (shards->size() > 1) {
     refusal = CheckUnused(*this, *shards, request.name());
     if (!refusal.ok()) return refusal;
-    refusal = KeepWilling(*shards);
+    refusal = RankForPlacement(*shards);
   }
   v1::CreateWorldRequest placed = request;
   for (const Shard& shard : *shards) {
-    placed.set_name(AddressOn(shard, request.name()));
+    placed.set_name(NameOn(shard, request.name()));
     auto created = create(placed);
     // After any other failure the world might exist, and must not twice.
     if (!absl::IsResourceExhausted(created.status())) return created;

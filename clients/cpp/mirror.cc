@@ -1,19 +1,26 @@
 #include "physd/mirror.h"
 
-#include <algorithm>
+#include <set>
 
-#include "clients/cpp/pose_trail.h"
+#include "clients/cpp/pose_history.h"
 #include "physd/streams.h"
 
 namespace physd {
 
 struct Mirror::State {
+  // A world at rest sends no frames, so its last one may be long past.
+  void Begin(const v1::Frame& frame) {
+    still_until =
+        awake.empty() && frame.tick() > tick ? frame.tick() - 1 : tick;
+  }
+
   void Remove(const v1::Frame& frame) {
     for (const std::string& name : frame.removed_shapes()) shapes.erase(name);
     for (const auto* ids : {&frame.removed_bodies(), &frame.left_bodies()}) {
       for (uint64_t id : *ids) {
         bodies.erase(id);
-        trails.erase(id);
+        histories.erase(id);
+        awake.erase(id);
       }
     }
     for (uint64_t id : frame.removed_colliders()) colliders.erase(id);
@@ -35,9 +42,6 @@ struct Mirror::State {
   }
 
   void Move(const v1::Frame& frame) {
-    bool any_awake = std::ranges::any_of(frame.bodies(), [](const auto& body) {
-      return body.type() != v1::BODY_TYPE_STATIC && !body.sleeping();
-    });
     for (const v1::BodyState& state : StatesOf(frame.poses())) {
       const auto found = bodies.find(state.id());
       if (found == bodies.end()) continue;
@@ -49,16 +53,17 @@ struct Mirror::State {
         *body.mutable_angular_velocity() = state.angular_velocity();
       }
       body.set_sleeping(state.sleeping());
-      any_awake |= !state.sleeping();
       Track(body, frame);
     }
-    moving = any_awake;
   }
 
-  // A world at rest sends no frames, so its last one may be long past.
   void Track(const v1::Body& body, const v1::Frame& frame) {
-    const bool rested = !moving && frame.tick() > tick;
-    trails[body.id()].Add(body, frame.tick(), rested ? frame.tick() - 1 : tick);
+    histories[body.id()].Add(body, frame.tick(), still_until);
+    if (body.type() == v1::BODY_TYPE_STATIC || body.sleeping()) {
+      awake.erase(body.id());
+    } else {
+      awake.insert(body.id());
+    }
   }
 
   void Touch(const v1::Frame& frame) {
@@ -79,13 +84,15 @@ struct Mirror::State {
   uint64_t epoch = 0;
   uint64_t tick = 0;
   bool paused = false;
-  bool moving = false;
+  // The tick from which the frame that is being applied moves its bodies.
+  uint64_t still_until = 0;
+  std::set<uint64_t> awake;
   v1::WorldSettings settings;
   std::map<std::string, v1::Shape> shapes;
   std::map<uint64_t, v1::Body> bodies;
   std::map<uint64_t, v1::Collider> colliders;
   std::map<uint64_t, v1::Joint> joints;
-  std::map<uint64_t, client::PoseTrail> trails;
+  std::map<uint64_t, client::PoseHistory> histories;
   Contacts touching;
 };
 
@@ -96,6 +103,7 @@ Mirror::~Mirror() = default;
 
 void Mirror::Apply(const v1::Frame& frame) {
   if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) *state_ = State();
+  state_->Begin(frame);
   state_->Remove(frame);
   state_->Put(frame);
   state_->Move(frame);
@@ -124,9 +132,9 @@ const std::map<uint64_t, v1::Joint>& Mirror::joints() const {
 const Mirror::Contacts& Mirror::touching() const { return state_->touching; }
 
 std::optional<v1::Pose> Mirror::PoseAt(uint64_t body, double tick) const {
-  const auto trail = state_->trails.find(body);
-  if (trail == state_->trails.end()) return std::nullopt;
-  return trail->second.At(tick);
+  const auto history = state_->histories.find(body);
+  if (history == state_->histories.end()) return std::nullopt;
+  return history->second.At(tick);
 }
 
 }  // namespace physd

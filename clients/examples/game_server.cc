@@ -1,6 +1,6 @@
 // A small authoritative game server, which docs/game-servers.md walks through.
 //
-//   game_server [HOST:PORT [TICKS]]
+//   game_server [HOST:PORT|unix:PATH [TICKS]]
 #include <algorithm>
 #include <chrono>
 #include <map>
@@ -136,7 +136,7 @@ int main(int argc, char** argv) {
   if (argc > 1) options.server = argv[1];
   if (argc > 3 || options.server.starts_with("-") ||
       (argc > 2 && (!absl::SimpleAtoi(argv[2], &ticks) || ticks == 0))) {
-    absl::FPrintF(stderr, "Usage: game_server [HOST:PORT [TICKS]]\n");
+    absl::FPrintF(stderr, "Usage: game_server [HOST:PORT|unix:PATH [TICKS]]\n");
     return 2;
   }
   const absl::Status status = Run(physd::Client(options), ticks);

@@ -25,6 +25,16 @@ def test_tokens(client, tmp_path):
                 client.watch("w")
 
 
+def test_a_token_is_trimmed_and_no_error_shows_it(client):
+    with Daemon(f"--token={WRITER}") as daemon:
+        client.connect(server=daemon.address, token=f" {WRITER}\r\n")
+        assert client.list()["names"] == []
+        with pytest.raises(CallError, match=r"^(INVALID_ARGUMENT|UNAUTHENTICATED)") as refusal:
+            client.connect(server=daemon.address, token=f"{WRITER}\n{READER}")
+            client.list()
+        assert WRITER not in str(refusal.value)
+
+
 def self_signed(stem):
     cert, key = f"{stem}.crt", f"{stem}.key"
     options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 1"

@@ -9,7 +9,7 @@ import numpy as np
 import physd
 import pytest
 from physd import v1
-from physd._loopback import is_loopback
+from physd._target import is_loopback
 from programs import ROOT, Daemon
 from pytest import approx
 from scenes import CRATE, crate, numbers, vector
@@ -170,3 +170,31 @@ def test_the_stub_reaches_the_other_calls():
         request = v1.ExchangeRequest(inputs=[v1.Input(tag=7)])
         responses = client.stub.Exchange(iter([request]), metadata=client.metadata())
         assert [output.reply.tag for each in responses for output in each.outputs] == [7]
+
+
+def test_a_mirror_keeps_no_part_of_a_frame(client):
+    """A part would keep its whole frame in memory, for as long as its body lives."""
+    world = client.create_world("w", {"bodies": [crate(1, 0, 0, name="crate")]}, paused=True)
+    with world.mirror() as mirror:
+        frame = mirror.next()
+        for part in (frame.bodies[0], frame.colliders[0], frame.settings):
+            part.Clear()
+        assert mirror.bodies[1].name == "crate"
+        assert [collider.id for collider in mirror.colliders.values()] == list(mirror.colliders)
+        assert mirror.settings.tick_rate_hz == 60
+
+
+def test_a_huge_buffer_that_nothing_needs_is_left_out(client, tmp_path):
+    size = 300 << 20
+    with (tmp_path / "textures.bin").open("wb") as file:
+        file.truncate(size)
+    gltf = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "textures.bin", "byteLength": size}],
+        "extensions": {"KHR_implicit_shapes": {"shapes": [{"type": "sphere", "sphere": {}}]}},
+        "nodes": [
+            {"extensions": {"KHR_physics_rigid_bodies": {"collider": {"geometry": {"shape": 0}}}}}
+        ],
+    }
+    (tmp_path / "ball.gltf").write_text(json.dumps(gltf))
+    assert len(client.import_scene(tmp_path / "ball.gltf").scene.bodies) == 1

@@ -11,8 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
-#include "clients/cpp/collision_ledger.h"
-#include "clients/cpp/loopback.h"
+#include "clients/cpp/collision_tracker.h"
+#include "clients/cpp/target.h"
 #include "google/protobuf/text_format.h"
 #include "tests/e2e/daemon.h"
 
@@ -39,24 +39,24 @@ std::vector<std::string> Collisions(const v1::Frame& frame) {
   return all;
 }
 
-std::vector<std::string> Reconciled(client::CollisionLedger& ledger,
+std::vector<std::string> Reconciled(client::CollisionTracker& collisions,
                                     const std::string& text) {
   v1::Frame frame;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &frame));
-  ledger.Reconcile(frame);
+  collisions.Reconcile(frame);
   return Collisions(frame);
 }
 
-TEST(CollisionLedger, MakesUpWhatALaggingReaderMissed) {
-  client::CollisionLedger ledger;
-  Reconciled(ledger, R"(epoch: 7 whole: WHOLE_REASON_FIRST
+TEST(CollisionTracker, MakesUpWhatALaggingReaderMissed) {
+  client::CollisionTracker collisions;
+  Reconciled(collisions, R"(epoch: 7 whole: WHOLE_REASON_FIRST
                         contacts {collider_a: 1 collider_b: 2}
                         contacts {collider_a: 1 collider_b: 3}
                         contacts {collider_a: 1 collider_b: 6})");
-  Reconciled(ledger, R"(epoch: 7
+  Reconciled(collisions, R"(epoch: 7
       events {collision_started {collider_a: 1 collider_b: 4}}
       events {collision_ended {collider_a: 1 collider_b: 6}})");
-  EXPECT_THAT(Reconciled(ledger, R"(epoch: 7 whole: WHOLE_REASON_LAGGED
+  EXPECT_THAT(Reconciled(collisions, R"(epoch: 7 whole: WHOLE_REASON_LAGGED
                   colliders: [{id: 1}, {id: 2}, {id: 3}, {id: 5}]
                   contacts {collider_a: 1 collider_b: 2}
                   contacts {collider_a: 1 collider_b: 5})"),
@@ -64,13 +64,13 @@ TEST(CollisionLedger, MakesUpWhatALaggingReaderMissed) {
                           "-1,4 END_REASON_REMOVED", "+1,5"));
 }
 
-TEST(CollisionLedger, NoTouchLastsIntoAnotherEpoch) {
-  client::CollisionLedger ledger;
+TEST(CollisionTracker, NoTouchLastsIntoAnotherEpoch) {
+  client::CollisionTracker collisions;
   const std::string rest =
       " whole: WHOLE_REASON_FIRST contacts {collider_a: 1 collider_b: 2}";
-  EXPECT_THAT(Reconciled(ledger, "epoch: 7" + rest), ElementsAre("+1,2"));
-  EXPECT_THAT(Reconciled(ledger, "epoch: 7" + rest), IsEmpty());
-  EXPECT_THAT(Reconciled(ledger, "epoch: 8" + rest),
+  EXPECT_THAT(Reconciled(collisions, "epoch: 7" + rest), ElementsAre("+1,2"));
+  EXPECT_THAT(Reconciled(collisions, "epoch: 7" + rest), IsEmpty());
+  EXPECT_THAT(Reconciled(collisions, "epoch: 8" + rest),
               ElementsAre("-1,2 END_REASON_REMOVED", "+1,2"));
 }
 

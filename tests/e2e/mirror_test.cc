@@ -112,6 +112,16 @@ TEST(Mirror, ABodyThatWakesDoesNotGlideThroughItsSleep) {
   EXPECT_NEAR(std::abs(mirror.PoseAt(1, 499.5)->rotation().w()), 1, 1e-9);
 }
 
+TEST(Mirror, AFrameWithNoPosesDoesNotPutBodiesToRest) {
+  Mirror mirror;
+  mirror.Apply(Parse<v1::Frame>("whole: WHOLE_REASON_FIRST bodies {id: 1}"));
+  mirror.Apply(Parse<v1::Frame>("paused: true"));
+  mirror.Apply(
+      Parse<v1::Frame>("tick: 10 poses {ids: 1 positions: [10, 0, 0] "
+                       "rotations: [0, 0, 0, 1]}"));
+  EXPECT_EQ(mirror.PoseAt(1, 5)->position().x(), 5);
+}
+
 TEST_F(Mirroring, ADroppedBoxReportsItsLanding) {
   v1::Scene scene;
   AddStaticBody(scene, MakePlane());

@@ -1,7 +1,14 @@
 // What the C++ client's streams of many worlds do after a break.
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "physd/mirror.h"
@@ -126,6 +133,69 @@ TEST_F(Reconnecting, TheCallersOwnCursorOutlastsABreak) {
   const v1::Frame frame = NextFrame(stream);
   EXPECT_EQ(frame.whole(), v1::WHOLE_REASON_UNSPECIFIED);
   EXPECT_EQ(frame.tick(), 3);
+}
+
+TEST_F(Reconnecting, AWatchThatWasRefusedLeavesTheEarlierOneInForce) {
+  ExchangeStream stream = client_.Exchange();
+  Send(stream, "watch { worlds: 'world' }");
+  NextFrame(stream);
+  for (const char* watch : {"worlds: 'world' every: 0", "worlds: 'absent'"}) {
+    Send(stream, absl::StrCat("tag: 7 watch {", watch, "}"));
+    const v1::Reply reply = stream.Next().value().reply();
+    EXPECT_EQ(reply.tag(), 7);
+    EXPECT_NE(reply.code(), 0);
+  }
+  stream.Cancel();
+  Step(1);
+  stream.Reconnect();
+  stream.FinishSending();
+  const v1::Frame frame = NextFrame(stream);
+  EXPECT_EQ(frame.world(), kWorld);
+  EXPECT_EQ(frame.whole(), v1::WHOLE_REASON_UNSPECIFIED);
+  EXPECT_EQ(frame.tick(), 3);
+}
+
+TEST_F(Reconnecting, TheEndOfAWorldDoesNotUndoAWatchOfItsSuccessor) {
+  ExchangeStream stream = client_.Exchange();
+  Send(stream, "watch { worlds: 'world' }");
+  NextFrame(stream);
+  Delete();
+  Build(kFloor);
+  Send(stream, "watch { worlds: 'world' }");
+  ASSERT_TRUE(NextFrame(stream).deleted());
+  stream.Cancel();
+  stream.Reconnect();
+  stream.FinishSending();
+  EXPECT_EQ(NextFrame(stream).bodies_size(), 1);
+}
+
+TEST_F(Reconnecting, CancelDoesNotWaitForAConnectionThatHangs) {
+  const std::string address = "unix:" + (folder_ / "socket").string();
+  Process daemon({PHYSD_PATH, "serve", "--listen=" + address});
+  daemon.ReadLine();
+  const Client client({.server = address});
+  Must(client.Create(kWorld, {}));
+  FrameStream stream = client.Watch(kWorld);
+  NextFrame(stream);
+
+  // It takes the daemon's place, and never answers.
+  const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+  sockaddr_un path = {.sun_family = AF_UNIX};
+  address.copy(path.sun_path, sizeof path.sun_path - 1, address.find('/'));
+  unlink(path.sun_path);
+  ASSERT_EQ(bind(listener, reinterpret_cast<sockaddr*>(&path), sizeof path), 0);
+  listen(listener, 1);
+  daemon.Signal(SIGKILL);
+  std::jthread reader([&] {
+    while (stream.Next()) continue;
+  });
+  pollfd attempt = {accept(listener, nullptr, nullptr), POLLRDHUP};
+  stream.Cancel();
+  reader.join();
+  EXPECT_EQ(stream.status().code(), absl::StatusCode::kCancelled);
+  EXPECT_EQ(poll(&attempt, 1, 0), 0) << "gRPC had given up on connecting";
+  close(attempt.fd);
+  close(listener);
 }
 
 }  // namespace

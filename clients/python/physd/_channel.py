@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from physd._loopback import is_loopback
+from physd._target import is_loopback, target_of
 from physd.v1.world_service_pb2_grpc import WorldServiceStub
 
 MAX_RESPONSE_BYTES = 2**31 - 1
@@ -33,7 +33,7 @@ _FAILED = grpc.ChannelConnectivity.TRANSIENT_FAILURE.value[0]
 class Channel:
     def __init__(self, server: str, credentials: grpc.ChannelCredentials | None) -> None:
         self.closed = threading.Event()
-        self._server = server
+        self._target = target_of(server, tls=credentials is not None)
         self._credentials = credentials
         self._lock = threading.Lock()
         self._last_use = time.monotonic()
@@ -55,11 +55,11 @@ class Channel:
             self._channel.close()
 
     def _open(self) -> None:
-        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not is_loopback(self._server)))]
+        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not is_loopback(self._target)))]
         self._channel = (
-            grpc.insecure_channel(self._server, options)
+            grpc.insecure_channel(self._target, options)
             if self._credentials is None
-            else grpc.secure_channel(self._server, self._credentials, options)
+            else grpc.secure_channel(self._target, self._credentials, options)
         )
         self._stub: Any = WorldServiceStub(self._channel)  # type: ignore[no-untyped-call]
 

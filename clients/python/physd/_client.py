@@ -22,7 +22,9 @@ class Client:
         key: FilePath | None = None,
         timeout: float | None = None,
     ) -> None:
-        """`ca`, `cert` and `key` are PEM files, and each implies `tls`.
+        """`server` is HOST:PORT or unix:PATH.
+
+        `ca`, `cert` and `key` are PEM files, and each implies `tls`.
 
         `timeout` is in seconds, for each call but a mirror's stream.
         """

@@ -65,6 +65,17 @@ class Connection:
             raise from_grpc(failure, self.server) from None
         return result
 
+    def pages(
+        self, response: type[Response], request: Any, shard: int | None
+    ) -> Iterator[Response]:
+        """Makes a list's call for each of its pages."""
+        while True:
+            page: Any = self.call(response, request, shard)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
     def download(
         self, response: type[Response], request: Message, shard: int | None
     ) -> Iterator[Response]:

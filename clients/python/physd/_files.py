@@ -66,7 +66,7 @@ def _gather(path: Path, request: v1.ImportSceneRequest) -> list[str]:
         try:
             request.buffers[uri] = buffer = _read(_buffer_path(path.parent, uri), room)
             room -= len(buffer)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, ResourceExhaustedError) as error:
             omissions.append(f"{uri!r} was not sent: {error}")
     return omissions
 

@@ -62,7 +62,7 @@ def create(connection: Connection, request: v1.CreateWorldRequest) -> v1.CreateW
     """Creates a world where its name says or, for a bare name, where there is most room."""
     name = request.name
     refusals = []
-    for full_name in _places(connection, name):
+    for full_name in _candidate_names(connection, name):
         request.name = full_name
         try:
             return connection.call(v1.CreateWorldResponse, request, shard_of(full_name))
@@ -79,8 +79,8 @@ def find(connection: Connection, name: str) -> str:
     fleet = discover(connection)
     if len(fleet.live) == 1 and not fleet.unreachable:
         return _full_name(fleet.live[0], name)
-    if holder := _holder(connection, fleet, name):
-        return holder
+    if found := _search(connection, fleet, name):
+        return found
     if fleet.unreachable:
         raise UnavailableError(f"no live shard has {name!r}, and {fleet.unreachable} are down")
     raise NotFoundError(f"no shard has a world named {name!r}")
@@ -99,15 +99,15 @@ def list_worlds(connection: Connection) -> WorldList:
     return WorldList(worlds, sorted(fleet.unreachable))
 
 
-def _places(connection: Connection, name: str) -> list[str]:
+def _candidate_names(connection: Connection, name: str) -> list[str]:
     """Returns the full names to try, the best first."""
     if shard_of(name) is not None:
         return [name]
     fleet = discover(connection)
     if len(fleet.live) == 1:
         return [_full_name(fleet.live[0], name)]
-    if holder := _holder(connection, fleet, name):
-        raise AlreadyExistsError(f"name: there is already a world named {holder!r}")
+    if found := _search(connection, fleet, name):
+        raise AlreadyExistsError(f"name: there is already a world named {found!r}")
     willing = [daemon for daemon in fleet.live if not daemon.refusal]
     if not willing:
         raise ResourceExhaustedError("; ".join(f"shard {d.shard}: {d.refusal}" for d in fleet.live))
@@ -115,7 +115,7 @@ def _places(connection: Connection, name: str) -> list[str]:
     return [_full_name(daemon, name) for daemon in willing]
 
 
-def _holder(connection: Connection, fleet: Fleet, name: str) -> str | None:
+def _search(connection: Connection, fleet: Fleet, name: str) -> str | None:
     for daemon in fleet.live:
         request = v1.GetWorldRequest(name=_full_name(daemon, name))
         try:
@@ -127,13 +127,8 @@ def _holder(connection: Connection, fleet: Fleet, name: str) -> str | None:
 
 
 def _worlds_of(connection: Connection, shard: int | None) -> Iterator[v1.World]:
-    request = v1.ListWorldsRequest()
-    while True:
-        page = connection.call(v1.ListWorldsResponse, request, shard)
+    for page in connection.pages(v1.ListWorldsResponse, v1.ListWorldsRequest(), shard):
         yield from page.worlds
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
 
 
 def _get_daemon(connection: Connection, shard: int | None) -> v1.Daemon:

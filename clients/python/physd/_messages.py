@@ -31,6 +31,13 @@ def build(kind: type[M], value: M | Fields, path: str) -> M:
         raise InvalidArgumentError(f"{path}: {error}") from None
 
 
+def detach(part: M) -> M:
+    """Returns a copy to keep, since a part of a message keeps all of that message alive."""
+    copy = type(part)()
+    copy.CopyFrom(part)
+    return copy
+
+
 def _to_json(value: Any, descriptor: Any, path: str) -> Any:
     """Rewrites what Python has and JSON lacks. `descriptor` is None for a scalar field."""
     if isinstance(value, np.ndarray) and value.ndim > 1 and descriptor is None:

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import Self, TypeVar
 
 from physd import v1
+from physd._collisions import CollisionTracker
 from physd._errors import DeadlineExceededError
-from physd._ledger import CollisionLedger
+from physd._messages import detach
 from physd._pose_table import PoseTable
 from physd._poses import Poses
 from physd._stream import Arrival, FrameStream
@@ -44,7 +45,7 @@ class Mirror:
         self.joints: dict[int, v1.Joint] = {}
         self.characters: dict[int, v1.CharacterState] = {}
         self._stream = stream
-        self._ledger = CollisionLedger()
+        self._collisions = CollisionTracker()
         self._table = PoseTable(stream.request.every, stream.request.include_velocities)
         self._server_time = 0.0
         self._clock_offsets: deque[float] = deque(maxlen=_CLOCK_SAMPLES)
@@ -94,7 +95,7 @@ class Mirror:
     @property
     def contacts(self) -> list[v1.Contact]:
         """The pairs that touch, each as it started."""
-        return list(self._ledger.touching.values())
+        return list(self._collisions.touching.values())
 
     def poses(self, at_tick: float | None = None) -> Poses:
         """Returns a copy of every body's state, now or at a tick such as 41.5 in the last second.
@@ -124,7 +125,7 @@ class Mirror:
         self._server_time = frame.server_time
         self.tick, self.epoch = frame.tick, frame.epoch
         self.paused, self.deleted = frame.paused, frame.deleted
-        self._ledger.reconcile(frame)
+        self._collisions.reconcile(frame)
         self._remove(frame)
         self._put(frame)
         self._table.apply(frame, _HISTORY_SECONDS * self.settings.tick_rate_hz)
@@ -143,17 +144,17 @@ class Mirror:
 
     def _put(self, frame: v1.Frame) -> None:
         if frame.HasField("settings"):
-            self.settings = frame.settings
-        self.shapes.update(frame.shapes)
-        self.colliders.update((collider.id, collider) for collider in frame.colliders)
-        self.joints.update((joint.id, joint) for joint in frame.joints)
-        for body in frame.bodies:
+            self.settings = detach(frame.settings)
+        self.shapes.update((name, detach(shape)) for name, shape in frame.shapes.items())
+        self.colliders.update((collider.id, detach(collider)) for collider in frame.colliders)
+        self.joints.update((joint.id, detach(joint)) for joint in frame.joints)
+        for body in map(detach, frame.bodies):
             self.bodies[body.id] = body
             if body.HasField("character"):
                 self.characters[body.id] = body.character_state
             else:
                 self.characters.pop(body.id, None)
-        self.characters.update((state.id, state) for state in frame.characters)
+        self.characters.update((state.id, detach(state)) for state in frame.characters)
 
 
 def _discard(table: dict[Key, Value], keys: Iterable[Key]) -> None:

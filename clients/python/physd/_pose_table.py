@@ -16,7 +16,7 @@ _ROW = np.dtype(
     [
         ("id", np.int64),
         # The number of the frame that added it, which tells apart two bodies with one id.
-        ("born", np.int64),
+        ("added_in", np.int64),
         ("static", np.bool_),
         ("sleeping", np.bool_),
         ("position", np.float64, 3),
@@ -93,7 +93,7 @@ class PoseTable:
     def _undo(self, rows: Rows, before: Rows, share: float) -> None:
         """Takes `rows` that share of the way back to `before`."""
         indices, found = self._find(before["id"])
-        same = rows["born"][indices] == before["born"][found]
+        same = rows["added_in"][indices] == before["added_in"][found]
         indices, before = indices[same], before[found][same]
         for name in ("position", "linear", "angular"):
             rows[name][indices] = (1 - share) * rows[name][indices] + share * before[name]
@@ -126,7 +126,7 @@ class PoseTable:
 
     def _put_bodies(self, described: Rows) -> None:
         indices, found = self._find(described["id"])
-        described["born"][found] = self._rows["born"][indices]
+        described["added_in"][found] = self._rows["added_in"][indices]
         self._rows[indices] = described[found]
         if len(added := described[~found]):
             places = np.searchsorted(self._rows["id"], added["id"])

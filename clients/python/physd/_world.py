@@ -130,22 +130,14 @@ class World:
     def bodies(self) -> Iterator[v1.Body]:
         """Yields every body in order of id. A running world moves meanwhile."""
         request = v1.ListBodiesRequest(world=self.name)
-        while True:
-            page = self._call(v1.ListBodiesResponse, request)
+        for page in self._connection.pages(v1.ListBodiesResponse, request, self._shard):
             yield from page.bodies
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     def joints(self) -> Iterator[v1.Joint]:
         """Yields every joint in order of id."""
         request = v1.ListJointsRequest(world=self.name)
-        while True:
-            page = self._call(v1.ListJointsResponse, request)
+        for page in self._connection.pages(v1.ListJointsResponse, request, self._shard):
             yield from page.joints
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     def save(self, save: str) -> int:
         """Keeps a snapshot in the daemon under a name, and returns its tick."""

@@ -1,7 +1,8 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { allPages, Connection, joinParts, shardOf, type Stub } from "./connection.js";
-import { discover, hasCode, isUnreachable, nameOn, rankForPlacement, type Fleet } from "./fleet.js";
+import { hasCode, isUnreachable } from "./errors.js";
+import { discover, nameOn, rankForPlacement, type Fleet } from "./fleet.js";
 import { SceneSchema } from "./generated/physd/v1/scene_pb.js";
 import type * as v1 from "./generated/types.js";
 import { toPlain } from "./plain.js";

@@ -1,5 +1,6 @@
 import type { DescMethod, Message } from "@bufbuild/protobuf";
-import { createClient, type Client, type Interceptor, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import type { Client, Interceptor, Transport } from "@connectrpc/connect";
 import { WorldService } from "./generated/physd/v1/world_service_pb.js";
 import { toMessage, toPlain } from "./plain.js";
 
@@ -13,8 +14,13 @@ export interface CommonOptions {
 }
 
 export function authorize({ token }: CommonOptions): Interceptor {
+  const trimmed = token?.trim();
   return (next) => (request) => {
-    if (token) request.header.set("authorization", `Bearer ${token}`);
+    if (!trimmed) return next(request);
+    // The error for a bad header would show the token.
+    if (/[^ -~]/.test(trimmed))
+      throw new ConnectError("token: must be printable ASCII", Code.InvalidArgument);
+    request.header.set("authorization", `Bearer ${trimmed}`);
     return next(request);
   };
 }

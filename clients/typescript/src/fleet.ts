@@ -1,6 +1,7 @@
 // Finds the daemons behind an address, and chooses among them.
-import { Code, ConnectError } from "@connectrpc/connect";
+import { Code } from "@connectrpc/connect";
 import type { Connection } from "./connection.js";
+import { hasCode, isUnreachable } from "./errors.js";
 import type { Daemon, GetDaemonResponse } from "./generated/types.js";
 
 const DISCOVERY_TIMEOUT_MS = 10_000;
@@ -12,14 +13,6 @@ export interface Fleet {
   daemons: Daemon[];
   /** The shards that did not answer. */
   unreachable: number[];
-}
-
-export function hasCode(error: unknown, ...codes: Code[]): boolean {
-  return error instanceof ConnectError && codes.includes(error.code);
-}
-
-export function isUnreachable(error: unknown): boolean {
-  return hasCode(error, Code.Unavailable, Code.DeadlineExceeded);
 }
 
 async function getDaemon(connection: Connection, shard?: number): Promise<Daemon> {

@@ -2,7 +2,7 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { joinParts, shardHeaders, shardOf, type Stub } from "./connection.js";
-import { hasCode } from "./fleet.js";
+import { hasCode } from "./errors.js";
 import { FrameSchema, type Frame as FrameMessage } from "./generated/physd/v1/frame_pb.js";
 import { WatchWorldsRequestSchema } from "./generated/physd/v1/stream_pb.js";
 import type { Cursor, Frame, WatchWorldsRequestInit } from "./generated/types.js";

@@ -1,8 +1,8 @@
-import { CollisionLedger } from "./collision-ledger.js";
+import { CollisionTracker } from "./collision-tracker.js";
 import type { Stub } from "./connection.js";
 import { FrameStream, type MirrorOptions } from "./frame-stream.js";
 import type * as v1 from "./generated/types.js";
-import { Track } from "./track.js";
+import { PoseHistory } from "./pose-history.js";
 
 export type { MirrorOptions };
 
@@ -17,7 +17,6 @@ export type MirroredBody = v1.Body & Required<v1.Pose>;
 interface Reading {
   stop: AbortController;
   frames: AsyncGenerator<v1.Frame, void>;
-  first?: v1.Frame;
 }
 
 /**
@@ -40,9 +39,11 @@ export class Mirror implements AsyncIterable<v1.Frame> {
 
   readonly #stream: FrameStream;
   readonly #every: number;
-  readonly #ledger = new CollisionLedger();
-  readonly #tracks = new Map<number, Track>();
+  readonly #collisions = new CollisionTracker();
+  readonly #histories = new Map<number, PoseHistory>();
   #reading: Reading | undefined;
+  // It has been applied, but no loop has been given it yet.
+  #first: v1.Frame | undefined;
   #serverTime = 0;
   #clockOffset = Infinity;
 
@@ -54,15 +55,14 @@ export class Mirror implements AsyncIterable<v1.Frame> {
   /** Use `World.mirror`. */
   static async open(stub: Stub, world: string, options: MirrorOptions): Promise<Mirror> {
     const mirror = new Mirror(stub, world, options);
-    const reading = mirror.#read();
-    const { value } = await reading.frames.next();
-    if (value) reading.first = mirror.#apply(value);
+    const { value } = await mirror.#read().frames.next();
+    if (value) mirror.#first = mirror.#apply(value);
     return mirror;
   }
 
   /** The collisions that have started and not ended, each as it started. */
   get contacts(): v1.Contact[] {
-    return [...this.#ledger.open.values()];
+    return [...this.#collisions.open.values()];
   }
 
   /**
@@ -72,8 +72,8 @@ export class Mirror implements AsyncIterable<v1.Frame> {
   async *[Symbol.asyncIterator](): AsyncGenerator<v1.Frame, void> {
     if (this.deleted && !this.#reading) return;
     const reading = this.#reading ?? this.#read();
-    const { first } = reading;
-    delete reading.first;
+    const first = this.#first;
+    this.#first = undefined;
     try {
       if (first) yield first;
       for await (const frame of reading.frames) yield this.#apply(frame);
@@ -103,7 +103,7 @@ export class Mirror implements AsyncIterable<v1.Frame> {
 
   /** A body's pose at a fractional tick, interpolated within its last eight frames. */
   pose(id: number, tick: number = this.playbackTick()): Required<v1.Pose> | undefined {
-    return this.#tracks.get(id)?.at(tick);
+    return this.#histories.get(id)?.at(tick);
   }
 
   #read(): Reading {
@@ -116,7 +116,7 @@ export class Mirror implements AsyncIterable<v1.Frame> {
       // It went while the stream was broken, so the daemon no longer knows these.
       Object.assign(frame, { tick: this.tick, paused: this.paused });
     }
-    this.#ledger.reconcile(frame);
+    this.#collisions.reconcile(frame);
     this.#keepTime(frame);
     this.#remove(frame);
     // A world with nothing awake sends no frames, so the one before may be long past.
@@ -138,7 +138,7 @@ export class Mirror implements AsyncIterable<v1.Frame> {
 
   #remove(frame: v1.Frame): void {
     if (frame.whole !== "WHOLE_REASON_UNSPECIFIED") {
-      const all = [this.shapes, this.bodies, this.colliders, this.joints, this.#tracks];
+      const all = [this.shapes, this.bodies, this.colliders, this.joints, this.#histories];
       for (const map of all) map.clear();
     }
     for (const name of frame.removedShapes) this.shapes.delete(name);
@@ -146,7 +146,7 @@ export class Mirror implements AsyncIterable<v1.Frame> {
     for (const id of frame.removedJoints) this.joints.delete(id);
     for (const id of [...frame.removedBodies, ...frame.leftBodies]) {
       this.bodies.delete(id);
-      this.#tracks.delete(id);
+      this.#histories.delete(id);
     }
   }
 
@@ -159,9 +159,9 @@ export class Mirror implements AsyncIterable<v1.Frame> {
       const position = { x: 0, y: 0, z: 0, ...body.position };
       const rotation = { x: 0, y: 0, z: 0, w: 1, ...body.rotation };
       this.bodies.set(body.id, { ...body, position, rotation });
-      const track = this.#tracks.get(body.id) ?? new Track();
-      track.add(frame.tick, since, position, rotation);
-      this.#tracks.set(body.id, track);
+      const history = this.#histories.get(body.id) ?? new PoseHistory();
+      history.add(frame.tick, since, position, rotation);
+      this.#histories.set(body.id, history);
     }
     for (const state of frame.characters) {
       const body = this.bodies.get(state.id);
@@ -188,7 +188,7 @@ export class Mirror implements AsyncIterable<v1.Frame> {
         body.linearVelocity = vectorAt(poses.linearVelocities, index);
         body.angularVelocity = vectorAt(poses.angularVelocities, index);
       }
-      this.#tracks.get(id)?.add(tick, since, body.position, body.rotation);
+      this.#histories.get(id)?.add(tick, since, body.position, body.rotation);
     });
   }
 }

@@ -31,13 +31,13 @@ struct TlsOptions {
 };
 
 struct ClientOptions {
-  // HOST:PORT, or any other gRPC target.
+  // HOST:PORT, unix:PATH, or any other gRPC target.
   std::string server = "127.0.0.1:50051";
   // For each call but those that return a stream. Absent is no limit.
   std::optional<std::chrono::milliseconds> timeout;
   // For a daemon that asks for one. Without TLS it travels in the clear.
   std::string token;
-  // Present to connect with TLS.
+  // Present to connect with TLS, which a Unix socket does not have.
   std::optional<TlsOptions> tls;
 };
 

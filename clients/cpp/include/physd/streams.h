@@ -1,7 +1,7 @@
 // The streams of physd::Client. Destroying one ends it.
 //
 // Every collision that starts in a stream's frames ends exactly once. To that
-// end, a whole frame's `events` are made up here: the ends and starts that lead
+// end, a whole frame's `events` are added here: the ends and starts that lead
 // from the pairs known so far to those now touching. Its `whole()` tells
 // whether events were lost in between.
 #ifndef PHYSD_STREAMS_H_
@@ -64,17 +64,17 @@ class ExchangeStream {
   const absl::Status& status() const;
   void Cancel();
   // Opens it again, and watches each world from its last frame, with a tag of
-  // 0. One that has gone gives a `deleted` frame. Batches that had no reply are
-  // yours to send again, with their request ids. No other thread may be using
-  // the stream.
+  // 0. A watch that was refused is not tried again. A world that has gone gives
+  // a `deleted` frame. Batches that had no reply are yours to send again, with
+  // their request ids. No other thread may be using the stream.
   void Reconnect();
 
  private:
   friend class Client;
-  class Link;
-  explicit ExchangeStream(std::unique_ptr<Link> link);
+  class Session;
+  explicit ExchangeStream(std::unique_ptr<Session> session);
 
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<Session> session_;
 };
 
 // The bytes of a recording, as it grows.

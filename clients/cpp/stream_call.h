@@ -1,5 +1,5 @@
-#ifndef PHYSD_CLIENTS_CPP_INCOMING_H_
-#define PHYSD_CLIENTS_CPP_INCOMING_H_
+#ifndef PHYSD_CLIENTS_CPP_STREAM_CALL_H_
+#define PHYSD_CLIENTS_CPP_STREAM_CALL_H_
 
 #include <memory>
 #include <optional>
@@ -10,19 +10,25 @@
 
 namespace physd::client {
 
-// The reading end of one streaming call.
+// One streaming call, with the parts of its large messages joined.
 template <typename Stream, typename Response>
-class Incoming {
+class StreamCall {
  public:
-  // open(context) starts the call.
-  template <typename Open>
-  Incoming(const Connection& connection, Route route, Open open) {
-    connection.Address(context_, route);
-    stream_ = open(&context_);
+  // `connection` must outlive it.
+  StreamCall(const Connection& connection, Route route)
+      : connection_(connection) {
+    connection.AddHeaders(context_, route);
   }
-  ~Incoming() {
+  ~StreamCall() {
     Cancel();
     while (Read()) continue;
+  }
+
+  // Comes before any other method but Cancel, which ends its wait for a
+  // connection.
+  template <typename Method, typename... Request>
+  void Start(Method method, const Request&... request) {
+    stream_ = (*connection_.StubForCall().*method)(&context_, request...);
   }
 
   Stream& stream() { return *stream_; }
@@ -33,7 +39,7 @@ class Incoming {
     if (finished_) return std::nullopt;
     if (Response response; status_.ok() && stream_->Read(&response))
       return response;
-    status_.Update(FromGrpc(stream_->Finish()));
+    status_.Update(connection_.StatusOf(stream_->Finish()));
     finished_ = true;
     return std::nullopt;
   }
@@ -55,6 +61,7 @@ class Incoming {
   }
 
  private:
+  const Connection& connection_;
   grpc::ClientContext context_;
   std::unique_ptr<Stream> stream_;
   absl::Status status_;
@@ -64,4 +71,4 @@ class Incoming {
 
 }  // namespace physd::client
 
-#endif  // PHYSD_CLIENTS_CPP_INCOMING_H_
+#endif  // PHYSD_CLIENTS_CPP_STREAM_CALL_H_

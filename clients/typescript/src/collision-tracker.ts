@@ -5,13 +5,13 @@ function keyOf(pair: Contact | CollisionEnded): string {
 }
 
 /** Keeps every start paired with one end, across whole frames and up to a world's deletion. */
-export class CollisionLedger {
+export class CollisionTracker {
   readonly open = new Map<string, Contact>();
   #epoch = 0;
 
   /** Adds to the frame the events that the subscriber missed. */
   reconcile(frame: Frame): void {
-    if (frame.whole !== "WHOLE_REASON_UNSPECIFIED") this.#makeUpEvents(frame);
+    if (frame.whole !== "WHOLE_REASON_UNSPECIFIED") this.#addMissedEvents(frame);
     this.#epoch = frame.epoch;
     for (const { collisionStarted, collisionEnded } of frame.events) {
       if (collisionStarted) this.open.set(keyOf(collisionStarted), collisionStarted);
@@ -22,7 +22,7 @@ export class CollisionLedger {
     this.open.clear();
   }
 
-  #makeUpEvents(frame: Frame): void {
+  #addMissedEvents(frame: Frame): void {
     // In another world the same ids may be other things, so no touch goes on.
     const sameWorld = frame.epoch === this.#epoch || frame.whole === "WHOLE_REASON_RESTORED";
     const touching = new Set(sameWorld ? frame.contacts.map(keyOf) : []);

@@ -1,6 +1,7 @@
 """Keeps starts and ends paired where the daemon sends no events."""
 
 from physd import v1
+from physd._messages import detach
 
 # Both bodies, both colliders, and whether either is a sensor.
 Pair = tuple[int, int, int, int, bool]
@@ -22,7 +23,7 @@ def _add_end(frame: v1.Frame, start: v1.Contact, reason: v1.EndReason) -> None:
     frame.events.add(tick=frame.tick, collision_ended=end)
 
 
-class CollisionLedger:
+class CollisionTracker:
     def __init__(self) -> None:
         self.touching: dict[Pair, v1.Contact] = {}
         self._epoch = 0
@@ -30,13 +31,11 @@ class CollisionLedger:
     def reconcile(self, frame: v1.Frame) -> None:
         """Takes each frame in order, and adds the missing events to a whole or last one."""
         if frame.whole:
-            self._make_up_events(frame)
+            self._add_missed_events(frame)
         self._epoch = frame.epoch
         for event in frame.events:
             if event.HasField("collision_started"):
-                # A copy, since a part of a message keeps all of it alive.
-                start = self.touching[_pair(event.collision_started)] = v1.Contact()
-                start.CopyFrom(event.collision_started)
+                self.touching[_pair(event.collision_started)] = detach(event.collision_started)
             elif event.HasField("collision_ended"):
                 self.touching.pop(_pair(event.collision_ended), None)
         if frame.deleted:
@@ -44,7 +43,7 @@ class CollisionLedger:
                 _add_end(frame, start, v1.END_REASON_REMOVED)
             self.touching.clear()
 
-    def _make_up_events(self, frame: v1.Frame) -> None:
+    def _add_missed_events(self, frame: v1.Frame) -> None:
         # In another world the same ids may be other things, so no touch goes on.
         same_world = frame.epoch == self._epoch or frame.whole == v1.WHOLE_REASON_RESTORED
         lasting = self.touching.keys() & map(_pair, frame.contacts) if same_world else set()

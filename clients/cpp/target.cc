@@ -1,12 +1,16 @@
-#include "clients/cpp/loopback.h"
+#include "clients/cpp/target.h"
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
@@ -61,6 +65,25 @@ bool IsLocalHost(const std::string& host) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> TargetOf(const ClientOptions& options) {
+  constexpr size_t kLongestPath = sizeof(sockaddr_un::sun_path) - 1;
+  absl::string_view path = options.server;
+  if (!absl::ConsumePrefix(&path, "unix:")) return options.server;
+  if (absl::StartsWith(path, "///")) path.remove_prefix(2);
+  if (path.empty() || absl::StartsWith(path, "//"))
+    return absl::InvalidArgumentError(
+        "server: a socket's address must be unix:PATH");
+  if (path.size() > kLongestPath)
+    return absl::InvalidArgumentError(
+        absl::StrCat("server: a socket's path may have at most ", kLongestPath,
+                     " bytes, but has ", path.size()));
+  if (options.tls)
+    return absl::InvalidArgumentError("server: a Unix socket has no TLS");
+  // gRPC reads it as a URI.
+  return "unix:" +
+         absl::StrReplaceAll(path, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}});
+}
 
 bool IsLoopback(const std::string& target) {
   if (target.starts_with("unix:") || target.starts_with("unix-abstract:"))

@@ -5,7 +5,7 @@ const CAPACITY = 8;
 const STRIDE = 8;
 
 /** A body's latest few poses. */
-export class Track {
+export class PoseHistory {
   readonly #samples = new Array<number>(CAPACITY * STRIDE).fill(0);
   #count = 0;
 

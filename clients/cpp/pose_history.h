@@ -1,5 +1,5 @@
-#ifndef PHYSD_CLIENTS_CPP_POSE_TRAIL_H_
-#define PHYSD_CLIENTS_CPP_POSE_TRAIL_H_
+#ifndef PHYSD_CLIENTS_CPP_POSE_HISTORY_H_
+#define PHYSD_CLIENTS_CPP_POSE_HISTORY_H_
 
 #include <array>
 #include <cstdint>
@@ -10,7 +10,7 @@
 namespace physd::client {
 
 // One body's latest poses.
-class PoseTrail {
+class PoseHistory {
  public:
   // `before` is the last tick at which it was still where it was last seen.
   void Add(const v1::Body& body, uint64_t tick, uint64_t before);
@@ -32,4 +32,4 @@ class PoseTrail {
 
 }  // namespace physd::client
 
-#endif  // PHYSD_CLIENTS_CPP_POSE_TRAIL_H_
+#endif  // PHYSD_CLIENTS_CPP_POSE_HISTORY_H_

@@ -1,4 +1,4 @@
-#include "clients/cpp/pose_trail.h"
+#include "clients/cpp/pose_history.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 namespace physd::client {
 namespace {
 
-constexpr int kTrailLength = 16;
+constexpr int kMostSamples = 16;
 
 // Turns at an even rate, the shorter way round.
 std::array<double, 4> Slerp(const std::array<double, 4>& from,
@@ -28,7 +28,7 @@ std::array<double, 4> Slerp(const std::array<double, 4>& from,
 
 }  // namespace
 
-void PoseTrail::Add(const v1::Body& body, uint64_t tick, uint64_t before) {
+void PoseHistory::Add(const v1::Body& body, uint64_t tick, uint64_t before) {
   if (!samples_.empty() && samples_.back().tick < before) {
     samples_.push_back(samples_.back());
     samples_.back().tick = before;
@@ -41,11 +41,11 @@ void PoseTrail::Add(const v1::Body& body, uint64_t tick, uint64_t before) {
                       {position.x(), position.y(), position.z()},
                       {rotation.x(), rotation.y(), rotation.z(),
                        body.has_rotation() ? rotation.w() : 1}});
-  if (std::ssize(samples_) > kTrailLength)
-    samples_.erase(samples_.begin(), samples_.end() - kTrailLength);
+  if (std::ssize(samples_) > kMostSamples)
+    samples_.erase(samples_.begin(), samples_.end() - kMostSamples);
 }
 
-v1::Pose PoseTrail::At(double tick) const {
+v1::Pose PoseHistory::At(double tick) const {
   const auto after = std::ranges::find_if(samples_, [&](const Sample& sample) {
     return static_cast<double>(sample.tick) > tick;
   });
@@ -57,7 +57,8 @@ v1::Pose PoseTrail::At(double tick) const {
                    static_cast<double>(after->tick - before.tick));
 }
 
-v1::Pose PoseTrail::Blend(const Sample& from, const Sample& to, double share) {
+v1::Pose PoseHistory::Blend(const Sample& from, const Sample& to,
+                            double share) {
   v1::Pose pose;
   v1::Vector3& position = *pose.mutable_position();
   position.set_x(std::lerp(from.position[0], to.position[0], share));

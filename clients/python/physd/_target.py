@@ -1,8 +1,12 @@
-"""Tells whether a gRPC target is on this machine, from its spelling alone."""
+"""Reads the address of a daemon, from its spelling alone."""
 
 import ipaddress
+import os
 import re
 import socket
+from urllib.parse import quote
+
+from physd._errors import InvalidArgumentError
 
 # "dns://SERVER/HOST:PORT", "dns:HOST:PORT" and "ipv4:HOST:PORT,HOST:PORT" have a host after this.
 _SCHEME = re.compile(r"^(dns|ipv4|ipv6):(//[^/]*)?/?")
@@ -10,6 +14,26 @@ _SCHEME = re.compile(r"^(dns|ipv4|ipv6):(//[^/]*)?/?")
 _NAMES = re.compile(
     r"(.*\.)?localhost|localhost[46]?(\.localdomain[46]?)?|ip6-(localhost|loopback)"
 )
+# In bytes, on Linux.
+_LONGEST_SOCKET_PATH = 107
+
+
+def target_of(server: str, tls: bool) -> str:
+    """Returns what to give gRPC. It would not say why a Unix socket's address cannot work."""
+    if not server.startswith("unix:"):
+        return server
+    path = os.fsencode(re.sub(r"^unix:(//(?=/))?", "", server))
+    if not path or path.startswith(b"//"):
+        raise InvalidArgumentError("server: a socket's address must be unix:PATH")
+    if len(path) > _LONGEST_SOCKET_PATH:
+        raise InvalidArgumentError(
+            f"server: a socket's path may have at most {_LONGEST_SOCKET_PATH} bytes, "
+            f"but has {len(path)}"
+        )
+    if tls:
+        raise InvalidArgumentError("server: a Unix socket has no TLS")
+    # gRPC reads it as a URI.
+    return f"unix:{quote(path)}"
 
 
 def is_loopback(target: str) -> bool:

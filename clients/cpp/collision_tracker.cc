@@ -1,4 +1,4 @@
-#include "clients/cpp/collision_ledger.h"
+#include "clients/cpp/collision_tracker.h"
 
 #include <set>
 
@@ -34,8 +34,8 @@ void AddEnd(v1::CollisionEnded end, v1::EndReason reason, v1::Frame& frame) {
 
 }  // namespace
 
-void CollisionLedger::Reconcile(v1::Frame& frame) {
-  if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) MakeUpEvents(frame);
+void CollisionTracker::Reconcile(v1::Frame& frame) {
+  if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) AddMissedEvents(frame);
   epoch_ = frame.epoch();
   for (const v1::Event& event : frame.events()) {
     if (event.has_collision_started()) {
@@ -53,7 +53,7 @@ void CollisionLedger::Reconcile(v1::Frame& frame) {
   }
 }
 
-void CollisionLedger::MakeUpEvents(v1::Frame& frame) const {
+void CollisionTracker::AddMissedEvents(v1::Frame& frame) const {
   // In another world the same ids may be other things, so no touch goes on.
   const bool same_world =
       frame.epoch() == epoch_ || frame.whole() == v1::WHOLE_REASON_RESTORED;

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "clients/cpp/stream_call.h"
+#include "clients/cpp/watch_list.h"
+#include "clients/cpp/world_cursors.h"
+#include "physd/streams.h"
+
+namespace physd {
+
+class ExchangeStream::Session {
+ public:
+  using Call = client::StreamCall<
+      grpc::ClientReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>,
+      v1::ExchangeResponse>;
+
+  Session(std::shared_ptr<const client::Connection> connection,
+          client::Route route)
+      : connection_(std::move(connection)), route_(route) {
+    Open();
+  }
+
+  Call& call() { return *call_; }
+
+  void Open() {
+    ready_.clear();
+    call_.emplace(*connection_, route_).Start(&client::Stub::Exchange);
+    const v1::ExchangeRequest request = watches_.Resume(cursors_);
+    if (!request.inputs().empty()) call_->stream().Write(request);
+  }
+
+  bool Send(const v1::ExchangeRequest& request) {
+    if (std::ranges::none_of(request.inputs(), client::WatchList::Concerns))
+      return call_->stream().Write(request);
+    v1::ExchangeRequest tagged = request;
+    for (v1::Input& input : *tagged.mutable_inputs()) watches_.NoteInput(input);
+    return call_->stream().Write(tagged);
+  }
+
+  std::optional<v1::Output> Next() {
+    while (ready_.empty()) {
+      if (!Receive()) return std::nullopt;
+    }
+    v1::Output output = std::move(ready_.front());
+    ready_.pop_front();
+    if (output.has_reply()) watches_.NoteReply(*output.mutable_reply());
+    if (output.has_frame()) {
+      cursors_.Take(*output.mutable_frame());
+      watches_.NoteFrame(output.frame());
+    }
+    return output;
+  }
+
+ private:
+  bool Receive() {
+    std::optional<v1::ExchangeResponse> response = call_->Read();
+    if (!response) return false;
+    for (v1::Output& output : *response->mutable_outputs())
+      ready_.push_back(std::move(output));
+    if (auto frame = call_->JoinFrame(response->frame_part()))
+      *ready_.emplace_back().mutable_frame() = *std::move(frame);
+    return true;
+  }
+
+  const std::shared_ptr<const client::Connection> connection_;
+  const client::Route route_;
+  std::deque<v1::Output> ready_;
+  client::WorldCursors cursors_;
+  client::WatchList watches_;
+  std::optional<Call> call_;
+};
+
+ExchangeStream::ExchangeStream(std::unique_ptr<Session> session)
+    : session_(std::move(session)) {}
+ExchangeStream::ExchangeStream(ExchangeStream&&) noexcept = default;
+ExchangeStream& ExchangeStream::operator=(ExchangeStream&&) noexcept = default;
+ExchangeStream::~ExchangeStream() = default;
+bool ExchangeStream::Send(const v1::ExchangeRequest& request) {
+  return session_->Send(request);
+}
+void ExchangeStream::FinishSending() { session_->call().stream().WritesDone(); }
+std::optional<v1::Output> ExchangeStream::Next() { return session_->Next(); }
+const absl::Status& ExchangeStream::status() const {
+  return session_->call().status();
+}
+void ExchangeStream::Cancel() { session_->call().Cancel(); }
+void ExchangeStream::Reconnect() { session_->Open(); }
+
+ExchangeStream Client::Exchange(const std::string& world) const {
+  return ExchangeStream(std::make_unique<ExchangeStream::Session>(
+      connection_, client::RouteOf(world)));
+}
+
+}  // namespace physd
