@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # Includes point one way:
-# cli -> commands, load, preview -> invocation -> terminal -> base.
+# cli -> commands, load, preview -> invocation -> terminal -> base,
+# and within load/: report, traffic -> streams -> results -> plan.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(physctl ${sources})
 target_include_directories(physctl PRIVATE ${PROJECT_SOURCE_DIR})

@@ -8,6 +8,7 @@
 #include "clients/physctl/cli/completion.h"
 #include "clients/physctl/invocation/connection.h"
 #include "clients/physctl/invocation/invocation.h"
+#include "google/protobuf/stubs/logging.h"
 
 namespace physd::physctl {
 namespace {
@@ -38,7 +39,8 @@ int Execute(const Command& command, const Arguments& arguments) {
 }
 
 int Run(const std::vector<std::string>& words) {
-  // gRPC's own log would repeat each error in its own words.
+  // The libraries' own logs would repeat each error in their own words.
+  google::protobuf::SetLogHandler(nullptr);
   setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
   if (!words.empty() && words.front() == kCompleteCommand)
     return PrintCompletions({words.begin() + 1, words.end()}) ? 0

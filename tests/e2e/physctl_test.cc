@@ -216,6 +216,7 @@ TEST_F(Physctl, MisuseIsExplained) {
   EXPECT_THAT(Refuse({"delete", "a", "b"}, 2), HasSubstr("usage:"));
   EXPECT_THAT(Refuse({"--", "delete", "a", "list"}, 2),
               HasSubstr("one command"));
+  EXPECT_THAT(Refuse({"get", "caf\xe9"}, 2), HasSubstr("NAME: is not UTF-8"));
   EXPECT_THAT(Refuse({"restore", "a"}, 2), HasSubstr("give one of"));
   EXPECT_THAT(Refuse({"health", "first"}, 2), HasSubstr("SHARD must"));
 }

@@ -10,6 +10,7 @@
 #include "CLI/Formatter.hpp"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/unicode.h"
 
 namespace physd::physctl {
 namespace {
@@ -29,6 +30,11 @@ class HelpFormatter : public CLI::Formatter {
                         "[FLAGS]\n");
   }
 
+  // The line of usage has them.
+  std::string make_positionals(const CLI::App* /*app*/) const override {
+    return "";
+  }
+
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_expected_min() == 0 ? "" : "=" + option->get_type_name();
   }
@@ -41,7 +47,21 @@ class HelpFormatter : public CLI::Formatter {
   }
 };
 
-// Returns what is wrong with the value, or nothing.
+// Returns what is wrong with the text that `placeholder` stands for, or
+// nothing. A name goes into a request, which cannot be parsed unless it is
+// UTF-8.
+std::string CheckText(std::string_view placeholder, std::string_view text) {
+  if (placeholder != "NAME" && placeholder != "NEW" && placeholder != "SAVE")
+    return "";
+  while (!text.empty()) {
+    const std::optional<Utf8Character> first = DecodeFirstCharacter(text);
+    if (!first) return "is not UTF-8";
+    text.remove_prefix(first->bytes);
+  }
+  return "";
+}
+
+// Likewise for a flag's value.
 std::string CheckValue(const Flag& flag, const std::string& value) {
   uint64_t count = 0;
   double number = 0;
@@ -51,7 +71,7 @@ std::string CheckValue(const Flag& flag, const std::string& value) {
       // That is what CLI11 gives a switch that has no value.
       return value == "true" ? "" : "takes no value";
     case Flag::kText:
-      return "";
+      return CheckText(flag.value, value);
     case Flag::kSeconds:
       number = ParseSeconds(value).value_or(0);
       if (number > 0 && number <= kLargestNumber) return "";
@@ -151,8 +171,9 @@ class Parser {
       words.insert(words.end(), given.begin(), given.end());
       return true;
     };
-    // With no group, the help does not list it beside the flags.
-    CLI::Option* option = app.add_option(name, take)->group("");
+    CLI::Option* option = app.add_option(name, take);
+    option->check(
+        [name](const std::string& text) { return CheckText(name, text); });
     option->required(requires_words_ && !pattern.starts_with('['));
     if (pattern.ends_with("..."))
       option->expected(1, -1)->allow_extra_args()->take_all();

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "clients/physctl/load/shard_context.h"
+#include "clients/physctl/load/streams/shard_context.h"
 
 namespace physd::physctl::load {
 

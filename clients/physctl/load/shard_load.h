@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "clients/physctl/load/daemon_counters.h"
-#include "clients/physctl/load/senders.h"
-#include "clients/physctl/load/stream_set.h"
+#include "clients/physctl/load/streams/stream_set.h"
+#include "clients/physctl/load/traffic/senders.h"
 #include "clients/physctl/load/world_set.h"
 
 namespace physd::physctl::load {

@@ -11,8 +11,8 @@
 #include "absl/strings/str_format.h"
 #include "clients/physctl/base/clock.h"
 #include "clients/physctl/base/interrupts.h"
+#include "clients/physctl/load/results/verdict.h"
 #include "clients/physctl/load/shard_load.h"
-#include "clients/physctl/load/verdict.h"
 #include "clients/physctl/terminal/format.h"
 #include "clients/physctl/terminal/progress_bar.h"
 

@@ -1,8 +1,8 @@
 #ifndef PHYSD_CLIENTS_PHYSCTL_LOAD_TRIAL_H_
 #define PHYSD_CLIENTS_PHYSCTL_LOAD_TRIAL_H_
 
-#include "clients/physctl/load/measures.h"
-#include "clients/physctl/load/plan.h"
+#include "clients/physctl/load/plan/plan.h"
+#include "clients/physctl/load/results/measures.h"
 #include "physd/client.h"
 
 namespace physd::physctl::load {

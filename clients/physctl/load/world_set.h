@@ -2,23 +2,15 @@
 #define PHYSD_CLIENTS_PHYSCTL_LOAD_WORLD_SET_H_
 
 #include <functional>
-#include <map>
 #include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "clients/physctl/load/shard_context.h"
+#include "clients/physctl/load/results/world_reading.h"
+#include "clients/physctl/load/streams/shard_context.h"
 
 namespace physd::physctl::load {
-
-// A world's status, and when it was read.
-struct WorldReading {
-  v1::World world;
-  double time = 0;
-};
-// By name.
-using WorldReadings = std::map<std::string, WorldReading>;
 
 // A run's worlds on one daemon. It renews their leases, and deletes them at the
 // end. A method that calls the daemon returns the first failure, and gives up

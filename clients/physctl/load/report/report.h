@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "clients/physctl/load/measures.h"
-#include "clients/physctl/load/plan.h"
+#include "clients/physctl/load/plan/plan.h"
+#include "clients/physctl/load/results/measures.h"
 #include "clients/physctl/terminal/output.h"
 
 namespace physd::physctl::load {
