@@ -38,7 +38,7 @@ export class WorldPanel {
       counted(status.awakeBodyCount, "awake", "awake"),
     ];
     if (status.jointCount > 0) counts.push(counted(status.jointCount, "joint"));
-    counts.push(`${(100 * status.load).toFixed(1)}% load`);
+    counts.push(`${(100 * status.load).toFixed(1)}%\u00a0load`);
     if (status.droppedTicks > 0) counts.push(counted(status.droppedTicks, "dropped tick"));
     return counts.join(" · ");
   }
