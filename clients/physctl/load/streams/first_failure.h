@@ -11,6 +11,7 @@ namespace physd::physctl::load {
 // The first sign, from any thread, that a daemon or a stream has been lost.
 class FirstFailure {
  public:
+  // For a call that had no answer, `time` is when it was made. OK is ignored.
   void Note(const absl::Status& status, double time = Now()) {
     const std::lock_guard lock(mutex_);
     if (status_.ok()) time_ = time;

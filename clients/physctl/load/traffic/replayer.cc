@@ -50,8 +50,9 @@ void Replayer::StartPass(size_t index) {
   // Or the last pass's commands might reach the restored world.
   if (!requests.IsAnswered(copy.name))
     return starts_.Add(Now() + kSendPeriod, index);
+  const double asked = Now();
   if (const absl::Status status = Rewind(copy); !status.ok()) {
-    if (IsLostDaemon(status)) return context_.failure.Note(status);
+    if (IsLostDaemon(status)) return context_.failure.Note(status, asked);
     return context_.collector.AddProblem(absl::StrCat(
         "a world could not start the recording: ", status.message()));
   }
