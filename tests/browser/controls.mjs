@@ -82,6 +82,18 @@ viewerTest("edits a body and the settings, and reports a refusal", async (viewer
   await until(async () => (await viewer.field("Substeps").inputValue()) === "9");
 });
 
+viewerTest("charts the time of a world that is only queried", async (viewer) => {
+  const world = await viewer.show("asked", example("pyramid"));
+  const rays = Array(2000).fill({ rayCast: { origin: { y: 30 }, direction: { y: -1 } } });
+  const value = (label) => viewer.page.locator(".costs li", { hasText: label }).innerText();
+  await until(async () => {
+    await world.query(rays);
+    return /\d ms|\d{3} µs/.test(await value("Queries"));
+  });
+  assert.match(await value("Characters"), /0\.0 µs/);
+  await viewer.sees("#step-time", "0.0 µs");
+});
+
 viewerTest("logs events, and shows names as text", async (viewer) => {
   const name = "<img src=x onerror=alert(1)><b>&amp;";
   const scene = example("drop");

@@ -53,6 +53,63 @@ class Replaying : public Physctl {
   }
 };
 
+TEST_F(Replaying, EachCopyGetsTheRecordedTrafficAtItsPace) {
+  const std::string file = Record([&] {
+    const auto watch = [&](const std::string& options) {
+      FrameStream stream = client_.WatchWorlds(
+          Parse<v1::WatchWorldsRequest>("worlds: 'world' " + options));
+      EXPECT_TRUE(stream.Next());
+      return stream;
+    };
+    ExchangeStream leaver = client_.Exchange();
+    const auto send = [&](const std::string& input) {
+      leaver.Send(Parse<v1::ExchangeRequest>("inputs {" + input + "}"));
+      while (!leaver.Next().value().has_reply()) continue;
+    };
+    send("watch { worlds: 'world' include_velocities: true }");
+    Apply("commands { add_body { id: 7 } } commands { wake_body { id: 2 } }");
+    Step(5);
+    send("unwatch: 'world'");
+    send(absl::StrCat("query { world: 'world' queries {", kDownwardRay,
+                      "} queries { at_tick: 102 ", kDownwardRay, "} }"));
+    const FrameStream stayer =
+        watch("every: 3 interest { region { follow: 2 radius: 5 } }");
+    // The rest comes a minute later, which the load never reaches.
+    Step(3600);
+    Apply("commands { remove_body { id: 7 } }");
+    Step(1);
+  });
+  Process load(Command(Load(file, {"--duration=3"})));
+  EXPECT_TRUE(Eventually([&] {
+    const std::vector<v1::World> worlds = Worlds();
+    if (worlds.size() < 2) return false;
+    v1::GetWorldRequest request;
+    request.set_name(worlds[1].name());
+    request.set_include_costliest(true);
+    const v1::World copy = Must(client_.GetWorld(request)).world();
+    return copy.tick() > 100 && copy.body_count() == 3 &&
+           copy.subscriber_count() == 1 &&
+           std::ranges::any_of(
+               copy.profile().costliest_subscribers(), [](const auto& group) {
+                 return group.options().every() == 3 &&
+                        group.options().interest().region().follow() == 2;
+               });
+  }));
+  const Outcome outcome = load.Finish();
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  const json report = json::parse(outcome.output);
+  EXPECT_EQ(report["recording"]["subscribers"], 1);
+  EXPECT_EQ(report["recorded_subscriptions"], 4);
+  for (const char* kind : {"commands", "queries"}) {
+    EXPECT_EQ(
+        report[kind],
+        json::parse(R"({"sent": 4, "skipped": 0, "refused": 0, "lost": 0})"));
+  }
+  EXPECT_GT(report["tick_lateness_ms"]["samples"], 0);
+  EXPECT_GT(report["world_cores"]["publishing"], 0);
+  EXPECT_EQ(WorldCount(), 0);
+}
+
 TEST_F(Replaying, ACopyStartsOverFromTheFirstState) {
   // The id would be taken, unless the world is put back.
   std::string file = Record([&] {

@@ -68,7 +68,8 @@ std::string DescribeInterruption(const Interruption& gap) {
       gap.reason);
 }
 
-std::vector<Row> MeasuredRows(const Result& result) {
+std::vector<Row> MeasuredRows(const Report& report) {
+  const Result& result = report.result;
   const Totals& total = result.total;
   const Sample mean = Sample::Of(total, 0);
   return {
@@ -89,8 +90,13 @@ std::vector<Row> MeasuredRows(const Result& result) {
       {"frames", absl::StrFormat("%d, with %s merged", total.frames,
                                  Counted(total.merged_ticks, "tick", "ticks"))},
       {"bandwidth", absl::StrFormat("%.3f MB/s", mean.bytes_per_second / 1e6)},
-      {"events", absl::StrFormat("%d received, %d missing", result.events,
-                                 result.missing_events)},
+      // A recording's subscribers filter their events, so none can be called
+      // missing.
+      {"events", absl::StrCat(result.events, " received",
+                              report.plan.recording
+                                  ? ""
+                                  : absl::StrCat(", ", result.missing_events,
+                                                 " missing"))},
       {"worlds' time", DescribeCosts(result)},
       {"daemon CPU", absl::StrFormat("%.2f cores", mean.daemon_cores)},
       {"daemon memory", absl::StrCat(result.resident_bytes >> 20, " MiB")},
@@ -109,7 +115,7 @@ std::string Verdict(const Report& report) {
 
 std::vector<Row> SummaryRows(const Report& report) {
   std::vector<Row> rows = TrafficRows(report);
-  for (const Row& row : MeasuredRows(report.result)) rows.push_back(row);
+  for (const Row& row : MeasuredRows(report)) rows.push_back(row);
   for (const Interruption& gap : report.result.interruptions)
     rows.push_back({"interrupted", DescribeInterruption(gap)});
   return rows;
