@@ -8,12 +8,18 @@ namespace physd {
 namespace internal {
 namespace {
 
-ColliderBounds TightBoundsOf(const State& state, uint32_t index) {
+// It is filled in place. A copy of doubles that were just stored would stall.
+void AppendTightBounds(const State& state, uint32_t index,
+                       std::vector<ColliderBounds>& list) {
   const Collider& collider = state.colliders[index];
   const Body& body = state.bodies[collider.body];
-  const Bounds bounds = collider.Place(body, body.center).GetBounds();
-  return {body.id, ToPublic(body.center + DVec3(bounds.low)),
-          ToPublic(body.center + DVec3(bounds.high))};
+  ColliderBounds& added = list.emplace_back();
+  PlacedShape placed;
+  collider.Place(body, body.center, placed);
+  const Bounds bounds = placed.GetBounds();
+  added.body = body.id;
+  added.low = ToPublic(body.center + DVec3(bounds.low));
+  added.high = ToPublic(body.center + DVec3(bounds.high));
 }
 
 }  // namespace
@@ -22,7 +28,7 @@ ColliderBounds TightBoundsOf(const State& state, uint32_t index) {
 void World::AppendBounds(BodyId id, std::vector<ColliderBounds>& bounds) const {
   const internal::State& state = simulation_->state;
   for (const uint32_t collider : state.bodies[state.BodyOrWorld(id)].colliders)
-    bounds.push_back(internal::TightBoundsOf(state, collider));
+    internal::AppendTightBounds(state, collider, bounds);
 }
 
 void World::AppendBoundsNear(const Vector3& center, const Vector3& half_extents,
@@ -37,7 +43,7 @@ void World::AppendBoundsNear(const Vector3& center, const Vector3& half_extents,
   for (const BodyType type :
        {BodyType::kStatic, BodyType::kKinematic, BodyType::kDynamic}) {
     broad_phase.tree(type).ForEachOverlap(searched, [&](uint32_t collider) {
-      bounds.push_back(internal::TightBoundsOf(simulation_->state, collider));
+      internal::AppendTightBounds(simulation_->state, collider, bounds);
     });
   }
 }

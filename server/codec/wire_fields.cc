@@ -31,6 +31,15 @@ void AppendField(int number, std::string_view payload, std::string& message) {
   message.append(FieldHeader(number, payload.size())).append(payload);
 }
 
+void AppendField(int number, const google::protobuf::MessageLite& payload,
+                 std::string& message) {
+  const size_t size = payload.ByteSizeLong();
+  const size_t start = message.append(FieldHeader(number, size)).size();
+  message.resize(start + size);
+  payload.SerializeWithCachedSizesToArray(
+      reinterpret_cast<uint8_t*>(message.data() + start));
+}
+
 std::optional<WireField> TakeField(std::string_view& rest) {
   google::protobuf::io::CodedInputStream input(
       reinterpret_cast<const uint8_t*>(rest.data()),

@@ -8,11 +8,15 @@
 #include <string>
 #include <string_view>
 
+#include "google/protobuf/message_lite.h"
+
 namespace physd::server {
 
 // What goes before a field of `size` bytes that is a string or a message.
 std::string FieldHeader(int number, size_t size);
 void AppendField(int number, std::string_view payload, std::string& message);
+void AppendField(int number, const google::protobuf::MessageLite& payload,
+                 std::string& message);
 
 struct WireField {
   int number = 0;

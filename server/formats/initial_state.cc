@@ -56,7 +56,7 @@ std::string InitialState::Bytes() const {
 
 absl::StatusOr<std::unique_ptr<Simulation>> InitialState::Load(
     v1::CreateWorldResponse& loaded, const Context& context) const {
-  const Limits widest = Limits::Widest(context.limits.memory);
+  const Limits widest = context.ForStored().limits;
   if (const auto copy = widest.Reserve("start", size()); !copy.ok())
     return copy.status();
   const std::string bytes = Bytes();
@@ -71,8 +71,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> InitialState::Load(
   v1::Scene scene;
   scene.ParseFromString(bytes);
   memory->reset();
-  auto simulation =
-      LoadScene(scene, loaded, {context.shapes, widest, context.cancelled});
+  auto simulation = LoadScene(scene, loaded, context.ForStored());
   if (simulation.ok()) (*simulation)->model().set_limits(context.limits);
   return simulation;
 }

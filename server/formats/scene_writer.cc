@@ -38,17 +38,6 @@ ShapeNames NameInlineShapes(const Model& model) {
   return names;
 }
 
-// A map's entry is a message of its key and its value.
-void AppendShape(const std::string& name, const StoredBytes& encoded,
-                 std::string& scene) {
-  std::string start;
-  AppendField(1, name, start);
-  start += FieldHeader(2, encoded.size());
-  scene +=
-      FieldHeader(v1::Scene::kShapesFieldNumber, start.size() + encoded.size());
-  encoded.AppendTo(scene.append(start));
-}
-
 // A body can fly farther and faster than a scene may say. The caches have the
 // truth.
 void Bound(double most, v1::Vector3* vector) {
@@ -111,7 +100,7 @@ absl::Status AppendScene(const Simulation& simulation,
   Write(model.world().settings(), item.mutable_settings());
   append_item();
   for (const auto& [name, encoded] : ShapesToWrite(model, names)) {
-    AppendShape(name, *encoded, scene);
+    encoded->AppendAsMapEntry(v1::Scene::kShapesFieldNumber, name, scene);
     between();
   }
   for (const BodyId id : model.BodyIds()) {

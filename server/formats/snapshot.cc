@@ -218,9 +218,7 @@ absl::StatusOr<Restored> ReadOwnSnapshot(std::string_view file,
                                          v1::CreateWorldResponse& loaded,
                                          const Context& context) {
   absl::StatusOr<Restored> restored =
-      ReadSnapshot(file, loaded,
-                   {context.shapes, Limits::Widest(context.limits.memory),
-                    context.cancelled});
+      ReadSnapshot(file, loaded, context.ForStored());
   if (restored.ok()) restored->simulation->model().set_limits(context.limits);
   return restored;
 }

@@ -1,134 +1,218 @@
 #include "server/frames/frame_encoder.h"
 
-#include <set>
+#include <algorithm>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "server/codec/event.h"
-#include "server/sim/components/component.h"
+#include "server/codec/vectors.h"
+#include "server/codec/wire_fields.h"
+#include "server/codec/wire_writer.h"
+#include "server/frames/item_encoder.h"
 #include "server/sim/describe.h"
 
 namespace physd::server {
-
 namespace {
 
-template <typename Id>
-bool IsShown(const Model& model, const InterestFilter* filter, Id id) {
-  return filter == nullptr ? model.world().Contains(id) : filter->Sees(id);
+void AppendSettings(const World& world, std::string& frame) {
+  v1::WorldSettings settings;
+  Describe(world, &settings);
+  AppendField(v1::Frame::kSettingsFieldNumber, settings, frame);
 }
 
-void WritePoses(const Model& model, const InterestFilter* filter,
-                const Changes& changes, const PoseFormat& format,
-                v1::Poses* poses) {
-  const World& world = model.world();
-  PoseEncoder writer(format,
-                     static_cast<int>(changes.moved.size()) +
-                         (changes.stepped ? world.profile().awake_bodies : 0),
-                     poses);
-  if (changes.stepped) {
-    world.ForEachMovedBody([&](const BodyState& state) {
-      if (!changes.moved.contains(state.id)) writer.Add(state);
-    });
-  }
-  for (const BodyId id : changes.moved) {
-    if (IsShown(model, filter, id)) writer.Add(*world.GetState(id));
-  }
-  writer.Finish(world.settings().length_unit);
-}
-
-template <typename Id, typename Messages>
-void WriteEach(const Model& model, const InterestFilter* filter,
-               const std::set<Id>& ids, Messages* present,
-               google::protobuf::RepeatedField<uint64_t>* removed) {
-  for (const Id id : ids) {
-    if (IsShown(model, filter, id)) {
-      Describe(model, id, present->Add());
-    } else {
-      removed->Add(Number(id));
-    }
-  }
-}
-
-void WriteBodies(const Model& model, const InterestFilter* filter,
-                 const Changes& changes, v1::Frame* frame) {
-  for (const BodyId id : changes.bodies) {
-    if (IsShown(model, filter, id)) {
-      Describe(model, id, frame->add_bodies());
-      if (changes.entered.contains(id)) frame->add_entered_bodies(Number(id));
-    } else if (model.world().Contains(id)) {
-      frame->add_left_bodies(Number(id));
-    } else {
-      frame->add_removed_bodies(Number(id));
-    }
-  }
-  for (const BodyId id : changes.component_states) {
-    if (!IsShown(model, filter, id)) continue;
-    for (const Component* component : Components())
-      component->WriteState(model.world(), id, frame);
-  }
-}
-
-void WriteShape(const Model& model, const std::string& name, v1::Frame* frame) {
+void AppendShape(const Model& model, const std::string& name,
+                 std::string& frame) {
   const auto entry = model.shapes().find(name);
   if (entry == model.shapes().end()) {
-    frame->add_removed_shapes(name);
+    AppendField(v1::Frame::kRemovedShapesFieldNumber, name, frame);
   } else {
-    entry->second.source->encoded->ParseInto((*frame->mutable_shapes())[name]);
+    entry->second.source->encoded->AppendAsMapEntry(
+        v1::Frame::kShapesFieldNumber, name, frame);
   }
 }
 
-std::vector<Touch> TouchesIn(const World& world, const InterestFilter* filter) {
-  if (filter == nullptr) return world.Touches();
-  std::vector<Touch> touches;
-  for (const auto& [key, touch] : filter->touches()) touches.push_back(touch);
-  return touches;
+// A packed list of those of `ids` that pass, unless that is empty.
+template <typename Id, typename Passes>
+void AppendIds(int field, const IdSet<Id>& ids, Passes passes,
+               std::string& frame) {
+  if (std::ranges::none_of(ids, passes)) return;
+  WireWriter::Append(
+      WireWriter::kHeaderRoom + WireWriter::kLongestVarint * ids.size(), frame,
+      [&](WireWriter& writer) {
+        writer.Delimited(field, [&](WireWriter& list) {
+          for (const Id id : ids) {
+            if (passes(id)) list.Varint(Number(id));
+          }
+        });
+      });
 }
 
+// One frame of changes.
+class ChangesEncoder {
+ public:
+  ChangesEncoder(const Model& model, const InterestFilter* filter,
+                 const Changes& changes, std::string& frame)
+      : model_(model),
+        filter_(filter),
+        tick_(filter == nullptr ? nullptr : filter->tick()),
+        changes_(changes),
+        frame_(frame) {}
+
+  void AppendItems() {
+    if (changes_.settings) AppendSettings(model_.world(), frame_);
+    for (const std::string& name : changes_.shapes)
+      AppendShape(model_, name, frame_);
+    AppendBodies();
+    AppendEach(changes_.colliders, v1::Frame::kRemovedCollidersFieldNumber);
+    AppendEach(changes_.joints, v1::Frame::kRemovedJointsFieldNumber);
+    for (const TimedEvent& event : changes_.events)
+      items().Append(event, frame_);
+  }
+
+  void AppendMotion(const PoseFormat& format) {
+    // A tick with no step lacks the poses of an earlier step.
+    const bool shares =
+        tick_ != nullptr && (tick_->changes().stepped || !changes_.stepped);
+    const std::vector<BodyPose> own = shares ? PosesBesideTick() : AllPoses();
+    std::span<const BodyPose* const> poses;
+    if (shares) poses = filter_->poses();
+    std::vector<const BodyPose*> all;
+    if (!own.empty()) {
+      all.reserve(poses.size() + own.size());
+      all.assign(poses.begin(), poses.end());
+      for (const BodyPose& pose : own) all.push_back(&pose);
+      if (format.precision) std::ranges::sort(all, {}, &BodyPose::id);
+      poses = all;
+    }
+    AppendPoses(poses, format, model_.world().settings().length_unit, frame_);
+  }
+
+ private:
+  template <typename Id>
+  bool IsShown(Id id) const {
+    return filter_ == nullptr ? model_.world().Contains(id) : filter_->Sees(id);
+  }
+
+  ItemEncoder& items() {
+    if (tick_ != nullptr) return tick_->items();
+    return own_items_ ? *own_items_
+                      : own_items_.emplace(model_, /*shared=*/false);
+  }
+
+  template <typename Id>
+  void AppendEach(const IdSet<Id>& ids, int removed_field) {
+    for (const Id id : ids) {
+      if (IsShown(id)) items().Append(id, frame_);
+    }
+    AppendIds(removed_field, ids, [&](Id id) { return !IsShown(id); }, frame_);
+  }
+
+  void AppendBodies() {
+    const World& world = model_.world();
+    for (const BodyId id : changes_.bodies) {
+      if (IsShown(id)) items().Append(id, frame_);
+    }
+    AppendIds(
+        v1::Frame::kEnteredBodiesFieldNumber, changes_.entered,
+        [&](BodyId id) { return IsShown(id); }, frame_);
+    AppendIds(
+        v1::Frame::kLeftBodiesFieldNumber, changes_.bodies,
+        [&](BodyId id) { return !IsShown(id) && world.Contains(id); }, frame_);
+    AppendIds(
+        v1::Frame::kRemovedBodiesFieldNumber, changes_.bodies,
+        [&](BodyId id) { return !world.Contains(id); }, frame_);
+    for (const BodyId id : changes_.component_states) {
+      if (IsShown(id)) items().AppendComponentStates(id, frame_);
+    }
+  }
+
+  // Those of Changes::moved that are shown, and that `skips` does not.
+  template <typename Skips>
+  void AddListed(std::vector<BodyPose>& poses, Skips skips) const {
+    for (const BodyId id : changes_.moved) {
+      if (!skips(id) && IsShown(id))
+        poses.push_back(BodyPose::Of(*model_.world().GetState(id)));
+    }
+  }
+
+  // Those from earlier ticks that were merged in.
+  std::vector<BodyPose> PosesBesideTick() const {
+    const ChangedBodies& changed = tick_->tables().bodies;
+    std::vector<BodyPose> poses;
+    AddListed(poses, [&](BodyId id) {
+      const uint32_t row = changed.Find(id);
+      return row != ChangedBodies::kNoRow && changed.rows()[row].moved();
+    });
+    return poses;
+  }
+
+  std::vector<BodyPose> AllPoses() const {
+    const World& world = model_.world();
+    std::vector<BodyPose> poses;
+    if (changes_.stepped) {
+      poses.reserve(world.profile().awake_bodies + changes_.moved.size());
+      world.ForEachMovedBody([&](const BodyState& state) {
+        if ((filter_ == nullptr || filter_->Sees(state.id)) &&
+            !changes_.moved.contains(state.id))
+          poses.push_back(BodyPose::Of(state));
+      });
+    }
+    AddListed(poses, [](BodyId /*id*/) { return false; });
+    return poses;
+  }
+
+  const Model& model_;
+  const InterestFilter* filter_;
+  const std::shared_ptr<TickChanges> tick_;
+  const Changes& changes_;
+  std::string& frame_;
+  std::optional<ItemEncoder> own_items_;
+};
+
 }  // namespace
+
+void AppendChanges(const Model& model, const InterestFilter* filter,
+                   const Changes& changes, const PoseFormat& format,
+                   std::string& frame) {
+  // Enough for a usual frame's items. The poses come last, in one piece.
+  constexpr size_t kUsualItemBytes = 1000;
+  if (!changes.bodies.empty() || !changes.events.empty())
+    frame.reserve(frame.size() + kUsualItemBytes);
+  ChangesEncoder encoder(model, filter, changes, frame);
+  encoder.AppendItems();
+  encoder.AppendMotion(format);
+}
 
 void WriteChanges(const Model& model, const InterestFilter* filter,
                   const Changes& changes, const PoseFormat& format,
                   v1::Frame* frame) {
-  if (changes.settings) Describe(model.world(), frame->mutable_settings());
-  for (const std::string& name : changes.shapes) WriteShape(model, name, frame);
-  WriteBodies(model, filter, changes, frame);
-  WriteEach(model, filter, changes.colliders, frame->mutable_colliders(),
-            frame->mutable_removed_colliders());
-  WriteEach(model, filter, changes.joints, frame->mutable_joints(),
-            frame->mutable_removed_joints());
-  WritePoses(model, filter, changes, format, frame->mutable_poses());
-  Describe(changes.events, frame->mutable_events());
+  std::string bytes;
+  AppendChanges(model, filter, changes, format, bytes);
+  frame->MergeFromString(bytes);
 }
 
-// Serialised messages that are joined parse as one, with their lists joined.
 void AppendWholeWorld(const Model& model, const InterestFilter* filter,
                       std::string& frame) {
   const World& world = model.world();
-  v1::Frame piece;
-  const auto append = [&] {
-    piece.AppendToString(&frame);
-    piece.Clear();
-  };
-  Describe(world, piece.mutable_settings());
-  append();
-  for (const auto& entry : model.shapes()) {
-    WriteShape(model, entry.first, &piece);
-    append();
-  }
+  AppendSettings(world, frame);
+  for (const auto& [name, shape] : model.shapes())
+    AppendShape(model, name, frame);
+  ItemEncoder items(model, /*shared=*/false);
   for (const BodyId body :
        filter == nullptr ? world.BodyIds() : filter->BodyIds()) {
-    Describe(model, body, piece.add_bodies());
+    items.Append(body, frame);
     for (const ColliderId collider : model.CollidersOf(body))
-      Describe(model, collider, piece.add_colliders());
-    append();
+      items.Append(collider, frame);
   }
   for (const JointId joint :
-       filter == nullptr ? world.JointIds() : filter->JointIds()) {
-    Describe(model, joint, piece.add_joints());
-    append();
-  }
-  for (const Touch& touch : TouchesIn(world, filter)) {
-    Write(touch, piece.add_contacts());
-    append();
+       filter == nullptr ? world.JointIds() : filter->JointIds())
+    items.Append(joint, frame);
+  v1::Contact contact;
+  for (const Touch& touch :
+       filter == nullptr ? world.Touches() : filter->Touches()) {
+    Write(touch, &contact);
+    AppendField(v1::Frame::kContactsFieldNumber, contact, frame);
   }
 }
 

@@ -1,5 +1,6 @@
-// The contents of frames. Their headers are the runtime's. With no filter, a
-// frame is of the whole world.
+// The contents of frames. Their headers are the caller's. With no filter, a
+// frame is of the whole world. Serialised messages that are joined parse as
+// one, with their lists joined, so a frame is appended a piece at a time.
 #ifndef PHYSD_SERVER_FRAMES_FRAME_ENCODER_H_
 #define PHYSD_SERVER_FRAMES_FRAME_ENCODER_H_
 
@@ -13,13 +14,17 @@
 
 namespace physd::server {
 
-// `changes` must reach up to the model's present state.
+// Appends to a serialised Frame. `changes` must reach up to the model's present
+// state. While the filter's tick is being published, it uses that one's work.
+void AppendChanges(const Model& model, const InterestFilter* filter,
+                   const Changes& changes, const PoseFormat& format,
+                   std::string& frame);
+// The same, merged into a message.
 void WriteChanges(const Model& model, const InterestFilter* filter,
                   const Changes& changes, const PoseFormat& format,
                   v1::Frame* frame);
 
-// Appends all that it sees to a serialised Frame, a piece at a time, since
-// the message would be several times the size of its bytes.
+// Appends all that the filter sees.
 void AppendWholeWorld(const Model& model, const InterestFilter* filter,
                       std::string& frame);
 

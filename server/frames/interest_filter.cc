@@ -1,26 +1,22 @@
 #include "server/frames/interest_filter.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 #include <variant>
 
-#include "absl/strings/str_cat.h"
 #include "physd/validation.h"
 #include "server/base/errors.h"
 #include "server/codec/vectors.h"
 
 namespace physd::server {
-
 namespace {
 
 constexpr int kMostListedBodies = 100'000;
 
-absl::Status CheckSize(const char* field, double size) {
+absl::Status CheckExtent(const char* field, double size) {
   return CheckRange(field, size, 0, 1e9);
 }
 
-InterestFilter::PairKey KeyOf(const ColliderPair& pair) {
+std::pair<ColliderId, ColliderId> KeyOf(const ColliderPair& pair) {
   return {pair.collider_a, pair.collider_b};
 }
 
@@ -34,7 +30,7 @@ auto Sorted(const Set& set) {
 // Notes `id` as changed if it is seen now or was before.
 template <typename Id>
 void SetSeen(Id id, bool visible, absl::flat_hash_set<Id>& all,
-             std::set<Id>& changed) {
+             IdSet<Id>& changed) {
   if (visible) all.insert(id);
   if (visible || all.erase(id) > 0) changed.insert(id);
 }
@@ -44,11 +40,14 @@ void SetSeen(Id id, bool visible, absl::flat_hash_set<Id>& all,
 absl::Status CheckInterest(const v1::Interest& interest) {
   const v1::Region& region = interest.region();
   absl::Status status = ValidatePoint(Read(region.center()), "region.center");
-  status.Update(CheckSize("region.half_extents.x", region.half_extents().x()));
-  status.Update(CheckSize("region.half_extents.y", region.half_extents().y()));
-  status.Update(CheckSize("region.half_extents.z", region.half_extents().z()));
-  status.Update(CheckSize("region.radius", region.radius()));
-  status.Update(CheckSize("region.margin", region.margin()));
+  status.Update(
+      CheckExtent("region.half_extents.x", region.half_extents().x()));
+  status.Update(
+      CheckExtent("region.half_extents.y", region.half_extents().y()));
+  status.Update(
+      CheckExtent("region.half_extents.z", region.half_extents().z()));
+  status.Update(CheckExtent("region.radius", region.radius()));
+  status.Update(CheckExtent("region.margin", region.margin()));
   status.Update(CheckRange("min_impulse", interest.min_impulse(), 0, 1e30));
   if (interest.bodies_size() <= kMostListedBodies) return status;
   return InvalidField("bodies", "takes at most ", kMostListedBodies,
@@ -60,10 +59,12 @@ InterestFilter::InterestFilter(const Model& model, const v1::Interest& interest)
       interest_(interest),
       selects_(interest.has_layers() || !interest.bodies().empty()) {
   for (const uint64_t id : interest.bodies()) listed_.insert(BodyId{id});
+  if (interest.has_region()) region_.emplace(model.world(), interest.region());
   Changes all;
-  if (selects_ || !interest.has_region())
-    all.bodies.insert(model.BodyIds().begin(), model.BodyIds().end());
-  Follow(all, {});
+  if (selects_ || !region_) {
+    for (const BodyId id : model.BodyIds()) all.bodies.insert(id);
+  }
+  Follow(std::make_shared<TickChanges>(model, all));
 }
 
 std::vector<BodyId> InterestFilter::BodyIds() const { return Sorted(bodies_); }
@@ -72,58 +73,32 @@ std::vector<JointId> InterestFilter::JointIds() const {
   return Sorted(joints_);
 }
 
+// At least one body of each pair is seen. If both are, the first lists it.
+std::vector<Touch> InterestFilter::Touches() const {
+  std::vector<Touch> touches;
+  for (const BodyId id : bodies_) {
+    const std::vector<Touch> of_body = *model_.world().TouchesOf(id);
+    for (const Touch& touch : of_body) {
+      if ((touch.pair.body_a == id || !Sees(touch.pair.body_a)) &&
+          touches_.contains(KeyOf(touch.pair)))
+        touches.push_back(touch);
+    }
+  }
+  std::ranges::sort(touches, {},
+                    [](const Touch& touch) { return KeyOf(touch.pair); });
+  return touches;
+}
+
 // A body that has gone may have come within the same tick.
 bool InterestFilter::WasNear(BodyId id, const Vector3& point) const {
-  if (IsNear(id) || was_near_.contains(id)) return true;
-  if (model_.world().Contains(id) || !center_) return false;
-  const Vector3 half = Read(interest_.region().half_extents());
-  const auto gap = [](double offset, double size) {
-    return std::max(0.0, std::abs(offset) - size);
-  };
-  return std::hypot(gap(point.x - center_->x, half.x),
-                    gap(point.y - center_->y, half.y),
-                    gap(point.z - center_->z, half.z)) <=
-         interest_.region().radius();
+  return Sees(id) || IsNear(id) || region_->went().contains(id) ||
+         (!model_.world().Contains(id) && region_->Contains(point));
 }
 
-void InterestFilter::Select(BodyId id) {
-  const auto in_layers = [&](const ColliderDefinition& collider) {
-    return (collider.filter.layers & interest_.layers()) != 0;
-  };
-  const bool selected =
-      (listed_.empty() || listed_.contains(id)) &&
-      (!interest_.has_layers() ||
-       std::ranges::any_of(model_.world().GetBody(id)->colliders, in_layers));
-  if (selected) {
-    selected_.insert(id);
-  } else {
-    selected_.erase(id);
-  }
-}
-
-void InterestFilter::FindNear() {
-  const v1::Region& region = interest_.region();
-  const World& world = model_.world();
-  const Vector3 offset = Read(region.center());
-  if (region.follow() == 0) {
-    center_ = offset;
-  } else if (world.Contains(BodyId{region.follow()})) {
-    const Vector3 at = world.GetState(BodyId{region.follow()})->pose.position;
-    center_ = {at.x + offset.x, at.y + offset.y, at.z + offset.z};
-  }
-  was_near_.swap(near_);
-  near_.clear();
-  if (!center_) return;
-  world.ForEachBodyNear(*center_, Read(region.half_extents()),
-                        region.radius() + region.margin(),
-                        [&](BodyId id, double gap) {
-                          if (gap <= region.radius() || was_near_.contains(id))
-                            near_.insert(id);
-                        });
-}
-
+// What is seen is near, and that is the quicker to ask.
 bool InterestFilter::Covers(const ColliderPair& pair) const {
-  return IsNear(pair.body_a) && IsNear(pair.body_b) &&
+  const auto near = [&](BodyId id) { return Sees(id) || IsNear(id); };
+  return near(pair.body_a) && near(pair.body_b) &&
          (IsSelected(pair.body_a) || IsSelected(pair.body_b));
 }
 
@@ -152,7 +127,7 @@ bool InterestFilter::Passes(const Event& event) {
       [&]<typename Kind>(const Kind& kind) {
         if constexpr (std::is_same_v<Kind, CollisionStarted>) {
           return Passes(static_cast<const Touch&>(kind)) &&
-                 touches_.emplace(KeyOf(kind.pair), kind).second;
+                 touches_.insert(KeyOf(kind.pair)).second;
         } else if constexpr (std::is_same_v<Kind, CollisionEnded>) {
           return touches_.erase(KeyOf(kind.pair)) > 0;
         } else if constexpr (std::is_same_v<Kind, Impact>) {
@@ -161,115 +136,171 @@ bool InterestFilter::Passes(const Event& event) {
           return Sees(kind.joint);
         } else if constexpr (std::is_same_v<Kind, DeepOverlap>) {
           return Covers(kind.pair);
-        } else if constexpr (std::is_same_v<Kind, BodyLost> ||
-                             std::is_same_v<Kind, CharacterCrushed>) {
-          return Sees(kind.body);
         } else {
-          return Sees(kind.body) || Sees(kind.cause);
+          return Sees(kind.body);
         }
       },
       event);
 }
 
-// The bodies that may have come or gone, in order of id.
-std::vector<BodyId> InterestFilter::FindCrossers(const Changes& changes) const {
-  std::vector<BodyId> crossers(changes.bodies.begin(), changes.bodies.end());
-  for (const BodyId id : near_) {
-    if (!was_near_.contains(id)) crossers.push_back(id);
+Changes InterestFilter::Follow(const std::shared_ptr<TickChanges>& tick) {
+  tick_ = tick;
+  const Changes& changes = tick->changes();
+  Tables& tables = tick->tables();
+  Changes seen = {.settings = changes.settings, .shapes = changes.shapes};
+  if (selects_) {
+    for (const BodyId id : changes.bodies) Select(id, tables.bodies);
   }
-  for (const BodyId id : was_near_) {
-    if (!near_.contains(id)) crossers.push_back(id);
+  if (region_) region_->Update(tables.bodies, tables.scratch);
+  // A body that has gone stays selected for its last events.
+  FollowEvents(changes, tables, seen);
+  if (selects_) {
+    for (const BodyId id : changes.bodies) {
+      if (!model_.world().Contains(id)) selected_.erase(id);
+    }
   }
-  std::ranges::sort(crossers);
-  crossers.erase(std::unique(crossers.begin(), crossers.end()), crossers.end());
+  for (const BodyId id :
+       FollowBodies(FindCrossers(changes, tables.bodies), seen)) {
+    FollowAttached(id, seen);
+    FollowPairs(id, seen);
+  }
+  for (const auto& [id, body] : tables.colliders)
+    SetSeen(id, Sees(body), colliders_, seen.colliders);
+  for (const auto& joint : tables.joints) FollowJoint(joint, seen);
+  for (const BodyId id : changes.component_states) {
+    if (Sees(id)) seen.component_states.insert(id);
+  }
+  FollowMotion(tables.bodies, seen);
+  return seen;
+}
+
+void InterestFilter::Select(BodyId id, ChangedBodies& changed) {
+  if ((!listed_.empty() && !listed_.contains(id)) ||
+      !model_.world().Contains(id))
+    return;
+  if (!interest_.has_layers() ||
+      (changed.LayersOf(id) & interest_.layers()) != 0) {
+    selected_.insert(id);
+  } else {
+    selected_.erase(id);
+  }
+}
+
+// Most events are far from a region, and one look at `near` tells.
+void InterestFilter::FollowEvents(const Changes& changes, const Tables& tables,
+                                  Changes& seen) {
+  if (changes.events.empty()) return;
+  // By row. The last is for kNoRow.
+  std::vector<uint8_t> near(tables.bodies.rows().size() + 1, region_ ? 0 : 1);
+  const auto at = [&](uint32_t row) -> uint8_t& {
+    return near[std::min<size_t>(row, near.size() - 1)];
+  };
+  at(ChangedBodies::kNoRow) = 1;
+  if (region_) {
+    for (const RegionTracker::Member& member : region_->members())
+      at(member.row) = 1;
+    for (const BodyId id : region_->went()) at(tables.bodies.Find(id)) = 1;
+  }
+  for (size_t i = 0; i < changes.events.size(); ++i) {
+    if (at(tables.event_rows[i]) == 0) continue;
+    const Event* physical = std::get_if<Event>(&changes.events[i].what);
+    if (physical == nullptr || Passes(*physical)) seen.Add(changes.events[i]);
+  }
+}
+
+IdSet<BodyId> InterestFilter::FindCrossers(const Changes& changes,
+                                           const ChangedBodies& changed) const {
+  if (!region_) return changes.bodies;
+  IdSet<BodyId> crossers = region_->came();
+  crossers.Merge(region_->went());
+  if (changes.bodies.empty()) return crossers;
+  for (const auto& [id, row, inside] : region_->members()) {
+    if (row != ChangedBodies::kNoRow && changed.rows()[row].edited)
+      crossers.insert(id);
+  }
   return crossers;
 }
 
-void InterestFilter::FollowContents(const Changes& changes,
-                                    const std::vector<BodyId>& crossers,
-                                    Changes& seen) {
-  const World& world = model_.world();
-  std::set<ColliderId> colliders = changes.colliders;
-  std::set<JointId> joints = changes.joints;
+std::vector<BodyId> InterestFilter::FollowBodies(const IdSet<BodyId>& crossers,
+                                                 Changes& seen) {
+  std::vector<BodyId> crossed;
   for (const BodyId id : crossers) {
-    const bool visible = world.Contains(id) && IsNear(id) && IsSelected(id);
+    const bool exists = model_.world().Contains(id);
+    const bool visible = exists && IsNear(id) && IsSelected(id);
     const bool crosses = visible != Sees(id);
     SetSeen(id, visible, bodies_, seen.bodies);
-    if (!crosses || !world.Contains(id)) continue;
-    if (visible) seen.entered.insert(id);
-    for (const ColliderId collider : model_.CollidersOf(id))
-      colliders.insert(collider);
-    const std::vector<JointId> attached = *world.GetJointsOf(id);
-    joints.insert(attached.begin(), attached.end());
+    if (crosses && visible) seen.entered.insert(id);
+    if (exists && (crosses || (region_ && (region_->came().contains(id) ||
+                                           region_->went().contains(id)))))
+      crossed.push_back(id);
   }
-  for (const ColliderId id : colliders)
-    SetSeen(id, world.Contains(id) && Sees(*world.GetBodyOf(id)), colliders_,
-            seen.colliders);
+  return crossed;
+}
+
+void InterestFilter::FollowAttached(BodyId id, Changes& seen) {
+  const World& world = model_.world();
+  for (const ColliderId collider : model_.CollidersOf(id))
+    SetSeen(collider, Sees(id), colliders_, seen.colliders);
+  const std::vector<JointId> joints = *world.GetJointsOf(id);
+  for (const JointId joint : joints)
+    FollowJoint(TickChanges::ChangedJoint::Of(world, joint), seen);
+}
+
+void InterestFilter::FollowJoint(const TickChanges::ChangedJoint& joint,
+                                 Changes& seen) {
   const auto holds = [&](BodyId body) {
     return body == BodyId{} || Sees(body);
   };
-  for (const JointId id : joints) {
-    const absl::StatusOr<JointDefinition> joint = world.GetJoint(id);
-    SetSeen(id, joint.ok() && holds(joint->body_a) && holds(joint->body_b),
-            joints_, seen.joints);
-  }
+  SetSeen(joint.id, joint.exists && holds(joint.body_a) && holds(joint.body_b),
+          joints_, seen.joints);
 }
 
-void InterestFilter::FollowPairs(const std::vector<BodyId>& crossers,
-                                 Changes& seen) {
+// The events have been followed, so each pair that it has still touches.
+void InterestFilter::FollowPairs(BodyId id, Changes& seen) {
   const World& world = model_.world();
-  if (!crossers.empty()) {
-    std::erase_if(touches_, [&](const auto& entry) {
-      if (Covers(entry.second.pair)) return false;
-      seen.Add({world.tick(), PairLeft{entry.second.pair}});
-      return true;
-    });
-  }
-  for (const BodyId id : crossers) {
-    if (!seen.entered.contains(id) &&
-        (!near_.contains(id) || was_near_.contains(id)))
-      continue;
-    const std::vector<Touch> touches = *world.TouchesOf(id);
-    for (const Touch& touch : touches) {
-      if (Covers(touch.pair) && Passes(Event(CollisionStarted{touch})))
-        seen.Add({world.tick(), CollisionStarted{touch}});
+  const std::vector<Touch> touches = *world.TouchesOf(id);
+  for (const Touch& touch : touches) {
+    if (!Covers(touch.pair)) {
+      if (touches_.erase(KeyOf(touch.pair)) > 0)
+        seen.Add({world.tick(), PairLeft{touch.pair}});
+    } else if (Passes(Event(CollisionStarted{touch}))) {
+      seen.Add({world.tick(), CollisionStarted{touch}});
     }
   }
 }
 
-void InterestFilter::FollowMotion(const Changes& changes,
-                                  const BodySet& stepped, Changes& seen) const {
-  const BodySet* fewer = stepped.size() < bodies_.size() ? &stepped : &bodies_;
-  const BodySet* more = fewer == &stepped ? &bodies_ : &stepped;
-  for (const BodyId id : *fewer) {
-    if (more->contains(id)) seen.moved.insert(id);
-  }
-  for (const BodyId id : changes.moved) {
-    if (Sees(id)) seen.moved.insert(id);
-  }
-  for (const BodyId id : changes.component_states) {
-    if (Sees(id)) seen.component_states.insert(id);
+// The rows of the changed bodies that it sees, in order; kNoRow may be among
+// them.
+template <typename Visit>
+void InterestFilter::ForEachSeenRow(const ChangedBodies& changed,
+                                    Visit visit) const {
+  if (region_) {
+    for (const RegionTracker::Member& member : region_->members()) {
+      if (IsSelected(member.id)) visit(member.row);
+    }
+  } else if (bodies_.size() < changed.rows().size() / 4) {
+    for (const BodyId id : BodyIds()) visit(changed.Find(id));
+  } else {
+    for (uint32_t row = 0; row < changed.rows().size(); ++row) {
+      if (Sees(changed.rows()[row].pose.id)) visit(row);
+    }
   }
 }
 
-Changes InterestFilter::Follow(const Changes& changes, const BodySet& stepped) {
-  Changes seen = {.settings = changes.settings, .shapes = changes.shapes};
-  for (const BodyId id : changes.bodies) {
-    if (selects_ && model_.world().Contains(id)) Select(id);
-  }
-  if (interest_.has_region()) FindNear();
-  for (const TimedEvent& event : changes.events) {
-    const Event* physical = std::get_if<Event>(&event.what);
-    if (physical == nullptr || Passes(*physical)) seen.Add(event);
-  }
-  for (const BodyId id : changes.bodies) {
-    if (!model_.world().Contains(id)) selected_.erase(id);
-  }
-  const std::vector<BodyId> crossers = FindCrossers(changes);
-  FollowContents(changes, crossers, seen);
-  FollowPairs(crossers, seen);
-  FollowMotion(changes, stepped, seen);
-  return seen;
+void InterestFilter::FollowMotion(const ChangedBodies& changed, Changes& seen) {
+  const std::span<const ChangedBodies::Row> rows = changed.rows();
+  poses_.resize(std::min(bodies_.size(), rows.size()));
+  auto next = poses_.begin();
+  bool stepped = false;
+  ForEachSeenRow(changed, [&](uint32_t index) {
+    if (index == ChangedBodies::kNoRow || !rows[index].moved()) return;
+    const ChangedBodies::Row& row = rows[index];
+    *next++ = &row.pose;
+    if (row.listed) seen.moved.insert(row.pose.id);
+    stepped |= row.stepped;
+  });
+  poses_.erase(next, poses_.end());
+  seen.stepped = stepped;
 }
 
 }  // namespace physd::server

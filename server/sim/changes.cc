@@ -6,6 +6,12 @@
 
 namespace physd::server {
 
+bool Changes::empty() const {
+  return !stepped && !settings && shapes.empty() && bodies.empty() &&
+         colliders.empty() && joints.empty() && moved.empty() &&
+         component_states.empty() && events.empty();
+}
+
 size_t Changes::size() const {
   return shapes.size() + bodies.size() + colliders.size() + joints.size() +
          moved.size() + component_states.size() + events.size() +
@@ -30,13 +36,12 @@ void Changes::Merge(const Changes& later) {
   stepped |= later.stepped;
   settings |= later.settings;
   shapes.insert(later.shapes.begin(), later.shapes.end());
-  bodies.insert(later.bodies.begin(), later.bodies.end());
-  colliders.insert(later.colliders.begin(), later.colliders.end());
-  joints.insert(later.joints.begin(), later.joints.end());
-  moved.insert(later.moved.begin(), later.moved.end());
-  component_states.insert(later.component_states.begin(),
-                          later.component_states.end());
-  entered.insert(later.entered.begin(), later.entered.end());
+  bodies.Merge(later.bodies);
+  colliders.Merge(later.colliders);
+  joints.Merge(later.joints);
+  moved.Merge(later.moved);
+  component_states.Merge(later.component_states);
+  entered.Merge(later.entered);
   events.insert(events.end(), later.events.begin(), later.events.end());
   command_results += later.command_results;
 }

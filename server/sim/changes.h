@@ -9,10 +9,10 @@
 #include <variant>
 #include <vector>
 
-#include "absl/container/btree_set.h"
 #include "physd/events.h"
 #include "physd/ids.h"
 #include "physd/world.h"
+#include "server/sim/id_set.h"
 
 namespace physd::v1 {
 class BatchFinished;
@@ -30,13 +30,15 @@ using BatchOutcome = std::shared_ptr<const v1::BatchFinished>;
 struct TimedEvent {
   uint64_t tick = 0;
   std::variant<Event, BatchOutcome, PairLeft> what;
+  // Tells it from the model's other events, or is zero if it is not from there.
+  uint64_t serial = 0;
 };
 
 // What has changed in a world over some time, but not how. A frame is made from
 // this and the world as it then is, so merging keeps only the newest of
 // everything but events.
 struct Changes {
-  bool empty() const { return !stepped && !settings && size() == 0; }
+  bool empty() const;
   // The number of ids, names, events and commands' results held.
   size_t size() const;
 
@@ -47,20 +49,21 @@ struct Changes {
   void NoteSleepers(const World& world);
   void Merge(const Changes& later);
 
-  // Whether the bodies that the engine lists as moved belong here too.
+  // Whether the bodies that the engine lists as moved belong here too. For a
+  // subscriber with an interest, those are the ones that it sees.
   bool stepped = false;
   bool settings = false;
   // Added, changed or removed.
   std::set<std::string> shapes;
-  std::set<BodyId> bodies;
-  std::set<ColliderId> colliders;
-  std::set<JointId> joints;
+  IdSet<BodyId> bodies;
+  IdSet<ColliderId> colliders;
+  IdSet<JointId> joints;
   // Bodies with a new pose or velocity.
-  absl::btree_set<BodyId> moved;
+  IdSet<BodyId> moved;
   // With a new state in any of their components.
-  absl::btree_set<BodyId> component_states;
+  IdSet<BodyId> component_states;
   // Those of `bodies` that have come into a subscriber's interest.
-  std::set<BodyId> entered;
+  IdSet<BodyId> entered;
   std::vector<TimedEvent> events;
   // Within the events.
   size_t command_results = 0;

@@ -11,6 +11,12 @@ namespace physd::server {
 
 // What a scene is read and loaded under.
 struct Context {
+  // For what was accepted once, which is held again only to the limit on
+  // memory. The loaded model must then be given `limits`, for its later edits.
+  Context ForStored() const {
+    return {shapes, Limits::Widest(limits.memory), cancelled};
+  }
+
   // Worlds with one store share their shapes.
   std::shared_ptr<ShapeStore> shapes = std::make_shared<ShapeStore>();
   Limits limits;

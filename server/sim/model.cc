@@ -209,6 +209,7 @@ absl::StatusOr<double> Model::Step(Executor* executor, AdmitPairs admit) {
 
 void Model::AddEvent(TimedEvent event) {
   if (event_sink_) return event_sink_(event);
+  event.serial = ++event_count_;
   changes_.Add(std::move(event));
 }
 

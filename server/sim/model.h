@@ -151,6 +151,7 @@ class Model {
   mutable std::vector<BodyId> body_ids_;
   mutable std::vector<JointId> joint_ids_;
   Changes changes_;
+  uint64_t event_count_ = 0;
   std::function<void(const TimedEvent&)> event_sink_;
   std::vector<std::string> warnings_;
 };

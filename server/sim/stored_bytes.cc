@@ -3,6 +3,8 @@
 #include <mutex>
 #include <span>
 
+#include "server/codec/wire_fields.h"
+
 namespace physd::server {
 
 namespace {
@@ -23,6 +25,16 @@ bool StoredBytes::Equals(std::string_view bytes) const {
 void StoredBytes::AppendTo(std::string& bytes) const {
   const std::shared_lock lock(mutex_);
   bytes.append(head_).append(HeightBytesOf(tail_));
+}
+
+// A map's entry is a message of its key and its value.
+void StoredBytes::AppendAsMapEntry(int number, std::string_view key,
+                                   std::string& message) const {
+  std::string start;
+  AppendField(1, key, start);
+  start += FieldHeader(2, size_);
+  AppendTo(
+      message.append(FieldHeader(number, start.size() + size_)).append(start));
 }
 
 void StoredBytes::ParseInto(google::protobuf::MessageLite& message) const {

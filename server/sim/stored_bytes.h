@@ -23,6 +23,9 @@ class StoredBytes {
   size_t size() const { return size_; }
   bool Equals(std::string_view bytes) const;
   void AppendTo(std::string& bytes) const;
+  // As the value of `key` in the map that is field `number` of `message`.
+  void AppendAsMapEntry(int number, std::string_view key,
+                        std::string& message) const;
   void ParseInto(google::protobuf::MessageLite& message) const;
 
   // If the bytes end in the shape's heights, it keeps the shape in their place.

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <vector>
 
-#include "server/frames/interest_filter.h"
+#include "server/frames/tick_changes.h"
 #include "server/streaming/resume_log.h"
 
 namespace physd::server {
@@ -74,17 +74,12 @@ void Publisher::OnChanges(const Publication& publication) {
 void Publisher::Publish(const SharedChanges& changes, bool may_wait,
                         Time deadline) {
   DropDeserted();
-  BodySet stepped;
-  if (changes->stepped && std::ranges::any_of(groups_, [](const auto& entry) {
-        return entry.second.filters();
-      })) {
-    stepped.reserve(source_.model.world().profile().awake_bodies);
-    source_.model.world().ForEachMovedBody(
-        [&](const BodyState& state) { stepped.insert(state.id); });
-  }
+  const auto tick = std::make_shared<TickChanges>(source_.model, *changes);
   for (auto& [options, group] : groups_) {
+    // No one group is to blame for the work that all share.
+    tick->PrepareFor(group.options());
     const CostScope cost(group.meter(), Activity::kPublish);
-    group.Publish(changes, stepped, may_wait, deadline);
+    group.Publish(changes, tick, may_wait, deadline);
   }
 }
 

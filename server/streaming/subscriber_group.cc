@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <utility>
 
-#include "google/protobuf/arena.h"
 #include "server/frames/frame_encoder.h"
 #include "server/frames/frame_length.h"
 #include "server/sim/footprint.h"
@@ -88,12 +87,11 @@ void SubscriberGroup::Remove(const Outbox& outbox) {
 }
 
 void SubscriberGroup::Publish(const SharedChanges& changes,
-                              const BodySet& stepped, bool may_wait,
-                              Time deadline) {
+                              const std::shared_ptr<TickChanges>& tick,
+                              bool may_wait, Time deadline) {
   const SharedChanges seen =
-      filter_
-          ? std::make_shared<const Changes>(filter_->Follow(*changes, stepped))
-          : changes;
+      filter_ ? std::make_shared<const Changes>(filter_->Follow(tick))
+              : changes;
   const uint64_t period = source_.status.tick / std::max(options_.every(), 1U);
   const bool waits = std::exchange(last_period_, period) == period &&
                      may_wait && !RunStateIsNews();
@@ -213,15 +211,13 @@ SubscriberGroup::Encoded SubscriberGroup::EncodeChanges(
   const auto memory = ReserveToSend(
       "a frame", FrameLength(source_.model, changes), source_.model);
   if (!memory.ok()) return memory.status();
-  // Enough for a room, so that most frames allocate nothing.
-  alignas(8) std::array<char, size_t{64} << 10> block;
-  google::protobuf::Arena arena(block.data(), block.size());
-  auto* frame = google::protobuf::Arena::CreateMessage<v1::Frame>(&arena);
-  source_.WriteHeader(frame);
-  frame->set_sequence(PresentSequence());
-  WriteChanges(source_.model, filter_ ? &*filter_ : nullptr, changes, format_,
-               frame);
-  return Pack(frame->SerializeAsString());
+  v1::Frame header;
+  source_.WriteHeader(&header);
+  header.set_sequence(PresentSequence());
+  std::string frame = header.SerializeAsString();
+  AppendChanges(source_.model, filter_ ? &*filter_ : nullptr, changes, format_,
+                frame);
+  return Pack(std::move(frame));
 }
 
 SubscriberGroup::Encoded SubscriberGroup::EncodeWholeWorld(

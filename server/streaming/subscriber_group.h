@@ -34,7 +34,6 @@ class SubscriberGroup {
  public:
   SubscriberGroup(FrameSource& source, const v1::WatchWorldsRequest& options);
 
-  bool filters() const { return filter_.has_value(); }
   const v1::WatchWorldsRequest& options() const { return options_; }
   bool empty() const { return subscribers_.empty(); }
   void ForEachSubscription(
@@ -53,10 +52,11 @@ class SubscriberGroup {
            const std::optional<v1::Cursor>& cursor);
   void Remove(const Outbox& outbox);
 
-  // `stepped` are the bodies that a step moved. Changes that `may_wait` are
+  // All groups share `tick`, which is of `changes`. Changes that `may_wait` are
   // held until one of the ticks that the subscribers asked for.
-  void Publish(const SharedChanges& changes, const BodySet& stepped,
-               bool may_wait, Time deadline);
+  void Publish(const SharedChanges& changes,
+               const std::shared_ptr<TickChanges>& tick, bool may_wait,
+               Time deadline);
   void EmitHeld(Time deadline);
   // Sends what is owed to those that have room, and forgets those that ended.
   void CatchUp();

@@ -46,14 +46,15 @@ void Link(const Fields& causes, const Fields& effects, Fields& changed) {
 std::optional<v1::Command> KeepOnly(const Fields& changed, Message& update,
                                     v1::Command& command) {
   if (changed.empty()) return std::nullopt;
-  const Fields no_default = {"shape", "shape_name", "character_state",
-                             "kinematic_target"};
+  // Nor has the state of a body's component, such as character_state.
+  const Fields no_default = {"shape", "shape_name", "kinematic_target"};
   for (int i = 0; i < update.GetDescriptor()->field_count(); ++i) {
     const FieldDescriptor* field = update.GetDescriptor()->field(i);
     if (!changed.contains(field->name())) {
       if (field->name() != "id")
         update.GetReflection()->ClearField(&update, field);
-    } else if (!no_default.contains(field->name())) {
+    } else if (!no_default.contains(field->name()) &&
+               !field->name().ends_with("_state")) {
       command.mutable_restore_defaults()->add_paths(field->name());
     }
   }

@@ -1,6 +1,6 @@
 # These link the simulation alone, as a player's engine does.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(simulation_tests ${sources})
+add_executable(simulation_tests ${sources} ../mirror.cc)
 target_link_libraries(simulation_tests PRIVATE physd_simulation GTest::gmock_main)
 
 # All that the simulation's own layers name as their libraries.

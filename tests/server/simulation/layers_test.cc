@@ -87,7 +87,7 @@ TEST(Layers, TheSimulationIncludesNoThreadsSocketsOrOtherLibraries) {
   using testing::ContainsRegex;
   const auto allowed = testing::AllOf(
       ContainsRegex(
-          R"(^([a-z_]+|xxhash\.h|(server|physd|absl|google/protobuf)/.*)$)"),
+          R"(^([a-z_]+|xxhash\.h|(server|common|physd|absl|google/protobuf)/.*)$)"),
       testing::Not(ContainsRegex("thread|future|condition_variable|semaphore|"
                                  "latch|barrier|synchronization|grpc")));
   for (const auto& [file, header] : IncludesInServer()) {

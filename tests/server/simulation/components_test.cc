@@ -1,0 +1,237 @@
+// Finds the components of a body in the protos, and takes each through all that
+// must know of it. One that has been forgotten somewhere fails here.
+#include <map>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/strip.h"
+#include "server/base/files.h"
+#include "server/formats/scene_writer.h"
+#include "server/sim/describe.h"
+#include "tests/server/simulation/simulation_test.h"
+#include "tests/server/simulation/subscriber.h"
+
+namespace physd::test {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::util::MessageDifferencer;
+
+struct Example {
+  // Fields of a Body: all of the component's settings, and all of its state.
+  std::string settings;
+  std::string state;
+  // A command for body 2, after which steps change its state.
+  std::string command;
+};
+
+// By the component's field in Body.
+const std::map<std::string, Example> kExamples = {
+    {"character",
+     {"character { max_slope: 1 step_height: 2 snap_distance: 3 push_force: 4 "
+      "}",
+      R"(character_state {
+           input { velocity { x: 1 } jump_speed: 2 crouch: true rotation { x: 1 } number: 3 }
+           input_number: 2 crouching: true grounded: true ground_body: 7
+           ground_collider: 8 ground_normal { y: 1 } momentum { z: 4 }
+           crushing_body: 5 crushing_collider: 6 crush_normal { x: 1 } })",
+      "move_character { id: 2 velocity { x: 1 } number: 9 }"}}};
+
+const FieldDescriptor* BodyField(const std::string& name) {
+  return v1::Body::descriptor()->FindFieldByName(name);
+}
+
+const Message& Part(const v1::Body& body, const FieldDescriptor* field) {
+  return v1::Body::GetReflection()->GetMessage(body, field);
+}
+
+// A component is a message in Body whose type is in a file of its own.
+bool IsOfComponent(const FieldDescriptor& field) {
+  if (field.message_type() == nullptr) return false;
+  const auto* file = field.message_type()->file();
+  return file != v1::Body::descriptor()->file() &&
+         file != v1::Vector3::descriptor()->file() &&
+         file != v1::Collider::descriptor()->file();
+}
+
+void ExpectEveryFieldSet(const Message& message) {
+  const auto& type = *message.GetDescriptor();
+  std::vector<const FieldDescriptor*> given;
+  message.GetReflection()->ListFields(message, &given);
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (type.field(i)->name() == "id") continue;
+    EXPECT_THAT(given, testing::Contains(type.field(i)))
+        << "the example lacks " << type.field(i)->full_name();
+  }
+}
+
+TEST(Components, EachHasAnExampleOfAllItsFields) {
+  const auto& type = *v1::Body::descriptor();
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (!IsOfComponent(*type.field(i))) continue;
+    const std::string name(absl::StripSuffix(type.field(i)->name(), "_state"));
+    ASSERT_TRUE(kExamples.contains(name)) << "add an example of " << name;
+    const Example& example = kExamples.at(name);
+    ExpectEveryFieldSet(
+        Part(Parse<v1::Body>(example.settings + example.state), type.field(i)));
+  }
+}
+
+std::string SourceOf(const std::string& path) {
+  return server::ReadWholeFile(PHYSD_SOURCE_DIR "/" + path).value();
+}
+
+// The clients cannot be linked here, so this only asks that each names the
+// list.
+TEST(Components, EachStateHasAListInFramesThatEveryClientReads) {
+  const auto& frame = *v1::Frame::descriptor();
+  for (const auto& [name, example] : kExamples) {
+    const FieldDescriptor* state = BodyField(name + "_state");
+    if (state == nullptr) continue;
+    const FieldDescriptor* list = nullptr;
+    for (int i = 0; i < frame.field_count(); ++i) {
+      if (frame.field(i)->message_type() == state->message_type())
+        list = frame.field(i);
+    }
+    ASSERT_NE(list, nullptr) << "Frame has no list of " << state->name();
+    for (const auto& [path, field] :
+         {std::pair("clients/cpp/mirror.cc", list->name()),
+          std::pair("clients/python/physd/_mirror.py", list->name()),
+          std::pair("clients/typescript/src/mirror.ts", list->json_name())}) {
+      EXPECT_TRUE(absl::StrContains(SourceOf(path), "frame." + field))
+          << path << " does not read " << field;
+    }
+  }
+}
+
+class Component : public SimulationTest,
+                  public testing::WithParamInterface<
+                      std::pair<const std::string, Example>> {
+ protected:
+  v1::Body Body2() {
+    v1::Body body;
+    server::DescribeWithColliders(model(), BodyId{2}, &body);
+    return body;
+  }
+
+  // Body 2 falls onto the floor.
+  void LoadWith(const std::string& fields) {
+    Load(kFloor + SceneBody(2, kBall, At(0, 0.6) + fields));
+  }
+
+  const std::string& name = GetParam().first;
+  const Example& example = GetParam().second;
+  const std::string all = example.settings + example.state;
+};
+
+TEST_P(Component, ComesFromASceneAndOutlastsSnapshotsAndExports) {
+  LoadWith(all);
+  EXPECT_TRUE(Holds(Body2(), all));
+  Reload();
+  EXPECT_TRUE(Holds(Body2(), all));
+  v1::Scene exported;
+  ASSERT_TRUE(
+      exported.ParseFromString(server::ExportScene(*simulation).value()));
+  Load(exported.DebugString());
+  EXPECT_TRUE(Holds(Body2(), all));
+}
+
+TEST_P(Component, CanBeAddedKeptAndTakenOffByUpdates) {
+  LoadWith("");
+  const std::string before = Body2().DebugString();
+  ASSERT_EQ(Apply("commands { update_body { id: 2 " + all + " } }"),
+            absl::OkStatus());
+  ASSERT_EQ(Apply("commands { update_body { id: 2 } restore_defaults { paths: "
+                  "'dominance' } }"),
+            absl::OkStatus());
+  EXPECT_TRUE(Holds(Body2(), all));
+  ASSERT_EQ(Apply("commands { update_body { id: 2 } restore_defaults { paths: "
+                  "['type', '" +
+                  name + "'] } }"),
+            absl::OkStatus());
+  EXPECT_EQ(Body2().DebugString(), before);
+}
+
+// A mirror that was kept from merged changes must equal one from a whole frame.
+TEST_P(Component, ReachesMirrorsThroughChangesAndFilters) {
+  for (const char* interest :
+       {"", "region { follow: 2 radius: 1 }", "bodies: 2"}) {
+    SCOPED_TRACE(interest);
+    LoadWith("");
+    Subscriber kept(model(), interest);
+    Subscriber far(model(), "region { center { y: 1000 } }");
+    const auto publish = [&] {
+      PublishChanges(model(), [&](const auto& tick) {
+        kept.Follow(tick);
+        far.Follow(tick);
+      });
+    };
+    ASSERT_EQ(
+        Apply("commands { update_body { id: 2 " + example.settings + " } }"),
+        absl::OkStatus());
+    publish();
+    kept.Read();
+    EXPECT_TRUE(Holds(kept.mirror().bodies.at(2), example.settings));
+    const FieldDescriptor* state = BodyField(name + "_state");
+    if (state == nullptr) continue;
+
+    ASSERT_EQ(Apply("commands {" + example.command + "}"), absl::OkStatus());
+    for (const int steps : {0, 20}) {
+      const v1::Body before = kept.mirror().bodies.at(2);
+      publish();
+      for (int i = 0; i < steps; ++i) {
+        Step();
+        publish();
+      }
+      kept.Read();
+      const Message& mirrored = Part(kept.mirror().bodies.at(2), state);
+      EXPECT_EQ(mirrored.DebugString(),
+                Part(Subscriber(model(), interest).mirror().bodies.at(2), state)
+                    .DebugString());
+      EXPECT_TRUE(steps == 0 ||
+                  !MessageDifferencer::Equals(mirrored, Part(before, state)));
+    }
+    EXPECT_EQ(far.Read().ShortDebugString(), "sequence: 2 poses { }");
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Component, testing::ValuesIn(kExamples),
+                         [](const auto& example) {
+                           return example.param.first;
+                         });
+
+using Kinds = SimulationTest;
+
+TEST_F(Kinds, EachCommandHasAPlan) {
+  Load("");
+  const auto& kinds = *v1::Command::descriptor()->FindOneofByName("kind");
+  for (int i = 0; i < kinds.field_count(); ++i) {
+    v1::ApplyCommandsRequest request;
+    v1::Command::GetReflection()->MutableMessage(request.add_commands(),
+                                                 kinds.field(i));
+    EXPECT_THAT(std::string(Apply(request).message()),
+                testing::Not(testing::HasSubstr("such as add_body")))
+        << kinds.field(i)->name();
+  }
+}
+
+template <typename... Kind>
+std::vector<Event> OneOfEach(const std::variant<Kind...>& /*event*/) {
+  return {Kind()...};
+}
+
+TEST_F(Kinds, EachEventOfTheEngineHasAMessageOfItsOwn) {
+  std::set<int> written = {v1::Event::kBatchFinished};
+  for (const Event& event : OneOfEach(Event())) {
+    v1::Event message;
+    server::Describe({0, event}, &message);
+    EXPECT_NE(message.kind_case(), v1::Event::KIND_NOT_SET) << event.index();
+    written.insert(message.kind_case());
+  }
+  EXPECT_EQ(written.size(),
+            v1::Event::descriptor()->FindOneofByName("kind")->field_count());
+}
+
+}  // namespace
+}  // namespace physd::test
