@@ -6,7 +6,6 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -66,14 +65,15 @@ def save_heavy_scene(path):
         seconds = (
             json.loads(output_of(PROGRAMS / "physd", "simulate", path, *flags))["step_seconds"] / 5
         )
-    
+
 
 
 def save_drifting_scene(path, count):
     """Balls that drift over a large height field, cheap to step but never asleep."""
     side = 513
     field = {"columns": side, "rows": side, "heights": [0] * side**2}
-    ground = {"id": 1, "type": "BODY_TYPE_STATIC", "colliders": [{"shape": {"height_field": field}}]}
+    collider = {"id": 1, "shape": {"height_field": field}}
+    ground = {"id": 1, "type": "BODY_TYPE_STATIC", "colliders": [collider]}
     balls = [
         {
             "id": 2 + i,

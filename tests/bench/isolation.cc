@@ -38,7 +38,7 @@ double Now() {
 void RepeatQueries(const physd::Client& client, const std::string& world) {
   v1::QueryWorldRequest request;
   request.set_world(world);
-  for (int i = 0; i < 400; ++i) {
+  for (int i = 0; i < 4000; ++i) {
     v1::Overlap& overlap = *request.add_queries()->mutable_overlap();
     overlap.mutable_shape()->mutable_sphere()->set_radius(1000);
     overlap.set_max_hits(1);
