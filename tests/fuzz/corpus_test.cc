@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "gtest/gtest.h"
+#include "physd/v1/snapshot.pb.h"
 #include "physd/world.h"
 #include "server/base/files.h"
 #include "tests/fuzz/targets.h"
