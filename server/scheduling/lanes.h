@@ -14,7 +14,10 @@ class Lanes {
  public:
   // Each lane has so many, and a niceness.
   explicit Lanes(int threads)
-      : lanes_{{{threads, 0}, {threads, 5}, {threads, 10}, {threads, 10}}} {}
+      : lanes_{{{threads, 0, "real-time"},
+                {threads, 5, "jobs"},
+                {threads, 10, "bulk"},
+                {threads, 10, "overrun"}}} {}
   ~Lanes() { Stop(); }
 
   Scheduler& operator[](Lane lane) { return lanes_[static_cast<size_t>(lane)]; }
@@ -31,7 +34,7 @@ class Lanes {
 
  private:
   std::array<Scheduler, kLanes.size()> lanes_;
-  Scheduler status_{1, 0};
+  Scheduler status_{1, 0, "status"};
 };
 
 }  // namespace physd::server

@@ -1,5 +1,6 @@
 #include "server/scheduling/scheduler.h"
 
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -28,9 +29,11 @@ void RunDeferred() {
 
 }  // namespace
 
-Scheduler::Scheduler(int threads, int niceness) : thread_count_(threads) {
+Scheduler::Scheduler(int threads, int niceness, const char* name)
+    : thread_count_(threads) {
   for (int i = 0; i < threads; ++i) {
     threads_.emplace_back([this, niceness] { Work(niceness); });
+    pthread_setname_np(threads_.back().native_handle(), name);
   }
 }
 

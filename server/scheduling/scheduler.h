@@ -28,8 +28,8 @@ class Scheduler final : public Executor {
   // that has longer to spare, so a flood of calls leaves every tick this long.
   static constexpr std::chrono::milliseconds kCallDeadline{8};
 
-  // `niceness` is added to that of the process.
-  Scheduler(int threads, int niceness);
+  // `niceness` is added to that of the process. Tools such as top show `name`.
+  Scheduler(int threads, int niceness, const char* name = "scheduler");
   ~Scheduler() override { Stop(); }
 
   // Tasks with equal deadlines run in the order in which they became due. A

@@ -17,6 +17,7 @@
 #include "physd/v1/world.pb.h"
 #include "server/frames/interest_filter.h"
 #include "server/frames/pose_encoder.h"
+#include "server/frames/tick_changes.h"
 #include "server/scheduling/clock.h"
 #include "server/scheduling/cost_meter.h"
 #include "server/sim/changes.h"

@@ -87,16 +87,26 @@ def save_drifting_scene(path, count):
     path.write_text(json.dumps({"settings": settings, "bodies": [ground, *balls]}))
 
 
+def play_beside(room, kind, neighbour, seconds):
+    """A real neighbour's clients are on other machines, so these get only idle time."""
+    with serving("--threads=2", "--max-load-percent=1000") as (address, _):
+        bench = [PROGRAMS / "bench_isolation", address]
+        idle = ["chrt", "--idle", "0", *bench, neighbour, kind]
+        with subprocess.Popen(idle, stdout=subprocess.PIPE) as neighbours:
+            try:
+                neighbours.stdout.readline()
+                return json.loads(output_of(*bench, room, "rooms", str(seconds)))
+            finally:
+                neighbours.kill()
+
+
 def print_isolation(folder, room, seconds):
     heavy, drifting = folder / "heavy.json", folder / "drifting.json"
     save_heavy_scene(heavy)
     save_drifting_scene(drifting, 3000)
     print_heading("Overrunning by", "Their ticks dropped", "Ticks on time", "Commands on time")
     for kind in ("steps", "queries", "edits", "subscribers"):
-        with serving("--threads=2", "--max-load-percent=1000") as (address, _):
-            scene = heavy if kind == "steps" else drifting
-            bench = [PROGRAMS / "bench_isolation", address, str(seconds), room, kind, scene]
-            shares = json.loads(output_of(*bench))
+        shares = play_beside(room, kind, heavy if kind == "steps" else drifting, seconds)
         timely = (f"{min(shares[key], 1):.2%}" for key in ("ticks", "commands"))
         print_row(kind, f"{shares['dropped']:.0%}", *timely)
 

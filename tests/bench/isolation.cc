@@ -1,20 +1,18 @@
-// Plays ten rooms beside three worlds that overrun, and prints as JSON how much
-// of the rooms' traffic was on time. hosting.py runs it.
+// Plays ten rooms, or three neighbours that overrun. hosting.py runs both at
+// once.
 //
-//   bench_isolation ADDRESS SECONDS ROOM_FILE KIND NEIGHBOUR_FILE
+//   bench_isolation ADDRESS FILE rooms SECONDS
+//   bench_isolation ADDRESS FILE steps|queries|edits|subscribers
 //
-// KIND is what makes the neighbours overrun: steps, queries, edits or
-// subscribers.
+// The first prints as JSON how much of the rooms' traffic was on time. The
+// second prints a line once it has begun, and goes on until it is killed.
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
-#include <functional>
 #include <optional>
 #include <string>
 #include <thread>
-#include <tuple>
 #include <vector>
 
 #include "physd/client.h"
@@ -26,7 +24,7 @@ namespace v1 = physd::v1;
 constexpr int kRooms = 10;
 constexpr int kNeighbours = 3;
 constexpr double kPeriod = 1.0 / 60;
-constexpr double kWarmingSeconds = 4;
+constexpr double kWarmingSeconds = 2;
 
 // The daemon is on this machine, so its frames' times are on the same clock.
 double Now() {
@@ -69,34 +67,35 @@ void RepeatEdits(const physd::Client& client, const std::string& world) {
 }
 
 // Each has options of its own, so no two share a frame.
-void Subscribe(const physd::Client& client, const std::string& world,
+void Subscribe(const physd::Client& client, v1::WatchWorldsRequest request,
                int index) {
-  v1::WatchWorldsRequest request;
-  request.add_worlds(world);
   request.mutable_precision();
   request.mutable_interest()->mutable_region()->set_radius(1000 + index);
+  request.set_every(4);
   for (physd::FrameStream stream = client.WatchWorlds(request);
        stream.Next();) {
   }
 }
 
-// A real neighbour's clients are on other machines, so these get only the time
-// that is left over.
-void StartClient(std::function<void()> run) {
-  std::thread([run = std::move(run)] {
-    std::ignore = nice(19);
-    run();
-  }).detach();
-}
-
-void StartClients(const physd::Client& client, const std::string& kind,
-                  const std::string& world) {
-  for (int i = 0; i < (kind == "subscribers" ? 150 : 3); ++i) {
-    if (kind == "queries") StartClient([=] { RepeatQueries(client, world); });
-    if (kind == "edits") StartClient([=] { RepeatEdits(client, world); });
-    if (kind == "subscribers")
-      StartClient([=] { Subscribe(client, world, i); });
+void PlayNeighbours(const physd::Client& client, const v1::Scene& scene,
+                    const std::string& kind) {
+  constexpr int kCallersOfEach = 2;
+  constexpr int kSubscribers = 300;
+  std::vector<std::jthread> clients;
+  v1::WatchWorldsRequest all;
+  for (int i = 0; i < kNeighbours; ++i)
+    all.add_worlds(
+        client.Create("neighbour-" + std::to_string(i), scene).value().name());
+  for (int i = 0; i < kCallersOfEach * kNeighbours; ++i) {
+    const std::string& world = all.worlds(i % kNeighbours);
+    if (kind == "queries") clients.emplace_back(RepeatQueries, client, world);
+    if (kind == "edits") clients.emplace_back(RepeatEdits, client, world);
   }
+  for (int i = 0; kind == "subscribers" && i < kSubscribers; ++i)
+    clients.emplace_back(Subscribe, client, all, i);
+  std::puts("begun");
+  std::fflush(stdout);
+  pause();
 }
 
 // A command that is sent on seeing a frame. Its tag is the time, in
@@ -153,32 +152,29 @@ double DroppedShare(const physd::Client& client) {
   return dropped / (dropped + taken);
 }
 
-}  // namespace
-
-int main(int /*argc*/, char** argv) {
-  const physd::Client client({.server = argv[1]});
-  const v1::Scene room = client.ImportSceneFile(argv[3]).value().scene;
-  const v1::Scene neighbour = client.ImportSceneFile(argv[5]).value().scene;
+void PlayRooms(const physd::Client& client, const v1::Scene& scene,
+               double seconds) {
   v1::ExchangeRequest watch;
   v1::WatchWorldsRequest& rooms = *watch.add_inputs()->mutable_watch();
   for (int i = 0; i < kRooms; ++i)
     rooms.add_worlds(
-        client.Create("room-" + std::to_string(i), room).value().name());
-  for (int i = 0; i < kNeighbours; ++i) {
-    const v1::World world =
-        client.Create("neighbour-" + std::to_string(i), neighbour).value();
-    StartClients(physd::Client({.server = argv[1]}), argv[4], world.name());
-  }
+        client.Create("room-" + std::to_string(i), scene).value().name());
   physd::ExchangeStream stream = client.Exchange();
   stream.Send(watch);
-  const double seconds = std::stod(argv[2]);
   const double start = Now() + kWarmingSeconds;
   const Counts counts = Play(stream, start, start + seconds);
   std::printf(R"({"ticks": %g, "commands": %g, "dropped": %g})",
               counts.timely_ticks * kPeriod / (kRooms * seconds),
               1.0 * counts.timely_commands / counts.commands,
               DroppedShare(client));
-  std::fflush(stdout);
-  // The neighbours' clients never end by themselves.
-  std::_Exit(0);
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  const physd::Client client({.server = argv[1]});
+  const v1::Scene scene = client.ImportSceneFile(argv[2]).value().scene;
+  const std::string mode = argv[3];
+  mode == "rooms" ? PlayRooms(client, scene, std::stod(argv[4]))
+                  : PlayNeighbours(client, scene, mode);
 }
