@@ -34,11 +34,7 @@ void Take(const v1::Body& from, MassOverride& to) {
   PHYSD_TAKE(inertia_rotation);
 }
 
-namespace {
-
-using server::Write;
-
-void Write(const SweptCcd& from, v1::SweptCcd* to) {
+static void Write(const SweptCcd& from, v1::SweptCcd* to) {
   to->set_mode(from.mode == SweepMode::kLinear ? v1::SWEEP_MODE_LINEAR
                                                : v1::SWEEP_MODE_NON_LINEAR);
   PHYSD_SET(linear_threshold);
@@ -47,14 +43,12 @@ void Write(const SweptCcd& from, v1::SweptCcd* to) {
   PHYSD_SET(max_impacts);
 }
 
-void Write(const MassOverride& from, v1::Body* to) {
+static void Write(const MassOverride& from, v1::Body* to) {
   PHYSD_SET_IF_GIVEN(mass);
   PHYSD_WRITE_IF_GIVEN(center_of_mass);
   PHYSD_WRITE_IF_GIVEN(inertia);
   if (from.inertia_rotation != Quaternion()) PHYSD_WRITE(inertia_rotation);
 }
-
-}  // namespace
 
 absl::Status ReadOwnFields(const v1::Body& from, BodyProperties& to) {
   PHYSD_RETURN_IF_ERROR(CheckEnum("type", from.type(), v1::BodyType_IsValid));

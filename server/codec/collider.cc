@@ -32,11 +32,7 @@ void Take(const v1::Reaction& from, Reaction& to) {
   PHYSD_TAKE(other);
 }
 
-namespace {
-
-using server::Write;
-
-void Write(const Reaction& from, v1::Reaction* to) {
+static void Write(const Reaction& from, v1::Reaction* to) {
   PHYSD_SET(mask);
   PHYSD_SET(min_speed);
   PHYSD_SET(kick_speed);
@@ -44,8 +40,6 @@ void Write(const Reaction& from, v1::Reaction* to) {
   to->set_own(static_cast<v1::ReactionEffect>(from.own));
   to->set_other(static_cast<v1::ReactionEffect>(from.other));
 }
-
-}  // namespace
 
 absl::Status ReadInto(const v1::Collider& from, ColliderDefinition& to) {
   PHYSD_RETURN_IF_ERROR(CheckEnum("friction_combine", from.friction_combine(),

@@ -8,8 +8,6 @@ namespace physd::server {
 
 namespace {
 
-using server::Write;
-
 template <typename Message>
 void WritePair(const ColliderPair& from, Message* to) {
   to->set_body_a(Number(from.body_a));

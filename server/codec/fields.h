@@ -6,6 +6,9 @@
 // the current values). Ids, names and shapes are left to the caller, and ranges
 // to the engine. Write fills in an empty message. What is optional in the
 // engine and absent stays absent, so that ReadInto gives back an equal value.
+//
+// A file's own overloads are static. In an unnamed namespace they would hide
+// the others, from every file that is compiled in one unit with it.
 #ifndef PHYSD_SERVER_CODEC_FIELDS_H_
 #define PHYSD_SERVER_CODEC_FIELDS_H_
 

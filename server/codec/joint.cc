@@ -47,21 +47,17 @@ void Take(const v1::Spring& from, Spring& to) {
   TakeSoftness(from, to.softness);
 }
 
-namespace {
-
-using server::Take;
-using server::Write;
-
 template <typename Message>
-void Take(const Message& from, JointAxis& to) {
+static void Take(const Message& from, JointAxis& to) {
   PHYSD_TAKE(limit);
   PHYSD_TAKE(motor);
   PHYSD_TAKE(spring);
 }
 
 template <typename Kind>
-void Take(const google::protobuf::RepeatedPtrField<v1::MultiAxisLimit>& from,
-          std::vector<Kind>& to) {
+static void Take(
+    const google::protobuf::RepeatedPtrField<v1::MultiAxisLimit>& from,
+    std::vector<Kind>& to) {
   if (!from.empty()) to.clear();
   for (const v1::MultiAxisLimit& message : from) {
     Kind& limit = to.emplace_back();
@@ -71,17 +67,17 @@ void Take(const google::protobuf::RepeatedPtrField<v1::MultiAxisLimit>& from,
   }
 }
 
-void Take(const v1::DistanceJoint& from, DistanceJoint& to) {
+static void Take(const v1::DistanceJoint& from, DistanceJoint& to) {
   PHYSD_TAKE(length);
   Take(from, to.axis);
 }
 
-void Take(const v1::SphericalJoint& from, SphericalJoint& to) {
+static void Take(const v1::SphericalJoint& from, SphericalJoint& to) {
   PHYSD_TAKE(swing);
   PHYSD_TAKE(twist);
 }
 
-void Take(const v1::SixAxisJoint& from, SixAxisJoint& to) {
+static void Take(const v1::SixAxisJoint& from, SixAxisJoint& to) {
   LockedAxes locked = {to.linear_locked[0],  to.linear_locked[1],
                        to.linear_locked[2],  to.angular_locked[0],
                        to.angular_locked[1], to.angular_locked[2]};
@@ -99,12 +95,12 @@ void Take(const v1::SixAxisJoint& from, SixAxisJoint& to) {
 }
 
 template <typename Kind>
-Kind& Become(JointKind& kind) {
+static Kind& Become(JointKind& kind) {
   Kind* held = std::get_if<Kind>(&kind);
   return held != nullptr ? *held : kind.emplace<Kind>();
 }
 
-void Take(const v1::Joint& from, JointKind& to) {
+static void Take(const v1::Joint& from, JointKind& to) {
   switch (from.kind_case()) {
     case v1::Joint::kFixed:
       to = FixedJoint();
@@ -125,7 +121,7 @@ void Take(const v1::Joint& from, JointKind& to) {
 }
 
 template <typename Message>
-void Write(const Softness& from, Message* to) {
+static void Write(const Softness& from, Message* to) {
   PHYSD_SET(frequency_hz);
   PHYSD_SET(damping_ratio);
   PHYSD_SET(stiffness);
@@ -133,18 +129,18 @@ void Write(const Softness& from, Message* to) {
   PHYSD_SET(per_unit_mass);
 }
 
-void Write(const Limit& from, v1::Limit* to) {
+static void Write(const Limit& from, v1::Limit* to) {
   PHYSD_SET_IF_GIVEN(min);
   PHYSD_SET_IF_GIVEN(max);
   if (from.softness != Softness()) PHYSD_WRITE(softness);
 }
 
-void Write(const Motor& from, v1::Motor* to) {
+static void Write(const Motor& from, v1::Motor* to) {
   PHYSD_SET(target_velocity);
   PHYSD_SET_IF_GIVEN(max_force);
 }
 
-void Write(const Spring& from, v1::Spring* to) {
+static void Write(const Spring& from, v1::Spring* to) {
   PHYSD_SET(target);
   PHYSD_SET(target_velocity);
   PHYSD_SET_IF_GIVEN(max_force);
@@ -152,15 +148,15 @@ void Write(const Spring& from, v1::Spring* to) {
 }
 
 template <typename Message>
-void Write(const JointAxis& from, Message* to) {
+static void Write(const JointAxis& from, Message* to) {
   PHYSD_WRITE_IF_GIVEN(limit);
   PHYSD_WRITE_IF_GIVEN(motor);
   PHYSD_WRITE_IF_GIVEN(spring);
 }
 
 template <typename Kind>
-void Write(const std::vector<Kind>& from,
-           google::protobuf::RepeatedPtrField<v1::MultiAxisLimit>* to) {
+static void Write(const std::vector<Kind>& from,
+                  google::protobuf::RepeatedPtrField<v1::MultiAxisLimit>* to) {
   for (const Kind& limit : from) {
     v1::MultiAxisLimit* message = to->Add();
     message->mutable_axes()->set_x(limit.axes[0]);
@@ -170,30 +166,30 @@ void Write(const std::vector<Kind>& from,
   }
 }
 
-void WriteKind(const FixedJoint& /*from*/, v1::Joint* to) {
+static void WriteKind(const FixedJoint& /*from*/, v1::Joint* to) {
   to->mutable_fixed();
 }
 
-void WriteKind(const DistanceJoint& from, v1::Joint* to) {
+static void WriteKind(const DistanceJoint& from, v1::Joint* to) {
   to->mutable_distance()->set_length(from.length);
   Write(from.axis, to->mutable_distance());
 }
 
-void WriteKind(const SphericalJoint& from, v1::Joint* joint) {
+static void WriteKind(const SphericalJoint& from, v1::Joint* joint) {
   v1::SphericalJoint* to = joint->mutable_spherical();
   PHYSD_WRITE(swing);
   PHYSD_WRITE(twist);
 }
 
-void WriteKind(const RevoluteJoint& from, v1::Joint* to) {
+static void WriteKind(const RevoluteJoint& from, v1::Joint* to) {
   Write(from.axis, to->mutable_revolute());
 }
 
-void WriteKind(const PrismaticJoint& from, v1::Joint* to) {
+static void WriteKind(const PrismaticJoint& from, v1::Joint* to) {
   Write(from.axis, to->mutable_prismatic());
 }
 
-void WriteKind(const SixAxisJoint& from, v1::Joint* joint) {
+static void WriteKind(const SixAxisJoint& from, v1::Joint* joint) {
   v1::SixAxisJoint* to = joint->mutable_six_axis();
   Write(LockedAxes{from.linear_locked[0], from.linear_locked[1],
                    from.linear_locked[2], from.angular_locked[0],
@@ -208,8 +204,6 @@ void WriteKind(const SixAxisJoint& from, v1::Joint* joint) {
   PHYSD_WRITE(radial_limits);
   PHYSD_WRITE(cone_limits);
 }
-
-}  // namespace
 
 absl::Status ReadInto(const v1::Joint& from, JointDefinition& to) {
   if (from.has_body_a()) to.body_a = BodyId{from.body_a()};

@@ -1,7 +1,13 @@
+add_library(test_mirror STATIC mirror.cc)
+target_include_directories(test_mirror PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_mirror PUBLIC physd_proto GTest::gtest)
+target_compile_options(test_mirror PRIVATE -O0)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/mirror[.]cc$")
 add_executable(server_tests ${sources})
 target_link_libraries(server_tests
-  PRIVATE physd_rpc physd_grpc physd_health GTest::gmock_main)
+  PRIVATE physd_rpc physd_grpc physd_health test_mirror GTest::gmock_main)
 target_compile_definitions(server_tests
   PRIVATE PHYSD_PROGRAM="$<TARGET_FILE:physd>")
 add_dependencies(server_tests physd)

@@ -1,7 +1,7 @@
 # These link the simulation alone, as a player's engine does.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(simulation_tests ${sources} ../mirror.cc)
-target_link_libraries(simulation_tests PRIVATE physd_simulation GTest::gmock_main)
+add_executable(simulation_tests ${sources})
+target_link_libraries(simulation_tests PRIVATE physd_simulation test_mirror GTest::gmock_main)
 
 # All that the simulation's own layers name as their libraries.
 physd_parts_of(physd_frames frames_parts)
@@ -11,7 +11,7 @@ foreach(part IN LISTS frames_parts formats_parts)
   get_target_property(linked ${part} LINK_LIBRARIES)
   list(APPEND libraries ${linked})
 endforeach()
-list(JOIN libraries " " libraries)
+list(JOIN libraries "," libraries)
 
 target_compile_definitions(simulation_tests PRIVATE
   PHYSD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

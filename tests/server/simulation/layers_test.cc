@@ -98,7 +98,7 @@ TEST(Layers, TheSimulationIncludesNoThreadsSocketsOrOtherLibraries) {
 
 TEST(Layers, TheSimulationLinksOnlyTheEngineAndItsMessages) {
   const std::vector<std::string> libraries =
-      absl::StrSplit(PHYSD_SIMULATION_LIBRARIES, ' ');
+      absl::StrSplit(PHYSD_SIMULATION_LIBRARIES, ',');
   EXPECT_THAT(libraries, testing::Contains("physd::core"));
   EXPECT_THAT(
       libraries,
