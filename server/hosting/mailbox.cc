@@ -102,8 +102,7 @@ bool Mailbox::DoNextJob(Lane lane) {
     jobs_.Hold(job->traits);
     Prepare(*std::move(job), *std::move(retry));
   } else if (retry) {
-    job->traits.least_lane =
-        lane == Lane::kRealTime ? Lane::kJobs : Lane::kBulk;
+    job->traits.least_lane = LaneAfter(lane);
     jobs_.PutBack(*std::move(job));
   }
   return true;

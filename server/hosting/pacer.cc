@@ -21,6 +21,7 @@ constexpr double kLongestNapSeconds = 2;
 constexpr std::chrono::milliseconds kIdleStoringPeriod(500);
 // The mean is over about so many ticks, so one slow call is not an overrun.
 constexpr int kTicksInMean = 16;
+constexpr Seconds kDroppingMemory(1);
 
 }  // namespace
 
@@ -78,6 +79,7 @@ void Pacer::DropLateTicks() {
   const uint64_t dropped = clock_->DropLateTicks(Clock::now());
   if (dropped == 0) return;
   world_.CountDropped(dropped);
+  dropping_until_ = After(kDroppingMemory);
   services_.metrics.late_ticks.Increment(static_cast<double>(dropped));
   services_.metrics.dropped_seconds.Observe(static_cast<double>(dropped) /
                                             clock_->rate_hz());
@@ -122,10 +124,12 @@ void Pacer::Follow() {
     clock_.emplace(rate_hz, Clock::now(), *phase_);
     RestartMean();
   }
-  const Seconds tick_time =
-      std::max(world_.forecast().measured(), mean_tick_time_);
-  world_.SetPace(clock_->LastDueTime(),
-                 !world_.world().idle() && tick_time.count() * rate_hz > 1);
+  const double tick = world_.forecast().measured().count() * rate_hz;
+  const double calls = std::max(mean_tick_time_.count() * rate_hz - tick, 0.0);
+  world_.SetPace(
+      clock_->LastDueTime(),
+      !world_.world().idle() &&
+          IsOverrunning(tick, calls, Clock::now() < dropping_until_));
 }
 
 // A batch may have changed the rate.

@@ -67,6 +67,8 @@ class Pacer final : public WorldObserver {
   // Of recent ticks, with the edits and queries that came between them.
   Seconds mean_tick_time_{};
   Seconds own_time_{};
+  // Until then, it counts as dropping ticks.
+  Time dropping_until_ = Time::min();
 };
 
 }  // namespace physd::server

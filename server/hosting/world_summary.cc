@@ -12,6 +12,11 @@
 #include "server/sim/simulation.h"
 
 namespace physd::server {
+namespace {
+
+constexpr Seconds kStuckTime(1);
+
+}  // namespace
 
 WorldSummary::WorldSummary(const WorldOptions& options, const Parts& parts)
     : parts_(parts), epoch_(parts.world.status().epoch) {
@@ -31,6 +36,7 @@ void WorldSummary::Update() {
   UpdateContents();
   clock_ = parts_.pacer.clock();
   skippable_ticks_ = parts_.pacer.SkippableTicks();
+  ticking_ = parts_.pacer.ticking();
 }
 
 void WorldSummary::UpdateStatus() {
@@ -78,8 +84,11 @@ void WorldSummary::Describe(v1::World* message) const {
   profile.set_query_seconds(meter.of(Activity::kQuery).count());
   profile.set_publish_seconds(meter.of(Activity::kPublish).count());
   profile.set_store_seconds(meter.of(Activity::kStore).count());
-  const uint64_t idle =
-      clock_ ? std::min(skippable_ticks_, clock_->DueCount(Clock::now())) : 0;
+  if (!clock_) return;
+  const Time now = Clock::now();
+  if (ticking_ && now - clock_->DueTime(1) > kStuckTime)
+    message->set_overrunning(true);
+  const uint64_t idle = std::min(skippable_ticks_, clock_->DueCount(now));
   if (idle == 0) return;
   message->set_tick(message_.tick() + idle);
   message->set_server_time(ServerTime(clock_->DueTime(idle - 1)));

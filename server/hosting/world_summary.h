@@ -55,10 +55,11 @@ class WorldSummary final : public WorldObserver {
 
   mutable std::mutex mutex_;
   v1::World message_;
-  // A running world with nothing awake has no turns, so a reader works out its
-  // tick from these.
+  // From these a reader works out the tick of a world with nothing awake, which
+  // has no turns, and whether one that should be ticking is stuck in a turn.
   std::optional<TickClock> clock_;
   uint64_t skippable_ticks_ = 0;
+  bool ticking_ = false;
 };
 
 }  // namespace physd::server

@@ -5,6 +5,12 @@
 #include "server/sim/footprint.h"
 
 namespace physd::server {
+namespace {
+
+// Of one thread.
+constexpr double kLargeShare = 0.25;
+
+}  // namespace
 
 Seconds TimeLimitOf(Lane lane) {
   if (lane == Lane::kRealTime) return Seconds(0.002);
@@ -22,11 +28,15 @@ Lane LaneForTick(Seconds expected, double rate_hz, double daemon_load) {
   // Worlds may outgrow the daemon together, though each would keep up alone.
   // Those that take a large share of a thread then make way for the rest.
   constexpr double kFullLoad = 0.9;
-  constexpr double kLargeShare = 0.25;
+
   const double share = expected.count() * rate_hz;
   if (share > (daemon_load > kFullLoad ? kLargeShare : 1))
     return Lane::kOverrun;
   return expected <= kLongestRealTimeTick ? Lane::kRealTime : LaneFor(expected);
+}
+
+bool IsOverrunning(double tick, double calls, bool dropping) {
+  return tick + calls > 1 || (dropping && calls > kLargeShare);
 }
 
 Lane LaneForCalledSteps(Seconds each, int count) {
@@ -62,22 +72,15 @@ Seconds TimeOfOneQuery(const World& world) {
 }
 
 Lane LaneFloor::lane() const {
-  return lane_ == Lane::kRealTime || Clock::now() > until_ ? Lane::kRealTime
-                                                           : lane_;
+  return until_ && Clock::now() < *until_ ? Lane::kJobs : Lane::kRealTime;
 }
 
-// A job may wait long in the bulk lane, so it goes there only if the one just
-// before it belonged there.
 void LaneFloor::Note(Seconds expected, Seconds taken) {
   constexpr int kBanOverOverstay = 10;
   constexpr Seconds kLongestBan(5);
-  if (LaneFor(taken) <= LaneFor(expected)) {
-    lane_ = std::min(lane(), Lane::kJobs);
-    return;
-  }
-  lane_ = LaneFor(taken);
-  until_ =
-      std::max(until_, After(std::min(kBanOverOverstay * taken, kLongestBan)));
+  if (IsShort(expected) && !IsShort(taken))
+    until_ = std::max(until_.value_or(Time()),
+                      After(std::min(kBanOverOverstay * taken, kLongestBan)));
 }
 
 }  // namespace physd::server

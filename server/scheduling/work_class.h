@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <cstddef>
+#include <optional>
 
 #include "physd/world.h"
 #include "server/scheduling/clock.h"
@@ -33,6 +34,12 @@ inline constexpr std::array kLanes = {Lane::kRealTime, Lane::kJobs, Lane::kBulk,
 Seconds TimeLimitOf(Lane lane);
 Lane LaneFor(Seconds expected);
 
+// Where a query goes that has run out of time in `lane`. One that holds its
+// world for several ticks overruns by itself, and nothing bounds its length.
+inline Lane LaneAfter(Lane lane) {
+  return lane == Lane::kRealTime ? Lane::kJobs : Lane::kOverrun;
+}
+
 // If so, it may as well be done by the thread that has it, gRPC's included.
 inline bool IsShort(Seconds expected) {
   return LaneFor(expected) == Lane::kRealTime;
@@ -40,6 +47,11 @@ inline bool IsShort(Seconds expected) {
 
 // `daemon_load` is the share of all threads that real-time worlds need.
 Lane LaneForTick(Seconds expected, double rate_hz, double daemon_load);
+
+// Whether a world cannot keep up. `tick` and `calls` are its shares of a thread
+// for each. Calls that take less than the period may still make it drop ticks,
+// since they hold it while they wait for a core.
+bool IsOverrunning(double tick, double calls, bool dropping);
 
 // A StepWorld call is served for this long at a time, with reads in between.
 inline constexpr std::chrono::milliseconds kStepSlice(2);
@@ -79,8 +91,7 @@ class LaneFloor {
   void Note(Seconds expected, Seconds taken);
 
  private:
-  Lane lane_ = Lane::kRealTime;
-  Time until_;
+  std::optional<Time> until_;
 };
 
 }  // namespace physd::server

@@ -53,7 +53,7 @@ Outcome TryQueries(const TaskContext& context,
   if (TimeOfOneQuery(model.world()) > limit) return Retry();
   const Time start = Clock::now();
   bool out_of_time = false;
-  const absl::Status status = Answer(model, request, response, [&] {
+  absl::Status status = Answer(model, request, response, [&] {
     out_of_time = Clock::now() - start > limit;
     return out_of_time || cancelled();
   });

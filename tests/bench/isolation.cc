@@ -36,7 +36,7 @@ double Now() {
 void RepeatQueries(const physd::Client& client, const std::string& world) {
   v1::QueryWorldRequest request;
   request.set_world(world);
-  for (int i = 0; i < 4000; ++i) {
+  for (int i = 0; i < 100; ++i) {
     v1::Overlap& overlap = *request.add_queries()->mutable_overlap();
     overlap.mutable_shape()->mutable_sphere()->set_radius(1000);
     overlap.set_max_hits(1);
@@ -49,7 +49,7 @@ void RepeatQueries(const physd::Client& client, const std::string& world) {
 void RepeatEdits(const physd::Client& client, const std::string& world) {
   v1::ApplyCommandsRequest large;
   large.set_world(world);
-  for (int i = 0; i < 40'000; ++i) {
+  for (int i = 0; i < 100'000; ++i) {
     v1::Body& body = *large.add_commands()->mutable_update_body();
     body.set_id(2 + i % 1000);
     body.set_linear_damping(i % 2);

@@ -144,6 +144,15 @@ TEST_F(Isolation, TheDaemonIsDescribedWhileEveryLaneIsBusy) {
   AwaitTicks("idle", 20);
 }
 
+TEST_F(Isolation, AWorldThatIsStuckIsListedAsOverrunning) {
+  PHYSD_ASK(CreateWorld,
+            "name: 'a' scene {settings {disable_sleeping: true} bodies {}}")
+      .value();
+  const BusyLane ticks(host, Lane::kRealTime);
+  std::this_thread::sleep_for(Seconds(1.1));
+  EXPECT_TRUE(Listed("a").overrunning());
+}
+
 // Or a burst of new worlds would all be admitted, and all run late.
 TEST_F(Isolation, AWorldCountsAsLoadBeforeItsFirstTick) {
   const BusyLane ticks(host, Lane::kRealTime);

@@ -141,9 +141,16 @@ TEST(WorkClass, AJobThatOverstaysMovesItsKindToASlowerLane) {
   floor.Note(/*expected=*/Seconds(1), /*taken=*/Seconds(1));
   EXPECT_EQ(floor.lane(), Lane::kRealTime);
   floor.Note(Seconds(0), Seconds(1));
-  EXPECT_EQ(floor.lane(), Lane::kBulk);
   floor.Note(Seconds(0), Seconds(0));
   EXPECT_EQ(floor.lane(), Lane::kJobs);
+}
+
+TEST(WorkClass, AWorldOverrunsByItsTicksAndCallsTogether) {
+  EXPECT_FALSE(IsOverrunning(/*tick=*/0.4, /*calls=*/0.5, /*dropping=*/false));
+  EXPECT_TRUE(IsOverrunning(0.6, 0.5, false));
+  EXPECT_TRUE(IsOverrunning(0.1, 0.5, true));
+  // The machine has stalled.
+  EXPECT_FALSE(IsOverrunning(0.5, 0.01, true));
 }
 
 TEST(Admission, RunawayWorldsTakeAtMostHalfOfTheLoad) {
