@@ -52,7 +52,7 @@ NextStep Pacer::next_step() const {
   const Time deadline = release + (clock_->DueTime(1) - clock_->DueTime());
   const Seconds length = world_.expected_tick_time();
   return {std::max(release, held_until_), deadline,
-          LaneForTick(length, clock_->rate_hz(),
+          LaneForTick(length, world_.forecast().peak(), clock_->rate_hz(),
                       services_.admission.real_time_load()),
           length};
 }

@@ -55,6 +55,10 @@ void Scheduler::Defer(Time latest, Task task) {
   deferred_due = std::min(deferred_due, latest);
 }
 
+bool Scheduler::IsOthersThread() const {
+  return thread_owner != nullptr && thread_owner != this;
+}
+
 void Scheduler::RunSoon(Task task) {
   const Time now = Clock::now();
   Run(now, now + kCallDeadline, std::move(task));

@@ -42,6 +42,8 @@ class Scheduler final : public Executor {
   // due and will be over by `latest`. Sending pushes the engine's code out of
   // the caches, so it is cheaper in runs. Any other thread does it at once.
   void Defer(Time latest, Task task);
+  // Whether the calling thread belongs to another scheduler than this.
+  bool IsOthersThread() const;
   // For work that a client is waiting for.
   void RunSoon(Task task);
 

@@ -23,12 +23,26 @@ double WorkOf(const World& world) {
 
 void StepForecast::Begin(const World& world) { work_ = WorkOf(world); }
 
-void StepForecast::Finish(Seconds length) { last_ = {last_[1], length}; }
+void StepForecast::Finish(Seconds length) {
+  std::shift_left(seconds_.begin(), seconds_.end(), 1);
+  seconds_.back() = static_cast<float>(length.count());
+}
 
 Seconds StepForecast::measured() const {
-  return last_[1] > kSurelySlow || last_[0] == Seconds(0)
-             ? last_[1]
-             : std::min(last_[0], last_[1]);
+  const Seconds last(seconds_.back());
+  const Seconds before(seconds_[seconds_.size() - 2]);
+  return last > kSurelySlow || before == Seconds(0) ? last
+                                                    : std::min(before, last);
+}
+
+Seconds StepForecast::peak() const {
+  float longest = 0;
+  float second = 0;
+  for (const float length : seconds_) {
+    second = std::max(second, std::min(longest, length));
+    longest = std::max(longest, length);
+  }
+  return Seconds(second);
 }
 
 Seconds StepForecast::For(const World& world) const {

@@ -20,9 +20,13 @@ class StepForecast {
   Seconds measured() const;
   // It allows for what has woken or been added since the last tick.
   Seconds For(const World& world) const;
+  // Ticks may differ, as when subscribers take only every fourth. This is the
+  // length that at least two recent ones have reached.
+  Seconds peak() const;
 
  private:
-  std::array<Seconds, 2> last_ = {};
+  // The latest is last.
+  std::array<float, 32> seconds_ = {};
   // Awake bodies times iterations, in the last tick.
   double work_ = 0;
 };

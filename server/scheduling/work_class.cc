@@ -22,17 +22,19 @@ Lane LaneFor(Seconds expected) {
   return expected <= TimeLimitOf(Lane::kJobs) ? Lane::kJobs : Lane::kBulk;
 }
 
-Lane LaneForTick(Seconds expected, double rate_hz, double daemon_load) {
-  // A longer tick would make others late, whatever its own period.
-  constexpr Seconds kLongestRealTimeTick(0.02);
+Lane LaneForTick(Seconds expected, Seconds peak, double rate_hz,
+                 double daemon_load) {
+  // A longer tick would make a 60 Hz room late that had to wait for it.
+  constexpr Seconds kLongestRealTimeTick(0.012);
   // Worlds may outgrow the daemon together, though each would keep up alone.
   // Those that take a large share of a thread then make way for the rest.
-  constexpr double kFullLoad = 0.9;
-
-  const double share = expected.count() * rate_hz;
-  if (share > (daemon_load > kFullLoad ? kLargeShare : 1))
+  constexpr double kFullLoad = 0.85;
+  const bool full = daemon_load > kFullLoad;
+  const Seconds longest = std::max(expected, peak);
+  if (expected.count() * rate_hz > (full ? kLargeShare : 1))
     return Lane::kOverrun;
-  return expected <= kLongestRealTimeTick ? Lane::kRealTime : LaneFor(expected);
+  if (longest <= kLongestRealTimeTick) return Lane::kRealTime;
+  return full ? Lane::kOverrun : std::max(LaneFor(expected), Lane::kJobs);
 }
 
 bool IsOverrunning(double tick, double calls, bool dropping) {

@@ -45,8 +45,10 @@ inline bool IsShort(Seconds expected) {
   return LaneFor(expected) == Lane::kRealTime;
 }
 
-// `daemon_load` is the share of all threads that real-time worlds need.
-Lane LaneForTick(Seconds expected, double rate_hz, double daemon_load);
+// See StepForecast for `peak`. `daemon_load` is the share of all threads that
+// real-time worlds need.
+Lane LaneForTick(Seconds expected, Seconds peak, double rate_hz,
+                 double daemon_load);
 
 // Whether a world cannot keep up. `tick` and `calls` are its shares of a thread
 // for each. Calls that take less than the period may still make it drop ticks,

@@ -154,7 +154,8 @@ void Outbox::Push(const Packets& packets, Time deadline) {
     return Pump(std::move(lock));
   }
   if (std::exchange(flush_posted_, true)) return;
-  const bool shared = subscriptions_.size() > 1;
+  // A slow lane writes its own frames, or the real-time one would pay for them.
+  const bool shared = subscriptions_.size() > 1 && !scheduler_.IsOthersThread();
   lock.unlock();
   auto flush = [outbox = shared_from_this()] { outbox->Flush(); };
   if (shared) return scheduler_.Run(Time::min(), deadline, std::move(flush));

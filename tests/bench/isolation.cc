@@ -71,7 +71,7 @@ void Subscribe(const physd::Client& client, v1::WatchWorldsRequest request,
                int index) {
   request.mutable_precision();
   request.mutable_interest()->mutable_region()->set_radius(1000 + index);
-  request.set_every(4);
+  request.set_every(2);
   for (physd::FrameStream stream = client.WatchWorlds(request);
        stream.Next();) {
   }
@@ -112,6 +112,8 @@ v1::ExchangeRequest Nudge(const std::string& room) {
   return request;
 }
 
+double TimeOf(uint64_t tag) { return 1e-6 * static_cast<double>(tag); }
+
 struct Counts {
   int timely_ticks = 0;
   int commands = 0;
@@ -124,14 +126,19 @@ Counts Play(physd::ExchangeStream& stream, double start, double end) {
   Counts counts;
   while (Now() < end + 0.5) {
     const v1::Output output = stream.Next().value();
-    if (output.has_frame()) stream.Send(Nudge(output.frame().world()));
-    const double since = output.has_frame()
-                             ? output.frame().server_time()
-                             : 1e-6 * static_cast<double>(output.reply().tag());
-    if (since < start || since >= end) continue;
+    const auto counted = [&](double time) {
+      return time >= start && time < end;
+    };
+    if (output.has_frame()) {
+      const v1::ExchangeRequest nudge = Nudge(output.frame().world());
+      counts.commands += counted(TimeOf(nudge.inputs(0).tag())) ? 1 : 0;
+      stream.Send(nudge);
+    }
+    const double since = output.has_frame() ? output.frame().server_time()
+                                            : TimeOf(output.reply().tag());
+    if (!counted(since)) continue;
     if (output.has_frame()) {
       counts.timely_ticks += Now() - since <= kPeriod ? 1 : 0;
-      ++counts.commands;
     } else if (output.reply().code() == 0 && Now() - since <= 2 * kPeriod) {
       ++counts.timely_commands;
     }

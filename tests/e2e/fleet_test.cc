@@ -118,9 +118,9 @@ TEST_F(Fleet, StreamsFindTheirShard) {
 }
 
 TEST_F(Fleet, ALoadRidesOutOneShardsRestart) {
-  Process load(Command({"load", TEST_DATA_PATH "/version_2.recording",
-                        "--worlds=3", "--duration=4", "--min-on-time=0",
-                        "--max-outage=1m", "--json"}));
+  const std::string recording = TEST_DATA_PATH "/version_2.recording";
+  Process load(Command({"load", recording, "--worlds=3", "--duration=4",
+                        "--min-on-time=0", "--max-outage=1m", "--json"}));
   const auto all_run = [&] {
     const std::vector<v1::World> worlds = Must(client_.ListAllWorlds()).worlds;
     return worlds.size() == 3 &&

@@ -128,12 +128,17 @@ TEST(TickPhases, TwoHeavyWorldsAreHalfAPeriodApart) {
 }
 
 TEST(WorkClass, OnlyAWorldThatCannotKeepUpTicksInTheOverrunLane) {
-  EXPECT_EQ(LaneForTick(milliseconds(15), 60, 0.5), Lane::kRealTime);
-  EXPECT_EQ(LaneForTick(milliseconds(18), 60, 0.5), Lane::kOverrun);
-  EXPECT_EQ(LaneForTick(milliseconds(30), 10, 0.5), Lane::kJobs);
+  const auto lane = [](int ms, double rate_hz, double load) {
+    return LaneForTick(milliseconds(ms), milliseconds(ms), rate_hz, load);
+  };
+  EXPECT_EQ(lane(10, 60, 0.5), Lane::kRealTime);
+  EXPECT_EQ(lane(18, 60, 0.5), Lane::kOverrun);
+  EXPECT_EQ(lane(30, 10, 0.5), Lane::kJobs);
+  EXPECT_EQ(LaneForTick(milliseconds(1), milliseconds(30), 60, 0.5),
+            Lane::kJobs);
   // Once the daemon is full, the large make way for the small.
-  EXPECT_EQ(LaneForTick(milliseconds(10), 60, 1.2), Lane::kOverrun);
-  EXPECT_EQ(LaneForTick(milliseconds(1), 60, 1.2), Lane::kRealTime);
+  EXPECT_EQ(lane(10, 60, 1.2), Lane::kOverrun);
+  EXPECT_EQ(lane(1, 60, 1.2), Lane::kRealTime);
 }
 
 TEST(WorkClass, AJobThatOverstaysMovesItsKindToASlowerLane) {

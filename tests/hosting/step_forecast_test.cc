@@ -22,19 +22,28 @@ class Forecast : public testing::Test {
 
 TEST_F(Forecast, BelievesTheSecondSlowTick) {
   Tick(1, Seconds(0.01));
-  EXPECT_EQ(forecast.measured(), Seconds(0.001));
+  EXPECT_NEAR(forecast.measured().count(), 0.001, 1e-8);
   Tick(1, Seconds(0.01));
-  EXPECT_EQ(forecast.measured(), Seconds(0.01));
+  EXPECT_NEAR(forecast.measured().count(), 0.01, 1e-8);
 }
 
 TEST_F(Forecast, BelievesOneVerySlowTick) {
   Tick(1, Seconds(0.06));
-  EXPECT_EQ(forecast.measured(), Seconds(0.06));
+  EXPECT_NEAR(forecast.measured().count(), 0.06, 1e-8);
 }
 
 TEST_F(Forecast, FollowsFasterTicks) {
   Tick(1, Seconds(0.0005));
-  EXPECT_EQ(forecast.measured(), Seconds(0.0005));
+  EXPECT_NEAR(forecast.measured().count(), 0.0005, 1e-8);
+}
+
+TEST_F(Forecast, SeesSlowTicksThatRecur) {
+  Tick(1, Seconds(0.03));
+  Tick(3, Seconds(0.001));
+  EXPECT_NEAR(forecast.peak().count(), 0.001, 1e-8);
+  Tick(1, Seconds(0.03));
+  Tick(3, Seconds(0.001));
+  EXPECT_NEAR(forecast.peak().count(), 0.03, 1e-8);
 }
 
 TEST_F(Forecast, AllowsForBodiesThatHaveBeenAdded) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "grpcpp/impl/codegen/proto_utils.h"
+#include "server/base/errors.h"
 #include "server/transport/rpc/health.pb.h"
 
 namespace physd::rpc {
@@ -32,7 +33,8 @@ class Health::Check : public Reactor {
  protected:
   virtual void Answer(HealthCheckResponse::ServingStatus status) {
     status == HealthCheckResponse::SERVICE_UNKNOWN
-        ? Finish(absl::NotFoundError("service: is not one of the daemon's"))
+        ? Finish(AtField("service",
+                         absl::NotFoundError("is not one of the daemon's")))
         : Reply(Encode(status));
   }
 
