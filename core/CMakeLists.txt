@@ -47,12 +47,12 @@ physd_core_layer(geometry physd_math Qhull::qhull_r absl::flat_hash_map)
 physd_core_layer(state physd_geometry absl::btree)
 physd_core_layer(collision physd_state physd_parallel)
 physd_core_layer(dynamics physd_collision)
-physd_core_layer(mechanics physd_collision)
+
 physd_core_layer(history physd_state)
 physd_core_layer(queries physd_collision physd_history)
+physd_core_layer(mechanics physd_dynamics physd_queries)
 physd_core_layer(serialization physd_collision)
-physd_core_layer(world physd_dynamics physd_mechanics physd_queries
-  physd_serialization PkgConfig::xxhash)
+physd_core_layer(world physd_mechanics physd_serialization PkgConfig::xxhash)
 
 add_library(physd_core INTERFACE)
 add_library(physd::core ALIAS physd_core)

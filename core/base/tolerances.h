@@ -3,6 +3,8 @@
 #ifndef PHYSD_CORE_BASE_TOLERANCES_H_
 #define PHYSD_CORE_BASE_TOLERANCES_H_
 
+#include <cstddef>
+
 namespace physd::internal {
 
 // Defaults of the settings that follow the length unit.
@@ -312,6 +314,23 @@ inline constexpr float kFrameSpeedRange = 10;
 // The acceleration, about twice gravity, that the lightest dynamic ground
 // gives.
 inline constexpr float kCharacterGrip = 20;
+
+// A character lists no more than this of what it has met.
+inline constexpr size_t kMostCharacterContacts = 32;
+
+// A body that is at least this share of a character's mass shares its momentum
+// with it before the step. A lighter one bounces off as from a wall.
+inline constexpr float kShovingMassShare = 0.25F;
+
+// The shares of a character that are under water when it begins to swim, when
+// it stops, and when it floats at rest, with its head out.
+inline constexpr float kSwimmingShare = 0.6F;
+inline constexpr float kWadingShare = 0.5F;
+inline constexpr float kFloatingShare = 0.7F;
+// Water takes this share of a swimmer's momentum per second, and lifts it at no
+// more than this speed. One that rises twice as fast is leaping out.
+inline constexpr float kSwimmingDrag = 5;
+inline constexpr float kFloatingSpeed = 1;
 
 // The rest are shares of the skin.
 

@@ -98,7 +98,9 @@ Touch MakeTouch(const State& state, uint32_t first, uint32_t second,
                 const DVec3& point, Vec3 normal) {
   const ColliderPair pair = PairOf(state, first, second);
   const bool in_order = pair.collider_a == state.colliders[first].id;
-  return {pair, ToPublic(point), ToPublic(in_order ? normal : -normal)};
+  return {pair, state.MaterialNear(in_order ? first : second, point),
+          state.MaterialNear(in_order ? second : first, point), ToPublic(point),
+          ToPublic(in_order ? normal : -normal)};
 }
 
 Touch DescribeContact(const State& state, const Contact& contact) {

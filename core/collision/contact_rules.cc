@@ -53,6 +53,27 @@ void LeaveToSweep(const State& state, const CollisionQuery& query,
   }) == 0;
 }
 
+// A manifold may lie on several materials, and then has the mean of its
+// points'.
+Material MaterialOf(const State& state, const CollisionQuery& query,
+                    const Contact& contact, const Manifold& manifold) {
+  const ColliderDefinition& a = *state.collider_definitions[contact.collider_a];
+  const ColliderDefinition& b = *state.collider_definitions[contact.collider_b];
+  Material mean = Material::Between(a, b);
+  if (!query.a.shape->HasMaterials() && !query.b.shape->HasMaterials())
+    return mean;
+  Vec3 sum(0);
+  for (int i = 0; i < manifold.point_count; ++i) {
+    const Vec3 point = manifold.arm_b + manifold.tangent * manifold.u[i] +
+                       cross(manifold.normal, manifold.tangent) * manifold.v[i];
+    const Material here = Material::Between(a, b, query.a.MaterialNear(point),
+                                            query.b.MaterialNear(point));
+    sum += Vec3(here.friction, here.static_friction, here.restitution) /
+           manifold.point_count;
+  }
+  return {sum.x(), sum.y(), sum.z(), mean.rolling_resistance};
+}
+
 bool FilterKeeps(const State& state, PendingContact& pending) {
   bool kept = true;
   state.RunUserCode([&] { kept = state.hooks.contact_filter(pending); });
@@ -91,12 +112,18 @@ bool AskFilter(const State& state, const Contact& contact, Manifold& manifold) {
 
 }  // namespace
 
+Material MaterialAt(const State& state, uint32_t first, uint32_t second,
+                    const DVec3& point) {
+  return Material::Between(
+      *state.collider_definitions[first], *state.collider_definitions[second],
+      state.MaterialNear(first, point), state.MaterialNear(second, point));
+}
+
 bool FilterKeepsHit(const State& state, uint32_t own, uint32_t other,
                     const DVec3& point, Vec3 normal) {
   if (!state.hooks.contact_filter) return true;
   const ColliderPair pair = PairOf(state, other, own);
-  const Material material = Material::Between(
-      *state.collider_definitions[own], *state.collider_definitions[other]);
+  const Material material = MaterialAt(state, own, other, point);
   PendingContact pending = {
       pair,
       ToPublic(point),
@@ -122,9 +149,7 @@ bool ApplyRules(const State& state, const CollisionQuery& query,
                 const Contact& contact, Manifold& manifold) {
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
-  const Material material =
-      Material::Between(*state.collider_definitions[contact.collider_a],
-                        *state.collider_definitions[contact.collider_b]);
+  const Material material = MaterialOf(state, query, contact, manifold);
   manifold.dominance = ResponseOf(b, a) - ResponseOf(a, b);
   manifold.flags = contact.flags & ~Manifold::kResistsRolling;
   manifold.surface_velocity = {};

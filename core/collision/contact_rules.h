@@ -9,6 +9,10 @@
 
 namespace physd::internal {
 
+// For a hit that has no manifold.
+Material MaterialAt(const State& state, uint32_t first, uint32_t second,
+                    const DVec3& point);
+
 // Asks the user's filter, if there is one, about a hit that has no manifold.
 // `normal` points out of `other`.
 bool FilterKeepsHit(const State& state, uint32_t own, uint32_t other,

@@ -48,6 +48,7 @@ ContactUpdate ReplaceManifolds(const State& state, const CollisionQuery& query,
                                Contact& contact) {
   const bool rules_hold =
       !contact.stale && !state.hooks.contact_filter &&
+      !query.a.shape->HasMaterials() && !query.b.shape->HasMaterials() &&
       (contact.flags & (Manifold::kResistsRolling | Manifold::kConveys)) == 0;
   ContactUpdate update;
   size_t count = 0;

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/dynamics/scalar_constraint.h"
+
 namespace physd::internal {
 
 namespace {
@@ -78,7 +80,9 @@ void Count(uint64_t& tally, bool also) {
 }  // namespace
 
 void ConstraintGraph::Reset(const State& state, const JointList& joints,
-                            PerWorker<ManifoldBins>& bins, Arena& arena) {
+                            PerWorker<ManifoldBins>& bins,
+                            std::span<ScalarConstraint* const> scalars,
+                            Arena& arena) {
   state_ = &state;
   bins_ = &bins;
   arena_ = &arena;
@@ -86,6 +90,9 @@ void ConstraintGraph::Reset(const State& state, const JointList& joints,
   joint_colors_ = joints.colors;
   sizes_ = {.bodies = static_cast<uint32_t>(state.awake_bodies.size()),
             .joints = static_cast<uint32_t>(joints_.size())};
+  scalars_ = scalars;
+  for (const ScalarConstraint* scalar : scalars)
+    sizes_.Add({.scalars = 1, .scalar_work = scalar->work});
   contact_colors_ = 0;
   flags_ = 0;
   planar_ = state.settings.planar && joints.planar;
@@ -124,6 +131,17 @@ void ConstraintGraph::LinkJoints(std::span<const ListedJoint> joints) {
   }
 }
 
+void ConstraintGraph::LinkScalars() {
+  const Forest<false> forest(parents_.data());
+  for (const ScalarConstraint* scalar : scalars_) {
+    for (const uint32_t index : scalar->partners) {
+      const Body& partner = state_->bodies[index];
+      forest.Link(state_->bodies[scalar->body].slot, partner.slot,
+                  partner.dynamic() && partner.awake());
+    }
+  }
+}
+
 // A parent comes before its children.
 void ConstraintGraph::SumIslands() {
   islands_ = arena_->Allocate<GraphSizes>(parents_.size());
@@ -145,6 +163,9 @@ void ConstraintGraph::SumIslands() {
       islands_[root].Add(own);
     }
   }
+  for (const ScalarConstraint* scalar : scalars_)
+    islands_[IslandOf(state_->bodies[scalar->body].slot)].Add(
+        {.scalars = 1, .scalar_work = scalar->work});
 }
 
 // Each worker takes the manifolds that it listed, which lie in its own region.
@@ -154,6 +175,7 @@ void ConstraintGraph::FindIslands(WorkerGroup& workers) {
   parents_ = arena_->Allocate<uint32_t>(awake.size());
   std::iota(parents_.begin(), parents_.end(), 0);
   tallies_ = arena_->AllocateFilled<Tally>(awake.size());
+  LinkScalars();
   if (!joints_.empty()) {
     slot_of_body_.resize(state_->bodies.end());
     for (uint32_t slot = 0; slot < awake.size(); ++slot)

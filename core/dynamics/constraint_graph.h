@@ -19,6 +19,8 @@
 
 namespace physd::internal {
 
+class ScalarConstraint;
+
 struct GraphSizes {
   void Add(const GraphSizes& more) {
     bodies += more.bodies;
@@ -26,9 +28,13 @@ struct GraphSizes {
     joints += more.joints;
     touching += more.touching;
     anchors += more.anchors;
+    scalars += more.scalars;
+    scalar_work += more.scalar_work;
   }
   // About in proportion to the iterative solver's time.
-  size_t work() const { return bodies / 2 + manifolds + 2 * joints; }
+  size_t work() const {
+    return bodies / 2 + manifolds + 2 * joints + scalar_work;
+  }
 
   uint32_t bodies = 0;
   uint32_t manifolds = 0;
@@ -37,6 +43,9 @@ struct GraphSizes {
   uint32_t touching = 0;
   // Of the joints, those with a side that is not dynamic.
   uint32_t anchors = 0;
+  // The scalar constraints, and the sum of their work.
+  uint32_t scalars = 0;
+  uint32_t scalar_work = 0;
 };
 
 class ConstraintGraph {
@@ -44,7 +53,8 @@ class ConstraintGraph {
   // The arguments must last until the step's groups are built. The islands lie
   // in `arena`.
   void Reset(const State& state, const JointList& joints,
-             PerWorker<ManifoldBins>& bins, Arena& arena);
+             PerWorker<ManifoldBins>& bins,
+             std::span<ScalarConstraint* const> scalars, Arena& arena);
 
   const GraphSizes& sizes() const { return sizes_; }
   uint64_t colors() const { return contact_colors_ | joint_colors_; }
@@ -76,6 +86,7 @@ class ConstraintGraph {
     });
   }
   std::span<const ListedJoint> joints() const { return joints_; }
+  std::span<ScalarConstraint* const> scalars() const { return scalars_; }
 
   // These take constraints away from the iterative solver. Islands that were
   // found before still count them.
@@ -116,6 +127,7 @@ class ConstraintGraph {
   void LinkManifolds(ManifoldBins& bins);
   template <bool kShared>
   void LinkJoints(std::span<const ListedJoint> joints);
+  void LinkScalars();
   void SumIslands();
 
   const State* state_ = nullptr;
@@ -123,6 +135,7 @@ class ConstraintGraph {
   Arena* arena_ = nullptr;
   std::span<const ListedJoint> joints_;
   std::vector<ListedJoint> kept_joints_;
+  std::span<ScalarConstraint* const> scalars_;
   GraphSizes sizes_;
   uint64_t contact_colors_ = 0;
   uint64_t joint_colors_ = 0;

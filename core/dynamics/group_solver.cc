@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/base/denormals.h"
+#include "core/dynamics/scalar_constraint.h"
 #include "core/parallel/stopwatch.h"
 
 namespace physd::internal {
@@ -201,6 +202,7 @@ void GroupSolver::Begin(State& state, const Group& group,
   }
   iterative_solver_.Prepare(context_, body_count_, group.manifolds,
                             group.joints, results, workers);
+  for (ScalarConstraint* scalar : group.scalars) scalar->Begin(context_);
 }
 
 void GroupSolver::Accelerate(bool first) {
@@ -213,11 +215,13 @@ void GroupSolver::Accelerate(bool first) {
   for (const uint32_t place : gyroscopic_)
     bodies_.ApplyGyroscopicTorque(place, BodyAt(place),
                                   context_.substep_seconds);
+  for (ScalarConstraint* scalar : group_->scalars) scalar->WarmStart();
 }
 
-// The direct systems come first, so that the other constraints see their bodies
+// The direct systems come before the colours, so that those see their bodies
 // held.
 void GroupSolver::Iterate(int iteration) {
+  for (ScalarConstraint* scalar : group_->scalars) scalar->Solve();
   ForEachSystem(
       [&](DirectSolver& solver, auto&&...) { solver.Solve(iteration > 0); });
   iterative_solver_.RunColors(Pass::kSolve, *workers_);
@@ -245,6 +249,7 @@ void GroupSolver::Move(int iterations) {
 
 // Here the direct systems have the last word.
 void GroupSolver::Relax(bool last) {
+  for (ScalarConstraint* scalar : group_->scalars) scalar->Relax();
   iterative_solver_.RunColors(last ? Pass::kLastRelax : Pass::kRelax,
                               *workers_);
   ForEachSystem([&](DirectSolver& solver, auto&&...) { solver.Relax(last); });
@@ -257,6 +262,7 @@ void GroupSolver::Bounce() {
 }
 
 void GroupSolver::End() {
+  for (ScalarConstraint* scalar : group_->scalars) scalar->End();
   for (size_t i = 0; i < group_->systems.size(); ++i) {
     const FlushDenormals flush;
     direct_solvers_[i].Finish(results_.Of(0));

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/dynamics/scalar_constraint.h"
+
 namespace physd::internal {
 
 namespace {
@@ -75,6 +77,7 @@ bool Groups::PackIslands(size_t work, int workers, bool all_for_team) {
     sizes_[group].bodies += graph_->SizesOf(slot).bodies;
     sizes_[group].manifolds += graph_->SizesOf(slot).manifolds;
     sizes_[group].joints += graph_->SizesOf(slot).joints;
+    sizes_[group].scalars += graph_->SizesOf(slot).scalars;
     sizes_[group].work += island;
   }
   return 4 * largest < 3 * work;
@@ -94,6 +97,7 @@ void Groups::LayOutGroups() {
   own_slots_.resize(group_of_slot_.size());
   place_of_slot_.resize(group_of_slot_.size());
   joints_.resize(graph_->joints().size());
+  scalars_.resize(graph_->scalars().size());
   Sizes first;
   for (size_t i = 0; i < groups_.size(); ++i) {
     const Sizes sizes = std::exchange(sizes_[i], first);
@@ -102,11 +106,13 @@ void Groups::LayOutGroups() {
         std::span(manifolds_).subspan(first.manifolds, sizes.manifolds);
     group.joints = std::span(joints_).subspan(first.joints, sizes.joints);
     group.systems = std::span(systems_).subspan(first.systems, sizes.systems);
+    group.scalars = std::span(scalars_).subspan(first.scalars, sizes.scalars);
     group.shared_slots = graph_->shared_slots();
     group.own_slots = std::span(own_slots_).subspan(first.bodies, sizes.bodies);
     group.place_of_slot = place_of_slot_.data();
     first = {first.bodies + sizes.bodies, first.manifolds + sizes.manifolds,
-             first.joints + sizes.joints, first.systems + sizes.systems};
+             first.joints + sizes.joints, first.systems + sizes.systems,
+             first.scalars + sizes.scalars};
   }
 }
 
@@ -177,6 +183,9 @@ void Groups::FillGroups(WorkerGroup& workers) {
   DealConstraints(workers);
   for (const DirectSystem& system : plan_->systems())
     systems_[sizes_[GroupOf(system)].systems++] = &system;
+  for (ScalarConstraint* scalar : graph_->scalars())
+    scalars_[sizes_[group_of_slot_[state_->bodies[scalar->body].slot]]
+                 .scalars++] = scalar;
 }
 
 void Groups::KeepWhole(WorkerGroup& workers) {
@@ -194,6 +203,7 @@ void Groups::KeepWhole(WorkerGroup& workers) {
   groups_.assign(1, {.manifolds = manifolds_,
                      .joints = graph_->joints(),
                      .systems = systems_,
+                     .scalars = graph_->scalars(),
                      .flags = graph_->flags(),
                      .planar = graph_->planar()});
 }

@@ -20,6 +20,8 @@ struct Group {
   std::span<ListedManifold> manifolds;
   std::span<const ListedJoint> joints;
   std::span<const DirectSystem* const> systems;
+  // In the order in which the step listed them.
+  std::span<ScalarConstraint* const> scalars;
   // Slot 0 and the kinematic bodies that constraints name. Every group has its
   // own copy of these, ahead of its own slots.
   std::span<const uint32_t> shared_slots;
@@ -54,6 +56,7 @@ class Groups {
     uint32_t manifolds = 0;
     uint32_t joints = 0;
     uint32_t systems = 0;
+    uint32_t scalars = 0;
     size_t work = 0;
   };
 
@@ -96,6 +99,7 @@ class Groups {
   std::vector<ListedManifold> manifolds_;
   std::vector<ListedJoint> joints_;
   std::vector<const DirectSystem*> systems_;
+  std::vector<ScalarConstraint*> scalars_;
   std::vector<Group> groups_;
 };
 

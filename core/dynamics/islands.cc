@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/union_find.h"
+#include "core/dynamics/scalar_constraint.h"
 #include "core/state/waking.h"
 
 namespace physd::internal {
@@ -15,18 +16,23 @@ constexpr double kSecondsBetweenSearches = 0.1;
 }  // namespace
 
 // An awake kinematic body is never ready, so it keeps its partners awake.
-void IslandFinder::Link(const State& state, uint32_t first, uint32_t second) {
-  const uint32_t slot_a = state.bodies[first].slot;
-  const uint32_t slot_b = state.bodies[second].slot;
+void IslandFinder::Link(uint32_t slot_a, uint32_t slot_b) {
   if (slot_a == 0 || slot_b == 0) return;
   const uint32_t root_a = FindRoot(parents_, slot_a);
   const uint32_t root_b = FindRoot(parents_, slot_b);
   parents_[std::max(root_a, root_b)] = std::min(root_a, root_b);
 }
 
-void IslandFinder::LinkAll(const State& state) {
+void IslandFinder::LinkAll(const State& state, const IslandLinks& links) {
+  const auto slot_of = [&](uint32_t index) {
+    const auto ridden = state.bodies[index].dynamic()
+                            ? links.carriers.end()
+                            : links.carriers.find(index);
+    return state.bodies[ridden == links.carriers.end() ? index : ridden->second]
+        .slot;
+  };
   const auto link = [&](uint32_t first, uint32_t second, bool restless) {
-    Link(state, first, second);
+    Link(slot_of(first), slot_of(second));
     if (!restless) return;
     parents_[FindRoot(parents_, state.bodies[first].slot)] = 0;
     parents_[FindRoot(parents_, state.bodies[second].slot)] = 0;
@@ -43,6 +49,10 @@ void IslandFinder::LinkAll(const State& state) {
   }
   for (const UserConstraint& user : state.constraints)
     link(user.body_a, user.body_b, false);
+  for (const ScalarConstraint* scalar : links.scalars) {
+    for (const uint32_t partner : scalar->partners)
+      link(scalar->body, partner, false);
+  }
 }
 
 void IslandFinder::PutToSleep(State& state) {
@@ -66,7 +76,7 @@ void IslandFinder::PutToSleep(State& state) {
   }
 }
 
-void IslandFinder::Run(State& state, bool any_ready) {
+void IslandFinder::Run(State& state, const IslandLinks& links, bool any_ready) {
   const double seconds = static_cast<double>(state.tick - last_search) /
                          state.settings.tick_rate_hz;
   if (!any_ready || (last_search > 0 && seconds < kSecondsBetweenSearches))
@@ -77,7 +87,7 @@ void IslandFinder::Run(State& state, bool any_ready) {
     parents_[slot] =
         IsReadyToSleep(state.bodies[state.awake_bodies[slot]]) ? slot : 0;
   }
-  LinkAll(state);
+  LinkAll(state, links);
   PutToSleep(state);
 }
 

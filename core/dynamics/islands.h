@@ -4,8 +4,10 @@
 #define PHYSD_CORE_DYNAMICS_ISLANDS_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "core/state/state.h"
 
 namespace physd::internal {
@@ -14,17 +16,27 @@ inline bool IsReadyToSleep(const Body& body) {
   return body.still_seconds > 0 && body.still_seconds >= body.sleep_seconds;
 }
 
+class ScalarConstraint;
+
+// What ties bodies together in one step, besides contacts and joints.
+struct IslandLinks {
+  std::span<ScalarConstraint* const> scalars;
+  // By kinematic body, the body that it merely rides. It counts as a part of
+  // that.
+  const absl::btree_map<uint32_t, uint32_t>& carriers;
+};
+
 class IslandFinder {
  public:
   // Puts to sleep the islands whose bodies are all ready.
-  void Run(State& state, bool any_ready);
+  void Run(State& state, const IslandLinks& links, bool any_ready);
 
   // A tick, so that idle ticks count whether or not they are stepped.
   uint64_t last_search = 0;
 
  private:
-  void Link(const State& state, uint32_t first, uint32_t second);
-  void LinkAll(const State& state);
+  void Link(uint32_t slot_a, uint32_t slot_b);
+  void LinkAll(const State& state, const IslandLinks& links);
   void PutToSleep(State& state);
 
   // By slot. Whatever is linked to slot 0 stays awake.

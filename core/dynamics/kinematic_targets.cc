@@ -6,15 +6,18 @@
 
 namespace physd::internal {
 
+void AimAt(const Placement& goal, double rate, Body& body) {
+  body.linear =
+      clamp((goal.center - body.center) * rate, -kLargestSpeed, kLargestSpeed);
+  body.angular = ShortestTurn(goal.rotation * conjugate(body.rotation)) *
+                 static_cast<float>(rate);
+}
+
 void AimAtTarget(State& state, BroadPhase& broad_phase, uint32_t body) {
   Body& record = state.bodies[body];
   const KinematicTarget& target = state.targets.at(body);
-  const Placement goal = PlacementOf(state, record, target.pose);
-  const double rate = state.settings.tick_rate_hz / target.ticks_left;
-  const Quat turn = goal.rotation * conjugate(record.rotation);
-  record.linear = clamp((goal.center - record.center) * rate, -kLargestSpeed,
-                        kLargestSpeed);
-  record.angular = ShortestTurn(turn) * static_cast<float>(rate);
+  AimAt(PlacementOf(state, record, target.pose),
+        state.settings.tick_rate_hz / target.ticks_left, record);
   broad_phase.Follow(state, record, Bounds(), 0);
 }
 

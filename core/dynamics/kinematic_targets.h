@@ -8,6 +8,9 @@
 
 namespace physd::internal {
 
+// Sets the velocity that takes a body to `goal` in 1 / `rate` seconds.
+void AimAt(const Placement& goal, double rate, Body& body);
+
 // Sets the velocity that takes a body to its target evenly.
 void AimAtTarget(State& state, BroadPhase& broad_phase, uint32_t body);
 

@@ -106,12 +106,13 @@ void Solver::ShareOutTime(double seconds, StepProfile& profile) {
 
 const SolverResults& Solver::Run(State& state, JointList& joints,
                                  PerWorker<ManifoldBins>& bins,
+                                 std::span<ScalarConstraint* const> scalars,
                                  WorkerGroup& workers, StepProfile& profile) {
   Stopwatch stopwatch;
   found_.Fit(workers);
   ClearScratch(merged_results_.contacts);
   joints.Update(state);
-  graph_.Reset(state, joints, bins, arena_);
+  graph_.Reset(state, joints, bins, scalars, arena_);
   profile.contacts = graph_.sizes().manifolds;
   profile.joints = graph_.sizes().joints;
   profile.colors = std::popcount(graph_.colors());

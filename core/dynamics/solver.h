@@ -31,8 +31,9 @@ class Solver {
   // call. It sets the profile's counts of constraints, and the times to
   // prepare, solve and write back.
   const SolverResults& Run(State& state, JointList& joints,
-                           PerWorker<ManifoldBins>& bins, WorkerGroup& workers,
-                           StepProfile& profile);
+                           PerWorker<ManifoldBins>& bins,
+                           std::span<ScalarConstraint* const> scalars,
+                           WorkerGroup& workers, StepProfile& profile);
 
   const SolvedBodies& bodies() const { return solved_; }
   // Where the last Run put extra effort.

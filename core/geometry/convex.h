@@ -57,6 +57,8 @@ struct Convex {
   bool HasFewVertices() const {
     return polytope != nullptr ? !polytope->edges().empty() : HasVertices();
   }
+  bool IsRoundedPolytope() const { return polytope != nullptr && radius > 0; }
+
   // Any index gives some point of the core.
   Vec3 VertexAt(uint32_t index) const;
   // The point of the core that is farthest along `direction`.

@@ -17,6 +17,25 @@ constexpr double kLargest = 1e7;
 constexpr size_t kMostHullPoints = 100'000;
 constexpr size_t kMostElements = 16'000'000;
 
+void CheckHeights(const std::vector<float>& heights, FieldChecks& checks) {
+  const auto stray = std::ranges::find_if(
+      heights, [](float height) { return !(std::abs(height) <= kLargest); });
+  if (stray == heights.end()) return;
+  checks.Range(absl::StrCat("heights[", stray - heights.begin(), "]"), *stray,
+               -kLargest, kLargest);
+}
+
+// A side of a rectangle must lie within the `size` samples or cells of the
+// field.
+void CheckSpan(const char* field, uint64_t first, uint64_t count, uint64_t size,
+               const char* unit, FieldChecks& checks) {
+  checks.Range(field, static_cast<double>(count), 1, kMostElements)
+      .Require(
+          field, first + count <= size,
+          absl::StrCat("would end at ", first + count, ", but the field has ",
+                       size, " ", field, " of ", unit));
+}
+
 class GeometryChecks {
  public:
   explicit GeometryChecks(bool planar) : planar_(planar) {}
@@ -28,7 +47,8 @@ class GeometryChecks {
   void operator()(const Box& box) {
     Vector3 half = box.half_extents;
     if (planar_ && half.z == 0) half.z = 1;
-    checks_.Range("half_extents", half, kSmallest, kLargest);
+    checks_.Range("half_extents", half, kSmallest, kLargest)
+        .Range("radius", box.radius, 0, kLargest);
   }
 
   void operator()(const Capsule& capsule) {
@@ -41,6 +61,7 @@ class GeometryChecks {
 
   void operator()(const ConvexHull& hull) {
     Points("points", hull.points, planar_ ? 3 : 4, kMostHullPoints);
+    checks_.Range("radius", hull.radius, 0, kLargest);
   }
 
   void operator()(const Plane& /*plane*/) {}
@@ -50,6 +71,7 @@ class GeometryChecks {
     Count("indices", mesh.indices.size(), 3, 3 * kMostElements);
     checks_.Require("indices", mesh.indices.size() % 3 == 0,
                     "must come in threes");
+    Materials(mesh.materials, mesh.indices.size() / 3, "triangle");
     const auto stray = std::ranges::find_if(mesh.indices, [&](uint32_t index) {
       return index >= mesh.vertices.size();
     });
@@ -68,16 +90,15 @@ class GeometryChecks {
         .Require("heights", field.heights.size() == samples,
                  absl::StrCat("needs rows x columns = ", samples,
                               " entries, but has ", field.heights.size()));
-    const auto stray = std::ranges::find_if(field.heights, [](float height) {
-      return !(std::abs(height) <= kLargest);
-    });
-    if (stray == field.heights.end()) return;
-    checks_.Range(absl::StrCat("heights[", stray - field.heights.begin(), "]"),
-                  *stray, -kLargest, kLargest);
+    Materials(field.materials, samples + 1 - field.columns - field.rows,
+              "cell");
+    CheckHeights(field.heights, checks_);
   }
 
   void operator()(const Polyline& line) {
     Points("points", line.points, 2, kMostElements);
+    Materials(line.materials, line.points.size() - (line.closed ? 0 : 1),
+              "segment");
   }
 
   const absl::Status& status() const { return checks_.status(); }
@@ -91,6 +112,14 @@ class GeometryChecks {
                  std::max(shape.top_radius, shape.bottom_radius) >= kSmallest,
                  "it or bottom_radius must be positive")
         .Range("half_height", shape.half_height, least_height, kLargest);
+  }
+
+  void Materials(const std::vector<uint8_t>& materials, size_t count,
+                 const char* element) {
+    checks_.Require(
+        "materials", materials.empty() || materials.size() == count,
+        absl::StrCat("needs none, or one for each ", element, ", which is ",
+                     count, ", but has ", materials.size()));
   }
 
   void Count(const char* field, size_t count, size_t least, size_t most) {
@@ -127,6 +156,30 @@ const char* FieldName(const Geometry& geometry) {
       "sphere",      "box",   "capsule",       "tapered_capsule", "cylinder",
       "convex_hull", "plane", "triangle_mesh", "height_field",    "polyline"};
   return kNames[geometry.index()];
+}
+
+absl::Status CheckEdit(const std::optional<GridLayout>& layout,
+                       const HeightFieldEdit& edit) {
+  FieldChecks checks;
+  if (!layout)
+    return checks.Require("id", false, "is not of a height field").status();
+  const GridRectangle& area = edit.area;
+  const uint32_t less = edit.materials.empty() ? 0 : 1;
+  const char* unit = less == 0 ? "samples" : "cells";
+  CheckSpan("columns", area.column, area.columns, layout->columns - less, unit,
+            checks);
+  CheckSpan("rows", area.row, area.rows, layout->rows - less, unit, checks);
+  const size_t count = size_t{area.columns} * area.rows;
+  for (const auto& [field, given] :
+       {std::pair("heights", edit.heights.size()),
+        std::pair("materials", edit.materials.size())})
+    checks.Require(field, given == 0 || given == count,
+                   absl::StrCat("needs none, or rows x columns = ", count,
+                                " entries, but has ", given));
+  checks.Require("heights", !edit.heights.empty() || !edit.materials.empty(),
+                 "it or materials is required");
+  CheckHeights(edit.heights, checks);
+  return checks.status();
 }
 
 absl::Status CheckGeometry(const Geometry& geometry,

@@ -69,6 +69,26 @@ struct Spans {
   uint32_t used;
 };
 
+template <typename Value>
+void WriteRectangle(const GridRectangle& area, const std::vector<Value>& values,
+                    SharedRows<Value>& table) {
+  for (uint32_t i = 0; i < area.rows; ++i)
+    std::copy_n(&values[size_t{i} * area.columns], area.columns,
+                table.Edit(area.row + i) + area.column);
+}
+
+template <typename Value>
+std::vector<Value> ReadRectangle(const GridRectangle& area,
+                                 const SharedRows<Value>& table) {
+  std::vector<Value> values;
+  values.reserve(size_t{area.rows} * area.columns);
+  for (uint32_t i = 0; i < area.rows && !table.empty(); ++i) {
+    const Value* first = table[area.row + i] + area.column;
+    values.insert(values.end(), first, first + area.columns);
+  }
+  return values;
+}
+
 void SetChildren(int slot_row, uint32_t first, int stride,
                  HeightGrid::Node& node) {
   for (int i = 0; i < 4; ++i)
@@ -89,27 +109,83 @@ HeightGrid::HeightGrid(const HeightField& field, Vec3 scale)
       rows_(field.rows),
       column_bits_(std::bit_width(columns_)),
       scale_(scale),
-      heights_(field.heights.size() + kLeafColumns),
-      slopes_(field.heights.size(), kSharp),
+      heights_(columns_, rows_),
+      slopes_(columns_, rows_, kSharp),
       flat_radius_(std::abs(scale.x() * scale.z()) / length(scale.With(1, 0))) {
-  std::ranges::copy(field.heights, heights_.begin());
-  for (Sample at = {1, 1}; Contains({0, at.row + 1}); ++at.row) {
-    for (at.column = 1; Contains({at.column + 1, 0}); ++at.column)
-      slopes_[OffsetOf(at)] = ByteOfSlope(FindSlope(at));
+  WriteRectangle({0, 0, columns_, rows_}, field.heights, heights_);
+  if (!field.materials.empty()) {
+    materials_ = {columns_ - 1, rows_ - 1};
+    WriteRectangle({0, 0, columns_ - 1, rows_ - 1}, field.materials,
+                   materials_);
   }
   uint32_t across = GroupsOf(kLeafColumns, columns_ - 1);
   uint32_t down = GroupsOf(kLeafRows, rows_ - 1);
   while (across > 1 || down > 1) {
     across = GroupsOf(4, across);
     down = GroupsOf(4, down);
-    levels_.push_back({across, std::vector<Ranges>(size_t{across} * down)});
+    levels_.emplace_back(across, down);
   }
-  double sizes = 0;
-  bounds_ = Summarize(root(), sizes);
-  element_size_ = static_cast<float>(sizes / size());
+  Refresh({{0, 0}, {static_cast<int>(columns_), static_cast<int>(rows_)}});
 }
 
-// For a sample that is not on the border.
+void HeightGrid::Apply(const HeightFieldEdit& edit) {
+  if (!edit.heights.empty()) WriteRectangle(edit.area, edit.heights, heights_);
+  if (!edit.materials.empty()) {
+    if (materials_.empty()) materials_ = {columns_ - 1, rows_ - 1};
+    WriteRectangle(edit.area, edit.materials, materials_);
+  }
+  const auto [column, row, columns, rows] = edit.area;
+  Refresh({{static_cast<int>(column) - 1, static_cast<int>(row) - 1},
+           {static_cast<int>(column + columns), static_cast<int>(row + rows)}});
+}
+
+std::vector<float> HeightGrid::Heights(const GridRectangle& samples) const {
+  return ReadRectangle(samples, heights_);
+}
+
+std::vector<uint8_t> HeightGrid::Materials(const GridRectangle& cells) const {
+  return ReadRectangle(cells, materials_);
+}
+
+Vec3 HeightGrid::Vertex(uint32_t column, uint32_t row) const {
+  return VertexAt({static_cast<int>(column), static_cast<int>(row)});
+}
+
+// Everything here follows from the samples alone, so an edited field equals one
+// that was built whole, bit for bit.
+void HeightGrid::Refresh(const Window& changed) {
+  const int last_row = std::min<int>(changed.last.row, rows_ - 2);
+  const int last_column = std::min<int>(changed.last.column, columns_ - 2);
+  for (int row = std::max(changed.first.row, 1); row <= last_row; ++row) {
+    uint8_t* slopes = slopes_.Edit(row);
+    for (int column = std::max(changed.first.column, 1); column <= last_column;
+         ++column)
+      slopes[column] = ByteOfSlope(FindSlope({column, row}));
+  }
+  const Summary all = Summarize(PlaceOf(root()), changed);
+  bounds_ = {};
+  bounds_.Add(Vec3(0, all.low, 0));
+  bounds_.Add(Vertex(columns_ - 1, rows_ - 1).With(1, all.high));
+  element_size_ = all.sizes / static_cast<float>(size());
+}
+
+inline bool HeightGrid::IsHole(Sample cell) const {
+  return !materials_.empty() && materials_[cell.row][cell.column] == kHole;
+}
+
+// Whether the triangle of a sample and its neighbours `turn` and `turn + 1` is
+// there.
+bool HeightGrid::HasTriangle(Sample sample, int turn) const {
+  const auto& [x, z] = kRing[turn % 6];
+  const auto& [next_x, next_z] = kRing[(turn + 1) % 6];
+  const Sample cell = {sample.column + std::min({0, x, next_x}),
+                       sample.row + std::min({0, z, next_z})};
+  return Contains(cell) && Contains({cell.column + 1, cell.row + 1}) &&
+         !IsHole(cell);
+}
+
+// For a sample that is not on the border. The rim of a hole is as sharp as
+// that.
 float HeightGrid::FindSlope(Sample sample) const {
   const auto arm = [&](int i) {
     return VertexAt({sample.column + kRing[i][0], sample.row + kRing[i][1]}) -
@@ -119,34 +195,61 @@ float HeightGrid::FindSlope(Sample sample) const {
   Vec3 last = arm(5);
   for (int i = 0; i < 6; ++i) {
     const Vec3 next = arm(i);
-    if (slope.Add(std::exchange(last, next), next) == 0) return kHuge;
+    if ((!materials_.empty() && !HasTriangle(sample, i)) ||
+        slope.Add(std::exchange(last, next), next) == 0)
+      return kHuge;
   }
   return slope.Read();
 }
 
-// Fills in the ranges at and below a node, and returns its bounds.
-Bounds HeightGrid::Summarize(uint32_t node, double& sizes) {
-  const Node open = Open(node);
-  std::array<Bounds, kWidth> children;
-  Bounds total;
+// Holes count too, so that no node is empty.
+HeightGrid::Summary HeightGrid::SummarizeLeaf(Place place) const {
+  Node open;
+  open.leaf = true;
+  SetFootprints(place, open);
+  OpenLeaf(place, open);
+  Summary total;
   for (uint32_t left = open.used(); left != 0; left &= left - 1) {
-    const int slot = std::countr_zero(left);
-    children[slot] =
-        open.leaf ? open.Get(slot) : Summarize(open.children[slot], sizes);
-    total.Add(children[slot]);
-    if (open.leaf) sizes += 2 * MaxComponent(children[slot].half_extents());
+    const Bounds bounds = open.Get(std::countr_zero(left));
+    total = {std::min(total.low, bounds.low.y()),
+             std::max(total.high, bounds.high.y()),
+             total.sizes + 2 * MaxComponent(bounds.half_extents())};
   }
-  if (open.leaf) return total;
-  const Place place = PlaceOf(node);
-  Level& level = levels_[place.level - 1];
-  Ranges& ranges = level.nodes[place.z * level.across + place.x];
-  const Quantizer grid(total);
-  ranges.origin = grid.origin().y();
-  ranges.step = grid.step().y();
+  return total;
+}
+
+// Renews the ranges at and below a node, where its samples have changed.
+HeightGrid::Summary HeightGrid::Summarize(Place place, const Window& changed) {
+  if (place.level == 0) return SummarizeLeaf(place);
+  SharedRows<Ranges>& level = levels_[place.level - 1];
+  const int64_t width = int64_t{kLeafColumns} << 2 * place.level;
+  const int64_t depth = int64_t{kLeafRows} << 2 * place.level;
+  if (place.x * width > changed.last.column ||
+      (place.x + 1) * width < changed.first.column ||
+      place.z * depth > changed.last.row ||
+      (place.z + 1) * depth < changed.first.row)
+    return level[place.z][place.x].summary;
+  Node open;
+  open.leaf = false;
+  SetFootprints(place, open);
+  std::array<Summary, kWidth> children;
+  Summary total;
+  for (uint32_t left = open.used(); left != 0; left &= left - 1) {
+    const uint32_t slot = std::countr_zero(left);
+    const Summary child = children[slot] = Summarize(
+        {place.level - 1, 4 * place.x + slot % 4, 4 * place.z + slot / 4},
+        changed);
+    total = {std::min(total.low, child.low), std::max(total.high, child.high),
+             total.sizes + child.sizes};
+  }
+  const Quantizer grid({Vec3(total.low), Vec3(total.high)});
+  Ranges& ranges = level.Edit(place.z)[place.x];
+  ranges = {
+      .origin = grid.origin().y(), .step = grid.step().y(), .summary = total};
   for (uint32_t left = open.used(); left != 0; left &= left - 1) {
     const int slot = std::countr_zero(left);
-    ranges.low[slot] = grid.Below(children[slot].low)[1];
-    ranges.high[slot] = grid.Above(children[slot].high)[1];
+    ranges.low[slot] = grid.Below(Vec3(children[slot].low))[1];
+    ranges.high[slot] = grid.Above(Vec3(children[slot].high))[1];
   }
   return total;
 }
@@ -182,12 +285,12 @@ inline void HeightGrid::SetFootprints(Place place, Node& node) const {
 inline void HeightGrid::OpenLeaf(Place place, Node& node) const {
   const uint32_t column = place.x * kLeafColumns;
   const uint32_t row = place.z * kLeafRows;
+  const std::array<const float*, 3> rows = {
+      heights_[row] + column, heights_[row + 1] + column,
+      heights_[std::min(row + 2, rows_ - 1)] + column};
   const auto heights = [&](uint32_t right, uint32_t down) {
     Float4 four;
-    std::memcpy(
-        &four,
-        &heights_[std::min(row + down, rows_ - 1) * columns_ + column + right],
-        sizeof(four));
+    std::memcpy(&four, rows[down] + right, sizeof(four));
     return four * scale_.y();
   };
   for (int slot_row = 0; slot_row < 4; ++slot_row) {
@@ -201,8 +304,7 @@ inline void HeightGrid::OpenLeaf(Place place, Node& node) const {
 }
 
 inline void HeightGrid::OpenBranch(Place place, Node& node) const {
-  const Level& level = levels_[place.level - 1];
-  const Ranges& ranges = level.nodes[place.z * level.across + place.x];
+  const Ranges& ranges = levels_[place.level - 1][place.z][place.x];
   for (int slot_row = 0; slot_row < 4; ++slot_row) {
     const int slot = 4 * slot_row;
     node.low[1][slot_row] =
@@ -215,12 +317,25 @@ inline void HeightGrid::OpenBranch(Place place, Node& node) const {
   }
 }
 
+// A cell has a slot in two rows of slots.
+void HeightGrid::MaskHoles(Place place, Node& node) const {
+  for (uint32_t i = 0; i < kLeafRows && place.z * kLeafRows + i < rows_ - 1;
+       ++i) {
+    const uint8_t* cells =
+        materials_[place.z * kLeafRows + i] + place.x * kLeafColumns;
+    for (uint32_t x = 0; x < kLeafColumns; ++x) {
+      if (cells[x] == kHole) node.used_slots &= ~(0x11U << (8 * i + x));
+    }
+  }
+}
+
 HeightGrid::Node HeightGrid::Open(uint32_t node) const {
   const Place place = PlaceOf(node);
   Node open;
   open.leaf = place.level == 0;
   SetFootprints(place, open);
   open.leaf ? OpenLeaf(place, open) : OpenBranch(place, open);
+  if (open.leaf && !materials_.empty()) MaskHoles(place, open);
   return open;
 }
 
@@ -259,7 +374,7 @@ inline bool HeightGrid::Contains(Sample sample) const {
 
 inline Vec3 HeightGrid::VertexAt(Sample sample) const {
   return scale_ * Vec3(static_cast<float>(sample.column),
-                       heights_[OffsetOf(sample)],
+                       heights_[sample.row][sample.column],
                        static_cast<float>(sample.row));
 }
 
@@ -278,7 +393,7 @@ inline std::array<HeightGrid::Sample, 3> HeightGrid::SamplesOf(
 
 uint32_t HeightGrid::IndexOf(uint32_t element) const {
   const Sample cell = CellOf(element);
-  return 2 * (OffsetOf(cell) - cell.row) + element % 2;
+  return 2 * (cell.row * (columns_ - 1) + cell.column) + element % 2;
 }
 
 std::array<Vec3, 3> HeightGrid::CornersOfIndex(uint32_t index) const {
@@ -300,18 +415,20 @@ bool HeightGrid::AnyCornerAround(uint32_t element, int first, int last,
                   samples[first].row + kRing[i % 6][1]};
   };
   for (int i = 0; i < 6; ++i) {
-    const bool shares = first == last || neighbour(i + 1) == samples[last] ||
-                        neighbour(i + 5) == samples[last];
-    if (shares && Contains(neighbour(i)) && holds(VertexAt(neighbour(i))))
-      return true;
+    const bool shares = ((first == last || neighbour(i + 1) == samples[last]) &&
+                         HasTriangle(samples[first], i)) ||
+                        ((first == last || neighbour(i + 5) == samples[last]) &&
+                         HasTriangle(samples[first], i + 5));
+    if (shares && holds(VertexAt(neighbour(i)))) return true;
   }
   return false;
 }
 
 Flatness HeightGrid::FlatnessAt(uint32_t element) const {
   const auto [a, b, c] = SamplesOf(element);
-  const uint8_t worst = std::max(
-      {slopes_[OffsetOf(a)], slopes_[OffsetOf(b)], slopes_[OffsetOf(c)]});
+  const uint8_t worst =
+      std::max({slopes_[a.row][a.column], slopes_[b.row][b.column],
+                slopes_[c.row][c.column]});
   return worst == kSharp ? Flatness()
                          : Flatness{SlopeOfByte(worst), flat_radius_};
 }

@@ -1,6 +1,7 @@
 // The triangles of a height field. A sample costs its height, a byte for its
 // flatness and a third of a byte for the tree. Corners, neighbours and the rest
-// of the tree follow from its column and row.
+// of the tree follow from its column and row. Materials add a byte for each
+// cell.
 //
 // The tree is a pyramid. A leaf is 4 x 2 cells, which is sixteen triangles, and
 // their boxes are worked out when it is opened. A node above is 4 x 4 of the
@@ -11,10 +12,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/base/shared_rows.h"
 #include "core/geometry/flatness.h"
 #include "core/math/bounds.h"
 #include "physd/shape.h"
@@ -40,16 +41,22 @@ class HeightGrid {
 
   HeightGrid(const HeightField& field, Vec3 scale);
 
-  // Before scaling.
-  std::span<const float> heights() const {
-    return std::span(heights_).first(slopes_.size());
-  }
+  // Both must have been checked. A copy shares all that an edit leaves alone.
+  void Apply(const HeightFieldEdit& edit);
+  std::vector<float> Heights(const GridRectangle& samples) const;
+  std::vector<uint8_t> Materials(const GridRectangle& cells) const;
+
+  GridLayout layout() const { return {columns_, rows_, !materials_.empty()}; }
+  Vec3 Vertex(uint32_t column, uint32_t row) const;
 
   // See Mesh.
   uint32_t size() const { return 2 * (columns_ - 1) * (rows_ - 1); }
   const Bounds& bounds() const { return bounds_; }
   float element_size() const { return element_size_; }
   uint32_t IndexOf(uint32_t element) const;
+  uint8_t MaterialOfIndex(uint32_t index) const {
+    return materials_[index / 2 / (columns_ - 1)][index / 2 % (columns_ - 1)];
+  }
   std::array<Vec3, 3> CornersOfIndex(uint32_t index) const;
   std::array<Vec3, 3> Corners(uint32_t element) const;
   Flatness FlatnessAt(uint32_t element) const;
@@ -75,18 +82,27 @@ class HeightGrid {
     int row;
   };
 
+  // Of the triangles below a node: the range of their heights, and the sum of
+  // their widths.
+  struct Summary {
+    float low = kHuge;
+    float high = -kHuge;
+    float sizes = 0;
+  };
+
   // The children's heights, as planes of a Quantizer.
   struct Ranges {
     float origin;
     float step;
     std::array<uint8_t, kWidth> low;
     std::array<uint8_t, kWidth> high;
+    Summary summary;
   };
 
-  // Nodes of one size, row by row.
-  struct Level {
-    uint32_t across;
-    std::vector<Ranges> nodes;
+  // The samples from `first` to `last`.
+  struct Window {
+    Sample first;
+    Sample last;
   };
 
   // A node's number holds its level, and its place in that. Leaves are level 0.
@@ -108,30 +124,33 @@ class HeightGrid {
   }
   Sample CellOf(uint32_t element) const;
   std::array<Sample, 3> SamplesOf(uint32_t element) const;
-  uint32_t OffsetOf(Sample sample) const {
-    return sample.row * columns_ + sample.column;
-  }
   Vec3 VertexAt(Sample sample) const;
   bool Contains(Sample sample) const;
   float FindSlope(Sample sample) const;
+  bool IsHole(Sample cell) const;
+  bool HasTriangle(Sample sample, int turn) const;
 
   void SetFootprints(Place place, Node& node) const;
   void OpenLeaf(Place place, Node& node) const;
   void OpenBranch(Place place, Node& node) const;
-  Bounds Summarize(uint32_t node, double& sizes);
+  void MaskHoles(Place place, Node& node) const;
+  Summary SummarizeLeaf(Place place) const;
+  Summary Summarize(Place place, const Window& changed);
+  void Refresh(const Window& changed);
 
   uint32_t columns_;
   uint32_t rows_;
   int column_bits_;
   Vec3 scale_;
-  // By sample, and a few more, so that a leaf may read past the last.
-  std::vector<float> heights_;
-  // By sample, its Flatness::slope in a byte.
-  std::vector<uint8_t> slopes_;
+  // By sample: its height before scaling, and its Flatness::slope in a byte.
+  SharedRows<float> heights_;
+  SharedRows<uint8_t> slopes_;
+  // By cell, or empty.
+  SharedRows<uint8_t> materials_;
   // The least Flatness::radius of any sample, which is that of level ground.
   float flat_radius_;
   // From level 1 up.
-  std::vector<Level> levels_;
+  std::vector<SharedRows<Ranges>> levels_;
   Bounds bounds_;
   float element_size_;
 };

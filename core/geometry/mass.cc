@@ -92,6 +92,30 @@ MassMoments TwoSphereHull(double top, double half_height, double bottom) {
   return total;
 }
 
+// A sheet through at most 17 x 17 of the samples, so that an edit of a large
+// field need not visit them all.
+MassMoments GridMoments(const HeightGrid& grid, double thickness) {
+  constexpr uint64_t kMostCells = 16;
+  const uint64_t columns = grid.layout().columns - 1;
+  const uint64_t rows = grid.layout().rows - 1;
+  const uint64_t across = std::min(columns, kMostCells);
+  const uint64_t down = std::min(rows, kMostCells);
+  const auto at = [&](uint64_t x, uint64_t z) {
+    return DVec3(grid.Vertex(x * columns / across, z * rows / down));
+  };
+  MassMoments total;
+  for (uint64_t i = 0; i < 2 * across * down; ++i) {
+    const uint64_t x = i / 2 % across;
+    const uint64_t z = i / 2 / across;
+    const DVec3 a = at(x + i % 2, z + i % 2);
+    const DVec3 b = at(x, z + 1);
+    const DVec3 c = at(x + 1, z);
+    total.Add(SimplexMoments({a, b, c}, length(cross(b - a, c - a)) / 2),
+              thickness);
+  }
+  return total;
+}
+
 // A rectangle between two half discs.
 MassMoments Stadium(double radius, double half_height) {
   const double disc = kPi * radius * radius;
@@ -142,6 +166,7 @@ MassMoments MomentsOf(const Convex& convex) {
 MassMoments MomentsOf(const Mesh& mesh, bool planar) {
   const DVec3 apex = mesh.bounds().center();
   const double thickness = MaxComponent(mesh.bounds().half_extents()) / 50;
+  if (mesh.grid()) return GridMoments(*mesh.grid(), thickness);
   MassMoments total;
   for (uint32_t index = 0; index < mesh.size(); ++index) {
     const std::array<Vec3, 3> corners = mesh.CornersOfIndex(index);

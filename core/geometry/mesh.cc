@@ -17,13 +17,14 @@ auto AppendTo(std::vector<uint32_t>& list) {
 
 }  // namespace
 
-Mesh::Mesh(IndexedMesh mesh)
+Mesh::Mesh(IndexedMesh mesh, std::vector<uint8_t> materials)
     : planar_(mesh.planar()),
       winding_(mesh.FindWinding()),
       size_(mesh.size()),
       element_size_(mesh.element_size()),
       bounds_(mesh.bounds()),
-      form_(std::move(mesh)) {}
+      form_(std::move(mesh)),
+      materials_(std::move(materials)) {}
 
 Mesh::Mesh(HeightGrid grid)
     : size_(grid.size()),

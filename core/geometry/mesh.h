@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -22,7 +23,8 @@ namespace physd::internal {
 // index is its place in the geometry that the user gave.
 class Mesh {
  public:
-  explicit Mesh(IndexedMesh mesh);
+  // The materials are by index, or empty.
+  explicit Mesh(IndexedMesh mesh, std::vector<uint8_t> materials = {});
   explicit Mesh(HeightGrid grid);
 
   bool planar() const { return planar_; }
@@ -43,6 +45,14 @@ class Mesh {
     return indexed() ? indexed()->CornersOfIndex(index)
                      : grid()->CornersOfIndex(index);
   }
+  bool has_materials() const {
+    return indexed() ? !materials_.empty() : grid()->layout().has_materials;
+  }
+  std::optional<uint8_t> MaterialOfIndex(uint32_t index) const {
+    if (!has_materials()) return std::nullopt;
+    return indexed() ? materials_[index] : grid()->MaterialOfIndex(index);
+  }
+
   // A segment repeats its second corner.
   std::array<Vec3, 3> Corners(uint32_t element) const {
     return indexed() ? indexed()->Corners(element) : grid()->Corners(element);
@@ -91,6 +101,7 @@ class Mesh {
   float element_size_;
   Bounds bounds_;
   std::variant<IndexedMesh, HeightGrid> form_;
+  std::vector<uint8_t> materials_;
 };
 
 // The elements that one search finds. They lie in a list that belongs to the

@@ -26,20 +26,6 @@ Convex ElementOf(const Mesh& mesh, uint32_t index) {
   return convex;
 }
 
-// The nearest element, and its distance.
-std::pair<uint32_t, float> FindNearestElement(const Mesh& mesh, Vec3 point) {
-  const Convex probe = Convex::Point(point, mesh.planar(), 0);
-  std::pair<uint32_t, float> nearest(0, kHuge);
-  mesh.FindNearest({point, point}, nearest.second, [&](const NearItems& near) {
-    near.ForEach(nearest.second, [&](uint32_t index, float /*bound*/) {
-      const float distance =
-          FindSeparation(ElementOf(mesh, index), probe).distance;
-      if (distance < nearest.second) nearest = {index, distance};
-    });
-  });
-  return nearest;
-}
-
 // Halfway from an element to the next surface behind it, and likewise in front.
 void AddMidpoints(const Mesh& mesh, const Convex& element,
                   std::vector<Vec3>& points) {
@@ -56,6 +42,19 @@ void AddMidpoints(const Mesh& mesh, const Convex& element,
 }
 
 }  // namespace
+
+std::pair<uint32_t, float> FindNearestElement(const Mesh& mesh, Vec3 point) {
+  const Convex probe = Convex::Point(point, mesh.planar(), 0);
+  std::pair<uint32_t, float> nearest(0, kHuge);
+  mesh.FindNearest({point, point}, nearest.second, [&](const NearItems& near) {
+    near.ForEach(nearest.second, [&](uint32_t index, float /*bound*/) {
+      const float distance =
+          FindSeparation(ElementOf(mesh, index), probe).distance;
+      if (distance < nearest.second) nearest = {index, distance};
+    });
+  });
+  return nearest;
+}
 
 // Solves origin + t direction = a + u (b - a) + v (c - a) by Cramer's rule
 // (Moller and Trumbore, 1997). A segment is drawn out along z.

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/geometry/mesh.h"
@@ -31,6 +32,9 @@ std::vector<Crossing> FindCrossings(const Mesh& mesh, const DVec3& origin,
 // Whether the surface surrounds the point. It may be wound either way, and be
 // made of closed parts that overlap.
 bool Encloses(const Mesh& mesh, const DVec3& point);
+
+// The nearest element, and its distance.
+std::pair<uint32_t, float> FindNearestElement(const Mesh& mesh, Vec3 point);
 
 // A point of a shape, and how far it is from the surface.
 struct InnerPoint {

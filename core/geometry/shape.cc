@@ -11,6 +11,7 @@
 #include "core/base/field_checks.h"
 #include "core/base/tolerances.h"
 #include "core/geometry/geometry_checks.h"
+#include "core/geometry/rounding.h"
 #include "core/geometry/shape_data.h"
 #include "core/math/rotation.h"
 
@@ -38,7 +39,7 @@ void FindSpine(ShapeData& data) {
   data.spine_reach = convex.radius;
   data.outer_radius = data.SpinReach(convex.center) + convex.radius;
   if (convex.kind == ConvexKind::kSegment) data.spine = {0, convex.size.y(), 0};
-  if (convex.polytope == nullptr) return;
+  if (convex.polytope == nullptr || convex.radius > 0) return;
   const Vec3 most = max(
       min(data.bounds.high - convex.center, convex.center - data.bounds.low) -
           Vec3(convex.inner_radius),
@@ -54,6 +55,25 @@ void FindSpine(ShapeData& data) {
     data.spine_reach = std::max(
         data.spine_reach,
         length(max(abs(vertex - convex.center) - data.spine, Vec3(0))));
+}
+
+// A height field encloses nothing, so a point of its middle will do.
+InnerPoint InnerPointOf(const Mesh& mesh, Vec3 center) {
+  const HeightGrid* grid = mesh.grid();
+  if (grid == nullptr) return FindInnerPoint(mesh, center);
+  return {grid->Vertex(grid->layout().columns / 2, grid->layout().rows / 2)};
+}
+
+// Sets what follows from its mesh.
+void FinishMesh(ShapeData& data) {
+  const Mesh& mesh = *data.mesh;
+  data.kind = ShapeKind::kMesh;
+  data.bounds = mesh.bounds();
+  data.moments = MomentsOf(mesh, data.convex.planar);
+  data.inner = InnerPointOf(mesh, data.moments.Center());
+  const Vec3 half = data.bounds.half_extents();
+  data.convex.inner_radius =
+      std::max(MinComponent(half), MaxComponent(half) / 10);
 }
 
 // Each call returns what is wrong with the geometry, or null.
@@ -75,15 +95,8 @@ class ShapeBuilder {
   }
 
   const char* operator()(const Box& box) {
-    const DVec3 half = ToDouble(box.half_extents);
-    if (convex_.planar) {
-      return Hull({half, -half, {half.x, -half.y, 0}, {-half.x, half.y, 0}});
-    }
-    convex_.kind = ConvexKind::kBox;
-    convex_.size = half * abs(scale_);
-    convex_.inner_radius = MinComponent(convex_.size);
-    convex_.polytope = &data_.polytope.emplace(Polytope::FromBox(convex_.size));
-    return FinishConvex();
+    const char* problem = SharpBox(ToDouble(box.half_extents));
+    return problem != nullptr ? problem : Round(box.radius);
   }
 
   const char* operator()(const TaperedCapsule& capsule) {
@@ -125,7 +138,8 @@ class ShapeBuilder {
   const char* operator()(const ConvexHull& hull) {
     std::vector<DVec3> points(hull.points.size());
     std::ranges::transform(hull.points, points.begin(), ToDouble);
-    return Hull(std::move(points));
+    const char* problem = Hull(std::move(points));
+    return problem != nullptr ? problem : Round(hull.radius);
   }
 
   const char* operator()(const Plane& /*plane*/) {
@@ -142,12 +156,13 @@ class ShapeBuilder {
     for (size_t i = 0; i < mesh.indices.size(); ++i) {
       triangles[i / 3][i % 3] = mesh.indices[i];
     }
-    return FinishMesh(
-        Mesh(IndexedMesh(Scaled(mesh.vertices), std::move(triangles), false)));
+    return FinishIndexed(mesh.vertices, std::move(triangles), mesh.materials);
   }
 
   const char* operator()(const HeightField& field) {
-    return FinishMesh(Mesh(HeightGrid(field, scale_)));
+    data_.mesh.emplace(HeightGrid(field, scale_));
+    FinishMesh(data_);
+    return nullptr;
   }
 
   const char* operator()(const Polyline& line) {
@@ -156,11 +171,43 @@ class ShapeBuilder {
     for (uint32_t i = 0; i < (line.closed ? count : count - 1); ++i) {
       segments.push_back({i, (i + 1) % count, (i + 1) % count});
     }
-    return FinishMesh(
-        Mesh(IndexedMesh(Scaled(line.points), std::move(segments), true)));
+    return FinishIndexed(line.points, std::move(segments), line.materials);
   }
 
  private:
+  const char* SharpBox(const DVec3& half) {
+    if (convex_.planar)
+      return Hull({half, -half, {half.x, -half.y, 0}, {-half.x, half.y, 0}});
+    convex_.kind = ConvexKind::kBox;
+    convex_.size = half * abs(scale_);
+    convex_.inner_radius = MinComponent(convex_.size);
+    convex_.polytope = &data_.polytope.emplace(Polytope::FromBox(convex_.size));
+    return FinishConvex();
+  }
+
+  // A rounded box counts as a general polytope, so that what is written for
+  // boxes needs no radius.
+  const char* Round(double unscaled_radius) {
+    if (unscaled_radius == 0) return nullptr;
+    const DVec3 factors = abs(scale_);
+    const float radius =
+        unscaled_radius * std::min({factors.x, factors.y,
+                                    convex_.planar ? factors.x : factors.z});
+    if (!(radius < 0.999F * convex_.inner_radius)) return kTooRound;
+    std::optional<Polytope> core =
+        convex_.kind == ConvexKind::kBox
+            ? Polytope::FromBox(convex_.size - Vec3(radius))
+            : Shrink(*data_.polytope, convex_.center, radius, convex_.planar);
+    if (!core) return kTooRound;
+    data_.moments =
+        RoundedMoments(data_.moments, *core, radius, convex_.planar);
+    *data_.polytope = *std::move(core);
+    convex_.kind = ConvexKind::kPolytope;
+    convex_.radius = radius;
+    data_.bounds = convex_.GetBounds();
+    return nullptr;
+  }
+
   bool IsRoundAboutY() const {
     return convex_.planar || Alike(std::abs(scale_.x), std::abs(scale_.z));
   }
@@ -237,20 +284,26 @@ class ShapeBuilder {
     return scaled;
   }
 
-  const char* FinishMesh(Mesh built) {
-    const Mesh& mesh = data_.mesh.emplace(std::move(built));
-    if (mesh.bounds().empty()) {
-      return convex_.planar ? "has no length" : "has no area";
+  // A hole is an element with no area, which keeps its index and is never
+  // found.
+  const char* FinishIndexed(const std::vector<Vector3>& points,
+                            std::vector<IndexedMesh::Element> elements,
+                            const std::vector<uint8_t>& materials) {
+    for (size_t i = 0; i < materials.size(); ++i) {
+      if (materials[i] == kHole) elements[i].fill(elements[i][0]);
     }
-    data_.kind = ShapeKind::kMesh;
-    data_.bounds = mesh.bounds();
-    data_.moments = MomentsOf(mesh, convex_.planar);
-    const Vec3 half = data_.bounds.half_extents();
-    convex_.inner_radius =
-        std::max(MinComponent(half), MaxComponent(half) / 10);
+    const Mesh& mesh = data_.mesh.emplace(
+        IndexedMesh(Scaled(points), std::move(elements), convex_.planar),
+        materials);
+    if (mesh.bounds().empty())
+      return convex_.planar ? "has no length" : "has no area";
+    FinishMesh(data_);
     return nullptr;
   }
 
+  static constexpr const char* kTooRound =
+      "is too thin for its radius, which must be less than the distance from "
+      "its centre to any face";
   static constexpr const char* kFlat =
       "is flat: its points enclose no volume (in a planar world, no area)";
 
@@ -275,20 +328,40 @@ absl::StatusOr<Shape> Shape::Create(const Geometry& geometry,
         .Require(internal::FieldName(geometry), false, problem)
         .status();
   }
-  data->inner =
-      data->mesh ? FindInnerPoint(*data->mesh, data->moments.Center())
-                 : internal::InnerPoint{data->convex.center,
-                                        internal::DepthOfCenter(data->convex)};
+  if (!data->mesh)
+    data->inner = {data->convex.center, internal::DepthOfCenter(data->convex)};
   if (data->kind == internal::ShapeKind::kConvex) internal::FindSpine(*data);
   return Shape(std::move(data));
 }
 
 bool Shape::approximated() const { return data_ && data_->approximated; }
 
-std::span<const float> Shape::heights() const {
-  const internal::HeightGrid* grid =
-      data_ && data_->mesh ? data_->mesh->grid() : nullptr;
-  return grid != nullptr ? grid->heights() : std::span<const float>();
+bool Shape::has_materials() const { return data_ && data_->HasMaterials(); }
+
+std::optional<GridLayout> Shape::grid_layout() const {
+  if (!data_ || !data_->mesh || data_->mesh->grid() == nullptr)
+    return std::nullopt;
+  return data_->mesh->grid()->layout();
+}
+
+std::vector<float> Shape::Heights(const GridRectangle& samples) const {
+  return data_->mesh->grid()->Heights(samples);
+}
+
+std::vector<uint8_t> Shape::Materials(const GridRectangle& cells) const {
+  return data_->mesh->grid()->Materials(cells);
+}
+
+absl::StatusOr<Shape> Shape::Edited(const HeightFieldEdit& edit) const {
+  if (absl::Status status = internal::CheckEdit(grid_layout(), edit);
+      !status.ok())
+    return status;
+  internal::HeightGrid grid = *data_->mesh->grid();
+  grid.Apply(edit);
+  auto data = std::make_shared<internal::ShapeData>();
+  data->mesh.emplace(std::move(grid));
+  internal::FinishMesh(*data);
+  return Shape(std::move(data));
 }
 
 }  // namespace physd

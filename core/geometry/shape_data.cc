@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/tolerances.h"
+#include "core/geometry/separation.h"
 
 namespace physd::internal {
 
@@ -65,6 +66,25 @@ Bounds PlacedShape::GetBounds() const {
     return Whole().convex.GetBounds();
   }
   return shape->bounds.Transformed(rotation, position);
+}
+
+std::optional<uint8_t> PlacedShape::MaterialNear(Vec3 point) const {
+  if (!shape->HasMaterials()) return std::nullopt;
+  const Mesh& mesh = *shape->mesh;
+  const Vec3 local = (DVec3(point) - position) * rotation.Precise();
+  return mesh.MaterialOfIndex(
+      mesh.IndexOf(FindNearestElement(mesh, local).first));
+}
+
+bool PlacedShape::Contains(Vec3 point) const {
+  const DVec3 local = (DVec3(point) - position) * rotation.Precise();
+  if (shape->kind == ShapeKind::kPlane) return local.y * shape->plane_side <= 0;
+  if (shape->mesh) return Encloses(*shape->mesh, local);
+  const Convex& convex = shape->convex;
+  return FindSeparation(
+             convex, Convex::Point(local, convex.planar, convex.inner_radius),
+             0)
+             .distance <= 0;
 }
 
 Bounds PlacedShape::ToLocal(const Bounds& region) const {

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <optional>
 
 #include "core/geometry/convex.h"
@@ -17,12 +19,18 @@ namespace physd::internal {
 
 enum class ShapeKind : uint8_t { kConvex, kMesh, kPlane };
 
+struct Surface;
+
 // What a Shape holds. It never moves, since `convex` points into it.
 class ShapeData {
  public:
   // The farthest that the surface lies from `point`, less any radius that
   // rounds it: turning about `point` moves the surface by this per radian.
   float SpinReach(Vec3 point) const;
+
+  bool HasMaterials() const {
+    return kind == ShapeKind::kMesh && mesh->has_materials();
+  }
 
   ShapeKind kind = ShapeKind::kConvex;
   // For a mesh or plane, only `planar` and `inner_radius` are set.
@@ -43,6 +51,11 @@ class ShapeData {
   float spine_reach = 0;
   // The farthest that the surface of a core with vertices is from its centre.
   float outer_radius = 0;
+
+  // Few shapes ever meet water, air or a blast, so SurfaceOf makes this on
+  // first use.
+  mutable std::once_flag surface_made;
+  mutable std::shared_ptr<const Surface> surface;
 };
 
 // A convex part of a shape: all of it, an element of a mesh, or a slab of a
@@ -72,6 +85,13 @@ struct PlacedShape {
   }
   // The frame's origin, seen from the shape.
   DVec3 LocalOrigin() const { return -(position * rotation.Precise()); }
+  // The number of the element that is nearest to `point`, if the shape has
+  // materials.
+  std::optional<uint8_t> MaterialNear(Vec3 point) const;
+
+  // Whether a solid or a closed mesh surrounds the point.
+  bool Contains(Vec3 point) const;
+
   // Enough of a plane to stand for it within `region`.
   Piece Slab(const Bounds& region) const;
   Bounds GetBounds() const;

@@ -10,6 +10,7 @@
 #include "core/geometry/tree_searches.h"
 #include "core/queries/probes.h"
 #include "core/queries/rays.h"
+#include "core/state/body_pairs.h"
 #include "physd/errors.h"
 
 namespace physd::internal {
@@ -46,8 +47,10 @@ class Search {
         bounds_(probe.convex ? probe.convex->GetBounds()
                              : Bounds{Vec3(0), Vec3(0)}),
         excluded_(probe.filter.excluded_bodies.begin(),
-                  probe.filter.excluded_bodies.end()) {
+                  probe.filter.excluded_bodies.end()),
+        groups_(probe.filter.excluded_groups) {
     std::ranges::sort(excluded_);
+    std::ranges::sort(groups_);
   }
 
   std::vector<QueryHit> Run() {
@@ -92,7 +95,20 @@ class Search {
   bool Admits(const ColliderForm& collider, BodyId body) const {
     return (collider.filter.layers & probe_.filter.mask) != 0 &&
            (!collider.sensor || probe_.filter.include_sensors) &&
-           !std::ranges::binary_search(excluded_, body);
+           !std::ranges::binary_search(excluded_, body) && !IsPassedOver(body);
+  }
+
+  // By the present's groups and rules, so a body that is gone has none.
+  bool IsPassedOver(BodyId id) const {
+    const QueryFilter& filter = probe_.filter;
+    if (filter.as_body == BodyId{} && groups_.empty()) return false;
+    const State& state = world_.state;
+    const uint32_t body = state.BodyOrWorld(id);
+    if (id == filter.as_body || body == kWorldBody) return id == filter.as_body;
+    const uint32_t group = state.body_details[body].properties->group;
+    const uint32_t own = state.BodyOrWorld(filter.as_body);
+    return (group != 0 && std::ranges::binary_search(groups_, group)) ||
+           (own != kWorldBody && AreKeptApart(state, own, body));
   }
 
   void TestPresent(uint32_t index) {
@@ -120,10 +136,13 @@ class Search {
             ? CastProbe(*probe_.convex, *probe_.direction, limit_, shape)
             : MeasureProbe(*probe_.convex, limit_, shape);
     if (!hit) return;
-    Keep({body, collider.id, ToPublic(probe_.origin + hit->point),
-          ToPublic(hit->normal), hit->distance,
-          collider.shape->kind == ShapeKind::kMesh ? std::optional(hit->element)
-                                                   : std::nullopt});
+    QueryHit found = {body, collider.id, ToPublic(probe_.origin + hit->point),
+                      ToPublic(hit->normal), hit->distance};
+    if (const std::optional<Mesh>& mesh = collider.shape->mesh) {
+      found.triangle = hit->element;
+      found.material = mesh->MaterialOfIndex(hit->element);
+    }
+    Keep(found);
   }
 
   void Keep(const QueryHit& hit) {
@@ -143,6 +162,7 @@ class Search {
   float limit_;
   Bounds bounds_;
   absl::InlinedVector<BodyId, 8> excluded_;
+  std::vector<uint32_t> groups_;
   // A heap, the farthest first.
   std::vector<QueryHit> hits_;
 };

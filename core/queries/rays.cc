@@ -115,7 +115,8 @@ std::optional<ProbeHit> CastRay(Vec3 direction, float limit,
   const ShapeData& data = *shape.shape;
   const Convex& convex = data.convex;
   if (data.kind == ShapeKind::kPlane ||
-      (data.kind == ShapeKind::kConvex && !convex.HasVertices())) {
+      (data.kind == ShapeKind::kConvex &&
+       (!convex.HasVertices() || convex.IsRoundedPolytope()))) {
     return CastProbe(Convex::Point(Vec3(0), convex.planar, kHuge), direction,
                      limit, shape);
   }

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "core/serialization/caches.h"
+#include "core/serialization/component_caches.h"
 #include "core/serialization/fields.h"
 #include "core/state/colors.h"
 #include "core/state/contact_graph.h"
@@ -56,6 +57,7 @@ class CacheReader {
     if (reader_.ok()) PlaceContacts();
     ReadNearPairs(broad_phase.pairs());
     ReadLifts();
+    ReadComponents(defined_, reader_, state_);
   }
 
  private:
@@ -164,6 +166,8 @@ class CacheReader {
     static_cast<ColliderForm&>(collider) = defined_.colliders[source];
     collider.type = defined_.colliders[source].type;
     collider.reacts = defined_.colliders[source].reacts;
+    collider.medium = defined_.colliders[source].medium;
+    collider.selective = defined_.colliders[source].selective;
     collider.body = BodyFor(defined_.colliders[source].body);
     state_.collider_definitions[index] = defined_.collider_definitions[source];
     state_.collider_bounds.resize(index + 1);

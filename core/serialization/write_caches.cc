@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/serialization/caches.h"
+#include "core/serialization/component_caches.h"
 #include "core/serialization/fields.h"
 
 namespace physd::internal {
@@ -92,6 +93,7 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   writer(static_cast<uint32_t>(state.lifts.size()));
   for (const auto& [body, height] : state.lifts)
     writer(state.bodies[body].id, height);
+  WriteComponents(state, writer);
 }
 
 }  // namespace physd::internal

@@ -1,6 +1,7 @@
 #ifndef PHYSD_CORE_STATE_BODY_H_
 #define PHYSD_CORE_STATE_BODY_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -113,6 +114,14 @@ struct alignas(64) Body : Placement {
 };
 
 static_assert(sizeof(Body) == 4 * 64);
+
+// Masses and moments are kept where their inverses' squares are still floats.
+// Zero is infinite.
+inline double InverseOfMass(double mass) {
+  constexpr double kLeastMass = 1e-15;
+  constexpr double kLargestMass = 1e18;
+  return mass > 0 ? 1 / std::clamp(mass, kLeastMass, kLargestMass) : 0;
+}
 
 // 0 if `body` dominates `other`, so that their constraints do not move it.
 inline float ResponseOf(const Body& body, const Body& other) {

@@ -41,6 +41,13 @@ struct ColliderForm {
     return placement.rotation * rotation * ToFloat(definition.surface_velocity);
   }
 
+  // See PlacedShape::MaterialNear.
+  std::optional<uint8_t> MaterialNear(const Placement& placement,
+                                      const DVec3& point) const {
+    if (!shape->HasMaterials()) return std::nullopt;
+    return Place(placement, point).MaterialNear(Vec3(0));
+  }
+
   // The part of its body's turn that moves its surface. `axes` are its own, as
   // it is placed.
   Vec3 SurfaceTurn(Vec3 turn, const Mat3& axes) const {
@@ -83,7 +90,11 @@ struct alignas(64) Collider : ColliderForm {
   BodyType type = BodyType::kStatic;
   // Whether it was added since the last step.
   bool fresh = false;
-  bool reacts = false;
+  bool reacts : 1 = false;
+  // Whether it holds water or a field.
+  bool medium : 1 = false;
+  // Whether its body has a group, ignored bodies or an attachment.
+  bool selective : 1 = false;
   // How many of its contacts have Contact::level, with it as side b.
   uint32_t level_contacts = 0;
   absl::InlinedVector<uint32_t, 6> contacts;

@@ -6,6 +6,25 @@ namespace physd::internal {
 
 namespace {
 
+struct Coefficients {
+  double friction;
+  double static_friction;
+  double restitution;
+};
+
+Coefficients CoefficientsOf(const ColliderDefinition& collider,
+                            std::optional<uint8_t> number) {
+  const Coefficients own = {
+      collider.friction, collider.static_friction.value_or(collider.friction),
+      collider.restitution};
+  if (!number || *number >= collider.materials.size()) return own;
+  const SurfaceMaterial& material = collider.materials[*number];
+  return {material.friction.value_or(own.friction),
+          material.static_friction.value_or(
+              material.friction.value_or(own.static_friction)),
+          material.restitution.value_or(own.restitution)};
+}
+
 float Combine(double a, CombineMode mode_a, double b, CombineMode mode_b) {
   const bool both = mode_a != CombineMode::kUnspecified &&
                     mode_b != CombineMode::kUnspecified;
@@ -25,13 +44,27 @@ float Combine(double a, CombineMode mode_a, double b, CombineMode mode_b) {
 
 }  // namespace
 
+Material Material::Of(const ColliderDefinition& collider,
+                      std::optional<uint8_t> number) {
+  const auto [friction, static_friction, restitution] =
+      CoefficientsOf(collider, number);
+  return {static_cast<float>(friction), static_cast<float>(static_friction),
+          static_cast<float>(restitution),
+          static_cast<float>(collider.rolling_resistance)};
+}
+
 Material Material::Between(const ColliderDefinition& a,
-                           const ColliderDefinition& b) {
+                           const ColliderDefinition& b,
+                           std::optional<uint8_t> number_a,
+                           std::optional<uint8_t> number_b) {
+  const Coefficients of_a = CoefficientsOf(a, number_a);
+  const Coefficients of_b = CoefficientsOf(b, number_b);
   return {
-      Combine(a.friction, a.friction_combine, b.friction, b.friction_combine),
-      Combine(a.static_friction.value_or(a.friction), a.friction_combine,
-              b.static_friction.value_or(b.friction), b.friction_combine),
-      Combine(a.restitution, a.restitution_combine, b.restitution,
+      Combine(of_a.friction, a.friction_combine, of_b.friction,
+              b.friction_combine),
+      Combine(of_a.static_friction, a.friction_combine, of_b.static_friction,
+              b.friction_combine),
+      Combine(of_a.restitution, a.restitution_combine, of_b.restitution,
               b.restitution_combine),
       static_cast<float>(std::max(a.rolling_resistance, b.rolling_resistance))};
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "core/base/pool.h"
 #include "core/geometry/packed_simplex.h"
@@ -15,8 +16,13 @@ namespace physd::internal {
 
 // The coefficients of two colliders, combined.
 struct Material {
+  // The collider's own, or those of one of its shape's materials.
+  static Material Of(const ColliderDefinition& collider,
+                     std::optional<uint8_t> number = {});
   static Material Between(const ColliderDefinition& a,
-                          const ColliderDefinition& b);
+                          const ColliderDefinition& b,
+                          std::optional<uint8_t> number_a = {},
+                          std::optional<uint8_t> number_b = {});
 
   float friction = 0;
   float static_friction = 0;

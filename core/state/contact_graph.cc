@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/assert.h"
+#include "core/state/body_pairs.h"
 #include "core/state/colors.h"
 
 namespace physd::internal {
@@ -77,8 +78,7 @@ bool MayMeet(const State& state, const Collider& a, const Collider& b) {
   const BodyType most_mobile = std::min(a.type, b.type);
   return most_mobile <= (IsOverlapOnly(state, a, b) ? BodyType::kKinematic
                                                     : BodyType::kDynamic) &&
-         (state.joints_between_bodies.empty() ||
-          !state.joints_between_bodies.contains(PairKey(a.body, b.body)));
+         !AreKeptApart(state, a, b);
 }
 
 std::pair<uint32_t, uint32_t> ChooseSides(const State& state, uint32_t first,

@@ -10,7 +10,7 @@
 
 namespace physd::internal {
 
-// Whether body types, filters and joints let two colliders meet.
+// Whether body types, filters, groups and joints let two colliders meet.
 bool MayMeet(const State& state, const Collider& a, const Collider& b);
 
 inline bool IsOverlapOnly(const State& state, const Collider& a,

@@ -72,7 +72,9 @@ struct PartCode {
   bool linear() const { return measure <= Measure::kDistance; }
   bool lock() const { return kind == PartKind::kLock; }
   bool MeasuresAs(const PartCode& other) const {
-    return measure == other.measure && axes == other.axes;
+    return measure == other.measure && axes == other.axes &&
+           (angles == TurnAngles::kQuaternion) ==
+               (other.angles == TurnAngles::kQuaternion);
   }
   auto operator<=>(const PartCode&) const = default;
 

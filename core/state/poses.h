@@ -3,6 +3,7 @@
 #ifndef PHYSD_CORE_STATE_POSES_H_
 #define PHYSD_CORE_STATE_POSES_H_
 
+#include "core/math/rotation.h"
 #include "core/state/state.h"
 #include "physd/vector.h"
 
@@ -16,6 +17,16 @@ inline Quat RotationIn(const State& state, const Quaternion& rotation) {
 
 inline DVec3 PointIn(const State& state, const Vector3& point) {
   return {point.x, point.y, state.settings.planar ? 0 : point.z};
+}
+
+// Where the body will be after some time, if it keeps its velocity.
+inline Placement PlacementAfter(float seconds, const Body& body) {
+  return {normalize(RotationFromVector(body.angular * seconds) * body.rotation),
+          body.center + DVec3(body.linear * seconds)};
+}
+
+inline Placement PlacementAfterStep(const Tuning& tuning, const Body& body) {
+  return PlacementAfter(tuning.step_seconds, body);
 }
 
 inline Placement PlacementOf(const State& state, const Body& body,

@@ -16,6 +16,7 @@
 #include "core/math/bounds.h"
 #include "core/state/body.h"
 #include "core/state/collider.h"
+#include "core/state/components.h"
 #include "core/state/contact.h"
 #include "core/state/joint.h"
 #include "core/state/tuning.h"
@@ -48,6 +49,12 @@ struct State {
 
   bool BoundsOverlap(uint32_t collider, uint32_t other) const {
     return collider_bounds[collider].Overlaps(collider_bounds[other]);
+  }
+
+  std::optional<uint8_t> MaterialNear(uint32_t collider,
+                                      const DVec3& point) const {
+    return colliders[collider].MaterialNear(bodies[colliders[collider].body],
+                                            point);
   }
 
   bool HasSubstepCode() const {
@@ -100,6 +107,7 @@ struct State {
   std::vector<BodyId> changed_characters;
   // Whether the next step might move or change a character.
   bool characters_unsettled = false;
+  Components components;
 
   // Hash tables are only looked into: their order differs from run to run.
   absl::flat_hash_map<BodyId, uint32_t> body_of_id;

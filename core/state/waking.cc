@@ -47,9 +47,12 @@ void Wake(State& state, uint32_t body) {
 }
 
 void WakeNeighbors(State& state, uint32_t collider) {
+  state.components.ground_edited |=
+      state.colliders[collider].type != BodyType::kDynamic;
   for (const uint32_t index : state.colliders[collider].contacts) {
     const Contact& contact = state.contacts[index];
-    if (contact.manifolds.empty()) continue;
+    if (contact.manifolds.empty() && !state.colliders[collider].medium)
+      continue;
     WakeIfDynamic(state, contact.body_a);
     WakeIfDynamic(state, contact.body_b);
   }
@@ -64,6 +67,10 @@ void WakeJointed(State& state, uint32_t body) {
     if (user.body_a == body) WakeIfDynamic(state, user.body_b);
     if (user.body_b == body) WakeIfDynamic(state, user.body_a);
   }
+}
+
+void WakeGroundOf(State& state, const CharacterState& character) {
+  WakeIfDynamic(state, state.BodyOrWorld(character.ground_body));
 }
 
 void ListJoint(State& state, uint32_t joint) {

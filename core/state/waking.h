@@ -11,10 +11,13 @@ namespace physd::internal {
 // Either way, it has to be still for the whole time again before it sleeps.
 void Wake(State& state, uint32_t body);
 
-// Wakes what rests on a collider, or is about to.
+// Wakes what rests on a collider or is about to, or is in its water or field.
 void WakeNeighbors(State& state, uint32_t collider);
 // Wakes what is held to a body by joints and constraints.
 void WakeJointed(State& state, uint32_t body);
+
+// For when a character's weight on its ground changes.
+void WakeGroundOf(State& state, const CharacterState& character);
 
 void ListJoint(State& state, uint32_t joint);
 

@@ -6,10 +6,12 @@
 #include "core/base/tolerances.h"
 #include "core/dynamics/joints/joint_graph.h"
 #include "core/dynamics/kinematic_targets.h"
+#include "core/mechanics/characters/knockback.h"
 #include "core/state/contact_graph.h"
 #include "core/state/waking.h"
 #include "core/world/body_setup.h"
 #include "core/world/characters.h"
+#include "core/world/components.h"
 #include "core/world/edits.h"
 #include "core/world/raised_ground.h"
 #include "physd/errors.h"
@@ -63,14 +65,6 @@ void ChangeType(Simulation& simulation, uint32_t index, BodyType type) {
   for (const uint32_t joint : joints) AttachJoint(state, joint);
 }
 
-void Push(Simulation& simulation, uint32_t index, Vec3 impulse, Vec3 torque) {
-  const Body& body = simulation.state.bodies[index];
-  if (!body.dynamic()) return;
-  const InverseMass inverse = InverseMass::Of(body);
-  SetVelocities(simulation, index, body.linear + inverse.linear * impulse,
-                body.angular + inverse.Turn(torque));
-}
-
 // Forces and the like are changed every tick, and leave the contacts valid.
 bool ChangesContacts(const BodyProperties& old,
                      const BodyProperties& properties) {
@@ -86,18 +80,39 @@ BodyType TypeInEffect(const BodyProperties& properties) {
   return properties.disabled ? BodyType::kStatic : properties.type;
 }
 
-void NoteEdit(Simulation& simulation, uint32_t body) {
-  for (const uint32_t collider : simulation.state.bodies[body].colliders)
-    simulation.history.NoteEdit(simulation.state, collider);
+bool ChangesSelection(const BodyProperties& old,
+                      const BodyProperties& properties) {
+  return old.group != properties.group ||
+         old.ignored_bodies != properties.ignored_bodies ||
+         old.attachment != properties.attachment;
 }
 
-void ListIfCharacter(State& state, uint32_t index) {
-  if (state.body_details[index].properties->character) {
-    state.characters.try_emplace(index);
-    state.characters_unsettled = true;
-  } else {
-    state.characters.erase(index);
+void FitIfVehicle(State& state, uint32_t index) {
+  if (state.body_details[index].properties->vehicle)
+    FitWheels(state, index, state.components.vehicles.at(index));
+}
+
+// An attached body keeps its new place, relative to its parent.
+void MoveBody(Simulation& simulation, uint32_t index, const Pose& pose) {
+  State& state = simulation.state;
+  Body& body = state.bodies[index];
+  NoteEdit(simulation, index);
+  state.lifts.erase(index);
+  static_cast<Placement&>(body) = PlacementOf(state, body, pose);
+  // Or it would be drawn down to ground near its new place.
+  if (state.characters.contains(index)) {
+    CharacterState& character = state.characters[index];
+    WakeGroundOf(state, character);
+    Launch(state, index,
+           ToFloat(std::exchange(character,
+                                 {character.input, character.input_number,
+                                  character.crouching})
+                       .momentum));
   }
+  if (state.components.attachments.contains(index))
+    state.components.attachments[index] = {};
+  if (state.targets.erase(index) > 0) body.linear = body.angular = Vec3(0);
+  InvalidateBody(simulation, index);
 }
 
 }  // namespace
@@ -114,6 +129,16 @@ void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
   simulation.broad_phase.ApplyMoves(state);
 }
 
+void Push(Simulation& simulation, uint32_t index, Vec3 impulse, Vec3 torque) {
+  const Body& body = simulation.state.bodies[index];
+  if (body.character && !body.disabled)
+    KnockBack(simulation.state, index, impulse);
+  if (!body.dynamic()) return;
+  const InverseMass inverse = InverseMass::Of(body);
+  SetVelocities(simulation, index, body.linear + inverse.linear * impulse,
+                body.angular + inverse.Turn(torque));
+}
+
 void ChangeProperties(Simulation& simulation, uint32_t index,
                       const BodyProperties& properties) {
   State& state = simulation.state;
@@ -124,8 +149,10 @@ void ChangeProperties(Simulation& simulation, uint32_t index,
   if (old->type != properties.type || old->disabled != properties.disabled ||
       (old->character && !properties.character))
     NoteEdit(simulation, index);
-  ListIfCharacter(state, index);
+  ListComponents(state, index, *old);
+  if (old->vehicle != properties.vehicle) FitIfVehicle(state, index);
   Wake(state, index);
+  if (ChangesSelection(*old, properties)) RevisitSelection(simulation, index);
   if (body.type != TypeInEffect(properties))
     ChangeType(simulation, index, TypeInEffect(properties));
   const bool deep = ChangesContacts(*old, properties);
@@ -171,7 +198,7 @@ absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
   body.id = definition.id != BodyId{} ? definition.id
                                       : BodyId{simulation_->next_body_id++};
   body.type = internal::TypeInEffect(definition.properties);
-  internal::ListIfCharacter(state, index);
+  internal::ListComponents(state, index, {});
   state.body_of_id.emplace(body.id, index);
   for (const ColliderDefinition& collider : definition.colliders)
     CreateCollider(*simulation_, index, collider);
@@ -186,7 +213,9 @@ absl::StatusOr<BodyId> World::AddBody(const BodyDefinition& definition) {
   if (definition.properties.character) Launch(state, index, body.linear);
   for (const uint32_t collider : body.colliders)
     simulation_->broad_phase.Insert(state, collider);
+  internal::FitIfVehicle(state, index);
   internal::Wake(state, index);
+  RevisitFollowers(*simulation_, body.id);
   return body.id;
 }
 
@@ -213,26 +242,18 @@ absl::Status World::Teleport(BodyId id, const Pose& pose) {
   if (index == kNone) return Unknown(id);
   if (absl::Status status = Validate(pose, state.settings.planar); !status.ok())
     return status;
-  Body& body = state.bodies[index];
-  internal::NoteEdit(*simulation_, index);
+  const Body& body = state.bodies[index];
   std::vector<internal::FormerGround> before;
   if (body.type == BodyType::kStatic) {
     for (const uint32_t collider : body.colliders)
       before.emplace_back(state, collider);
   }
-  state.lifts.erase(index);
-  static_cast<internal::Placement&>(body) = PlacementOf(state, body, pose);
-  // Or it would be drawn down to ground near its new place.
-  if (state.characters.contains(index)) {
-    CharacterState& character = state.characters[index];
-    Launch(state, index,
-           ToFloat(std::exchange(character,
-                                 {character.input, character.input_number,
-                                  character.crouching})
-                       .momentum));
-  }
-  if (state.targets.erase(index) > 0) body.linear = body.angular = Vec3(0);
-  InvalidateBody(*simulation_, index);
+  // Those that have no offset yet take it before their parent moves.
+  std::vector<internal::Follower> followers;
+  AppendFollowers(state, id, followers);
+  PlaceFollowers(*simulation_, followers);
+  internal::MoveBody(*simulation_, index, pose);
+  PlaceFollowers(*simulation_, followers);
   for (const internal::FormerGround& ground : before)
     NoteRaisedGround(*simulation_, ground);
   return absl::OkStatus();
@@ -249,10 +270,14 @@ absl::Status World::SetVelocity(BodyId id, const std::optional<Vector3>& linear,
   const Body& body = state.bodies[index];
   UpdateMassIfStale(*simulation_, index);
   state.targets.erase(index);
-  if (linear && state.characters.contains(index) && !body.disabled)
+  if (linear && state.characters.contains(index) && !body.disabled) {
     Launch(state, index, ToFloat(*linear));
+    state.characters[index].knockback = {};
+  }
   SetVelocities(*simulation_, index, linear ? ToFloat(*linear) : body.linear,
                 angular ? ToFloat(*angular) : body.angular);
+  if (linear && state.components.vehicles.contains(index))
+    RollWheels(state, index, 0, state.components.vehicles[index]);
   return absl::OkStatus();
 }
 
@@ -271,8 +296,13 @@ absl::Status World::SetKinematicTarget(BodyId id, const Pose& target,
                   "body ", static_cast<uint64_t>(id), " is not kinematic")));
   }
   if (state.bodies[index].disabled) return absl::OkStatus();
-  state.targets[index] = {target, ticks};
   internal::Wake(state, index);
+  if (const auto attached = state.components.attachments.find(index);
+      attached != state.components.attachments.end()) {
+    attached->second = {attached->second.offset, target, ticks};
+    return absl::OkStatus();
+  }
+  state.targets[index] = {target, ticks};
   AimAtTarget(state, simulation_->broad_phase, index);
   simulation_->broad_phase.ApplyMoves(state);
   return absl::OkStatus();

@@ -6,18 +6,12 @@
 #include "core/collision/sweeps/guard_cast.h"
 #include "core/geometry/mass.h"
 #include "core/math/symmetric.h"
+#include "core/state/body_pairs.h"
+#include "core/state/waking.h"
 
 namespace physd::internal {
 
 namespace {
-
-// Masses and moments are kept where their inverses' squares are still floats.
-constexpr double kLeastMass = 1e-15;
-constexpr double kLargestMass = 1e18;
-
-double InverseOf(double mass) {
-  return mass > 0 ? 1 / std::clamp(mass, kLeastMass, kLargestMass) : 0;
-}
 
 MassMoments MomentsOfColliders(const State& state, const Body& body) {
   MassMoments moments;
@@ -127,10 +121,10 @@ void ApplyMass(State& state, uint32_t body) {
   record.local_center = ToDouble(mass.center_of_mass);
   record.center += shift;
   record.linear += cross(record.angular, Vec3(shift));
-  record.inverse_mass = InverseOf(mass.mass);
+  record.inverse_mass = InverseOfMass(mass.mass);
   record.inverse_inertia =
-      Vec3(InverseOf(mass.inertia.x), InverseOf(mass.inertia.y),
-           InverseOf(mass.inertia.z));
+      Vec3(InverseOfMass(mass.inertia.x), InverseOfMass(mass.inertia.y),
+           InverseOfMass(mass.inertia.z));
   record.inertia_rotation = ToFloat(mass.inertia_rotation);
   MeasureColliders(state, record);
 }
@@ -169,6 +163,7 @@ void ApplyProperties(State& state, uint32_t body) {
           : properties.speculative_margin.value_or(
                 state.settings.speculative_margin.value_or(kHuge));
   ApplySleep(state.settings, properties, record);
+  if (properties.vehicle) state.components.vehicles.at(body).model = nullptr;
 }
 
 void ApplyColliderDefinition(State& state, uint32_t collider) {
@@ -188,6 +183,11 @@ void ApplyColliderDefinition(State& state, uint32_t collider) {
   record.reacts = definition.reaction.has_value();
   state.sensor_count += (definition.sensor ? 1 : 0) - (record.sensor ? 1 : 0);
   record.sensor = definition.sensor;
+  const bool medium = definition.water || definition.field;
+  if (record.medium && !medium) WakeNeighbors(state, collider);
+  state.components.medium_count += (medium ? 1 : 0) - (record.medium ? 1 : 0);
+  record.medium = medium;
+  record.selective = IsSelective(*state.body_details[record.body].properties);
   record.rotation = RotationIn(state, definition.pose.rotation);
   record.turned = record.rotation != kNoRotation;
   record.offset = PointIn(state, definition.pose.position) -

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/field_checks.h"
 #include "core/base/tolerances.h"
+#include "core/state/waking.h"
 #include "core/world/body_setup.h"
 #include "core/world/edits.h"
 #include "physd/errors.h"
@@ -30,17 +31,12 @@ void SetCrouching(Simulation& simulation, uint32_t body, bool crouching) {
 }
 
 absl::StatusOr<uint32_t> FindCharacter(const State& state, BodyId id) {
-  const uint32_t index = IndexOf(state.body_of_id, id);
-  if (index == kNone) return Unknown(id);
-  if (state.characters.contains(index)) return index;
-  return AtField(
-      "id", absl::FailedPreconditionError(absl::StrCat(
-                "body ", static_cast<uint64_t>(id), " is not a character")));
+  return FindWith(state, state.characters, id, "a character");
 }
 
 }  // namespace
 
-void MoveCharacters(Simulation& simulation) {
+void MoveCharacters(Simulation& simulation, CharacterEffects& effects) {
   State& state = simulation.state;
   state.changed_characters.clear();
   if (state.characters.empty()) return;
@@ -51,18 +47,9 @@ void MoveCharacters(Simulation& simulation) {
       SetCrouching(simulation, body, character.input.crouch);
     }
   }
-  const bool changed = simulation.controller.Run(state, simulation.broad_phase);
+  const bool changed =
+      simulation.controller.Run(state, simulation.broad_phase, effects);
   state.characters_unsettled = changed || state.awake_bodies.size() > 1;
-}
-
-void Launch(State& state, uint32_t body, Vec3 velocity) {
-  CharacterState& character = state.characters.at(body);
-  character.grounded = false;
-  character.ground_body = {};
-  character.ground_collider = {};
-  character.ground_normal = {};
-  character.momentum = ToPublic(velocity);
-  state.characters_unsettled = true;
 }
 
 }  // namespace internal
@@ -77,7 +64,17 @@ absl::Status Validate(const CharacterInput& input) {
 }
 
 absl::Status Validate(const CharacterState& state) {
-  return internal::FieldChecks()
+  internal::FieldChecks checks;
+  checks.Range("contacts", state.contacts.size(), 0,
+               internal::kMostCharacterContacts);
+  for (size_t i = 0; i < state.contacts.size() && checks.status().ok(); ++i)
+    checks.Nested("contacts", i,
+                  internal::FieldChecks()
+                      .Range("normal", state.contacts[i].normal, -2, 2)
+                      .status());
+  return checks
+      .Range("knockback", state.knockback, -internal::kLargestSpeed,
+             internal::kLargestSpeed)
       .Nested("input", Validate(state.input))
       .Range("ground_normal", state.ground_normal, -2, 2)
       .Range("crush_normal", state.crush_normal, -2, 2)
@@ -105,6 +102,8 @@ absl::Status World::SetCharacterState(BodyId id, const CharacterState& state) {
   if (!index.ok()) return index.status();
   if (absl::Status status = Validate(state); !status.ok()) return status;
   internal::SetCrouching(*simulation_, *index, state.crouching);
+  WakeGroundOf(simulation_->state, simulation_->state.characters.at(*index));
+  WakeGroundOf(simulation_->state, state);
   simulation_->state.characters.at(*index) = state;
   simulation_->state.characters_unsettled = true;
   return absl::OkStatus();

@@ -6,10 +6,7 @@
 namespace physd::internal {
 
 // Sets the characters' stances and velocities for the coming step.
-void MoveCharacters(Simulation& simulation);
-
-// Throws a character into the air at `velocity`.
-void Launch(State& state, uint32_t body, Vec3 velocity);
+void MoveCharacters(Simulation& simulation, CharacterEffects& effects);
 
 }  // namespace physd::internal
 

@@ -14,6 +14,8 @@ namespace {
 // solving are for each substep.
 constexpr double kBodyCost = 1;
 constexpr double kCharacterCost = 20;
+constexpr double kWheelCost = 6;
+constexpr double kFloatingCost = 8;
 constexpr double kNearPairCost = 0.1;
 constexpr double kCollidingCost = 1;
 constexpr double kMeshFactor = 6;
@@ -31,6 +33,14 @@ class CostTable {
       if (Moved(body))
         rows_[body].cost +=
             state_.bodies[body].character ? kCharacterCost : kBodyCost;
+    }
+    for (const auto& [body, vehicle] : state_.components.vehicles) {
+      if (Moved(body))
+        rows_[body].cost +=
+            kWheelCost * static_cast<double>(vehicle.forces.size());
+    }
+    for (const auto& [body, submersion] : state_.components.submersions) {
+      if (Moved(body)) rows_[body].cost += kFloatingCost;
     }
     for (const auto& [body, factor] : simulation.efforts) {
       if (Moved(body)) rows_[body].effort *= factor;

@@ -3,9 +3,11 @@
 #include <utility>
 
 #include "core/dynamics/joints/joint_graph.h"
+#include "core/mechanics/couplings.h"
 #include "core/state/contact_graph.h"
 #include "core/state/waking.h"
 #include "core/world/body_setup.h"
+#include "core/world/components.h"
 
 namespace physd::internal {
 
@@ -18,6 +20,9 @@ void DefineCollider(Simulation& simulation, uint32_t collider,
 
 void DefineJoint(Simulation& simulation, uint32_t joint,
                  JointDefinition definition) {
+  if (auto* pulley = std::get_if<PulleyJoint>(&definition.kind);
+      pulley != nullptr && !pulley->length)
+    pulley->length = TautLength(simulation.state, definition);
   simulation.state.joint_details[joint] = {
       std::exchange(definition.id, {}),
       std::exchange(definition.body_a, {}),
@@ -42,6 +47,7 @@ uint32_t CreateCollider(Simulation& simulation, uint32_t body,
   state.colliders[index].fresh = !simulation.rebuilding;
   if (!simulation.rebuilding) state.fresh_colliders.push_back(index);
   simulation.history.NoteAddition(state, index);
+  state.components.ground_edited |= !state.bodies[body].dynamic();
   state.bodies[body].colliders.push_back(index);
   ApplyColliderDefinition(state, index);
   return index;
@@ -56,6 +62,7 @@ void DestroyCollider(Simulation& simulation, uint32_t collider) {
   simulation.broad_phase.Remove(collider);
   if (record.sensor) --state.sensor_count;
   if (record.reacts) --state.reaction_count;
+  if (record.medium) --state.components.medium_count;
   state.characters_unsettled = true;
   simulation.history.NoteEdit(state, collider);
   state.collider_of_id.erase(state.colliders[collider].id);
@@ -71,18 +78,20 @@ void DestroyBody(Simulation& simulation, uint32_t index) {
   std::erase_if(state.constraints, [&](const UserConstraint& user) {
     return user.body_a == index || user.body_b == index;
   });
+  ForgetComponents(state, index);
   const std::vector<uint32_t>& joints = state.body_details[index].joints;
   while (!joints.empty()) DestroyJoint(simulation, joints.back());
   for (const uint32_t collider : state.bodies[index].colliders)
     DestroyCollider(simulation, collider);
   ReleaseSlot(state, state.bodies[index]);
   state.targets.erase(index);
-  state.characters.erase(index);
   state.lifts.erase(index);
   simulation.stale_masses.erase(index);
-  state.body_of_id.erase(state.bodies[index].id);
+  const BodyId id = state.bodies[index].id;
+  state.body_of_id.erase(id);
   state.bodies.Remove(index);
   state.body_details.Remove(index);
+  RevisitFollowers(simulation, id);
 }
 
 void DestroyJoint(Simulation& simulation, uint32_t joint) {
@@ -102,10 +111,21 @@ void RevisitJointed(Simulation& simulation, uint32_t joint) {
   const auto cost = [](const Body& body) {
     return std::pair(body.type, body.colliders.size());
   };
-  for (const uint32_t collider : (cost(a) < cost(b) ? a : b).colliders) {
+  RevisitBody(simulation, cost(a) < cost(b) ? state.joints[joint].body_a
+                                            : state.joints[joint].body_b);
+}
+
+void RevisitBody(Simulation& simulation, uint32_t body) {
+  State& state = simulation.state;
+  for (const uint32_t collider : state.bodies[body].colliders) {
     DropUnfitContacts(state, collider);
     simulation.broad_phase.Revisit(collider);
   }
+}
+
+void NoteEdit(Simulation& simulation, uint32_t body) {
+  for (const uint32_t collider : simulation.state.bodies[body].colliders)
+    simulation.history.NoteEdit(simulation.state, collider);
 }
 
 void DropUnfitContacts(State& state, uint32_t collider) {

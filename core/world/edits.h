@@ -31,6 +31,18 @@ absl::Status Unknown(Id id, const char* field = "id") {
                                               static_cast<uint64_t>(id))));
 }
 
+// The index of a body that has an entry in `table`, and so is `kind`.
+template <typename Table>
+absl::StatusOr<uint32_t> FindWith(const State& state, const Table& table,
+                                  BodyId id, const char* kind) {
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  if (table.contains(index)) return index;
+  return AtField("id",
+                 absl::FailedPreconditionError(absl::StrCat(
+                     "body ", static_cast<uint64_t>(id), " is not ", kind)));
+}
+
 // For an id that the caller chose, or zero.
 template <typename Id>
 absl::Status CheckNewId(const absl::flat_hash_map<Id, uint32_t>& indices, Id id,
@@ -80,6 +92,16 @@ void ChangeProperties(Simulation& simulation, uint32_t index,
 // Wakes the body too.
 void SetVelocities(Simulation& simulation, uint32_t index, Vec3 linear,
                    Vec3 angular);
+
+// A character is knocked back by it, and any other body that is not dynamic
+// ignores it.
+void Push(Simulation& simulation, uint32_t index, Vec3 impulse, Vec3 torque);
+
+// Before a body is moved by other means than a step.
+void NoteEdit(Simulation& simulation, uint32_t body);
+
+// Has the body's colliders find out anew what they meet.
+void RevisitBody(Simulation& simulation, uint32_t body);
 
 // Catches up with edits to the body's colliders.
 void UpdateMassIfStale(Simulation& simulation, uint32_t body);

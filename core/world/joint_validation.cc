@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <variant>
 
 #include "core/base/field_checks.h"
@@ -106,6 +107,35 @@ void CheckAxes(const std::string& kind, const std::array<JointAxis, 3>& axes,
   }
 }
 
+absl::Status Check(const JointDrive& drive) {
+  return FieldChecks()
+      .Rotation("target", drive.target)
+      .Range("target_spin", drive.target_spin, -kLargestSpeed, kLargestSpeed)
+      .Nested("softness", Check(drive.softness))
+      .Range("max_torque", drive.max_torque, 0, kLargestForce)
+      .Range("strength", drive.strength, 0, 1e6)
+      .status();
+}
+
+void CheckDrive(const JointDrive& drive, const JointKind& kind,
+                FieldChecks& checks) {
+  const auto* general = std::get_if<SixAxisJoint>(&kind);
+  const auto has_spring = [](const JointAxis& axis) {
+    return axis.spring.has_value();
+  };
+  checks
+      .Require("drive",
+               general != nullptr ||
+                   std::holds_alternative<SphericalJoint>(kind) ||
+                   std::holds_alternative<RevoluteJoint>(kind),
+               "needs a spherical, revolute or six-axis joint")
+      .Require("drive",
+               general == nullptr ||
+                   std::ranges::none_of(general->angular, has_spring),
+               "cannot be given with a six-axis joint's angular springs")
+      .Nested("drive", Check(drive));
+}
+
 struct KindChecks {
   void operator()(const FixedJoint& /*joint*/) const {}
   void operator()(const DistanceJoint& joint) const {
@@ -129,6 +159,32 @@ struct KindChecks {
     CheckLimits("six_axis.cone_limits", joint.cone_limits, checks);
   }
 
+  void operator()(const WheelJoint& joint) const {
+    checks.Nested("wheel.suspension", Check(joint.suspension))
+        .Nested("wheel.steering", Check(joint.steering))
+        .Nested("wheel.spin", Check(joint.spin));
+  }
+  void operator()(const GearJoint& joint) const {
+    CheckFactor("gear.ratio", joint.ratio);
+  }
+  void operator()(const RackJoint& joint) const {
+    CheckFactor("rack.radius", joint.radius);
+  }
+  void operator()(const PulleyJoint& joint) const {
+    checks
+        .Range("pulley.anchor_a", joint.anchor_a, -kLargestCoordinate,
+               kLargestCoordinate)
+        .Range("pulley.anchor_b", joint.anchor_b, -kLargestCoordinate,
+               kLargestCoordinate)
+        .Range("pulley.ratio", joint.ratio, 1e-6, 1e6)
+        .Range("pulley.length", joint.length, 0, kLargestCoordinate);
+  }
+
+  void CheckFactor(const char* field, double factor) const {
+    checks.Range(field, factor, -1e6, 1e6)
+        .Require(field, std::abs(factor) >= 1e-6, "must not be zero");
+  }
+
   FieldChecks& checks;
 };
 
@@ -146,6 +202,7 @@ absl::Status Validate(const JointDefinition& joint) {
       .Range("break_force", joint.break_force, 0, kLargestForce)
       .Range("break_torque", joint.break_torque, 0, kLargestForce);
   std::visit(KindChecks{checks}, joint.kind);
+  if (joint.drive) CheckDrive(*joint.drive, joint.kind, checks);
   return checks.status();
 }
 

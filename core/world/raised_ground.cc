@@ -8,6 +8,7 @@
 #include "core/collision/sweeps/guard_cast.h"
 #include "core/geometry/mesh_volume.h"
 #include "core/queries/probes.h"
+#include "core/state/body_pairs.h"
 #include "core/state/waking.h"
 #include "core/world/edits.h"
 
@@ -105,7 +106,8 @@ FormerGround::FormerGround(const State& state, uint32_t index)
       placement(state.bodies[state.colliders[index].body]),
       bounds(state.collider_bounds[index]) {}
 
-void NoteRaisedGround(Simulation& simulation, const FormerGround& before) {
+void NoteRaisedGround(Simulation& simulation, const FormerGround& before,
+                      const std::optional<Bounds>& part) {
   State& state = simulation.state;
   const Collider& ground = state.colliders[before.collider];
   if (ground.sensor || before.form.sensor || state.settings.collision_only)
@@ -119,13 +121,14 @@ void NoteRaisedGround(Simulation& simulation, const FormerGround& before) {
     if ((!body.dynamic() && !body.character) || own.body == ground.body ||
         own.sensor || own.shape->kind == ShapeKind::kPlane ||
         !FiltersMatch(own.filter, ground.filter) ||
-        state.joints_between_bodies.contains(PairKey(own.body, ground.body)))
+        AreKeptApart(state, own, ground))
       return;
     if (const float lift = LiftFor(state, before, own); lift > 0)
       lifts.emplace_back(own.body, PendingLift(state, own.body) + lift);
   };
   for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic})
-    simulation.broad_phase.tree(type).ForEachOverlap(region, visit);
+    simulation.broad_phase.tree(type).ForEachOverlap(part.value_or(region),
+                                                     visit);
   std::ranges::sort(lifts);
   for (const auto& [body, height] : lifts) AddLift(state, body, height);
 }

@@ -6,6 +6,7 @@
 #define PHYSD_CORE_WORLD_RAISED_GROUND_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "core/world/simulation.h"
 
@@ -23,8 +24,10 @@ struct FormerGround {
   Bounds bounds;
 };
 
-// Call it after the edit of a static or kinematic collider.
-void NoteRaisedGround(Simulation& simulation, const FormerGround& before);
+// Call it after the edit of a static or kinematic collider. If only a part has
+// changed, `part` holds that, in the broad phase's coordinates.
+void NoteRaisedGround(Simulation& simulation, const FormerGround& before,
+                      const std::optional<Bounds>& part = {});
 
 // Moves the bodies whose ground has been raised since the last step.
 void LiftBodies(Simulation& simulation);

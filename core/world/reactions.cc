@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/mechanics/characters/knockback.h"
 #include "core/mechanics/reactions.h"
 #include "core/world/characters.h"
 #include "core/world/edits.h"

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/collision/contact_events.h"
+#include "core/dynamics/joints/joint_state.h"
 #include "core/queries/queries.h"
 #include "core/state/contact_graph.h"
 #include "core/world/body_setup.h"
@@ -141,6 +142,11 @@ absl::StatusOr<BodyProperties> World::GetProperties(BodyId id) const {
   });
 }
 
+const BodyProperties* World::FindProperties(BodyId id) const {
+  const State& state = simulation_->state;
+  return state.body_details[state.BodyOrWorld(id)].properties.get();
+}
+
 absl::StatusOr<BodyState> World::GetState(BodyId id) const {
   const State& state = simulation_->state;
   return ReadById(state.body_of_id, id, [&](uint32_t index) {
@@ -191,6 +197,12 @@ absl::StatusOr<JointLoad> World::GetJointLoad(JointId id) const {
     return JointLoad{internal::ToPublic(state.joints[index].force),
                      internal::ToPublic(state.joints[index].torque)};
   });
+}
+
+absl::StatusOr<JointState> World::GetJointState(JointId id) const {
+  const State& state = simulation_->state;
+  return ReadById(state.joint_of_id, id,
+                  [&](uint32_t index) { return MeasureJoint(state, index); });
 }
 
 std::vector<Touch> World::Touches() const {

@@ -19,6 +19,7 @@
 #include "core/history/history.h"
 #include "core/history/touch_log.h"
 #include "core/mechanics/characters/controller.h"
+#include "core/mechanics/mechanics.h"
 #include "core/parallel/worker_group.h"
 #include "core/state/state.h"
 #include "core/world/regions.h"
@@ -64,6 +65,8 @@ struct PersistentState {
   StepProfile profile;
   // See NarrowPhase::mesh_collisions.
   size_t mesh_collisions = 0;
+  // See ScalarConstraint::work.
+  size_t scalar_work = 0;
 };
 
 // The phases that remember nothing, with their scratch space.
@@ -71,12 +74,14 @@ struct StepContext {
   WorkerGroup workers;
   Regions regions;
   NarrowPhase narrow_phase;
+  Mechanics mechanics;
   Solver solver;
   WriteBack write_back;
   Paths paths;
   Guard guard;
   SensorUpdater sensor_updater;
   std::vector<SweepImpact> impacts;
+  std::vector<uint32_t> broken_joints;
   // Of the largest step that it has grown for: see WorkOf.
   size_t most_work = 0;
 };

@@ -14,6 +14,7 @@
 #include "core/parallel/stopwatch.h"
 #include "core/state/waking.h"
 #include "core/world/characters.h"
+#include "core/world/components.h"
 #include "core/world/costs.h"
 #include "core/world/edits.h"
 #include "core/world/invariants.h"
@@ -39,15 +40,24 @@ bool FindPairs(Simulation& simulation, const PairLimit& limit,
 void SteerBodies(Simulation& simulation, const PairLimit& limit,
                  StepContext& context) {
   State& state = simulation.state;
+  Mechanics& mechanics = context.mechanics;
   const bool any = !state.lifts.empty() || !state.targets.empty() ||
-                   !state.characters.empty();
+                   !state.characters.empty() ||
+                   !state.components.attachments.empty();
   Stopwatch stopwatch;
+  mechanics.Begin(state);
   LiftBodies(simulation);
+  PlaceFollowers(simulation, mechanics.attachments().followers());
   for (const auto& [body, target] : state.targets)
     AimAtTarget(state, simulation.broad_phase, body);
-  simulation.broad_phase.ApplyMoves(state);
-  MoveCharacters(simulation);
-  simulation.profile.character_seconds = any ? stopwatch.Lap() : 0;
+  // A character may ride an attached body, and another may be attached to it.
+  mechanics.attachments().Aim(state, simulation.broad_phase);
+  MoveCharacters(simulation, mechanics.characters());
+  if (!state.characters.empty())
+    mechanics.attachments().Aim(state, simulation.broad_phase);
+  mechanics.WakeBodies(state, simulation.broad_phase, context.workers);
+  simulation.profile.character_seconds =
+      any || HasMechanics(state) ? stopwatch.Lap() : 0;
   simulation.profile.deferred_pairs =
       any && !FindPairs(simulation, limit, context);
 }
@@ -56,7 +66,7 @@ void SteerBodies(Simulation& simulation, const PairLimit& limit,
 // taken.
 void SweepBodies(Simulation& simulation, StepContext& context) {
   context.paths.Reset(context.solver.bodies().deltas);
-  context.impacts.clear();
+  context.impacts = context.mechanics.characters().impacts;
   for (const uint32_t body : context.write_back.to_sweep())
     Sweep(simulation.state, simulation.broad_phase, context.paths, body,
           context.impacts);
@@ -92,8 +102,8 @@ void ReportEvents(Simulation& simulation, StepContext& context,
   contacts.insert(contacts.end(), results.contacts.begin(),
                   results.contacts.end());
   CountDownSettling(state, contacts);
-  std::vector<uint32_t> broken_joints;
-  if (!simulation.structure_held) broken_joints = results.broken_joints;
+  std::vector<uint32_t>& broken_joints = context.broken_joints;
+  if (simulation.structure_held) broken_joints.clear();
   DiscardOverflows(state, context.write_back.non_finite(), contacts,
                    broken_joints);
   RadixSort(contacts);
@@ -113,9 +123,11 @@ void ReportEvents(Simulation& simulation, StepContext& context,
 void UpdateSleep(Simulation& simulation, StepContext& context) {
   State& state = simulation.state;
   simulation.moved_bodies = state.awake_bodies;
-  simulation.island_finder.Run(state, context.write_back.any_ready_to_sleep());
+  simulation.island_finder.Run(state, context.mechanics.links(),
+                               context.write_back.any_ready_to_sleep());
   for (const uint32_t body : context.write_back.halted())
     ReleaseSlot(state, state.bodies[body]);
+  context.mechanics.StopRiders(state);
   simulation.profile.fell_asleep =
       simulation.moved_bodies.size() - state.awake_bodies.size();
   if (simulation.profile.fell_asleep > 0) {
@@ -164,13 +176,19 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   simulation.mesh_collisions = context.narrow_phase.mesh_collisions();
   ReportDeepOverlaps(state);
   profile.narrow_phase_seconds = stopwatch.Lap();
+  const auto scalars =
+      context.mechanics.ListConstraints(state, simulation.broad_phase, workers);
+  if (!scalars.empty()) profile.character_seconds += stopwatch.Lap();
+  simulation.scalar_work = 0;
+  for (const ScalarConstraint* scalar : scalars)
+    simulation.scalar_work += scalar->work;
   profile.awake_bodies = state.awake_bodies.size() - 1;
   profile.pairs = state.awake_contacts.size() + state.awake_overlaps.size() +
                   simulation.broad_phase.pairs().near_pairs().size();
 
-  const SolverResults& results =
-      context.solver.Run(state, simulation.joint_list,
-                         context.narrow_phase.bins(), workers, profile);
+  const SolverResults& results = context.solver.Run(
+      state, simulation.joint_list, context.narrow_phase.bins(), scalars,
+      workers, profile);
   NoteEfforts(simulation, context.solver);
   stopwatch.Lap();
   simulation.history.NoteStarts(state);
@@ -179,6 +197,8 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
   profile.write_back_seconds += stopwatch.Lap();
 
   SweepBodies(simulation, context);
+  context.broken_joints = results.broken_joints;
+  context.mechanics.End(state, simulation.broad_phase, context.broken_joints);
   profile.sweep_seconds = stopwatch.Lap();
   FollowBodies(simulation, limit, context);
   profile.broad_phase_seconds += stopwatch.Lap();

@@ -31,7 +31,8 @@ std::unique_ptr<StepContext>& ContextOfThread() {
 }  // namespace
 
 bool IsWorthSharing(const Simulation& simulation) {
-  return WorkOf(simulation) + kMeshCollisionWork * simulation.mesh_collisions >=
+  return WorkOf(simulation) + kMeshCollisionWork * simulation.mesh_collisions +
+             simulation.scalar_work >=
          kLeastWorkForHelpers;
 }
 

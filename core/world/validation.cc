@@ -5,6 +5,7 @@
 #include "core/base/tolerances.h"
 #include "core/geometry/shape_data.h"
 #include "core/math/rotation.h"
+#include "core/world/component_validation.h"
 
 namespace physd {
 
@@ -44,6 +45,7 @@ absl::Status ValidateCharacter(const CharacterSettings& character) {
       .Range("step_height", character.step_height, 0, kLargestCoordinate)
       .Range("snap_distance", character.snap_distance, 0, kLargestCoordinate)
       .Range("push_force", character.push_force, 0, kLargestForce)
+      .Range("mass", character.mass, 0, kLargestMass)
       .status();
 }
 
@@ -126,30 +128,33 @@ absl::Status Validate(const WorldSettings& settings) {
 }
 
 absl::Status Validate(const BodyProperties& properties) {
-  return FieldChecks()
-      .Require("type", properties.type <= BodyType::kStatic,
-               "is not a type of body")
-      .Nested("mass", ValidateMass(properties.mass))
-      .Range("linear_damping", properties.linear_damping, 0, kLargestRate)
-      .Range("angular_damping", properties.angular_damping, 0, kLargestRate)
-      .Range("gravity_scale", properties.gravity_scale, -kLargestRate,
-             kLargestRate)
-      .Range("force", properties.force, -kLargestForce, kLargestForce)
-      .Range("torque", properties.torque, -kLargestForce, kLargestForce)
-      .Range("dominance", properties.dominance, -127, 127)
-      .Range("speculative_margin", properties.speculative_margin, 0,
-             kLargestCoordinate)
-      .Nested("swept_ccd",
-              ValidateSweep(properties.swept_ccd.value_or(SweptCcd())))
-      .Range("sleep_speed", properties.sleep_speed, 0, kLargestSpeed)
-      .Range("sleep_seconds", properties.sleep_seconds, 0, 3600)
-      .Require("type",
-               !properties.character || properties.type == BodyType::kKinematic,
-               "must be kinematic for a character")
-      .Nested(
-          "character",
-          ValidateCharacter(properties.character.value_or(CharacterSettings())))
-      .status();
+  absl::Status status =
+      FieldChecks()
+          .Require("type", properties.type <= BodyType::kStatic,
+                   "is not a type of body")
+          .Nested("mass", ValidateMass(properties.mass))
+          .Range("linear_damping", properties.linear_damping, 0, kLargestRate)
+          .Range("angular_damping", properties.angular_damping, 0, kLargestRate)
+          .Range("gravity_scale", properties.gravity_scale, -kLargestRate,
+                 kLargestRate)
+          .Range("force", properties.force, -kLargestForce, kLargestForce)
+          .Range("torque", properties.torque, -kLargestForce, kLargestForce)
+          .Range("dominance", properties.dominance, -127, 127)
+          .Range("speculative_margin", properties.speculative_margin, 0,
+                 kLargestCoordinate)
+          .Nested("swept_ccd",
+                  ValidateSweep(properties.swept_ccd.value_or(SweptCcd())))
+          .Range("sleep_speed", properties.sleep_speed, 0, kLargestSpeed)
+          .Range("sleep_seconds", properties.sleep_seconds, 0, 3600)
+          .Require(
+              "type",
+              !properties.character || properties.type == BodyType::kKinematic,
+              "must be kinematic for a character")
+          .Nested("character", ValidateCharacter(properties.character.value_or(
+                                   CharacterSettings())))
+          .status();
+  status.Update(internal::ValidateComponents(properties));
+  return status;
 }
 
 absl::Status Validate(const BodyDefinition& body, bool planar) {
@@ -186,6 +191,7 @@ absl::Status Validate(const ColliderDefinition& collider, bool planar) {
           .status();
   status.Update(Validate(collider.pose, planar));
   status.Update(ValidateMaterial(collider));
+  status.Update(internal::ValidateComponents(collider));
   return status;
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/field_checks.h"
 #include "core/dynamics/joints/joint_graph.h"
+#include "core/mechanics/forces.h"
 #include "core/state/waking.h"
 #include "core/world/body_setup.h"
 #include "core/world/edits.h"
@@ -170,7 +171,9 @@ bool World::idle() const {
          !state.touches_settling && state.lifts.empty() &&
          state.events.empty() &&
          (state.characters.empty() || !state.characters_unsettled) &&
-         !simulation_->broad_phase.has_moves();
+         (state.components.vehicles.empty() ||
+          !state.components.ground_edited) &&
+         !HasTimedForces(state) && !simulation_->broad_phase.has_moves();
 }
 
 absl::Status World::SkipTicks(uint64_t count) {
@@ -183,6 +186,7 @@ absl::Status World::SkipTicks(uint64_t count) {
   simulation_->state.tick += count;
   simulation_->profile = {};
   simulation_->state.changed_characters.clear();
+  simulation_->state.components.changed.Clear();
   simulation_->history.Trim(simulation_->state);
   TrimMemory(*simulation_);
   return absl::OkStatus();

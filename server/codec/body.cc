@@ -70,6 +70,10 @@ absl::Status ReadOwnFields(const v1::Body& from, BodyProperties& to) {
   PHYSD_TAKE(disable_sleeping);
   PHYSD_TAKE(sleep_speed);
   PHYSD_TAKE(sleep_seconds);
+  PHYSD_TAKE(group);
+  PHYSD_TAKE_LIST(ignored_bodies);
+  PHYSD_TAKE(max_linear_speed);
+  PHYSD_TAKE(max_angular_speed);
   return absl::OkStatus();
 }
 
@@ -92,6 +96,11 @@ void WriteOwnFields(const BodyProperties& from, v1::Body* to) {
   PHYSD_SET_IF_GIVEN(sleep_speed);
   PHYSD_SET_IF_GIVEN(sleep_seconds);
   if (from.disabled) PHYSD_SET(disabled);
+  if (from.group != 0) PHYSD_SET(group);
+  for (const BodyId id : from.ignored_bodies)
+    to->add_ignored_bodies(Number(id));
+  PHYSD_SET_IF_GIVEN(max_linear_speed);
+  PHYSD_SET_IF_GIVEN(max_angular_speed);
 }
 
 void Write(const MassProperties& from, v1::MassProperties* to) {

@@ -32,6 +32,66 @@ void Take(const v1::Reaction& from, Reaction& to) {
   PHYSD_TAKE(other);
 }
 
+template <>
+void Take(const v1::Water& from, Water& to) {
+  PHYSD_TAKE(density);
+  PHYSD_TAKE(current);
+  PHYSD_TAKE(drag_coefficient);
+  PHYSD_TAKE(linear_damping);
+  PHYSD_TAKE(angular_damping);
+}
+
+template <>
+void Take(const v1::Air& from, Air& to) {
+  PHYSD_TAKE(density);
+  PHYSD_TAKE(drag_coefficient);
+  PHYSD_TAKE(wind);
+}
+
+template <>
+void Take(const v1::Field& from, Field& to) {
+  PHYSD_TAKE(acceleration);
+  PHYSD_TAKE(radial_acceleration);
+  PHYSD_TAKE(planet_radius);
+  PHYSD_TAKE(air);
+}
+
+template <>
+void Take(const v1::SurfaceMaterial& from, SurfaceMaterial& to) {
+  to.name = from.name();
+  PHYSD_TAKE(friction);
+  PHYSD_TAKE(static_friction);
+  PHYSD_TAKE(restitution);
+}
+
+static void Write(const Water& from, v1::Water* to) {
+  PHYSD_SET(density);
+  PHYSD_WRITE(current);
+  PHYSD_SET(drag_coefficient);
+  PHYSD_SET(linear_damping);
+  PHYSD_SET(angular_damping);
+}
+
+static void Write(const Air& from, v1::Air* to) {
+  PHYSD_SET(density);
+  PHYSD_SET(drag_coefficient);
+  PHYSD_WRITE(wind);
+}
+
+static void Write(const Field& from, v1::Field* to) {
+  PHYSD_WRITE(acceleration);
+  PHYSD_SET(radial_acceleration);
+  PHYSD_SET_IF_GIVEN(planet_radius);
+  PHYSD_WRITE_IF_GIVEN(air);
+}
+
+static void Write(const SurfaceMaterial& from, v1::SurfaceMaterial* to) {
+  PHYSD_SET(name);
+  PHYSD_SET_IF_GIVEN(friction);
+  PHYSD_SET_IF_GIVEN(static_friction);
+  PHYSD_SET_IF_GIVEN(restitution);
+}
+
 static void Write(const Reaction& from, v1::Reaction* to) {
   PHYSD_SET(mask);
   PHYSD_SET(min_speed);
@@ -66,6 +126,11 @@ absl::Status ReadInto(const v1::Collider& from, ColliderDefinition& to) {
   PHYSD_TAKE(surface_velocity);
   PHYSD_TAKE(reaction);
   PHYSD_TAKE(standing_only);
+  PHYSD_TAKE(water);
+  PHYSD_TAKE(field);
+  if ((from.has_water() || from.has_field()) && !from.has_sensor())
+    to.sensor = true;
+  PHYSD_TAKE_LIST(materials);
   return absl::OkStatus();
 }
 
@@ -88,6 +153,9 @@ void Write(const ColliderDefinition& from, v1::Collider* to) {
   PHYSD_WRITE(surface_velocity);
   PHYSD_WRITE_IF_GIVEN(reaction);
   if (from.standing_only) PHYSD_SET(standing_only);
+  PHYSD_WRITE_IF_GIVEN(water);
+  PHYSD_WRITE_IF_GIVEN(field);
+  PHYSD_WRITE_LIST(materials);
 }
 
 }  // namespace physd::server

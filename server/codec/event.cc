@@ -76,6 +76,8 @@ void Write(const Touch& from, v1::Contact* to) {
   PHYSD_WRITE(normal);
   PHYSD_SET(impulse);
   PHYSD_SET(approach_speed);
+  PHYSD_SET_IF_GIVEN(material_a);
+  PHYSD_SET_IF_GIVEN(material_b);
 }
 
 void Write(const Event& from, v1::Event* to) {

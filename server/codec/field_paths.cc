@@ -23,7 +23,8 @@ using google::protobuf::Message;
 bool HasNoDefault(const FieldDescriptor& field) {
   constexpr auto kFields = std::to_array<std::string_view>(
       {"id", "body_id", "colliders", "shape", "shape_name", "shape_omitted",
-       "sleeping", "mass_properties", "kinematic_target"});
+       "sleeping", "mass_properties", "kinematic_target", "submersion",
+       "state"});
   return std::ranges::count(kFields, field.name()) > 0 ||
          field.name().ends_with("_state") ||
          field.full_name() == "physd.v1.Joint.force" ||

@@ -14,6 +14,7 @@
 
 #include <optional>
 #include <type_traits>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "physd/body.h"
@@ -23,6 +24,9 @@
 // These copy a field from `from` to `to`, where both have it under one name.
 #define PHYSD_TAKE(field) \
   if (from.has_##field()) Take(from.field(), to.field)
+#define PHYSD_TAKE_LIST(field) TakeList(from.field(), to.field)
+#define PHYSD_WRITE_LIST(field) \
+  for (const auto& entry : from.field) Write(entry, to->add_##field())
 #define PHYSD_SET(field) to->set_##field(from.field)
 #define PHYSD_SET_IF_GIVEN(field) \
   if (from.field) to->set_##field(*from.field)
@@ -38,11 +42,21 @@ template <typename From, typename To>
 void Take(const From& from, To& to) {
   if constexpr (std::is_arithmetic_v<To>) {
     to = from;
+  } else if constexpr (std::is_enum_v<To> && std::is_integral_v<From>) {
+    to = To{from};
   } else if constexpr (requires { to.emplace(); }) {
     Take(from, to ? *to : to.emplace());
   } else {
     to = Read(from);
   }
+}
+
+// A list is replaced whole, unless the message has none.
+template <typename List, typename Value>
+void TakeList(const List& from, std::vector<Value>& to) {
+  if (from.empty()) return;
+  to.assign(from.size(), {});
+  for (int i = 0; i < from.size(); ++i) Take(from[i], to[i]);
 }
 
 // For a v1::LockedAxes, which bodies and joints both have.

@@ -94,6 +94,36 @@ static void Take(const v1::SixAxisJoint& from, SixAxisJoint& to) {
   Take(from.cone_limits(), to.cone_limits);
 }
 
+static void Take(const v1::WheelJoint& from, WheelJoint& to) {
+  PHYSD_TAKE(suspension);
+  PHYSD_TAKE(steering);
+  PHYSD_TAKE(spin);
+}
+
+static void Take(const v1::GearJoint& from, GearJoint& to) {
+  PHYSD_TAKE(ratio);
+}
+
+static void Take(const v1::RackJoint& from, RackJoint& to) {
+  PHYSD_TAKE(radius);
+}
+
+static void Take(const v1::PulleyJoint& from, PulleyJoint& to) {
+  PHYSD_TAKE(anchor_a);
+  PHYSD_TAKE(anchor_b);
+  PHYSD_TAKE(ratio);
+  PHYSD_TAKE(length);
+}
+
+template <>
+void Take(const v1::JointDrive& from, JointDrive& to) {
+  PHYSD_TAKE(target);
+  PHYSD_TAKE(target_spin);
+  PHYSD_TAKE(softness);
+  PHYSD_TAKE(max_torque);
+  PHYSD_TAKE(strength);
+}
+
 template <typename Kind>
 static Kind& Become(JointKind& kind) {
   Kind* held = std::get_if<Kind>(&kind);
@@ -115,6 +145,14 @@ static void Take(const v1::Joint& from, JointKind& to) {
       return Take(from.prismatic(), Become<PrismaticJoint>(to).axis);
     case v1::Joint::kSixAxis:
       return Take(from.six_axis(), Become<SixAxisJoint>(to));
+    case v1::Joint::kWheel:
+      return Take(from.wheel(), Become<WheelJoint>(to));
+    case v1::Joint::kGear:
+      return Take(from.gear(), Become<GearJoint>(to));
+    case v1::Joint::kRack:
+      return Take(from.rack(), Become<RackJoint>(to));
+    case v1::Joint::kPulley:
+      return Take(from.pulley(), Become<PulleyJoint>(to));
     case v1::Joint::KIND_NOT_SET:
       return;
   }
@@ -205,6 +243,46 @@ static void WriteKind(const SixAxisJoint& from, v1::Joint* joint) {
   PHYSD_WRITE(cone_limits);
 }
 
+static void WriteKind(const WheelJoint& from, v1::Joint* joint) {
+  v1::WheelJoint* to = joint->mutable_wheel();
+  PHYSD_WRITE(suspension);
+  PHYSD_WRITE(steering);
+  PHYSD_WRITE(spin);
+}
+
+static void WriteKind(const GearJoint& from, v1::Joint* to) {
+  to->mutable_gear()->set_ratio(from.ratio);
+}
+
+static void WriteKind(const RackJoint& from, v1::Joint* to) {
+  to->mutable_rack()->set_radius(from.radius);
+}
+
+static void WriteKind(const PulleyJoint& from, v1::Joint* joint) {
+  v1::PulleyJoint* to = joint->mutable_pulley();
+  PHYSD_WRITE(anchor_a);
+  PHYSD_WRITE(anchor_b);
+  PHYSD_SET(ratio);
+  PHYSD_SET_IF_GIVEN(length);
+}
+
+static void Write(const JointDrive& from, v1::JointDrive* to) {
+  PHYSD_WRITE(target);
+  PHYSD_WRITE(target_spin);
+  if (from.softness != Softness()) PHYSD_WRITE(softness);
+  PHYSD_SET_IF_GIVEN(max_torque);
+  PHYSD_SET(strength);
+}
+
+void Write(const JointState& from, v1::JointState* to) {
+  WritePose(from.pose, to);
+  PHYSD_WRITE(linear_velocity);
+  PHYSD_WRITE(angular_velocity);
+  PHYSD_WRITE(angles);
+  PHYSD_SET(swing);
+  PHYSD_SET(distance);
+}
+
 absl::Status ReadInto(const v1::Joint& from, JointDefinition& to) {
   if (from.has_body_a()) to.body_a = BodyId{from.body_a()};
   if (from.has_body_b()) to.body_b = BodyId{from.body_b()};
@@ -216,6 +294,7 @@ absl::Status ReadInto(const v1::Joint& from, JointDefinition& to) {
   PHYSD_TAKE(collide_connected);
   PHYSD_TAKE(break_force);
   PHYSD_TAKE(break_torque);
+  PHYSD_TAKE(drive);
   return absl::OkStatus();
 }
 
@@ -231,6 +310,7 @@ void Write(const JointDefinition& from, v1::Joint* to) {
   PHYSD_SET(collide_connected);
   PHYSD_SET_IF_GIVEN(break_force);
   PHYSD_SET_IF_GIVEN(break_torque);
+  PHYSD_WRITE_IF_GIVEN(drive);
 }
 
 }  // namespace physd::server

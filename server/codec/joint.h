@@ -10,6 +10,7 @@ namespace physd::server {
 
 absl::Status ReadInto(const v1::Joint& from, JointDefinition& to);
 void Write(const JointDefinition& from, v1::Joint* to);
+void Write(const JointState& from, v1::JointState* to);
 
 }  // namespace physd::server
 

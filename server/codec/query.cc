@@ -13,6 +13,9 @@ QueryFilter Read(const v1::QueryFilter& message) {
   for (const uint64_t id : message.excluded_bodies()) {
     filter.excluded_bodies.push_back(BodyId{id});
   }
+  filter.excluded_groups.assign(message.excluded_groups().begin(),
+                                message.excluded_groups().end());
+  filter.as_body = BodyId{message.as_body()};
   return filter;
 }
 
@@ -23,6 +26,7 @@ void Write(const QueryHit& hit, v1::QueryHit* message) {
   Write(hit.normal, message->mutable_normal());
   message->set_distance(hit.distance);
   if (hit.triangle) message->set_triangle(*hit.triangle);
+  if (hit.material) message->set_material(*hit.material);
 }
 
 }  // namespace physd::server

@@ -12,6 +12,10 @@ namespace {
 using PointList = google::protobuf::RepeatedPtrField<v1::Vector3>;
 using PackedList = google::protobuf::RepeatedField<float>;
 
+std::vector<uint8_t> ReadBytes(const std::string& bytes) {
+  return {bytes.begin(), bytes.end()};
+}
+
 std::vector<Vector3> ReadPoints(const PointList& points,
                                 const PackedList& packed = {}) {
   std::vector<Vector3> result;
@@ -38,14 +42,16 @@ absl::Status CheckPacking(const char* field, const PointList& points,
 absl::StatusOr<Geometry> ReadKind(const v1::ConvexHull& hull) {
   PHYSD_RETURN_IF_ERROR(CheckPacking("convex_hull.packed_points", hull.points(),
                                      hull.packed_points()));
-  return ConvexHull{ReadPoints(hull.points(), hull.packed_points())};
+  return ConvexHull{ReadPoints(hull.points(), hull.packed_points()),
+                    hull.radius()};
 }
 
 absl::StatusOr<Geometry> ReadKind(const v1::TriangleMesh& mesh) {
   PHYSD_RETURN_IF_ERROR(CheckPacking("triangle_mesh.packed_vertices",
                                      mesh.vertices(), mesh.packed_vertices()));
   return TriangleMesh{ReadPoints(mesh.vertices(), mesh.packed_vertices()),
-                      {mesh.indices().begin(), mesh.indices().end()}};
+                      {mesh.indices().begin(), mesh.indices().end()},
+                      ReadBytes(mesh.materials())};
 }
 
 absl::StatusOr<Geometry> ReadGeometry(const v1::Shape& shape) {
@@ -53,7 +59,7 @@ absl::StatusOr<Geometry> ReadGeometry(const v1::Shape& shape) {
     case v1::Shape::kSphere:
       return Sphere{shape.sphere().radius()};
     case v1::Shape::kBox:
-      return Box{Read(shape.box().half_extents())};
+      return Box{Read(shape.box().half_extents()), shape.box().radius()};
     case v1::Shape::kCapsule:
       return Capsule{shape.capsule().radius(), shape.capsule().half_height()};
     case v1::Shape::kTaperedCapsule:
@@ -76,10 +82,12 @@ absl::StatusOr<Geometry> ReadGeometry(const v1::Shape& shape) {
       return HeightField{shape.height_field().columns(),
                          shape.height_field().rows(),
                          {shape.height_field().heights().begin(),
-                          shape.height_field().heights().end()}};
+                          shape.height_field().heights().end()},
+                         ReadBytes(shape.height_field().materials())};
     case v1::Shape::kPolyline:
       return Polyline{ReadPoints(shape.polyline().points()),
-                      shape.polyline().closed()};
+                      shape.polyline().closed(),
+                      ReadBytes(shape.polyline().materials())};
     case v1::Shape::KIND_NOT_SET:
       break;
   }
@@ -109,6 +117,22 @@ absl::Status FromCylinderCheck(const absl::Status& status,
 }
 
 }  // namespace
+
+HeightFieldEdit Read(const v1::HeightFieldEdit& message) {
+  return {{message.column(), message.row(), message.columns(), message.rows()},
+          {message.heights().begin(), message.heights().end()},
+          ReadBytes(message.materials())};
+}
+
+void Write(const HeightFieldEdit& edit, v1::HeightFieldEdit* message) {
+  message->set_column(edit.area.column);
+  message->set_row(edit.area.row);
+  message->set_columns(edit.area.columns);
+  message->set_rows(edit.area.rows);
+  message->mutable_heights()->Add(edit.heights.begin(), edit.heights.end());
+  message->mutable_materials()->assign(edit.materials.begin(),
+                                       edit.materials.end());
+}
 
 absl::StatusOr<Shape> ReadShape(const v1::Shape& message,
                                 const ShapeOptions& options) {

@@ -12,6 +12,9 @@ namespace physd::server {
 absl::StatusOr<Shape> ReadShape(const v1::Shape& message,
                                 const ShapeOptions& options);
 
+HeightFieldEdit Read(const v1::HeightFieldEdit& message);
+void Write(const HeightFieldEdit& edit, v1::HeightFieldEdit* message);
+
 }  // namespace physd::server
 
 #endif  // PHYSD_SERVER_CODEC_SHAPE_H_

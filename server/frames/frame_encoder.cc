@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/codec/event.h"
+#include "server/codec/shape.h"
 #include "server/codec/vectors.h"
 #include "server/codec/wire_fields.h"
 #include "server/codec/wire_writer.h"
@@ -30,6 +31,14 @@ void AppendShape(const Model& model, const std::string& name,
     entry->second.source->encoded->AppendAsMapEntry(
         v1::Frame::kShapesFieldNumber, name, frame);
   }
+}
+
+void AppendEdit(ColliderId id, const HeightFieldEdit& edit,
+                std::string& frame) {
+  v1::HeightFieldEdit message;
+  message.set_id(Number(id));
+  Write(edit, &message);
+  AppendField(v1::Frame::kHeightFieldEditsFieldNumber, message, frame);
 }
 
 // A packed list of those of `ids` that pass, unless that is empty.
@@ -66,6 +75,7 @@ class ChangesEncoder {
     AppendBodies();
     AppendEach(changes_.colliders, v1::Frame::kRemovedCollidersFieldNumber);
     AppendEach(changes_.joints, v1::Frame::kRemovedJointsFieldNumber);
+    AppendHeightFieldEdits();
     for (const TimedEvent& event : changes_.events)
       items().Append(event, frame_);
   }
@@ -122,8 +132,20 @@ class ChangesEncoder {
     AppendIds(
         v1::Frame::kRemovedBodiesFieldNumber, changes_.bodies,
         [&](BodyId id) { return !world.Contains(id); }, frame_);
-    for (const BodyId id : changes_.component_states) {
-      if (IsShown(id)) items().AppendComponentStates(id, frame_);
+    for (const ComponentOfBody& component : changes_.component_states) {
+      if (IsShown(component.body)) items().Append(component, frame_);
+    }
+  }
+
+  // A collider that is sent whole has its present heights already.
+  void AppendHeightFieldEdits() {
+    for (const auto& [id, field] : changes_.height_fields) {
+      if (!IsShown(id) || changes_.colliders.contains(id)) continue;
+      const Shape& shape = model_.collider_shapes().at(id)->shape;
+      for (const GridRectangle& area : field.heights.areas())
+        AppendEdit(id, {area, shape.Heights(area)}, frame_);
+      for (const GridRectangle& area : field.materials.areas())
+        AppendEdit(id, {area, {}, shape.Materials(area)}, frame_);
     }
   }
 

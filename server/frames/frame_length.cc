@@ -36,6 +36,12 @@ size_t FrameLength(const Model& model, const Changes& changes) {
     if (entry != model.collider_shapes().end())
       length += InlineLength(*entry->second);
   }
+  for (const auto& [id, field] : changes.height_fields) {
+    for (const GridRectangle& area : field.heights.areas())
+      length += sizeof(float) * area.columns * area.rows;
+    for (const GridRectangle& area : field.materials.areas())
+      length += size_t{area.columns} * area.rows;
+  }
   for (const std::string& name : changes.shapes) {
     const auto entry = model.shapes().find(name);
     if (entry != model.shapes().end())

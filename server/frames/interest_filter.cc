@@ -167,8 +167,11 @@ Changes InterestFilter::Follow(const std::shared_ptr<TickChanges>& tick) {
   for (const auto& [id, body] : tables.colliders)
     SetSeen(id, Sees(body), colliders_, seen.colliders);
   for (const auto& joint : tables.joints) FollowJoint(joint, seen);
-  for (const BodyId id : changes.component_states) {
-    if (Sees(id)) seen.component_states.insert(id);
+  for (const ComponentOfBody& component : changes.component_states) {
+    if (Sees(component.body)) seen.component_states.insert(component);
+  }
+  for (const auto& field : changes.height_fields) {
+    if (Sees(field.first)) seen.height_fields.insert(field);
   }
   FollowMotion(tables.bodies, seen);
   return seen;

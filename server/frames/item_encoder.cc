@@ -60,12 +60,12 @@ void ItemEncoder::Append(const TimedEvent& event, std::string& frame) {
   });
 }
 
-// Each component has its own field, so their key has none.
-void ItemEncoder::AppendComponentStates(BodyId id, std::string& frame) {
-  AppendOnce({0, Number(id)}, frame, [&] {
+// Only the component knows its field, so a negative number stands for that.
+void ItemEncoder::Append(const ComponentOfBody& component, std::string& frame) {
+  const auto kind = static_cast<int>(component.kind);
+  AppendOnce({-1 - kind, Number(component.body)}, frame, [&] {
     auto& piece = NewMessage<v1::Frame>();
-    for (const Component* component : Components())
-      component->WriteState(model_.world(), id, &piece);
+    Components()[kind]->WriteState(model_.world(), component.body, &piece);
     piece.AppendToString(&frame);
   });
 }

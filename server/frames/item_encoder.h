@@ -26,7 +26,7 @@ class ItemEncoder {
   void Append(ColliderId id, std::string& frame);
   void Append(JointId id, std::string& frame);
   void Append(const TimedEvent& event, std::string& frame);
-  void AppendComponentStates(BodyId id, std::string& frame);
+  void Append(const ComponentOfBody& component, std::string& frame);
 
  private:
   // The number of its field in a Frame, and its id.

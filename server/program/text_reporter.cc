@@ -54,6 +54,11 @@ std::string EventText(const v1::Event& event) {
       return absl::StrFormat("body %d is crushed by body %d",
                              event.character_crushed().body(),
                              event.character_crushed().crushing_body());
+    case v1::Event::kCharacterHit:
+      return absl::StrFormat("body %d meets body %d at %.3g",
+                             event.character_hit().body(),
+                             event.character_hit().contact().body(),
+                             event.character_hit().approach_speed());
     default:
       return event.ShortDebugString();
   }

@@ -1,8 +1,10 @@
 #ifndef PHYSD_SERVER_SIM_CHANGES_H_
 #define PHYSD_SERVER_SIM_CHANGES_H_
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -11,6 +13,7 @@
 
 #include "physd/events.h"
 #include "physd/ids.h"
+#include "physd/shape.h"
 #include "physd/world.h"
 #include "server/sim/id_set.h"
 
@@ -32,6 +35,38 @@ struct TimedEvent {
   std::variant<Event, BatchOutcome, PairLeft> what;
   // Tells it from the model's other events, or is zero if it is not from there.
   uint64_t serial = 0;
+};
+
+// In the order of Components().
+enum class ComponentKind : uint8_t {
+  kCharacter,
+  kVehicle,
+  kAttachment,
+  kForces,
+  kSubmersion
+};
+
+struct ComponentOfBody {
+  auto operator<=>(const ComponentOfBody&) const = default;
+
+  BodyId body;
+  ComponentKind kind;
+};
+
+// The rectangles of one height field whose heights, or materials, have been
+// rewritten.
+class EditedAreas {
+ public:
+  void Add(const GridRectangle& area);
+  const std::set<GridRectangle>& areas() const { return areas_; }
+
+ private:
+  std::set<GridRectangle> areas_;
+};
+
+struct HeightFieldChanges {
+  EditedAreas heights;
+  EditedAreas materials;
 };
 
 // What has changed in a world over some time, but not how. A frame is made from
@@ -60,8 +95,9 @@ struct Changes {
   IdSet<JointId> joints;
   // Bodies with a new pose or velocity.
   IdSet<BodyId> moved;
-  // With a new state in any of their components.
-  IdSet<BodyId> component_states;
+  // The components that have a new state.
+  IdSet<ComponentOfBody> component_states;
+  std::map<ColliderId, HeightFieldChanges> height_fields;
   // Those of `bodies` that have come into a subscriber's interest.
   IdSet<BodyId> entered;
   std::vector<TimedEvent> events;

@@ -136,6 +136,7 @@ void DescribeWithLoad(const Model& model, JointId id, v1::Joint* message) {
   const JointLoad load = *model.world().GetJointLoad(id);
   Write(load.force, message->mutable_force());
   Write(load.torque, message->mutable_torque());
+  Write(*model.world().GetJointState(id), message->mutable_state());
 }
 
 }  // namespace physd::server

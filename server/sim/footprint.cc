@@ -11,6 +11,7 @@ constexpr size_t kHeldPerItem = 1000;
 constexpr size_t kHeldPerPair = 600;
 // A batch holds each item in its overlay and its edits too.
 constexpr size_t kAppliedPerItem = 2500;
+constexpr size_t kCopiedPerEdit = size_t{128} << 10;
 // A result is held as a message, as bytes, and as the parts that are sent.
 constexpr size_t kCopiesToSend = 4;
 
@@ -39,7 +40,8 @@ size_t BytesOf(const World& world) {
 
 size_t BytesToLoad(const v1::Scene& scene) {
   size_t items = scene.bodies_size() + scene.joints_size();
-  for (const v1::Body& body : scene.bodies()) items += body.colliders_size();
+  for (const v1::Body& body : scene.bodies())
+    items += body.colliders_size() + body.vehicle().wheels_size();
   // Labels, shapes as they were given and the script are kept as they are.
   return kHeldPerItem * items + scene.ByteSizeLong() +
          kHeldPerPair * scene.progress().touching_colliders_size() / 2;
@@ -52,6 +54,14 @@ size_t BytesToApply(const Commands& commands) {
         command.has_add_joint() || command.has_add_shape())
       bytes += kAppliedPerItem * (1 + command.add_body().colliders_size()) +
                2 * command.ByteSizeLong();
+    // An edit copies whole bands of a field's rows, for its plan and for the
+    // world.
+    if (command.has_edit_height_field())
+      bytes += kCopiedPerEdit + 4 * command.ByteSizeLong();
+    bytes += kAppliedPerItem * (command.drive_joints().ids_size() +
+                                command.set_kinematic_targets().ids_size() / 8);
+    bytes += kHeldPerItem * (command.add_body().vehicle().wheels_size() +
+                             command.update_body().vehicle().wheels_size());
     // An update grows the world only by its label.
     bytes += command.update_body().user_data().size() +
              command.update_collider().user_data().size() +

@@ -9,8 +9,6 @@
 namespace physd::server {
 namespace {
 
-constexpr size_t kMostWarnings = 100;
-
 template <typename Id>
 Label GetLabel(const absl::flat_hash_map<Id, Label>& labels, Id id) {
   const auto entry = labels.find(id);
@@ -115,6 +113,7 @@ absl::StatusOr<BodyId> Model::Add(const BodyDefinition& body,
   if (!id.ok()) return id;
   body_ids_.clear();
   SetLabel(body_labels_, *id, label);
+  warnings_.Review(*id);
   changes_.bodies.insert(*id);
   const std::vector<ColliderId> ids = CollidersOf(*id);
   for (size_t i = 0; i < ids.size(); ++i) Remember(ids[i], colliders[i]);
@@ -136,12 +135,19 @@ absl::StatusOr<JointId> Model::Add(const JointRecord& joint) {
   if (!id.ok()) return id;
   joint_ids_.clear();
   SetLabel(joint_labels_, *id, joint.label);
+  warnings_.Review(*id);
   changes_.joints.insert(*id);
   return id;
 }
 
 absl::Status Model::Update(BodyId id, const BodyRecord& body) {
+  const BodyProperties* old = world_.FindProperties(id);
+  if (old != nullptr && old->type != body.properties.type) {
+    const std::vector<JointId> joints = *world_.GetJointsOf(id);
+    for (const JointId joint : joints) warnings_.Review(joint);
+  }
   PHYSD_RETURN_IF_ERROR(world_.SetProperties(id, body.properties));
+  warnings_.Review(id);
   SetLabel(body_labels_, id, body.label);
   changes_.bodies.insert(id);
   return absl::OkStatus();
@@ -158,7 +164,26 @@ absl::Status Model::Update(const ColliderRecord& collider) {
 absl::Status Model::Update(const JointRecord& joint) {
   PHYSD_RETURN_IF_ERROR(world_.UpdateJoint(joint.definition));
   SetLabel(joint_labels_, joint.definition.id, joint.label);
+  warnings_.Review(joint.definition.id);
   changes_.joints.insert(joint.definition.id);
+  return absl::OkStatus();
+}
+
+absl::Status Model::Edit(ColliderId id, const HeightFieldEdit& edit) {
+  PHYSD_RETURN_IF_ERROR(world_.EditHeightField(id, edit));
+  std::shared_ptr<const PreparedShape>& shape = collider_shapes_.at(id);
+  if (!shape->source->name.empty())
+    --shapes_.at(shape->source->name).collider_count;
+  shape = shape_cache_.Adopt(*shape, world_.GetCollider(id)->shape);
+  if (!edit.heights.empty()) changes_.height_fields[id].heights.Add(edit.area);
+  if (!edit.materials.empty())
+    changes_.height_fields[id].materials.Add(edit.area);
+  // Its bounds may now reach into a region, and a dynamic body's mass follows
+  // its shape.
+  const BodyId body = *world_.GetBodyOf(id);
+  (world_.FindProperties(body)->type == BodyType::kDynamic ? changes_.bodies
+                                                           : changes_.moved)
+      .insert(body);
   return absl::OkStatus();
 }
 
@@ -184,12 +209,28 @@ absl::Status Model::Remove(JointId id) {
 
 World& Model::Move(BodyId id) {
   changes_.moved.insert(id);
+  const BodyProperties& properties = *world_.FindProperties(id);
+  if (properties.character) Steer(id, ComponentKind::kCharacter);
+  if (properties.vehicle) Steer(id, ComponentKind::kVehicle);
+  if (properties.attachment) Steer(id, ComponentKind::kAttachment);
   return world_;
 }
 
-World& Model::Steer(BodyId id) {
-  changes_.component_states.insert(id);
+World& Model::Place(BodyId id) {
+  for (const BodyId follower : world_.AttachedTo(id)) Move(follower);
+  return Move(id);
+}
+
+World& Model::Steer(BodyId id, ComponentKind kind) {
+  changes_.component_states.insert({id, kind});
   return world_;
+}
+
+absl::StatusOr<std::vector<BlastHit>> Model::Apply(const Blast& blast) {
+  absl::StatusOr<std::vector<BlastHit>> hits = world_.ApplyBlast(blast);
+  if (!hits.ok()) return hits;
+  for (const BlastHit& hit : *hits) Move(hit.body);
+  return hits;
 }
 
 absl::StatusOr<double> Model::Step(Executor* executor, AdmitPairs admit) {
@@ -199,9 +240,9 @@ absl::StatusOr<double> Model::Step(Executor* executor, AdmitPairs admit) {
   if (!events.ok()) return PastLimit(events.status().message(), "contacts");
   const std::chrono::duration<double> taken = Clock::now() - start;
   changes_.stepped = true;
-  for (const Component* component : Components()) {
-    for (const BodyId id : component->ChangedInStep(world_))
-      changes_.component_states.insert(id);
+  for (size_t kind = 0; kind < Components().size(); ++kind) {
+    for (const BodyId id : Components()[kind]->ChangedInStep(world_))
+      Steer(id, static_cast<ComponentKind>(kind));
   }
   AddEvents(*events);
   return taken.count();
@@ -220,7 +261,7 @@ Changes Model::TakeChanges() {
 
 void Model::MoveWarningsTo(
     google::protobuf::RepeatedPtrField<std::string>& list) {
-  for (std::string& warning : std::exchange(warnings_, {}))
+  for (std::string& warning : warnings_.Take(world_))
     list.Add(std::move(warning));
 }
 
@@ -233,9 +274,9 @@ void Model::Remember(ColliderId id, const ColliderRecord& collider) {
     named.prepared = collider.shape;
     ++named.collider_count;
   }
-  if (collider.shape->shape.approximated() &&
-      warnings_.size() < kMostWarnings) {
-    warnings_.push_back(absl::StrCat(
+  warnings_.Review(id);
+  if (collider.shape->shape.approximated()) {
+    warnings_.Add(absl::StrCat(
         "collider ", static_cast<uint64_t>(id), " of body ",
         static_cast<uint64_t>(*world_.GetBodyOf(id)),
         ": a round shape is scaled unevenly, so a hull stands in for it"));

@@ -16,6 +16,7 @@
 #include "server/sim/changes.h"
 #include "server/sim/context.h"
 #include "server/sim/shape_cache.h"
+#include "server/sim/warnings.h"
 
 namespace physd::server {
 
@@ -95,19 +96,25 @@ class Model {
   absl::Status Update(BodyId id, const BodyRecord& body);
   absl::Status Update(const ColliderRecord& collider);
   absl::Status Update(const JointRecord& joint);
+  absl::Status Edit(ColliderId id, const HeightFieldEdit& edit);
   absl::Status Remove(BodyId id);
   absl::Status Remove(ColliderId id);
   absl::Status Remove(JointId id);
 
   // The world, for a call that changes only the pose or motion of body `id`.
   World& Move(BodyId id);
+  // The same, for one that also moves what is attached to the body.
+  World& Place(BodyId id);
 
   // Returns the wall time that the engine took, in seconds. It fails only
   // past the limit on contacts, or if `admit` refuses; see World::TryStep.
   absl::StatusOr<double> Step(Executor* executor, AdmitPairs admit);
   // The world, for a call that changes only the state of a component of body
   // `id`.
-  World& Steer(BodyId id);
+  World& Steer(BodyId id, ComponentKind kind);
+
+  // Returns what it hit.
+  absl::StatusOr<std::vector<BlastHit>> Apply(const Blast& blast);
   absl::Status LoadCaches(std::string_view caches) {
     return world_.LoadCaches(caches);
   }
@@ -128,7 +135,10 @@ class Model {
   const Changes& changes() const { return changes_; }
   // Everything since the last call, the events that edits caused included.
   Changes TakeChanges();
-  // What edits have approximated since the last call: the first hundred.
+  Warnings& warnings() { return warnings_; }
+
+  // What edits have approximated or done in vain since the last call: the first
+  // hundred.
   void MoveWarningsTo(google::protobuf::RepeatedPtrField<std::string>& list);
 
  private:
@@ -153,7 +163,7 @@ class Model {
   Changes changes_;
   uint64_t event_count_ = 0;
   std::function<void(const TimedEvent&)> event_sink_;
-  std::vector<std::string> warnings_;
+  Warnings warnings_;
 };
 
 }  // namespace physd::server

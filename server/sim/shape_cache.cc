@@ -35,4 +35,14 @@ absl::StatusOr<std::shared_ptr<const PreparedShape>> ShapeCache::Prepare(
   return prepared;
 }
 
+std::shared_ptr<const PreparedShape> ShapeCache::Adopt(
+    const PreparedShape& before, const Shape& edited) {
+  const auto source = std::make_shared<const ShapeSource>(ShapeSource{
+      "", std::make_shared<const StoredBytes>(edited), before.source->cost});
+  auto prepared = std::make_shared<const PreparedShape>(
+      PreparedShape{source, before.scale, edited});
+  prepared_.Set({source.get(), KeyOf(before.scale)}, prepared);
+  return prepared;
+}
+
 }  // namespace physd::server

@@ -49,6 +49,11 @@ class ShapeCache {
       const std::shared_ptr<const ShapeSource>& source, const Vector3& scale,
       const Limits& limits);
 
+  // For a height field that is `before` with an edit. It is the collider's own,
+  // even if that had a name.
+  std::shared_ptr<const PreparedShape> Adopt(const PreparedShape& before,
+                                             const Shape& edited);
+
   // Of any source that has been prepared.
   size_t largest_source_bytes() const { return largest_source_bytes_; }
 

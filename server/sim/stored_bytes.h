@@ -18,7 +18,9 @@ namespace physd::server {
 class StoredBytes {
  public:
   explicit StoredBytes(std::string bytes)
-      : size_(bytes.size()), head_(std::move(bytes)) {}
+      : size_(bytes.size()), bytes_(std::move(bytes)) {}
+  // The v1::Shape of a height field.
+  explicit StoredBytes(const Shape& field);
 
   size_t size() const { return size_; }
   bool Equals(std::string_view bytes) const;
@@ -28,15 +30,16 @@ class StoredBytes {
                         std::string& message) const;
   void ParseInto(google::protobuf::MessageLite& message) const;
 
-  // If the bytes end in the shape's heights, it keeps the shape in their place.
+  // If the shape is a height field and these are its bytes, it is kept in their
+  // place.
   void LeaveHeightsTo(const Shape& shape) const;
 
  private:
   size_t size_;
   mutable std::shared_mutex mutex_;
-  // The bytes are these, and then the heights of `tail_` if there is one.
-  mutable std::string head_;
-  mutable Shape tail_;
+  // One of these is empty.
+  mutable std::string bytes_;
+  mutable Shape field_;
 };
 
 }  // namespace physd::server

@@ -26,6 +26,13 @@ inline World Redefine(const World& world) {
       Must(rebuilt.SetKinematicTarget(id, target->pose, target->ticks_left));
     if (const auto character = world.GetCharacterState(id); character.ok())
       Must(rebuilt.SetCharacterState(id, *character));
+    if (const auto vehicle = world.GetVehicleState(id); vehicle.ok())
+      Must(rebuilt.SetVehicleState(id, *vehicle));
+    if (const auto attached = world.GetAttachmentState(id); attached.ok())
+      Must(rebuilt.SetAttachmentState(id, *attached));
+    if (const ForcesState forces = Must(world.GetForcesState(id));
+        forces != ForcesState())
+      Must(rebuilt.SetForcesState(id, forces));
   }
   for (const JointId id : world.JointIds())
     Must(rebuilt.AddJoint(Must(world.GetJoint(id))));

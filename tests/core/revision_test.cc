@@ -4,6 +4,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/core/stage.h"
+#include "tests/core/theme_park.h"
 
 namespace physd {
 
@@ -27,7 +28,9 @@ class Showcase {
   uint64_t Play() {
     uint64_t hash = 0;
     stage_.Run(240, [&] { hash = hash * 31 + stage_.world.StateHash(); });
-    return hash + stage_.events.size();
+    ThemePark park(planar_, 3);
+    park.Play(park.stage.world, 150);
+    return hash + stage_.events.size() + park.stage.world.StateHash();
   }
 
  private:

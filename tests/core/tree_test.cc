@@ -184,8 +184,8 @@ TEST(HeightFields, GiveBackTheirSamplesExactly) {
   const std::vector<float> heights = {0.1F, -3e5F, 1e-40F, 0, 7, 1.0F / 3};
   const Shape shape =
       Must(Shape::Create(HeightField{3, 2, heights}, {.scale = {1, 0.3, 1}}));
-  EXPECT_TRUE(std::ranges::equal(shape.heights(), heights));
-  EXPECT_TRUE(Must(Shape::Create(kCube)).heights().empty());
+  EXPECT_EQ(shape.Heights({0, 0, 3, 2}), heights);
+  EXPECT_FALSE(Must(Shape::Create(kCube)).grid_layout());
 }
 
 void RunBackwards(size_t count, internal::Task task) {

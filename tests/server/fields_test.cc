@@ -64,12 +64,15 @@ TEST_F(Fields, OfABody) {
       gyroscopic: true speculative_margin: 0.3
       swept_ccd { mode: SWEEP_MODE_LINEAR linear_threshold: 1
                   angular_threshold: 2 include_dynamic: false max_impacts: 3 }
-      disable_sleeping: true sleep_speed: 0.4 sleep_seconds: 2
+      disable_sleeping: true sleep_speed: 0.4 sleep_seconds: 2 group: 5
+    ignored_bodies: [8, 9] max_linear_speed: 10 max_angular_speed: 11
       character { max_slope: 1 step_height: 2 snap_distance: 3 push_force: 4 })";
   EXPECT_THAT(
       FieldsNotIn<v1::Body>(fields),
-      testing::ElementsAre("character_state", "colliders", "disabled", "id",
-                           "kinematic_target", "mass_properties", "sleeping"));
+      testing::ElementsAre("attachment", "attachment_state", "character_state",
+                           "colliders", "disabled", "forces_state", "id",
+                           "kinematic_target", "mass_properties", "sleeping",
+                           "submersion", "vehicle", "vehicle_state"));
   Create("bodies { id: 1 " + fields + "} bodies { id: 2 }");
   EXPECT_TRUE(Holds(GetBody(1), fields));
   const std::string defaults = GetBody(2).DebugString();
@@ -115,7 +118,12 @@ TEST_F(Fields, OfACollider) {
       sensor: true report_impacts: true one_way_normal { y: 1 }
       surface_velocity { x: 2 } standing_only: true
       reaction { mask: 3 min_speed: 1 kick_speed: 2 kick_velocity { y: 3 }
-                 own: REACTION_EFFECT_DISABLE other: REACTION_EFFECT_REMOVE })";
+                 own: REACTION_EFFECT_DISABLE other: REACTION_EFFECT_REMOVE }
+    water { density: 1 current { x: 2 } drag_coefficient: 3 linear_damping: 4
+            angular_damping: 5 }
+    field { acceleration { y: 1 } radial_acceleration: 2 planet_radius: 3
+            air { density: 4 drag_coefficient: 5 wind { z: 6 } } }
+    materials { name: 'ice' friction: 0.1 static_friction: 0.2 restitution: 0.3 })";
   EXPECT_THAT(FieldsNotIn<v1::Collider>(fields),
               testing::ElementsAre("body_id", "id", "shape", "shape_name",
                                    "shape_omitted"));
@@ -148,10 +156,17 @@ TEST_F(Fields, OfEveryKindOfJoint) {
       "spherical { swing {" + axis + "} twist {" + axis + "} }",
       "revolute {" + axis + "}",
       "prismatic {" + axis + "}",
+      "wheel { suspension {" + axis + "} steering {" + axis + "} spin {" +
+          axis + "} }",
+      "gear { ratio: -2 }",
+      "rack { radius: 0.5 }",
+      "pulley { anchor_a { y: 1 } anchor_b { x: 2 } ratio: 3 length: 4 }",
       "six_axis { linear_y {" + axis + "} angular_z {" + axis + R"(}
           locked_axes { linear_x: true angular_y: true }
           radial_limits { axes { y: true z: true } limit { max: 3 } }
-          cone_limits { axes { x: true z: true } limit { max: 1 } } })"};
+          cone_limits { axes { x: true z: true } limit { max: 1 } } })",
+      R"(spherical {} drive { target { y: 1 } target_spin { x: 2 } max_torque: 3
+                              softness { stiffness: 4 } strength: 0.5 })"};
   Create(SceneBody(1, kBall) + SceneBody(2, kBall) +
          "joints { id: 1 body_b: 1 fixed {} }");
   for (const std::string& kind : kinds) {
@@ -170,6 +185,8 @@ TEST_F(Fields, OfEveryShape) {
       {"sphere { radius: 1 }", drop},
       {"box { half_extents { x: 1 y: 2 z: 1 } }", 2},
       {"capsule { radius: 1 half_height: 2 }", 2 + drop},
+      {"box { half_extents { x: 0.5 y: 2 z: 1 } radius: 0.4 }",
+       1.6 + std::sqrt(0.16 - 0.15 * 0.15)},
       {"tapered_capsule { top_radius: 1 bottom_radius: 2 half_height: 3 }",
        3 + drop},
       {"cylinder { radius: 1 half_height: 3 }", 3},

@@ -42,6 +42,32 @@ void TakePoses(const v1::Poses& poses, Mirror& mirror) {
   }
 }
 
+template <typename States, typename Field>
+void TakeStates(const States& states, Field field, Mirror& mirror) {
+  for (const auto& state : states)
+    (*(mirror.bodies.at(state.id()).*field)() = state).clear_id();
+}
+
+void TakeEdit(const v1::HeightFieldEdit& edit, Mirror& mirror) {
+  v1::Collider& collider = mirror.colliders.at(edit.id());
+  if (collider.has_shape_name()) {
+    const v1::Shape named = mirror.shapes.at(collider.shape_name());
+    *collider.mutable_shape() = named;
+  }
+  v1::HeightField& field = *collider.mutable_shape()->mutable_height_field();
+  if (!edit.materials().empty())
+    field.mutable_materials()->resize(size_t{field.columns() - 1} *
+                                      (field.rows() - 1));
+  for (uint32_t i = 0; i < edit.columns() * edit.rows(); ++i) {
+    const uint32_t row = edit.row() + i / edit.columns();
+    const uint32_t sample =
+        row * field.columns() + edit.column() + i % edit.columns();
+    if (!edit.heights().empty()) field.set_heights(sample, edit.heights(i));
+    if (!edit.materials().empty())
+      (*field.mutable_materials())[sample - row] = edit.materials()[i];
+  }
+}
+
 void TakeEvent(const v1::Event& event, Mirror& mirror) {
   if (event.has_collision_started()) {
     ++mirror.starts;
@@ -70,6 +96,8 @@ void Mirror::Take(const v1::Frame& frame) {
     joints.clear();
     touching.clear();
   }
+  for (const v1::HeightFieldEdit& edit : frame.height_field_edits())
+    TakeEdit(edit, *this);
   EraseEach(shapes, frame.removed_shapes());
   EraseEach(bodies, frame.removed_bodies());
   EraseEach(bodies, frame.left_bodies());
@@ -80,10 +108,11 @@ void Mirror::Take(const v1::Frame& frame) {
   PutEach(bodies, frame.bodies());
   PutEach(colliders, frame.colliders());
   PutEach(joints, frame.joints());
-  for (const v1::CharacterState& state : frame.characters()) {
-    v1::CharacterState& kept = *bodies.at(state.id()).mutable_character_state();
-    (kept = state).clear_id();
-  }
+  TakeStates(frame.characters(), &v1::Body::mutable_character_state, *this);
+  TakeStates(frame.vehicles(), &v1::Body::mutable_vehicle_state, *this);
+  TakeStates(frame.attachments(), &v1::Body::mutable_attachment_state, *this);
+  TakeStates(frame.forces(), &v1::Body::mutable_forces_state, *this);
+  TakeStates(frame.submersions(), &v1::Body::mutable_submersion, *this);
   TakePoses(frame.poses(), *this);
   for (const auto& contact : frame.contacts()) touching.insert(PairOf(contact));
   for (const v1::Event& event : frame.events()) TakeEvent(event, *this);

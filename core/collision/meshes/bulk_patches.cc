@@ -81,7 +81,7 @@ bool SuitsBulk(const CollisionQuery& query) {
   const Convex& convex = query.b.shape->convex;
   return query.a.shape->kind == ShapeKind::kMesh &&
          query.b.shape->kind == ShapeKind::kConvex && !convex.planar &&
-         convex.HasFewVertices();
+         convex.HasFewVertices() && !convex.IsRoundedPolytope();
 }
 
 BulkPatches::BulkPatches(const CollisionQuery& query, const SweptPiece& b,

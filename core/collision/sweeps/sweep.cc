@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/collision/contact_rules.h"
 #include "core/math/rotation.h"
 #include "core/state/impact.h"
 #include "core/state/waking.h"
@@ -66,8 +67,7 @@ std::optional<SweepImpact> Resolve(const State& state, const SweepHit& hit,
     other.Apply(-impulse);
   };
   const Material material =
-      Material::Between(*state.collider_definitions[hit.own_collider],
-                        *state.collider_definitions[hit.other_collider]);
+      MaterialAt(state, hit.own_collider, hit.other_collider, hit.point);
   const float approach = -dot(velocity(), hit.normal);
   const float restitution =
       approach > state.tuning.restitution_threshold ? material.restitution : 0;

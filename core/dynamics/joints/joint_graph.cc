@@ -58,6 +58,17 @@ float SizeOf(const Body& a, const Body& b, const Joint& joint) {
                   std::min(length(joint.arm_a), length(joint.arm_b)) * 2);
 }
 
+void NoteCoupling(State& state, uint32_t index) {
+  const JointKind& kind = state.joint_details[index].rest->kind;
+  if (std::holds_alternative<GearJoint>(kind) ||
+      std::holds_alternative<RackJoint>(kind) ||
+      std::holds_alternative<PulleyJoint>(kind)) {
+    state.components.couplings.try_emplace(index);
+  } else {
+    state.components.couplings.erase(index);
+  }
+}
+
 void WakeBodies(State& state, const Joint& joint) {
   for (const uint32_t body : {joint.body_a, joint.body_b}) {
     if (state.bodies[body].dynamic()) Wake(state, body);
@@ -87,6 +98,7 @@ void AttachJoint(State& state, uint32_t index) {
 }
 
 void DetachJoint(State& state, uint32_t index) {
+  state.components.couplings.erase(index);
   const Joint& joint = state.joints[index];
   WakeBodies(state, joint);
   ReleaseColor(state.bodies[joint.body_a], state.bodies[joint.body_b],
@@ -102,6 +114,7 @@ void DetachJoint(State& state, uint32_t index) {
 }
 
 void RefreshJoint(State& state, uint32_t index) {
+  NoteCoupling(state, index);
   Joint& joint = state.joints[index];
   const JointDetails& definition = state.joint_details[index];
   const Body& a = state.bodies[joint.body_a];

@@ -8,6 +8,7 @@
 
 #include "core/dynamics/joints/turn_angles.h"
 #include "core/dynamics/softness.h"
+#include "core/math/rotation.h"
 
 namespace physd::internal {
 
@@ -49,6 +50,8 @@ float FirstTurn(const std::optional<Limit>& limit) {
 bool IsPinned(const JointKind& kind) {
   if (const auto* general = std::get_if<SixAxisJoint>(&kind))
     return MaskOf(general->linear_locked) == kAllAxes;
+  if (const auto* wheel = std::get_if<WheelJoint>(&kind))
+    return wheel->suspension == JointAxis();
   return !std::holds_alternative<PrismaticJoint>(kind);
 }
 
@@ -66,6 +69,23 @@ float NearestTurn(float angle, const JointProgram& program,
   return angle;
 }
 
+// A drive's, with its stiffness and damping multiplied by `strength`.
+Softness DriveSoftness(Softness softness, double strength) {
+  constexpr Softness kDefault = {.frequency_hz = 10, .damping_ratio = 1};
+  if (softness.frequency_hz + softness.stiffness + softness.damping == 0)
+    softness = kDefault;
+  return {softness.frequency_hz * std::sqrt(strength),
+          softness.damping_ratio * std::sqrt(strength),
+          softness.stiffness * strength, softness.damping * strength,
+          softness.per_unit_mass};
+}
+
+uint8_t FreeTurns(const JointKind& kind) {
+  if (const auto* general = std::get_if<SixAxisJoint>(&kind))
+    return kAllAxes & ~MaskOf(general->angular_locked);
+  return std::holds_alternative<RevoluteJoint>(kind) ? 4 : kAllAxes;
+}
+
 class Compiler {
  public:
   Compiler(const JointDefinition& definition, double substep_seconds,
@@ -76,6 +96,8 @@ class Compiler {
 
   JointProgram Run() {
     std::visit(*this, definition_.kind);
+    if (definition_.drive && definition_.drive->strength > 0)
+      AddDrive(*definition_.drive);
     const auto rank = [](const JointPart& part) {
       return std::pair(part.code.kind, part.code.linear());
     };
@@ -138,7 +160,50 @@ class Compiler {
     }
   }
 
+  void operator()(const WheelJoint& joint) {
+    (*this)(SixAxisJoint{
+        .linear_locked = {true, joint.suspension == JointAxis(), true},
+        .angular_locked = {true, joint.steering == JointAxis(), false},
+        .linear = {JointAxis(), joint.suspension},
+        .angular = {JointAxis(), joint.steering, joint.spin}});
+  }
+
+  // A coupling has no parts. Its one row is a scalar constraint.
+  void operator()(const GearJoint& /*joint*/) {}
+  void operator()(const RackJoint& /*joint*/) {}
+  void operator()(const PulleyJoint& /*joint*/) {}
+
  private:
+  // A hinge's drive is a spring on its angle. With more freedom there is a
+  // spring on each part of the quaternion, which has no gimbal lock. Such a
+  // part changes at `rate` times the spin, so its spring is scaled to be as
+  // stiff per radian.
+  void AddDrive(const JointDrive& drive) {
+    const uint8_t axes = FreeTurns(definition_.kind);
+    const bool hinge = std::has_single_bit(axes);
+    const Quat given = ToFloat(drive.target);
+    const Quat target = given.w() < 0 ? -given : given;
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((axes >> axis & 1) == 0) continue;
+      const Vec3 unit = UnitAlong(axis);
+      const Vec3 rate =
+          hinge ? unit : unit * target.w() + cross(VectorPart(target), unit);
+      const double gain = std::max(0.5F, length(rate));
+      const bool by_force =
+          drive.softness.stiffness + drive.softness.damping > 0 &&
+          !drive.softness.per_unit_mass;
+      Spring spring = {
+          hinge ? TwistAbout(target, unit) : 2 * target.lanes[axis],
+          dot(rate, ToFloat(drive.target_spin)),
+          DriveSoftness(drive.softness,
+                        drive.strength / (by_force ? gain * gain : 1))};
+      if (drive.max_torque)
+        spring.max_force = *drive.max_torque * drive.strength / gain;
+      AddAxis(Measure::kTurn, 1 << axis, {.spring = spring});
+      if (!hinge) parts_.back().code.angles = TurnAngles::kQuaternion;
+    }
+  }
+
   JointPart& Add(const PartCode& code, const Softness& softness) {
     JointPart& part = parts_.emplace_back();
     part.code = code;

@@ -5,10 +5,12 @@
 #include <optional>
 #include <vector>
 
+#include "physd/attachment.h"
 #include "physd/character.h"
 #include "physd/collider.h"
 #include "physd/ids.h"
 #include "physd/vector.h"
+#include "physd/vehicle.h"
 
 namespace physd {
 
@@ -102,6 +104,16 @@ struct BodyProperties {
   std::optional<CharacterSettings> character;
   // It stops where it is. Nothing meets or finds it, and its joints go slack.
   bool disabled = false;
+
+  // Bodies of one group never meet, unless that is zero.
+  uint32_t group = 0;
+  // Up to 1,024 bodies that it never meets. They need not exist.
+  std::vector<BodyId> ignored_bodies;
+  // For a dynamic body. Absent is unbounded.
+  std::optional<double> max_linear_speed;
+  std::optional<double> max_angular_speed;
+  std::optional<VehicleSettings> vehicle;
+  std::optional<Attachment> attachment;
 
   bool operator==(const BodyProperties&) const = default;
 };

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "physd/ids.h"
 #include "physd/vector.h"
@@ -21,6 +22,8 @@ struct CharacterSettings {
   std::optional<double> snap_distance;
   // The most with which it pushes a dynamic body. Default 500 N.
   std::optional<double> push_force;
+  // With zero it weighs on nothing, and no body or impulse can shift it.
+  double mass = 80;
 
   bool operator==(const CharacterSettings&) const = default;
 };
@@ -31,9 +34,10 @@ CharacterSettings EffectiveSettings(CharacterSettings settings,
 
 // It holds until the next input, but for the jump.
 struct CharacterInput {
-  // Relative to the ground. The upward part counts only if it has no weight.
+  // Relative to the ground. The upward part counts only if it swims or has no
+  // weight.
   Vector3 velocity;
-  // If it is on the ground in the next step, it leaves at this speed.
+  // If it is on the ground or afloat in the next step, it leaves at this speed.
   double jump_speed = 0;
   // Switches its `standing_only` colliders off. They come back when there is
   // room.
@@ -44,6 +48,16 @@ struct CharacterInput {
   uint64_t number = 0;
 
   bool operator==(const CharacterInput&) const = default;
+};
+
+// Something that a character has run into, or that has run into it.
+struct CharacterContact {
+  BodyId body{};
+  ColliderId collider{};
+  // Out of it.
+  Vector3 normal;
+
+  bool operator==(const CharacterContact&) const = default;
 };
 
 // With the body's pose, all that the next step depends on.
@@ -64,6 +78,14 @@ struct CharacterState {
   BodyId crushing_body{};
   ColliderId crushing_collider{};
   Vector3 crush_normal;
+  // The level velocity that impulses and bodies have given it. The ground's
+  // friction wears it off.
+  Vector3 knockback;
+  // Whether it is in water up to its chest.
+  bool swimming = false;
+  std::optional<uint8_t> ground_material;
+  // The walls, ceilings, bodies and characters that it met in the last step.
+  std::vector<CharacterContact> contacts;
 
   bool operator==(const CharacterState&) const = default;
 };

@@ -3,8 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "physd/ids.h"
+#include "physd/medium.h"
 #include "physd/shape.h"
 #include "physd/vector.h"
 
@@ -47,6 +50,18 @@ struct Reaction {
   bool operator==(const Reaction&) const = default;
 };
 
+// What some of the triangles of a mesh are made of. An absent value is the
+// collider's, but a `friction` also stands for the static one.
+struct SurfaceMaterial {
+  // The caller's own, up to 256 bytes.
+  std::string name;
+  std::optional<double> friction;
+  std::optional<double> static_friction;
+  std::optional<double> restitution;
+
+  bool operator==(const SurfaceMaterial&) const = default;
+};
+
 struct ColliderDefinition {
   ColliderId id{};
   Shape shape;
@@ -77,6 +92,13 @@ struct ColliderDefinition {
   std::optional<Reaction> reaction;
   // Nothing meets or finds it while its body is a character that crouches.
   bool standing_only = false;
+
+  // Either needs a sensor.
+  std::optional<Water> water;
+  std::optional<Field> field;
+  // Up to 255, by the numbers in the shape's `materials`. A number with no
+  // entry has the collider's own values.
+  std::vector<SurfaceMaterial> materials;
 
   bool operator==(const ColliderDefinition&) const = default;
 };

@@ -2,9 +2,11 @@
 #define PHYSD_EVENTS_H_
 
 #include <cstdint>
+#include <optional>
 #include <variant>
 #include <vector>
 
+#include "physd/character.h"
 #include "physd/ids.h"
 #include "physd/joint.h"
 #include "physd/vector.h"
@@ -25,7 +27,11 @@ struct ColliderPair {
 
 // Where and how hard two colliders touch.
 struct Touch {
-  ColliderPair pair;
+  // The materials fit in its padding.
+  [[no_unique_address]] ColliderPair pair;
+  // At the point, of a side whose shape has `materials`.
+  std::optional<uint8_t> material_a;
+  std::optional<uint8_t> material_b;
   Vector3 point;
   Vector3 normal;
   // Along the normal, over the step. Zero for a sensor.
@@ -114,10 +120,19 @@ struct CharacterCrushed {
   bool operator==(const CharacterCrushed&) const = default;
 };
 
+// Something has joined a character's CharacterState::contacts.
+struct CharacterHit {
+  BodyId body{};
+  CharacterContact contact;
+  double approach_speed = 0;
+
+  bool operator==(const CharacterHit&) const = default;
+};
+
 // Later releases may add kinds.
 using Event = std::variant<CollisionStarted, CollisionEnded, Impact,
                            JointBroken, DeepOverlap, BodyDisabled, BodyRemoved,
-                           BodyLost, CharacterCrushed>;
+                           BodyLost, CharacterCrushed, CharacterHit>;
 
 }  // namespace physd
 

@@ -134,8 +134,67 @@ struct SixAxisJoint {
   bool operator==(const SixAxisJoint&) const = default;
 };
 
+// Body a is the chassis. The first two axes are locked while they are empty.
+struct WheelJoint {
+  // Along y, and about y.
+  JointAxis suspension;
+  JointAxis steering;
+  // About frame b's z, the axle.
+  JointAxis spin;
+
+  bool operator==(const WheelJoint&) const = default;
+};
+
+// Each body turns about its frame's z, and other joints must hold it there. A
+// turn is measured against the body to which a revolute joint on that axis
+// holds it, or else against the world.
+struct GearJoint {
+  // How many turns a makes backwards for one of b. Negative for a belt.
+  double ratio = 1;
+
+  bool operator==(const GearJoint&) const = default;
+};
+
+// Body a is a pinion, as in a gear. Body b slides along its frame's x, measured
+// against the body to which a prismatic joint holds it, or else the world.
+struct RackJoint {
+  // How far b slides for a radian of a.
+  double radius = 1;
+
+  bool operator==(const RackJoint&) const = default;
+};
+
+// The distance from frame a's origin to `anchor_a`, plus `ratio` times that
+// from frame b's to `anchor_b`, stays at most `length`.
+struct PulleyJoint {
+  // In world coordinates.
+  Vector3 anchor_a;
+  Vector3 anchor_b;
+  double ratio = 1;
+  // If it is absent, it is set so that the rope is just taut.
+  std::optional<double> length;
+
+  bool operator==(const PulleyJoint&) const = default;
+};
+
 using JointKind = std::variant<FixedJoint, DistanceJoint, SphericalJoint,
-                               RevoluteJoint, PrismaticJoint, SixAxisJoint>;
+                               RevoluteJoint, PrismaticJoint, SixAxisJoint,
+                               WheelJoint, GearJoint, RackJoint, PulleyJoint>;
+
+// A spring that turns frame b towards a pose, about every axis that is free.
+struct JointDrive {
+  // Both of frame b, in frame a.
+  Quaternion target;
+  Vector3 target_spin;
+  // All zero means 10 Hz, with critical damping.
+  Softness softness;
+  // About each axis. Absent is unbounded.
+  std::optional<double> max_torque;
+  // Multiplies the stiffness, the damping and `max_torque`. Zero is limp.
+  double strength = 1;
+
+  bool operator==(const JointDrive&) const = default;
+};
 
 struct JointDefinition {
   JointId id{};
@@ -153,6 +212,8 @@ struct JointDefinition {
   // Past either, the joint is removed with a JointBroken event.
   std::optional<double> break_force;
   std::optional<double> break_torque;
+  // For spherical, revolute and six-axis joints.
+  std::optional<JointDrive> drive;
 
   bool operator==(const JointDefinition&) const = default;
 };
@@ -162,6 +223,20 @@ struct JointDefinition {
 struct JointLoad {
   Vector3 force;
   Vector3 torque;
+};
+
+// How frame b lies and moves in frame a.
+struct JointState {
+  Pose pose;
+  Vector3 linear_velocity;
+  Vector3 angular_velocity;
+  // The twist about each axis, from -pi to pi. A hinge's angle is z, and counts
+  // whole turns if the hinge has a limit, motor or spring. A wheel's steering
+  // is y, and its roll z.
+  Vector3 angles;
+  // The angle between the frames' x axes.
+  double swing = 0;
+  double distance = 0;
 };
 
 }  // namespace physd

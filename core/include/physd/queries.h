@@ -19,6 +19,11 @@ struct QueryFilter {
   bool exclude_kinematic = false;
   bool exclude_dynamic = false;
   std::vector<BodyId> excluded_bodies;
+  // Values of BodyProperties::group.
+  std::vector<uint32_t> excluded_groups;
+  // Passes over this body, and those that it never meets because of its group,
+  // ignored bodies, attachments or joints, as those are now.
+  BodyId as_body{};
 };
 
 // A ray that starts inside a solid shape hits it at distance zero.
@@ -70,6 +75,8 @@ struct QueryHit {
   double distance = 0;
   // Of a mesh or height field, or the segment of a polyline.
   std::optional<uint32_t> triangle;
+  // That one's number, if the shape has `materials`.
+  std::optional<uint8_t> material;
 };
 
 }  // namespace physd

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -22,6 +22,9 @@ struct Sphere {
 // A rectangle in a planar world, where z is ignored.
 struct Box {
   Vector3 half_extents;
+  // Rounds its edges, within the same size. The least factor of a scale
+  // applies.
+  double radius = 0;
 };
 
 // Along y. `half_height` is half the distance between the spheres' centres.
@@ -47,15 +50,22 @@ struct Cylinder {
 // A polygon in a planar world, where z is ignored.
 struct ConvexHull {
   std::vector<Vector3> points;
+  // As for a box.
+  double radius = 0;
 };
 
 // Solid everywhere below y = 0. It has no mass.
 struct Plane {};
 
+// A mesh's `materials` are empty, or a number for each of its elements: the
+// place in ColliderDefinition::materials, or this.
+inline constexpr uint8_t kHole = 255;
+
 // Three indices a triangle. Both sides collide. 3D only.
 struct TriangleMesh {
   std::vector<Vector3> vertices;
   std::vector<uint32_t> indices;
+  std::vector<uint8_t> materials;
 };
 
 // Sample (column, row) lies at x = column, y = heights[row * columns + column],
@@ -65,12 +75,40 @@ struct HeightField {
   uint32_t columns = 0;
   uint32_t rows = 0;
   std::vector<float> heights;
+  // By cell, row after row.
+  std::vector<uint8_t> materials;
+};
+
+// Samples of a height field, or the cells that start at them.
+struct GridRectangle {
+  uint32_t column = 0;
+  uint32_t row = 0;
+  uint32_t columns = 0;
+  uint32_t rows = 0;
+
+  auto operator<=>(const GridRectangle&) const = default;
+};
+
+// Each list is empty, or fills the rectangle row after row.
+struct HeightFieldEdit {
+  GridRectangle area;
+  std::vector<float> heights;
+  // A field that had none starts from zero everywhere.
+  std::vector<uint8_t> materials;
+};
+
+// A height field's size.
+struct GridLayout {
+  uint32_t columns = 0;
+  uint32_t rows = 0;
+  bool has_materials = false;
 };
 
 // A chain of segments, of which both sides collide. Planar only.
 struct Polyline {
   std::vector<Vector3> points;
   bool closed = false;
+  std::vector<uint8_t> materials;
 };
 
 using Geometry =
@@ -104,9 +142,20 @@ class Shape {
   // True if a round shape was scaled unevenly, so a hull stands in for it.
   bool approximated() const;
 
-  // A height field's samples, exactly as they were given, so that the
-  // caller need not keep its own. Empty for any other shape.
-  std::span<const float> heights() const;
+  // Whether its elements have numbers for materials.
+  bool has_materials() const;
+
+  // Absent unless it is a height field.
+  std::optional<GridLayout> grid_layout() const;
+
+  // These give a part of a height field exactly as it was given, so that the
+  // caller need not keep its own. The area must lie within the field.
+  std::vector<float> Heights(const GridRectangle& samples) const;
+  std::vector<uint8_t> Materials(const GridRectangle& cells) const;
+
+  // A height field with a rectangle rewritten. The two share all other rows, so
+  // the cost follows the rows that the edit is in.
+  absl::StatusOr<Shape> Edited(const HeightFieldEdit& edit) const;
 
   // For the engine's own use.
   const internal::ShapeData& data() const { return *data_; }

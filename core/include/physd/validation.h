@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "physd/body.h"
 #include "physd/collider.h"
+#include "physd/force.h"
 #include "physd/joint.h"
 #include "physd/settings.h"
 #include "physd/vector.h"
@@ -25,6 +26,12 @@ absl::Status Validate(const ColliderDefinition& collider, bool planar);
 absl::Status Validate(const JointDefinition& joint);
 absl::Status Validate(const CharacterInput& input);
 absl::Status Validate(const CharacterState& state);
+absl::Status Validate(const VehicleInput& input);
+absl::Status Validate(const VehicleState& state);
+absl::Status Validate(const AttachmentState& state, bool planar);
+absl::Status Validate(const Force& force);
+absl::Status Validate(const ForcesState& state);
+absl::Status Validate(const Blast& blast);
 
 // Coordinates lie within 1e9. In a planar world, a rotation is about z.
 absl::Status Validate(const Pose& pose, bool planar);

@@ -18,6 +18,7 @@
 #include "physd/collider.h"
 #include "physd/events.h"
 #include "physd/executor.h"
+#include "physd/force.h"
 #include "physd/hooks.h"
 #include "physd/ids.h"
 #include "physd/joint.h"
@@ -63,7 +64,8 @@ struct StepProfile {
   // pairs were then left to the next step, so from here on the results may
   // differ from those under a higher limit.
   bool deferred_pairs = false;
-  // Moving characters and kinematic targets, which is a phase of its own.
+  // Moving characters, attachments and kinematic targets, casting wheels, and
+  // finding the forces of water and fields, which is a phase of its own.
   double character_seconds = 0;
 };
 
@@ -87,7 +89,7 @@ struct ColliderBounds {
 };
 
 // Builds of one revision give the same bits, and read each other's caches.
-inline constexpr uint32_t kEngineRevision = 5;
+inline constexpr uint32_t kEngineRevision = 6;
 
 // The most that one touching pair adds to the heap at the peak of a step, with
 // its events, scratch space and the growth of vectors. That is for a mesh that
@@ -197,7 +199,8 @@ class World {
   std::string SaveCaches() const;
   // Makes a world go on bit for bit like the one that saved `caches`. It must
   // have that one's kEngineRevision, progress, settings, bodies, joints,
-  // kinematic targets and character states.
+  // kinematic targets, and states of characters, vehicles, attachments and
+  // forces.
   absl::Status LoadCaches(std::string_view caches);
   // For a world that was rebuilt without its caches, once all is added: these
   // pairs count as started, so they give no CollisionStarted and no reaction.
@@ -222,14 +225,36 @@ class World {
   absl::Status SetVelocity(BodyId id, const std::optional<Vector3>& linear,
                            const std::optional<Vector3>& angular);
   // Moves a kinematic body to `target` evenly over `ticks` steps (at least 1),
-  // and stops it there. FAILED_PRECONDITION for another type of body.
+  // and stops it there. FAILED_PRECONDITION for another type of body. An
+  // attached body's target is in its parent's frame.
   absl::Status SetKinematicTarget(BodyId id, const Pose& target, int ticks = 1);
   // At a point in the world, or at the centre of mass. Impulses move only
-  // dynamic bodies.
+  // dynamic bodies and characters.
   absl::Status ApplyImpulse(BodyId id, const Vector3& impulse,
                             const std::optional<Vector3>& point = {});
   absl::Status ApplyAngularImpulse(BodyId id, const Vector3& impulse);
   absl::Status Wake(BodyId id);
+  // Returns the bodies that are not static and that it reached, nearest first.
+  absl::StatusOr<std::vector<BlastHit>> ApplyBlast(const Blast& blast);
+
+  // Forces count down on any body, but move only a dynamic one.
+  absl::Status ApplyForce(BodyId id, const Force& force);
+  absl::Status SetForcesState(BodyId id, const ForcesState& state);
+  absl::StatusOr<ForcesState> GetForcesState(BodyId id) const;
+  // As of the last step in which the body was awake.
+  absl::StatusOr<Submersion> GetSubmersion(BodyId id) const;
+
+  // These give FAILED_PRECONDITION for a body that is not a vehicle.
+  absl::Status SetVehicleInput(BodyId id, const VehicleInput& input);
+  absl::Status SetVehicleState(BodyId id, const VehicleState& state);
+  absl::StatusOr<VehicleState> GetVehicleState(BodyId id) const;
+
+  // Likewise for a body that is not attached.
+  absl::Status SetAttachmentState(BodyId id, const AttachmentState& state);
+  absl::StatusOr<AttachmentState> GetAttachmentState(BodyId id) const;
+  // All that follow this body, each after its own parent. A teleport moves them
+  // too.
+  std::vector<BodyId> AttachedTo(BodyId id) const;
 
   // These give FAILED_PRECONDITION for a body that is not a character. A jump
   // that no step has seen outlasts later inputs.
@@ -239,12 +264,19 @@ class World {
   // Those whose state the last step changed. One may be listed twice, or be
   // gone.
   std::span<const BodyId> changed_characters() const;
+  std::span<const BodyId> changed_vehicles() const;
+  std::span<const BodyId> changed_attachments() const;
+  std::span<const BodyId> changed_forces() const;
+  std::span<const BodyId> changed_submersions() const;
 
   absl::StatusOr<ColliderId> AddCollider(BodyId body,
                                          const ColliderDefinition& definition);
   absl::Status RemoveCollider(ColliderId id);
   // Replaces the collider `definition.id`. Touches that still hold go on.
   absl::Status UpdateCollider(const ColliderDefinition& definition);
+  // Gives the collider the shape that Shape::Edited makes, and wakes only what
+  // is near the rectangle.
+  absl::Status EditHeightField(ColliderId id, const HeightFieldEdit& edit);
 
   absl::StatusOr<JointId> AddJoint(const JointDefinition& definition);
   absl::Status RemoveJoint(JointId id);
@@ -268,6 +300,9 @@ class World {
   // The body as it is now, with every id filled in.
   absl::StatusOr<BodyDefinition> GetBody(BodyId id) const;
   absl::StatusOr<BodyProperties> GetProperties(BodyId id) const;
+  // The same with no copy, until the next edit or step. Null if there is no
+  // such body.
+  const BodyProperties* FindProperties(BodyId id) const;
   absl::StatusOr<BodyState> GetState(BodyId id) const;
   absl::StatusOr<MassProperties> GetMass(BodyId id) const;
   std::optional<KinematicTarget> FindKinematicTarget(BodyId id) const;
@@ -276,6 +311,7 @@ class World {
   absl::StatusOr<BodyId> GetBodyOf(ColliderId id) const;
   absl::StatusOr<JointDefinition> GetJoint(JointId id) const;
   absl::StatusOr<JointLoad> GetJointLoad(JointId id) const;
+  absl::StatusOr<JointState> GetJointState(JointId id) const;
 
   // The pairs that have started and not ended, in order of their ids.
   std::vector<Touch> Touches() const;

@@ -7,31 +7,88 @@
 
 #include "core/base/tolerances.h"
 #include "core/math/rotation.h"
-#include "core/mechanics/characters/own_motion.h"
+#include "core/mechanics/characters/knockback.h"
 #include "core/mechanics/characters/pushers.h"
+#include "core/state/poses.h"
 #include "core/state/waking.h"
 
 namespace physd::internal {
 
 namespace {
 
-// A move to a target overrides the controller.
+// A move to a target, or an attachment, overrides the controller.
 bool IsControlled(const State& state, uint32_t body) {
-  return !state.bodies[body].disabled && !state.targets.contains(body);
+  return !state.bodies[body].disabled && !state.targets.contains(body) &&
+         !state.components.attachments.contains(body);
 }
 
-// At the centre of mass, so that a crate slides rather than topples.
+// At the centre of mass, so that a crate slides rather than topples. The feet
+// push the ground back, so nothing comes of pushing the body that it stands on.
 void PushAside(State& state, BroadPhase& broad_phase, const Blocking& wall,
-               Vec3 velocity, float force) {
-  const uint32_t index = state.colliders[wall.collider].body;
-  Body& body = state.bodies[index];
-  const float gain =
-      std::min(dot(body.linear - velocity, wall.normal),
-               force * state.tuning.step_seconds * body.inverse_mass);
-  if (!body.dynamic() || gain <= 0) return;
-  body.linear -= wall.normal * gain * body.free_linear();
-  Wake(state, index);
-  broad_phase.Follow(state, body, Bounds(), 0);
+               uint32_t ground, Vec3 velocity, float force) {
+  const uint32_t pushed = state.colliders[wall.collider].body;
+  const Body& body = state.bodies[pushed];
+  if (!body.dynamic() || body.inverse_mass == 0 || pushed == ground) return;
+  const Body& footing = state.bodies[ground];
+  const float impulse =
+      std::min(dot(body.linear - velocity -
+                       (footing.dynamic() ? footing.linear : Vec3(0)),
+                   wall.normal) /
+                   (body.inverse_mass + footing.inverse_mass),
+               force * state.tuning.step_seconds);
+  for (const uint32_t index : {pushed, ground}) {
+    Body& record = state.bodies[index];
+    if (!(impulse > 0) || !record.dynamic()) continue;
+    record.linear +=
+        wall.normal *
+        ((index == pushed ? -impulse : impulse) * record.inverse_mass) *
+        record.free_linear();
+    Wake(state, index);
+    broad_phase.Follow(state, record, Bounds(), 0);
+  }
+}
+
+// A jump parts the character and its ground at the speed of the jump.
+void PushOff(State& state, BroadPhase& broad_phase, uint32_t body,
+             uint32_t ground, float speed) {
+  Body& record = state.bodies[ground];
+  const float inverse_mass =
+      InverseOfMass(state.body_details[body].properties->character->mass);
+  if (!record.dynamic() || inverse_mass == 0) return;
+  const InverseMass inverse = InverseMass::Of(record);
+  const Vec3 arm = state.bodies[body].center - record.center;
+  const Vec3 impulse =
+      state.tuning.Up() *
+      (-speed / (inverse_mass + inverse.At(arm, state.tuning.Up())));
+  record.linear = LimitSpeed(record.linear + inverse.linear * impulse);
+  record.angular =
+      LimitSpeed(record.angular + inverse.Turn(cross(arm, impulse)));
+  Wake(state, ground);
+  broad_phase.Follow(state, record, Bounds(), 0);
+}
+
+// One that stands still lets its ground sleep, and then sleeps with it.
+void Weigh(State& state, uint32_t body, const Ground& ground,
+           const CharacterState& before, CharacterEffects& effects) {
+  const uint32_t index = state.colliders[ground.collider].body;
+  const Body& record = state.bodies[index];
+  const CharacterState& now = state.characters.at(body);
+  if (!record.dynamic() || now.swimming ||
+      state.body_details[body].properties->character->mass == 0)
+    return;
+  const Vec3 arm =
+      Vec3(state.bodies[body].center - record.center) + ground.point;
+  const float landing =
+      before.grounded ? 0
+                      : dot(record.VelocityAt(arm) - ToFloat(before.momentum),
+                            state.tuning.Up());
+  effects.weights.emplace_back(body, index, arm, std::max(0.0F, landing));
+  if (now.ground_body != before.ground_body ||
+      now.input.velocity != Vector3() || now.knockback != Vector3()) {
+    Wake(state, index);
+  } else {
+    effects.carriers[body] = index;
+  }
 }
 
 void SetShift(State& state, BroadPhase& broad_phase, uint32_t index,
@@ -58,12 +115,6 @@ bool IsMovingSolid(const Body& body) {
 // Static bodies, and kinematic ones that are at rest.
 bool StandsStill(const Body& body) {
   return !body.dynamic() && !body.awake() && !body.character;
-}
-
-Placement PlacementAfterStep(const Tuning& tuning, const Body& body) {
-  return {normalize(RotationFromVector(body.angular * tuning.step_seconds) *
-                    body.rotation),
-          body.center + DVec3(body.linear * tuning.step_seconds)};
 }
 
 // Reports the start of a crush, and keeps the character's state of it.
@@ -114,33 +165,54 @@ bool CharacterController::CanStand(const State& state,
 }
 
 // Characters that have already walked block it where they will be.
+void CharacterController::GatherForWalk(const State& state,
+                                        const BroadPhase& broad_phase,
+                                        float reach, Move& move) {
+  surroundings_.Gather(state, broad_phase, Vec3(0), reach, [&](uint32_t other) {
+    const Body& record = state.bodies[other];
+    move.near_kinematic |=
+        record.type == BodyType::kKinematic && !record.character;
+    const auto found = record.character ? moves_.find(other) : moves_.end();
+    return Placement{
+        record.rotation,
+        record.center +
+            DVec3(found == moves_.end() ? Vec3(0) : found->second.shift)};
+  });
+}
+
 CharacterController::Move CharacterController::Walk(State& state,
                                                     BroadPhase& broad_phase,
                                                     uint32_t body,
-                                                    CharacterState& character) {
+                                                    CharacterState& character,
+                                                    CharacterEffects& effects) {
+  const CharacterState& before = before_.back();
   OwnMotion motion(state, body, character);
+  Encounters encounters(state, body, character);
   Move move;
   surroundings_.TakeParts(state, body, character.crouching);
-  surroundings_.Gather(
-      state, broad_phase, Vec3(0), motion.Reach(), [&](uint32_t other) {
-        const Body& record = state.bodies[other];
-        move.near_kinematic |=
-            record.type == BodyType::kKinematic && !record.character;
-        const auto found = record.character ? moves_.find(other) : moves_.end();
-        return Placement{
-            record.rotation,
-            record.center +
-                DVec3(found == moves_.end() ? Vec3(0) : found->second.shift)};
-      });
+  GatherForWalk(state, broad_phase, motion.Reach(), move);
+  encounters.DropParted(surroundings_);
+  if (TakeShoves(state, broad_phase, body, surroundings_, effects.impacts))
+    GatherForWalk(state, broad_phase, motion.Reach(), move);
+  const Vec3 velocity = motion.velocity();
   Walker walker(surroundings_, motion.settings());
   Walker::Walls walls;
   move.frame = motion.Take(surroundings_, walker, walls);
-  for (const Blocking& wall : walls)
-    PushAside(state, broad_phase, wall, motion.wish(),
-              motion.settings().push_force);
   move.shift = walker.at();
   if (walker.ground())
     move.ground = state.colliders[walker.ground()->collider].body;
+  for (const Blocking& wall : walls)
+    PushAside(state, broad_phase, wall,
+              walker.ground() ? move.ground : kWorldBody, motion.wish(),
+              motion.settings().push_force);
+  if (walker.ceiling()) walls.push_back(*walker.ceiling());
+  for (const Blocking& wall : walls)
+    encounters.Add(wall.collider, wall.normal, -dot(velocity, wall.normal));
+  if (character.ground_body != before.ground_body) WakeGroundOf(state, before);
+  if (motion.takeoff_speed() > 0)
+    PushOff(state, broad_phase, body, state.BodyOrWorld(before.ground_body),
+            motion.takeoff_speed());
+  if (walker.ground()) Weigh(state, body, *walker.ground(), before, effects);
   return move;
 }
 
@@ -202,6 +274,11 @@ Vec3 CharacterController::Yield(State& state, const BroadPhase& broad_phase,
       return walker.at();
     });
     if (!character.grounded) TakeMomentum(pushers, character);
+    for (const PushPlane& plane : pushers.planes()) {
+      if (state.colliders[plane.collider].body != move.ground)
+        Encounters(state, body, character)
+            .Add(plane.collider, plane.normal, plane.speed);
+    }
   }
   NoteCrush(state, body, pushers.FindCrusher(at), character);
   return at;
@@ -220,7 +297,8 @@ void CharacterController::Carry(State& state, BroadPhase& broad_phase,
 }
 
 // All walk before any is carried, so that those on one platform meet truly.
-bool CharacterController::Run(State& state, BroadPhase& broad_phase) {
+bool CharacterController::Run(State& state, BroadPhase& broad_phase,
+                              CharacterEffects& effects) {
   moves_.clear();
   before_.clear();
   for (auto& [body, character] : state.characters) {
@@ -229,7 +307,7 @@ bool CharacterController::Run(State& state, BroadPhase& broad_phase) {
     if (!IsControlled(state, body)) continue;
     if (character.input.rotation)
       Face(state.tuning, *character.input.rotation, state.bodies[body]);
-    const Move move = Walk(state, broad_phase, body, character);
+    const Move move = Walk(state, broad_phase, body, character, effects);
     moves_.emplace(body, move);
     SetShift(state, broad_phase, body, move.shift);
   }

@@ -7,12 +7,26 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "core/collision/broad_phase.h"
+#include "core/collision/sweeps/sweep.h"
+#include "core/mechanics/characters/own_motion.h"
 #include "core/mechanics/characters/walker.h"
+#include "core/mechanics/characters/weight.h"
 #include "core/state/state.h"
 
 namespace physd::internal {
+
+// What the characters leave for the rest of a step.
+struct CharacterEffects {
+  // On dynamic bodies, awake or not.
+  std::vector<WeightConstraint> weights;
+  // Of heavy bodies, which have not waited for the solver.
+  std::vector<SweepImpact> impacts;
+  // See IslandLinks.
+  absl::btree_map<uint32_t, uint32_t> carriers;
+};
 
 class CharacterController {
  public:
@@ -21,7 +35,7 @@ class CharacterController {
                 uint32_t body);
 
   // Returns whether any character moves or has changed.
-  bool Run(State& state, BroadPhase& broad_phase);
+  bool Run(State& state, BroadPhase& broad_phase, CharacterEffects& effects);
 
  private:
   struct Move {
@@ -33,8 +47,10 @@ class CharacterController {
     bool near_kinematic = false;
   };
 
+  void GatherForWalk(const State& state, const BroadPhase& broad_phase,
+                     float reach, Move& move);
   Move Walk(State& state, BroadPhase& broad_phase, uint32_t body,
-            CharacterState& character);
+            CharacterState& character, CharacterEffects& effects);
   Vec3 Ride(const State& state, const BroadPhase& broad_phase, uint32_t body,
             const Move& move);
 

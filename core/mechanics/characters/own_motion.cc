@@ -11,7 +11,8 @@ namespace physd::internal {
 
 namespace {
 
-void ReportGround(const State& state, const std::optional<Ground>& ground,
+void ReportGround(const State& state, const Body& body,
+                  const std::optional<Ground>& ground,
                   CharacterState& character) {
   character.grounded = ground.has_value();
   character.ground_body =
@@ -20,6 +21,10 @@ void ReportGround(const State& state, const std::optional<Ground>& ground,
   character.ground_collider =
       ground ? state.colliders[ground->collider].id : ColliderId{};
   character.ground_normal = ground ? ToPublic(ground->normal) : Vector3();
+  character.ground_material =
+      ground ? state.MaterialNear(ground->collider,
+                                  body.center + DVec3(ground->point))
+             : std::nullopt;
 }
 
 }  // namespace
@@ -35,11 +40,16 @@ OwnMotion::OwnMotion(const State& state, uint32_t body,
                state.body_details[body].properties->gravity_scale),
       wish_(ToFloat(character.input.velocity) * body_.free_linear()),
       momentum_(ToFloat(character.momentum) * body_.free_linear()),
-      jump_(std::exchange(character.input.jump_speed, 0)) {}
+      jump_(std::exchange(character.input.jump_speed, 0)) {
+  if (state.components.medium_count > 0)
+    water_ = AddWater(state, body, body_, state.tuning.gravity, nullptr);
+}
 
 float OwnMotion::Reach() const {
-  const float speed = length(wish_) + length(momentum_) + length(body_.linear) +
-                      jump_ + std::abs(gravity_) * seconds_;
+  const float speed = length(wish_) + length(momentum_) +
+                      length(ToFloat(character_.knockback)) +
+                      length(water_.flow) + length(body_.linear) + jump_ +
+                      std::abs(gravity_) * seconds_;
   const float of_frame = character_.grounded && jump_ == 0
                              ? 0
                              : kFrameSpeedRange * state_.tuning.length_unit;
@@ -137,7 +147,8 @@ bool OwnMotion::KeepsMomentum(const Walker& walker) const {
 
 Vec3 OwnMotion::Walk(Walker& walker, Walker::Walls& walls) {
   const std::optional<Ground> start = walker.ground();
-  const Vec3 move = Across(wish_, settings_.up) * seconds_;
+  const Vec3 move =
+      Across(wish_ + ToFloat(character_.knockback), settings_.up) * seconds_;
   const float steepest =
       std::sqrt(1 - Square(settings_.slope_cosine)) / settings_.slope_cosine;
   walls = walker.Walk(move);
@@ -153,7 +164,8 @@ Vec3 OwnMotion::Fly(const Surroundings& surroundings, Walker& walker,
   const Vec3 up = settings_.up;
   const Vec3 frame = ChooseFrame(surroundings, walker.at());
   Vec3 relative = momentum_ - frame / seconds_;
-  walls = walker.Walk(Across(wish_ + relative, up) * seconds_);
+  walls = walker.Walk(
+      Across(wish_ + ToFloat(character_.knockback) + relative, up) * seconds_);
   for (const Blocking& wall : walls) {
     const float receding = std::min(
         0.0F,
@@ -170,21 +182,73 @@ Vec3 OwnMotion::Fly(const Surroundings& surroundings, Walker& walker,
   return frame;
 }
 
+bool OwnMotion::Swims() const {
+  return gravity_ > 0 &&
+         water_.submersion.share >
+             (character_.swimming ? kWadingShare : kSwimmingShare) &&
+         dot(momentum_ - water_.flow, settings_.up) <
+             2 * kFloatingSpeed * state_.tuning.length_unit;
+}
+
+// Drag brings its momentum to that of the current, plus a drift towards the
+// depth at which it floats. It cannot swim upwards out of the water.
+Vec3 OwnMotion::Swim(Walker& walker, Walker::Walls& walls) {
+  constexpr float kFullEffectShare = 0.25F;
+  constexpr float kRestingShare = 0.005F;
+  const Vec3 up = settings_.up;
+  const float fastest = kFloatingSpeed * state_.tuning.length_unit;
+  const float too_deep =
+      std::clamp((water_.submersion.share - kFloatingShare) / kFullEffectShare,
+                 -1.0F, 1.0F);
+  const float stroke = dot(wish_, up);
+  const bool drifts = stroke >= 0 && std::abs(too_deep) > kRestingShare &&
+                      !(too_deep < 0 && walker.ground());
+  const Vec3 goal = (water_.flow + up * (drifts ? too_deep * fastest : 0)) *
+                    body_.free_linear();
+  const Vec3 excess = (momentum_ - goal) / (1 + kSwimmingDrag * seconds_);
+  momentum_ = length(excess) < kRestingShare * fastest ? goal : goal + excess;
+  walls = walker.Walk(
+      Across(wish_ + ToFloat(character_.knockback) + momentum_, up) * seconds_);
+  const float rise = dot(momentum_, up) +
+                     (stroke > 0 ? stroke * std::max(0.0F, too_deep) : stroke);
+  if (!walker.Fly(rise * seconds_)) momentum_ = Across(momentum_, up);
+  return Vec3(0);
+}
+
+void OwnMotion::LoseKnockback(const Walker::Walls& walls) {
+  if (character_.knockback == Vector3()) return;
+  Vec3 knockback = ToFloat(character_.knockback);
+  for (const Blocking& wall : walls)
+    knockback -= wall.normal * std::min(0.0F, dot(knockback, wall.normal));
+  character_.knockback = ToPublic(knockback);
+}
+
 Vec3 OwnMotion::Take(const Surroundings& surroundings, Walker& walker,
                      Walker::Walls& walls) {
+  const bool swims = Swims();
   walker.Separate();
   if (character_.grounded || momentum_ == Vec3(0))
-    walker.Settle(character_.grounded && gravity_ > 0 ? settings_.snap_distance
-                                                      : 0);
-  const bool jumps =
-      gravity_ > 0 && (walker.ground() || character_.grounded) && jump_ > 0;
-  if (jumps)
-    momentum_ = CarriedBy(walker.ground()) / seconds_ + settings_.up * jump_;
-  const Vec3 frame = walker.ground() && gravity_ > 0 && !jumps
+    walker.Settle(character_.grounded && gravity_ > 0 && !swims
+                      ? settings_.snap_distance
+                      : 0);
+  const bool afloat =
+      swims && water_.submersion.share < (1 + kFloatingShare) / 2;
+  const bool jumps = gravity_ > 0 &&
+                     (walker.ground() || character_.grounded || afloat) &&
+                     jump_ > 0;
+  if (jumps) {
+    takeoff_speed_ = jump_;
+    momentum_ = (swims ? water_.flow : CarriedBy(walker.ground()) / seconds_) +
+                settings_.up * jump_;
+  }
+  character_.swimming = swims && !jumps;
+  const Vec3 frame = character_.swimming ? Swim(walker, walls)
+                     : walker.ground() && gravity_ > 0 && !jumps
                          ? Walk(walker, walls)
                          : Fly(surroundings, walker, walls);
   character_.momentum = ToPublic(LimitSpeed(momentum_));
-  ReportGround(state_, walker.ground(), character_);
+  LoseKnockback(walls);
+  ReportGround(state_, body_, walker.ground(), character_);
   return frame;
 }
 

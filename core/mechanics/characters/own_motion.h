@@ -1,4 +1,4 @@
-// A character's own motion in one step: walking, jumping and falling.
+// A character's own motion in one step: walking, jumping, falling and swimming.
 //
 // It moves among obstacles that stand still where they start the step, in a
 // frame that moves with its ground, or in the air with a solid nearby. So
@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "core/mechanics/characters/walker.h"
+#include "core/mechanics/media/water.h"
 #include "core/state/state.h"
 
 namespace physd::internal {
@@ -22,6 +23,12 @@ class OwnMotion {
 
   const WalkSettings& settings() const { return settings_; }
   Vec3 wish() const { return wish_; }
+  // Before Take, the velocity with which it meets things.
+  Vec3 velocity() const {
+    return wish_ + momentum_ + ToFloat(character_.knockback);
+  }
+  // After Take, the speed with which it left the ground, or zero.
+  float takeoff_speed() const { return takeoff_speed_; }
   // A bound on how far it gets, unless the ground that it leaves is very fast.
   float Reach() const;
 
@@ -40,6 +47,9 @@ class OwnMotion {
   Vec3 Walk(Walker& walker, Walker::Walls& walls);
   Vec3 Fly(const Surroundings& surroundings, Walker& walker,
            Walker::Walls& walls);
+  bool Swims() const;
+  Vec3 Swim(Walker& walker, Walker::Walls& walls);
+  void LoseKnockback(const Walker::Walls& walls);
 
   const State& state_;
   const Body& body_;
@@ -50,6 +60,8 @@ class OwnMotion {
   Vec3 wish_;
   Vec3 momentum_;
   float jump_;
+  float takeoff_speed_ = 0;
+  WaterEffect water_;
 };
 
 inline WalkSettings WalkSettingsOf(const State& state, uint32_t body) {

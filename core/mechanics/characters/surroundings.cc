@@ -7,6 +7,7 @@
 #include "core/geometry/capsule_triangles.h"
 #include "core/geometry/faces.h"
 #include "core/mechanics/characters/move_cast.h"
+#include "core/state/body_pairs.h"
 
 namespace physd::internal {
 
@@ -69,7 +70,7 @@ void Surroundings::TakeParts(const State& state, uint32_t body,
         (crouching && definition.standing_only))
       continue;
     const Convex convex = collider.Place(record, record.center).Whole().convex;
-    parts_.push_back({convex, convex.GetBounds(), definition.filter});
+    parts_.push_back({convex, convex.GetBounds(), definition.filter, index});
   }
 }
 
@@ -155,8 +156,8 @@ void Surroundings::Gather(const State& state, const BroadPhase& broad_phase,
   for (const uint32_t index : candidates_) {
     const uint32_t other = state.colliders[index].body;
     const std::optional<Placement> placement = place_of(other);
-    if (placement &&
-        !state.joints_between_bodies.contains(PairKey(body_, other)))
+    if (placement && !AreKeptApart(state, state.colliders[parts_[0].collider],
+                                   state.colliders[index]))
       Add(state, index, *placement);
   }
 }
@@ -168,15 +169,23 @@ float Surroundings::Extent(Vec3 direction) const {
   return extent;
 }
 
-std::optional<Blocking> Surroundings::Sweep(Vec3 from, Vec3 move,
-                                            bool level_only) const {
+const CharacterPart& Surroundings::PartThatMeets(
+    const Obstacle& obstacle) const {
+  return *std::ranges::find_if(parts_, [&](const CharacterPart& part) {
+    return FiltersMatch(part.filter, obstacle.filter);
+  });
+}
+
+std::optional<Blocking> Surroundings::SweepAgainst(
+    std::span<const Obstacle> obstacles, Vec3 from, Vec3 move,
+    bool level_only) const {
   MoveCast cast(move, skin_);
   for (const CharacterPart& part : parts_) {
     const Convex moved = part.convex.Transformed({Mat3(1), from});
     const SweptBounds path = {
         part.bounds.Shifted(from).Grown(kGroundReachShare * skin_), move};
     const Bounds total = path.Total();
-    for (const Obstacle& obstacle : obstacles_) {
+    for (const Obstacle& obstacle : obstacles) {
       if (total.Overlaps(obstacle.bounds) &&
           FiltersMatch(part.filter, obstacle.filter) &&
           !(level_only &&

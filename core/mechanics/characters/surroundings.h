@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -18,6 +19,7 @@ struct CharacterPart {
   Convex convex;
   Bounds bounds;
   CollisionFilter filter;
+  uint32_t collider;
 };
 
 struct Obstacle {
@@ -80,7 +82,15 @@ class Surroundings {
 
   // With `level_only`, dynamic bodies and characters are no obstacles.
   std::optional<Blocking> Sweep(Vec3 from, Vec3 move,
-                                bool level_only = false) const;
+                                bool level_only = false) const {
+    return SweepAgainst(obstacles_, from, move, level_only);
+  }
+  std::optional<Blocking> SweepAgainst(std::span<const Obstacle> obstacles,
+                                       Vec3 from, Vec3 move,
+                                       bool level_only = false) const;
+
+  // The first part whose layers let it.
+  const CharacterPart& PartThatMeets(const Obstacle& obstacle) const;
   // Visits what is no farther than `gap` from the parts, if they were `at`.
   void ForEachNear(Vec3 at, float gap,
                    absl::FunctionRef<void(const NearPiece&)> visit) const;

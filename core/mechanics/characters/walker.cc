@@ -185,6 +185,7 @@ bool Walker::Fly(float rise) {
   Vec3 move = settings_.up * rise;
   const std::optional<Blocking> blocking = Advance(move);
   ground_ = rise > 0 ? std::nullopt : FindGround();
+  if (rise > 0) ceiling_ = blocking;
   if (ground_ || (blocking && IsGentle(-blocking->normal))) return false;
   if (!blocking) return true;
   Drift(move);

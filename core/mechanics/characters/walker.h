@@ -40,6 +40,9 @@ class Walker {
   // As of the last move down.
   const std::optional<Ground>& ground() const { return ground_; }
 
+  // What has ended a rise, if anything.
+  const std::optional<Blocking>& ceiling() const { return ceiling_; }
+
   // Gets out of what it overlaps, as far as the level lets it.
   void Separate();
   // Moves down on to ground that is within `distance`, if there is any.
@@ -67,6 +70,7 @@ class Walker {
   const WalkSettings& settings_;
   Vec3 at_;
   std::optional<Ground> ground_;
+  std::optional<Blocking> ceiling_;
 };
 
 }  // namespace physd::internal

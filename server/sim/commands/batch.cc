@@ -84,6 +84,14 @@ PlannedEdit PlanKind(const v1::Command& command, Overlay& overlay) {
       return Plan(command.set_kinematic_target(), overlay);
     case v1::Command::kApplyImpulse:
       return Plan(command.apply_impulse(), overlay);
+    case v1::Command::kSetKinematicTargets:
+      return Plan(command.set_kinematic_targets(), overlay);
+    case v1::Command::kDriveJoints:
+      return Plan(command.drive_joints(), overlay);
+    case v1::Command::kBlast:
+      return Plan(command.blast());
+    case v1::Command::kEditHeightField:
+      return Plan(command.edit_height_field(), overlay);
     case v1::Command::kWakeBody:
       return PlanWake(command.wake_body(), overlay);
     default:

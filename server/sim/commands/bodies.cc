@@ -65,7 +65,8 @@ absl::Status PlanStates(const v1::Body& message,
     edits.push_back(*std::move(move));
   }
   for (const Component* component : Components()) {
-    PHYSD_RETURN_IF_ERROR(component->PlanState(message, properties, edits));
+    PHYSD_RETURN_IF_ERROR(
+        component->PlanState(message, properties, overlay, edits));
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "physd/validation.h"
+#include "server/codec/shape.h"
 #include "server/sim/commands/shapes.h"
 #include "server/sim/commands/updates.h"
 
@@ -74,6 +75,21 @@ PlannedEdit PlanUpdate(const v1::Collider& message, const FieldMask& mask,
   overlay.Put(*collider);
   return EditOf([collider = *std::move(collider)](Model& model) {
     return model.Update(collider);
+  });
+}
+
+PlannedEdit Plan(const v1::HeightFieldEdit& message, Overlay& overlay) {
+  const ColliderId id{message.id()};
+  std::optional<ColliderRecord> collider = overlay.Find(id);
+  if (!collider) return Missing("id", id);
+  HeightFieldEdit edit = Read(message);
+  const absl::StatusOr<Shape> edited = collider->definition.shape.Edited(edit);
+  if (!edited.ok()) return edited.status();
+  collider->definition.shape = *edited;
+  collider->shape = overlay.shape_cache().Adopt(*collider->shape, *edited);
+  overlay.Put(*collider);
+  return EditOf([id, edit = std::move(edit)](Model& model) {
+    return model.Edit(id, edit);
   });
 }
 

@@ -11,6 +11,8 @@ PlannedEdit PlanAdd(const v1::Collider& message, Overlay& overlay);
 PlannedEdit PlanUpdate(const v1::Collider& message, const FieldMask& mask,
                        Overlay& overlay);
 
+PlannedEdit Plan(const v1::HeightFieldEdit& message, Overlay& overlay);
+
 // What the message leaves out stays as it was.
 inline bool GivesGeometry(const v1::Collider& message) {
   return message.geometry_case() != v1::Collider::GEOMETRY_NOT_SET;

@@ -1,9 +1,11 @@
 #include "server/sim/commands/joints.h"
 
+#include <map>
 #include <optional>
 #include <utility>
 
 #include "physd/validation.h"
+#include "server/sim/commands/packed.h"
 #include "server/sim/commands/updates.h"
 
 namespace physd::server {
@@ -24,6 +26,25 @@ absl::Status ReadJoint(const v1::Joint& message, const FieldMask& mask,
   return absl::OkStatus();
 }
 
+void TakeDrive(const v1::DriveJoints& all, int i, JointDrive& drive) {
+  if (!all.targets().empty())
+    drive.target = {all.targets(4 * i), all.targets(4 * i + 1),
+                    all.targets(4 * i + 2), all.targets(4 * i + 3)};
+  if (!all.target_spins().empty())
+    drive.target_spin = {all.target_spins(3 * i), all.target_spins(3 * i + 1),
+                         all.target_spins(3 * i + 2)};
+  if (!all.strengths().empty()) drive.strength = all.strengths(i);
+}
+
+absl::Status CheckDriven(const JointDefinition& joint, int index) {
+  const absl::Status status = Validate(joint);
+  const char* list = IsInField(status, "drive.target_spin") ? "target_spins"
+                     : IsInField(status, "drive.target")    ? "targets"
+                     : IsInField(status, "drive.strength")  ? "strengths"
+                                                            : "ids";
+  return AtEntry(list, index, status);
+}
+
 }  // namespace
 
 PlannedEdit PlanAdd(const v1::Joint& message, Overlay& overlay) {
@@ -33,7 +54,7 @@ PlannedEdit PlanAdd(const v1::Joint& message, Overlay& overlay) {
   if (message.kind_case() == v1::Joint::KIND_NOT_SET) {
     return InvalidField("kind",
                         "is required: fixed, distance, spherical, revolute, "
-                        "prismatic or six_axis");
+                        "prismatic, six_axis, wheel, gear, rack or pulley");
   }
   PHYSD_RETURN_IF_ERROR(
       ReadJoint(message, FieldMask::default_instance(), overlay, joint));
@@ -53,6 +74,35 @@ PlannedEdit PlanUpdate(const v1::Joint& message, const FieldMask& mask,
   overlay.Put(*joint);
   return EditOf([joint = *std::move(joint)](Model& model) {
     return model.Update(joint);
+  });
+}
+
+// A joint whose drive stays the same is left alone, so a ragdoll that holds a
+// pose can sleep.
+PlannedEdit Plan(const v1::DriveJoints& message, Overlay& overlay) {
+  PHYSD_RETURN_IF_ERROR(
+      CheckPacked("targets", message.targets(), 4, message.ids_size()));
+  PHYSD_RETURN_IF_ERROR(CheckPacked("target_spins", message.target_spins(), 3,
+                                    message.ids_size()));
+  PHYSD_RETURN_IF_ERROR(
+      CheckPacked("strengths", message.strengths(), 1, message.ids_size()));
+  std::map<JointId, JointRecord> changed;
+  for (int i = 0; i < message.ids_size(); ++i) {
+    const JointId id{message.ids(i)};
+    std::optional<JointRecord> joint = overlay.Find(id);
+    if (!joint) return AtEntry("ids", i, Missing("id", id));
+    JointDrive drive = joint->definition.drive.value_or(JointDrive());
+    TakeDrive(message, i, drive);
+    changed.erase(id);
+    if (std::exchange(joint->definition.drive, drive) == drive) continue;
+    PHYSD_RETURN_IF_ERROR(CheckDriven(joint->definition, i));
+    changed.emplace(id, *std::move(joint));
+  }
+  for (const auto& [id, joint] : changed) overlay.Put(joint);
+  return EditOf([changed = std::move(changed)](Model& model) {
+    for (const auto& [id, joint] : changed)
+      PHYSD_RETURN_IF_ERROR(model.Update(joint));
+    return absl::OkStatus();
   });
 }
 

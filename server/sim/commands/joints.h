@@ -9,6 +9,8 @@ PlannedEdit PlanAdd(const v1::Joint& message, Overlay& overlay);
 PlannedEdit PlanUpdate(const v1::Joint& message, const FieldMask& mask,
                        Overlay& overlay);
 
+PlannedEdit Plan(const v1::DriveJoints& message, Overlay& overlay);
+
 }  // namespace physd::server
 
 #endif  // PHYSD_SERVER_SIM_COMMANDS_JOINTS_H_

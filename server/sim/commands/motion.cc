@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "physd/validation.h"
+#include "server/sim/commands/packed.h"
 
 namespace physd::server {
 namespace {
@@ -16,6 +18,36 @@ absl::StatusOr<Motion> MotionToPose(const Message& message,
                 ReadIf(message.has_rotation(), message.rotation())};
 }
 
+// An attached body's targets are in its parent's frame.
+Pose PoseForTargets(const World& world, BodyId id) {
+  const Pose own = world.GetState(id)->pose;
+  return world.FindProperties(id)->attachment
+             ? world.GetAttachmentState(id)->offset.value_or(Pose())
+             : own;
+}
+
+v1::SetKinematicTarget TargetAt(const v1::SetKinematicTargets& all, int i) {
+  v1::SetKinematicTarget one;
+  one.set_id(all.ids(i));
+  if (all.has_ticks()) one.set_ticks(all.ticks());
+  if (!all.positions().empty())
+    Write(Vector3{all.positions(3 * i), all.positions(3 * i + 1),
+                  all.positions(3 * i + 2)},
+          one.mutable_position());
+  if (!all.rotations().empty())
+    Write(Quaternion{all.rotations(4 * i), all.rotations(4 * i + 1),
+                     all.rotations(4 * i + 2), all.rotations(4 * i + 3)},
+          one.mutable_rotation());
+  return one;
+}
+
+void WriteHit(const BlastHit& hit, v1::BlastHit* message) {
+  message->set_body(Number(hit.body));
+  Write(hit.impulse, message->mutable_impulse());
+  message->set_distance(hit.distance);
+  message->set_exposure(hit.exposure);
+}
+
 template <typename Message>
 absl::StatusOr<BodyEdit> PlanMoveToTarget(const Message& message,
                                           const WorldSettings& settings) {
@@ -25,7 +57,7 @@ absl::StatusOr<BodyEdit> PlanMoveToTarget(const Message& message,
   if (ticks < 1)
     return InvalidField("ticks", "must be at least 1, but is ", ticks);
   return BodyEdit([end = *end, ticks](Model& model, BodyId id) {
-    const Pose target = end.Over(model.world().GetState(id)->pose);
+    const Pose target = end.Over(PoseForTargets(model.world(), id));
     return model.Move(id).SetKinematicTarget(id, target, ticks);
   });
 }
@@ -75,9 +107,13 @@ absl::StatusOr<Motion> Motion::Of(const v1::Body& message,
 absl::Status Motion::ApplyTo(Model& model, BodyId id) const {
   if (position || rotation) {
     const Pose pose = Over(model.world().GetState(id)->pose);
-    PHYSD_RETURN_IF_ERROR(model.Move(id).Teleport(id, pose));
+    PHYSD_RETURN_IF_ERROR(model.Place(id).Teleport(id, pose));
   }
   if (!linear && !angular) return absl::OkStatus();
+  if (model.world().FindProperties(id)->type == BodyType::kStatic &&
+      (linear.value_or(Vector3()) != Vector3() ||
+       angular.value_or(Vector3()) != Vector3()))
+    model.warnings().AddNoEffect(id, "a velocity", "dynamic or kinematic");
   return model.Move(id).SetVelocity(id, linear, angular);
 }
 
@@ -116,6 +152,50 @@ PlannedEdit Plan(const v1::SetKinematicTarget& message,
       [id, move = *std::move(move)](Model& model) { return move(model, id); });
 }
 
+PlannedEdit Plan(const v1::SetKinematicTargets& message,
+                 const Overlay& overlay) {
+  PHYSD_RETURN_IF_ERROR(
+      CheckPacked("positions", message.positions(), 3, message.ids_size()));
+  PHYSD_RETURN_IF_ERROR(
+      CheckPacked("rotations", message.rotations(), 4, message.ids_size()));
+  std::vector<Edit> moves;
+  for (int i = 0; i < message.ids_size(); ++i) {
+    PlannedEdit move = Plan(TargetAt(message, i), overlay);
+    const absl::Status& status = move.status();
+    if (IsInField(status, "ticks")) return status;
+    if (!move.ok())
+      return AtEntry(IsInField(status, "position")   ? "positions"
+                     : IsInField(status, "rotation") ? "rotations"
+                                                     : "ids",
+                     i, status);
+    moves.push_back(*std::move(move));
+  }
+  return Edit(
+      [moves = std::move(moves)](Model& model, v1::CommandResult& result) {
+        for (const Edit& move : moves)
+          PHYSD_RETURN_IF_ERROR(move(model, result));
+        return absl::OkStatus();
+      });
+}
+
+PlannedEdit Plan(const v1::Blast& message) {
+  // With this, one result stays under a MiB.
+  constexpr size_t kMostHits = 10'000;
+  Blast blast = {Read(message.center()), message.radius(), message.falloff(),
+                 message.impulse_per_area(), message.through_walls()};
+  if (message.has_mask()) blast.mask = message.mask();
+  for (const uint64_t id : message.excluded_bodies())
+    blast.excluded_bodies.push_back(BodyId{id});
+  PHYSD_RETURN_IF_ERROR(Validate(blast));
+  return Edit([blast = std::move(blast)](Model& model,
+                                         v1::CommandResult& result) {
+    const absl::StatusOr<std::vector<BlastHit>> hits = model.Apply(blast);
+    for (size_t i = 0; hits.ok() && i < std::min(hits->size(), kMostHits); ++i)
+      WriteHit((*hits)[i], result.add_blast_hits());
+    return hits.status();
+  });
+}
+
 PlannedEdit Plan(const v1::ApplyImpulse& message, const Overlay& overlay) {
   const Vector3 linear = Read(message.impulse());
   const Vector3 angular = Read(message.angular_impulse());
@@ -124,13 +204,16 @@ PlannedEdit Plan(const v1::ApplyImpulse& message, const Overlay& overlay) {
   PHYSD_RETURN_IF_ERROR(ValidateImpulse(angular, "angular_impulse"));
   PHYSD_RETURN_IF_ERROR(ValidatePoint(Read(message.point()), "point"));
   PHYSD_RETURN_IF_ERROR(CheckExists(overlay, BodyId{message.id()}));
-  return EditOf(
-      [id = BodyId{message.id()}, linear, angular, point](Model& model) {
-        World& world = model.Move(id);
-        PHYSD_RETURN_IF_ERROR(world.ApplyImpulse(id, linear, point));
-        return angular == Vector3() ? absl::OkStatus()
-                                    : world.ApplyAngularImpulse(id, angular);
-      });
+  return EditOf([id = BodyId{message.id()}, linear, angular,
+                 point](Model& model) {
+    const BodyProperties& properties = *model.world().FindProperties(id);
+    if (properties.type != BodyType::kDynamic && !properties.character)
+      model.warnings().AddNoEffect(id, "an impulse", "dynamic or a character");
+    World& world = model.Move(id);
+    PHYSD_RETURN_IF_ERROR(world.ApplyImpulse(id, linear, point));
+    return angular == Vector3() ? absl::OkStatus()
+                                : world.ApplyAngularImpulse(id, angular);
+  });
 }
 
 PlannedEdit PlanWake(const v1::Target& message, const Overlay& overlay) {

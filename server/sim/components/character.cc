@@ -13,6 +13,7 @@ void Take(const v1::Character& from, CharacterSettings& to) {
   PHYSD_TAKE(step_height);
   PHYSD_TAKE(snap_distance);
   PHYSD_TAKE(push_force);
+  PHYSD_TAKE(mass);
 }
 
 static void Write(const CharacterSettings& from, v1::Character* to) {
@@ -20,6 +21,7 @@ static void Write(const CharacterSettings& from, v1::Character* to) {
   PHYSD_SET_IF_GIVEN(step_height);
   PHYSD_SET_IF_GIVEN(snap_distance);
   PHYSD_SET_IF_GIVEN(push_force);
+  PHYSD_SET(mass);
 }
 
 static CharacterInput Read(const v1::CharacterInput& from) {
@@ -35,18 +37,34 @@ static void Write(const CharacterInput& from, v1::CharacterInput* to) {
   PHYSD_SET(number);
 }
 
+template <>
+void Take(const v1::CharacterContact& from, CharacterContact& to) {
+  to = {BodyId{from.body()}, ColliderId{from.collider()}, Read(from.normal())};
+}
+
+static void Write(const CharacterContact& from, v1::CharacterContact* to) {
+  to->set_body(Number(from.body));
+  to->set_collider(Number(from.collider));
+  PHYSD_WRITE(normal);
+}
+
 static CharacterState Read(const v1::CharacterState& from) {
-  return {Read(from.input()),
-          from.input_number(),
-          from.crouching(),
-          from.grounded(),
-          BodyId{from.ground_body()},
-          ColliderId{from.ground_collider()},
-          Read(from.ground_normal()),
-          Read(from.momentum()),
-          BodyId{from.crushing_body()},
-          ColliderId{from.crushing_collider()},
-          Read(from.crush_normal())};
+  CharacterState to = {Read(from.input()),
+                       from.input_number(),
+                       from.crouching(),
+                       from.grounded(),
+                       BodyId{from.ground_body()},
+                       ColliderId{from.ground_collider()},
+                       Read(from.ground_normal()),
+                       Read(from.momentum()),
+                       BodyId{from.crushing_body()},
+                       ColliderId{from.crushing_collider()},
+                       Read(from.crush_normal()),
+                       Read(from.knockback()),
+                       from.swimming()};
+  PHYSD_TAKE(ground_material);
+  PHYSD_TAKE_LIST(contacts);
+  return to;
 }
 
 // Without its input.
@@ -61,6 +79,16 @@ static void Write(const CharacterState& from, v1::CharacterState* to) {
   to->set_crushing_body(Number(from.crushing_body));
   to->set_crushing_collider(Number(from.crushing_collider));
   if (from.crushing_body != BodyId{}) PHYSD_WRITE(crush_normal);
+  if (from.knockback != Vector3()) PHYSD_WRITE(knockback);
+  PHYSD_SET(swimming);
+  PHYSD_SET_IF_GIVEN(ground_material);
+  PHYSD_WRITE_LIST(contacts);
+}
+
+static void Write(const CharacterHit& from, v1::CharacterHit* to) {
+  to->set_body(Number(from.body));
+  PHYSD_WRITE(contact);
+  PHYSD_SET(approach_speed);
 }
 
 static void Write(const CharacterCrushed& from, v1::CharacterCrushed* to) {
@@ -81,7 +109,8 @@ PlannedEdit PlanInput(const v1::CharacterInput& message,
   if (!body) return Missing("id", id);
   if (!body->properties.character) return WrongKindOfBody(id, "a character");
   return EditOf([id, input](Model& model) {
-    return model.Steer(id).SetCharacterInput(id, input);
+    return model.Steer(id, ComponentKind::kCharacter)
+        .SetCharacterInput(id, input);
   });
 }
 
@@ -101,6 +130,7 @@ class Character final : public Component {
 
   absl::Status PlanState(const v1::Body& message,
                          const BodyProperties& properties,
+                         const Overlay& /*overlay*/,
                          std::vector<BodyEdit>& edits) const override {
     if (!message.has_character_state()) return absl::OkStatus();
     if (!properties.character)
@@ -108,7 +138,8 @@ class Character final : public Component {
     const CharacterState state = Read(message.character_state());
     PHYSD_RETURN_IF_ERROR(InField("character_state", Validate(state)));
     edits.emplace_back([state](Model& model, BodyId id) {
-      return model.Steer(id).SetCharacterState(id, state);
+      return model.Steer(id, ComponentKind::kCharacter)
+          .SetCharacterState(id, state);
     });
     return absl::OkStatus();
   }
@@ -148,6 +179,8 @@ class Character final : public Component {
   void WriteEvent(const Event& event, v1::Event* message) const override {
     if (const auto* crushed = std::get_if<CharacterCrushed>(&event))
       Write(*crushed, message->mutable_character_crushed());
+    if (const auto* hit = std::get_if<CharacterHit>(&event))
+      Write(*hit, message->mutable_character_hit());
   }
 };
 

@@ -32,25 +32,33 @@ struct BodyDetail {
 };
 
 // Each method is called for every body, command or event, and passes over those
-// that are not its own.
+// that are not its own. One that has no settings, commands or events leaves
+// those out.
 class Component {
  public:
   virtual ~Component() = default;
 
   // As ReadInto and Write in codec/fields.h.
-  virtual absl::Status ReadSettings(const v1::Body& from,
-                                    BodyProperties& to) const = 0;
-  virtual void WriteSettings(const BodyProperties& from,
-                             v1::Body* to) const = 0;
+  virtual absl::Status ReadSettings(const v1::Body& /*from*/,
+                                    BodyProperties& /*to*/) const {
+    return absl::OkStatus();
+  }
+  virtual void WriteSettings(const BodyProperties& /*from*/,
+                             v1::Body* /*to*/) const {}
 
   // Checks the state that `message` gives, and adds the edit that sets it.
-  virtual absl::Status PlanState(const v1::Body& message,
-                                 const BodyProperties& properties,
-                                 std::vector<BodyEdit>& edits) const = 0;
+  virtual absl::Status PlanState(const v1::Body& /*message*/,
+                                 const BodyProperties& /*properties*/,
+                                 const Overlay& /*overlay*/,
+                                 std::vector<BodyEdit>& /*edits*/) const {
+    return absl::OkStatus();
+  }
   // Absent if the command is not its own. An edit that changes a state must
   // reach the world through Model::Steer, so that frames tell of it.
   virtual std::optional<PlannedEdit> PlanCommand(
-      const v1::Command& command, const Overlay& overlay) const = 0;
+      const v1::Command& /*command*/, const Overlay& /*overlay*/) const {
+    return std::nullopt;
+  }
 
   // Adds its state to a message that already has the body's settings.
   virtual void Describe(const World& world, BodyId id, BodyDetail detail,
@@ -60,13 +68,21 @@ class Component {
   // Adds the body's state to the frame's list of those that have changed.
   virtual void WriteState(const World& world, BodyId id,
                           v1::Frame* frame) const = 0;
-  virtual void WriteEvent(const Event& event, v1::Event* message) const = 0;
+  virtual void WriteEvent(const Event& /*event*/,
+                          v1::Event* /*message*/) const {}
 };
 
 const Component* CharacterComponent();
+const Component* VehicleComponent();
+const Component* AttachmentComponent();
+const Component* ForcesComponent();
+const Component* SubmersionComponent();
 
+// In the order of ComponentKind.
 inline std::span<const Component* const> Components() {
-  static const std::array kAll = {CharacterComponent()};
+  static const std::array kAll = {CharacterComponent(), VehicleComponent(),
+                                  AttachmentComponent(), ForcesComponent(),
+                                  SubmersionComponent()};
   return kAll;
 }
 

@@ -30,13 +30,50 @@ struct Example {
 const std::map<std::string, Example> kExamples = {
     {"character",
      {"character { max_slope: 1 step_height: 2 snap_distance: 3 push_force: 4 "
-      "}",
+      "mass: 5 }",
       R"(character_state {
-           input { velocity { x: 1 } jump_speed: 2 crouch: true rotation { x: 1 } number: 3 }
+           input { velocity { x: 1 } jump_speed: 2 crouch: true rotation { x: 1 }
+                   number: 3 }
            input_number: 2 crouching: true grounded: true ground_body: 7
            ground_collider: 8 ground_normal { y: 1 } momentum { z: 4 }
-           crushing_body: 5 crushing_collider: 6 crush_normal { x: 1 } })",
-      "move_character { id: 2 velocity { x: 1 } number: 9 }"}}};
+           crushing_body: 5 crushing_collider: 6 crush_normal { x: 1 }
+           knockback { x: 2 } swimming: true ground_material: 3
+           contacts { body: 4 collider: 5 normal { z: 1 } } })",
+      "move_character { id: 2 velocity { x: 1 } number: 9 }"}},
+    {"vehicle",
+     {R"(vehicle {
+           wheels { position { y: -0.4 } radius: 0.25 width: 0.1 travel: 0.2
+                    frequency_hz: 2 damping_ratio: 0.7 anti_roll: 0.1 steers: true
+                    drive_share: 2 brake_torque: 3 handbrake_torque: 4 inertia: 5
+                    rolling_resistance: 0.1 forward_grip { x: 0.1 y: 2 }
+                    side_grip { x: 0.2 y: 3 } }
+           forward { x: 1 } up { y: 2 } max_steer_angle: 0.3
+           engine { max_torque: 1 min_rpm: 2 max_rpm: 3 torque_curve { x: 1 y: 1 } }
+           gearbox { ratios: [3, 2] reverse_ratio: 4 final_drive: 5 shift_up: 0.8
+                     shift_down: 0.1 shift_seconds: 1 }
+           limited_slip_ratio: 2 disable_traction_control: true
+           disable_anti_lock_brakes: true cast_wheel_shapes: true
+           tracks { turn_rate: 2 } })",
+      R"(vehicle_state {
+           input { throttle: 0.1 steer: 0.2 brake: 0.3 handbrake: 0.4 gear: 2 }
+           gear: 2 engine_rpm: 3
+           wheels { compression: 1 steer_angle: 2 angle: 3 spin: 4 slip_ratio: 5
+                    slip_angle: 1 load: 7 ground_body: 8 ground_collider: 9
+                    ground_material: 10 } })",
+      "drive_vehicle { id: 2 throttle: 1 }"}},
+    {"attachment",
+     {"attachment { parent: 1 }",
+      "attachment_state { offset { position { y: 3 } } target { position { x: "
+      "2 } } "
+      "ticks: 4 }",
+      "set_kinematic_targets { ids: 2 positions: [0, 2, 0] ticks: 9 }"}},
+    {"forces",
+     {"",
+      R"(forces_state {
+           slots { force { x: 1 } torque { y: 2 } point { z: 3 } local: true ticks: 4
+                   slot: 5 }
+           force { y: 6 } torque { x: 7 } })",
+      "apply_force { id: 2 force { x: 1 } ticks: 50 }"}}};
 
 const FieldDescriptor* BodyField(const std::string& name) {
   return v1::Body::descriptor()->FindFieldByName(name);
@@ -48,7 +85,9 @@ const Message& Part(const v1::Body& body, const FieldDescriptor* field) {
 
 // A component is a message in Body whose type is in a file of its own.
 bool IsOfComponent(const FieldDescriptor& field) {
-  if (field.message_type() == nullptr) return false;
+  // Only steps set a submersion: see mechanics_test.cc.
+  if (field.message_type() == nullptr || field.name() == "submersion")
+    return false;
   const auto* file = field.message_type()->file();
   return file != v1::Body::descriptor()->file() &&
          file != v1::Vector3::descriptor()->file() &&
@@ -146,10 +185,15 @@ TEST_P(Component, CanBeAddedKeptAndTakenOffByUpdates) {
                   "'dominance' } }"),
             absl::OkStatus());
   EXPECT_TRUE(Holds(Body2(), all));
-  ASSERT_EQ(Apply("commands { update_body { id: 2 } restore_defaults { paths: "
-                  "['type', '" +
-                  name + "'] } }"),
-            absl::OkStatus());
+  // One that has only a state is taken off by emptying that.
+  const std::string off =
+      example.settings.empty()
+          ? name + "_state {} }"
+          : "} restore_defaults { paths: ['type', 'position', '" + name +
+                "'] }";
+  ASSERT_EQ(
+      Apply("commands { update_body { id: 2 position { y: 0.6 } " + off + " }"),
+      absl::OkStatus());
   EXPECT_EQ(Body2().DebugString(), before);
 }
 
