@@ -20,6 +20,7 @@ void Mechanics::Begin(State& state) {
   characters_.weights.clear();
   characters_.impacts.clear();
   characters_.carriers.clear();
+  characters_.tipped.clear();
   loads_.clear();
   couplings_.clear();
   speed_limits_.clear();
@@ -64,6 +65,8 @@ void Mechanics::End(State& state, BroadPhase& broad_phase,
                     std::vector<uint32_t>& broken_joints) {
   attachments_.End(state, broad_phase, characters_.carriers);
   vehicles_.End(state);
+  for (const uint32_t body : characters_.tipped)
+    state.bodies[body].angular = Vec3(0);
   for (const CouplingConstraint& coupling : couplings_) {
     if (coupling.Finish(state)) broken_joints.push_back(coupling.joint());
   }

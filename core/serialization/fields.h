@@ -27,7 +27,8 @@ void JointFields(auto& archive, auto& joint) {
           joint.arm_b, joint.response_a, joint.response_b, joint.fixed_offset,
           joint.force, joint.torque, joint.misplaced, joint.strain, joint.size);
   for (auto& part : joint.parts)
-    archive(part.relative_compliance, part.impulse, part.value);
+    archive(part.bias_rate, part.compliance, part.relative_compliance,
+            part.target_velocity, part.impulse, part.value);
 }
 
 // These follow the contact's positions and its touch.

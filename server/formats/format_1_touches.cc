@@ -67,6 +67,8 @@ struct PartCounter {
     for (const JointAxis& axis : joint.angular) parts += Of(axis);
     return parts;
   }
+  // Format 1 had no other kinds.
+  size_t operator()(const auto& /*joint*/) const { return 0; }
 };
 
 // After a failure no bytes are left, and every number reads as zero.

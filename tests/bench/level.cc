@@ -1,7 +1,8 @@
-// Times the rays, the capsule casts or the characters of a file that level.py
-// has written, and prints the results. That script describes both formats.
+// Times the rays, capsule casts, characters or cars of a file that level.py has
+// written, and prints the results. That script describes both formats.
 //
-//   bench_level FILE rays|casts|walkers
+//   bench_level FILE WORK
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -9,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/core/stage.h"
+#include "tests/core/actors.h"
 
 namespace physd {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 constexpr size_t kRounds = 10;
 constexpr int kTicksInRound = 30;
 constexpr Capsule kPerson = {0.35, 0.55};
+constexpr double kCarSpeed = 15;
 
 std::istream& operator>>(std::istream& in, Vector3& v) {
   return in >> v.x >> v.y >> v.z;
@@ -64,7 +66,7 @@ std::vector<Line> Load(std::istream& in, const std::string& work,
                 Read<Prop>(in));
     } else {
       const Line line = {Read<Vector3>(in), Read<Vector3>(in)};
-      if (word == work) lines.push_back(line);
+      if (work.starts_with(word)) lines.push_back(line);
     }
   }
   return lines;
@@ -99,6 +101,13 @@ void Cast(const World& world, const std::vector<Line>& lines, Query query,
   for (const double distance : distances) std::printf("%.5f\n", distance);
 }
 
+void PrintPositions(const Stage& stage, const std::vector<BodyId>& bodies) {
+  for (const BodyId body : bodies) {
+    const Vector3 at = stage.Position(body);
+    std::printf("%.5f %.5f %.5f\n", at.x, at.y, at.z);
+  }
+}
+
 void Walk(Stage& stage, const std::vector<Line>& lines) {
   const Shape person = stage.Make(kPerson);
   std::vector<BodyId> walkers;
@@ -118,16 +127,53 @@ void Walk(Stage& stage, const std::vector<Line>& lines) {
       stage.world.Step();
     }
   });
-  for (const BodyId walker : walkers) {
-    const Vector3 at = stage.Position(walker);
-    std::printf("%.5f %.5f %.5f\n", at.x, at.y, at.z);
+  PrintPositions(stage, walkers);
+}
+
+// Holds the speed, and steers for the point of the car's circle that lies 10 m
+// on.
+VehicleInput FollowCircle(const Stage& stage, BodyId car, const Line& line) {
+  const double radius = Norm(line.travel);
+  Vector3 out = stage.Position(car) - (line.from + line.travel);
+  out.y = 0;
+  const Vector3 aim =
+      Turned(Turn(kAxisY, 10 / radius), out) * (radius / Norm(out)) - out;
+  const Quaternion heading = stage[car].pose.rotation;
+  const double left = std::atan2(Dot(aim, Turned(heading, kAxisX)),
+                                 Dot(aim, Turned(heading, kAxisZ)));
+  const double lag = kCarSpeed - Norm(stage.Velocity(car));
+  return {.throttle = std::clamp(lag / 2, 0.0, 1.0),
+          .steer = std::clamp(-left, -1.0, 1.0)};
+}
+
+void Drive(Stage& stage, const std::vector<Line>& lines, bool cast_shapes) {
+  VehicleSettings vehicle = CarWheels();
+  vehicle.cast_wheel_shapes = cast_shapes;
+  std::vector<BodyId> cars;
+  for (const Line& line : lines) {
+    const Quaternion heading =
+        Turn(kAxisY, std::atan2(-line.travel.z, line.travel.x));
+    cars.push_back(AddCar(stage, vehicle,
+                          {.at = line.from,
+                           .rotation = heading,
+                           .velocity = Turned(heading, kAxisZ) * kCarSpeed}));
   }
+  TimeRounds([&](size_t /*round*/) {
+    for (int tick = 0; tick < kTicksInRound; ++tick) {
+      for (size_t i = 0; i < cars.size(); ++i)
+        Must(stage.world.SetVehicleInput(
+            cars[i], FollowCircle(stage, cars[i], lines[i])));
+      stage.world.Step();
+    }
+  });
+  PrintPositions(stage, cars);
 }
 
 void Run(std::istream& file, const std::string& work) {
   Stage stage;
   const std::vector<Line> lines = Load(file, work, stage);
   if (work == "walkers") return Walk(stage, lines);
+  if (work.starts_with("cars")) return Drive(stage, lines, work != "cars");
   // A step builds the trees anew, as in a running game. Nothing may move.
   Must(stage.world.SetSettings({.gravity = {0, 0, 0}}));
   stage.Run(1);
@@ -147,7 +193,7 @@ void Run(std::istream& file, const std::string& work) {
 int main(int argc, char** argv) {
   std::ifstream file(argc == 3 ? argv[1] : "");
   if (!file) {
-    std::fputs("Usage: bench_level FILE rays|casts|walkers\n", stderr);
+    std::fputs("Usage: bench_level FILE WORK\n", stderr);
     return 2;
   }
   physd::Run(file, argv[2]);

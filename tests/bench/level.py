@@ -1,6 +1,7 @@
-"""Times rays, capsule casts and characters in physd and any peers, in turns, and checks them.
+"""Times rays, casts, characters and cars in physd and any peers, in turns, and checks them.
 
-Each program is run as `COMMAND FILE WORK`, where WORK is rays, casts or walkers. FILE is text:
+Each program is run as `COMMAND FILE WORK`, where WORK is rays, casts, walkers, cars or
+cars_on_cylinders. FILE is text:
 
     mesh V T                     then V vertices and T triangles, of three numbers each: static
     box X Y Z POSE               half extents: a dynamic body that stays where it is
@@ -8,10 +9,12 @@ Each program is run as `COMMAND FILE WORK`, where WORK is rays, casts or walkers
     rays FROM TRAVEL             one ray
     casts FROM TRAVEL            one cast of a person: an upright capsule of 0.35 and 0.55
     walkers FROM VELOCITY        a person whose velocity turns about y by 1/120 rad a tick
+    cars FROM TO_CENTER          a car that circles to its left at 15 m/s, as level.cc builds and
+                                 steers it; its wheels are rays, or cylinders for that WORK
 
 A POSE is a position and a quaternion, w last. The program does ten rounds on one thread: each
 is a tenth of the lines, or 30 ticks at 60 Hz. It prints their seconds on one line. Then it prints
-a line for each ray or cast, with the distance to the first hit or -1, or where each walker ends.
+a line for each ray or cast, with the distance to the first hit or -1, or where each body ends.
 """
 
 import argparse
@@ -23,13 +26,15 @@ import tempfile
 from pathlib import Path
 
 from compare import PROGRAMS, add_peer_arguments, print_heading, print_row, speed_up
-from scenes.levels import Meadow, Town
+from scenes.levels import Meadow, Speedway, Town
 
 # The level, the row's title, and how many of what the title names are in a round.
 WORKS = {
     "rays": (Town, "10,000 rays", 1),
     "casts": (Town, "1,000 capsule casts", 1),
     "walkers": (Meadow, "256 characters, one tick", 30),
+    "cars": (Speedway, "100 cars on rays, one tick", 30),
+    "cars_on_cylinders": (Speedway, "100 cars on cylinders, one tick", 30),
 }
 
 
@@ -53,7 +58,9 @@ def parse_arguments():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    add_peer_arguments(parser, "a peer for rays and casts", "--walking", "a peer for characters")
+    add_peer_arguments(
+        parser, "a peer for rays and casts", "--moving", "a peer for characters and cars"
+    )
     parser.add_argument("--work", choices=WORKS, action="append", help="default: all")
     parser.add_argument("--physd", default=PROGRAMS / "bench_level", metavar="PROGRAM")
     return parser.parse_args()
@@ -61,7 +68,7 @@ def parse_arguments():
 
 def main():
     arguments = parse_arguments()
-    names = ["physd", *dict(arguments.peers + arguments.walking)]
+    names = ["physd", *dict(arguments.peers + arguments.moving)]
     print_heading("Milliseconds for", *names, "speed-up")
     levels, faults = {}, []
     with tempfile.TemporaryDirectory() as folder:
@@ -71,7 +78,7 @@ def main():
             if make not in levels:
                 levels[make] = make()
                 levels[make].save(path)
-            peers = arguments.walking if work == "walkers" else arguments.peers
+            peers = arguments.peers if make is Town else arguments.moving
             engines = {"physd": [arguments.physd], **dict(peers)}
             times, results = race(engines, path, work, arguments.runs)
             cells = [f"{times[name]:.3g}" if name in times else "" for name in names]

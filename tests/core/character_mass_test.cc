@@ -37,6 +37,49 @@ TEST_P(People, TipASeesawUnlessTheyHaveNoMass) {
   }
 }
 
+TEST_P(People, LandOnAPlanetAndWalkRoundIt) {
+  Must(stage.world.SetSettings({.gravity = {0, 0, 0}, .planar = GetParam()}));
+  stage.AddStatic(Sphere{10});
+  stage.AddStatic(Sphere{30},
+                  {.collider = {{.sensor = true,
+                                 .field = {{.radial_acceleration = 9.81,
+                                            .planet_radius = 10}}}}});
+  const BodyId person = AddPerson(stage, {0, -14, 0});
+  stage.Run(120);
+  ASSERT_TRUE(Of(person).grounded);
+  EXPECT_TRUE(stage.world.idle());
+  // Its middle is 10.91 m from the centre, and goes a quarter of the way round.
+  for (int tick = 0; tick < 257; ++tick) {
+    Tell(person, {.velocity = Turned(stage[person].pose.rotation, kAxisX) * 4});
+    stage.Run(1);
+    ASSERT_TRUE(Of(person).grounded);
+  }
+  Tell(person, {.jump_speed = 4});
+  stage.Run(25);
+  EXPECT_NEAR(Norm(stage.Position(person)), 11.01, 0.05);
+  stage.Run(90);
+  EXPECT_LT(Norm(stage.Position(person) - Vector3{-10.01, 0, 0}), 0.1);
+  EXPECT_LT(Norm(Turned(stage[person].pose.rotation, kAxisY) + kAxisX), 0.01);
+  EXPECT_TRUE(stage.world.idle());
+}
+
+TEST_P(People, YieldToAFieldThatBeatsFriction) {
+  stage.AddFloor();
+  const auto add_field = [&](double x, const Field& field) {
+    stage.AddStatic(
+        Box{{5, 5, 5}},
+        {.at = {x, 0, 0}, .collider = {{.sensor = true, .field = field}}});
+    return AddPerson(stage, {x, 0.01, 0});
+  };
+  const BodyId held = add_field(-12, {.acceleration = {5, 0, 0}});
+  const BodyId lifted = add_field(0, {.acceleration = {0, 11.81, 0}});
+  const BodyId blown = add_field(12, {.air = {{.wind = {50, 0, 0}}}});
+  stage.Run(60);
+  EXPECT_NEAR(stage.Position(held).x, -12, 1e-6);
+  EXPECT_NEAR(stage.Position(lifted).y, 1.01, 0.02);
+  EXPECT_GT(stage.Position(blown).x, 13);
+}
+
 TEST_P(People, SagABridgeByTheirWeightUntilTheyLeave) {
   const BodyId deck =
       stage.Add(Box{{2, 0.1, 2}},

@@ -39,16 +39,21 @@ std::pair<float, float> InverseInertias(const Body& body, Vec3 axis, Vec3 arm) {
                                       body.inverse_mass)};
 }
 
-Vec3 PivotShares(const Body& a, const Body& b, const Joint& joint) {
-  const auto share = [&](int axis) {
+Pivot PivotOf(const Body& a, const Body& b, const Joint& joint) {
+  Pivot pivot = {Vec3(1), Vec3(0)};
+  for (int axis = 0; axis < 3; ++axis) {
     const auto of_a =
         InverseInertias(a, joint.frame_a * UnitAlong(axis), joint.arm_a);
     const auto of_b =
         InverseInertias(b, joint.frame_b * UnitAlong(axis), joint.arm_b);
     const float central = of_a.first + of_b.first;
-    return central > 0 ? (of_a.second + of_b.second) / central : 1;
-  };
-  return {share(0), share(1), share(2)};
+    if (central > 0)
+      pivot.shares =
+          pivot.shares.With(axis, (of_a.second + of_b.second) / central);
+    pivot.inverse_inertias =
+        pivot.inverse_inertias.With(axis, of_a.second + of_b.second);
+  }
+  return pivot;
 }
 
 // Twice the smaller dynamic body's extent, or the distance between the centres.
@@ -131,7 +136,7 @@ void RefreshJoint(State& state, uint32_t index) {
   joint.break_force = definition.rest->break_force.value_or(kHuge);
   joint.break_torque = definition.rest->break_torque.value_or(kHuge);
   JointProgram program = CompileJoint(
-      *definition.rest, state.tuning.substep_seconds, PivotShares(a, b, joint));
+      *definition.rest, state.tuning.substep_seconds, PivotOf(a, b, joint));
   joint.size = SizeOf(a, b, joint);
   const bool planar = state.settings.planar && FlattenProgram(joint, program);
   state.joints_changed |= std::exchange(joint.planar, planar) != planar;

@@ -69,15 +69,19 @@ float NearestTurn(float angle, const JointProgram& program,
   return angle;
 }
 
-// A drive's, with its stiffness and damping multiplied by `strength`.
-Softness DriveSoftness(Softness softness, double strength) {
+// A drive's, as a stiffness and a damping that are multiplied by `strength`. A
+// frequency is that with `inertia`, the greatest about any free axis. One for
+// each axis would leave a slender limb limp wherever its long axis lies across
+// the frame's.
+Softness DriveSoftness(Softness given, double inertia, double strength) {
   constexpr Softness kDefault = {.frequency_hz = 10, .damping_ratio = 1};
-  if (softness.frequency_hz + softness.stiffness + softness.damping == 0)
-    softness = kDefault;
-  return {softness.frequency_hz * std::sqrt(strength),
-          softness.damping_ratio * std::sqrt(strength),
-          softness.stiffness * strength, softness.damping * strength,
-          softness.per_unit_mass};
+  if (given.frequency_hz + given.stiffness + given.damping == 0)
+    given = kDefault;
+  const double rate = 2 * kPi * given.frequency_hz;
+  const double scale =
+      strength * (rate > 0 || given.per_unit_mass ? inertia : 1);
+  return {.stiffness = scale * (given.stiffness + rate * rate),
+          .damping = scale * (given.damping + 2 * given.damping_ratio * rate)};
 }
 
 uint8_t FreeTurns(const JointKind& kind) {
@@ -89,10 +93,11 @@ uint8_t FreeTurns(const JointKind& kind) {
 class Compiler {
  public:
   Compiler(const JointDefinition& definition, double substep_seconds,
-           Vec3 pivot_shares)
+           const Pivot& pivot)
       : definition_(definition),
         seconds_(substep_seconds),
-        pivot_shares_(IsPinned(definition.kind) ? pivot_shares : Vec3(1)) {}
+        pivot_shares_(IsPinned(definition.kind) ? pivot.shares : Vec3(1)),
+        inverse_inertias_(pivot.inverse_inertias) {}
 
   JointProgram Run() {
     std::visit(*this, definition_.kind);
@@ -174,6 +179,15 @@ class Compiler {
   void operator()(const PulleyJoint& /*joint*/) {}
 
  private:
+  double GreatestInertia(uint8_t axes) const {
+    double greatest = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((axes >> axis & 1) != 0 && inverse_inertias_[axis] > 0)
+        greatest = std::max(greatest, 1.0 / inverse_inertias_[axis]);
+    }
+    return greatest > 0 ? greatest : 1;
+  }
+
   // A hinge's drive is a spring on its angle. With more freedom there is a
   // spring on each part of the quaternion, which has no gimbal lock. Such a
   // part changes at `rate` times the spin, so its spring is scaled to be as
@@ -189,14 +203,12 @@ class Compiler {
       const Vec3 rate =
           hinge ? unit : unit * target.w() + cross(VectorPart(target), unit);
       const double gain = std::max(0.5F, length(rate));
-      const bool by_force =
-          drive.softness.stiffness + drive.softness.damping > 0 &&
-          !drive.softness.per_unit_mass;
+
       Spring spring = {
           hinge ? TwistAbout(target, unit) : 2 * target.lanes[axis],
           dot(rate, ToFloat(drive.target_spin)),
-          DriveSoftness(drive.softness,
-                        drive.strength / (by_force ? gain * gain : 1))};
+          DriveSoftness(drive.softness, GreatestInertia(axes),
+                        drive.strength / (gain * gain))};
       if (drive.max_torque)
         spring.max_force = *drive.max_torque * drive.strength / gain;
       AddAxis(Measure::kTurn, 1 << axis, {.spring = spring});
@@ -291,14 +303,15 @@ class Compiler {
   const JointDefinition& definition_;
   double seconds_;
   Vec3 pivot_shares_;
+  Vec3 inverse_inertias_;
   JointProgram parts_;
 };
 
 }  // namespace
 
 JointProgram CompileJoint(const JointDefinition& definition,
-                          double substep_seconds, Vec3 pivot_shares) {
-  return Compiler(definition, substep_seconds, pivot_shares).Run();
+                          double substep_seconds, const Pivot& pivot) {
+  return Compiler(definition, substep_seconds, pivot).Run();
 }
 
 std::pair<float, float> PullOnLimits(const JointProgram& program,

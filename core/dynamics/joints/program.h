@@ -11,12 +11,17 @@ namespace physd::internal {
 
 using JointProgram = absl::InlinedVector<JointPart, 1>;
 
+// How the pair of bodies turns about the joint, for each axis of the frames.
+struct Pivot {
+  // Its inertia about its centres, over that about the joint.
+  Vec3 shares;
+  Vec3 inverse_inertias;
+};
+
 // The parts of a joint, in the order in which they are solved: drives first and
 // locks last, so that the locks have the last word.
-// `pivot_shares` is the pair's inertia about its centres over that about the
-// joint, for each axis of the frames.
 JointProgram CompileJoint(const JointDefinition& definition,
-                          double substep_seconds, Vec3 pivot_shares);
+                          double substep_seconds, const Pivot& pivot);
 
 // The greatest force and torque with which springs that aim past rigid limits
 // press on them.

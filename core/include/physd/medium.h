@@ -48,8 +48,8 @@ struct Air {
   bool operator==(const Air&) const = default;
 };
 
-// Acts on each dynamic body whose centre of mass is inside the collider. Its
-// accelerations add to gravity, and follow the body's `gravity_scale`.
+// Acts on each dynamic body or character whose centre of mass is inside the
+// collider. Its accelerations add to gravity, and follow `gravity_scale`.
 struct Field {
   // In the collider's frame.
   Vector3 acceleration;

@@ -50,16 +50,14 @@ void PushAside(State& state, BroadPhase& broad_phase, const Blocking& wall,
 
 // A jump parts the character and its ground at the speed of the jump.
 void PushOff(State& state, BroadPhase& broad_phase, uint32_t body,
-             uint32_t ground, float speed) {
+             uint32_t ground, Vec3 up, float speed) {
   Body& record = state.bodies[ground];
   const float inverse_mass =
       InverseOfMass(state.body_details[body].properties->character->mass);
   if (!record.dynamic() || inverse_mass == 0) return;
   const InverseMass inverse = InverseMass::Of(record);
   const Vec3 arm = state.bodies[body].center - record.center;
-  const Vec3 impulse =
-      state.tuning.Up() *
-      (-speed / (inverse_mass + inverse.At(arm, state.tuning.Up())));
+  const Vec3 impulse = up * (-speed / (inverse_mass + inverse.At(arm, up)));
   record.linear = LimitSpeed(record.linear + inverse.linear * impulse);
   record.angular =
       LimitSpeed(record.angular + inverse.Turn(cross(arm, impulse)));
@@ -68,7 +66,7 @@ void PushOff(State& state, BroadPhase& broad_phase, uint32_t body,
 }
 
 // One that stands still lets its ground sleep, and then sleeps with it.
-void Weigh(State& state, uint32_t body, const Ground& ground,
+void Weigh(State& state, uint32_t body, const Ground& ground, const Pull& pull,
            const CharacterState& before, CharacterEffects& effects) {
   const uint32_t index = state.colliders[ground.collider].body;
   const Body& record = state.bodies[index];
@@ -79,10 +77,10 @@ void Weigh(State& state, uint32_t body, const Ground& ground,
   const Vec3 arm =
       Vec3(state.bodies[body].center - record.center) + ground.point;
   const float landing =
-      before.grounded ? 0
-                      : dot(record.VelocityAt(arm) - ToFloat(before.momentum),
-                            state.tuning.Up());
-  effects.weights.emplace_back(body, index, arm, std::max(0.0F, landing));
+      before.grounded
+          ? 0
+          : dot(record.VelocityAt(arm) - ToFloat(before.momentum), pull.up);
+  effects.weights.emplace_back(body, index, arm, pull, std::max(0.0F, landing));
   if (now.ground_body != before.ground_body ||
       now.input.velocity != Vector3() || now.knockback != Vector3()) {
     Wake(state, index);
@@ -102,9 +100,13 @@ void SetShift(State& state, BroadPhase& broad_phase, uint32_t index,
   broad_phase.ApplyMoves(state);
 }
 
-void Face(const Tuning& tuning, const Quaternion& rotation, Body& body) {
-  const Quat turn = ToFloat(rotation) * conjugate(body.rotation);
-  const Vec3 angle = ShortestTurn(turn) * body.free_angular();
+// Spins it to the input's rotation, which a planet tips upright.
+void Face(const Tuning& tuning, const CharacterInput& input, const Pull& pull,
+          Body& body) {
+  Quat goal = input.rotation ? ToFloat(*input.rotation) : body.rotation;
+  if (pull.on_planet) goal = Upright(goal, pull.up);
+  const Vec3 angle =
+      ShortestTurn(goal * conjugate(body.rotation)) * body.free_angular();
   body.angular = length(angle) < 1e-5F ? Vec3(0) : angle / tuning.step_seconds;
 }
 
@@ -180,20 +182,21 @@ void CharacterController::GatherForWalk(const State& state,
   });
 }
 
-CharacterController::Move CharacterController::Walk(State& state,
-                                                    BroadPhase& broad_phase,
-                                                    uint32_t body,
-                                                    CharacterState& character,
-                                                    CharacterEffects& effects) {
+CharacterController::Move CharacterController::Walk(
+    State& state, BroadPhase& broad_phase, uint32_t body, const Pull& pull,
+    CharacterState& character, CharacterEffects& effects) {
   const CharacterState& before = before_.back();
-  OwnMotion motion(state, body, character);
+  OwnMotion motion(state, body, pull, character);
   Encounters encounters(state, body, character);
-  Move move;
+  Move move = {.up = pull.up};
   surroundings_.TakeParts(state, body, character.crouching);
   GatherForWalk(state, broad_phase, motion.Reach(), move);
   encounters.DropParted(surroundings_);
-  if (TakeShoves(state, broad_phase, body, surroundings_, effects.impacts))
+  if (const auto withheld = TakeShoves(state, broad_phase, body, pull,
+                                       surroundings_, effects.impacts)) {
+    motion.Withhold(*withheld);
     GatherForWalk(state, broad_phase, motion.Reach(), move);
+  }
   const Vec3 velocity = motion.velocity();
   Walker walker(surroundings_, motion.settings());
   Walker::Walls walls;
@@ -211,8 +214,9 @@ CharacterController::Move CharacterController::Walk(State& state,
   if (character.ground_body != before.ground_body) WakeGroundOf(state, before);
   if (motion.takeoff_speed() > 0)
     PushOff(state, broad_phase, body, state.BodyOrWorld(before.ground_body),
-            motion.takeoff_speed());
-  if (walker.ground()) Weigh(state, body, *walker.ground(), before, effects);
+            pull.up, motion.takeoff_speed());
+  if (walker.ground())
+    Weigh(state, body, *walker.ground(), pull, before, effects);
   return move;
 }
 
@@ -227,7 +231,7 @@ Vec3 CharacterController::Ride(const State& state,
         return StandsStill(record) ? std::optional<Placement>(record)
                                    : std::nullopt;
       });
-  const WalkSettings settings = WalkSettingsOf(state, body);
+  const WalkSettings settings = WalkSettingsOf(state, body, move.up);
   Walker walker(surroundings_, settings, move.shift);
   walker.Drift(move.frame);
   return walker.at();
@@ -264,7 +268,7 @@ Vec3 CharacterController::Yield(State& state, const BroadPhase& broad_phase,
       });
   Pushers pushers(state, body, solids_, move.shift);
   if (pushers.AddFirstHit(at)) {
-    const WalkSettings settings = WalkSettingsOf(state, body);
+    const WalkSettings settings = WalkSettingsOf(state, body, move.up);
     pushers.Push(at, [&](Vec3 from, Vec3 push) {
       GatherBlockers(state, broad_phase, move, from,
                      length(push) / std::max(settings.slope_cosine, 0.25F) +
@@ -305,9 +309,11 @@ bool CharacterController::Run(State& state, BroadPhase& broad_phase,
     before_.push_back(character);
     character.input_number = character.input.number;
     if (!IsControlled(state, body)) continue;
-    if (character.input.rotation)
-      Face(state.tuning, *character.input.rotation, state.bodies[body]);
-    const Move move = Walk(state, broad_phase, body, character, effects);
+    const Pull pull = PullOn(state, body);
+    if (character.input.rotation || pull.on_planet)
+      Face(state.tuning, character.input, pull, state.bodies[body]);
+    if (pull.on_planet) effects.tipped.push_back(body);
+    const Move move = Walk(state, broad_phase, body, pull, character, effects);
     moves_.emplace(body, move);
     SetShift(state, broad_phase, body, move.shift);
   }

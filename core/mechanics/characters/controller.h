@@ -12,6 +12,7 @@
 #include "core/collision/broad_phase.h"
 #include "core/collision/sweeps/sweep.h"
 #include "core/mechanics/characters/own_motion.h"
+#include "core/mechanics/characters/pull.h"
 #include "core/mechanics/characters/walker.h"
 #include "core/mechanics/characters/weight.h"
 #include "core/state/state.h"
@@ -26,6 +27,8 @@ struct CharacterEffects {
   std::vector<SweepImpact> impacts;
   // See IslandLinks.
   absl::btree_map<uint32_t, uint32_t> carriers;
+  // Those that a planet turns upright, whose spin must end with the step.
+  std::vector<uint32_t> tipped;
 };
 
 class CharacterController {
@@ -39,6 +42,7 @@ class CharacterController {
 
  private:
   struct Move {
+    Vec3 up{0};
     // Its own, and that of the frame in which it has moved.
     Vec3 shift{0};
     Vec3 frame{0};
@@ -50,7 +54,8 @@ class CharacterController {
   void GatherForWalk(const State& state, const BroadPhase& broad_phase,
                      float reach, Move& move);
   Move Walk(State& state, BroadPhase& broad_phase, uint32_t body,
-            CharacterState& character, CharacterEffects& effects);
+            const Pull& pull, CharacterState& character,
+            CharacterEffects& effects);
   Vec3 Ride(const State& state, const BroadPhase& broad_phase, uint32_t body,
             const Move& move);
 

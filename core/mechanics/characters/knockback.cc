@@ -20,21 +20,37 @@ uint32_t GroundOf(const State& state, const CharacterState& character) {
   return found == state.collider_of_id.end() ? kNone : found->second;
 }
 
+// The most speed that the ground's friction takes from its knockback in one
+// step.
+float GroundGrip(const State& state, const CharacterState& character,
+                 const Pull& pull) {
+  const uint32_t ground = GroundOf(state, character);
+  if (ground == kNone) return 0;
+  return Material::Of(*state.collider_definitions[ground],
+                      character.ground_material)
+             .friction *
+         std::abs(pull.down) * state.tuning.step_seconds;
+}
+
 class Shoves {
  public:
-  Shoves(State& state, uint32_t body)
+  Shoves(State& state, BroadPhase& broad_phase, uint32_t body, const Pull& pull)
       : state_(state),
+        broad_phase_(broad_phase),
         index_(body),
         body_(state.bodies[body]),
         character_(state.characters.at(body)),
         inverse_mass_(InverseMassOfCharacter(state, body)),
-        up_(state.tuning.Up()),
+        pull_(pull),
+        up_(pull.up),
         wish_(Across(ToFloat(character_.input.velocity), up_) *
               body_.free_linear()),
         knockback_(ToFloat(character_.knockback)) {}
 
-  bool Run(BroadPhase& broad_phase, const Surroundings& surroundings,
-           std::vector<SweepImpact>& impacts) {
+  std::optional<Vec3> Run(const Surroundings& surroundings,
+                          std::vector<SweepImpact>& impacts) {
+    if (pull_.on_planet) knockback_ = Across(knockback_, up_);
+    knockback_ += pull_.level * state_.tuning.step_seconds;
     if (knockback_ != Vec3(0)) WearOff();
     const Vec3 worn = knockback_;
     for (const Obstacle& obstacle : surroundings.obstacles()) {
@@ -42,15 +58,24 @@ class Shoves {
       if (inverse_mass_ == 0 || !other.dynamic() || !other.awake() ||
           other.id == character_.ground_body)
         continue;
-      TakeLastPush(obstacle);
-      Foresee(broad_phase, surroundings, obstacle, impacts);
+      if (IsHeavy(other)) Foresee(surroundings, obstacle, impacts);
+      if (other.last_step == state_.tick && other.inverse_mass > 0)
+        TakeLastPushes(obstacle);
     }
     character_.knockback =
         ToPublic(LimitSpeed(knockback_ * body_.free_linear()));
-    return knockback_ != worn;
+    return knockback_ != worn ? std::optional(withheld_) : std::nullopt;
   }
 
  private:
+  bool IsHeavy(const Body& other) const {
+    return kShovingMassShare * other.inverse_mass <= inverse_mass_;
+  }
+
+  Body& BodyOf(const Obstacle& obstacle) {
+    return state_.bodies[state_.colliders[obstacle.collider].body];
+  }
+
   void WearOff() {
     const float speed = length(knockback_);
     const float of_water =
@@ -58,55 +83,70 @@ class Shoves {
             ? state_.tuning.step_seconds *
                   (kSwimmingDrag * speed + state_.tuning.length_unit)
             : 0;
-    const float loss = GroundGrip(state_, index_, character_) + of_water;
-    knockback_ = speed > loss ? knockback_ * (1 - loss / speed) : Vec3(0);
+    spent_grip_ =
+        std::min(speed, GroundGrip(state_, character_, pull_) + of_water);
+    knockback_ =
+        speed > spent_grip_ ? knockback_ * (1 - spent_grip_ / speed) : Vec3(0);
+  }
+
+  void TakeLastPushes(const Obstacle& obstacle) {
+    for (const uint32_t own : body_.colliders) {
+      const Contact* contact = FindContact(state_, own, obstacle.collider);
+      if (contact == nullptr || !contact->touching) continue;
+      for (const Manifold& manifold : contact->manifolds)
+        TakeLastPush(manifold, BodyOf(obstacle));
+    }
   }
 
   // What the solver did to the body in the last step would have been shared by
-  // both, but for what the feet hold. That is a light body's bounce, or a push
-  // from rest. A body that is squeezed can give any impulse, so the gain is
-  // limited.
-  void TakeLastPush(const Obstacle& obstacle) {
-    const Body& other = *obstacle.body;
-    for (const uint32_t own : body_.colliders) {
-      const Contact* contact = FindContact(state_, own, obstacle.collider);
-      if (contact == nullptr || !contact->touching ||
-          other.last_step != state_.tick)
-        continue;
-      for (const Manifold& manifold : contact->manifolds) {
-        const Vec3 away = Across(-(manifold.turn * manifold.normal), up_);
-        if (dot(wish_, away) < 0 || other.inverse_mass == 0) continue;
-        const float excess =
-            manifold.total_impulse * length(away) -
-            GroundGrip(state_, index_, character_) / inverse_mass_;
-        const float most = 2 * manifold.approach_speed +
-                           kCharacterGrip * state_.tuning.length_unit *
-                               state_.tuning.step_seconds;
-        if (excess > 0)
-          knockback_ += NormalizeOr(away, Vec3(0)) *
-                        std::min(most, excess / (1 / inverse_mass_ +
-                                                 1 / other.inverse_mass));
-      }
-    }
+  // both, but for what the feet hold. That is a light body's bounce, or a heavy
+  // one's steady push. A body that is squeezed can give any impulse, so the
+  // gain is limited.
+  void TakeLastPush(const Manifold& manifold, Body& other) {
+    const Vec3 away = Across(-(manifold.turn * manifold.normal), up_);
+    const float held =
+        std::max(0.0F, GroundGrip(state_, character_, pull_) - spent_grip_) /
+        inverse_mass_;
+    const float excess = manifold.total_impulse * length(away) - held;
+    if (dot(wish_, away) < 0 || !(excess > 0)) return;
+    const float most =
+        2 * manifold.approach_speed +
+        kCharacterGrip * state_.tuning.length_unit * state_.tuning.step_seconds;
+    const Vec3 gain =
+        NormalizeOr(away, Vec3(0)) *
+        std::min(most, excess / (1 / inverse_mass_ + 1 / other.inverse_mass));
+    knockback_ += gain;
+    spent_grip_ += held * inverse_mass_;
+    if (!IsHeavy(other) || IsBraced(away)) return;
+    other.linear = LimitSpeed(other.linear + gain * other.free_linear());
+    broad_phase_.Follow(state_, other, Bounds(), 0);
+  }
+
+  // Whether it has a wall behind it, and so cannot yield along `way`.
+  bool IsBraced(Vec3 way) const {
+    return std::ranges::any_of(character_.contacts,
+                               [&](const CharacterContact& contact) {
+                                 return dot(ToFloat(contact.normal), way) <
+                                        -kGentleCosine * length(way);
+                               });
   }
 
   // A hit with no bounce. The character's own walk towards the body is no part
   // of it, since it stops by itself.
-  void Foresee(BroadPhase& broad_phase, const Surroundings& surroundings,
-               const Obstacle& obstacle, std::vector<SweepImpact>& impacts) {
-    Body& other = state_.bodies[state_.colliders[obstacle.collider].body];
-    if (kShovingMassShare * other.inverse_mass > inverse_mass_) return;
+  void Foresee(const Surroundings& surroundings, const Obstacle& obstacle,
+               std::vector<SweepImpact>& impacts) {
+    Body& other = BodyOf(obstacle);
     const Vec3 apart = body_.center - other.center;
     const Vec3 coming = other.VelocityAt(apart) -
                         FrameVelocity(state_, index_, character_) - knockback_;
-    if (!(length(coming) > state_.tuning.restitution_threshold)) return;
+
     const auto hit = surroundings.SweepAgainst(
         {&obstacle, 1}, Vec3(0), (wish_ - coming) * state_.tuning.step_seconds);
     if (!hit || std::abs(dot(hit->normal, up_)) > kGentleCosine) return;
     const Vec3 normal = normalize(Across(hit->normal, up_));
     const float closing =
         dot(coming, normal) - std::max(0.0F, dot(wish_, normal));
-    if (!(closing > 0)) return;
+    if (!(closing > 0) || IsBraced(normal)) return;
     const Vec3 side = normal * -surroundings.Extent(-normal);
     const InverseMass inverse = InverseMass::Of(other);
     const float impulse =
@@ -115,7 +155,9 @@ class Shoves {
     other.linear = LimitSpeed(other.linear - inverse.linear * normal * impulse);
     other.angular = LimitSpeed(
         other.angular - inverse.Turn(cross(apart + side, normal * impulse)));
-    broad_phase.Follow(state_, other, Bounds(), 0);
+    withheld_ +=
+        normal * (hit->share * std::min(closing, impulse * inverse_mass_));
+    broad_phase_.Follow(state_, other, Bounds(), 0);
     if (Encounters(state_, index_, character_)
             .Add(obstacle.collider, normal, closing))
       impacts.push_back(
@@ -126,13 +168,18 @@ class Shoves {
   }
 
   State& state_;
+  BroadPhase& broad_phase_;
   uint32_t index_;
   const Body& body_;
   CharacterState& character_;
   float inverse_mass_;
+  const Pull& pull_;
   Vec3 up_;
   Vec3 wish_;
   Vec3 knockback_;
+  Vec3 withheld_{0};
+  // The speed that the ground has taken in this step.
+  float spent_grip_ = 0;
 };
 
 }  // namespace
@@ -145,18 +192,6 @@ Vec3 FrameVelocity(const State& state, uint32_t body,
   const Body& other = state.bodies[collider.body];
   return other.VelocityAt(state.bodies[body].center - other.center) +
          collider.SurfaceVelocity(other, *state.collider_definitions[ground]);
-}
-
-float GroundGrip(const State& state, uint32_t body,
-                 const CharacterState& character) {
-  const uint32_t ground = GroundOf(state, character);
-  if (ground == kNone) return 0;
-  const float weight =
-      std::abs(state.body_details[body].properties->gravity_scale);
-  return Material::Of(*state.collider_definitions[ground],
-                      character.ground_material)
-             .friction *
-         weight * length(state.tuning.gravity) * state.tuning.step_seconds;
 }
 
 void Launch(State& state, uint32_t body, Vec3 velocity) {
@@ -175,7 +210,7 @@ void KnockBack(State& state, uint32_t body, Vec3 impulse) {
   CharacterState& character = state.characters.at(body);
   const Vec3 gain = LimitSpeed(impulse * InverseMassOfCharacter(state, body)) *
                     state.bodies[body].free_linear();
-  const Vec3 up = state.tuning.Up();
+  const Vec3 up = PullOn(state, body).up;
   const float rise = dot(gain, up);
   character.knockback =
       ToPublic(LimitSpeed(ToFloat(character.knockback) + Across(gain, up)));
@@ -184,10 +219,11 @@ void KnockBack(State& state, uint32_t body, Vec3 impulse) {
   state.characters_unsettled = true;
 }
 
-bool TakeShoves(State& state, BroadPhase& broad_phase, uint32_t body,
-                const Surroundings& surroundings,
-                std::vector<SweepImpact>& impacts) {
-  return Shoves(state, body).Run(broad_phase, surroundings, impacts);
+std::optional<Vec3> TakeShoves(State& state, BroadPhase& broad_phase,
+                               uint32_t body, const Pull& pull,
+                               const Surroundings& surroundings,
+                               std::vector<SweepImpact>& impacts) {
+  return Shoves(state, broad_phase, body, pull).Run(surroundings, impacts);
 }
 
 }  // namespace physd::internal

@@ -4,11 +4,13 @@
 #ifndef PHYSD_CORE_MECHANICS_CHARACTERS_KNOCKBACK_H_
 #define PHYSD_CORE_MECHANICS_CHARACTERS_KNOCKBACK_H_
 
+#include <optional>
 #include <vector>
 
 #include "core/collision/broad_phase.h"
 #include "core/collision/sweeps/sweep.h"
 #include "core/mechanics/characters/encounters.h"
+#include "core/mechanics/characters/pull.h"
 
 namespace physd::internal {
 
@@ -17,11 +19,6 @@ namespace physd::internal {
 Vec3 FrameVelocity(const State& state, uint32_t body,
                    const CharacterState& character);
 
-// The most speed that the ground's friction takes from its knockback in one
-// step.
-float GroundGrip(const State& state, uint32_t body,
-                 const CharacterState& character);
-
 // Takes it off the ground, with this momentum.
 void Launch(State& state, uint32_t body, Vec3 velocity);
 
@@ -29,11 +26,13 @@ void Launch(State& state, uint32_t body, Vec3 velocity);
 // air.
 void KnockBack(State& state, uint32_t body, Vec3 impulse);
 
-// Wears the knockback off, and adds what dynamic bodies give it. Returns
-// whether they have. New hits are added to `impacts`.
-bool TakeShoves(State& state, BroadPhase& broad_phase, uint32_t body,
-                const Surroundings& surroundings,
-                std::vector<SweepImpact>& impacts);
+// Wears the knockback off, and adds what fields and bodies give it. New hits
+// are added to `impacts`. If they give any, it returns the part of that which
+// it does not have in this step, because it is hit part of the way through.
+std::optional<Vec3> TakeShoves(State& state, BroadPhase& broad_phase,
+                               uint32_t body, const Pull& pull,
+                               const Surroundings& surroundings,
+                               std::vector<SweepImpact>& impacts);
 
 }  // namespace physd::internal
 

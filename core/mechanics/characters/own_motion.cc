@@ -29,20 +29,20 @@ void ReportGround(const State& state, const Body& body,
 
 }  // namespace
 
-OwnMotion::OwnMotion(const State& state, uint32_t body,
+OwnMotion::OwnMotion(const State& state, uint32_t body, const Pull& pull,
                      CharacterState& character)
     : state_(state),
       body_(state.bodies[body]),
       character_(character),
-      settings_(WalkSettingsOf(state, body)),
+      settings_(WalkSettingsOf(state, body, pull.up)),
       seconds_(state.tuning.step_seconds),
-      gravity_(length(state.tuning.gravity) *
-               state.body_details[body].properties->gravity_scale),
+      gravity_(pull.down),
+      weightless_(pull.weightless),
       wish_(ToFloat(character.input.velocity) * body_.free_linear()),
       momentum_(ToFloat(character.momentum) * body_.free_linear()),
       jump_(std::exchange(character.input.jump_speed, 0)) {
   if (state.components.medium_count > 0)
-    water_ = AddWater(state, body, body_, state.tuning.gravity, nullptr);
+    water_ = AddWater(state, body, body_, -pull.up, nullptr);
 }
 
 float OwnMotion::Reach() const {
@@ -147,8 +147,7 @@ bool OwnMotion::KeepsMomentum(const Walker& walker) const {
 
 Vec3 OwnMotion::Walk(Walker& walker, Walker::Walls& walls) {
   const std::optional<Ground> start = walker.ground();
-  const Vec3 move =
-      Across(wish_ + ToFloat(character_.knockback), settings_.up) * seconds_;
+  const Vec3 move = Across(wish_ + Knockback(), settings_.up) * seconds_;
   const float steepest =
       std::sqrt(1 - Square(settings_.slope_cosine)) / settings_.slope_cosine;
   walls = walker.Walk(move);
@@ -164,8 +163,7 @@ Vec3 OwnMotion::Fly(const Surroundings& surroundings, Walker& walker,
   const Vec3 up = settings_.up;
   const Vec3 frame = ChooseFrame(surroundings, walker.at());
   Vec3 relative = momentum_ - frame / seconds_;
-  walls = walker.Walk(
-      Across(wish_ + ToFloat(character_.knockback) + relative, up) * seconds_);
+  walls = walker.Walk(Across(wish_ + Knockback() + relative, up) * seconds_);
   for (const Blocking& wall : walls) {
     const float receding = std::min(
         0.0F,
@@ -174,7 +172,7 @@ Vec3 OwnMotion::Fly(const Surroundings& surroundings, Walker& walker,
         wall.normal * std::min(0.0F, dot(relative, wall.normal) - receding);
   }
   const float own = dot(relative, up);
-  const float speed = own + (gravity_ == 0 ? dot(wish_, up) : 0);
+  const float speed = own + (weightless_ ? dot(wish_, up) : 0);
   const bool free = walker.Fly((speed - 0.5F * gravity_ * seconds_) * seconds_);
   relative -= up * (free ? gravity_ * seconds_ : own);
   if (walker.ground()) relative = Vec3(0);
@@ -183,7 +181,7 @@ Vec3 OwnMotion::Fly(const Surroundings& surroundings, Walker& walker,
 }
 
 bool OwnMotion::Swims() const {
-  return gravity_ > 0 &&
+  return HasWeight() &&
          water_.submersion.share >
              (character_.swimming ? kWadingShare : kSwimmingShare) &&
          dot(momentum_ - water_.flow, settings_.up) <
@@ -207,8 +205,7 @@ Vec3 OwnMotion::Swim(Walker& walker, Walker::Walls& walls) {
                     body_.free_linear();
   const Vec3 excess = (momentum_ - goal) / (1 + kSwimmingDrag * seconds_);
   momentum_ = length(excess) < kRestingShare * fastest ? goal : goal + excess;
-  walls = walker.Walk(
-      Across(wish_ + ToFloat(character_.knockback) + momentum_, up) * seconds_);
+  walls = walker.Walk(Across(wish_ + Knockback() + momentum_, up) * seconds_);
   const float rise = dot(momentum_, up) +
                      (stroke > 0 ? stroke * std::max(0.0F, too_deep) : stroke);
   if (!walker.Fly(rise * seconds_)) momentum_ = Across(momentum_, up);
@@ -228,12 +225,12 @@ Vec3 OwnMotion::Take(const Surroundings& surroundings, Walker& walker,
   const bool swims = Swims();
   walker.Separate();
   if (character_.grounded || momentum_ == Vec3(0))
-    walker.Settle(character_.grounded && gravity_ > 0 && !swims
+    walker.Settle(character_.grounded && HasWeight() && !swims
                       ? settings_.snap_distance
                       : 0);
   const bool afloat =
       swims && water_.submersion.share < (1 + kFloatingShare) / 2;
-  const bool jumps = gravity_ > 0 &&
+  const bool jumps = HasWeight() &&
                      (walker.ground() || character_.grounded || afloat) &&
                      jump_ > 0;
   if (jumps) {
@@ -243,7 +240,7 @@ Vec3 OwnMotion::Take(const Surroundings& surroundings, Walker& walker,
   }
   character_.swimming = swims && !jumps;
   const Vec3 frame = character_.swimming ? Swim(walker, walls)
-                     : walker.ground() && gravity_ > 0 && !jumps
+                     : walker.ground() && HasWeight() && !jumps
                          ? Walk(walker, walls)
                          : Fly(surroundings, walker, walls);
   character_.momentum = ToPublic(LimitSpeed(momentum_));

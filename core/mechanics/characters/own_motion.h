@@ -10,6 +10,7 @@
 
 #include <cstdint>
 
+#include "core/mechanics/characters/pull.h"
 #include "core/mechanics/characters/walker.h"
 #include "core/mechanics/media/water.h"
 #include "core/state/state.h"
@@ -19,7 +20,8 @@ namespace physd::internal {
 class OwnMotion {
  public:
   // Uses up the input's jump.
-  OwnMotion(const State& state, uint32_t body, CharacterState& character);
+  OwnMotion(const State& state, uint32_t body, const Pull& pull,
+            CharacterState& character);
 
   const WalkSettings& settings() const { return settings_; }
   Vec3 wish() const { return wish_; }
@@ -29,6 +31,9 @@ class OwnMotion {
   }
   // After Take, the speed with which it left the ground, or zero.
   float takeoff_speed() const { return takeoff_speed_; }
+  // Has it go without this much of its knockback, for this step.
+  void Withhold(Vec3 knockback) { withheld_ = knockback; }
+
   // A bound on how far it gets, unless the ground that it leaves is very fast.
   float Reach() const;
 
@@ -38,6 +43,9 @@ class OwnMotion {
             Walker::Walls& walls);
 
  private:
+  // Whether it is pressed onto what is below it.
+  bool HasWeight() const { return !weightless_ && gravity_ > 0; }
+  Vec3 Knockback() const { return ToFloat(character_.knockback) - withheld_; }
   Vec3 ShiftOf(uint32_t collider, Vec3 point) const;
   float Lightness(const Body& body) const;
   Vec3 LimitCarry(const Body& body, Vec3 normal, Vec3 shift) const;
@@ -57,16 +65,18 @@ class OwnMotion {
   WalkSettings settings_;
   float seconds_;
   float gravity_;
+  bool weightless_;
   Vec3 wish_;
   Vec3 momentum_;
   float jump_;
   float takeoff_speed_ = 0;
+  Vec3 withheld_{0};
   WaterEffect water_;
 };
 
-inline WalkSettings WalkSettingsOf(const State& state, uint32_t body) {
+inline WalkSettings WalkSettingsOf(const State& state, uint32_t body, Vec3 up) {
   return WalkSettings::From(*state.body_details[body].properties->character,
-                            state.tuning);
+                            state.tuning, up);
 }
 
 }  // namespace physd::internal

@@ -31,10 +31,10 @@ std::optional<Vec3> FaceAt(const Convex& convex, Vec3 point, Vec3 direction,
 }  // namespace
 
 WalkSettings WalkSettings::From(const CharacterSettings& settings,
-                                const Tuning& tuning) {
+                                const Tuning& tuning, Vec3 up) {
   const CharacterSettings effective =
       EffectiveSettings(settings, tuning.length_unit);
-  return {tuning.Up(),
+  return {up,
           RotationFromVector(DVec3(2 * settings.max_slope, 0, 0)).w() - 1e-4F,
           static_cast<float>(*effective.step_height),
           static_cast<float>(*effective.snap_distance),

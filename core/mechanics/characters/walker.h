@@ -12,7 +12,7 @@ namespace physd::internal {
 // CharacterSettings in the form that a step uses.
 struct WalkSettings {
   static WalkSettings From(const CharacterSettings& settings,
-                           const Tuning& tuning);
+                           const Tuning& tuning, Vec3 up);
 
   Vec3 up;
   float slope_cosine;

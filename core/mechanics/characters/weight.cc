@@ -10,10 +10,9 @@ void WeightConstraint::Begin(const SolverContext& context) {
   const BodyProperties& properties = *state.body_details[character_].properties;
   seconds_ = context.substep_seconds;
   inverse_mass_ = InverseOfMass(properties.character->mass);
-  fall_ = std::max(0.0, properties.gravity_scale) *
-          length(state.tuning.gravity) * seconds_;
+  fall_ = gravity_ * seconds_;
   ground_ = {context, state.bodies[body]};
-  row_ = ground_.RowAt(arm_, state.tuning.Up());
+  row_ = ground_.RowAt(arm_, up_);
   ground_.Load();
   speed_ += ground_.Speed(row_);
   const auto kept = state.components.foot_loads.find(character_);

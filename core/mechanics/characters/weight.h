@@ -6,6 +6,7 @@
 #define PHYSD_CORE_MECHANICS_CHARACTERS_WEIGHT_H_
 
 #include "core/dynamics/scalar_constraint.h"
+#include "core/mechanics/characters/pull.h"
 
 namespace physd::internal {
 
@@ -14,8 +15,12 @@ class WeightConstraint final : public ScalarConstraint {
   // `arm` is from the ground's centre of mass to the foot, and `landing_speed`
   // is downwards and relative to the ground.
   WeightConstraint(uint32_t character, uint32_t ground, Vec3 arm,
-                   float landing_speed)
-      : character_(character), arm_(arm), speed_(-landing_speed) {
+                   const Pull& pull, float landing_speed)
+      : character_(character),
+        arm_(arm),
+        up_(pull.up),
+        gravity_(std::max(0.0F, pull.down)),
+        speed_(-landing_speed) {
     body = ground;
   }
 
@@ -35,6 +40,8 @@ class WeightConstraint final : public ScalarConstraint {
 
   uint32_t character_;
   Vec3 arm_;
+  Vec3 up_;
+  float gravity_;
   // Of the point, upwards.
   float speed_;
   float inverse_mass_ = 0;

@@ -10,16 +10,14 @@ namespace {
 
 // Gravity falls with the square of the distance outside a uniform planet, and
 // in proportion to it towards the middle.
-Vec3 AccelerationOf(const Field& field, const PlacedShape& shape) {
+Vec3 RadialAcceleration(const Field& field, const PlacedShape& shape) {
   const double distance = length(shape.position);
   double strength = field.radial_acceleration;
   if (field.planet_radius) {
     const double radii = distance / *field.planet_radius;
     strength *= radii > 1 ? 1 / (radii * radii) : radii;
   }
-  const Vec3 radial =
-      distance > 0 ? shape.position * (strength / distance) : DVec3(0);
-  return radial + shape.rotation * ToFloat(field.acceleration);
+  return distance > 0 ? shape.position * (strength / distance) : DVec3(0);
 }
 
 void AddAir(const State& state, const Body& body, const Placement& placement,
@@ -55,7 +53,11 @@ FieldEffect AddFields(const State& state, uint32_t body,
     const Field& field = *state.collider_definitions[index]->field;
     const PlacedMedium medium(state, index, placement.center);
     if (!medium.shape.Contains(Vec3(0))) continue;
-    effect.acceleration += AccelerationOf(field, medium.shape);
+    const Vec3 radial = RadialAcceleration(field, medium.shape);
+    effect.acceleration +=
+        radial + medium.shape.rotation * ToFloat(field.acceleration);
+    if (field.planet_radius && field.radial_acceleration > 0)
+      effect.of_planets += radial;
     if (!field.air) continue;
     AddAir(state, record, placement, *field.air, medium.Flow(field.air->wind),
            load);

@@ -10,6 +10,8 @@ namespace physd::internal {
 struct FieldEffect {
   // On top of the world's gravity, and before the body's `gravity_scale`.
   Vec3 acceleration{0};
+  // The part of that which fields with a `planet_radius` give.
+  Vec3 of_planets{0};
   bool windy = false;
 };
 

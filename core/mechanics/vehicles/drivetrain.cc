@@ -138,7 +138,7 @@ void Drivetrain::SolveDifferentials() {
         ratio * (inverse_masses - shaft.inverse_mass) / Square(others);
     const float impulse = std::clamp(
         shaft.differential + (direction_ * shaft.speed - allowed) / response,
-        0.0F, engine_ * model_->shafts[i].gearing);
+        0.0F, (others + 1) * engine_ * model_->shafts[i].gearing);
     if (impulse == shaft.differential) continue;
     PushDifferential(i, impulse - std::exchange(shaft.differential, impulse));
     speeds = sum_over_driven(&Shaft::speed);

@@ -257,7 +257,11 @@ VehicleSettings EffectiveSettings(VehicleSettings vehicle,
     wheel.steers = wheel.steers.value_or(ahead[i] > 0.01 * radius &&
                                          !vehicle.tracks && !world.planar);
     fill(wheel.forward_grip, {{0.06, 1.2}, {0.2, 1}});
-    fill(wheel.side_grip, {{3 * kPi / 180, 1.2}, {20 * kPi / 180, 1}});
+    // With the same grip at both ends, a car that has begun to spin would go
+    // on.
+    const double grip = ahead[i] < -0.01 * radius && !vehicle.tracks ? 1.25 : 1;
+    fill(wheel.side_grip,
+         {{3 * kPi / 180, 1.2 * grip}, {20 * kPi / 180, grip}});
   }
   return vehicle;
 }

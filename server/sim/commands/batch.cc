@@ -114,6 +114,7 @@ absl::Status Batch::Plan(const Commands& commands, bool skip_missing) {
       "commands", BytesToApply(commands), BytesOf(model_.world()));
   if (!memory.ok()) return memory.status();
   reservation_ = *memory;
+  overlay_.set_skips_missing(skip_missing);
   for (int i = 0; i < commands.size(); ++i) {
     const v1::Command& command = commands[i];
     PHYSD_RETURN_IF_ERROR(InField(

@@ -87,10 +87,14 @@ PlannedEdit Plan(const v1::DriveJoints& message, Overlay& overlay) {
   PHYSD_RETURN_IF_ERROR(
       CheckPacked("strengths", message.strengths(), 1, message.ids_size()));
   std::map<JointId, JointRecord> changed;
+  bool skipped = false;
   for (int i = 0; i < message.ids_size(); ++i) {
     const JointId id{message.ids(i)};
     std::optional<JointRecord> joint = overlay.Find(id);
-    if (!joint) return AtEntry("ids", i, Missing("id", id));
+    if (!joint && !overlay.skips_missing())
+      return AtEntry("ids", i, Missing("id", id));
+    skipped |= !joint;
+    if (!joint) continue;
     JointDrive drive = joint->definition.drive.value_or(JointDrive());
     TakeDrive(message, i, drive);
     changed.erase(id);
@@ -99,7 +103,9 @@ PlannedEdit Plan(const v1::DriveJoints& message, Overlay& overlay) {
     changed.emplace(id, *std::move(joint));
   }
   for (const auto& [id, joint] : changed) overlay.Put(joint);
-  return EditOf([changed = std::move(changed)](Model& model) {
+  return Edit([changed = std::move(changed), skipped](
+                  Model& model, v1::CommandResult& result) {
+    result.set_skipped(skipped);
     for (const auto& [id, joint] : changed)
       PHYSD_RETURN_IF_ERROR(model.Update(joint));
     return absl::OkStatus();

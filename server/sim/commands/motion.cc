@@ -163,6 +163,7 @@ PlannedEdit Plan(const v1::SetKinematicTargets& message,
     PlannedEdit move = Plan(TargetAt(message, i), overlay);
     const absl::Status& status = move.status();
     if (IsInField(status, "ticks")) return status;
+    if (absl::IsNotFound(status) && overlay.skips_missing()) continue;
     if (!move.ok())
       return AtEntry(IsInField(status, "position")   ? "positions"
                      : IsInField(status, "rotation") ? "rotations"
@@ -170,17 +171,17 @@ PlannedEdit Plan(const v1::SetKinematicTargets& message,
                      i, status);
     moves.push_back(*std::move(move));
   }
-  return Edit(
-      [moves = std::move(moves)](Model& model, v1::CommandResult& result) {
-        for (const Edit& move : moves)
-          PHYSD_RETURN_IF_ERROR(move(model, result));
-        return absl::OkStatus();
-      });
+  return Edit([moves = std::move(moves), count = message.ids_size()](
+                  Model& model, v1::CommandResult& result) {
+    result.set_skipped(std::ssize(moves) < count);
+    for (const Edit& move : moves) PHYSD_RETURN_IF_ERROR(move(model, result));
+    return absl::OkStatus();
+  });
 }
 
 PlannedEdit Plan(const v1::Blast& message) {
   // With this, one result stays under a MiB.
-  constexpr size_t kMostHits = 10'000;
+  static constexpr size_t kMostHits = 10'000;
   Blast blast = {Read(message.center()), message.radius(), message.falloff(),
                  message.impulse_per_area(), message.through_walls()};
   if (message.has_mask()) blast.mask = message.mask();

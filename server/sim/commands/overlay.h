@@ -28,6 +28,9 @@ class Overlay {
   const Limits& limits() const { return model_.limits(); }
   // Fails if what has been added takes the world past a limit.
   absl::Status CheckRoom() const;
+  // Whether a packed command passes over the ids that do not exist.
+  bool skips_missing() const { return skips_missing_; }
+  void set_skips_missing(bool skips) { skips_missing_ = skips; }
 
   const WorldSettings& settings() const {
     return settings_ ? *settings_ : model_.world().settings();
@@ -68,6 +71,7 @@ class Overlay {
   const Model& model_;
   ShapeCache& shape_cache_;
   Progress id_limits_;
+  bool skips_missing_ = false;
   // Added less removed.
   int64_t more_bodies_ = 0;
   int64_t more_colliders_ = 0;

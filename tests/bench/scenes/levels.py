@@ -147,3 +147,33 @@ class Meadow(Level):
 
         pairs = zip(self.lines[work], results, strict=True)
         return sum(not is_right(start, end) for (start, _), end in pairs)
+
+
+class Speedway(Level):
+    """100 cars circle in ten lanes, on a rolling track of 1 m cells."""
+
+    CENTER = 100
+
+    def __init__(self):
+        layers = waves(1, 17), waves(0.03, 1.3)
+        super().__init__(Ground(200, 1, lambda x, z: sum(layer(x, z) for layer in layers)))
+        self.lines["cars"] = []
+        for lane, place in itertools.product(range(10), repeat=2):
+            radius, angle = 54 + 4 * lane, math.tau * (place + 0.3 * lane) / 10
+            out = radius * math.cos(angle), radius * math.sin(angle)
+            x, z = (self.CENTER + part for part in out)
+            start = x, self.ground.height(x, z) + 0.7, z
+            self.lines["cars"].append((start, (-out[0], 0, -out[1])))
+
+    def count_wrong(self, work, results):
+        """Each must end on its wheels and in its lane, after at least 65 m of its 75."""
+
+        def is_right(to_center, end):
+            radius, out = math.hypot(*to_center), complex(end[0], end[2]) - self.CENTER * (1 + 1j)
+            turn = -complex(to_center[0], to_center[2]) / out
+            height = end[1] - self.ground.height(end[0], end[2])
+            way = radius * math.atan2(turn.imag, turn.real)
+            return abs(abs(out) - radius) < 1.5 and way > 65 and 0.35 < height < 0.7
+
+        pairs = zip(self.lines["cars"], results, strict=True)
+        return sum(not is_right(to_center, end) for (_, to_center), end in pairs)

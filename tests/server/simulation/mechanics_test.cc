@@ -179,6 +179,27 @@ TEST_F(Mechanics, OneCommandDrivesManyJointsWhichReportTheirAngles) {
                       "commands[0].drive_joints.ids[0]"));
 }
 
+TEST_F(Mechanics, APackedCommandSkipsOnlyTheIdsThatAreMissing) {
+  Load(kNoGravity + SceneBody(1, kBall, "") +
+       SceneBody(2, kBall, "type: BODY_TYPE_KINEMATIC" + At(5, 0)) +
+       "joints { id: 1 body_b: 1 revolute {} }");
+  const v1::ApplyCommandsResponse response =
+      Run("skip_missing: true commands { drive_joints { ids: [9, 1] strengths: "
+          "[1, 2] } } "
+          "commands { set_kinematic_targets { ids: [9, 2] positions: [0, 0, 0, "
+          "6, 0, 0] } }");
+  Step();
+  EXPECT_TRUE(response.results(0).skipped());
+  EXPECT_TRUE(response.results(1).skipped());
+  EXPECT_EQ(model()
+                .world()
+                .GetJoint(JointId{1})
+                ->drive.value_or(JointDrive())
+                .strength,
+            2);
+  EXPECT_NEAR(model().world().GetMotion(BodyId{2})->pose.position.x, 6, 1e-6);
+}
+
 TEST_F(Mechanics, ATeleportOfAPausedWorldShowsWhatIsAttached) {
   Load(SceneBody(1, kBall, "attachment { parent: 2 }" + At(1, 0)) +
        SceneBody(2, kBall));
