@@ -197,7 +197,7 @@ TEST_F(Mechanics, APackedCommandSkipsOnlyTheIdsThatAreMissing) {
                 ->drive.value_or(JointDrive())
                 .strength,
             2);
-  EXPECT_NEAR(model().world().GetMotion(BodyId{2})->pose.position.x, 6, 1e-6);
+  EXPECT_NEAR(model().world().GetState(BodyId{2})->pose.position.x, 6, 1e-6);
 }
 
 TEST_F(Mechanics, ATeleportOfAPausedWorldShowsWhatIsAttached) {
