@@ -53,6 +53,15 @@ void LeaveToSweep(const State& state, const CollisionQuery& query,
   }) == 0;
 }
 
+// A character presses on its ground with its weight alone. A contact would add
+// the unbounded force of a kinematic body, and squeeze a loose block away.
+bool WeighsOn(const State& state, uint32_t body, uint32_t collider) {
+  return state.bodies[body].character &&
+         state.characters.at(body).ground_collider ==
+             state.colliders[collider].id &&
+         state.body_details[body].properties->character->mass > 0;
+}
+
 // A manifold may lie on several materials, and then has the mean of its
 // points'.
 Material MaterialOf(const State& state, const CollisionQuery& query,
@@ -140,6 +149,9 @@ void DropPatches(const State& state, const CollisionQuery& query,
   if (contact.one_way) ApplyOneWay(state, query, contact, collision);
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
+  if (WeighsOn(state, contact.body_a, contact.collider_b) ||
+      WeighsOn(state, contact.body_b, contact.collider_a))
+    collision.patches.EraseIf([](const Patch& /*patch*/) { return true; });
   if (!a.swept && !b.swept) return;
   LeaveToSweep(state, query, contact.collider_a, b, collision);
   LeaveToSweep(state, query, contact.collider_b, a, collision);

@@ -74,8 +74,10 @@ TEST_P(People, YieldToAFieldThatBeatsFriction) {
   const BodyId held = add_field(-12, {.acceleration = {5, 0, 0}});
   const BodyId lifted = add_field(0, {.acceleration = {0, 11.81, 0}});
   const BodyId blown = add_field(12, {.air = {{.wind = {50, 0, 0}}}});
-  stage.Run(60);
-  EXPECT_NEAR(stage.Position(held).x, -12, 1e-6);
+  stage.Run(10);
+  const Vector3 landed = stage.Position(held);
+  stage.Run(50);
+  EXPECT_EQ(stage.Position(held), landed);
   EXPECT_NEAR(stage.Position(lifted).y, 1.01, 0.02);
   EXPECT_GT(stage.Position(blown).x, 13);
 }

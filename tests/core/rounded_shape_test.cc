@@ -69,7 +69,9 @@ TEST_P(Rounded, ShapesStackAndSleepOnEveryGround) {
         {.at = {-4, 3, 0},
          .rotation = Turn(kAxisZ, 0.05),
          .velocity = {0, -100, 0},
-         .properties = {.locked_axes = {.linear_x = true, .linear_z = true}}});
+         .properties = {.locked_axes = {.linear_x = true, .linear_z = true}},
+         .collider = {
+             {.friction = 0, .friction_combine = CombineMode::kMinimum}}});
     pile.Run(360);
     EXPECT_NEAR(pile.Position(stack.back()).y, 3.5, 0.01) << ground.index();
     EXPECT_NEAR(pile.Position(thrown).y, 0.5, 0.01) << ground.index();

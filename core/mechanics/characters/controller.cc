@@ -76,11 +76,13 @@ void Weigh(State& state, uint32_t body, const Ground& ground, const Pull& pull,
     return;
   const Vec3 arm =
       Vec3(state.bodies[body].center - record.center) + ground.point;
-  const float landing =
-      before.grounded
-          ? 0
-          : dot(record.VelocityAt(arm) - ToFloat(before.momentum), pull.up);
-  effects.weights.emplace_back(body, index, arm, pull, std::max(0.0F, landing));
+  // The point cannot sink faster than the character did, or a block that spins
+  // under it would lend it speed.
+  const float own = dot(state.bodies[body].linear, pull.up);
+  const float speed = before.grounded
+                          ? std::max(own, dot(record.VelocityAt(arm), pull.up))
+                          : dot(ToFloat(before.momentum), pull.up);
+  effects.weights.emplace_back(body, index, arm, pull, speed);
   if (now.ground_body != before.ground_body ||
       now.input.velocity != Vector3() || now.knockback != Vector3()) {
     Wake(state, index);

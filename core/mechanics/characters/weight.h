@@ -12,15 +12,15 @@ namespace physd::internal {
 
 class WeightConstraint final : public ScalarConstraint {
  public:
-  // `arm` is from the ground's centre of mass to the foot, and `landing_speed`
-  // is downwards and relative to the ground.
+  // `arm` is from the ground's centre of mass to the foot, and `speed` is the
+  // point's, upwards.
   WeightConstraint(uint32_t character, uint32_t ground, Vec3 arm,
-                   const Pull& pull, float landing_speed)
+                   const Pull& pull, float speed)
       : character_(character),
         arm_(arm),
         up_(pull.up),
         gravity_(std::max(0.0F, pull.down)),
-        speed_(-landing_speed) {
+        speed_(speed) {
     body = ground;
   }
 
@@ -36,6 +36,8 @@ class WeightConstraint final : public ScalarConstraint {
   }
 
  private:
+  // See kMostBorneMassRatio.
+  float BorneMass(float mass, const Body& ground, float length_unit) const;
   void Push(float impulse);
 
   uint32_t character_;

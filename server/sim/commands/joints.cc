@@ -95,7 +95,8 @@ PlannedEdit Plan(const v1::DriveJoints& message, Overlay& overlay) {
       return AtEntry("ids", i, Missing("id", id));
     skipped |= !joint;
     if (!joint) continue;
-    JointDrive drive = joint->definition.drive.value_or(JointDrive());
+    JointDrive drive;
+    if (joint->definition.drive) drive = *joint->definition.drive;
     TakeDrive(message, i, drive);
     changed.erase(id);
     if (std::exchange(joint->definition.drive, drive) == drive) continue;
