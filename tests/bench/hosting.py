@@ -67,7 +67,6 @@ def save_heavy_scene(path):
         )
 
 
-
 def save_drifting_scene(path, count):
     """Balls that drift over a large height field, cheap to step but never asleep."""
     side = 513

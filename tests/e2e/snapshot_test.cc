@@ -220,7 +220,14 @@ TEST_F(Snapshots, ABadOneIsRefusedAndChangesNothing) {
   BuildLively();
   const std::string file = TakeSnapshot();
   Step(5);
-  const v1::World before = Status();
+  // A refusal takes time too.
+  const auto state = [&] {
+    v1::World world = Status();
+    world.clear_profile();
+    world.clear_load();
+    return world.DebugString();
+  };
+  const std::string before = state();
   for (const auto& [at, field] :
        {std::pair(size_t{200}, "snapshot.scene"),
         std::pair(file.size() - 200, "snapshot.caches")}) {
@@ -239,7 +246,7 @@ TEST_F(Snapshots, ABadOneIsRefusedAndChangesNothing) {
   EXPECT_TRUE(Refused(
       client_.RestoreWorld(For<v1::RestoreWorldRequest>("save: 'b'")).status(),
       kNotFound, "save"));
-  EXPECT_EQ(Status().DebugString(), before.DebugString());
+  EXPECT_EQ(state(), before);
 }
 
 TEST_F(Snapshots, OneOfAnotherEngineRevisionOpensWithAWarning) {

@@ -83,7 +83,8 @@ def test_queries_alone_make_a_world_overrun_and_load_the_daemon(start):
         eventually(lambda: 2 * daemon.status().load > 0.5 * world.status().load > 0)
     eventually(lambda: not world.status().overrunning)
     world.pause()
-    eventually(lambda: daemon.status().load == world.status().load == 0)
+    # GetWorld would itself be a load on the world.
+    eventually(lambda: daemon.status().load == daemon.client.list_worlds().worlds[0].load == 0)
 
 
 def test_the_profile_names_the_costliest_subscribers(start):
@@ -132,7 +133,8 @@ def test_a_recording_has_what_was_read(start):
         world.step(5)
         query(daemon, 2)
         with Streams(daemon) as others:
-            next(others.frames("a", every=3))
+            late = others.frames("a", every=3)
+            next(late)
             world.step(2)
         eventually(lambda: world.status().subscriber_count == 1)
         world.delete()
@@ -147,4 +149,4 @@ def test_a_recording_has_what_was_read(start):
     assert (reads[0].subscribed.every, reads[2].subscribed.every) == (2, 3)
     assert reads[3].subscription == reads[2].subscription != reads[0].subscription
     assert len(reads[1].query.queries) == 2 and not reads[1].query.world
-    assert daemon.client.create_world("copy", snapshot=file, paused=True).status().body_count == 2
+    assert daemon.client.create_world("copy", file, paused=True).status().body_count == 2
