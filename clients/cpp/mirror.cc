@@ -1,17 +1,69 @@
 #include "physd/mirror.h"
 
+#include <algorithm>
 #include <set>
 
 #include "clients/cpp/pose_history.h"
 #include "physd/streams.h"
 
 namespace physd {
+namespace {
+
+// Copies an edit's values, if it has any, into a grid of `width` columns.
+template <typename Values>
+void WriteRectangle(const v1::HeightFieldEdit& edit, const Values& values,
+                    size_t width, Values& grid) {
+  if (values.empty()) return;
+  for (size_t row = 0; row < edit.rows(); ++row) {
+    std::copy_n(values.begin() + row * edit.columns(), edit.columns(),
+                grid.begin() + (edit.row() + row) * width + edit.column());
+  }
+}
+
+// Whether `count` values are none, or fill a rectangle that lies in the grid.
+bool Fits(const v1::HeightFieldEdit& edit, size_t count, size_t width,
+          size_t height) {
+  return count == 0 || (count == size_t{edit.columns()} * edit.rows() &&
+                        size_t{edit.column()} + edit.columns() <= width &&
+                        size_t{edit.row()} + edit.rows() <= height);
+}
+
+// An edit that is not for a field of this size is left out, since a caller may
+// have skipped the frame that replaced the field.
+void Rewrite(const v1::HeightFieldEdit& edit, v1::HeightField& field) {
+  const size_t columns = field.columns();
+  const size_t rows = field.rows();
+  if (!Fits(edit, edit.heights_size(), columns, rows) ||
+      !Fits(edit, edit.materials().size(), columns - 1, rows - 1))
+    return;
+  WriteRectangle(edit, edit.heights(), columns, *field.mutable_heights());
+  if (edit.materials().empty()) return;
+  field.mutable_materials()->resize((columns - 1) * (rows - 1));
+  WriteRectangle(edit, edit.materials(), columns - 1,
+                 *field.mutable_materials());
+}
+
+}  // namespace
 
 struct Mirror::State {
   // A world at rest sends no frames, so its last one may be long past.
   void Begin(const v1::Frame& frame) {
     still_until =
         awake.empty() && frame.tick() > tick ? frame.tick() - 1 : tick;
+  }
+
+  void EditHeightFields(const v1::Frame& frame) {
+    for (const v1::HeightFieldEdit& edit : frame.height_field_edits()) {
+      const auto found = colliders.find(edit.id());
+      if (found == colliders.end()) continue;
+      v1::Collider& collider = found->second;
+      if (collider.has_shape_name()) {
+        const auto named = shapes.find(collider.shape_name());
+        if (named != shapes.end()) *collider.mutable_shape() = named->second;
+      }
+      if (collider.shape().has_height_field())
+        Rewrite(edit, *collider.mutable_shape()->mutable_height_field());
+    }
   }
 
   void Remove(const v1::Frame& frame) {
@@ -35,10 +87,35 @@ struct Mirror::State {
     for (const v1::Collider& collider : frame.colliders())
       colliders[collider.id()] = collider;
     for (const v1::Joint& joint : frame.joints()) joints[joint.id()] = joint;
-    for (const v1::CharacterState& character : frame.characters()) {
-      if (const auto body = bodies.find(character.id()); body != bodies.end())
-        *body->second.mutable_character_state() = character;
+  }
+
+  // Calls keep(body, state) for each state whose body is known.
+  template <typename States, typename Keep>
+  void WithBodies(const States& states, Keep keep) {
+    for (const auto& state : states) {
+      if (const auto body = bodies.find(state.id()); body != bodies.end())
+        keep(body->second, state);
     }
+  }
+
+  void PutStates(const v1::Frame& frame) {
+    WithBodies(frame.characters(), [](v1::Body& body, const auto& state) {
+      *body.mutable_character_state() = state;
+    });
+    WithBodies(frame.vehicles(), [](v1::Body& body, const auto& state) {
+      *body.mutable_vehicle_state() = state;
+    });
+    WithBodies(frame.attachments(), [](v1::Body& body, const auto& state) {
+      *body.mutable_attachment_state() = state;
+    });
+    WithBodies(frame.forces(), [](v1::Body& body, const auto& state) {
+      *body.mutable_forces_state() = state;
+      if (state.slots().empty()) body.clear_forces_state();
+    });
+    WithBodies(frame.submersions(), [](v1::Body& body, const auto& state) {
+      *body.mutable_submersion() = state;
+      if (state.water() == 0) body.clear_submersion();
+    });
   }
 
   void Move(const v1::Frame& frame) {
@@ -104,8 +181,10 @@ Mirror::~Mirror() = default;
 void Mirror::Apply(const v1::Frame& frame) {
   if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) *state_ = State();
   state_->Begin(frame);
+  state_->EditHeightFields(frame);
   state_->Remove(frame);
   state_->Put(frame);
+  state_->PutStates(frame);
   state_->Move(frame);
   state_->Touch(frame);
   state_->epoch = frame.epoch();

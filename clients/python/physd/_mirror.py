@@ -4,11 +4,12 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from physd import v1
 from physd._collisions import CollisionTracker
 from physd._errors import DeadlineExceededError
+from physd._height_fields import edit_height_fields
 from physd._messages import detach
 from physd._pose_table import PoseTable
 from physd._poses import Poses
@@ -44,6 +45,12 @@ class Mirror:
         self.colliders: dict[int, v1.Collider] = {}
         self.joints: dict[int, v1.Joint] = {}
         self.characters: dict[int, v1.CharacterState] = {}
+        self.vehicles: dict[int, v1.VehicleState] = {}
+        self.attachments: dict[int, v1.AttachmentState] = {}
+        self.forces: dict[int, v1.ForcesState] = {}
+        """Of the bodies that have a lasting force."""
+        self.submersions: dict[int, v1.Submersion] = {}
+        """Of the bodies that are in water."""
         self._stream = stream
         self._collisions = CollisionTracker()
         self._table = PoseTable(stream.request.every, stream.request.include_velocities)
@@ -126,19 +133,27 @@ class Mirror:
         self.tick, self.epoch = frame.tick, frame.epoch
         self.paused, self.deleted = frame.paused, frame.deleted
         self._collisions.reconcile(frame)
+        edit_height_fields(frame.height_field_edits, self.colliders, self.shapes)
         self._remove(frame)
         self._put(frame)
+        self._put_states(frame)
         self._table.apply(frame, _HISTORY_SECONDS * self.settings.tick_rate_hz)
         return frame
 
+    def _state_tables(self) -> tuple[dict[int, Any], ...]:
+        return self.characters, self.vehicles, self.attachments, self.forces, self.submersions
+
     def _remove(self, frame: v1.Frame) -> None:
         if frame.whole:
-            for table in (self.shapes, self.bodies, self.colliders, self.joints, self.characters):
+            for table in (self.shapes, self.bodies, self.colliders, self.joints):
                 table.clear()
+            for states in self._state_tables():
+                states.clear()
         bodies = [*frame.removed_bodies, *frame.left_bodies]
         _discard(self.shapes, frame.removed_shapes)
         _discard(self.bodies, bodies)
-        _discard(self.characters, bodies)
+        for states in self._state_tables():
+            _discard(states, bodies)
         _discard(self.colliders, frame.removed_colliders)
         _discard(self.joints, frame.removed_joints)
 
@@ -150,11 +165,27 @@ class Mirror:
         self.joints.update((joint.id, detach(joint)) for joint in frame.joints)
         for body in map(detach, frame.bodies):
             self.bodies[body.id] = body
-            if body.HasField("character"):
-                self.characters[body.id] = body.character_state
-            else:
-                self.characters.pop(body.id, None)
+            _keep(self.characters, body.id, body.character_state, body.HasField("character"))
+            _keep(self.vehicles, body.id, body.vehicle_state, body.HasField("vehicle"))
+            _keep(self.attachments, body.id, body.attachment_state, body.HasField("attachment"))
+            _keep(self.forces, body.id, body.forces_state, bool(body.forces_state.slots))
+            _keep(self.submersions, body.id, body.submersion, body.submersion.water != 0)
+
+    def _put_states(self, frame: v1.Frame) -> None:
         self.characters.update((state.id, detach(state)) for state in frame.characters)
+        self.vehicles.update((state.id, detach(state)) for state in frame.vehicles)
+        self.attachments.update((state.id, detach(state)) for state in frame.attachments)
+        for forces in map(detach, frame.forces):
+            _keep(self.forces, forces.id, forces, bool(forces.slots))
+        for submersion in map(detach, frame.submersions):
+            _keep(self.submersions, submersion.id, submersion, submersion.water != 0)
+
+
+def _keep(table: dict[Key, Value], key: Key, value: Value, present: bool) -> None:
+    if present:
+        table[key] = value
+    else:
+        table.pop(key, None)
 
 
 def _discard(table: dict[Key, Value], keys: Iterable[Key]) -> None:

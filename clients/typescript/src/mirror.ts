@@ -2,6 +2,7 @@ import { CollisionTracker } from "./collision-tracker.js";
 import type { Stub } from "./connection.js";
 import { FrameStream, type MirrorOptions } from "./frame-stream.js";
 import type * as v1 from "./generated/types.js";
+import { editHeightField, withOwnHeightField } from "./height-fields.js";
 import { PoseHistory } from "./pose-history.js";
 
 export type { MirrorOptions };
@@ -25,8 +26,9 @@ interface Reading {
  */
 export class Mirror implements AsyncIterable<v1.Frame> {
   readonly shapes = new Map<string, v1.Shape>();
-  /** Without their colliders. */
+  /** With their latest states, such as `vehicleState`, and without their colliders. */
   readonly bodies = new Map<number, MirroredBody>();
+  /** An edit of a height field changes its collider's own `shape` in place. */
   readonly colliders = new Map<number, v1.Collider>();
   readonly joints = new Map<number, v1.Joint>();
   settings: v1.WorldSettings = { velocityIterations: [] };
@@ -118,10 +120,12 @@ export class Mirror implements AsyncIterable<v1.Frame> {
     }
     this.#collisions.reconcile(frame);
     this.#keepTime(frame);
+    this.#editHeightFields(frame);
     this.#remove(frame);
     // A world with nothing awake sends no frames, so the one before may be long past.
     const since = Math.max(this.tick, frame.tick - FRAMES_OF_DELAY * this.#every);
     this.#add(frame, since);
+    this.#addStates(frame);
     if (frame.poses) this.#move(frame.poses, frame.tick, since);
     const { epoch, tick, paused, deleted, overrunning, stopReason } = frame;
     Object.assign(this, { epoch, tick, paused, deleted, overrunning, stopReason });
@@ -134,6 +138,17 @@ export class Mirror implements AsyncIterable<v1.Frame> {
       epoch === this.epoch ? CLOCK_DRIFT * Math.abs(serverTime - this.#serverTime) : Infinity;
     this.#clockOffset = Math.min(this.#clockOffset + drift, performance.now() / 1000 - serverTime);
     this.#serverTime = serverTime;
+  }
+
+  #editHeightFields(frame: v1.Frame): void {
+    for (const edit of frame.heightFieldEdits) {
+      let collider = this.colliders.get(edit.id);
+      if (collider?.shapeName !== undefined) {
+        collider = withOwnHeightField(collider, this.shapes.get(collider.shapeName));
+        this.colliders.set(edit.id, collider);
+      }
+      if (collider?.shape?.heightField) editHeightField(collider.shape.heightField, edit);
+    }
   }
 
   #remove(frame: v1.Frame): void {
@@ -153,7 +168,9 @@ export class Mirror implements AsyncIterable<v1.Frame> {
   #add(frame: v1.Frame, since: number): void {
     this.settings = frame.settings ?? this.settings;
     for (const [name, shape] of Object.entries(frame.shapes)) this.shapes.set(name, shape);
-    for (const collider of frame.colliders) this.colliders.set(collider.id, collider);
+    // Later edits must not change a frame that the caller has kept.
+    for (const collider of frame.colliders)
+      this.colliders.set(collider.id, withOwnHeightField(collider, collider.shape));
     for (const joint of frame.joints) this.joints.set(joint.id, joint);
     for (const body of frame.bodies) {
       const position = { x: 0, y: 0, z: 0, ...body.position };
@@ -163,10 +180,24 @@ export class Mirror implements AsyncIterable<v1.Frame> {
       history.add(frame.tick, since, position, rotation);
       this.#histories.set(body.id, history);
     }
-    for (const state of frame.characters) {
-      const body = this.bodies.get(state.id);
-      if (body) body.characterState = state;
-    }
+  }
+
+  #addStates(frame: v1.Frame): void {
+    const keep = <Key extends keyof MirroredBody>(
+      id: number,
+      key: Key,
+      state: MirroredBody[Key],
+    ): void => {
+      const body = this.bodies.get(id);
+      if (body) body[key] = state;
+    };
+    for (const state of frame.characters) keep(state.id, "characterState", state);
+    for (const state of frame.vehicles) keep(state.id, "vehicleState", state);
+    for (const state of frame.attachments) keep(state.id, "attachmentState", state);
+    for (const state of frame.forces)
+      keep(state.id, "forcesState", state.slots.length > 0 ? state : undefined);
+    for (const state of frame.submersions)
+      keep(state.id, "submersion", state.water === 0 ? undefined : state);
   }
 
   #move(poses: v1.Poses, tick: number, since: number): void {

@@ -57,10 +57,26 @@ class Driver:
         frame = self.mirror.next()
         return frame and {**MessageToDict(frame), "bodies": []}
 
+    def body(self, body_id):
+        """Puts its states into it, where the other clients keep them."""
+        mirror = self.mirror
+        body = MessageToDict(mirror.bodies[body_id])
+        for name, states in {
+            "characterState": mirror.characters,
+            "vehicleState": mirror.vehicles,
+            "attachmentState": mirror.attachments,
+            "forcesState": mirror.forces,
+            "submersion": mirror.submersions,
+        }.items():
+            body.pop(name, None)
+            if body_id in states:
+                body[name] = states[body_id]
+        return body
+
     def state(self):
         mirror, poses = self.mirror, self.mirror.poses()
         assert poses.ids.tolist() == sorted(mirror.bodies)
-        bodies = [MessageToDict(mirror.bodies[body_id]) for body_id in poses.ids]
+        bodies = [self.body(body_id) for body_id in poses.ids]
         for row, body in enumerate(bodies):
             body.update(pose_in(poses, row), sleeping=bool(poses.sleeping[row]))
             if poses.linear_velocities is not None:

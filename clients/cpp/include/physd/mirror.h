@@ -32,9 +32,11 @@ class Mirror {
   bool paused() const;
   const v1::WorldSettings& settings() const;
   const std::map<std::string, v1::Shape>& shapes() const;
-  // By id, with their latest poses and without their colliders. Velocities are
-  // current only if the stream includes them.
+  // By id, with their latest poses and states, such as `vehicle_state`, and
+  // without their colliders. Velocities are current only if the stream includes
+  // them.
   const std::map<uint64_t, v1::Body>& bodies() const;
+  // One whose height field was edited has a `shape` of its own.
   const std::map<uint64_t, v1::Collider>& colliders() const;
   const std::map<uint64_t, v1::Joint>& joints() const;
   // The pairs that touch, each as it was when it started.
