@@ -146,6 +146,33 @@ TEST_F(Previewing, WhatTheWorldLostComesBackOnlyWhenEdited) {
   EXPECT_EQ(BodyOf(1).mass(), 2);
 }
 
+TEST_F(Previewing, AttachmentsAndIgnoredBodiesFollowRenumberedBodies) {
+  Start("level.json", SceneOf({BallBody("a", 1), BallBody("b", 2)}));
+  json scene = SceneOf({BallBody("a", 1), BallBody("b", 2)});
+  scene["bodies"][0]["id"] = 7;
+  scene["bodies"][1]["attachment"] = {{"parent", 7}};
+  scene["bodies"][1]["ignored_bodies"] = {7, 50};
+  EXPECT_EQ(Save(scene), "world: 1 update_body\n");
+  const v1::Body attached = BodyOf(2);
+  EXPECT_EQ(attached.attachment().parent(), 1);
+  EXPECT_THAT(attached.ignored_bodies(), testing::ElementsAre(1, 50));
+  EXPECT_EQ(attached.type(), v1::BODY_TYPE_KINEMATIC);
+
+  Save(SceneOf({BallBody("a", 1), BallBody("b", 2)}));
+  EXPECT_EQ(BodyOf(2).type(), v1::BODY_TYPE_DYNAMIC);
+}
+
+TEST_F(Previewing, AColliderIsASensorWhileItIsWater) {
+  const json dry = SceneOf({BallBody("a", 1)});
+  json wet = dry;
+  wet["bodies"][0]["colliders"][0]["water"] = json::object();
+  Start("level.json", dry);
+  EXPECT_EQ(Save(wet), "world: 1 update_collider\n");
+  EXPECT_TRUE(BodyOf(1).colliders(0).sensor());
+  EXPECT_EQ(Save(dry), "world: 1 update_collider\n");
+  EXPECT_FALSE(BodyOf(1).colliders(0).sensor());
+}
+
 TEST_F(Previewing, AResetOrARestartGoesBackToTheNewestFile) {
   Start("level.json", SceneOf({BallBody("a", 1)}));
   Save(SceneOf({BallBody("a", 1), BallBody("b", 2)}));

@@ -83,6 +83,11 @@ void PrintOutcome(const v1::ApplyCommandsResponse& response) {
     } else if (result.id() != 0) {
       PrintLine(absl::StrCat("commands[", i, "]: added id ", result.id()));
     }
+    for (const v1::BlastHit& hit : result.blast_hits()) {
+      PrintLine(absl::StrFormat(
+          "commands[%d]: hit body %d impulse %s distance %.3f exposure %.2f", i,
+          hit.body(), Format(hit.impulse()), hit.distance(), hit.exposure()));
+    }
   }
   PrintLine(absl::StrCat("applied before tick ", response.tick()));
 }
@@ -94,9 +99,10 @@ void PrintResult(int index, const v1::QueryResult& result) {
   }
   for (const v1::QueryHit& hit : result.hits()) {
     PrintLine(absl::StrFormat(
-        "%sbody %d collider %d%s at %s normal %s distance %.3f", start,
+        "%sbody %d collider %d%s%s at %s normal %s distance %.3f", start,
         hit.body(), hit.collider(),
         hit.has_triangle() ? absl::StrCat(" triangle ", hit.triangle()) : "",
+        hit.has_material() ? absl::StrCat(" material ", hit.material()) : "",
         Format(hit.point()), Format(hit.normal()), hit.distance()));
   }
   for (const v1::Contact& contact : result.contacts()) {

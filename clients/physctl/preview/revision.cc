@@ -67,6 +67,7 @@ class Translator {
     ReserveIds();
     RenameShapes();
     NumberBodies();
+    RenumberReferences();
     NumberJoints();
     return std::move(next_);
   }
@@ -157,8 +158,27 @@ class Translator {
     next_.bodies = TraitsOf(bodies);
     const auto matches = Match(last_.bodies, next_.bodies);
     Number(matches, last_.scene.bodies(), bodies, body_ids_);
-    for (int i = 0; i < bodies.size(); ++i)
+    for (int i = 0; i < bodies.size(); ++i) {
+      live_ids_[next_.bodies[i].file_id] = bodies[i].id();
       NumberColliders(bodies[i], matches[i]);
+    }
+    live_ids_.erase(0);
+  }
+
+  // An id that is not in the file is the world's, or that of a body to come.
+  uint64_t LiveId(uint64_t file_id) const {
+    const auto live = live_ids_.find(file_id);
+    return live == live_ids_.end() ? file_id : live->second;
+  }
+
+  void RenumberReferences() {
+    for (v1::Body& body : *next_.scene.mutable_bodies()) {
+      for (uint64_t& id : *body.mutable_ignored_bodies()) id = LiveId(id);
+      if (body.attachment().has_parent()) {
+        body.mutable_attachment()->set_parent(
+            LiveId(body.attachment().parent()));
+      }
+    }
   }
 
   // A collider cannot change bodies, so it is matched only within its own.
@@ -174,14 +194,10 @@ class Translator {
   }
 
   void NumberJoints() {
-    std::map<uint64_t, uint64_t> live_ids;
-    for (int i = 0; i < next_.scene.bodies_size(); ++i)
-      live_ids[next_.bodies[i].file_id] = next_.scene.bodies(i).id();
-    live_ids[0] = 0;
     List<v1::Joint>& joints = *next_.scene.mutable_joints();
     for (v1::Joint& joint : joints) {
-      joint.set_body_a(live_ids[joint.body_a()]);
-      joint.set_body_b(live_ids[joint.body_b()]);
+      joint.set_body_a(LiveId(joint.body_a()));
+      joint.set_body_b(LiveId(joint.body_b()));
     }
     next_.joints = TraitsOf(joints);
     Number(Match(last_.joints, next_.joints), last_.scene.joints(), joints,
@@ -195,6 +211,8 @@ class Translator {
   Ids body_ids_;
   Ids collider_ids_;
   Ids joint_ids_;
+  // Of bodies, by their ids in the file.
+  std::map<uint64_t, uint64_t> live_ids_;
   int spare_shapes_ = 0;
 };
 

@@ -65,14 +65,15 @@ std::optional<v1::Command> KeepOnly(const Fields& changed, Message& update,
 
 std::optional<v1::Command> UpdateOf(const v1::Body& before,
                                     const v1::Body& after) {
-  Fields changed = ChangedFields(before, after,
-                                 {"colliders", "sleeping", "mass_properties"});
+  Fields changed =
+      ChangedFields(before, after,
+                    {"colliders", "sleeping", "mass_properties", "submersion"});
   // A body that fell out of the world's bounds was disabled there.
   Link({"position", "rotation"},
        {"position", "rotation", "linear_velocity", "angular_velocity",
         "disabled"},
        changed);
-  Link({"character"}, {"type"}, changed);
+  Link({"character", "attachment"}, {"type"}, changed);
   Link({"type"}, {"linear_velocity", "angular_velocity"}, changed);
   v1::Command command;
   return KeepOnly(changed, *command.mutable_update_body() = after, command);
@@ -80,15 +81,16 @@ std::optional<v1::Command> UpdateOf(const v1::Body& before,
 
 std::optional<v1::Command> UpdateOf(const v1::Collider& before,
                                     const v1::Collider& after) {
+  Fields changed = ChangedFields(before, after, {"body_id", "shape_omitted"});
+  Link({"water", "field"}, {"sensor"}, changed);
   v1::Command command;
-  return KeepOnly(ChangedFields(before, after, {"body_id", "shape_omitted"}),
-                  *command.mutable_update_collider() = after, command);
+  return KeepOnly(changed, *command.mutable_update_collider() = after, command);
 }
 
 std::optional<v1::Command> UpdateOf(const v1::Joint& before,
                                     const v1::Joint& after) {
   v1::Command command;
-  return KeepOnly(ChangedFields(before, after, {"force", "torque"}),
+  return KeepOnly(ChangedFields(before, after, {"force", "torque", "state"}),
                   *command.mutable_update_joint() = after, command);
 }
 

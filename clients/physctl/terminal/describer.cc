@@ -85,6 +85,11 @@ std::string Describer::Describe(const v1::Event& event) const {
     case v1::Event::kCharacterCrushed:
       return Name(event.character_crushed().body()) + " is crushed by " +
              Name(event.character_crushed().crushing_body());
+    case v1::Event::kCharacterHit:
+      return absl::StrCat(Name(event.character_hit().body()), " hit ",
+                          Name(event.character_hit().contact().body()),
+                          " at a speed of ",
+                          Decimal(event.character_hit().approach_speed()));
     case v1::Event::kBatchFinished:
       return DescribeBatch(event.batch_finished());
     default:
