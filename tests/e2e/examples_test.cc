@@ -169,5 +169,69 @@ TEST_F(Examples, BladesStopTheShotsAimedAtThemAndNoOthers) {
   }
 }
 
+TEST_F(Examples, TheCarJumpsTheRampAndSlidesOnTheIce) {
+  constexpr uint64_t kCar = 3;
+  constexpr uint32_t kIce = 2;
+  CreateExample("car");
+  Apply(
+      "commands {teleport {id: 3 position {x: -18 y: 0.5 z: 18.5}}}"
+      "commands {drive_vehicle {id: 3 throttle: 1}}");
+  bool flew = false;
+  for (int i = 0; i < 50; ++i) {
+    Step(5);
+    flew |= std::ranges::all_of(
+        BodyOf(kCar).vehicle_state().wheels(),
+        [](const v1::WheelState& wheel) { return wheel.ground_body() == 0; });
+  }
+  EXPECT_TRUE(flew);
+
+  Apply(
+      "commands {teleport {id: 3 position {x: -6 y: 0.5 z: -14} rotation {y: "
+      "1 w: 1}}} commands {set_velocity {id: 3 linear {x: 6} angular {}}}"
+      "commands {drive_vehicle {id: 3 brake: 1}}");
+  Step(90);
+  const v1::Body braked = BodyOf(kCar);
+  EXPECT_EQ(braked.vehicle_state().wheels(0).ground_material(), kIce);
+  EXPECT_GT(braked.linear_velocity().x(), 4) << "asphalt would have stopped it";
+}
+
+TEST_F(Examples, TheHarbourFloatsDriftsAndBlowsUp) {
+  enum : uint64_t { kLaunch = 6, kBarrel = 10, kStone = 16, kCrate = 20 };
+  CreateExample("harbour");
+  const double barrel_start = BodyOf(kBarrel).position().x();
+  Step(239);
+  EXPECT_GT(BodyOf(kBarrel).position().x(), barrel_start + 0.5);
+  EXPECT_NEAR(BodyOf(kBarrel).submersion().share(), 0.3, 0.1);
+  EXPECT_EQ(BodyOf(kStone).submersion().share(), 1);
+  EXPECT_FALSE(BodyOf(kCrate).has_submersion());
+  Step(300);
+  for (uint64_t crate = kCrate; crate < kCrate + 5; ++crate)
+    EXPECT_TRUE(BodyOf(crate).has_submersion()) << crate;
+  Step(3000);
+  EXPECT_GT(Distance(BodyOf(kLaunch).linear_velocity(), {}), 0.5);
+}
+
+TEST_F(Examples, TheMachinesKeepTheirRatios) {
+  enum : uint64_t { kSmall = 3, kLarge, kPinion, kRack };
+  enum : uint64_t { kHeavy = 11, kLight, kCart = 20, kTurret = 25 };
+  constexpr uint64_t kBalloon = 41;
+  CreateExample("machines");
+  Step(200);
+  const auto spin = [&](uint64_t id) {
+    return BodyOf(id).angular_velocity().z();
+  };
+  EXPECT_NEAR(spin(kSmall), 1.5, 0.01);
+  EXPECT_NEAR(spin(kLarge), -0.75, 0.01);
+  EXPECT_GT(std::abs(spin(kPinion)), 0.1);
+  EXPECT_NEAR(BodyOf(kRack).linear_velocity().x(), 0.5 * spin(kPinion), 0.01);
+  const double heavy = BodyOf(kHeavy).position().y();
+  EXPECT_LT(heavy, 2.7);
+  EXPECT_NEAR(heavy + BodyOf(kLight).position().y(), 3.5, 0.01);
+  EXPECT_GT(Distance(BodyOf(kCart).linear_velocity(), {}), 0.5);
+  EXPECT_NEAR(Distance(BodyOf(kCart).position(), BodyOf(kTurret).position()),
+              0.3, 0.001);
+  EXPECT_GT(BodyOf(kBalloon).position().y(), 1);
+}
+
 }  // namespace
 }  // namespace physd::e2e
