@@ -54,3 +54,24 @@ export function manyBoxes(count) {
   }));
   return { bodies: [GROUND, ...bodies] };
 }
+
+export const POOL = {
+  id: 9,
+  type: "BODY_TYPE_STATIC",
+  colliders: [{ shape: box(4), water: {} }],
+};
+
+export function person(body) {
+  const colliders = [{ shape: { capsule: { radius: 0.3, half_height: 0.6 } } }];
+  return { id: 2, name: "person", character: {}, colliders, ...body };
+}
+
+export function planarCar() {
+  return {
+    id: 2,
+    name: "car",
+    position: { y: 0.6 },
+    vehicle: { wheels: [1.2, -1.2].map((x) => ({ position: { x, y: -0.3 } })) },
+    colliders: [{ shape: { box: { half_extents: { x: 1.8, y: 0.25 } } } }],
+  };
+}

@@ -1,11 +1,13 @@
 // Wires the page together: one stage, and a session with its panels for the chosen world.
 import { connect } from "physd";
 import { byId } from "./dom";
+import { Driver } from "./input/driver";
 import { acceptFiles } from "./input/files";
 import { Pinball } from "./input/pinball";
 import { Pointer } from "./input/pointer";
 import { Session } from "./model/session";
 import { CostChart } from "./panels/cost-chart";
+import { Dashboard } from "./panels/dashboard";
 import { EventLog } from "./panels/event-log";
 import { Inspector } from "./panels/inspector";
 import { notify, reportError } from "./panels/notices";
@@ -25,6 +27,7 @@ const FIRST_PICTURE_MS = 3000;
 interface Opened {
   session: Session;
   view: WorldView;
+  driver: Driver;
   close: () => void;
 }
 
@@ -50,13 +53,16 @@ function open(name: string): Opened {
   const session = new Session(client.world(name), stop.signal, reportError);
   const view = new WorldView(session, stage, overlays);
   new Pointer(session, stage, view);
+  // A key goes to the first that takes it: the pinball table, the driver, and then the transport.
   new Pinball(session);
+  const driver = new Driver(session, stage);
   new CostChart(session);
   const panels = [
     new WorldPanel(session),
     new Transport(session),
     new Inspector(session),
     new EventLog(session),
+    new Dashboard(session),
   ];
   const updatePanels = (): void => {
     for (const panel of panels) panel.update();
@@ -67,7 +73,7 @@ function open(name: string): Opened {
     clearInterval(timer);
     stop.abort();
   };
-  return { session, view, close };
+  return { session, view, driver, close };
 }
 
 function openChosen(): void {
@@ -90,6 +96,7 @@ async function showNewWorld(name: string): Promise<void> {
 function draw(): void {
   requestAnimationFrame(draw);
   opened?.session.advance();
+  opened?.driver.update();
   opened?.view.update();
   stage.render();
 }

@@ -92,7 +92,10 @@ export class Pointer {
     )
       return;
     press.moved = true;
-    if (grip) void this.#drag(press, grip);
+    if (!grip) return;
+    // A camera that went after the body would move the pointer's goal without end.
+    this.session.followed = undefined;
+    void this.#drag(press, grip);
   }
 
   #up(): void {

@@ -1,6 +1,9 @@
 // The world as it is shown, which may be in the past, and the changes that move it through time.
-import type { Body, Collider, Frame, Joint, Shape } from "physd";
+import type { Body, Collider, Frame, HeightField, Joint, Mirror, Shape } from "physd";
 import { Quaternion, Vector3 } from "three";
+import { blendWheels, bytesOfStates, idsWithNewStates, statesOf } from "./states";
+import type { States, WheelPose } from "./states";
+import { TerrainEdit } from "./terrain-edit";
 
 // A rough size of a definition in memory, apart from its shape's numbers.
 const DEFINITION_BYTES = 800;
@@ -12,13 +15,16 @@ export class ShownBody {
   /** Part of the way to the next frame. */
   readonly drawnPosition = new Vector3();
   readonly drawnRotation = new Quaternion();
+  drawnWheels: WheelPose[] = [];
   sleeping: boolean;
+  states: States;
 
   constructor(readonly definition: Body) {
     const { position, rotation } = definition;
     if (position) this.position.copy(position);
     if (rotation) this.rotation.set(rotation.x, rotation.y, rotation.z, rotation.w);
     this.sleeping = definition.sleeping;
+    this.states = definition;
   }
 
   get isStatic(): boolean {
@@ -35,14 +41,22 @@ export class Change {
   readonly bodies = new Map<number, ShownBody | undefined>();
   readonly colliders = new Map<number, Collider | undefined>();
   readonly joints = new Map<number, Joint | undefined>();
+  readonly states = new Map<number, States>();
+  readonly edits: TerrainEdit[];
   readonly ids: Float64Array;
   readonly positions: Float64Array;
   readonly rotations: Float32Array;
   readonly sleeping: Uint8Array;
   readonly bytes: number;
 
-  constructor(frame: Frame, shapes: ReadonlyMap<string, Shape>) {
+  /** The mirror has taken the frame in. */
+  constructor(frame: Frame, { shapes, bodies }: Mirror) {
     this.tick = frame.tick;
+    this.edits = frame.heightFieldEdits.map((edit) => new TerrainEdit(edit));
+    for (const id of idsWithNewStates(frame)) {
+      const body = bodies.get(id);
+      if (body) this.states.set(id, statesOf(body));
+    }
     for (const id of frame.removedBodies) this.bodies.set(id, undefined);
     for (const id of frame.removedColliders) this.colliders.set(id, undefined);
     for (const id of frame.removedJoints) this.joints.set(id, undefined);
@@ -64,6 +78,8 @@ export class Change {
     ];
     this.bytes =
       arrays.reduce((sum, array) => sum + array.byteLength, 0) +
+      this.edits.reduce((sum, edit) => sum + edit.bytes, 0) +
+      [...this.states.values()].reduce((sum, states) => sum + bytesOfStates(states), 0) +
       newShapes.reduce((sum, shape) => sum + bytesOf(shape), 0) +
       (this.bodies.size + this.colliders.size + this.joints.size) * DEFINITION_BYTES;
   }
@@ -89,16 +105,22 @@ export class Replica {
     colliders: new Set<number>(),
     joints: new Set<number>(),
   };
+  /** The edits that were applied or undone since it was last drawn, and their height fields. */
+  readonly edited = new Map<TerrainEdit, HeightField>();
   #blended: Change | undefined;
 
   forward(change: Change): void {
+    for (const edit of change.edits) this.#edit(edit, "apply");
     this.#swapDefinitions(change);
+    this.#swapStates(change);
     this.#swapPoses(change);
   }
 
   backward(change: Change): void {
     this.#swapPoses(change);
+    this.#swapStates(change);
     this.#swapDefinitions(change);
+    for (const edit of [...change.edits].reverse()) this.#edit(edit, "undo");
   }
 
   /** Sets the drawn poses `share` of the way to those of the next change, if there is one. */
@@ -106,16 +128,48 @@ export class Replica {
     for (const id of this.#blended?.ids ?? []) this.stale.bodies.add(id);
     for (const id of this.stale.bodies) {
       const body = this.bodies.get(id);
-      body?.drawnPosition.copy(body.position);
-      body?.drawnRotation.copy(body.rotation);
+      if (!body) continue;
+      body.drawnPosition.copy(body.position);
+      body.drawnRotation.copy(body.rotation);
+      if (body.states.vehicleState) body.drawnWheels = body.states.vehicleState.wheels;
     }
     this.#blended = next;
     next?.ids.forEach((id, index) => {
       const body = this.bodies.get(id);
       body?.drawnPosition.lerp(position.fromArray(next.positions, 3 * index), share);
       body?.drawnRotation.slerp(rotation.fromArray(next.rotations, 4 * index), share);
+      const wheels = next.states.get(id)?.vehicleState?.wheels;
+      if (body && wheels)
+        body.drawnWheels = blendWheels(body.states.vehicleState?.wheels ?? [], wheels, share);
       this.stale.bodies.add(id);
     });
+  }
+
+  #edit(edit: TerrainEdit, action: "apply" | "undo"): void {
+    const collider = this.colliders.get(edit.colliderId);
+    let field = collider?.shape?.heightField;
+    if (!collider || !field) return;
+    if (collider.shapeName !== undefined) {
+      field = { ...field, heights: field.heights.slice(), materials: field.materials.slice() };
+      this.colliders.set(collider.id, {
+        ...collider,
+        shapeName: undefined,
+        shape: { heightField: field },
+      });
+    }
+    edit[action](field);
+    this.edited.set(edit, field);
+    this.stale.colliders.add(collider.id);
+  }
+
+  #swapStates({ states }: Change): void {
+    for (const [id, other] of states) {
+      const body = this.bodies.get(id);
+      if (!body) continue;
+      states.set(id, body.states);
+      body.states = other;
+      if (other.vehicleState) this.stale.bodies.add(id);
+    }
   }
 
   #swapDefinitions(change: Change): void {

@@ -26,6 +26,8 @@ export class Session {
   /** Why the world is not being followed, if it is not. */
   problem = "";
   selected: number | undefined;
+  /** The body that the camera follows, which is the selected one once it is driven. */
+  followed: number | undefined;
   readonly onFrame: ((frame: Frame) => void)[] = [];
   readonly onStatus: ((status: WorldStatus) => void)[] = [];
   #every = 1;
@@ -62,6 +64,21 @@ export class Session {
 
   get tickRate(): number {
     return this.mirror?.settings.tickRateHz ?? FRAMES_PER_SECOND;
+  }
+
+  nameOf(id: number): string {
+    // The replica lags the mirror, so it still has a body that the latest frame removed.
+    const body = this.mirror?.bodies.get(id) ?? this.timeline?.replica.bodies.get(id)?.definition;
+    if (body?.name) return body.name;
+    return id === 0 ? "the world" : `body ${id}`;
+  }
+
+  /** In units per second, over the latest tick. The stream leaves velocities out. */
+  speedOf(id: number): number {
+    const { mirror } = this;
+    const [from, to] = [1, 0].map((ago) => mirror?.pose(id, mirror.tick - ago)?.position);
+    if (!from || !to || mirror?.bodies.get(id)?.sleeping) return 0;
+    return Math.hypot(to.x - from.x, to.y - from.y, to.z - from.z) * this.tickRate;
   }
 
   /** Brings what is shown up to this instant. */
@@ -122,7 +139,7 @@ export class Session {
   async #read(mirror: Mirror): Promise<void> {
     for await (const frame of mirror) {
       this.problem = frame.deleted ? "This world was deleted." : "";
-      const change = new Change(frame, mirror.shapes);
+      const change = new Change(frame, mirror);
       if (frame.whole === "WHOLE_REASON_UNSPECIFIED") this.timeline?.add(change);
       else this.timeline = new Timeline(change);
       for (const listener of this.onFrame) listener(frame);

@@ -19,7 +19,7 @@ interface Entry {
 }
 
 const isCollision = (event: Event): boolean =>
-  Boolean(event.collisionStarted ?? event.collisionEnded ?? event.impact);
+  Boolean(event.collisionStarted ?? event.collisionEnded ?? event.impact ?? event.characterHit);
 const rounded = (value: number): number => Number(value.toPrecision(3));
 
 /** The latest events, newest first. */
@@ -71,34 +71,31 @@ export class EventLog {
     this.#stale = true;
   }
 
-  // The replica lags the mirror, so it still has a body that this frame removed.
-  #name(id: number): string {
-    const { mirror, timeline } = this.session;
-    const body = mirror?.bodies.get(id) ?? timeline?.replica.bodies.get(id)?.definition;
-    if (body?.name) return body.name;
-    return id === 0 ? "the world" : `body ${id}`;
-  }
-
   #describe(event: Event): string {
+    const name = (id: number): string => this.session.nameOf(id);
     const pair = ({ bodyA, bodyB }: { bodyA: number; bodyB: number }, word: string): string =>
-      `${this.#name(bodyA)} ${word} ${this.#name(bodyB)}`;
+      `${name(bodyA)} ${word} ${name(bodyB)}`;
     const { collisionEnded, jointBroken, deepOverlap, batchFinished, bodyLost } = event;
     const hit = event.collisionStarted ?? event.impact;
     if (hit?.sensor) return `${pair(hit, "×")}, overlap`;
-    const speed = (hit?.approachSpeed ?? 0) / this.session.lengthUnit;
-    if (hit)
-      return `${pair(hit, "×")}, ${speed < 0.05 ? "touching" : `${speed.toFixed(1)}\u00a0m/s`}`;
+    const speed = ((hit ?? event.characterHit)?.approachSpeed ?? 0) / this.session.lengthUnit;
+    const how = speed < 0.05 ? "touching" : `${speed.toFixed(1)}\u00a0m/s`;
+    if (hit) return `${pair(hit, "×")}, ${how}`;
+    if (event.characterHit) {
+      const { body, contact } = event.characterHit;
+      return `${name(body)} hit ${name(contact?.body ?? 0)}, ${how}`;
+    }
     if (collisionEnded) return `${pair(collisionEnded, "×")}, parted`;
     if (jointBroken) return `Joint ${jointBroken.joint} broke, between ${pair(jointBroken, "and")}`;
     if (deepOverlap) return `${pair(deepOverlap, "is inside")} by ${rounded(deepOverlap.depth)}`;
     if (event.characterCrushed) {
       const { body, crushingBody } = event.characterCrushed;
-      return `${this.#name(body)} is crushed by ${this.#name(crushingBody)}`;
+      return `${name(body)} is crushed by ${name(crushingBody)}`;
     }
-    if (event.bodyDisabled) return `${this.#name(event.bodyDisabled.body)} was disabled`;
-    if (event.bodyRemoved) return `${this.#name(event.bodyRemoved.body)} was removed`;
+    if (event.bodyDisabled) return `${name(event.bodyDisabled.body)} was disabled`;
+    if (event.bodyRemoved) return `${name(event.bodyRemoved.body)} was removed`;
     if (bodyLost)
-      return `${this.#name(bodyLost.body)} ${bodyLost.nonFinite ? "blew up" : "left the world's bounds"}`;
+      return `${name(bodyLost.body)} ${bodyLost.nonFinite ? "blew up" : "left the world's bounds"}`;
     if (batchFinished?.code) return `A batch was refused: ${batchFinished.message}`;
     if (batchFinished) return ["A batch was applied", ...batchFinished.warnings].join("; ");
     return "An event of a kind that this viewer does not know";

@@ -1,6 +1,6 @@
 // Rows of inputs that follow a live value, except while the user is in them.
 import type { Vector3 } from "physd";
-import { element } from "../dom";
+import { element, setText } from "../dom";
 import { notify } from "./notices";
 import { formatNumber, parseNumber } from "./numbers";
 
@@ -84,6 +84,43 @@ function field(label: string, ...inputs: Bound[]): Field {
     for (const [, refreshInput] of inputs) refreshInput();
   };
   return { row, refresh };
+}
+
+/** A row that only shows, and is hidden while `read` gives no text. */
+export function readout(label: string, read: () => string): Field {
+  const text = element("div", { className: "readout", ariaLabel: label });
+  const { row } = field(label, [text, (): void => undefined]);
+  const refresh = (): void => {
+    setText(text, read());
+    row.hidden = !text.hasChildNodes();
+  };
+  return { row, refresh };
+}
+
+export function shownIf(present: () => unknown, { row, refresh }: Field): Field {
+  return {
+    row,
+    refresh: (): void => {
+      row.hidden = !present();
+      refresh();
+    },
+  };
+}
+
+/** A number that may be left empty, for no limit. */
+export function limitField(
+  label: string,
+  read: () => number | undefined,
+  write: (value: number | undefined) => unknown,
+): Field {
+  const [input, refresh] = textInput(
+    label,
+    () => (Number.isFinite(read()) ? formatNumber(read(), 6) : ""),
+    (text) => write(text.trim() === "" ? undefined : parseNumber(text)),
+  );
+  input.classList.add("number");
+  input.setAttribute("placeholder", "none");
+  return field(label, [input, refresh]);
 }
 
 export function numberField(

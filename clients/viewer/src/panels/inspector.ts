@@ -4,8 +4,10 @@ import { byId, element, setText } from "../dom";
 import type { ShownBody } from "../model/replica";
 import type { Session } from "../model/session";
 import { poll } from "../polling";
-import { choiceField, hasEdit, numberField, switchField, textField, vectorField } from "./fields";
-import type { Axis, Field } from "./fields";
+import { choiceField, hasEdit, limitField, numberField, shownIf } from "./fields";
+import { switchField, textField, vectorField, type Axis, type Field } from "./fields";
+import { mediumFields, type Amend } from "./medium-fields";
+import { bodyReadouts, colliderReadouts } from "./readouts";
 
 const VELOCITY_INTERVAL_MS = 200;
 const MAX_LISTED_COLLIDERS = 500;
@@ -109,13 +111,24 @@ export class Inspector {
     const angular: Axis[] = session.planar ? ["z"] : linear;
     const number = (
       label: string,
-      key: "gravityScale" | "linearDamping" | "angularDamping",
+      key: "group" | "gravityScale" | "linearDamping" | "angularDamping",
     ): Field =>
       numberField(
         label,
         () => now()?.[key],
         (value) => change({ [key]: value }),
       );
+    const limit = (label: string, key: "maxLinearSpeed" | "maxAngularSpeed"): Field =>
+      limitField(
+        label,
+        () => now()?.[key],
+        (value) => session.edit(() => ({ updateBody: { id, [key]: value }, restoreDefaults: key })),
+      );
+    const characterMass = numberField(
+      "Mass (kg)",
+      () => now()?.character?.mass,
+      (mass) => change({ character: { mass } }),
+    );
     const ofAll = [
       textField(
         "Name",
@@ -174,11 +187,16 @@ export class Inspector {
       number("Gravity scale", "gravityScale"),
       number("Damping", "linearDamping"),
       number("Spin damping", "angularDamping"),
+      limit("Speed limit", "maxLinearSpeed"),
+      limit("Spin limit", "maxAngularSpeed"),
     ];
     return [
+      ...bodyReadouts(session, id),
       ...ofAll,
       ...(type === "BODY_TYPE_STATIC" ? [] : ofMovers),
       ...(type === "BODY_TYPE_DYNAMIC" ? ofDynamic : []),
+      ...(type === "BODY_TYPE_KINEMATIC" ? [shownIf(() => now()?.character, characterMass)] : []),
+      number("Group", "group"),
       switchField(
         "Disabled",
         () => now()?.disabled ?? false,
@@ -194,6 +212,13 @@ export class Inspector {
     const change = (fields: ColliderInit): Promise<boolean> => {
       const updateCollider = { id: chosen, ...fields };
       return session.edit(() => ({ updateCollider }));
+    };
+    const amend: Amend = (make) => {
+      const id = chosen;
+      return session.edit(async (world) => {
+        const body = await world.body(colliders[0].bodyId);
+        return { updateCollider: { id, ...make(body.colliders.find((each) => each.id === id)) } };
+      });
     };
     const number = (label: string, key: "friction" | "restitution" | "density"): Field =>
       numberField(
@@ -220,6 +245,8 @@ export class Inspector {
         () => now()?.sensor ?? false,
         (sensor) => change({ sensor }),
       ),
+      ...mediumFields(session.planar ? ["x", "y"] : ["x", "y", "z"], now, amend),
+      ...colliderReadouts(now),
     ];
   }
 }

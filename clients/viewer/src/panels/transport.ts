@@ -59,7 +59,8 @@ export class Transport {
   }
 
   #onKey(event: KeyboardEvent): void {
-    if (!isShortcut(event)) return;
+    // While a body can be driven, Space is its key.
+    if (!isShortcut(event) || event.defaultPrevented) return;
     const { timeline } = this.session;
     // Space belongs to a button or a switch that has the focus.
     const onControl = (event.target as Element).matches("button, input");

@@ -8,7 +8,7 @@ import {
 } from "three";
 import type { BufferGeometry, Color, Group, Intersection, Material, Raycaster } from "three";
 import type { Finish } from "./materials";
-import type { Solid } from "./solids";
+import type { Solid } from "./pieces";
 
 // Past this many instances, shadows cost more than they show.
 const MAX_SHADOW_CASTERS = 4000;
@@ -21,6 +21,8 @@ export interface Instance {
   bodyId: number;
   /** From the solid to the body's frame. */
   local: Matrix4;
+  /** As Piece.material. */
+  material: number | undefined;
 }
 
 const matrix = new Matrix4();
@@ -44,8 +46,8 @@ export class Batch {
     this.#mesh = this.#makeMesh(1);
   }
 
-  add(bodyId: number, local: Matrix4): Instance {
-    const instance = { batch: this, slot: this.instances.length, bodyId, local };
+  add(bodyId: number, local: Matrix4, material?: number): Instance {
+    const instance = { batch: this, slot: this.instances.length, bodyId, local, material };
     if (instance.slot === this.#mesh.instanceMatrix.count) this.#grow();
     this.instances.push(instance);
     this.#recount();

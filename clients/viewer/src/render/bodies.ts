@@ -1,9 +1,13 @@
-import type { Collider } from "physd";
+import type { Collider, Vehicle } from "physd";
 import { Box3, Color, Group, Matrix4, Quaternion, Vector3, type Raycaster } from "three";
 import type { Replica, ShownBody } from "../model/replica";
+import { WHEEL_AT_REST } from "../model/states";
 import { Batch, type Instance } from "./batch";
 import { colorOf, finishOf, materialFor, type Finish } from "./materials";
-import { piecesOf, type Solid } from "./solids";
+import type { Solid } from "./pieces";
+import { piecesOf } from "./solids";
+import { forgetTiles } from "./terrain";
+import { poseWheel, WHEEL } from "./wheels";
 
 /** What the meshes are built for. A change of any of it needs new ones. */
 export interface Look {
@@ -26,6 +30,15 @@ interface Drawn {
   instances: Instance[];
 }
 
+interface Wheels {
+  vehicle: Vehicle;
+  finish: Finish;
+  instances: Instance[];
+}
+
+// In a planar world, wheels are in front of their chassis and behind sensors.
+const WHEEL_LAYER = 0.5;
+const WHEEL_COLOR = new Color("#dfe4ec");
 const ONE = new Vector3(1, 1, 1);
 const MIRROR_X = new Vector3(-1, 1, 1);
 const bodyMatrix = new Matrix4();
@@ -39,6 +52,7 @@ export class BodyMeshes {
   readonly #batches = new Map<unknown, Map<Finish, Batch>>();
   readonly #byCollider = new Map<number, Drawn>();
   readonly #byBody = new Map<number, Set<Drawn>>();
+  readonly #wheels = new Map<number, Wheels>();
   #selected: number | undefined;
 
   constructor(
@@ -46,15 +60,19 @@ export class BodyMeshes {
     readonly look: Look,
   ) {
     for (const id of replica.colliders.keys()) replica.stale.colliders.add(id);
+    for (const id of replica.bodies.keys()) replica.stale.bodies.add(id);
   }
 
   /** Says whether anything has changed. */
   update(focus: Focus, focusMoved: boolean, selected: number | undefined): boolean {
-    const { stale, bodies } = this.replica;
+    const { stale, bodies, edited } = this.replica;
+    for (const [edit, field] of edited) forgetTiles(field, edit);
+    edited.clear();
     if (focusMoved) for (const id of bodies.keys()) stale.bodies.add(id);
     if (selected !== this.#selected) stale.bodies.add(selected ?? 0).add(this.#selected ?? 0);
     this.#selected = selected;
     for (const id of stale.bodies) this.#checkFinishes(id);
+    for (const id of stale.bodies) this.#checkWheels(id);
     for (const id of stale.colliders) this.#replace(id);
     for (const id of stale.bodies) this.#write(id, focus);
     const changed = stale.bodies.size + stale.joints.size > 0;
@@ -103,6 +121,21 @@ export class BodyMeshes {
     }
   }
 
+  #checkWheels(bodyId: number): void {
+    const { vehicle, disabled } = this.replica.bodies.get(bodyId)?.definition ?? {};
+    const old = this.#wheels.get(bodyId);
+    const finish = disabled ? "ghost" : "opaque";
+    if (old ? old.vehicle === vehicle && old.finish === finish : !vehicle) return;
+    this.#wheels.delete(bodyId);
+    if (vehicle) {
+      const instances = vehicle.wheels.map(() =>
+        this.#batchFor(WHEEL, finish).add(bodyId, new Matrix4()),
+      );
+      this.#wheels.set(bodyId, { vehicle, finish, instances });
+    }
+    this.#release(old?.instances ?? []);
+  }
+
   // The new instances come first, so that a mesh which both use is not built again.
   #replace(colliderId: number): void {
     const old = this.#byCollider.get(colliderId);
@@ -117,14 +150,12 @@ export class BodyMeshes {
     const { planar, lengthUnit, xRay } = this.look;
     const finish = finishOf(body, collider, xRay);
     const toBody = matrixOf(collider);
-    const instances = piecesOf(collider.shape ?? {}, planar, lengthUnit).map(
-      ({ solid, matrix }) => {
-        matrix.premultiply(toBody);
-        // An instance cannot be drawn inside out. All but faceted solids are symmetric in x.
-        if (solid.surface !== "faceted" && matrix.determinant() < 0) matrix.scale(MIRROR_X);
-        return this.#batchFor(solid, finish).add(collider.bodyId, matrix);
-      },
-    );
+    const instances = piecesOf(collider, planar, lengthUnit).map(({ solid, matrix, material }) => {
+      matrix.premultiply(toBody);
+      // An instance cannot be drawn inside out. All but faceted solids are symmetric in x.
+      if (solid.surface !== "faceted" && matrix.determinant() < 0) matrix.scale(MIRROR_X);
+      return this.#batchFor(solid, finish).add(collider.bodyId, matrix, material);
+    });
     const drawn = { collider, finish, instances };
     this.#byCollider.set(collider.id, drawn);
     this.#byBody.set(
@@ -138,7 +169,12 @@ export class BodyMeshes {
     const siblings = this.#byBody.get(drawn.collider.bodyId);
     siblings?.delete(drawn);
     if (siblings?.size === 0) this.#byBody.delete(drawn.collider.bodyId);
-    for (const instance of drawn.instances) {
+    this.replica.stale.bodies.add(drawn.collider.bodyId);
+    this.#release(drawn.instances);
+  }
+
+  #release(instances: Instance[]): void {
+    for (const instance of instances) {
       const { batch } = instance;
       this.replica.stale.bodies.add(batch.remove(instance).bodyId);
       if (batch.instances.length > 0) continue;
@@ -167,14 +203,21 @@ export class BodyMeshes {
       ONE,
     );
     for (const { collider, finish, instances } of this.#byBody.get(bodyId) ?? []) {
-      colorOf(body, collider, bodyId === this.#selected, color);
       for (const instance of instances) {
+        colorOf(body, collider, instance.material, bodyId === this.#selected, color);
         placement.multiplyMatrices(bodyMatrix, instance.local);
         if (collider.shape?.plane) spreadPlane(placement, focus.horizon);
         if (this.look.planar) flatten(placement, layerOf(body, collider, finish), focus.horizon);
         instance.batch.write(instance, placement, color);
       }
     }
+    const wheels = this.#wheels.get(bodyId);
+    wheels?.instances.forEach((instance, index) => {
+      poseWheel(wheels.vehicle, index, body.drawnWheels.at(index) ?? WHEEL_AT_REST, instance.local);
+      placement.multiplyMatrices(bodyMatrix, instance.local);
+      if (this.look.planar) flatten(placement, WHEEL_LAYER, focus.horizon);
+      instance.batch.write(instance, placement, WHEEL_COLOR);
+    });
   }
 }
 

@@ -1,5 +1,6 @@
-import type { Contact, Joint, Pose } from "physd";
+import type { Contact, Joint, Pose, Vector3 as Point } from "physd";
 import * as THREE from "three";
+import type { Replica } from "../model/replica";
 import type { BodyMeshes } from "./bodies";
 import type { Stage } from "./stage";
 
@@ -8,6 +9,17 @@ const MARKER_METRES = 0.25;
 const MARKER_SHARE = 0.06;
 // The twelve edges of a box, by its corners. Bits 0, 1 and 2 of a corner pick x, y and z.
 const EDGES = [0, 1, 2, 3, 4, 5, 6, 7, 0, 2, 1, 3, 4, 6, 5, 7, 0, 4, 1, 5, 2, 6, 3, 7];
+
+const CIRCLE_SEGMENTS = 32;
+const X = new THREE.Vector3(1, 0, 0);
+const Y = new THREE.Vector3(0, 1, 0);
+const Z = new THREE.Vector3(0, 0, 1);
+
+/** A joint's frame, about the stage's origin. */
+interface Anchor {
+  point: THREE.Vector3;
+  rotation: THREE.Quaternion;
+}
 
 export interface Wanted {
   contacts: readonly Contact[];
@@ -85,6 +97,8 @@ export class Overlays {
     links: new Marks("lines", "#fff07a"),
     anchors: new Marks("dots", "#fff07a"),
     axes: new Marks("lines", "#6dffb0"),
+    ropes: new Marks("lines", "#e8d9b5"),
+    attachments: new Marks("lines", "#d9b8ff"),
   };
 
   constructor(private readonly stage: Stage) {
@@ -100,7 +114,11 @@ export class Overlays {
     }
     for (const box of meshes.boundsOf(wanted.selected ?? 0)) this.#marks.selection.addBox(box);
     for (const contact of wanted.contacts) this.#addContact(contact, size);
-    for (const joint of wanted.joints ? joints.values() : []) this.#addJoint(joint, meshes, size);
+    for (const joint of joints.values()) {
+      if (joint.pulley) this.#addRope(joint, meshes.replica);
+      if (wanted.joints) this.#addJoint(joint, meshes.replica, size);
+    }
+    if (wanted.joints) this.#addAttachments(meshes.replica);
     this.finish();
   }
 
@@ -119,22 +137,72 @@ export class Overlays {
     );
   }
 
-  #addJoint(joint: Joint, meshes: BodyMeshes, size: number): void {
-    const a = this.#addAnchor(meshes, joint.bodyA, joint.frameA);
-    const b = this.#addAnchor(meshes, joint.bodyB, joint.frameB);
-    this.#marks.links.add(a.point, b.point);
-    if (!joint.revolute && !joint.prismatic) return;
-    const axis = new THREE.Vector3(joint.prismatic ? size : 0, 0, joint.revolute ? size : 0);
-    axis.applyQuaternion(a.rotation);
-    this.#marks.axes.add(a.point.clone().sub(axis), a.point.clone().add(axis));
+  #addAttachments({ bodies }: Replica): void {
+    for (const body of bodies.values()) {
+      const parent = bodies.get(body.definition.attachment?.parent ?? 0);
+      if (parent)
+        this.#marks.attachments.add(
+          this.#onStage(body.drawnPosition),
+          this.#onStage(parent.drawnPosition),
+        );
+    }
   }
 
-  #addAnchor(
-    meshes: BodyMeshes,
-    bodyId = 0,
-    frame: Pose = {},
-  ): { point: THREE.Vector3; rotation: THREE.Quaternion } {
-    const body = meshes.replica.bodies.get(bodyId);
+  #addRope({ bodyA, bodyB, frameA, frameB, pulley }: Joint, replica: Replica): void {
+    const [overA, overB] = [this.#onStage(pulley?.anchorA), this.#onStage(pulley?.anchorB)];
+    const a = this.#anchorOf(replica, bodyA, frameA);
+    const b = this.#anchorOf(replica, bodyB, frameB);
+    this.#marks.ropes.add(a.point, overA, overA, overB, overB, b.point);
+  }
+
+  #addJoint(joint: Joint, replica: Replica, size: number): void {
+    const { revolute, prismatic, wheel, gear, rack, pulley } = joint;
+    const a = this.#addAnchor(replica, joint.bodyA, joint.frameA);
+    const b = this.#addAnchor(replica, joint.bodyB, joint.frameB);
+    if (pulley)
+      this.#marks.anchors.add(this.#onStage(pulley.anchorA), this.#onStage(pulley.anchorB));
+    else this.#marks.links.add(a.point, b.point);
+    if (revolute ?? gear ?? rack) this.#addAxis(a, Z, size);
+    if (prismatic) this.#addAxis(a, X, size);
+    if (wheel) this.#addAxis(a, Y, size);
+    if (wheel ?? gear) this.#addAxis(b, Z, size);
+    if (rack) this.#addAxis(b, X, size);
+    if (rack) this.#addCircle(a, Math.abs(rack.radius ?? 1));
+    if (!gear) return;
+    // The pitch circles, which touch and whose radii are in the gears' ratio.
+    const ratio = Math.abs(gear.ratio ?? 1);
+    const radius = a.point.distanceTo(b.point) / (1 + ratio);
+    this.#addCircle(a, radius);
+    this.#addCircle(b, radius * ratio);
+  }
+
+  #addAxis({ point, rotation }: Anchor, axis: THREE.Vector3, size: number): void {
+    const half = axis.clone().multiplyScalar(size).applyQuaternion(rotation);
+    this.#marks.axes.add(point.clone().sub(half), point.clone().add(half));
+  }
+
+  /** About the anchor's z. */
+  #addCircle({ point, rotation }: Anchor, radius: number): void {
+    const at = (segment: number): THREE.Vector3 =>
+      new THREE.Vector3(radius, 0, 0)
+        .applyAxisAngle(Z, (2 * Math.PI * segment) / CIRCLE_SEGMENTS)
+        .applyQuaternion(rotation)
+        .add(point);
+    for (let segment = 0; segment < CIRCLE_SEGMENTS; ++segment)
+      this.#marks.axes.add(at(segment), at(segment + 1));
+  }
+
+  #addAnchor(replica: Replica, bodyId = 0, frame?: Pose): Anchor {
+    const anchor = this.#anchorOf(replica, bodyId, frame);
+    const body = replica.bodies.get(bodyId);
+    this.#marks.anchors.add(anchor.point);
+    if (body && !body.isStatic)
+      this.#marks.links.add(this.#onStage(body.drawnPosition), anchor.point);
+    return anchor;
+  }
+
+  #anchorOf(replica: Replica, bodyId = 0, frame: Pose = {}): Anchor {
+    const body = replica.bodies.get(bodyId);
     const point = new THREE.Vector3(frame.position?.x, frame.position?.y, frame.position?.z);
     const { x, y, z, w } = frame.rotation ?? {};
     const rotation = new THREE.Quaternion(x, y, z, w);
@@ -142,10 +210,10 @@ export class Overlays {
       point.applyQuaternion(body.drawnRotation).add(body.drawnPosition);
       rotation.premultiply(body.drawnRotation);
     }
-    point.sub(this.stage.origin);
-    this.#marks.anchors.add(point);
-    if (body && !body.isStatic)
-      this.#marks.links.add(body.drawnPosition.clone().sub(this.stage.origin), point);
-    return { point, rotation };
+    return { point: point.sub(this.stage.origin), rotation };
+  }
+
+  #onStage(point: Point | undefined): THREE.Vector3 {
+    return new THREE.Vector3(point?.x, point?.y, point?.z).sub(this.stage.origin);
   }
 }

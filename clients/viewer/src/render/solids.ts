@@ -1,30 +1,14 @@
 // Turns shapes into instances of shared meshes.
-import type { Cone, HeightField, Polyline, Shape, TaperedCapsule, Vector3 as Point } from "physd";
+import type { Collider, Cone, Polyline, Shape, TaperedCapsule, Vector3 as Point } from "physd";
 import * as THREE from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
+import { RoundedBoxGeometry } from "three/addons/geometries/RoundedBoxGeometry.js";
+import { HOLE, piece, unit, type Piece } from "./pieces";
+import { roundedPoints } from "./rounding";
+import { heightFieldPieces, meshPieces } from "./terrain";
 
 const SEGMENTS = 24;
 const POLYLINE_WIDTH_METRES = 0.1;
-
-/** Picks a solid's material, and the formula for its bounds. */
-export type Surface = "box" | "ball" | "cylinder" | "smooth" | "faceted" | "ground";
-
-/** A mesh that is drawn once for all who share its key. */
-export interface Solid {
-  key: unknown;
-  surface: Surface;
-  build: () => THREE.BufferGeometry;
-}
-
-export interface Piece {
-  solid: Solid;
-  /** From the solid to the shape's frame. */
-  matrix: THREE.Matrix4;
-}
-
-function unit(key: string, surface: Surface, build: Solid["build"]): Solid {
-  return { key, surface, build };
-}
 
 const BOX = unit("box", "box", () => new THREE.BoxGeometry(2, 2, 2));
 const BAR = unit("bar", "smooth", BOX.build);
@@ -47,14 +31,12 @@ const HALF_PLANE = unit("half plane", "ground", () =>
   new THREE.PlaneGeometry(2, 1).translate(0, -0.5, 0),
 );
 
-function piece(solid: Solid, x = 1, y = x, z = x, height = 0): Piece {
-  return { solid, matrix: new THREE.Matrix4().makeScale(x, y, z).setPosition(0, height, 0) };
-}
-
 /** A kind of shape from a later release has no pieces. */
-export function piecesOf(shape: Shape, planar: boolean, lengthUnit: number): Piece[] {
+export function piecesOf(collider: Collider, planar: boolean, lengthUnit: number): Piece[] {
+  const { shape = {}, scale = { x: 1, y: 1, z: 1 } } = collider;
   const { sphere, box, capsule, cylinder, triangleMesh, heightField, convexHull } = shape;
   if (sphere) return [piece(BALL, sphere.radius)];
+  if ((box ?? convexHull)?.radius) return [roundedPiece(shape, scale, planar)];
   if (box?.halfExtents) {
     const { x, y, z } = box.halfExtents;
     return [piece(BOX, x, y, planar ? Math.min(x, y) : z)];
@@ -67,10 +49,8 @@ export function piecesOf(shape: Shape, planar: boolean, lengthUnit: number): Pie
   if (shape.polyline) return polylinePieces(shape.polyline, POLYLINE_WIDTH_METRES * lengthUnit);
   if (convexHull)
     return [hullPiece(coordinates(convexHull.points, convexHull.packedPoints), planar)];
-  if (heightField) return [meshPiece(heightField, () => terrain(heightField))];
-  if (!triangleMesh) return [];
-  const { vertices, packedVertices, indices } = triangleMesh;
-  return [meshPiece(triangleMesh, () => triangles(coordinates(vertices, packedVertices), indices))];
+  if (heightField) return heightFieldPieces(heightField);
+  return triangleMesh ? meshPieces(triangleMesh) : [];
 }
 
 // In three pieces, so that capsules of all proportions share their meshes.
@@ -107,25 +87,26 @@ function taperedPiece({ bottomRadius, topRadius, halfHeight }: TaperedCapsule): 
   return piece(unit(`tapered ${shares.join()}`, "smooth", build), size);
 }
 
-function polylinePieces({ points, closed }: Polyline, width: number): Piece[] {
+function polylinePieces({ points, closed, materials }: Polyline, width: number): Piece[] {
   const ends = closed ? [...points.slice(1), points[0]] : points.slice(1);
-  return ends.map((end, index) => {
+  const bars = ends.map((end, index) => {
     const start = points[index];
     const [x, y] = [end.x - start.x, end.y - start.y];
     const matrix = new THREE.Matrix4()
       .makeRotationZ(Math.atan2(y, x))
       .scale(new THREE.Vector3(Math.hypot(x, y) + width, width, width).multiplyScalar(0.5))
       .setPosition(start.x + x / 2, start.y + y / 2, 0);
-    return { solid: BAR, matrix };
+    return { solid: BAR, matrix, material: materials.at(index) };
   });
+  return bars.filter(({ material }) => material !== HOLE);
 }
 
 function coordinates(points: Point[], packed: number[]): number[] {
   return packed.length > 0 ? packed : points.flatMap(({ x, y, z }) => [x, y, z]);
 }
 
-function hullPiece(packed: number[], planar: boolean): Piece {
-  return meshPiece(`hull ${packed.join()}`, () => {
+function hullPiece(packed: number[], planar: boolean, radius = 0): Piece {
+  const build = (): THREE.BufferGeometry => {
     const points = Array.from({ length: packed.length / 3 }, (_, index) =>
       new THREE.Vector3().fromArray(packed, 3 * index),
     );
@@ -133,29 +114,36 @@ function hullPiece(packed: number[], planar: boolean): Piece {
       point.clone().setZ(-1),
       point.setZ(1),
     ];
-    return new ConvexGeometry(planar ? points.flatMap(prism) : points);
-  });
+    const corners = planar ? points.flatMap(prism) : points;
+    return new ConvexGeometry(radius > 0 ? roundedPoints(corners, radius, planar) : corners);
+  };
+  return piece(unit(`hull ${radius} ${packed.join()}`, "faceted", build));
 }
 
-function meshPiece(key: unknown, build: Solid["build"]): Piece {
-  return piece({ key, surface: "faceted", build });
+function roundedBoxPiece(half: THREE.Vector3, radius: number, planar: boolean): Piece {
+  const { size, shares } = proportions([half.x, half.y, planar ? 0 : half.z, radius]);
+  const [x, y, z, round] = shares;
+  const build = (): THREE.BufferGeometry => new RoundedBoxGeometry(2 * x, 2 * y, 2 * z, 4, round);
+  const solid = planar
+    ? hullPiece([-x, -y, 0, x, -y, 0, x, y, 0, -x, y, 0], planar, round).solid
+    : unit(`rounded ${shares.join()}`, "smooth", build);
+  return piece(solid, size);
 }
 
-function triangles(packed: number[], indices: number[]): THREE.BufferGeometry {
-  const positions = new THREE.Float32BufferAttribute(packed, 3);
-  const geometry = new THREE.BufferGeometry().setAttribute("position", positions).setIndex(indices);
-  geometry.computeVertexNormals();
-  return geometry;
-}
-
-function terrain({ columns, rows, heights }: HeightField): THREE.BufferGeometry {
-  const packed = heights.flatMap((y, index) => [index % columns, y, Math.floor(index / columns)]);
-  const indices: number[] = [];
-  for (let row = 0; row + 1 < rows; ++row) {
-    for (let near = row * columns; near + 1 < (row + 1) * columns; ++near) {
-      const far = near + columns;
-      indices.push(near, far, near + 1, near + 1, far, far + 1);
-    }
-  }
-  return triangles(packed, indices);
+// The rounding stays round at any scale, so the solid is built at its size in the world.
+function roundedPiece({ box, convexHull }: Shape, scale: Point, planar: boolean): Piece {
+  const factors = [scale.x, scale.y, planar ? 1 : scale.z].map(Math.abs);
+  const least = Math.min(...factors.slice(0, planar ? 2 : 3));
+  const radius = least * ((box ?? convexHull)?.radius ?? 0);
+  const points = coordinates(convexHull?.points ?? [], convexHull?.packedPoints ?? []);
+  const [x, y, z] = factors;
+  const made = box?.halfExtents
+    ? roundedBoxPiece(new THREE.Vector3(x, y, z).multiply(box.halfExtents), radius, planar)
+    : hullPiece(
+        points.map((value, index) => value * factors[index % 3]),
+        planar,
+        radius,
+      );
+  made.matrix.premultiply(new THREE.Matrix4().makeScale(1 / x, 1 / y, 1 / z));
+  return made;
 }

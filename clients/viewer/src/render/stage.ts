@@ -108,6 +108,16 @@ export class Stage implements Focus {
     this.dirty = true;
   }
 
+  /** Looks at a point from a direction, with a view of that `radius`. */
+  aim(target: THREE.Vector3, from: THREE.Vector3, radius: number): void {
+    const distance = radius / Math.tan(THREE.MathUtils.degToRad(FIELD_OF_VIEW / 2));
+    this.target.copy(target);
+    this.camera.position.copy(from).setLength(distance).add(target);
+    this.#flat.zoom = 1 / radius;
+    this.#controls.update();
+    this.dirty = true;
+  }
+
   /** Moves the origin and the horizon along, once the view has gone far from them. */
   refocus(lengthUnit: number): void {
     const wanted = HORIZON_PER_RADIUS * this.radius;

@@ -4,6 +4,7 @@ import { byId, inputById, isShortcut } from "../dom";
 import type { Session } from "../model/session";
 import { poll } from "../polling";
 import { BodyMeshes, type Look } from "./bodies";
+import { ChaseCamera } from "./chase-camera";
 import { interestingBounds, middleOf, unionOf } from "./framing";
 import type { Overlays } from "./overlays";
 import type { Stage } from "./stage";
@@ -20,6 +21,7 @@ const TABLE_FLATNESS = 0.1;
 export class WorldView {
   meshes: BodyMeshes | undefined;
   #framed = false;
+  #chase: ChaseCamera | undefined;
   #contacts: Contact[] = [];
   #contactsStale = true;
 
@@ -53,6 +55,7 @@ export class WorldView {
     if (!meshes) return;
     // A world that starts empty is framed again as things are added.
     if (!this.#framed && meshes.replica.stale.colliders.size > 0) this.#frameAll(meshes, true);
+    this.#follow(meshes);
     if (meshes.replica.colliders.size > 0) stage.refocus(session.lengthUnit);
     this.#updateMeshes(meshes);
     if (!stage.dirty) return;
@@ -61,8 +64,18 @@ export class WorldView {
       contacts: showContacts ? this.#contacts : [],
       bounds: inputById("show-bounds").checked,
       joints: inputById("show-joints").checked,
-      selected: session.selected,
+      // Its boxes would be in a driver's way.
+      selected: session.followed === undefined ? session.selected : undefined,
     });
+  }
+
+  #follow(meshes: BodyMeshes): void {
+    const id = this.session.followed ?? 0;
+    const body = meshes.replica.bodies.get(id);
+    if (!body && this.#chase) this.stage.dirty = true;
+    if (!body) this.#chase = undefined;
+    else if (this.#chase?.bodyId !== id) this.#chase = new ChaseCamera(id, this.stage, meshes);
+    if (body) this.#chase?.update(body, meshes.look.planar);
   }
 
   #updateMeshes(meshes: BodyMeshes): void {
