@@ -8,6 +8,7 @@
 
 #include "core/dynamics/joints/turn_angles.h"
 #include "core/dynamics/softness.h"
+#include "core/math/rotation.h"
 
 namespace physd::internal {
 
@@ -49,6 +50,8 @@ float FirstTurn(const std::optional<Limit>& limit) {
 bool IsPinned(const JointKind& kind) {
   if (const auto* general = std::get_if<SixAxisJoint>(&kind))
     return MaskOf(general->linear_locked) == kAllAxes;
+  if (const auto* wheel = std::get_if<WheelJoint>(&kind))
+    return wheel->suspension == JointAxis();
   return !std::holds_alternative<PrismaticJoint>(kind);
 }
 
@@ -66,16 +69,40 @@ float NearestTurn(float angle, const JointProgram& program,
   return angle;
 }
 
+// A drive's, as a stiffness and a damping that are multiplied by `strength`. A
+// frequency is that with `inertia`, the greatest about any free axis. One for
+// each axis would leave a slender limb limp wherever its long axis lies across
+// the frame's.
+Softness DriveSoftness(Softness given, double inertia, double strength) {
+  constexpr Softness kDefault = {.frequency_hz = 10, .damping_ratio = 1};
+  if (given.frequency_hz + given.stiffness + given.damping == 0)
+    given = kDefault;
+  const double rate = 2 * kPi * given.frequency_hz;
+  const double scale =
+      strength * (rate > 0 || given.per_unit_mass ? inertia : 1);
+  return {.stiffness = scale * (given.stiffness + rate * rate),
+          .damping = scale * (given.damping + 2 * given.damping_ratio * rate)};
+}
+
+uint8_t FreeTurns(const JointKind& kind) {
+  if (const auto* general = std::get_if<SixAxisJoint>(&kind))
+    return kAllAxes & ~MaskOf(general->angular_locked);
+  return std::holds_alternative<RevoluteJoint>(kind) ? 4 : kAllAxes;
+}
+
 class Compiler {
  public:
   Compiler(const JointDefinition& definition, double substep_seconds,
-           Vec3 pivot_shares)
+           const Pivot& pivot)
       : definition_(definition),
         seconds_(substep_seconds),
-        pivot_shares_(IsPinned(definition.kind) ? pivot_shares : Vec3(1)) {}
+        pivot_shares_(IsPinned(definition.kind) ? pivot.shares : Vec3(1)),
+        inverse_inertias_(pivot.inverse_inertias) {}
 
   JointProgram Run() {
     std::visit(*this, definition_.kind);
+    if (definition_.drive && definition_.drive->strength > 0)
+      AddDrive(*definition_.drive);
     const auto rank = [](const JointPart& part) {
       return std::pair(part.code.kind, part.code.linear());
     };
@@ -138,7 +165,57 @@ class Compiler {
     }
   }
 
+  void operator()(const WheelJoint& joint) {
+    (*this)(SixAxisJoint{
+        .linear_locked = {true, joint.suspension == JointAxis(), true},
+        .angular_locked = {true, joint.steering == JointAxis(), false},
+        .linear = {JointAxis(), joint.suspension},
+        .angular = {JointAxis(), joint.steering, joint.spin}});
+  }
+
+  // A coupling has no parts. Its one row is a scalar constraint.
+  void operator()(const GearJoint& /*joint*/) {}
+  void operator()(const RackJoint& /*joint*/) {}
+  void operator()(const PulleyJoint& /*joint*/) {}
+
  private:
+  double GreatestInertia(uint8_t axes) const {
+    double greatest = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((axes >> axis & 1) != 0 && inverse_inertias_[axis] > 0)
+        greatest = std::max(greatest, 1.0 / inverse_inertias_[axis]);
+    }
+    return greatest > 0 ? greatest : 1;
+  }
+
+  // A hinge's drive is a spring on its angle. With more freedom there is a
+  // spring on each part of the quaternion, which has no gimbal lock. Such a
+  // part changes at `rate` times the spin, so its spring is scaled to be as
+  // stiff per radian.
+  void AddDrive(const JointDrive& drive) {
+    const uint8_t axes = FreeTurns(definition_.kind);
+    const bool hinge = std::has_single_bit(axes);
+    const Quat given = ToFloat(drive.target);
+    const Quat target = given.w() < 0 ? -given : given;
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((axes >> axis & 1) == 0) continue;
+      const Vec3 unit = UnitAlong(axis);
+      const Vec3 rate =
+          hinge ? unit : unit * target.w() + cross(VectorPart(target), unit);
+      const double gain = std::max(0.5F, length(rate));
+
+      Spring spring = {
+          hinge ? TwistAbout(target, unit) : 2 * target.lanes[axis],
+          dot(rate, ToFloat(drive.target_spin)),
+          DriveSoftness(drive.softness, GreatestInertia(axes),
+                        drive.strength / (gain * gain))};
+      if (drive.max_torque)
+        spring.max_force = *drive.max_torque * drive.strength / gain;
+      AddAxis(Measure::kTurn, 1 << axis, {.spring = spring});
+      if (!hinge) parts_.back().code.angles = TurnAngles::kQuaternion;
+    }
+  }
+
   JointPart& Add(const PartCode& code, const Softness& softness) {
     JointPart& part = parts_.emplace_back();
     part.code = code;
@@ -226,14 +303,15 @@ class Compiler {
   const JointDefinition& definition_;
   double seconds_;
   Vec3 pivot_shares_;
+  Vec3 inverse_inertias_;
   JointProgram parts_;
 };
 
 }  // namespace
 
 JointProgram CompileJoint(const JointDefinition& definition,
-                          double substep_seconds, Vec3 pivot_shares) {
-  return Compiler(definition, substep_seconds, pivot_shares).Run();
+                          double substep_seconds, const Pivot& pivot) {
+  return Compiler(definition, substep_seconds, pivot).Run();
 }
 
 std::pair<float, float> PullOnLimits(const JointProgram& program,

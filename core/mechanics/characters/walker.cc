@@ -31,10 +31,10 @@ std::optional<Vec3> FaceAt(const Convex& convex, Vec3 point, Vec3 direction,
 }  // namespace
 
 WalkSettings WalkSettings::From(const CharacterSettings& settings,
-                                const Tuning& tuning) {
+                                const Tuning& tuning, Vec3 up) {
   const CharacterSettings effective =
       EffectiveSettings(settings, tuning.length_unit);
-  return {tuning.Up(),
+  return {up,
           RotationFromVector(DVec3(2 * settings.max_slope, 0, 0)).w() - 1e-4F,
           static_cast<float>(*effective.step_height),
           static_cast<float>(*effective.snap_distance),
@@ -185,6 +185,7 @@ bool Walker::Fly(float rise) {
   Vec3 move = settings_.up * rise;
   const std::optional<Blocking> blocking = Advance(move);
   ground_ = rise > 0 ? std::nullopt : FindGround();
+  if (rise > 0) ceiling_ = blocking;
   if (ground_ || (blocking && IsGentle(-blocking->normal))) return false;
   if (!blocking) return true;
   Drift(move);

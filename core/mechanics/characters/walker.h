@@ -12,7 +12,7 @@ namespace physd::internal {
 // CharacterSettings in the form that a step uses.
 struct WalkSettings {
   static WalkSettings From(const CharacterSettings& settings,
-                           const Tuning& tuning);
+                           const Tuning& tuning, Vec3 up);
 
   Vec3 up;
   float slope_cosine;
@@ -39,6 +39,9 @@ class Walker {
   Vec3 at() const { return at_; }
   // As of the last move down.
   const std::optional<Ground>& ground() const { return ground_; }
+
+  // What has ended a rise, if anything.
+  const std::optional<Blocking>& ceiling() const { return ceiling_; }
 
   // Gets out of what it overlaps, as far as the level lets it.
   void Separate();
@@ -67,6 +70,7 @@ class Walker {
   const WalkSettings& settings_;
   Vec3 at_;
   std::optional<Ground> ground_;
+  std::optional<Blocking> ceiling_;
 };
 
 }  // namespace physd::internal

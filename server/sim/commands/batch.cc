@@ -84,6 +84,14 @@ PlannedEdit PlanKind(const v1::Command& command, Overlay& overlay) {
       return Plan(command.set_kinematic_target(), overlay);
     case v1::Command::kApplyImpulse:
       return Plan(command.apply_impulse(), overlay);
+    case v1::Command::kSetKinematicTargets:
+      return Plan(command.set_kinematic_targets(), overlay);
+    case v1::Command::kDriveJoints:
+      return Plan(command.drive_joints(), overlay);
+    case v1::Command::kBlast:
+      return Plan(command.blast());
+    case v1::Command::kEditHeightField:
+      return Plan(command.edit_height_field(), overlay);
     case v1::Command::kWakeBody:
       return PlanWake(command.wake_body(), overlay);
     default:
@@ -106,6 +114,7 @@ absl::Status Batch::Plan(const Commands& commands, bool skip_missing) {
       "commands", BytesToApply(commands), BytesOf(model_.world()));
   if (!memory.ok()) return memory.status();
   reservation_ = *memory;
+  overlay_.set_skips_missing(skip_missing);
   for (int i = 0; i < commands.size(); ++i) {
     const v1::Command& command = commands[i];
     PHYSD_RETURN_IF_ERROR(InField(
