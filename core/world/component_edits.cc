@@ -59,8 +59,8 @@ absl::Status World::SetVehicleInput(BodyId id, const VehicleInput& input) {
   const absl::StatusOr<uint32_t> index = FindVehicle(state, id);
   if (!index.ok()) return index.status();
   if (absl::Status status = Validate(input); !status.ok()) return status;
-  if (std::exchange(state.components.vehicles.at(*index).state.input, input) !=
-      input)
+  if (!std::exchange(state.components.vehicles.at(*index).state.input, input)
+           .DrivesAs(input))
     internal::Wake(state, *index);
   return absl::OkStatus();
 }

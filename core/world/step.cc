@@ -11,6 +11,7 @@
 #include "core/collision/restored_touches.h"
 #include "core/dynamics/kinematic_targets.h"
 #include "core/dynamics/overflows.h"
+#include "core/mechanics/timed_inputs.h"
 #include "core/parallel/stopwatch.h"
 #include "core/state/waking.h"
 #include "core/world/characters.h"
@@ -150,6 +151,7 @@ void EndStep(Simulation& simulation, const StepContext& context,
   for (const uint32_t body : context.write_back.non_finite())
     DisableLost(simulation, body, true);
   React(simulation, first_event);
+  CountDownInputs(simulation.state);
   history.set_within_step(false);
 }
 

@@ -8,6 +8,7 @@
 #include "core/base/field_checks.h"
 #include "core/dynamics/joints/joint_graph.h"
 #include "core/mechanics/forces.h"
+#include "core/mechanics/timed_inputs.h"
 #include "core/state/waking.h"
 #include "core/world/body_setup.h"
 #include "core/world/edits.h"
@@ -165,6 +166,11 @@ std::span<const Event> World::FlushEvents() {
   return DeliverEvents(*simulation_, tick() + 1);
 }
 
+uint64_t World::oldest_tick() const {
+  const internal::History& history = simulation_->history;
+  return history.enabled() ? history.oldest_tick() : tick();
+}
+
 bool World::idle() const {
   const State& state = simulation_->state;
   return state.awake_bodies.size() == 1 && !state.contacts_changed &&
@@ -173,7 +179,8 @@ bool World::idle() const {
          (state.characters.empty() || !state.characters_unsettled) &&
          (state.components.vehicles.empty() ||
           !state.components.ground_edited) &&
-         !HasTimedForces(state) && !simulation_->broad_phase.has_moves();
+         !HasTimedForces(state) && !HasTimedInputs(state) &&
+         !simulation_->broad_phase.has_moves();
 }
 
 absl::Status World::SkipTicks(uint64_t count) {

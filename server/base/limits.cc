@@ -1,8 +1,11 @@
 #include "server/base/limits.h"
 
+#include <utility>
+
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "server/base/error_details.h"
 #include "server/base/errors.h"
 
 namespace physd::server {
@@ -25,7 +28,11 @@ absl::Status PastLimit(absl::string_view problem, absl::string_view flag) {
   absl::Status status = absl::ResourceExhaustedError(
       absl::StrCat(problem, " (--max-", flag, ")"));
   status.SetPayload(kLimitPayload, absl::Cord(flag));
-  return status;
+  return WithReason(std::move(status),
+                    flag == "memory-mib"     ? "OUT_OF_MEMORY"
+                    : flag == "load-percent" ? "OVERLOADED"
+                                             : "PAST_LIMIT",
+                    {{"flag", absl::StrCat("--max-", flag)}});
 }
 
 bool IsPastLimit(const absl::Status& status, absl::string_view flag) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/error_details.h"
 #include "server/base/errors.h"
 
 namespace physd::server {
@@ -24,14 +25,17 @@ absl::Status CheckName(const std::string& name) {
 }
 
 absl::Status NoWorld(const std::string& field, const std::string& name) {
-  return AtField(field, absl::NotFoundError(
-                            absl::StrCat("there is no world ", Quote(name))));
+  return WithReason(AtField(field, absl::NotFoundError(absl::StrCat(
+                                       "there is no world ", Quote(name)))),
+                    "WORLD_NOT_FOUND");
 }
 
 absl::Status CheckEpoch(uint64_t given, uint64_t actual) {
   if (given == 0 || given == actual) return absl::OkStatus();
-  return AtField("epoch", absl::AbortedError(absl::StrCat(
-                              "is ", given, ", but the world's is ", actual)));
+  return WithReason(
+      AtField("epoch", absl::AbortedError(absl::StrCat(
+                           "is ", given, ", but the world's is ", actual))),
+      "WRONG_EPOCH", {{"epoch", absl::StrCat(actual)}});
 }
 
 absl::Status Stopping() {

@@ -14,6 +14,7 @@ absl::Status Journal::Begin(storage::Status status) {
   stored_ = std::make_unique<Stored>(*this, status);
   stored_->writer.edit().erases_all = true;
   PutStart();
+  PutOwnership();
   absl::Status written = stored_->checkpointer.MakeNow();
   for (const auto& [name, save] : contents_.saves.all()) {
     absl::StatusOr<std::string> snapshot = WriteSnapshot(save);
@@ -56,13 +57,12 @@ bool Journal::Suspend(const StoreWriter::Chain& failed) {
 
 // A world that has not been written to since a recovery with a problem stays as
 // it is on the disk, so that the next start tries again.
-absl::Status Journal::StoreLastState(Seconds lease) {
+absl::Status Journal::StoreLastState(storage::Status status) {
   if (services_.store == nullptr) return absl::OkStatus();
   if (active())
     return stored_->writer.has_deferred() ? absl::OkStatus()
                                           : stored_->checkpointer.MakeNow();
-  storage::Status status;
-  status.set_lease_seconds(lease.count());
+
   status.set_transient(true);
   return Begin(status);
 }
@@ -133,6 +133,16 @@ void Journal::PutStart() {
     stored_->writer.edit().items[kStartKey] = contents_.start.Bytes();
 }
 
+void Journal::PutOwnership() {
+  if (!active()) return;
+  const auto& [owner, fence, labels] = world_.ownership;
+  storage::Status& status = stored_->writer.status();
+  status.set_owner(owner);
+  status.set_fence(fence);
+  *status.mutable_labels() = {labels.begin(), labels.end()};
+  stored_->writer.NoteTick();
+}
+
 void Journal::PutRestored(std::string snapshot) {
   if (active()) stored_->checkpointer.Put(std::move(snapshot));
 }
@@ -181,7 +191,8 @@ void Journal::OnChanges(const Publication& publication) {
     return writer.Submit();
   }
   const bool due = stored_->checkpointer.due();
-  const bool gone_idle = world_.tick != writer.status().tick() &&
+  const bool gone_idle = !publication.idle &&
+                         world_.tick != writer.status().tick() &&
                          contents_.simulation->IdleTicks() > 0;
   due || gone_idle ? writer.StoreTick() : writer.StoreTickIfDue();
   if (due) stored_->checkpointer.StartInBackground(world_.name, meter_);

@@ -49,7 +49,8 @@ class Journal final : public WorldObserver {
   // if that is old news, because the chain has been replaced since.
   bool Suspend(const StoreWriter::Chain& failed);
   // Checkpoints a durable world, or stores another for the daemon's next start.
-  absl::Status StoreLastState(Seconds lease);
+  // `status` is as for Begin.
+  absl::Status StoreLastState(storage::Status status);
 
   // Calls `done` with `status` once all so far is safe, in order. The world may
   // have gone by then.
@@ -73,6 +74,7 @@ class Journal final : public WorldObserver {
   void PutSave(const std::string& name, std::string snapshot);
   void EraseSave(const std::string& name);
   void PutStart();
+  void PutOwnership();
   void PutRestored(std::string snapshot);
 
   void OnLogEntry(const LogEntry& entry) override;

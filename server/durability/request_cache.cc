@@ -17,6 +17,9 @@ uint64_t HashOfCommands(const v1::ApplyCommandsRequest& request) {
   std::string bytes;
   for (const v1::Command& command : request.commands())
     command.AppendToString(&bytes);
+  for (const uint64_t id : request.cancel_batches())
+    absl::StrAppend(&bytes, " ", id);
+  if (request.cancel_all_batches()) bytes += "all";
   return XXH3_64bits(bytes.data(), bytes.size());
 }
 

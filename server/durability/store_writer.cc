@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/error_details.h"
 #include "server/base/names.h"
 #include "server/durability/stored_items.h"
 
@@ -86,9 +87,11 @@ void StoreWriter::Send(storage::Edit edit, Done done) {
       return;
     }
     metrics.storage_failures.Increment();
-    const absl::Status failure(
+    absl::Status failure(
         status.code(),
         absl::StrCat("the data folder cannot be written: ", status.message()));
+    if (absl::IsResourceExhausted(status))
+      failure = WithReason(failure, "DISK_FULL");
     on_failure ? on_failure(chain, failure, done) : done(failure);
   };
   services_.store->Submit(

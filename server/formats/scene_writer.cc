@@ -119,6 +119,10 @@ absl::Status AppendScene(const Simulation& simulation,
   }
   WriteProgress(simulation, names, item.mutable_progress());
   append_item();
+  for (const auto& [key, value] : model.game_state().values()) {
+    (*item.mutable_game_state())[key] = value;
+    append_item();
+  }
   if (whole) return absl::OkStatus();
   return AtField(
       "world", absl::ResourceExhaustedError(

@@ -22,15 +22,34 @@ void AppendSettings(const World& world, std::string& frame) {
   AppendField(v1::Frame::kSettingsFieldNumber, settings, frame);
 }
 
+// Returns whether the frame is to have only the shape's key.
+bool TakeKey(const std::shared_ptr<const StoredBytes>& shape,
+             KeyedShapes* keyed) {
+  constexpr size_t kLongestUnsharedShape = 1024;
+  if (keyed == nullptr || shape->size() <= kLongestUnsharedShape) return false;
+  keyed->push_back(shape);
+  return true;
+}
+
 void AppendShape(const Model& model, const std::string& name,
-                 std::string& frame) {
+                 KeyedShapes* keyed, std::string& frame) {
   const auto entry = model.shapes().find(name);
-  if (entry == model.shapes().end()) {
-    AppendField(v1::Frame::kRemovedShapesFieldNumber, name, frame);
-  } else {
-    entry->second.source->encoded->AppendAsMapEntry(
-        v1::Frame::kShapesFieldNumber, name, frame);
-  }
+  if (entry == model.shapes().end())
+    return AppendField(v1::Frame::kRemovedShapesFieldNumber, name, frame);
+  const auto& shape = entry->second.source->encoded;
+  if (!TakeKey(shape, keyed))
+    return shape->AppendAsMapEntry(v1::Frame::kShapesFieldNumber, name, frame);
+  v1::Frame piece;
+  (*piece.mutable_shapes())[name].set_key(shape->key());
+  piece.AppendToString(&frame);
+}
+
+void AppendCollider(const Model& model, ColliderId id, ItemEncoder& items,
+                    KeyedShapes* keyed, std::string& frame) {
+  const ShapeSource& source = *model.collider_shapes().at(id)->source;
+  source.name.empty() && TakeKey(source.encoded, keyed)
+      ? items.AppendByKey(id, frame)
+      : items.Append(id, frame);
 }
 
 void AppendEdit(ColliderId id, const HeightFieldEdit& edit,
@@ -61,20 +80,20 @@ void AppendIds(int field, const IdSet<Id>& ids, Passes passes,
 class ChangesEncoder {
  public:
   ChangesEncoder(const Model& model, const InterestFilter* filter,
-                 const Changes& changes, std::string& frame)
+                 const Changes& changes, KeyedShapes* keyed, std::string& frame)
       : model_(model),
         filter_(filter),
         tick_(filter == nullptr ? nullptr : filter->tick()),
         changes_(changes),
+        keyed_(keyed),
         frame_(frame) {}
 
   void AppendItems() {
     if (changes_.settings) AppendSettings(model_.world(), frame_);
     for (const std::string& name : changes_.shapes)
-      AppendShape(model_, name, frame_);
+      AppendShape(model_, name, keyed_, frame_);
     AppendBodies();
-    AppendEach(changes_.colliders, v1::Frame::kRemovedCollidersFieldNumber);
-    AppendEach(changes_.joints, v1::Frame::kRemovedJointsFieldNumber);
+    AppendCollidersAndJoints();
     AppendHeightFieldEdits();
     for (const TimedEvent& event : changes_.events)
       items().Append(event, frame_);
@@ -82,8 +101,8 @@ class ChangesEncoder {
 
   void AppendMotion(const PoseFormat& format) {
     // A tick with no step lacks the poses of an earlier step.
-    const bool shares =
-        tick_ != nullptr && (tick_->changes().stepped || !changes_.stepped);
+    const bool shares = !format.listed_only && tick_ != nullptr &&
+                        (tick_->changes().stepped || !changes_.stepped);
     const std::vector<BodyPose> own = shares ? PosesBesideTick() : AllPoses();
     std::span<const BodyPose* const> poses;
     if (shares) poses = filter_->poses();
@@ -110,12 +129,18 @@ class ChangesEncoder {
                       : own_items_.emplace(model_, /*shared=*/false);
   }
 
-  template <typename Id>
-  void AppendEach(const IdSet<Id>& ids, int removed_field) {
-    for (const Id id : ids) {
+  void AppendCollidersAndJoints() {
+    const auto gone = [&](auto id) { return !IsShown(id); };
+    for (const ColliderId id : changes_.colliders) {
+      if (IsShown(id)) AppendCollider(model_, id, items(), keyed_, frame_);
+    }
+    AppendIds(v1::Frame::kRemovedCollidersFieldNumber, changes_.colliders, gone,
+              frame_);
+    for (const JointId id : changes_.joints) {
       if (IsShown(id)) items().Append(id, frame_);
     }
-    AppendIds(removed_field, ids, [&](Id id) { return !IsShown(id); }, frame_);
+    AppendIds(v1::Frame::kRemovedJointsFieldNumber, changes_.joints, gone,
+              frame_);
   }
 
   void AppendBodies() {
@@ -125,6 +150,9 @@ class ChangesEncoder {
     }
     AppendIds(
         v1::Frame::kEnteredBodiesFieldNumber, changes_.entered,
+        [&](BodyId id) { return IsShown(id); }, frame_);
+    AppendIds(
+        v1::Frame::kTeleportedBodiesFieldNumber, changes_.teleported,
         [&](BodyId id) { return IsShown(id); }, frame_);
     AppendIds(
         v1::Frame::kLeftBodiesFieldNumber, changes_.bodies,
@@ -188,6 +216,7 @@ class ChangesEncoder {
   const InterestFilter* filter_;
   const std::shared_ptr<TickChanges> tick_;
   const Changes& changes_;
+  KeyedShapes* keyed_;
   std::string& frame_;
   std::optional<ItemEncoder> own_items_;
 };
@@ -196,12 +225,12 @@ class ChangesEncoder {
 
 void AppendChanges(const Model& model, const InterestFilter* filter,
                    const Changes& changes, const PoseFormat& format,
-                   std::string& frame) {
+                   std::string& frame, KeyedShapes* keyed) {
   // Enough for a usual frame's items. The poses come last, in one piece.
   constexpr size_t kUsualItemBytes = 1000;
   if (!changes.bodies.empty() || !changes.events.empty())
     frame.reserve(frame.size() + kUsualItemBytes);
-  ChangesEncoder encoder(model, filter, changes, frame);
+  ChangesEncoder encoder(model, filter, changes, keyed, frame);
   encoder.AppendItems();
   encoder.AppendMotion(format);
 }
@@ -215,21 +244,23 @@ void WriteChanges(const Model& model, const InterestFilter* filter,
 }
 
 void AppendWholeWorld(const Model& model, const InterestFilter* filter,
-                      std::string& frame) {
+                      std::string& frame, KeyedShapes* keyed,
+                      bool with_contacts) {
   const World& world = model.world();
   AppendSettings(world, frame);
   for (const auto& [name, shape] : model.shapes())
-    AppendShape(model, name, frame);
+    AppendShape(model, name, keyed, frame);
   ItemEncoder items(model, /*shared=*/false);
   for (const BodyId body :
        filter == nullptr ? world.BodyIds() : filter->BodyIds()) {
     items.Append(body, frame);
     for (const ColliderId collider : model.CollidersOf(body))
-      items.Append(collider, frame);
+      AppendCollider(model, collider, items, keyed, frame);
   }
   for (const JointId joint :
        filter == nullptr ? world.JointIds() : filter->JointIds())
     items.Append(joint, frame);
+  if (!with_contacts) return;
   v1::Contact contact;
   for (const Touch& touch :
        filter == nullptr ? world.Touches() : filter->Touches()) {

@@ -170,6 +170,9 @@ Changes InterestFilter::Follow(const std::shared_ptr<TickChanges>& tick) {
   for (const ComponentOfBody& component : changes.component_states) {
     if (Sees(component.body)) seen.component_states.insert(component);
   }
+  for (const BodyId id : changes.teleported) {
+    if (Sees(id)) seen.teleported.insert(id);
+  }
   for (const auto& field : changes.height_fields) {
     if (Sees(field.first)) seen.height_fields.insert(field);
   }
@@ -265,9 +268,9 @@ void InterestFilter::FollowPairs(BodyId id, Changes& seen) {
   for (const Touch& touch : touches) {
     if (!Covers(touch.pair)) {
       if (touches_.erase(KeyOf(touch.pair)) > 0)
-        seen.Add({world.tick(), PairLeft{touch.pair}});
+        seen.Add(SyntheticEvent(world.tick(), PairLeft{touch.pair}));
     } else if (Passes(Event(CollisionStarted{touch}))) {
-      seen.Add({world.tick(), CollisionStarted{touch}});
+      seen.Add(SyntheticEvent(world.tick(), CollisionStarted{touch}));
     }
   }
 }

@@ -48,6 +48,12 @@ void ItemEncoder::Append(ColliderId id, std::string& frame) {
   AppendDescribed<v1::Collider>(v1::Frame::kCollidersFieldNumber, id, frame);
 }
 
+void ItemEncoder::AppendByKey(ColliderId id, std::string& frame) {
+  auto& message = NewMessage<v1::Collider>();
+  DescribeByKey(model_, id, &message);
+  AppendField(v1::Frame::kCollidersFieldNumber, message, frame);
+}
+
 void ItemEncoder::Append(JointId id, std::string& frame) {
   AppendDescribed<v1::Joint>(v1::Frame::kJointsFieldNumber, id, frame);
 }

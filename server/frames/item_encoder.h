@@ -24,6 +24,8 @@ class ItemEncoder {
   // The ids must exist.
   void Append(BodyId id, std::string& frame);
   void Append(ColliderId id, std::string& frame);
+  // With only the key of its inline shape.
+  void AppendByKey(ColliderId id, std::string& frame);
   void Append(JointId id, std::string& frame);
   void Append(const TimedEvent& event, std::string& frame);
   void Append(const ComponentOfBody& component, std::string& frame);

@@ -16,6 +16,8 @@ struct PoseFormat {
   bool velocities = false;
   // Absent is exact.
   std::optional<v1::Precision> precision;
+  // Only those of Changes::moved, and none that the engine lists.
+  bool listed_only = false;
 };
 
 absl::Status CheckPrecision(const v1::Precision& precision);

@@ -37,14 +37,14 @@ void AddTouchChanges(const std::vector<ColliderPair>& before,
     if (started.erase(KeyOfTouch(pair)) > 0) continue;
     const bool exist =
         world.Contains(pair.collider_a) && world.Contains(pair.collider_b);
-    events.push_back(
-        {world.tick(), CollisionEnded{pair, exist ? EndReason::kSeparated
-                                                  : EndReason::kRemoved}});
+    events.push_back(SyntheticEvent(
+        world.tick(), CollisionEnded{pair, exist ? EndReason::kSeparated
+                                                 : EndReason::kRemoved}));
   }
   if (started.empty()) return;
   for (const Touch& touch : world.Touches()) {
     if (started.contains(KeyOfTouch(touch.pair)))
-      events.push_back({world.tick(), CollisionStarted{touch}});
+      events.push_back(SyntheticEvent(world.tick(), CollisionStarted{touch}));
   }
 }
 

@@ -34,11 +34,16 @@ absl::Status HostedWorld::BeginNew() {
   const auto memory = services_.limits.Reserve(
       "durable", contents_.start.size() + BytesToWriteSnapshot(simulation()));
   if (!memory.ok()) return memory.status();
+  return journal_.Begin(StatusToStore());
+}
+
+storage::Status HostedWorld::StatusToStore() const {
   storage::Status status;
   status.set_tick(world_.status().tick);
   status.set_lease_seconds(options_.lease.count());
   status.set_recover_paused(options_.recover_paused);
-  return journal_.Begin(status);
+  status.set_pause_on_lapse(options_.pause_on_lapse);
+  return status;
 }
 
 void HostedWorld::BeginRecovered(Recovered& recovered) {
@@ -107,11 +112,12 @@ absl::Status HostedWorld::Apply(const v1::ApplyCommandsRequest& request,
   // A cache of fewer bytes need not ask for memory.
   constexpr size_t kNegligibleCacheBytes = size_t{1} << 20;
   RequestCache& requests = contents_.requests;
-  const absl::Status of_epoch =
-      CheckEpoch(request.epoch(), world_.status().epoch);
+  absl::Status addressed =
+      CheckFence(request.fence(), ownership().fence, ownership().owner);
+  addressed.Update(CheckEpoch(request.epoch(), world_.status().epoch));
   const absl::Status status =
       requests.ApplyOnce(request, response, Clock::now(), [&] {
-        PHYSD_RETURN_IF_ERROR(of_epoch);
+        PHYSD_RETURN_IF_ERROR(addressed);
         if (!request.request_id().empty() &&
             requests.bytes() > kNegligibleCacheBytes) {
           PHYSD_RETURN_IF_ERROR(
@@ -120,12 +126,33 @@ absl::Status HostedWorld::Apply(const v1::ApplyCommandsRequest& request,
         }
         return world_.Apply(request, response);
       });
-  return status.ok() || of_epoch.ok() ? status : of_epoch;
+  return status.ok() || addressed.ok() ? status : addressed;
 }
 
 void HostedWorld::SetPaused(bool paused) {
   journal_.NoteTick();
   world_.SetPaused(paused);
+}
+
+void HostedWorld::PauseOnLapse() {
+  if (paused()) return;
+  services_.Log(options_.name, "paused, since its lease ran out");
+  world_.set_stop_reason("its lease ran out");
+  SetPaused(true);
+}
+
+void HostedWorld::SetOwnership(Ownership ownership) {
+  world_.set_ownership(std::move(ownership));
+  journal_.PutOwnership();
+  summary_.UpdateOwnership();
+}
+
+absl::Status HostedWorld::StepNow(int ticks, Lane lane,
+                                  absl::FunctionRef<bool()> cancelled) {
+  absl::Status status = steps_.TakeNow(ticks, services_.lanes[lane], cancelled);
+  streams_.Flush();
+  journal_.NoteTick();
+  return status;
 }
 
 // A reply goes before the frame that shows its edits. In a running world, those
@@ -150,6 +177,8 @@ bool HostedWorld::RollBack(const StoreWriter::Chain& failed,
     stored->contents.simulation = std::move(contents_.simulation);
     contents_ = std::move(stored->contents);
     journal_.Resume(*stored, /*after_failure=*/true);
+    world_.set_ownership(OwnershipIn(stored->status));
+    summary_.UpdateOwnership();
   }
   summary_.Update();
   return stored.ok();
@@ -162,7 +191,7 @@ absl::Status HostedWorld::Close(const absl::Status& reason) {
   // One that could not be read back stays as it is on the disk.
   absl::Status stored = deleted || !open_.ok()
                             ? absl::OkStatus()
-                            : journal_.StoreLastState(options_.lease);
+                            : journal_.StoreLastState(StatusToStore());
   open_ = reason;
   world_.Close(deleted ? absl::OkStatus() : reason);
   // Its memory and its load are then gone by the time that a deletion is

@@ -76,10 +76,20 @@ class HostedWorld {
   SavedStates& saved_states() { return saved_states_; }
   Journal& journal() { return journal_; }
 
-  // It checks the epoch itself, since a retry may name an earlier one.
+  // It checks the epoch and the fence itself, since a retry may name earlier
+  // ones.
   absl::Status Apply(const v1::ApplyCommandsRequest& request,
                      v1::ApplyCommandsResponse& response);
   void SetPaused(bool paused);
+  // Its lease has run out.
+  void PauseOnLapse();
+  const Ownership& ownership() const { return world_.status().ownership; }
+  void SetOwnership(Ownership ownership);
+  // Steps a paused world within this job. Only subscribers get the events.
+  absl::Status StepNow(int ticks, Lane lane,
+                       absl::FunctionRef<bool()> cancelled);
+  Seconds expected_tick_time() const { return world_.expected_tick_time(); }
+  bool paused() const { return world_.status().paused; }
   // Whether a batch's reply could travel with a frame that is about to come.
   bool replies_with_frames() const {
     return pacer_.ticking() && !options_.durable;
@@ -97,6 +107,7 @@ class HostedWorld {
   absl::Status Close(const absl::Status& reason);
 
  private:
+  storage::Status StatusToStore() const;
   int BriefSteps(Seconds walk_time) const;
   void FinishSteps(const absl::Status& status);
 
@@ -105,10 +116,10 @@ class HostedWorld {
   Contents contents_;
   absl::Status open_;
 
-  ObservedWorld world_{options_.name, *contents_.simulation, services_};
+  ObservedWorld world_{options_, *contents_.simulation, services_};
   Journal journal_{services_, world_.status(), contents_, world_.meter()};
-  Pacer pacer_{world_, journal_, services_};
   WorldStreams streams_{world_, services_};
+  Pacer pacer_{world_, journal_, streams_.publisher(), services_};
   StepRequests steps_{world_, services_.memory};
   SavedStates saved_states_{world_, contents_, journal_, services_};
   WarningLogger warnings_{world_.status(), services_};

@@ -36,6 +36,9 @@ struct JobTraits {
   bool walks_world = false;
   // It runs in this lane or a slower one, however short it seems.
   Lane least_lane = Lane::kRealTime;
+  // The thread that posts it is of this lane, and takes the turn if the world
+  // is free.
+  std::optional<Lane> poster;
 };
 
 // A job's answer if it has changed nothing, and is to be run again.

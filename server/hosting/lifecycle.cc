@@ -25,6 +25,8 @@ absl::Status Lifecycle::Check(const WorldOptions& options) const {
   if (lease != 0 && !(lease >= 0.1 && lease <= 1e6))
     return InvalidField("lease_seconds", "must be from 0.1 to 1000000, but is ",
                         lease);
+  if (options.pause_on_lapse && lease == 0)
+    return InvalidField("pause_on_lapse", "needs lease_seconds");
   if (options.recover_paused && !options.durable)
     return InvalidField("recover_paused", "is only for a durable world");
   if (options.durable && services_.store == nullptr)
@@ -78,7 +80,23 @@ void Lifecycle::WatchLease(const std::shared_ptr<Mailbox>& mailbox) {
       });
 }
 
+// A write may come before the job's turn. The lease is watched on, for when the
+// world is resumed.
+void Lifecycle::PauseLapsed(const std::shared_ptr<Mailbox>& mailbox) {
+  mailbox->Post(
+      {.activity = Activity::kStep}, [this, mailbox](HostedWorld& world) {
+        if (world.open().ok() && mailbox->lease()->end() <= Clock::now()) {
+          world.PauseOnLapse();
+          world.Acknowledge(absl::OkStatus(),
+                            [](const absl::Status& /*stored*/) {});
+        }
+        if (mailbox->lease()->end() <= Clock::now()) mailbox->lease()->Renew();
+        WatchLease(mailbox);
+      });
+}
+
 void Lifecycle::ExpireLease(const std::shared_ptr<Mailbox>& mailbox) {
+  if (mailbox->options().pause_on_lapse) return PauseLapsed(mailbox);
   const std::string& name = mailbox->options().name;
   Delete({"name", name, mailbox->summary().epoch()},
          [this, mailbox](const absl::Status& status) {

@@ -17,8 +17,8 @@
 
 namespace physd::server {
 
-// Creates and deletes the daemon's worlds, and deletes those whose lease has
-// run out. Thread-safe.
+// Creates and deletes the daemon's worlds, and deletes or pauses those whose
+// lease has run out. Thread-safe.
 class Lifecycle {
  public:
   Lifecycle(Services& services, Registry& registry)
@@ -45,6 +45,7 @@ class Lifecycle {
   void DeleteDamaged(const std::string& name, Done done);
   void WatchLease(const std::shared_ptr<Mailbox>& mailbox);
   void ExpireLease(const std::shared_ptr<Mailbox>& mailbox);
+  void PauseLapsed(const std::shared_ptr<Mailbox>& mailbox);
 
   Services& services_;
   Registry& registry_;

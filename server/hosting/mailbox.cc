@@ -50,8 +50,9 @@ void Mailbox::Post(Job job) {
   Lock lock(mutex_);
   const bool brief = job.traits.steps > 0 &&
                      job.traits.steps <= schedule_.brief_steps && jobs_.clear();
+  const std::optional<Lane> here = brief ? Lane::kRealTime : job.traits.poster;
   jobs_.Push(std::move(job));
-  brief ? Turn(Lane::kRealTime, std::move(lock)) : RequestTurns();
+  here ? Turn(*here, std::move(lock)) : RequestTurns();
 }
 
 void Mailbox::Post(const JobTraits& traits,

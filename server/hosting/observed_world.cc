@@ -1,7 +1,6 @@
 #include "server/hosting/observed_world.h"
 
 #include <algorithm>
-#include <random>
 #include <variant>
 
 #include "absl/strings/str_cat.h"
@@ -10,22 +9,14 @@
 #include "server/sim/changes.h"
 
 namespace physd::server {
-namespace {
 
-// It is below 2^53, so that JavaScript can hold it.
-uint64_t NewEpoch() {
-  thread_local std::random_device entropy;
-  return std::uniform_int_distribution<uint64_t>(
-      1, (uint64_t{1} << 53) - 1)(entropy);
-}
-
-}  // namespace
-
-ObservedWorld::ObservedWorld(const std::string& name, Simulation& simulation,
-                             Services& services)
+ObservedWorld::ObservedWorld(const WorldOptions& options,
+                             Simulation& simulation, Services& services)
     : simulation_(simulation),
       services_(services),
-      status_{name, NewEpoch()},
+      status_{.name = options.name,
+              .epoch = NewNonce(),
+              .ownership = options.ownership},
       step_memory_(services.memory) {
   FollowSimulation();
 }
@@ -83,6 +74,15 @@ absl::Status ObservedWorld::SkipTicks(uint64_t count) {
   return absl::OkStatus();
 }
 
+absl::Status ObservedWorld::IdleTick(Time deadline) {
+  if (const absl::Status skipped = SkipTicks(1); !skipped.ok()) {
+    Stop(skipped);
+    return skipped;
+  }
+  Publish({.deadline = deadline, .idle = true});
+  return absl::OkStatus();
+}
+
 void ObservedWorld::SetPaused(bool paused) {
   if (std::exchange(status_.paused, paused) == paused) return;
   if (!paused) status_.stop_reason.clear();
@@ -121,7 +121,8 @@ void ObservedWorld::Publish(Publication publication) {
   FollowSimulation();
   status_.event_count += changes->events.size();
   publication.changes = changes;
-  publication.more_to_come = changes->stepped && simulation_.IdleTicks() == 0;
+  publication.more_to_come =
+      publication.idle || (changes->stepped && simulation_.IdleTicks() == 0);
   for (WorldObserver* observer : observers_) observer->OnChanges(publication);
 }
 
@@ -132,7 +133,7 @@ void ObservedWorld::Replace(absl::FunctionRef<void(Simulation&)> replace) {
   replace(simulation_);
   simulation_.set_profile(profile);
   forecast_ = {};
-  status_.epoch = NewEpoch();
+  status_.epoch = NewNonce();
   FollowSimulation();
   for (WorldObserver* observer : observers_) observer->OnReplaced();
 }

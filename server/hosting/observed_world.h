@@ -12,6 +12,7 @@
 #include "physd/executor.h"
 #include "physd/v1/command.pb.h"
 #include "physd/world.h"
+#include "server/hosting/world_options.h"
 #include "server/scheduling/clock.h"
 #include "server/scheduling/cost_meter.h"
 #include "server/scheduling/services.h"
@@ -28,7 +29,7 @@ namespace physd::server {
 class ObservedWorld {
  public:
   // It starts paused. The simulation must outlive it.
-  ObservedWorld(const std::string& name, Simulation& simulation,
+  ObservedWorld(const WorldOptions& options, Simulation& simulation,
                 Services& services);
 
   // They are told in this order, and must outlive every later call.
@@ -38,6 +39,8 @@ class ObservedWorld {
 
   const WorldStatus& status() const { return status_; }
   const Simulation& simulation() const { return simulation_; }
+  // For queries, which change only its cache of shapes.
+  Model& model() { return simulation_.model(); }
   const World& world() const { return simulation_.world(); }
   const std::shared_ptr<CostMeter>& meter() const { return meter_; }
   const StepForecast& forecast() const { return forecast_; }
@@ -53,6 +56,8 @@ class ObservedWorld {
   absl::Status Tick(Executor& executor, Time deadline);
   // Counts ticks in which nothing would change, and tells no observer.
   absl::Status SkipTicks(uint64_t count);
+  // Counts one such tick, and publishes it for those who want every tick.
+  absl::Status IdleTick(Time deadline);
   // Publishes even if nothing has changed.
   void Publish(Time deadline);
 
@@ -66,6 +71,10 @@ class ObservedWorld {
   }
   void SetPace(Time last_due, bool overrunning);
   void CountDropped(uint64_t ticks) { status_.dropped_ticks += ticks; }
+
+  void set_ownership(Ownership ownership) {
+    status_.ownership = std::move(ownership);
+  }
 
   // Starts a new epoch with what `replace` assigns to the simulation.
   void Replace(absl::FunctionRef<void(Simulation&)> replace);

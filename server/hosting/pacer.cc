@@ -25,10 +25,14 @@ constexpr Seconds kDroppingMemory(1);
 
 }  // namespace
 
+uint64_t Pacer::UnwantedTicks() const {
+  const uint64_t idle = world_.simulation().IdleTicks();
+  return idle > 0 && publisher_.wants_idle_ticks() ? 0 : idle;
+}
+
 uint64_t Pacer::SkippableTicks() const {
   if (!clock_) return 0;
-  return std::min(world_.simulation().IdleTicks(),
-                  journal_.TicksAllowed(clock_->rate_hz()));
+  return std::min(UnwantedTicks(), journal_.TicksAllowed(clock_->rate_hz()));
 }
 
 Time Pacer::NextIdleTurn(uint64_t idle_ticks) const {
@@ -46,7 +50,7 @@ Time Pacer::NextIdleTurn(uint64_t idle_ticks) const {
 
 NextStep Pacer::next_step() const {
   if (!clock_) return {};
-  const uint64_t idle = world_.simulation().IdleTicks();
+  const uint64_t idle = UnwantedTicks();
   const Time release = idle == 0 ? clock_->DueTime() : NextIdleTurn(idle);
   if (release == kNever) return {};
   const Time deadline = release + (clock_->DueTime(1) - clock_->DueTime());
@@ -65,7 +69,7 @@ void Pacer::WaitForDisk() {
 void Pacer::SkipIdleTicks() {
   if (!clock_ || ticking()) return;
   const uint64_t due =
-      std::min(world_.simulation().IdleTicks(), clock_->DueCount(Clock::now()));
+      std::min(UnwantedTicks(), clock_->DueCount(Clock::now()));
   const uint64_t ticks = std::min(due, SkippableTicks());
   if (ticks < due) WaitForDisk();
   if (ticks == 0 || !world_.SkipTicks(ticks).ok()) return;
@@ -94,7 +98,10 @@ void Pacer::TakeDueTick(Executor& executor) {
   clock_->Advance(1);
   const Time deadline = clock_->DueTime();
   mean_tick_time_ += (TakeOwnTime() - mean_tick_time_) / kTicksInMean;
-  if (!world_.Tick(executor, deadline).ok()) return;
+  const absl::Status ticked = world_.simulation().IdleTicks() > 0
+                                  ? world_.IdleTick(deadline)
+                                  : world_.Tick(executor, deadline);
+  if (!ticked.ok()) return;
   Metrics& metrics = services_.metrics;
   const Time now = Clock::now();
   metrics.lateness_seconds.Observe(Seconds(now - due).count());

@@ -14,6 +14,7 @@
 #include "server/scheduling/tick_clock.h"
 #include "server/scheduling/tick_phases.h"
 #include "server/sim/command_log.h"
+#include "server/streaming/publisher.h"
 #include "server/streaming/world_observer.h"
 
 namespace physd::server {
@@ -22,15 +23,17 @@ namespace physd::server {
 // since it sets the time that the others see.
 class Pacer final : public WorldObserver {
  public:
-  Pacer(ObservedWorld& world, Journal& journal, Services& services)
-      : world_(world), journal_(journal), services_(services) {}
+  Pacer(ObservedWorld& world, Journal& journal, const Publisher& publisher,
+        Services& services)
+      : world_(world),
+        journal_(journal),
+        publisher_(publisher),
+        services_(services) {}
 
   // Absent while the world is paused or closed.
   const std::optional<TickClock>& clock() const { return clock_; }
   // Whether it is running, and its next tick will make a frame.
-  bool ticking() const {
-    return clock_ && world_.simulation().IdleTicks() == 0;
-  }
+  bool ticking() const { return clock_ && UnwantedTicks() == 0; }
   // How many ticks could be counted without a step.
   uint64_t SkippableTicks() const;
   NextStep next_step() const;
@@ -46,6 +49,8 @@ class Pacer final : public WorldObserver {
   void OnClose(const absl::Status& /*reason*/) override { Follow(); }
 
  private:
+  // How many of the coming ticks would change nothing, and make no frame.
+  uint64_t UnwantedTicks() const;
   // Starts, stops or retunes the clock to suit the world, and updates its
   // status.
   void Follow();
@@ -59,6 +64,7 @@ class Pacer final : public WorldObserver {
 
   ObservedWorld& world_;
   Journal& journal_;
+  const Publisher& publisher_;
   Services& services_;
   std::optional<TickClock> clock_;
   TickPhases::Phase phase_;

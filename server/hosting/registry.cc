@@ -27,6 +27,7 @@ absl::StatusOr<std::shared_ptr<Mailbox>> Registry::Find(
 }
 
 absl::StatusOr<Registry::Worlds> Registry::List(std::string_view prefix,
+                                                const LabelMap& labels,
                                                 std::string& first,
                                                 int count) const {
   const std::string start = ShardPrefix(services_.shard).append(prefix);
@@ -37,7 +38,10 @@ absl::StatusOr<Registry::Worlds> Registry::List(std::string_view prefix,
   const auto more = [&] {
     return next != worlds_.end() && next->first.starts_with(start);
   };
-  while (more() && std::ssize(page) < count) page.push_back((next++)->second);
+  for (; more() && std::ssize(page) < count; ++next) {
+    if (labels.empty() || next->second->summary().HasLabels(labels))
+      page.push_back(next->second);
+  }
   first = more() ? next->first : "";
   return page;
 }

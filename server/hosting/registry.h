@@ -34,10 +34,11 @@ class Registry {
   explicit Registry(Services& services) : services_(services) {}
 
   absl::StatusOr<std::shared_ptr<Mailbox>> Find(const Address& address) const;
-  // Up to `count` of the worlds with `prefix`, in order of name, from `first`,
-  // which becomes the name of the next or empty.
-  absl::StatusOr<Worlds> List(std::string_view prefix, std::string& first,
-                              int count) const;
+  // Up to `count` of the worlds with `prefix` and `labels`, in order of name,
+  // from
+  // `first`, which becomes the name of the next or empty.
+  absl::StatusOr<Worlds> List(std::string_view prefix, const LabelMap& labels,
+                              std::string& first, int count) const;
 
   // Whether a new world could have the name.
   absl::Status CheckVacant(const std::string& name) const;

@@ -51,7 +51,9 @@ std::shared_ptr<Mailbox> Rebuild(Services& services, const std::string& name,
                    .paused = stored.paused() || stored.recover_paused(),
                    .lease = Seconds(stored.lease_seconds()),
                    .durable = !stored.transient(),
-                   .recover_paused = stored.recover_paused()},
+                   .recover_paused = stored.recover_paused(),
+                   .pause_on_lapse = stored.pause_on_lapse(),
+                   .ownership = OwnershipIn(stored)},
       std::move(recovered.contents), services);
   world->BeginRecovered(recovered);
   return std::make_shared<Mailbox>(std::move(world), services.lanes);

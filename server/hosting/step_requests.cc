@@ -36,13 +36,30 @@ absl::Status CheckSteps(const v1::StepWorldRequest& request, bool paused) {
                         ", but is ", request.ticks());
   if (!v1::StepView_IsValid(request.view()))
     return InvalidField("view", "has the unknown value ", request.view());
-  if (paused) return absl::OkStatus();
-  return AtField("name",
+  return paused ? absl::OkStatus() : NotPaused("name");
+}
+
+}  // namespace
+
+absl::Status NotPaused(const char* field) {
+  return AtField(field,
                  absl::FailedPreconditionError(
                      "the world is running; pause it to step it by call"));
 }
 
-}  // namespace
+absl::Status StepRequests::TakeNow(int ticks, Executor& executor,
+                                   absl::FunctionRef<bool()> cancelled) {
+  if (ticks > 0) world_.set_stop_reason("");
+  for (int left = ticks; left > 0;) {
+    if (left < ticks && cancelled()) return absl::CancelledError();
+    const absl::StatusOr<int> taken =
+        StepOrSkip(left, executor, Clock::now() + kStepSlice);
+    edit_events_.clear();
+    if (!taken.ok()) return taken.status();
+    left -= *taken;
+  }
+  return absl::OkStatus();
+}
 
 absl::Status StepRequests::Start(const v1::StepWorldRequest& request,
                                  v1::StepWorldResponse& response,
@@ -60,10 +77,10 @@ NextStep StepRequests::next_step() const {
           LaneForCalledSteps(world_.expected_tick_time(), call_->ticks_left)};
 }
 
-absl::StatusOr<int> StepRequests::StepOrSkip(Executor& executor,
+absl::StatusOr<int> StepRequests::StepOrSkip(int most, Executor& executor,
                                              Time deadline) {
   const uint64_t idle =
-      std::min<uint64_t>(world_.simulation().IdleTicks(), call_->ticks_left);
+      std::min<uint64_t>(world_.simulation().IdleTicks(), most);
   if (idle > 0 && world_.SkipTicks(idle).ok()) {
     world_.Publish(deadline);
     return static_cast<int>(idle);
@@ -76,7 +93,8 @@ std::optional<absl::Status> StepRequests::Advance(Executor& executor) {
   if (call_->call.cancelled()) return absl::CancelledError();
   const Time end = Clock::now() + kStepSlice;
   do {
-    const absl::StatusOr<int> ticks = StepOrSkip(executor, end);
+    const absl::StatusOr<int> ticks =
+        StepOrSkip(call_->ticks_left, executor, end);
     if (!ticks.ok()) return ticks.status();
     call_->ticks_left -= *ticks;
     if (call_->ticks_left == 0) return absl::OkStatus();
@@ -85,6 +103,7 @@ std::optional<absl::Status> StepRequests::Advance(Executor& executor) {
 }
 
 void StepRequests::Gather(const Changes& changes) {
+  if (call_->request.view() == v1::STEP_VIEW_NONE) return;
   const size_t most_events = std::min(
       ResponseLimit(call_->request) / kLeastEventBytes,
       memory_.under_pressure() ? kMostEventsUnderPressure : kMostKeptEvents);
@@ -98,6 +117,7 @@ void StepRequests::WriteResult(const Publisher& publisher) {
   const Changes& changes = call_->changes;
   v1::StepWorldResponse& result = response();
   const v1::StepView view = call_->request.view();
+  if (view == v1::STEP_VIEW_NONE) return;
   const size_t length = view == v1::STEP_VIEW_REPORT
                             ? ReportLength(world_.world(), changes)
                             : FrameLength(model, changes);

@@ -21,6 +21,9 @@
 
 namespace physd::server {
 
+// FAILED_PRECONDITION, for the name of a world that is running.
+absl::Status NotPaused(const char* field);
+
 // Steps a paused world for StepWorld calls, one call at a time, and gathers
 // what each is to return.
 class StepRequests final : public WorldObserver {
@@ -32,6 +35,10 @@ class StepRequests final : public WorldObserver {
   // Unless it fails, it takes over the call.
   absl::Status Start(const v1::StepWorldRequest& request,
                      v1::StepWorldResponse& response, const Call& call);
+
+  // Takes the steps at once, and gathers nothing. The world must be paused.
+  absl::Status TakeNow(int ticks, Executor& executor,
+                       absl::FunctionRef<bool()> cancelled);
 
   // The rest is for while it is active.
   NextStep next_step() const;
@@ -58,7 +65,7 @@ class StepRequests final : public WorldObserver {
   };
 
   // Takes one step, or counts idle ticks. Returns how many passed.
-  absl::StatusOr<int> StepOrSkip(Executor& executor, Time deadline);
+  absl::StatusOr<int> StepOrSkip(int most, Executor& executor, Time deadline);
   void Gather(const Changes& changes);
 
   ObservedWorld& world_;

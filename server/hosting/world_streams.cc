@@ -8,19 +8,20 @@
 
 namespace physd::server {
 
-void WorldStreams::Subscribe(SubscriptionRequest request,
+void WorldStreams::Subscribe(const SubscriptionRequest& request,
                              const absl::Status& open) {
   Outbox& outbox = request.subscription->outbox();
   if (absl::IsNotFound(open)) {
     // It was deleted just now, so its first frame is its last.
     v1::Frame frame;
     publisher_.WriteHeader(&frame);
+    frame.set_subscription(request.id);
     if (!request.cursor) frame.set_whole(v1::WHOLE_REASON_FIRST);
     return outbox.Push(PackFrame(frame.SerializeAsString()), Clock::now());
   }
   if (!open.ok()) return outbox.End(open);
   world_.PublishEdits();
-  publisher_.Add(std::move(request));
+  publisher_.Add(request);
   publisher_.CatchUp();
   recorder_.Continue(/*may_wait=*/true);
 }
@@ -32,8 +33,9 @@ void WorldStreams::Record(std::shared_ptr<Subscription> subscription,
   recorder_.Add(std::move(subscription));
 }
 
-void WorldStreams::Unsubscribe(const Outbox& outbox) {
-  publisher_.Remove(outbox);
+void WorldStreams::Unsubscribe(const Outbox& outbox,
+                               std::optional<uint64_t> id) {
+  publisher_.Remove(outbox, id);
   recorder_.Continue(/*may_wait=*/true);
 }
 

@@ -21,8 +21,7 @@ class WorldStreams {
  public:
   WorldStreams(ObservedWorld& world, Services& services)
       : world_(world),
-        publisher_(world.simulation().model(), world.status(), world.meter(),
-                   services),
+        publisher_(world.model(), world.status(), world.meter(), services),
         recorder_(world.simulation(), publisher_, services.memory) {}
 
   std::array<WorldObserver*, 3> observers() {
@@ -33,10 +32,11 @@ class WorldStreams {
 
   // `open` is as HostedWorld has it. These two may be called after it has
   // closed.
-  void Subscribe(SubscriptionRequest request, const absl::Status& open);
+  void Subscribe(const SubscriptionRequest& request, const absl::Status& open);
   void Record(std::shared_ptr<Subscription> subscription,
               const absl::Status& open);
-  void Unsubscribe(const Outbox& outbox);
+  // With no id, all of that stream's.
+  void Unsubscribe(const Outbox& outbox, std::optional<uint64_t> id);
 
   // A stream that was full has room again, or has ended.
   void CatchUp();

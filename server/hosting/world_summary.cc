@@ -23,6 +23,32 @@ WorldSummary::WorldSummary(const WorldOptions& options, const Parts& parts)
   message_.set_name(options.name);
   message_.set_lease_seconds(options.lease.count());
   message_.set_durable(options.durable);
+  message_.set_pause_on_lapse(options.pause_on_lapse);
+  UpdateOwnership();
+}
+
+void WorldSummary::UpdateOwnership() {
+  const auto& [owner, fence, labels] = parts_.world.status().ownership;
+  const std::lock_guard lock(mutex_);
+  fence_ = fence;
+  message_.set_fence(fence);
+  message_.set_owner(owner);
+  *message_.mutable_labels() = {labels.begin(), labels.end()};
+}
+
+absl::Status WorldSummary::CheckFence(uint64_t given) const {
+  if (given == fence_) return absl::OkStatus();
+  const std::lock_guard lock(mutex_);
+  return server::CheckFence(given, message_.fence(), message_.owner());
+}
+
+bool WorldSummary::HasLabels(const LabelMap& labels) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::all_of(labels, [&](const auto& label) {
+    const auto own = message_.labels().find(label.first);
+    return own != message_.labels().end() &&
+           (label.second.empty() || label.second == own->second);
+  });
 }
 
 void WorldSummary::OnReplaced() {

@@ -35,6 +35,7 @@ class WorldSummary final : public WorldObserver {
 
   // In the world's turn.
   void Update();
+  void UpdateOwnership();
   void OnChanges(const Publication& publication) override {
     settings_are_stale_ |= publication.changes->settings;
   }
@@ -42,6 +43,9 @@ class WorldSummary final : public WorldObserver {
 
   // From any thread.
   uint64_t epoch() const { return epoch_; }
+  absl::Status CheckFence(uint64_t given) const;
+  // An empty value fits any.
+  bool HasLabels(const LabelMap& labels) const;
   void Describe(v1::World* message) const;
 
  private:
@@ -52,6 +56,7 @@ class WorldSummary final : public WorldObserver {
   const Parts parts_;
   bool settings_are_stale_ = true;
   std::atomic<uint64_t> epoch_;
+  std::atomic<uint64_t> fence_ = 0;
 
   mutable std::mutex mutex_;
   v1::World message_;

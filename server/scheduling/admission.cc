@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/error_details.h"
 #include "server/base/errors.h"
 #include "server/base/limits.h"
 
@@ -18,8 +19,9 @@ double Admission::load() const {
 
 absl::Status Admission::CheckWorld() const {
   if (draining_)
-    return absl::ResourceExhaustedError(
-        "the daemon is draining, and takes no new world");
+    return WithReason(absl::ResourceExhaustedError(
+                          "the daemon is draining, and takes no new world"),
+                      "DRAINING");
   PHYSD_RETURN_IF_ERROR(
       CheckLimit("the daemon", counts_[kWorlds] + counts_[kReservedNames] + 1,
                  capacity_.worlds, "worlds"));

@@ -21,6 +21,8 @@ struct Call {
   std::string_view prefix;
   // The CPU time that its port has spent on it.
   Seconds receive_time{};
+  // The Exchange stream that it came by, if any, whose inputs keep their order.
+  const void* stream = nullptr;
 };
 
 // Takes a line for the operator. Thread-safe.

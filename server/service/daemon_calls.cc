@@ -18,6 +18,7 @@
 #include "server/scheduling/metrics.h"
 #include "server/scheduling/services.h"
 #include "server/sim/listing.h"
+#include "server/streaming/packets.h"
 
 namespace physd::server {
 namespace {
@@ -40,11 +41,19 @@ absl::Status ListWorlds(const Registry& registry,
   const absl::StatusOr<int> size = PageSize(request.page_size());
   if (!size.ok()) return size.status();
   response.set_next_page_token(request.page_token());
-  const auto page =
-      registry.List(prefix, *response.mutable_next_page_token(), *size);
+  const auto page = registry.List(prefix, request.labels(),
+                                  *response.mutable_next_page_token(), *size);
   if (!page.ok()) return page.status();
-  for (const std::shared_ptr<Mailbox>& mailbox : *page)
-    mailbox->summary().Describe(response.add_worlds());
+  size_t bytes = 0;
+  for (const std::shared_ptr<Mailbox>& mailbox : *page) {
+    if (bytes > kMostMessageBytes) {
+      response.set_next_page_token(mailbox->options().name);
+      break;
+    }
+    v1::World& world = *response.add_worlds();
+    mailbox->summary().Describe(&world);
+    bytes += world.ByteSizeLong();
+  }
   return absl::OkStatus();
 }
 

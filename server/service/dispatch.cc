@@ -22,7 +22,8 @@ class CallJob {
       : run_(std::move(task.run)),
         request_(&request),
         call_(std::move(call)),
-        epoch_(task.checks_epoch ? 0 : task.address.epoch),
+        epoch_(task.checks_address ? 0 : task.address.epoch),
+        fence_(task.checks_address ? std::nullopt : task.fence),
         ordered_(task.traits.ordered),
         // A lazy job is small, and by its turn would have left the caches.
         fields_are_known_(task.traits.lazy &&
@@ -46,6 +47,7 @@ class CallJob {
     PHYSD_RETURN_IF_ERROR(world.open());
     if (call_.cancelled()) return absl::CancelledError();
     PHYSD_RETURN_IF_ERROR(CheckEpoch(epoch_, world.summary().epoch()));
+    if (fence_) PHYSD_RETURN_IF_ERROR(world.summary().CheckFence(*fence_));
     return std::exchange(fields_are_known_, true)
                ? absl::OkStatus()
                : RefuseUnknownFields(*request_);
@@ -55,6 +57,7 @@ class CallJob {
   const google::protobuf::Message* request_;
   Call call_;
   uint64_t epoch_;
+  std::optional<uint64_t> fence_;
   bool ordered_;
   bool fields_are_known_;
 };
@@ -74,13 +77,16 @@ void Dispatch(const Registry& registry, WorldTask task,
               const google::protobuf::Message& request, Call call) {
   const uint64_t epoch = task.address.epoch;
   const auto found = registry.Find(
-      {task.address.field, task.address.name, task.checks_epoch ? 0 : epoch});
+      {task.address.field, task.address.name, task.checks_address ? 0 : epoch});
   if (!found.ok()) return call.finish(found.status());
   Mailbox& mailbox = **found;
   mailbox.meter().Add(task.traits.activity, Place::kNetwork, call.receive_time);
-  if (task.renews_lease && mailbox.lease()->exists() &&
+  if (task.fence && mailbox.lease()->exists() &&
+      mailbox.summary().CheckFence(*task.fence).ok() &&
       CheckEpoch(epoch, mailbox.summary().epoch()).ok())
     HoldUntilAnswered(mailbox.lease(), call);
+  task.traits.stream = call.stream;
+  task.traits.ordered |= call.stream != nullptr;
   const JobTraits traits = task.traits;
   mailbox.Post({traits, CallJob(std::move(task), request, std::move(call))});
 }

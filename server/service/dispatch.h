@@ -3,6 +3,7 @@
 #ifndef PHYSD_SERVER_SERVICE_DISPATCH_H_
 #define PHYSD_SERVER_SERVICE_DISPATCH_H_
 
+#include <optional>
 #include <variant>
 
 #include "absl/functional/any_invocable.h"
@@ -30,10 +31,12 @@ using Outcome = std::variant<absl::Status, Retry, HandedOn>;
 struct WorldTask {
   Address address;
   JobTraits traits;
-  // It is a client's write, which holds the world's lease until it is answered.
-  bool renews_lease = false;
-  // `run` judges the epoch, and another one only keeps it from the lease.
-  bool checks_epoch = false;
+  // Present for a write, which must have the world's fence, and holds its lease
+  // until it is answered.
+  std::optional<uint64_t> fence;
+  // `run` judges the epoch and the fence, and others only keep it from the
+  // lease.
+  bool checks_address = false;
   absl::AnyInvocable<Outcome(const TaskContext&)> run;
 };
 

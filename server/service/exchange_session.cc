@@ -5,9 +5,11 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
+#include "server/base/error_details.h"
 #include "server/base/errors.h"
 #include "server/codec/field_paths.h"
 #include "server/scheduling/work_class.h"
+#include "server/service/control_inputs.h"
 #include "server/service/game_tasks.h"
 #include "server/service/watch.h"
 
@@ -94,8 +96,7 @@ ExchangeSession::Reply ExchangeSession::Encode(
   v1::Reply reply = std::exchange(pending.reply, {});
   if (!status.ok()) reply.clear_result();
   reply.set_tag(pending.input.tag());
-  reply.set_code(status.raw_code());
-  reply.set_message(std::string(status.message()));
+  WriteStatus(status, reply);
   reply.set_server_time(ServerTime(Clock::now()));
   auto owned = std::make_shared<std::pair<Packet, std::shared_ptr<void>>>();
   owned->first = {
@@ -163,7 +164,17 @@ void ExchangeSession::Start(const Pending& pending) {
                               hosting_.services,
                               [outbox = outbox_] { return outbox->ended(); }));
     case v1::Input::kUnwatch:
-      return Submit(pending, UnwatchTask(input.unwatch()));
+      return Submit(pending,
+                    UnwatchTask({"unwatch", input.unwatch()}, std::nullopt));
+    case v1::Input::kUnsubscribe:
+      return Submit(pending, UnwatchTask({"world", input.unsubscribe().world()},
+                                         input.unsubscribe().subscription()));
+    case v1::Input::kStep:
+    case v1::Input::kSave:
+    case v1::Input::kRestore:
+    case v1::Input::kPause:
+      return ServeControl(hosting_, input, *pending->reply.mutable_reached(),
+                          CallFor(pending));
     case v1::Input::kWatch:
       return Subscribe(pending);
     case v1::Input::KIND_NOT_SET:
@@ -173,9 +184,17 @@ void ExchangeSession::Start(const Pending& pending) {
 
 // What was sent before the stream dropped is still applied, so its call is
 // never cancelled. The call keeps the session alive for the task.
+Call ExchangeSession::CallFor(const Pending& pending) {
+  return {.cancelled = [] { return false; },
+          .finish =
+              [self = shared_from_this(), pending](const absl::Status& status) {
+                self->Answer(pending, status);
+              },
+          .receive_time = std::exchange(pending->receive_time, {}),
+          .stream = outbox_.get()};
+}
+
 void ExchangeSession::Submit(const Pending& pending, WorldTask task) {
-  task.traits.ordered = true;
-  task.traits.stream = outbox_.get();
   task.run = [this, pending, run = std::move(task.run)](
                  const TaskContext& context) mutable -> Outcome {
     if (pending->input.has_query() && ParkIfBehind(pending)) return HandedOn();
@@ -184,14 +203,8 @@ void ExchangeSession::Submit(const Pending& pending, WorldTask task) {
       OnRun(pending, context.world, *status);
     return outcome;
   };
-  Dispatch(
-      hosting_.registry, std::move(task), pending->input,
-      {.cancelled = [] { return false; },
-       .finish =
-           [self = shared_from_this(), pending](const absl::Status& status) {
-             self->Answer(pending, status);
-           },
-       .receive_time = std::exchange(pending->receive_time, {})});
+  Dispatch(hosting_.registry, std::move(task), pending->input,
+           CallFor(pending));
 }
 
 void ExchangeSession::OnRun(const Pending& pending, HostedWorld& world,
@@ -216,11 +229,12 @@ void ExchangeSession::Subscribe(const Pending& pending) {
   if (watch.ok()) watch->Start(*outbox_, /*ordered=*/true);
 }
 
-WorldTask ExchangeSession::UnwatchTask(const std::string& world) const {
-  return {.address = {"unwatch", world},
+WorldTask ExchangeSession::UnwatchTask(const Address& world,
+                                       std::optional<uint64_t> id) const {
+  return {.address = world,
           .traits = {.activity = Activity::kPublish},
-          .run = [outbox = outbox_](const TaskContext& context) {
-            context.world.streams().Unsubscribe(*outbox);
+          .run = [outbox = outbox_, id](const TaskContext& context) {
+            context.world.streams().Unsubscribe(*outbox, id);
             return absl::OkStatus();
           }};
 }

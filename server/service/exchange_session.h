@@ -61,12 +61,14 @@ class ExchangeSession : public std::enable_shared_from_this<ExchangeSession> {
   // Starts the inputs that may start, unless another thread is doing so.
   void StartReady(Lock lock);
   void Start(const Pending& pending);
+  Call CallFor(const Pending& pending);
   void Submit(const Pending& pending, WorldTask task);
   // In the world's turn, once an input's task has run.
   void OnRun(const Pending& pending, HostedWorld& world,
              const absl::Status& status);
   void Subscribe(const Pending& pending);
-  WorldTask UnwatchTask(const std::string& world) const;
+  // With no id, it ends all of the stream's subscriptions to the world.
+  WorldTask UnwatchTask(const Address& world, std::optional<uint64_t> id) const;
 
   Hosting& hosting_;
   const Grant grant_;

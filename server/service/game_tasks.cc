@@ -72,8 +72,8 @@ WorldTask BatchTask(const v1::ApplyCommandsRequest& request,
                      .ordered = true,
                      .lazy = may_wait && bytes <= kMostLazyBytes,
                      .expected = TimeToParse(bytes)},
-          .renews_lease = true,
-          .checks_epoch = true,
+          .fence = request.fence(),
+          .checks_address = true,
           .run = [&request, &response, shapes = ShapePreparation()](
                      const TaskContext& context) mutable -> Outcome {
             const auto list = [&] {

@@ -12,14 +12,27 @@ absl::Status CheckWrite(const Grant& grant) {
 }
 
 absl::Status CheckReach(const Grant& grant, const char* field,
-                        const std::string& world) {
-  if (std::string_view(world)
-          .substr(world.find('/') + 1)
-          .starts_with(grant.prefix))
-    return absl::OkStatus();
-  return absl::PermissionDeniedError(absl::StrCat(
-      field, ": the token reaches only worlds whose names start with ",
-      Quote(grant.prefix)));
+                        const std::string& world, bool only_reads) {
+  const std::string_view name =
+      std::string_view(world).substr(world.find('/') + 1);
+  if (name.starts_with(grant.prefix)) return absl::OkStatus();
+  if (grant.read_prefix && name.starts_with(*grant.read_prefix))
+    return only_reads
+               ? absl::OkStatus()
+               : AtField(field, absl::PermissionDeniedError(
+                                    "the token may only read this world"));
+  return AtField(field,
+                 absl::PermissionDeniedError(absl::StrCat(
+                     "the token reaches only worlds whose names start with ",
+                     Quote(grant.prefix))));
+}
+
+absl::Status Authorize(const Grant& grant,
+                       const v1::ForkWorldRequest& request) {
+  PHYSD_RETURN_IF_ERROR(CheckWrite(grant));
+  PHYSD_RETURN_IF_ERROR(
+      CheckReach(grant, "world", request.world(), /*only_reads=*/true));
+  return CheckReach(grant, "name", request.name(), /*only_reads=*/false);
 }
 
 absl::Status Authorize(const Grant& grant, const v1::Input& input) {
@@ -31,7 +44,17 @@ absl::Status Authorize(const Grant& grant, const v1::Input& input) {
     case v1::Input::kWatch:
       return Authorize(grant, input.watch());
     case v1::Input::kUnwatch:
-      return CheckReach(grant, "unwatch", input.unwatch());
+      return CheckReach(grant, "unwatch", input.unwatch(), /*only_reads=*/true);
+    case v1::Input::kUnsubscribe:
+      return Authorize(grant, input.unsubscribe());
+    case v1::Input::kStep:
+      return Authorize(grant, input.step());
+    case v1::Input::kSave:
+      return Authorize(grant, input.save());
+    case v1::Input::kRestore:
+      return Authorize(grant, input.restore());
+    case v1::Input::kPause:
+      return Authorize(grant, input.pause());
     case v1::Input::KIND_NOT_SET:
       break;
   }

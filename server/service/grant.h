@@ -1,6 +1,7 @@
 #ifndef PHYSD_SERVER_SERVICE_GRANT_H_
 #define PHYSD_SERVER_SERVICE_GRANT_H_
 
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -20,12 +21,14 @@ struct Grant {
   bool write = true;
   // Of the worlds that it reaches, after any shard.
   std::string prefix;
+  // Of others that it may read, such as templates to fork.
+  std::optional<std::string> read_prefix;
 };
 
 // Each is PERMISSION_DENIED or OK.
 absl::Status CheckWrite(const Grant& grant);
 absl::Status CheckReach(const Grant& grant, const char* field,
-                        const std::string& world);
+                        const std::string& world, bool only_reads);
 
 template <typename Request, typename... Others>
 constexpr bool kIsOneOf = (std::is_same_v<Request, Others> || ...);
@@ -38,7 +41,7 @@ constexpr bool kOnlyReads =
              v1::ListBodiesRequest, v1::GetJointRequest, v1::ListJointsRequest,
              v1::ImportSceneRequest, v1::SnapshotWorldRequest,
              v1::ExportSceneRequest, v1::RecordWorldRequest,
-             v1::GetDaemonRequest>;
+             v1::GetDaemonRequest, v1::Unsubscribe>;
 
 // Requests name their worlds in `world`, `name` or `worlds`.
 template <typename Request>
@@ -47,19 +50,23 @@ absl::Status Authorize(const Grant& grant, const Request& request) {
     PHYSD_RETURN_IF_ERROR(CheckWrite(grant));
   }
   if constexpr (requires { request.world(); }) {
-    PHYSD_RETURN_IF_ERROR(CheckReach(grant, "world", request.world()));
+    PHYSD_RETURN_IF_ERROR(
+        CheckReach(grant, "world", request.world(), kOnlyReads<Request>));
   }
   if constexpr (requires { request.name(); }) {
-    PHYSD_RETURN_IF_ERROR(CheckReach(grant, "name", request.name()));
+    PHYSD_RETURN_IF_ERROR(
+        CheckReach(grant, "name", request.name(), kOnlyReads<Request>));
   }
   if constexpr (requires { request.worlds(); }) {
     for (const std::string& world : request.worlds())
-      PHYSD_RETURN_IF_ERROR(CheckReach(grant, "worlds", world));
+      PHYSD_RETURN_IF_ERROR(
+          CheckReach(grant, "worlds", world, kOnlyReads<Request>));
   }
   return absl::OkStatus();
 }
 
 absl::Status Authorize(const Grant& grant, const v1::Input& input);
+absl::Status Authorize(const Grant& grant, const v1::ForkWorldRequest& request);
 absl::Status Authorize(const Grant& grant,
                        const v1::DrainDaemonRequest& request);
 

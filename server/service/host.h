@@ -20,7 +20,9 @@
 #include "server/service/grant.h"
 #include "server/service/import_call.h"
 #include "server/service/open_calls.h"
+#include "server/service/owner_calls.h"
 #include "server/service/snapshot_calls.h"
+#include "server/service/step_worlds_call.h"
 #include "server/service/world_calls.h"
 #include "server/streaming/outbox.h"
 

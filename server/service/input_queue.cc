@@ -9,6 +9,11 @@ namespace {
 absl::InlinedVector<absl::string_view, 1> WorldsOf(const v1::Input& input) {
   if (input.has_apply()) return {input.apply().world()};
   if (input.has_query()) return {input.query().world()};
+  if (input.has_step()) return {input.step().world()};
+  if (input.has_save()) return {input.save().world()};
+  if (input.has_restore()) return {input.restore().world()};
+  if (input.has_pause()) return {input.pause().world()};
+  if (input.has_unsubscribe()) return {input.unsubscribe().world()};
   if (input.kind_case() == v1::Input::kUnwatch) return {input.unwatch()};
   absl::InlinedVector<absl::string_view, 1> worlds(
       input.watch().worlds().begin(), input.watch().worlds().end());

@@ -44,7 +44,8 @@ using Pending = std::shared_ptr<PendingInput>;
 // Decides when each input of a stream may start and be answered, so that each
 // world's replies keep their order and no world waits for another:
 //
-// - Batches start at once, since the world does them in order.
+// - Batches, steps and the like start at once, since the world does them in
+// order.
 // - A query holds back later inputs until it has run, so that it can still be
 //   put off if its reader is behind.
 // - A watch waits until all earlier inputs have been answered, and holds back

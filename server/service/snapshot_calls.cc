@@ -30,14 +30,15 @@
 namespace physd::server {
 namespace {
 
+constexpr JobTraits kCopying = {
+    .activity = Activity::kStore, .ordered = true, .walks_world = true};
+
 // A write that copies or frees a whole world.
 template <typename Request, typename Run>
 WorldTask CopyingTask(const Request& request, Run run) {
   return {.address = {"world", request.world(), request.epoch()},
-          .traits = {.activity = Activity::kStore,
-                     .ordered = true,
-                     .walks_world = true},
-          .renews_lease = true,
+          .traits = kCopying,
+          .fence = request.fence(),
           .run = std::move(run)};
 }
 
@@ -96,15 +97,16 @@ Outcome Fork(Hosting& hosting, const TaskContext& context,
              v1::ForkWorldResponse& response) {
   SavedStates& states = context.world.saved_states();
   const auto source = states.StateAt(request.save());
-  PHYSD_RETURN_IF_ERROR(hosting.lifecycle.Check(WorldOptions::Of(request)));
+  const absl::StatusOr<WorldOptions> options = WorldOptions::Of(request);
+  if (!options.ok()) return options.status();
+  PHYSD_RETURN_IF_ERROR(hosting.lifecycle.Check(*options));
   if (!source.ok()) return source.status();
   auto memory = hosting.services.limits.Reserve("world", BytesToCopy(**source));
   if (!memory.ok()) return memory.status();
   auto copy = std::make_unique<Simulation>(**source);
   memory->reset();
   copy->set_profile({});
-  hosting.lifecycle.Create(WorldOptions::Of(request),
-                           {std::move(copy), states.start()},
+  hosting.lifecycle.Create(*options, {std::move(copy), states.start()},
                            response.mutable_world(), context.call.finish);
   return HandedOn();
 }
@@ -149,6 +151,7 @@ void Handle(Hosting& hosting, const v1::SaveWorldRequest& request,
             v1::SaveWorldResponse& response, const Call& call) {
   const auto save = [&](const TaskContext& context) {
     response.set_tick(context.world.simulation().world().tick());
+    response.set_epoch(context.world.summary().epoch());
     return context.world.saved_states().Save(request.save());
   };
   Dispatch(hosting.registry, CopyingTask(request, save), request, call);
@@ -184,12 +187,14 @@ void Handle(Hosting& hosting, const v1::RestoreWorldRequest& request,
 
 void Handle(Hosting& hosting, const v1::ForkWorldRequest& request,
             v1::ForkWorldResponse& response, const Call& call) {
-  WorldTask task = CopyingTask(request, [&](const TaskContext& context) {
-    return Fork(hosting, context, request, response);
-  });
-  // It does not write to its source.
-  task.renews_lease = false;
-  Dispatch(hosting.registry, std::move(task), request, call);
+  Dispatch(hosting.registry,
+           {.address = {"world", request.world(), request.epoch()},
+            .traits = kCopying,
+            .run =
+                [&](const TaskContext& context) {
+                  return Fork(hosting, context, request, response);
+                }},
+           request, call);
 }
 
 void Handle(Hosting& hosting, const v1::SnapshotWorldRequest& request,

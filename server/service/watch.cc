@@ -1,5 +1,6 @@
 #include "server/service/watch.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -10,11 +11,13 @@
 #include "physd/v1/frame.pb.h"
 #include "server/base/errors.h"
 #include "server/codec/field_paths.h"
+#include "server/frames/content_filter.h"
 #include "server/frames/interest_filter.h"
 #include "server/frames/pose_encoder.h"
 #include "server/hosting/hosted_world.h"
 #include "server/scheduling/clock.h"
 #include "server/scheduling/cost_meter.h"
+#include "server/sim/queries.h"
 #include "server/streaming/packets.h"
 #include "server/streaming/publisher.h"
 
@@ -24,6 +27,7 @@ namespace {
 
 constexpr size_t kMostWatchedWorlds = 10'000;
 constexpr uint32_t kMostTicksBetweenFrames = 10'000;
+constexpr uint32_t kLeastByteBudget = 64;
 
 // By world.
 using Cursors = std::map<std::string, std::optional<v1::Cursor>>;
@@ -35,6 +39,13 @@ absl::Status CheckOptions(const v1::WatchWorldsRequest& request) {
     return InvalidField("every", "must be from 1 to ", kMostTicksBetweenFrames,
                         ", but is ", request.every());
   }
+  if (request.has_byte_budget() && request.byte_budget() < kLeastByteBudget)
+    return InvalidField("byte_budget", "must be at least ", kLeastByteBudget,
+                        ", but is ", request.byte_budget());
+  if (request.subscription() >> 53 != 0)
+    return InvalidField("subscription", "must be below 2^53");
+  PHYSD_RETURN_IF_ERROR(InField("events", CheckEventFilter(request.events())));
+  PHYSD_RETURN_IF_ERROR(CheckStanding(request.queries()));
   PHYSD_RETURN_IF_ERROR(InField("interest", CheckInterest(request.interest())));
   return InField("precision", CheckPrecision(request.precision()));
 }
@@ -65,8 +76,9 @@ absl::StatusOr<Cursors> ReadWorlds(const v1::WatchWorldsRequest& request,
   return cursors;
 }
 
-Packets LastFrame(const v1::Cursor& cursor) {
+Packets LastFrame(const v1::Cursor& cursor, uint64_t subscription) {
   v1::Frame frame;
+  frame.set_subscription(subscription);
   frame.set_world(cursor.world());
   frame.set_epoch(cursor.epoch());
   frame.set_sequence(cursor.sequence() + 1);
@@ -93,8 +105,9 @@ absl::StatusOr<Watch> Watch::Plan(const Hosting& hosting,
                                   const v1::WatchWorldsRequest& request,
                                   const Outbox& outbox) {
   PHYSD_RETURN_IF_ERROR(CheckOptions(request));
-  const absl::StatusOr<Cursors> cursors =
-      ReadWorlds(request, kMostWatchedWorlds - outbox.subscription_count());
+  const absl::StatusOr<Cursors> cursors = ReadWorlds(
+      request, kMostWatchedWorlds -
+                   std::min(kMostWatchedWorlds, outbox.subscription_count()));
   if (!cursors.ok()) return cursors.status();
   Watch watch;
   for (const std::string& name : request.worlds()) {
@@ -111,7 +124,11 @@ absl::StatusOr<Watch> Watch::Plan(const Hosting& hosting,
   const auto options = std::make_shared<v1::WatchWorldsRequest>(request);
   options->clear_worlds();
   options->clear_cursors();
+  options->clear_subscription();
+  options->clear_in_place();
   watch.options_ = options;
+  watch.id_ = request.subscription();
+  watch.in_place_ = request.in_place();
   return watch;
 }
 
@@ -119,18 +136,18 @@ void Watch::Start(Outbox& outbox, bool ordered) const {
   const std::shared_ptr<void> hold = outbox.Hold();
   for (const auto& [mailbox, cursor] : targets_) {
     if (mailbox == nullptr) {
-      outbox.Push(LastFrame(*cursor), Clock::now());
+      outbox.Push(LastFrame(*cursor, id_), Clock::now());
       continue;
     }
-    mailbox->Post(
-        {.activity = Activity::kPublish,
-         .ordered = ordered,
-         .stream = &outbox,
-         .walks_world = true},
-        [request = SubscriptionRequest{Subscribe(mailbox, outbox), options_,
-                                       cursor}](HostedWorld& world) {
-          world.streams().Subscribe(request, world.open());
-        });
+    mailbox->Post({.activity = Activity::kPublish,
+                   .ordered = ordered,
+                   .stream = &outbox,
+                   .walks_world = true},
+                  [request = SubscriptionRequest{
+                       Subscribe(mailbox, outbox), options_, cursor, id_,
+                       in_place_}](HostedWorld& world) {
+                    world.streams().Subscribe(request, world.open());
+                  });
   }
 }
 

@@ -32,9 +32,11 @@ class Watch {
     std::optional<v1::Cursor> cursor;
   };
 
-  // The request without its worlds and cursors.
+  // As SubscriptionRequest has them.
   std::shared_ptr<const v1::WatchWorldsRequest> options_;
   std::vector<Target> targets_;
+  uint64_t id_ = 0;
+  bool in_place_ = false;
 };
 
 // A subscription whose world is told when its outbox has room, or has ended.

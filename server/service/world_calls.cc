@@ -30,8 +30,10 @@ absl::StatusOr<Contents> LoadNewWorld(const Hosting& hosting,
                                       const v1::CreateWorldRequest& request,
                                       v1::CreateWorldResponse& response,
                                       const Context& context) {
+  const absl::StatusOr<WorldOptions> options = WorldOptions::Of(request);
+  if (!options.ok()) return options.status();
   if (!request.validate_only())
-    PHYSD_RETURN_IF_ERROR(hosting.lifecycle.Check(WorldOptions::Of(request)));
+    PHYSD_RETURN_IF_ERROR(hosting.lifecycle.Check(*options));
   PHYSD_RETURN_IF_ERROR(RefuseUnknownFields(request));
 
   if (request.snapshot().empty()) {
@@ -65,7 +67,7 @@ void CreateIn(Lane lane, Hosting& hosting,
     }
     if (!contents.ok() || request.validate_only())
       return call.finish(contents.status());
-    hosting.lifecycle.Create(WorldOptions::Of(request), *std::move(contents),
+    hosting.lifecycle.Create(*WorldOptions::Of(request), *std::move(contents),
                              response.mutable_world(), call.finish);
   });
 }
@@ -76,7 +78,7 @@ void DispatchPause(Hosting& hosting, const Request& request, Response& response,
   Dispatch(hosting.registry,
            {.address = {"name", request.name(), request.epoch()},
             .traits = {.activity = Activity::kStep, .ordered = true},
-            .renews_lease = true,
+            .fence = request.fence(),
             .run =
                 [&response, paused](const TaskContext& context) {
                   context.world.SetPaused(paused);
@@ -106,6 +108,10 @@ void DescribeInFull(HostedWorld& world, const v1::GetWorldRequest& request,
   world.Describe(message);
   if (request.include_state_hash())
     message->set_state_hash(world.simulation().StateHash());
+  if (request.include_game_state()) {
+    const auto& values = world.model().game_state().values();
+    *message->mutable_game_state() = {values.begin(), values.end()};
+  }
   if (!request.include_costliest()) return;
   DescribeCostliestBodies(world.model(), message->mutable_profile());
   world.streams().publisher().DescribeCostliest(message->mutable_profile());
@@ -136,20 +142,13 @@ void Handle(Hosting& hosting, const v1::GetWorldRequest& request,
 
 void Handle(Hosting& hosting, const v1::DeleteWorldRequest& request,
             v1::DeleteWorldResponse& /*response*/, const Call& call) {
-  const absl::Status status = RefuseUnknownFields(request);
+  absl::Status status = RefuseUnknownFields(request);
+  if (const auto found = hosting.registry.Find({"name", request.name()});
+      found.ok() && request.fence() != 0)
+    status.Update((*found)->summary().CheckFence(request.fence()));
   if (!status.ok()) return call.finish(status);
   hosting.lifecycle.Delete({"name", request.name(), request.epoch()},
                            call.finish);
-}
-
-void Handle(Hosting& hosting, const v1::RenewLeaseRequest& request,
-            v1::RenewLeaseResponse& /*response*/, const Call& call) {
-  const auto mailbox =
-      hosting.registry.Find({"world", request.world(), request.epoch()});
-  absl::Status status = RefuseUnknownFields(request);
-  status.Update(mailbox.status());
-  if (status.ok()) (*mailbox)->lease()->Renew();
-  call.finish(status);
 }
 
 void Handle(Hosting& hosting, const v1::PauseWorldRequest& request,
@@ -169,7 +168,7 @@ void Handle(Hosting& hosting, const v1::StepWorldRequest& request,
             .traits = {.activity = Activity::kStep,
                        .ordered = true,
                        .steps = std::max(request.ticks(), 1)},
-            .renews_lease = true,
+            .fence = request.fence(),
             .run = [&](const TaskContext& context) -> Outcome {
               PHYSD_RETURN_IF_ERROR(
                   context.world.steps().Start(request, response, context.call));

@@ -16,9 +16,6 @@ void Handle(Hosting& hosting, const v1::GetWorldRequest& request,
             v1::GetWorldResponse& response, const Call& call);
 void Handle(Hosting& hosting, const v1::DeleteWorldRequest& request,
             v1::DeleteWorldResponse& response, const Call& call);
-void Handle(Hosting& hosting, const v1::RenewLeaseRequest& request,
-            v1::RenewLeaseResponse& response, const Call& call);
-
 void Handle(Hosting& hosting, const v1::PauseWorldRequest& request,
             v1::PauseWorldResponse& response, const Call& call);
 void Handle(Hosting& hosting, const v1::ResumeWorldRequest& request,

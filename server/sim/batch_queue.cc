@@ -16,7 +16,7 @@ size_t BatchQueue::BytesFor(const v1::ScriptEntry& entry) {
 
 void BatchQueue::Add(const v1::ScriptEntry& entry, const ShapeBuilds& shapes) {
   Queued queued = {entry.SerializeAsString(),
-                   shapes.Hold(entry.tick(), shapes_)};
+                   shapes.Hold(entry.tick(), shapes_), entry.batch_id()};
   const size_t bytes = queued.encoded.size() + kQueueEntryBytes;
   bytes_ += bytes;
   if (entry.batch_id() != 0) client_bytes_ += bytes;
@@ -34,6 +34,24 @@ std::optional<v1::ScriptEntry> BatchQueue::Take(uint64_t tick) {
   bytes_ -= bytes;
   if (entry.batch_id() != 0) client_bytes_ -= bytes;
   return entry;
+}
+
+IdSet<uint64_t> BatchQueue::ClientIds() const {
+  IdSet<uint64_t> ids;
+  for (const auto& [tick, queued] : batches_) {
+    if (queued.id != 0) ids.insert(queued.id);
+  }
+  return ids;
+}
+
+void BatchQueue::Cancel(const IdSet<uint64_t>& ids) {
+  std::erase_if(batches_, [&](const auto& entry) {
+    if (!ids.contains(entry.second.id)) return false;
+    const size_t bytes = entry.second.encoded.size() + kQueueEntryBytes;
+    bytes_ -= bytes;
+    client_bytes_ -= bytes;
+    return true;
+  });
 }
 
 std::optional<uint64_t> BatchQueue::next_tick() const {

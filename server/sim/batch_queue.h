@@ -11,6 +11,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "physd/v1/scene.pb.h"
+#include "server/sim/id_set.h"
 #include "server/sim/shape_builds.h"
 
 namespace physd::server {
@@ -33,6 +34,10 @@ class BatchQueue {
   // call.
   std::optional<v1::ScriptEntry> Take(uint64_t tick);
 
+  // The ids of those that clients have queued.
+  IdSet<uint64_t> ClientIds() const;
+  void Cancel(const IdSet<uint64_t>& ids);
+
   std::optional<uint64_t> next_tick() const;
   // In order, each as a serialised v1::ScriptEntry.
   void ForEach(absl::FunctionRef<void(std::string_view)> visit) const;
@@ -45,6 +50,8 @@ class BatchQueue {
     // A serialised v1::ScriptEntry, which is a fraction of the message's size.
     std::string encoded;
     std::shared_ptr<const void> shapes;
+    // Zero for a script's entry.
+    uint64_t id = 0;
   };
 
   // By tick, and in order of arrival within one.

@@ -70,6 +70,7 @@ void Changes::Merge(const Changes& later) {
       height_fields[id].materials.Add(area);
   }
   entered.Merge(later.entered);
+  teleported.Merge(later.teleported);
   events.insert(events.end(), later.events.begin(), later.events.end());
   command_results += later.command_results;
 }

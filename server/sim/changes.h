@@ -35,7 +35,15 @@ struct TimedEvent {
   std::variant<Event, BatchOutcome, PairLeft> what;
   // Tells it from the model's other events, or is zero if it is not from there.
   uint64_t serial = 0;
+  // See v1::Event.
+  bool synthetic = false;
 };
+
+// A start or an end that only brings a client's pairs up to date.
+template <typename What>
+TimedEvent SyntheticEvent(uint64_t tick, const What& what) {
+  return {.tick = tick, .what = what, .synthetic = true};
+}
 
 // In the order of Components().
 enum class ComponentKind : uint8_t {
@@ -100,6 +108,8 @@ struct Changes {
   std::map<ColliderId, HeightFieldChanges> height_fields;
   // Those of `bodies` that have come into a subscriber's interest.
   IdSet<BodyId> entered;
+  // Those that were added or teleported.
+  IdSet<BodyId> teleported;
   std::vector<TimedEvent> events;
   // Within the events.
   size_t command_results = 0;

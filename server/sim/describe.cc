@@ -74,6 +74,15 @@ void Describe(const Model& model, ColliderId id, v1::Collider* message) {
   FillIn(collider, message);
 }
 
+void DescribeByKey(const Model& model, ColliderId id, v1::Collider* message) {
+  size_t allowance = 0;
+  const ColliderRecord collider = *model.Find(id);
+  WriteCollider(collider, allowance, message);
+  FillIn(collider, message);
+  message->clear_shape_omitted();
+  message->mutable_shape()->set_key(collider.shape->source->encoded->key());
+}
+
 void DescribeAsDefined(const Model& model, BodyId id, const ShapeNames& names,
                        v1::Body* message) {
   WriteBody(model, id, {.with_inputs = true}, message);
@@ -103,6 +112,7 @@ void Describe(const World& world, v1::WorldSettings* message) {
 
 void Describe(const TimedEvent& event, v1::Event* message) {
   message->set_tick(event.tick);
+  message->set_synthetic(event.synthetic);
   if (const auto* outcome = std::get_if<BatchOutcome>(&event.what)) {
     *message->mutable_batch_finished() = **outcome;
   } else if (const auto* left = std::get_if<PairLeft>(&event.what)) {

@@ -20,6 +20,8 @@ using ShapeNames = absl::flat_hash_map<const StoredBytes*, std::string>;
 // Without its colliders.
 void Describe(const Model& model, BodyId id, v1::Body* message);
 void Describe(const Model& model, ColliderId id, v1::Collider* message);
+// The same with only the key of its inline shape.
+void DescribeByKey(const Model& model, ColliderId id, v1::Collider* message);
 void Describe(const Model& model, JointId id, v1::Joint* message);
 void Describe(const World& world, v1::WorldSettings* message);
 void Describe(const TimedEvent& event, v1::Event* message);

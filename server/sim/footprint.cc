@@ -58,8 +58,12 @@ size_t BytesToApply(const Commands& commands) {
     // world.
     if (command.has_edit_height_field())
       bytes += kCopiedPerEdit + 4 * command.ByteSizeLong();
-    bytes += kAppliedPerItem * (command.drive_joints().ids_size() +
-                                command.set_kinematic_targets().ids_size() / 8);
+    const int moves = command.set_kinematic_targets().ids_size() +
+                      command.move_characters().ids_size() +
+                      command.drive_vehicles().ids_size() +
+                      command.apply_forces().ids_size();
+    bytes += kAppliedPerItem * (command.drive_joints().ids_size() + moves / 8);
+    bytes += command.set_game_state().value().size();
     bytes += kHeldPerItem * (command.add_body().vehicle().wheels_size() +
                              command.update_body().vehicle().wheels_size());
     // An update grows the world only by its label.

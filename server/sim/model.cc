@@ -25,6 +25,12 @@ void SetLabel(absl::flat_hash_map<Id, Label>& labels, Id id,
   }
 }
 
+bool DiffersAtMostInForces(BodyProperties old, const BodyProperties& now) {
+  old.force = now.force;
+  old.torque = now.torque;
+  return old == now;
+}
+
 size_t LengthOf(const Label& label) {
   return label.name.size() + label.user_data.size();
 }
@@ -84,7 +90,7 @@ size_t Model::LabelBytes(JointId id) const {
 }
 
 size_t Model::LabelBytes() const {
-  size_t bytes = 0;
+  size_t bytes = game_state_.bytes();
   for (const auto& [id, label] : body_labels_) bytes += LengthOf(label);
   for (const auto& [id, label] : collider_labels_) bytes += LengthOf(label);
   for (const auto& [id, label] : joint_labels_) bytes += LengthOf(label);
@@ -115,6 +121,7 @@ absl::StatusOr<BodyId> Model::Add(const BodyDefinition& body,
   SetLabel(body_labels_, *id, label);
   warnings_.Review(*id);
   changes_.bodies.insert(*id);
+  changes_.teleported.insert(*id);
   const std::vector<ColliderId> ids = CollidersOf(*id);
   for (size_t i = 0; i < ids.size(); ++i) Remember(ids[i], colliders[i]);
   return id;
@@ -146,10 +153,14 @@ absl::Status Model::Update(BodyId id, const BodyRecord& body) {
     const std::vector<JointId> joints = *world_.GetJointsOf(id);
     for (const JointId joint : joints) warnings_.Review(joint);
   }
+  const bool only_forces = old != nullptr &&
+                           DiffersAtMostInForces(*old, body.properties) &&
+                           body.label == GetLabel(body_labels_, id);
   PHYSD_RETURN_IF_ERROR(world_.SetProperties(id, body.properties));
   warnings_.Review(id);
   SetLabel(body_labels_, id, body.label);
-  changes_.bodies.insert(id);
+  if (only_forces) Steer(id, ComponentKind::kForces);
+  (only_forces ? changes_.moved : changes_.bodies).insert(id);
   return absl::OkStatus();
 }
 
@@ -217,7 +228,11 @@ World& Model::Move(BodyId id) {
 }
 
 World& Model::Place(BodyId id) {
-  for (const BodyId follower : world_.AttachedTo(id)) Move(follower);
+  for (const BodyId follower : world_.AttachedTo(id)) {
+    changes_.teleported.insert(follower);
+    Move(follower);
+  }
+  changes_.teleported.insert(id);
   return Move(id);
 }
 

@@ -15,6 +15,7 @@
 #include "physd/world.h"
 #include "server/sim/changes.h"
 #include "server/sim/context.h"
+#include "server/sim/game_state.h"
 #include "server/sim/shape_cache.h"
 #include "server/sim/warnings.h"
 
@@ -22,6 +23,8 @@ namespace physd::server {
 
 // What users attach to a body, collider or joint.
 struct Label {
+  bool operator==(const Label&) const = default;
+
   std::string name;
   std::string user_data;
 };
@@ -69,6 +72,8 @@ class Model {
   const ShapeCache& shape_cache() const { return shape_cache_; }
   const std::map<std::string, NamedShape>& shapes() const { return shapes_; }
   const ColliderShapes& collider_shapes() const { return collider_shapes_; }
+  GameState& game_state() { return game_state_; }
+  const GameState& game_state() const { return game_state_; }
 
   std::optional<BodyRecord> Find(BodyId id) const;
   std::optional<ColliderRecord> Find(ColliderId id) const;
@@ -77,7 +82,7 @@ class Model {
   // In increasing order. They are kept, so that each page of a list is cheap.
   const std::vector<BodyId>& BodyIds() const;
   const std::vector<JointId>& JointIds() const;
-  // The length of one label, or of all.
+  // The length of one label, or of all with the game's state.
   size_t LabelBytes(BodyId id) const;
   size_t LabelBytes(ColliderId id) const;
   size_t LabelBytes(JointId id) const;
@@ -94,6 +99,7 @@ class Model {
   absl::StatusOr<ColliderId> Add(const ColliderRecord& collider);
   absl::StatusOr<JointId> Add(const JointRecord& joint);
   absl::Status Update(BodyId id, const BodyRecord& body);
+  void Resend(BodyId id) { changes_.bodies.insert(id); }
   absl::Status Update(const ColliderRecord& collider);
   absl::Status Update(const JointRecord& joint);
   absl::Status Edit(ColliderId id, const HeightFieldEdit& edit);
@@ -103,8 +109,10 @@ class Model {
 
   // The world, for a call that changes only the pose or motion of body `id`.
   World& Move(BodyId id);
-  // The same, for one that also moves what is attached to the body.
+  // The same, for a teleport, which also moves what is attached to the body.
   World& Place(BodyId id);
+  // The same, for one that changes nothing that frames show.
+  World& Unseen() { return world_; }
 
   // Returns the wall time that the engine took, in seconds. It fails only
   // past the limit on contacts, or if `admit` refuses; see World::TryStep.
@@ -153,6 +161,7 @@ class Model {
   ShapeCache shape_cache_;
   std::map<std::string, NamedShape> shapes_;
   ColliderShapes collider_shapes_;
+  GameState game_state_;
   // Only those that are not empty.
   absl::flat_hash_map<BodyId, Label> body_labels_;
   absl::flat_hash_map<ColliderId, Label> collider_labels_;

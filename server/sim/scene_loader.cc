@@ -84,10 +84,20 @@ absl::Status LoadEach(const char* field, const Messages& messages, Model& model,
   return absl::OkStatus();
 }
 
+absl::Status LoadGameState(const v1::Scene& scene, GameState& state) {
+  for (const auto& [key, value] : scene.game_state()) {
+    PHYSD_RETURN_IF_ERROR(GameState::CheckKey(key));
+    state.Set(key, value);
+  }
+  return GameState::CheckTotal(state.bytes());
+}
+
 absl::Status LoadContents(const v1::Scene& scene, Model& model,
                           const Context& context,
                           v1::CreateWorldResponse& loaded) {
   const Progress progress = Read(scene.progress());
+  PHYSD_RETURN_IF_ERROR(
+      AtField("game_state", LoadGameState(scene, model.game_state())));
   PHYSD_RETURN_IF_ERROR(LoadShapes(scene, model));
   PHYSD_RETURN_IF_ERROR(LoadEach("bodies", scene.bodies(), model, progress,
                                  context, *loaded.mutable_body_ids()));

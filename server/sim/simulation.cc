@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/error_details.h"
 #include "server/base/errors.h"
 #include "server/sim/commands/batch.h"
 #include "server/sim/footprint.h"
@@ -11,6 +12,14 @@
 
 namespace physd::server {
 namespace {
+
+absl::Status StepTaken(const char* field, uint64_t tick, const World& world) {
+  const std::string next = absl::StrCat(world.tick() + 1);
+  return WithReason(AtField(field, absl::OutOfRangeError(absl::StrCat(
+                                       "step ", tick,
+                                       " has been taken; the next is ", next))),
+                    "TICK_TAKEN", {{"next_tick", next}});
+}
 
 template <typename Outcome>
 absl::Status ApplyBatch(Model& model, const Commands& commands,
@@ -38,21 +47,51 @@ absl::Status Simulation::Apply(const v1::ApplyCommandsRequest& request,
                                CommandLog log) {
   if (!v1::LatePolicy_IsValid(request.if_late()))
     return InvalidField("if_late", "has the unknown value ", request.if_late());
+  if (request.last_tick() != 0 && request.last_tick() <= world().tick())
+    return StepTaken("last_tick", request.last_tick(), world());
+  const absl::StatusOr<IdSet<uint64_t>> cancelled = BatchesToCancel(request);
+  if (!cancelled.ok()) return cancelled.status();
   const bool queued = request.tick() > world().tick();
   PHYSD_RETURN_IF_ERROR(queued ? Enqueue(request, response)
                                : ApplyNow(request, response));
+  if (!cancelled->empty()) Cancel(*cancelled);
   log({world().tick(), AcceptedBatch{request, queued}});
   return absl::OkStatus();
 }
 
+absl::StatusOr<IdSet<uint64_t>> Simulation::BatchesToCancel(
+    const v1::ApplyCommandsRequest& request) const {
+  IdSet<uint64_t> ids;
+  if (request.cancel_batches().empty() && !request.cancel_all_batches())
+    return ids;
+  const IdSet<uint64_t> queued = queue_.ClientIds();
+  for (int i = 0; i < request.cancel_batches_size(); ++i) {
+    const uint64_t id = request.cancel_batches(i);
+    if (queued.contains(id)) {
+      ids.insert(id);
+    } else if (!request.skip_missing()) {
+      return InField(
+          "cancel_batches", i,
+          absl::NotFoundError(absl::StrCat("no batch ", id, " is queued")));
+    }
+  }
+  return request.cancel_all_batches() ? queued : ids;
+}
+
+void Simulation::Cancel(const IdSet<uint64_t>& ids) {
+  queue_.Cancel(ids);
+  for (const uint64_t id : ids) {
+    auto outcome = std::make_shared<v1::BatchFinished>();
+    outcome->set_batch_id(id);
+    WriteStatus(absl::CancelledError("a later batch cancelled it"), *outcome);
+    model_.AddEvent({world().tick(), std::move(outcome)});
+  }
+}
+
 absl::Status Simulation::ApplyNow(const v1::ApplyCommandsRequest& request,
                                   v1::ApplyCommandsResponse& response) {
-  if (request.tick() != 0 && request.if_late() != v1::LATE_POLICY_APPLY_NOW) {
-    return AtField("tick",
-                   absl::OutOfRangeError(absl::StrCat(
-                       "step ", request.tick(), " has been taken; the next is ",
-                       world().tick() + 1)));
-  }
+  if (request.tick() != 0 && request.if_late() != v1::LATE_POLICY_APPLY_NOW)
+    return StepTaken("tick", request.tick(), world());
   response.set_late(request.tick() != 0);
   response.set_tick(world().tick() + 1);
   return ApplyBatch(model_, request.commands(), request.skip_missing(),
@@ -105,8 +144,7 @@ bool Simulation::ApplyQueued(const v1::ScriptEntry& entry) {
   if (entry.batch_id() == 0 && status.ok() && outcome->warnings().empty())
     return true;
   outcome->set_batch_id(entry.batch_id());
-  outcome->set_code(status.raw_code());
-  outcome->set_message(std::string(status.message()));
+  WriteStatus(status, *outcome);
   model_.AddEvent({world().tick() + 1, std::move(outcome)});
   return status.ok();
 }

@@ -70,6 +70,9 @@ class Simulation {
                         v1::ApplyCommandsResponse& response);
   absl::Status Enqueue(const v1::ApplyCommandsRequest& request,
                        v1::ApplyCommandsResponse& response);
+  absl::StatusOr<IdSet<uint64_t>> BatchesToCancel(
+      const v1::ApplyCommandsRequest& request) const;
+  void Cancel(const IdSet<uint64_t>& ids);
   absl::Status CheckRoomInQueue(size_t bytes) const;
   // Returns whether it was accepted.
   bool ApplyQueued(const v1::ScriptEntry& entry);

@@ -1,5 +1,6 @@
 #include "server/sim/stored_bytes.h"
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -72,6 +73,11 @@ class FieldWriter {
 };
 
 }  // namespace
+
+uint64_t StoredBytes::NewKey() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
 
 StoredBytes::StoredBytes(const Shape& field)
     : size_(FieldWriter(field).size()), field_(field) {}

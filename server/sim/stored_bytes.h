@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_SIM_STORED_BYTES_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ class StoredBytes {
   explicit StoredBytes(const Shape& field);
 
   size_t size() const { return size_; }
+  // No other in the process has it.
+  uint64_t key() const { return key_; }
   bool Equals(std::string_view bytes) const;
   void AppendTo(std::string& bytes) const;
   // As the value of `key` in the map that is field `number` of `message`.
@@ -35,6 +38,9 @@ class StoredBytes {
   void LeaveHeightsTo(const Shape& shape) const;
 
  private:
+  static uint64_t NewKey();
+
+  const uint64_t key_ = NewKey();
   size_t size_;
   mutable std::shared_mutex mutex_;
   // One of these is empty.

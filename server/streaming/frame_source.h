@@ -47,7 +47,8 @@ struct FrameSource {
     if (!status.stop_reason.empty()) frame->set_stop_reason(status.stop_reason);
   }
 
-  const Model& model;
+  // Only its cache of shapes is changed, by standing queries.
+  Model& model;
   const WorldStatus& status;
   std::shared_ptr<CostMeter> meter;
   Services& services;

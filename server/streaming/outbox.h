@@ -20,6 +20,7 @@
 #include "server/scheduling/scheduler.h"
 #include "server/scheduling/services.h"
 #include "server/streaming/packets.h"
+#include "server/streaming/sent_shapes.h"
 
 namespace physd::server {
 
@@ -75,6 +76,7 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   void WriteDone(bool ok);
 
   const std::string& peer() const { return peer_; }
+  SentShapes& sent_shapes() { return sent_shapes_; }
 
  private:
   friend class Subscription;
@@ -101,6 +103,7 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   Scheduler& scheduler_;
   Metrics& metrics_;
   MemoryBudget& memory_;
+  SentShapes sent_shapes_;
 
   mutable std::mutex mutex_;
   std::deque<std::shared_ptr<const Packet>> queue_;

@@ -33,8 +33,13 @@ using Packets = std::vector<std::shared_ptr<const Packet>>;
 // One packet for a serialised frame, or several parts if it is large.
 Packets PackFrame(std::string frame,
                   const std::shared_ptr<CostMeter>& payer = nullptr);
+// Unless they are `complete`, more parts must follow.
 Packets PackInParts(std::string_view bytes,
-                    const std::shared_ptr<CostMeter>& payer);
+                    const std::shared_ptr<CostMeter>& payer,
+                    bool complete = true);
+
+// A packed frame with more of its fields, serialised, put in front.
+Packets WithFields(const Packets& frame, const std::string& fields);
 
 // Moves up to kMostMessageBytes from the front of `rest` into `part`.
 void TakePart(std::string_view& rest, v1::Part& part);

@@ -36,17 +36,35 @@ void Publisher::DescribeCostliest(v1::Profile* profile) const {
     group->Describe(profile->add_costliest_subscribers());
 }
 
-void Publisher::Add(SubscriptionRequest request) {
-  Remove(request.subscription->outbox());
-  groups_
-      .try_emplace(request.options->SerializeAsString(), source_,
-                   *request.options)
-      .first->second.Add(std::move(request.subscription), request.cursor);
+bool Publisher::wants_idle_ticks() const {
+  return std::ranges::any_of(std::views::values(groups_),
+                             &SubscriberGroup::wants_idle_ticks);
+}
+
+// Nobody will resume with options that they have changed, and a game may change
+// them in every tick. So the group that is left behind goes at once.
+void Publisher::Add(const SubscriptionRequest& request) {
+  const Outbox& outbox = request.subscription->outbox();
+  SubscriberGroup& group =
+      groups_
+          .try_emplace(request.options->SerializeAsString(), source_,
+                       *request.options)
+          .first->second;
+  const auto old = std::ranges::find_if(groups_, [&](const auto& entry) {
+    return entry.second.Has(outbox, request.id);
+  });
+  if (request.in_place && old != groups_.end()) {
+    group.TakeFrom(old->second, request);
+    if (old->second.empty()) groups_.erase(old);
+  } else {
+    Remove(outbox, request.id);
+    group.Add(request);
+  }
   DropDeserted();
 }
 
-void Publisher::Remove(const Outbox& outbox) {
-  for (auto& [options, group] : groups_) group.Remove(outbox);
+void Publisher::Remove(const Outbox& outbox, std::optional<uint64_t> id) {
+  for (auto& [options, group] : groups_) group.Remove(outbox, id);
 }
 
 void Publisher::DropDeserted() {
@@ -68,18 +86,15 @@ void Publisher::DropDeserted() {
 
 void Publisher::OnChanges(const Publication& publication) {
   source_.NextSequence();
-  Publish(publication.changes, publication.more_to_come, publication.deadline);
-}
-
-void Publisher::Publish(const SharedChanges& changes, bool may_wait,
-                        Time deadline) {
+  if (groups_.empty()) return;
   DropDeserted();
-  const auto tick = std::make_shared<TickChanges>(source_.model, *changes);
+  const auto tick =
+      std::make_shared<TickChanges>(source_.model, *publication.changes);
   for (auto& [options, group] : groups_) {
     // No one group is to blame for the work that all share.
     tick->PrepareFor(group.options());
     const CostScope cost(group.meter(), Activity::kPublish);
-    group.Publish(changes, tick, may_wait, deadline);
+    group.Publish(publication, tick);
   }
 }
 

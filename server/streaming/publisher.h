@@ -24,13 +24,6 @@
 
 namespace physd::server {
 
-struct SubscriptionRequest {
-  std::shared_ptr<Subscription> subscription;
-  // With no worlds or cursors.
-  std::shared_ptr<const v1::WatchWorldsRequest> options;
-  std::optional<v1::Cursor> cursor;
-};
-
 // Sends one world's frames to its subscribers. It must have been shown every
 // change to the model before a subscriber is added or caught up.
 class Publisher final : public WorldObserver {
@@ -38,7 +31,7 @@ class Publisher final : public WorldObserver {
   using Visit = absl::FunctionRef<void(const Subscription&,
                                        const v1::WatchWorldsRequest&)>;
 
-  Publisher(const Model& model, const WorldStatus& status,
+  Publisher(Model& model, const WorldStatus& status,
             std::shared_ptr<CostMeter> meter, Services& services)
       : source_{model, status, std::move(meter), services} {}
 
@@ -54,10 +47,12 @@ class Publisher final : public WorldObserver {
   void ForEachSubscription(Visit visit) const;
   void DescribeCostliest(v1::Profile* profile) const;
 
-  // It replaces any other of its stream.
-  void Add(SubscriptionRequest request);
-  void Remove(const Outbox& outbox);
+  bool wants_idle_ticks() const;
 
+  // It replaces any other with its stream and id, or changes that in place.
+  void Add(const SubscriptionRequest& request);
+  // With no id, all of that stream's.
+  void Remove(const Outbox& outbox, std::optional<uint64_t> id);
   // These are as SubscriberGroup's.
   void EmitHeld();
   void CatchUp();
@@ -67,7 +62,6 @@ class Publisher final : public WorldObserver {
   void OnClose(const absl::Status& reason) override;
 
  private:
-  void Publish(const SharedChanges& changes, bool may_wait, Time deadline);
   void DropDeserted();
 
   FrameSource source_;

@@ -4,26 +4,37 @@
 #include <cstddef>
 #include <utility>
 
-#include "server/frames/frame_encoder.h"
-#include "server/frames/frame_length.h"
-#include "server/sim/footprint.h"
+#include "server/codec/wire_writer.h"
 
 namespace physd::server {
+
+namespace {
+
+// As a part of a serialised Frame.
+std::string SubscriptionField(uint64_t id) {
+  std::string field;
+  if (id != 0) {
+    WireWriter::Append(
+        2 * WireWriter::kLongestVarint, field, [&](WireWriter& writer) {
+          writer.VarintField(v1::Frame::kSubscriptionFieldNumber, id);
+        });
+  }
+  return field;
+}
+
+}  // namespace
 
 SubscriberGroup::SubscriberGroup(FrameSource& source,
                                  const v1::WatchWorldsRequest& options)
     : source_(source),
       options_(options),
-      format_{options.include_velocities(),
-              options.has_precision() ? std::optional(options.precision())
-                                      : std::nullopt},
       meter_(std::make_shared<CostMeter>(source.meter)) {
   Restart();
 }
 
 void SubscriberGroup::Restart() {
-  if (options_.has_interest())
-    filter_.emplace(source_.model, options_.interest());
+  maker_.Restart();
+  frame_is_due_ = false;
   held_ = {};
   last_period_ = source_.status.tick / std::max(options_.every(), 1U);
   log_ = ResumeLog(source_.ClaimSequence());
@@ -50,26 +61,55 @@ void SubscriberGroup::Describe(v1::SubscriberCost* message) const {
   message->set_peer(subscribers_.front().subscription->outbox().peer());
   message->set_count(static_cast<int>(subscribers_.size()));
   *message->mutable_options() = options_;
+  message->mutable_options()->clear_queries();
   if (options_.interest().bodies_size() > kMostShownIds)
     message->mutable_options()->mutable_interest()->mutable_bodies()->Truncate(
         kMostShownIds);
   message->set_load(load());
-  message->set_bytes_per_second(static_cast<double>(encoded_bytes_) /
+  message->set_bytes_per_second(static_cast<double>(maker_.encoded_bytes()) /
                                 Seconds(Clock::now() - made_).count());
 }
 
-void SubscriberGroup::Add(std::shared_ptr<Subscription> subscription,
-                          const std::optional<v1::Cursor>& cursor) {
+void SubscriberGroup::Add(const SubscriptionRequest& request) {
   EmitHeld(Clock::now());
   deserted_since_ = kNever;
   Subscriber& subscriber =
-      subscribers_.emplace_back(Subscriber{std::move(subscription)});
+      subscribers_.emplace_back(Subscriber{request.subscription, request.id});
   source_.CountSubscribers(1);
+  const std::optional<v1::Cursor>& cursor = request.cursor;
   if (!cursor) return;
   if (cursor->epoch() == source_.status.epoch)
     subscriber.owed = log_.Since(cursor->sequence());
-  subscriber.whole =
-      subscriber.owed ? v1::WHOLE_REASON_UNSPECIFIED : v1::WHOLE_REASON_EXPIRED;
+  subscriber.whole = !subscriber.owed        ? v1::WHOLE_REASON_EXPIRED
+                     : cursor->handed_over() ? v1::WHOLE_REASON_HANDED_OVER
+                                             : v1::WHOLE_REASON_UNSPECIFIED;
+}
+
+bool SubscriberGroup::Has(const Outbox& outbox, uint64_t id) const {
+  return std::ranges::any_of(subscribers_, [&](const Subscriber& subscriber) {
+    return subscriber.Is(outbox, id);
+  });
+}
+
+// Both groups are first brought up to the present, so that their views can be
+// compared.
+void SubscriberGroup::TakeFrom(SubscriberGroup& other,
+                               const SubscriptionRequest& request) {
+  const Outbox& outbox = request.subscription->outbox();
+  other.EmitHeld(Clock::now());
+  EmitHeld(Clock::now());
+  Subscriber& old = *std::ranges::find_if(
+      other.subscribers_,
+      [&](const Subscriber& each) { return each.Is(outbox, request.id); });
+  Subscriber moved = {old.subscription, old.id, old.whole, std::move(old.owed)};
+  other.Remove(outbox, request.id);
+  Changes difference =
+      ViewDifference(source_.model, other.maker_.view(), maker_.view());
+  other.maker_.ListWaiting(difference);
+  Owe(moved, difference);
+  deserted_since_ = kNever;
+  subscribers_.push_back(std::move(moved));
+  source_.CountSubscribers(1);
 }
 
 template <typename Predicate>
@@ -80,29 +120,30 @@ void SubscriberGroup::RemoveIf(Predicate goes) {
   if (subscribers_.empty()) deserted_since_ = Clock::now();
 }
 
-void SubscriberGroup::Remove(const Outbox& outbox) {
-  RemoveIf([&](const Subscriber& subscriber) {
-    return &subscriber.subscription->outbox() == &outbox;
-  });
+void SubscriberGroup::Remove(const Outbox& outbox, std::optional<uint64_t> id) {
+  RemoveIf(
+      [&](const Subscriber& subscriber) { return subscriber.Is(outbox, id); });
 }
 
-void SubscriberGroup::Publish(const SharedChanges& changes,
-                              const std::shared_ptr<TickChanges>& tick,
-                              bool may_wait, Time deadline) {
-  const SharedChanges seen =
-      filter_ ? std::make_shared<const Changes>(filter_->Follow(tick))
-              : changes;
+void SubscriberGroup::Publish(const Publication& publication,
+                              const std::shared_ptr<TickChanges>& tick) {
+  const SharedChanges seen = maker_.Select(publication.changes, tick);
   const uint64_t period = source_.status.tick / std::max(options_.every(), 1U);
   const bool waits = std::exchange(last_period_, period) == period &&
-                     may_wait && !RunStateIsNews();
+                     publication.more_to_come && !RunStateIsNews();
   // With no changes at all, it is the header that is news.
-  const bool header_is_news = changes->empty() || RunStateIsNews() ||
-                              dropped_ticks_ != source_.status.dropped_ticks;
+  const bool header_is_news =
+      (publication.changes->empty() && !publication.idle) || RunStateIsNews() ||
+      dropped_ticks_ != source_.status.dropped_ticks;
+  const bool answers_may_differ =
+      !options_.queries().empty() && !publication.changes->empty();
+  frame_is_due_ |= !seen->empty() || header_is_news || answers_may_differ ||
+                   options_.idle_ticks() || maker_.has_waiting();
   if (waits || !held_.empty()) {
     held_.Merge(*seen);
-    if (!waits) EmitHeld(deadline);
-  } else if (!seen->empty() || header_is_news) {
-    Emit(seen, deadline);
+    if (!waits) EmitHeld(publication.deadline);
+  } else if (frame_is_due_) {
+    Emit(seen, publication.deadline);
   }
 }
 
@@ -119,11 +160,16 @@ void SubscriberGroup::NoteHeaderSent() {
 }
 
 void SubscriberGroup::EmitHeld(Time deadline) {
-  if (!held_.empty())
+  if (frame_is_due_)
     Emit(std::make_shared<const Changes>(std::exchange(held_, {})), deadline);
 }
 
-void SubscriberGroup::Emit(const SharedChanges& changes, Time deadline) {
+// Once a world has been paused, or sleeps while it is, no later frame may come.
+void SubscriberGroup::Emit(const SharedChanges& seen, Time deadline) {
+  const bool is_last = source_.status.paused &&
+                       (RunStateIsNews() || source_.model.world().idle());
+  const SharedChanges changes = maker_.WithWaiting(seen, is_last);
+  frame_is_due_ = false;
   Log(changes);
   NoteHeaderSent();
   std::optional<Encoded> frame;
@@ -132,14 +178,20 @@ void SubscriberGroup::Emit(const SharedChanges& changes, Time deadline) {
       Owe(subscriber, *changes);
       continue;
     }
-    if (!frame) frame = EncodeChanges(*changes);
-    Send(*frame, subscriber.subscription->outbox(), deadline);
+    if (!frame) frame = maker_.Encode(*changes, PresentSequence());
+    Send(*frame, subscriber, deadline);
   }
 }
 
-void SubscriberGroup::Send(const Encoded& frame, Outbox& outbox,
+void SubscriberGroup::Send(const Encoded& frame, const Subscriber& subscriber,
                            Time deadline) {
-  frame.ok() ? outbox.Push(*frame, deadline) : outbox.End(frame.status());
+  Outbox& outbox = subscriber.subscription->outbox();
+  if (!frame.ok()) return outbox.End(frame.status());
+  outbox.sent_shapes().Introduce(frame->shapes, [&](const std::string& shapes) {
+    const std::string own = SubscriptionField(subscriber.id) + shapes;
+    own.empty() ? outbox.Push(frame->packets, deadline)
+                : outbox.Push(WithFields(frame->packets, own), deadline);
+  });
 }
 
 uint64_t SubscriberGroup::PresentSequence() {
@@ -179,7 +231,9 @@ void SubscriberGroup::Close(const absl::Status& status) {
 }
 
 void SubscriberGroup::Owe(Subscriber& subscriber, const Changes& changes) {
-  if (subscriber.whole != v1::WHOLE_REASON_UNSPECIFIED) return;
+  if (subscriber.whole != v1::WHOLE_REASON_UNSPECIFIED &&
+      subscriber.whole != v1::WHOLE_REASON_HANDED_OVER)
+    return;
   if (!subscriber.owed) subscriber.owed = std::make_unique<Changes>();
   // One frame alone is never too much, or a large world's reader could not skip
   // even one without losing events.
@@ -196,50 +250,15 @@ void SubscriberGroup::SendOwed(Subscriber& subscriber,
   const v1::WholeReason reason =
       std::exchange(subscriber.whole, v1::WHOLE_REASON_UNSPECIFIED);
   const std::unique_ptr<Changes> owed = std::move(subscriber.owed);
-  Outbox& outbox = subscriber.subscription->outbox();
+  const uint64_t sequence = PresentSequence();
   if (reason == v1::WHOLE_REASON_UNSPECIFIED)
-    return Send(EncodeChanges(*owed), outbox, Clock::now());
+    return Send(maker_.Encode(*owed, sequence), subscriber, Clock::now());
   if (reason == v1::WHOLE_REASON_LAGGED || reason == v1::WHOLE_REASON_EXPIRED)
     source_.services.metrics.resyncs.Increment();
   std::optional<Encoded>& frame = whole_frames[reason];
-  if (!frame) frame = EncodeWholeWorld(reason);
-  Send(*frame, outbox, Clock::now());
-}
-
-SubscriberGroup::Encoded SubscriberGroup::EncodeChanges(
-    const Changes& changes) {
-  const auto memory = ReserveToSend(
-      "a frame", FrameLength(source_.model, changes), source_.model);
-  if (!memory.ok()) return memory.status();
-  v1::Frame header;
-  source_.WriteHeader(&header);
-  header.set_sequence(PresentSequence());
-  std::string frame = header.SerializeAsString();
-  AppendChanges(source_.model, filter_ ? &*filter_ : nullptr, changes, format_,
-                frame);
-  return Pack(std::move(frame));
-}
-
-SubscriberGroup::Encoded SubscriberGroup::EncodeWholeWorld(
-    v1::WholeReason reason) {
-  const auto memory = ReserveToSend(
-      "a whole frame",
-      WholeWorldLength(source_.model, filter_ ? &*filter_ : nullptr),
-      source_.model);
-  if (!memory.ok()) return memory.status();
-  v1::Frame header;
-  source_.WriteHeader(&header);
-  header.set_sequence(PresentSequence());
-  header.set_whole(reason);
-  std::string frame = header.SerializeAsString();
-  AppendWholeWorld(source_.model, filter_ ? &*filter_ : nullptr, frame);
-  return Pack(std::move(frame));
-}
-
-Packets SubscriberGroup::Pack(std::string frame) {
-  ++source_.encoded_frames;
-  encoded_bytes_ += frame.size();
-  return PackFrame(std::move(frame), meter_);
+  // Each that takes over has missed other events.
+  if (!frame || owed) frame = maker_.EncodeWhole(reason, owed.get(), sequence);
+  Send(*frame, subscriber, Clock::now());
 }
 
 }  // namespace physd::server

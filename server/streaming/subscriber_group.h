@@ -21,6 +21,7 @@
 #include "server/scheduling/clock.h"
 #include "server/scheduling/cost_meter.h"
 #include "server/sim/changes.h"
+#include "server/streaming/frame_maker.h"
 #include "server/streaming/frame_source.h"
 #include "server/streaming/outbox.h"
 #include "server/streaming/packets.h"
@@ -28,6 +29,16 @@
 #include "server/streaming/world_observer.h"
 
 namespace physd::server {
+
+struct SubscriptionRequest {
+  std::shared_ptr<Subscription> subscription;
+  // With no worlds, cursors, `subscription` or `in_place`.
+  std::shared_ptr<const v1::WatchWorldsRequest> options;
+  std::optional<v1::Cursor> cursor;
+  // The client's own, and whether one that has it goes on.
+  uint64_t id = 0;
+  bool in_place = false;
+};
 
 // The subscribers of one world who asked for the same, so that a frame is
 // encoded once for all. It keeps the recent changes for those who resume.
@@ -49,15 +60,24 @@ class SubscriberGroup {
 
   // The next CatchUp sends what it has missed since the cursor, or the whole
   // world.
-  void Add(std::shared_ptr<Subscription> subscription,
-           const std::optional<v1::Cursor>& cursor);
-  void Remove(const Outbox& outbox);
+  void Add(const SubscriptionRequest& request);
+  bool Has(const Outbox& outbox, uint64_t id) const;
+  // Takes over a subscriber that `other` has. The next CatchUp sends it the
+  // difference.
+  void TakeFrom(SubscriberGroup& other, const SubscriptionRequest& request);
+  // With no id, all of that stream's.
+  void Remove(const Outbox& outbox, std::optional<uint64_t> id);
 
-  // All groups share `tick`, which is of `changes`. Changes that `may_wait` are
-  // held until one of the ticks that the subscribers asked for.
-  void Publish(const SharedChanges& changes,
-               const std::shared_ptr<TickChanges>& tick, bool may_wait,
-               Time deadline);
+  // Whether it would make frames of ticks in which nothing is awake.
+  bool wants_idle_ticks() const {
+    return !empty() && (options_.idle_ticks() || maker_.has_waiting());
+  }
+
+  // All groups share `tick`, which is of the publication's changes. If more are
+  // to come, they are held until one of the ticks that the subscribers asked
+  // for.
+  void Publish(const Publication& publication,
+               const std::shared_ptr<TickChanges>& tick);
   void EmitHeld(Time deadline);
   // Sends what is owed to those that have room, and forgets those that ended.
   void CatchUp();
@@ -71,26 +91,30 @@ class SubscriberGroup {
     bool behind() const {
       return whole != v1::WHOLE_REASON_UNSPECIFIED || owed;
     }
+    bool Is(const Outbox& outbox, std::optional<uint64_t> number) const {
+      return &subscription->outbox() == &outbox && number.value_or(id) == id;
+    }
 
     std::shared_ptr<Subscription> subscription;
+    uint64_t id = 0;
     v1::WholeReason whole = v1::WHOLE_REASON_FIRST;
     // What it has missed.
     std::unique_ptr<Changes> owed;
   };
 
-  // A frame, or why there is no memory for it.
-  using Encoded = absl::StatusOr<Packets>;
+  using Encoded = FrameMaker::Result;
   // By WholeReason, so that subscribers share them.
   using WholeFrames =
       std::array<std::optional<Encoded>, v1::WholeReason_ARRAYSIZE>;
   // The status's paused, overrunning and stop_reason.
   using RunState = std::tuple<bool, bool, std::string>;
 
-  static void Send(const Encoded& frame, Outbox& outbox, Time deadline);
+  static void Send(const Encoded& frame, const Subscriber& subscriber,
+                   Time deadline);
 
   template <typename Predicate>
   void RemoveIf(Predicate goes);
-  void Emit(const SharedChanges& changes, Time deadline);
+  void Emit(const SharedChanges& seen, Time deadline);
   void Log(const SharedChanges& changes);
   // The sequence of a frame that brings a subscriber up to the present.
   uint64_t PresentSequence();
@@ -100,22 +124,20 @@ class SubscriberGroup {
   void NoteHeaderSent();
   void Owe(Subscriber& subscriber, const Changes& changes);
   void SendOwed(Subscriber& subscriber, WholeFrames& whole_frames);
-  Encoded EncodeChanges(const Changes& changes);
-  Encoded EncodeWholeWorld(v1::WholeReason reason);
-  Packets Pack(std::string frame);
 
   FrameSource& source_;
   const v1::WatchWorldsRequest options_;
-  const PoseFormat format_;
-  std::optional<InterestFilter> filter_;
+
   const std::shared_ptr<CostMeter> meter_;
+  FrameMaker maker_{source_, options_, meter_};
   const Time made_ = Clock::now();
-  uint64_t encoded_bytes_ = 0;
 
   std::vector<Subscriber> subscribers_;
   Time deserted_since_ = kNever;
 
   Changes held_;
+  // Whether a frame has been put off, even one with no changes.
+  bool frame_is_due_ = false;
   uint64_t last_period_ = 0;
 
   // As of the last frame.

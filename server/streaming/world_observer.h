@@ -2,6 +2,7 @@
 #define PHYSD_SERVER_STREAMING_WORLD_OBSERVER_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -11,6 +12,13 @@
 #include "server/sim/command_log.h"
 
 namespace physd::server {
+
+// Whose a world is. See v1::World.
+struct Ownership {
+  std::string owner;
+  uint64_t fence = 0;
+  std::map<std::string, std::string> labels;
+};
 
 // What the daemon knows of a world beyond its simulation.
 struct WorldStatus {
@@ -27,6 +35,7 @@ struct WorldStatus {
   bool closed = false;
   // Why the daemon paused it, if it did.
   std::string stop_reason;
+  Ownership ownership;
 };
 
 using SharedChanges = std::shared_ptr<const Changes>;
@@ -43,6 +52,8 @@ struct Publication {
   absl::Status stop;
   // False if that cut a step short, which the command log cannot repeat.
   bool replayable = true;
+  // A tick with nothing awake, which only some subscribers want.
+  bool idle = false;
 };
 
 // Follows one world. Each call comes in one of the world's turns, and must not

@@ -46,6 +46,9 @@ struct CharacterInput {
   std::optional<Quaternion> rotation;
   // The caller's own, for CharacterState::input_number.
   uint64_t number = 0;
+  // The steps that it has left, after which its velocity is zero. Zero is for
+  // ever.
+  uint32_t ticks = 0;
 
   bool operator==(const CharacterInput&) const = default;
 };

@@ -132,6 +132,15 @@ struct VehicleInput {
   double handbrake = 0;
   // -1 is reverse, and 0 neutral. Absent lets the gearbox choose.
   std::optional<int> gear;
+  // The steps that it has left, after which the vehicle brakes. Zero is for
+  // ever.
+  uint32_t ticks = 0;
+
+  // Whether the two differ in `ticks` at most.
+  bool DrivesAs(VehicleInput other) const {
+    other.ticks = ticks;
+    return other == *this;
+  }
 
   bool operator==(const VehicleInput&) const = default;
 };

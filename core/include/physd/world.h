@@ -166,6 +166,8 @@ class World {
   size_t pair_count() const;
   // About the memory that its history takes.
   size_t history_bytes() const;
+  // The earliest that a query can look back to.
+  uint64_t oldest_tick() const;
   // While held, a step breaks no joint, and removes or disables no body unless
   // its motion is not finite. Kicks still happen. This suits the replay of a
   // log that itself says what went. A hold belongs to this object: copying,

@@ -49,6 +49,17 @@ PlannedEdit PlanOfComponent(const v1::Command& command, Overlay& overlay) {
   return InvalidField("kind", "is required, such as add_body");
 }
 
+PlannedEdit PlanGameState(const v1::SetGameState& message, Overlay& overlay) {
+  PHYSD_RETURN_IF_ERROR(AtField("key", GameState::CheckKey(message.key())));
+  PHYSD_RETURN_IF_ERROR(
+      AtField("value", GameState::CheckTotal(overlay.PutGameState(
+                           message.key(), message.value()))));
+  return EditOf([key = message.key(), value = message.value()](Model& model) {
+    model.game_state().Set(key, value);
+    return absl::OkStatus();
+  });
+}
+
 PlannedEdit PlanKind(const v1::Command& command, Overlay& overlay) {
   const FieldMask& mask = command.restore_defaults();
   switch (command.kind_case()) {
@@ -92,6 +103,8 @@ PlannedEdit PlanKind(const v1::Command& command, Overlay& overlay) {
       return Plan(command.blast());
     case v1::Command::kEditHeightField:
       return Plan(command.edit_height_field(), overlay);
+    case v1::Command::kSetGameState:
+      return PlanGameState(command.set_game_state(), overlay);
     case v1::Command::kWakeBody:
       return PlanWake(command.wake_body(), overlay);
     default:

@@ -120,6 +120,10 @@ PlannedEdit PlanUpdate(const v1::Body& message, const FieldMask& mask,
   return EditOf([id, body = *std::move(body), motion = *motion,
                  states = std::move(states)](Model& model) {
     PHYSD_RETURN_IF_ERROR(model.Update(id, body));
+    // A subscriber that has no velocities among its poses still learns of
+    // these.
+    if (motion.position || motion.rotation || motion.linear || motion.angular)
+      model.Resend(id);
     PHYSD_RETURN_IF_ERROR(motion.ApplyTo(model, id));
     return ApplyEach(states, model, id);
   });

@@ -81,11 +81,11 @@ PlannedEdit PlanUpdate(const v1::Joint& message, const FieldMask& mask,
 // pose can sleep.
 PlannedEdit Plan(const v1::DriveJoints& message, Overlay& overlay) {
   PHYSD_RETURN_IF_ERROR(
-      CheckPacked("targets", message.targets(), 4, message.ids_size()));
-  PHYSD_RETURN_IF_ERROR(CheckPacked("target_spins", message.target_spins(), 3,
+      CheckPacked("targets", message.targets_size(), 4, message.ids_size()));
+  PHYSD_RETURN_IF_ERROR(CheckPacked("target_spins", message.target_spins_size(),
+                                    3, message.ids_size()));
+  PHYSD_RETURN_IF_ERROR(CheckPacked("strengths", message.strengths_size(), 1,
                                     message.ids_size()));
-  PHYSD_RETURN_IF_ERROR(
-      CheckPacked("strengths", message.strengths(), 1, message.ids_size()));
   std::map<JointId, JointRecord> changed;
   bool skipped = false;
   for (int i = 0; i < message.ids_size(); ++i) {

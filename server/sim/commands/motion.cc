@@ -26,21 +26,6 @@ Pose PoseForTargets(const World& world, BodyId id) {
              : own;
 }
 
-v1::SetKinematicTarget TargetAt(const v1::SetKinematicTargets& all, int i) {
-  v1::SetKinematicTarget one;
-  one.set_id(all.ids(i));
-  if (all.has_ticks()) one.set_ticks(all.ticks());
-  if (!all.positions().empty())
-    Write(Vector3{all.positions(3 * i), all.positions(3 * i + 1),
-                  all.positions(3 * i + 2)},
-          one.mutable_position());
-  if (!all.rotations().empty())
-    Write(Quaternion{all.rotations(4 * i), all.rotations(4 * i + 1),
-                     all.rotations(4 * i + 2), all.rotations(4 * i + 3)},
-          one.mutable_rotation());
-  return one;
-}
-
 void WriteHit(const BlastHit& hit, v1::BlastHit* message) {
   message->set_body(Number(hit.body));
   Write(hit.impulse, message->mutable_impulse());
@@ -152,31 +137,20 @@ PlannedEdit Plan(const v1::SetKinematicTarget& message,
       [id, move = *std::move(move)](Model& model) { return move(model, id); });
 }
 
-PlannedEdit Plan(const v1::SetKinematicTargets& message,
-                 const Overlay& overlay) {
-  PHYSD_RETURN_IF_ERROR(
-      CheckPacked("positions", message.positions(), 3, message.ids_size()));
-  PHYSD_RETURN_IF_ERROR(
-      CheckPacked("rotations", message.rotations(), 4, message.ids_size()));
-  std::vector<Edit> moves;
-  for (int i = 0; i < message.ids_size(); ++i) {
-    PlannedEdit move = Plan(TargetAt(message, i), overlay);
-    const absl::Status& status = move.status();
-    if (IsInField(status, "ticks")) return status;
-    if (absl::IsNotFound(status) && overlay.skips_missing()) continue;
-    if (!move.ok())
-      return AtEntry(IsInField(status, "position")   ? "positions"
-                     : IsInField(status, "rotation") ? "rotations"
-                                                     : "ids",
-                     i, status);
-    moves.push_back(*std::move(move));
-  }
-  return Edit([moves = std::move(moves), count = message.ids_size()](
-                  Model& model, v1::CommandResult& result) {
-    result.set_skipped(std::ssize(moves) < count);
-    for (const Edit& move : moves) PHYSD_RETURN_IF_ERROR(move(model, result));
-    return absl::OkStatus();
-  });
+PlannedEdit Plan(const v1::SetKinematicTargets& all, const Overlay& overlay) {
+  v1::SetKinematicTarget one;
+  if (all.has_ticks()) one.set_ticks(all.ticks());
+  return PlanEach(all.ids_size(),
+                  {{"positions", "position", all.positions_size(), 3},
+                   {"rotations", "rotation", all.rotations_size(), 4}},
+                  overlay, [&](int i) {
+                    one.set_id(all.ids(i));
+                    if (!all.positions().empty())
+                      Unpack(all.positions(), i, one.mutable_position());
+                    if (!all.rotations().empty())
+                      Unpack(all.rotations(), i, one.mutable_rotation());
+                    return Plan(one, overlay);
+                  });
 }
 
 PlannedEdit Plan(const v1::Blast& message) {

@@ -13,8 +13,7 @@ namespace physd::server {
 PlannedEdit Plan(const v1::Teleport& message, const Overlay& overlay);
 PlannedEdit Plan(const v1::SetVelocity& message, const Overlay& overlay);
 PlannedEdit Plan(const v1::SetKinematicTarget& message, const Overlay& overlay);
-PlannedEdit Plan(const v1::SetKinematicTargets& message,
-                 const Overlay& overlay);
+PlannedEdit Plan(const v1::SetKinematicTargets& all, const Overlay& overlay);
 PlannedEdit Plan(const v1::ApplyImpulse& message, const Overlay& overlay);
 PlannedEdit Plan(const v1::Blast& message);
 PlannedEdit PlanWake(const v1::Target& message, const Overlay& overlay);

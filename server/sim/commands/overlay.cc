@@ -99,6 +99,16 @@ void Overlay::Put(const NamedShape& shape) {
   shapes_[shape.source->name] = shape;
 }
 
+size_t Overlay::PutGameState(const std::string& key, const std::string& value) {
+  const GameState& state = model_.game_state();
+  size_t& bytes =
+      game_state_.try_emplace(key, state.BytesAt(key)).first->second;
+  more_game_state_ -= static_cast<int64_t>(bytes);
+  bytes = GameState::BytesOf(key, value);
+  more_game_state_ += static_cast<int64_t>(bytes);
+  return state.bytes() + more_game_state_;
+}
+
 void Overlay::Remove(BodyId id) {
   Attachments attached = std::exchange(attachments_[id], {});
   if (model_.world().Contains(id)) {

@@ -51,6 +51,8 @@ class Overlay {
   void Put(const ColliderRecord& collider);
   void Put(const JointRecord& joint);
   void Put(const NamedShape& shape);
+  // Returns the bytes that the game's state then has in all.
+  size_t PutGameState(const std::string& key, const std::string& value);
 
   void Remove(BodyId id);
   void Remove(ColliderId id);
@@ -83,6 +85,9 @@ class Overlay {
   absl::flat_hash_map<JointId, std::optional<JointRecord>> joints_;
   std::map<std::string, std::optional<NamedShape>> shapes_;
   absl::flat_hash_map<BodyId, Attachments> attachments_;
+  // The bytes of each entry that has been set, and what they have added.
+  absl::flat_hash_map<std::string, size_t> game_state_;
+  int64_t more_game_state_ = 0;
 };
 
 }  // namespace physd::server

@@ -3,6 +3,7 @@
 
 #include "physd/validation.h"
 #include "server/codec/fields.h"
+#include "server/sim/commands/packed.h"
 #include "server/sim/components/component.h"
 
 namespace physd::server {
@@ -25,8 +26,9 @@ static void Write(const CharacterSettings& from, v1::Character* to) {
 }
 
 static CharacterInput Read(const v1::CharacterInput& from) {
-  return {Read(from.velocity()), from.jump_speed(), from.crouch(),
-          ReadIf(from.has_rotation(), from.rotation()), from.number()};
+  return {Read(from.velocity()), from.jump_speed(),
+          from.crouch(),         ReadIf(from.has_rotation(), from.rotation()),
+          from.number(),         from.ticks()};
 }
 
 static void Write(const CharacterInput& from, v1::CharacterInput* to) {
@@ -35,6 +37,7 @@ static void Write(const CharacterInput& from, v1::CharacterInput* to) {
   PHYSD_SET(crouch);
   PHYSD_WRITE_IF_GIVEN(rotation);
   PHYSD_SET(number);
+  PHYSD_SET(ticks);
 }
 
 template <>
@@ -114,6 +117,29 @@ PlannedEdit PlanInput(const v1::CharacterInput& message,
   });
 }
 
+PlannedEdit PlanInputs(const v1::MoveCharacters& all, const Overlay& overlay) {
+  v1::CharacterInput one;
+  one.set_ticks(all.ticks());
+  const auto plan = [&](int i) {
+    one.set_id(all.ids(i));
+    if (!all.velocities().empty())
+      Unpack(all.velocities(), i, one.mutable_velocity());
+    if (!all.jump_speeds().empty()) one.set_jump_speed(all.jump_speeds(i));
+    if (!all.crouches().empty()) one.set_crouch(all.crouches(i));
+    if (!all.rotations().empty())
+      Unpack(all.rotations(), i, one.mutable_rotation());
+    if (!all.numbers().empty()) one.set_number(all.numbers(i));
+    return PlanInput(one, overlay);
+  };
+  return PlanEach(all.ids_size(),
+                  {{"velocities", "velocity", all.velocities_size(), 3},
+                   {"jump_speeds", "jump_speed", all.jump_speeds_size()},
+                   {"crouches", "crouch", all.crouches_size()},
+                   {"rotations", "rotation", all.rotations_size(), 4},
+                   {"numbers", "number", all.numbers_size()}},
+                  overlay, plan);
+}
+
 class Character final : public Component {
  public:
   absl::Status ReadSettings(const v1::Body& from,
@@ -146,6 +172,8 @@ class Character final : public Component {
 
   std::optional<PlannedEdit> PlanCommand(
       const v1::Command& command, const Overlay& overlay) const override {
+    if (command.has_move_characters())
+      return PlanInputs(command.move_characters(), overlay);
     if (!command.has_move_character()) return std::nullopt;
     return PlanInput(command.move_character(), overlay);
   }

@@ -3,6 +3,7 @@
 
 #include "physd/validation.h"
 #include "server/codec/fields.h"
+#include "server/sim/commands/packed.h"
 #include "server/sim/components/component.h"
 
 namespace physd::server {
@@ -47,6 +48,23 @@ PlannedEdit PlanForce(const v1::ApplyForce& message, const Overlay& overlay) {
   });
 }
 
+PlannedEdit PlanForces(const v1::ApplyForces& all, const Overlay& overlay) {
+  v1::ApplyForce one;
+  one.set_local(all.local());
+  const auto plan = [&](int i) {
+    one.set_id(all.ids(i));
+    if (!all.forces().empty()) Unpack(all.forces(), i, one.mutable_force());
+    if (!all.torques().empty()) Unpack(all.torques(), i, one.mutable_torque());
+    if (!all.points().empty()) Unpack(all.points(), i, one.mutable_point());
+    return PlanForce(one, overlay);
+  };
+  return PlanEach(all.ids_size(),
+                  {{"forces", "force", all.forces_size(), 3},
+                   {"torques", "torque", all.torques_size(), 3},
+                   {"points", "point", all.points_size(), 3}},
+                  overlay, plan);
+}
+
 class Forces final : public Component {
  public:
   absl::Status PlanState(const v1::Body& message,
@@ -66,6 +84,8 @@ class Forces final : public Component {
 
   std::optional<PlannedEdit> PlanCommand(
       const v1::Command& command, const Overlay& overlay) const override {
+    if (command.has_apply_forces())
+      return PlanForces(command.apply_forces(), overlay);
     if (!command.has_apply_force()) return std::nullopt;
     return PlanForce(command.apply_force(), overlay);
   }
@@ -90,6 +110,11 @@ class Forces final : public Component {
     v1::ForcesState* message = frame->add_forces();
     message->set_id(Number(id));
     Write(*world.GetForcesState(id), message);
+    const BodyProperties& body = *world.FindProperties(id);
+    if (body.force != Vector3())
+      Write(body.force, message->mutable_body_force());
+    if (body.torque != Vector3())
+      Write(body.torque, message->mutable_body_torque());
   }
 };
 

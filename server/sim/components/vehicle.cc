@@ -3,6 +3,7 @@
 
 #include "physd/validation.h"
 #include "server/codec/fields.h"
+#include "server/sim/commands/packed.h"
 #include "server/sim/components/component.h"
 
 namespace physd::server {
@@ -126,6 +127,7 @@ static VehicleInput Read(const v1::VehicleInput& from) {
   VehicleInput to = {from.throttle(), from.steer(), from.brake(),
                      from.handbrake()};
   PHYSD_TAKE(gear);
+  to.ticks = from.ticks();
   return to;
 }
 
@@ -135,6 +137,7 @@ static void Write(const VehicleInput& from, v1::VehicleInput* to) {
   PHYSD_SET(brake);
   PHYSD_SET(handbrake);
   PHYSD_SET_IF_GIVEN(gear);
+  PHYSD_SET(ticks);
 }
 
 template <>
@@ -188,10 +191,32 @@ PlannedEdit PlanDrive(const v1::VehicleInput& message, const Overlay& overlay) {
   if (!body) return Missing("id", id);
   if (!body->properties.vehicle) return WrongKindOfBody(id, "a vehicle");
   return EditOf([id, input](Model& model) {
-    return model.world().GetVehicleState(id)->input == input
-               ? absl::OkStatus()
-               : model.Move(id).SetVehicleInput(id, input);
+    World& world = model.world().GetVehicleState(id)->input.DrivesAs(input)
+                       ? model.Unseen()
+                       : model.Move(id);
+    return world.SetVehicleInput(id, input);
   });
+}
+
+PlannedEdit PlanDrives(const v1::DriveVehicles& all, const Overlay& overlay) {
+  v1::VehicleInput one;
+  one.set_ticks(all.ticks());
+  const auto plan = [&](int i) {
+    one.set_id(all.ids(i));
+    if (!all.throttles().empty()) one.set_throttle(all.throttles(i));
+    if (!all.steers().empty()) one.set_steer(all.steers(i));
+    if (!all.brakes().empty()) one.set_brake(all.brakes(i));
+    if (!all.handbrakes().empty()) one.set_handbrake(all.handbrakes(i));
+    if (!all.gears().empty()) one.set_gear(all.gears(i));
+    return PlanDrive(one, overlay);
+  };
+  return PlanEach(all.ids_size(),
+                  {{"throttles", "throttle", all.throttles_size()},
+                   {"steers", "steer", all.steers_size()},
+                   {"brakes", "brake", all.brakes_size()},
+                   {"handbrakes", "handbrake", all.handbrakes_size()},
+                   {"gears", "gear", all.gears_size()}},
+                  overlay, plan);
 }
 
 class Vehicle final : public Component {
@@ -224,6 +249,8 @@ class Vehicle final : public Component {
 
   std::optional<PlannedEdit> PlanCommand(
       const v1::Command& command, const Overlay& overlay) const override {
+    if (command.has_drive_vehicles())
+      return PlanDrives(command.drive_vehicles(), overlay);
     if (!command.has_drive_vehicle()) return std::nullopt;
     return PlanDrive(command.drive_vehicle(), overlay);
   }

@@ -44,11 +44,17 @@ absl::Status Tokens::AddLine(absl::string_view line) {
   if (words.empty() || words[0].front() == '#') return absl::OkStatus();
   const std::string access =
       absl::AsciiStrToLower(words.size() > 1 ? words[1] : "");
-  if (words.size() > 3 || (access != "read" && access != "write"))
+  const bool reads_more =
+      words.size() == 5 && absl::EqualsIgnoreCase(words[3], "read");
+  if ((words.size() > 3 && !reads_more) ||
+      (access != "read" && access != "write"))
     return absl::InvalidArgumentError(
-        "must be a token, then read or write, then optionally a prefix");
-  return Add(words[0], {access == "write",
-                        std::string(words.size() > 2 ? words[2] : "")});
+        "must be a token, then read or write, then optionally a prefix, and "
+        "then optionally read and another prefix");
+  server::Grant grant = {access == "write",
+                         std::string(words.size() > 2 ? words[2] : "")};
+  if (reads_more) grant.read_prefix = std::string(words[4]);
+  return Add(words[0], grant);
 }
 
 absl::Status Tokens::AddFile(absl::string_view text) {

@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "server/base/error_details.h"
 
 namespace physd::http {
 
@@ -113,6 +114,11 @@ std::string FrameStatus(const absl::Status& status, Encoding encoding) {
                       absl::Hex(static_cast<uint8_t>(c), absl::kZeroPad2));
     }
   }
+  const std::string details =
+      server::StatusDetails(status, std::string(status.message()));
+  if (!details.empty())
+    absl::StrAppend(
+        &trailers, "\r\ngrpc-status-details-bin:", absl::Base64Escape(details));
   return Frame(kTrailerFlags, trailers + "\r\n", encoding);
 }
 

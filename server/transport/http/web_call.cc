@@ -71,7 +71,12 @@ void WebCall::Stop(const absl::Status& reason) {
 }
 
 absl::Status WebCall::status() const {
-  return {outcome_->code(), gate::MessageOf(*outcome_)};
+  absl::Status status(outcome_->code(), gate::MessageOf(*outcome_));
+  outcome_->ForEachPayload(
+      [&](absl::string_view type, const absl::Cord& payload) {
+        status.SetPayload(type, payload);
+      });
+  return status;
 }
 
 void WebCall::DropInput() {

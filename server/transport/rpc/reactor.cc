@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "grpcpp/impl/codegen/proto_utils.h"
+#include "server/base/error_details.h"
 #include "server/transport/gate/port_call.h"
 #include "server/transport/rpc/peers.h"
 
@@ -13,8 +14,9 @@ namespace {
 
 // The two libraries number their codes alike.
 grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()),
-          gate::MessageOf(status)};
+  const std::string message = gate::MessageOf(status);
+  return {static_cast<grpc::StatusCode>(status.code()), message,
+          server::StatusDetails(status, message)};
 }
 
 }  // namespace
