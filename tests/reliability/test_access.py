@@ -13,6 +13,7 @@ from physd import v1
 from web_calls import web_call
 
 TOKENS = "\ufeff# Comment\r\nsecret-all WRITE\r\n\r\nsecret-read\tread\r\nsecret-red write red-\r\n"
+TOKENS += "secret-forks write red- Read blue-\r\n"
 SERVICE = v1.CreateWorldRequest.DESCRIPTOR.file.services_by_name["WorldService"]
 READS = ("Get", "List", "Watch", "Query", "Import", "Snapshot", "Export", "Record")
 UNAUTHENTICATED, PERMISSION_DENIED = 16, 7
@@ -75,6 +76,15 @@ def test_a_prefix_hides_other_worlds(guarded):
     client.world("red-1").apply({"add_body": ball()})
     with pytest.raises(physd.PermissionDeniedError):
         client.world("red-1").fork("blue-2")
+
+
+def test_a_template_is_forked_with_read_access_alone(guarded):
+    client = guarded.connect(token="secret-forks")
+    template = client.world("blue-1")
+    template.fork("red-3").apply({"add_body": ball()})
+    for forbidden in (template.pause, lambda: template.fork("blue-2"), client.world("rose").status):
+        with pytest.raises(physd.PermissionDeniedError):
+            forbidden()
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,30 @@ def test_only_durable_worlds_come_back_and_as_they_ask(start, data):
     assert worlds["running"].lease_seconds == 900
 
 
+@pytest.mark.parametrize("durable", [True, False])
+def test_owner_labels_game_state_and_cancellations_outlast_a_restart(start, data, durable):
+    daemon = start(data)
+    stub = daemon.client.stub
+    stub.CreateWorld(
+        v1.CreateWorldRequest(
+            name="w", paused=True, durable=durable, lease_seconds=900, pause_on_lapse=True
+        )
+    )
+    stub.LabelWorld(v1.LabelWorldRequest(world="w", labels={"map": "ice"}))
+    fence = stub.ClaimWorld(v1.ClaimWorldRequest(world="w", owner="a")).world.fence
+    for score, options in [(b"2", {"tick": 1}), (b"1", {"cancel_all_batches": True})]:
+        command = {"set_game_state": {"key": "score", "value": score}}
+        stub.ApplyCommands(
+            v1.ApplyCommandsRequest(world="w", fence=fence, commands=[command], **options)
+        )
+    daemon.kill() if durable else daemon.stop()
+    stub = start(data).client.stub
+    stub.StepWorld(v1.StepWorldRequest(name="w", fence=fence))
+    world = stub.GetWorld(v1.GetWorldRequest(name="w", include_game_state=True)).world
+    assert (world.owner, world.labels, world.pause_on_lapse) == ("a", {"map": "ice"}, True)
+    assert world.game_state == {"score": b"1"}
+
+
 def test_a_clean_stop_keeps_every_world_until_the_next_start(start, data):
     daemon = start(data)
     daemon.client.create_world("running", RESTLESS, lease_seconds=900)

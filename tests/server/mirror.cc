@@ -48,6 +48,13 @@ void TakeStates(const States& states, Field field, Mirror& mirror) {
     (*(mirror.bodies.at(state.id()).*field)() = state).clear_id();
 }
 
+void TakeOwnForces(const v1::ForcesState& state, v1::Body& body) {
+  *body.mutable_force() = state.body_force();
+  *body.mutable_torque() = state.body_torque();
+  body.mutable_forces_state()->clear_body_force();
+  body.mutable_forces_state()->clear_body_torque();
+}
+
 void TakeEdit(const v1::HeightFieldEdit& edit, Mirror& mirror) {
   v1::Collider& collider = mirror.colliders.at(edit.id());
   if (collider.has_shape_name()) {
@@ -112,6 +119,8 @@ void Mirror::Take(const v1::Frame& frame) {
   TakeStates(frame.vehicles(), &v1::Body::mutable_vehicle_state, *this);
   TakeStates(frame.attachments(), &v1::Body::mutable_attachment_state, *this);
   TakeStates(frame.forces(), &v1::Body::mutable_forces_state, *this);
+  for (const v1::ForcesState& state : frame.forces())
+    TakeOwnForces(state, bodies.at(state.id()));
   TakeStates(frame.submersions(), &v1::Body::mutable_submersion, *this);
   TakePoses(frame.poses(), *this);
   for (const auto& contact : frame.contacts()) touching.insert(PairOf(contact));
