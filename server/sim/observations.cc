@@ -77,7 +77,7 @@ void ObservationWriter::Write(const World& world, size_t row) const {
     if (const absl::StatusOr<JointState> joint =
             world.GetJointState(JointId{id});
         joint.ok())
-      Put(JointRow{joint->position, joint->angles, joint->linear_velocity,
+      Put(JointRow{joint->pose.position, joint->angles, joint->linear_velocity,
                    joint->angular_velocity},
           joint_states_, place);
     ++place;

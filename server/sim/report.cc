@@ -45,7 +45,7 @@ void WriteReport(const Simulation& simulation,
 
 std::vector<std::string> WarningsIn(std::span<const TimedEvent> events) {
   std::vector<std::string> warnings;
-  for (const auto& [tick, what, serial] : events) {
+  for (const auto& [tick, what, serial, synthetic] : events) {
     if (const auto* outcome = std::get_if<BatchOutcome>(&what)) {
       AddWarnings(tick, **outcome, warnings);
     } else if (const auto* overlap =
