@@ -107,6 +107,8 @@ void SubscriberGroup::TakeFrom(SubscriberGroup& other,
       ViewDifference(source_.model, other.maker_.view(), maker_.view());
   other.maker_.ListWaiting(difference);
   Owe(moved, difference);
+  // The other group's last sequence may be the higher.
+  Log(std::make_shared<const Changes>());
   deserted_since_ = kNever;
   subscribers_.push_back(std::move(moved));
   source_.CountSubscribers(1);
