@@ -168,10 +168,10 @@ class Showcase {
 // If this fails, results have changed: raise kEngineRevision, note the new
 // hashes, and renew the snapshot that tests/fuzz/corpus_test.cc names.
 TEST(Revision, NamesTheResults) {
-  EXPECT_EQ(
-      (std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
-                               Showcase(true).Play()}),
-      (std::array<uint64_t, 3>{5, 1951009599733603049U, 6463355371360151335U}));
+  EXPECT_EQ((std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
+                                     Showcase(true).Play()}),
+            (std::array<uint64_t, 3>{6, 2795115961550855883U,
+                                     17351605242582540598U}));
 }
 
 }  // namespace

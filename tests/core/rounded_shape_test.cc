@@ -64,17 +64,14 @@ TEST_P(Rounded, ShapesStackAndSleepOnEveryGround) {
          {Cubes()[0], Geometry(kCube), Cubes()[1], Cubes()[0]})
       stack.push_back(pile.Add(
           shape, {.at = {0.02 * stack.size(), 0.6 + 1.1 * stack.size(), 0}}));
-    const BodyId thrown = pile.Add(
-        Cubes()[0],
-        {.at = {-4, 3, 0},
-         .rotation = Turn(kAxisZ, 0.05),
-         .velocity = {0, -100, 0},
-         .properties = {.locked_axes = {.linear_x = true, .linear_z = true}},
-         .collider = {
-             {.friction = 0, .friction_combine = CombineMode::kMinimum}}});
+    const BodyId thrown =
+        pile.Add(Cubes()[0], {.at = {-4, 3, 0}, .velocity = {0, -100, 0}});
+    const BodyId tilted =
+        pile.Add(Cubes()[0], {.at = {4, 2, 0}, .rotation = Turn(kAxisZ, 0.5)});
     pile.Run(360);
     EXPECT_NEAR(pile.Position(stack.back()).y, 3.5, 0.01) << ground.index();
     EXPECT_NEAR(pile.Position(thrown).y, 0.5, 0.01) << ground.index();
+    EXPECT_NEAR(pile.Position(tilted).y, 0.5, 0.01) << ground.index();
     EXPECT_TRUE(pile.world.idle()) << ground.index();
   }
 }

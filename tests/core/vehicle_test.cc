@@ -8,6 +8,7 @@
 #include "physd/validation.h"
 #include "tests/core/actors.h"
 #include "tests/core/measures.h"
+#include "tests/core/random_shapes.h"
 
 namespace physd {
 namespace {
@@ -276,6 +277,41 @@ TEST(Vehicles, RollOverAGapThatARayFallsInto) {
     stage.Run(1);
     EXPECT_EQ(Must(stage.world.GetVehicleState(car)).wheels[0].load > 3000,
               shapes);
+  }
+}
+
+TEST(Vehicles, CastTheirWheelsOnAMeshAsTheGeneralCastDoes) {
+  RandomShapes random(1, /*planar=*/false);
+  for (const double cell : {0.07, 0.3, 2.0}) {
+    Stage stage({.gravity = {0, 0, 0}});
+    stage.AddStatic(GridMesh(30, cell,
+                             [&](double, double) {
+                               return random.Between(0,
+                                                     0.2 * std::min(cell, 0.5));
+                             }),
+                    {.rotation = Turn(kAxisY, 1)});
+    const BodyId car = Must(stage.world.AddBody(
+        {.properties = {.mass = {.mass = 1},
+                        .locked_axes = {true, true, true, true, true, true},
+                        .vehicle = {{.wheels = {{.travel = 0.8}},
+                                     .cast_wheel_shapes = true}}}}));
+    for (int i = 0; i < 100; ++i) {
+      const Pose pose = {
+          {random.Between(-0.5, 0.5), 0.1, random.Between(-0.5, 0.5)},
+          Turn({random.Between(-0.1, 0.1), 1, random.Between(-0.1, 0.1)},
+               random.Between(0, 6))};
+      Must(stage.world.Teleport(car, pose));
+      stage.Run(1);
+      const Vector3 up = Turned(pose.rotation, kAxisY);
+      const Vector3 axle = Turned(pose.rotation, kAxisX);
+      const ShapeCast cast = {
+          .shape = stage.Make(Cylinder{0.3, 0.3, 0.1}),
+          .pose = {pose.position + up * 0.8,
+                   Turn(Cross(kAxisY, axle), std::acos(axle.y))},
+          .direction = up * -1};
+      EXPECT_NEAR(Must(stage.world.GetVehicleState(car)).wheels[0].compression,
+                  0.8 - Must(stage.world.Query(cast)).at(0).distance, 0.001);
+    }
   }
 }
 

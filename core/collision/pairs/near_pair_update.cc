@@ -59,6 +59,14 @@ bool SeparateAlong(const State& state, const CollisionQuery& query,
   return true;
 }
 
+// It stops at the first, since a body that skims the ground asks in every step.
+bool HasElementWithin(const Mesh& mesh, const Bounds& bounds, float gap) {
+  float limit = gap;
+  mesh.FindNearest(bounds, limit,
+                   [&](const NearItems& /*near*/) { limit = -1; });
+  return limit < 0;
+}
+
 // Tries a box round b that has room to spare, and that no element may be in.
 bool SeparateFromMesh(const State& state, const CollisionQuery& query,
                       const Proxy* proxies, NearPair& pair) {
@@ -66,11 +74,9 @@ bool SeparateFromMesh(const State& state, const CollisionQuery& query,
   const Proxy& b = proxies[pair.collider_b];
   const float motion = length(Vec3(b.travel) - a.travel) + a.swing + b.swing;
   const float gap = 2 * query.least_margin + 2 * kStepsToLast * motion;
-  const Bounds region = query.b.GetBounds();
-  // The elements of a large region would take long to list.
-  if (!(gap < region.perimeter()) ||
-      !FoundElements(*query.a.shape->mesh, query.a.ToLocal(region).Grown(gap))
-           .empty())
+
+  if (HasElementWithin(*query.a.shape->mesh,
+                       query.a.ToLocal(query.b.GetBounds()), gap))
     return false;
   pair.SetRoom(proxies, Vec3(0), RoomFor(state.tuning, gap));
   return true;

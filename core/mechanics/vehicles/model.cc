@@ -184,6 +184,8 @@ LinearCurve::LinearCurve(const Curve& points, bool from_origin) {
   points_.emplace_back(0, from_origin ? 0 : points[0].y);
   for (const CurvePoint& point : points) points_.emplace_back(point.x, point.y);
   peak_ = std::ranges::max(points, {}, &CurvePoint::y).x;
+  highest_ = At(peak_);
+  first_slope_ = points_[1].second / points_[1].first;
 }
 
 float LinearCurve::At(float x) const {

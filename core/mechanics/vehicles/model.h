@@ -26,10 +26,17 @@ class LinearCurve {
   float At(float x) const;
   // The first x at which it is highest.
   float peak() const { return peak_; }
+  float highest() const { return highest_; }
+  // At(x) / x, of a curve from the origin.
+  float SecantAt(float x) const {
+    return x <= points_[1].first ? first_slope_ : At(x) / x;
+  }
 
  private:
   absl::InlinedVector<std::pair<float, float>, 3> points_;
   float peak_ = 0;
+  float highest_ = 0;
+  float first_slope_ = 0;
 };
 
 struct WheelModel {

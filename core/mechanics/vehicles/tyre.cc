@@ -25,9 +25,11 @@ TyreImpulses Grip(const TyreRow& forward, const TyreRow& side,
   for (int round = 0;; ++round) {
     const Vec3 inverse = 1.0F / (stiffness + Vec3(extra));
     const Vec3 shares = -work * inverse;
+    if (LengthSquared(shares) <= 1)
+      return {shares.x() * forward.limit, shares.y() * side.limit};
     const float size = length(shares);
     if (!(size > 1.01F) || round == 3) {
-      const Vec3 impulses = shares * limits / std::max(1.0F, size);
+      const Vec3 impulses = shares * limits / size;
       return {impulses.x(), impulses.y()};
     }
     extra += (size - 1) * Square(size) / dot(shares * shares, inverse);
@@ -38,11 +40,11 @@ TyreImpulses Grip(const TyreRow& forward, const TyreRow& side,
 
 void SetGrip(const LinearCurve& curve, float grip, float slip,
              float rolling_speed, TyreRow& row) {
-  const float rising = std::clamp(slip, 1e-3F * curve.peak(), curve.peak());
-  row.limit =
-      std::max(grip * curve.At(std::max(slip, curve.peak())), 1e-6F * grip);
+  const float height = slip <= curve.peak() ? curve.highest() : curve.At(slip);
+  row.limit = std::max(grip * height, 1e-6F * grip);
   row.compliance =
-      rising * rolling_speed / std::max(grip * curve.At(rising), 1e-20F);
+      rolling_speed /
+      std::max(grip * curve.SecantAt(std::min(slip, curve.peak())), 1e-20F);
 }
 
 // Either the brake holds the shaft at its target, or it gives all that it can

@@ -4,6 +4,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/math/rotation.h"
+#include "core/mechanics/vehicles/tread_cast.h"
 #include "core/queries/rays.h"
 #include "core/state/body_pairs.h"
 
@@ -109,9 +110,13 @@ class WheelCaster {
   std::optional<ProbeHit> Meet(const WheelModel& wheel, Vec3 right, float drop,
                                const PlacedShape& ground) const {
     if (model_.settings.cast_wheel_shapes && drop > 0) {
-      const Convex shape =
-          wheel.shape.Transformed({{cross(right, up_), right, up_}});
-      const std::optional<ProbeHit> hit = CastProbe(shape, -up_, drop, ground);
+      const std::optional<ProbeHit> hit =
+          ground.shape->mesh && !state_.settings.planar
+              ? CastTread({up_, right, wheel.radius, wheel.shape.size.y()},
+                          drop, ground)
+              : CastProbe(
+                    wheel.shape.Transformed({{cross(right, up_), right, up_}}),
+                    -up_, drop, ground);
       if (!hit || IsGround(hit)) return hit;
     }
     std::optional<ProbeHit> hit = CastRay(-up_, drop + wheel.radius, ground);
