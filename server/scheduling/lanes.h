@@ -15,9 +15,10 @@ class Lanes {
   // Each lane has so many, and a niceness.
   explicit Lanes(int threads)
       : lanes_{{{threads, 0, "real-time"},
-                {threads, 5, "jobs"},
-                {threads, 10, "bulk"},
-                {threads, 10, "overrun"}}} {}
+                {threads, 10, "long-ticks"},
+                {threads, 10, "jobs"},
+                {threads, 15, "bulk"},
+                {threads, 15, "overrun"}}} {}
   ~Lanes() { Stop(); }
 
   Scheduler& operator[](Lane lane) { return lanes_[static_cast<size_t>(lane)]; }

@@ -26,8 +26,7 @@ class TickPhases {
 
  private:
   // In the order in which they are filled, which keeps those in use far apart.
-  static constexpr std::array kShifts = {0.0,   0.5,   0.25,  0.75,
-                                         0.125, 0.625, 0.375, 0.875};
+  static constexpr std::array kShifts = {0.0, 0.5, 0.25, 0.75};
   // Of each phase's worlds, in thousandths of a thread.
   using Weights = std::array<int, kShifts.size()>;
 

@@ -13,7 +13,7 @@ constexpr double kLargeShare = 0.25;
 }  // namespace
 
 Seconds TimeLimitOf(Lane lane) {
-  if (lane == Lane::kRealTime) return Seconds(0.002);
+  if (lane < Lane::kJobs) return Seconds(0.002);
   return lane == Lane::kJobs ? Seconds(0.05) : Seconds::max();
 }
 
@@ -24,8 +24,11 @@ Lane LaneFor(Seconds expected) {
 
 Lane LaneForTick(Seconds expected, Seconds peak, double rate_hz,
                  double daemon_load) {
-  // A longer tick would make a 60 Hz room late that had to wait for it.
-  constexpr Seconds kLongestRealTimeTick(0.012);
+  // A 60 Hz room may wait for one such tick on each thread, and must still have
+  // time for its own tick, for other rooms' and for sending.
+  constexpr Seconds kLongestRealTimeTick(0.004);
+  // A longer tick would make any 60 Hz world late that had to wait for it.
+  constexpr Seconds kLongestLongTick(0.012);
   // Worlds may outgrow the daemon together, though each would keep up alone.
   // Those that take a large share of a thread then make way for the rest.
   constexpr double kFullLoad = 0.85;
@@ -34,7 +37,9 @@ Lane LaneForTick(Seconds expected, Seconds peak, double rate_hz,
   if (expected.count() * rate_hz > (full ? kLargeShare : 1))
     return Lane::kOverrun;
   if (longest <= kLongestRealTimeTick) return Lane::kRealTime;
-  return full ? Lane::kOverrun : std::max(LaneFor(expected), Lane::kJobs);
+  if (full) return Lane::kOverrun;
+  return longest <= kLongestLongTick ? Lane::kLongTicks
+                                     : std::max(LaneFor(expected), Lane::kJobs);
 }
 
 bool IsOverrunning(double tick, double calls, bool dropping) {

@@ -17,8 +17,10 @@ namespace physd::server {
 // A pool of threads. Tasks are never interrupted within a pool, so each pool
 // has work of one length, and the kernel favours the earlier pools.
 enum class Lane {
-  // Ticks, and jobs that are too short to make one late.
+  // Short ticks, and jobs that are too short to make one late.
   kRealTime,
+  // Ticks that fit their period, but that a small world could not wait for.
+  kLongTicks,
   // Jobs that take up to a few ticks, such as a large batch or a save.
   kJobs,
   // Longer ones, such as loading a scene or building a terrain.
@@ -27,8 +29,8 @@ enum class Lane {
   // such a world, since it is always late.
   kOverrun,
 };
-inline constexpr std::array kLanes = {Lane::kRealTime, Lane::kJobs, Lane::kBulk,
-                                      Lane::kOverrun};
+inline constexpr std::array kLanes = {Lane::kRealTime, Lane::kLongTicks,
+                                      Lane::kJobs, Lane::kBulk, Lane::kOverrun};
 
 // The longest job that belongs in the lane.
 Seconds TimeLimitOf(Lane lane);
@@ -37,7 +39,7 @@ Lane LaneFor(Seconds expected);
 // Where a query goes that has run out of time in `lane`. One that holds its
 // world for several ticks overruns by itself, and nothing bounds its length.
 inline Lane LaneAfter(Lane lane) {
-  return lane == Lane::kRealTime ? Lane::kJobs : Lane::kOverrun;
+  return lane < Lane::kJobs ? Lane::kJobs : Lane::kOverrun;
 }
 
 // If so, it may as well be done by the thread that has it, gRPC's included.

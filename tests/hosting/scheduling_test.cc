@@ -114,8 +114,8 @@ TEST(TickPhases, AFewWorldsTickTogetherAndManyAreSpreadEvenly) {
   EXPECT_THAT(CountByShift(rooms), testing::ElementsAre(testing::Pair(0, 10)));
   while (rooms.size() < 160) rooms.push_back(phases.Join(60, 0.02));
   EXPECT_THAT(CountByShift(rooms),
-              testing::AllOf(testing::SizeIs(8),
-                             testing::Each(testing::Pair(testing::_, 20))));
+              testing::AllOf(testing::SizeIs(4),
+                             testing::Each(testing::Pair(testing::_, 40))));
   EXPECT_EQ(*phases.Join(30, 0.02), 0);
   rooms.clear();
   EXPECT_EQ(*phases.Join(60, 0.02), 0);
@@ -131,7 +131,11 @@ TEST(WorkClass, OnlyAWorldThatCannotKeepUpTicksInTheOverrunLane) {
   const auto lane = [](int ms, double rate_hz, double load) {
     return LaneForTick(milliseconds(ms), milliseconds(ms), rate_hz, load);
   };
-  EXPECT_EQ(lane(10, 60, 0.5), Lane::kRealTime);
+  EXPECT_EQ(lane(3, 60, 0.5), Lane::kRealTime);
+  EXPECT_EQ(lane(10, 60, 0.5), Lane::kLongTicks);
+  // A subscriber that takes every second tick makes every second tick long.
+  EXPECT_EQ(LaneForTick(milliseconds(1), milliseconds(10), 60, 0.5),
+            Lane::kLongTicks);
   EXPECT_EQ(lane(18, 60, 0.5), Lane::kOverrun);
   EXPECT_EQ(lane(30, 10, 0.5), Lane::kJobs);
   EXPECT_EQ(LaneForTick(milliseconds(1), milliseconds(30), 60, 0.5),
