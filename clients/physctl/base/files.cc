@@ -83,8 +83,8 @@ absl::StatusOr<std::optional<std::string>> ReadIfSnapshot(
   std::string start(kSnapshotMagic.size(), '\0');
   if (!stream.read(start.data(), std::ssize(start)) || start != kSnapshotMagic)
     return std::nullopt;
-  if (std::cmp_greater(std::streamoff(stream.seekg(0, std::ios::end).tellg()),
-                       kMostSnapshotMib << 20))
+  const std::streamoff size = stream.seekg(0, std::ios::end).tellg();
+  if (std::cmp_greater(size, kMostSnapshotMib << 20))
     return FileTooLarge(file, kMostSnapshotMib);
   return ReadToEnd(stream.seekg(0), file, kMostSnapshotMib);
 }
@@ -104,7 +104,7 @@ absl::StatusOr<std::ofstream> ReplaceFile(const std::string& file,
   if (stream << bytes << std::flush &&
       std::rename(temporary.c_str(), target.c_str()) == 0)
     return stream;
-  const absl::Status failure = CannotWrite(file);
+  absl::Status failure = CannotWrite(file);
   std::remove(temporary.c_str());
   return failure;
 }

@@ -86,8 +86,8 @@ absl::StatusOr<RecordingFields> SortFields(const UnknownFieldSet& fields) {
   for (int i = 0; i < fields.field_count(); ++i) {
     const UnknownField& field = fields.field(i);
     if (version == 0) start.AddField(field);
-    const absl::Status status = version == 0 ? ReadStartField(field, found)
-                                             : ReadLaterField(field, found);
+    absl::Status status = version == 0 ? ReadStartField(field, found)
+                                       : ReadLaterField(field, found);
     if (!status.ok()) return status;
     if (Is(field, v1::Snapshot::kFormatVersionFieldNumber,
            UnknownField::TYPE_VARINT))
