@@ -77,6 +77,7 @@ for (const planar of [false, true]) {
     const sharp = await viewer.picture();
     const reshape = (shape) => pictureAfter(viewer, world, { update_collider: { id: 2, shape } });
     const round = await reshape({ box: { ...box(1).box, radius: 0.8 } });
+    await reshape(box(1));
     const hull = await reshape({ convex_hull: { points: corners, radius: 0.8 } });
     assert.ok(Math.abs(hull.share / round.share - 1) < 0.01, `${hull.share}, not ${round.share}`);
     // Each corner of the 4 by 2 rectangle loses a square less a quarter of a circle.
@@ -202,6 +203,7 @@ viewerTest("inspects forces, limits and water", async (viewer) => {
   await viewer.enter("Speed limit", 7);
   await until(async () => (await world.body(2)).maxLinearSpeed === 7);
   assert.equal((await world.body(2)).group, 4);
+  await viewer.field("Speed limit").fill("1");
   await viewer.enter("Speed limit", "");
   await until(async () => !Number.isFinite((await world.body(2)).maxLinearSpeed));
 

@@ -111,7 +111,7 @@ export class Inspector {
     const angular: Axis[] = session.planar ? ["z"] : linear;
     const number = (
       label: string,
-      key: "group" | "gravityScale" | "linearDamping" | "angularDamping",
+      key: "gravityScale" | "linearDamping" | "angularDamping",
     ): Field =>
       numberField(
         label,
@@ -196,7 +196,11 @@ export class Inspector {
       ...(type === "BODY_TYPE_STATIC" ? [] : ofMovers),
       ...(type === "BODY_TYPE_DYNAMIC" ? ofDynamic : []),
       ...(type === "BODY_TYPE_KINEMATIC" ? [shownIf(() => now()?.character, characterMass)] : []),
-      number("Group", "group"),
+      numberField(
+        "Group",
+        () => now()?.group ?? 0,
+        (group) => change({ group }),
+      ),
       switchField(
         "Disabled",
         () => now()?.disabled ?? false,
