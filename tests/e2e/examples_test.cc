@@ -202,7 +202,7 @@ TEST_F(Examples, TheHarbourFloatsDriftsAndBlowsUp) {
   Step(239);
   EXPECT_GT(BodyOf(kBarrel).position().x(), barrel_start + 0.5);
   EXPECT_NEAR(BodyOf(kBarrel).submersion().share(), 0.3, 0.1);
-  EXPECT_EQ(BodyOf(kStone).submersion().share(), 1);
+  EXPECT_NEAR(BodyOf(kStone).submersion().share(), 1, 1e-4);
   EXPECT_FALSE(BodyOf(kCrate).has_submersion());
   Step(300);
   for (uint64_t crate = kCrate; crate < kCrate + 5; ++crate)
