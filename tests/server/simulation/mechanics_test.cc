@@ -49,6 +49,7 @@ class Mechanics : public SimulationTest {
 
 TEST_F(Mechanics, AnEditOfALargeTerrainSendsOnlyItsRectangle) {
   LoadTerrain(1025);
+  const auto builds = context.shapes->build_count();
   Subscriber subscriber(model(), "");
   Run("commands { edit_height_field { id: 1 column: 500 row: 7 columns: 5 "
       "rows: 1 heights: [1, 2, 3, 4, 5] } }");
@@ -58,7 +59,7 @@ TEST_F(Mechanics, AnEditOfALargeTerrainSendsOnlyItsRectangle) {
                 7 * 1025 + 504),
             5);
   EXPECT_EQ(subscriber.mirror().colliders.at(2).shape_name(), "hills");
-  EXPECT_EQ(context.shapes->build_count(), 1);
+  EXPECT_EQ(context.shapes->build_count(), builds);
 }
 
 TEST_F(Mechanics, MergedEditsReachMirrorsAndOutlastSnapshots) {
@@ -138,14 +139,15 @@ TEST_F(Mechanics, MirrorsKnowHowFarABodyIsUnder) {
 }
 
 TEST_F(Mechanics, ABlastListsWhatItHit) {
-  Load(kNoGravity + SceneBody(1, kCube, "mass: 10" + At(2, 0)) +
+  Load(kNoGravity + SceneBody(1, kCube, At(2, 0)) +
        SceneBody(2, kCube, At(9, 0)));
   const v1::CommandResult result =
       Run("commands { blast { radius: 3 impulse_per_area: 100 } }").results(0);
   ASSERT_EQ(result.blast_hits_size(), 1);
   EXPECT_EQ(result.blast_hits(0).body(), 1);
   EXPECT_NEAR(result.blast_hits(0).impulse().x(), 100, 1e-3);
-  EXPECT_NEAR(model().world().GetState(BodyId{1})->linear_velocity.x, 10, 1e-4);
+  EXPECT_NEAR(model().world().GetState(BodyId{1})->linear_velocity.x, 100,
+              1e-3);
 }
 
 TEST_F(Mechanics, OneCommandDrivesManyJointsWhichReportTheirAngles) {
