@@ -14,7 +14,7 @@ absl::StatusOr<std::shared_ptr<Mailbox>> Registry::Find(
     const Address& address) const {
   const std::lock_guard lock(mutex_);
   if (closed_) return Stopping();
-  if (const auto entry = worlds_.find(address.name); entry != worlds_.end()) {
+  if (const auto entry = index_.find(address.name); entry != index_.end()) {
     PHYSD_RETURN_IF_ERROR(
         CheckEpoch(address.epoch, entry->second->summary().epoch()));
     return entry->second;
@@ -106,6 +106,7 @@ bool Registry::Add(const std::shared_ptr<Mailbox>& mailbox) {
   if (closed_) return false;
   mailbox->Start();
   worlds_.emplace(mailbox->options().name, mailbox);
+  index_.emplace(mailbox->options().name, mailbox);
   services_.admission.Add(Admission::kWorlds, 1);
   return true;
 }
@@ -114,6 +115,7 @@ bool Registry::Remove(const Mailbox& mailbox) {
   const std::lock_guard lock(mutex_);
   const auto entry = worlds_.find(mailbox.options().name);
   if (entry == worlds_.end() || entry->second.get() != &mailbox) return false;
+  index_.erase(entry->first);
   worlds_.erase(entry);
   services_.admission.Add(Admission::kWorlds, -1);
   return true;
@@ -122,6 +124,7 @@ bool Registry::Remove(const Mailbox& mailbox) {
 Registry::Worlds Registry::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
+  index_.clear();
   Worlds worlds;
   for (auto& [name, mailbox] : std::exchange(worlds_, {}))
     worlds.push_back(std::move(mailbox));

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "server/hosting/mailbox.h"
@@ -70,6 +71,8 @@ class Registry {
   Services& services_;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Mailbox>> worlds_;
+  // The same, for finding one: a call may name thousands.
+  absl::flat_hash_map<std::string, std::shared_ptr<Mailbox>> index_;
   // Names that are taken, with what a call for one gets.
   std::map<std::string, absl::Status> reserved_;
   std::atomic<bool> closed_ = false;

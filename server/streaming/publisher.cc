@@ -41,8 +41,9 @@ bool Publisher::wants_idle_ticks() const {
                              &SubscriberGroup::wants_idle_ticks);
 }
 
-// Nobody will resume with options that they have changed, and a game may change
-// them in every tick. So the group that is left behind goes at once.
+// A client whose stream breaks during a change in place resumes with its last
+// options. A game may change them in every tick, so the group before that one
+// goes at once.
 void Publisher::Add(const SubscriptionRequest& request) {
   const Outbox& outbox = request.subscription->outbox();
   SubscriberGroup& group =
@@ -54,8 +55,11 @@ void Publisher::Add(const SubscriptionRequest& request) {
     return entry.second.Has(outbox, request.id);
   });
   if (request.in_place && old != groups_.end()) {
-    group.TakeFrom(old->second, request);
-    if (old->second.empty()) groups_.erase(old);
+    const std::optional<std::string> spent =
+        group.TakeFrom(old->second, request);
+    const auto left = spent ? groups_.find(*spent) : groups_.end();
+    if (left != groups_.end() && left != old && left->second.empty())
+      groups_.erase(left);
   } else {
     Remove(outbox, request.id);
     group.Add(request);

@@ -93,15 +93,17 @@ bool SubscriberGroup::Has(const Outbox& outbox, uint64_t id) const {
 
 // Both groups are first brought up to the present, so that their views can be
 // compared.
-void SubscriberGroup::TakeFrom(SubscriberGroup& other,
-                               const SubscriptionRequest& request) {
+std::optional<std::string> SubscriberGroup::TakeFrom(
+    SubscriberGroup& other, const SubscriptionRequest& request) {
   const Outbox& outbox = request.subscription->outbox();
   other.EmitHeld(Clock::now());
   EmitHeld(Clock::now());
   Subscriber& old = *std::ranges::find_if(
       other.subscribers_,
       [&](const Subscriber& each) { return each.Is(outbox, request.id); });
-  Subscriber moved = {old.subscription, old.id, old.whole, std::move(old.owed)};
+  Subscriber moved = {request.subscription, old.id, old.whole,
+                      std::move(old.owed), other.options_.SerializeAsString()};
+  std::optional<std::string> before_last = std::move(old.last_options);
   other.Remove(outbox, request.id);
   Changes difference =
       ViewDifference(source_.model, other.maker_.view(), maker_.view());
@@ -112,6 +114,7 @@ void SubscriberGroup::TakeFrom(SubscriberGroup& other,
   deserted_since_ = kNever;
   subscribers_.push_back(std::move(moved));
   source_.CountSubscribers(1);
+  return before_last;
 }
 
 template <typename Predicate>

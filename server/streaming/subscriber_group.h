@@ -64,7 +64,9 @@ class SubscriberGroup {
   bool Has(const Outbox& outbox, uint64_t id) const;
   // Takes over a subscriber that `other` has. The next CatchUp sends it the
   // difference.
-  void TakeFrom(SubscriberGroup& other, const SubscriptionRequest& request);
+  // Returns the serialised options that it had before those of `other`, if any.
+  std::optional<std::string> TakeFrom(SubscriberGroup& other,
+                                      const SubscriptionRequest& request);
   // With no id, all of that stream's.
   void Remove(const Outbox& outbox, std::optional<uint64_t> id);
 
@@ -100,6 +102,8 @@ class SubscriberGroup {
     v1::WholeReason whole = v1::WHOLE_REASON_FIRST;
     // What it has missed.
     std::unique_ptr<Changes> owed;
+    // Before its last change in place, serialised.
+    std::optional<std::string> last_options;
   };
 
   using Encoded = FrameMaker::Result;

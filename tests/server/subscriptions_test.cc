@@ -112,6 +112,22 @@ TEST_F(Subscriptions, AnyChangesInPlaceLeaveWhatANewOneWouldHave) {
   EXPECT_THAT(stream.mirror(1).whole_frames, SizeIs(1));
 }
 
+TEST_F(Subscriptions, OneThatBreaksDuringAChangeResumesWithItsOldOptions) {
+  Create(kFloor + SceneBody(2, kBall, At(0, 1)));
+  const v1::Frame last = stream.Send(Watch(1, Around(0, 5))).at(0);
+  stream.Send(Watch(1, "in_place: true " + Around(1, 5)));
+  Step(60);
+  const v1::Frame next =
+      Exchanger(*stub)
+          .Send(Watch(1,
+                      absl::StrCat(Around(0, 5),
+                                   "cursors { world: 'w' epoch: ", last.epoch(),
+                                   " sequence: ", last.sequence(), " }")))
+          .at(0);
+  EXPECT_EQ(next.whole(), v1::WHOLE_REASON_UNSPECIFIED);
+  EXPECT_THAT(next.events(), SizeIs(1));
+}
+
 TEST_F(Subscriptions, PosesAndKindsOfEventCanBeLeftOut) {
   Create(kFloor + SceneBody(2, kBall, At(0, 2)));
   stream.Send(
