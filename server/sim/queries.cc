@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "glm/gtc/quaternion.hpp"
 #include "server/base/error_details.h"
 #include "server/base/errors.h"
 #include "server/codec/event.h"
@@ -29,13 +28,18 @@ struct Viewpoint {
   Pose pose;
 };
 
-glm::dquat ToGlm(const Quaternion& q) { return {q.w, q.x, q.y, q.z}; }
+Quaternion Product(const Quaternion& a, const Quaternion& b) {
+  return {a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+          a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z,
+          a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x,
+          a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z};
+}
 
-// `vector` turned by `rotation`, and then moved by `shift`.
-Vector3 Transformed(const Vector3& vector, const Quaternion& rotation,
+// `vector` turned by the unit quaternion `q`, and then moved by `shift`.
+Vector3 Transformed(const Vector3& vector, const Quaternion& q,
                     const Vector3& shift = {}) {
-  const glm::dvec3 turned =
-      ToGlm(rotation) * glm::dvec3(vector.x, vector.y, vector.z);
+  const Quaternion turned = Product(
+      Product(q, {vector.x, vector.y, vector.z, 0}), {-q.x, -q.y, -q.z, q.w});
   return {turned.x + shift.x, turned.y + shift.y, turned.z + shift.z};
 }
 
@@ -50,8 +54,7 @@ void MoveToWorld(const Pose& frame, Query& query) {
     query.direction = Transformed(query.direction, frame.rotation);
   if constexpr (requires { query.pose; }) {
     place(query.pose.position);
-    const glm::dquat both = ToGlm(frame.rotation) * ToGlm(query.pose.rotation);
-    query.pose.rotation = {both.x, both.y, both.z, both.w};
+    query.pose.rotation = Product(frame.rotation, query.pose.rotation);
   }
 }
 

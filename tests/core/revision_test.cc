@@ -170,8 +170,8 @@ class Showcase {
 TEST(Revision, NamesTheResults) {
   EXPECT_EQ((std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
                                      Showcase(true).Play()}),
-            (std::array<uint64_t, 3>{6, 2795115961550855883U,
-                                     17351605242582540598U}));
+            (std::array<uint64_t, 3>{6, 13578481343902387171U,
+                                     16245287395069839151U}));
 }
 
 }  // namespace

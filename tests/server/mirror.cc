@@ -53,6 +53,7 @@ void TakeOwnForces(const v1::ForcesState& state, v1::Body& body) {
   *body.mutable_torque() = state.body_torque();
   body.mutable_forces_state()->clear_body_force();
   body.mutable_forces_state()->clear_body_torque();
+  if (state.slots().empty()) body.clear_forces_state();
 }
 
 void TakeEdit(const v1::HeightFieldEdit& edit, Mirror& mirror) {

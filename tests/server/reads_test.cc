@@ -84,9 +84,12 @@ TEST_F(Queries, ListABodysContacts) {
 
 TEST_F(Queries, ThatAreBadNameTheirField) {
   const auto status = [&](const std::string& query) {
-    return StatusOf(
-        &Stub::QueryWorld,
-        "world: 'w' queries { closest_point {} } queries {" + query + "}");
+    const v1::QueryResult result =
+        Call(&Stub::QueryWorld,
+             "world: 'w' queries { closest_point {} } queries {" + query + "}")
+            .results(1);
+    return absl::Status(static_cast<absl::StatusCode>(result.code()),
+                        result.message());
   };
   EXPECT_TRUE(Refused(status(""), kInvalid, "queries[1].kind"));
   EXPECT_TRUE(Refused(status("ray_cast {}"), kInvalid,

@@ -99,7 +99,9 @@ void ExpectEveryFieldSet(const Message& message) {
   std::vector<const FieldDescriptor*> given;
   message.GetReflection()->ListFields(message, &given);
   for (int i = 0; i < type.field_count(); ++i) {
-    if (type.field(i)->name() == "id") continue;
+    // Only frames have these.
+    const std::string& name = type.field(i)->name();
+    if (name == "id" || name == "body_force" || name == "body_torque") continue;
     EXPECT_THAT(given, testing::Contains(type.field(i)))
         << "the example lacks " << type.field(i)->full_name();
   }
