@@ -37,6 +37,15 @@ TEST_P(People, TipASeesawUnlessTheyHaveNoMass) {
   }
 }
 
+TEST_P(People, KeepTheirBalanceOnABall) {
+  stage.AddFloor();
+  stage.Add(Sphere{0.5}, {.at = {0, 0.5, 0}, .properties = Weighing(20)});
+  const BodyId person = AddPerson(stage, {0.1, 1.3, 0});
+  stage.Run(300);
+  EXPECT_NEAR(stage.Position(person).x, 0.1, 0.02);
+  EXPECT_TRUE(stage.world.idle());
+}
+
 TEST_P(People, LandOnAPlanetAndWalkRoundIt) {
   Must(stage.world.SetSettings({.gravity = {0, 0, 0}, .planar = GetParam()}));
   stage.AddStatic(Sphere{10});

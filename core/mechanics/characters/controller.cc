@@ -65,6 +65,17 @@ void PushOff(State& state, BroadPhase& broad_phase, uint32_t body,
   broad_phase.Follow(state, record, Bounds(), 0);
 }
 
+// A person keeps their balance by shifting their weight within the length of a
+// foot. So one who stands that near to over a body's centre of mass does not
+// tip or roll it. From twice as far, the weight acts where they stand.
+Vec3 Balanced(Vec3 arm, Vec3 up, float length_unit) {
+  constexpr float kFootReach = 0.12F;
+  const Vec3 level = Across(arm, up);
+  const float reach = kFootReach * length_unit;
+  return arm -
+         level * std::max(0.0F, 2 * reach / std::max(length(level), reach) - 1);
+}
+
 // One that stands still lets its ground sleep, and then sleeps with it.
 void Weigh(State& state, uint32_t body, const Ground& ground, const Pull& pull,
            const CharacterState& before, CharacterEffects& effects) {
@@ -75,7 +86,8 @@ void Weigh(State& state, uint32_t body, const Ground& ground, const Pull& pull,
       state.body_details[body].properties->character->mass == 0)
     return;
   const Vec3 arm =
-      Vec3(state.bodies[body].center - record.center) + ground.point;
+      Balanced(Vec3(state.bodies[body].center - record.center) + ground.point,
+               pull.up, state.tuning.length_unit);
   // The point cannot sink faster than the character did, or a block that spins
   // under it would lend it speed.
   const float own = dot(state.bodies[body].linear, pull.up);

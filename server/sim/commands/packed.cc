@@ -3,9 +3,9 @@
 namespace physd::server {
 namespace {
 
-absl::Status InLists(std::initializer_list<PackedList> lists, int index,
+absl::Status InLists(std::initializer_list<CommandList> lists, int index,
                      const absl::Status& status) {
-  for (const PackedList& list : lists) {
+  for (const CommandList& list : lists) {
     if (IsInField(status, list.field)) return AtEntry(list.name, index, status);
   }
   return IsInField(status, "id") ? AtEntry("ids", index, status) : status;
@@ -13,10 +13,10 @@ absl::Status InLists(std::initializer_list<PackedList> lists, int index,
 
 }  // namespace
 
-PlannedEdit PlanEach(int count, std::initializer_list<PackedList> lists,
+PlannedEdit PlanEach(int count, std::initializer_list<CommandList> lists,
                      const Overlay& overlay,
                      absl::FunctionRef<PlannedEdit(int)> plan) {
-  for (const PackedList& list : lists)
+  for (const CommandList& list : lists)
     PHYSD_RETURN_IF_ERROR(CheckPacked(list.name, list.size, list.width, count));
   std::vector<Edit> edits;
   edits.reserve(count);

@@ -46,7 +46,7 @@ void Unpack(const List& list, int index, v1::Quaternion* to) {
 
 // A list of a packed command, and the field of the single command that it
 // fills.
-struct PackedList {
+struct CommandList {
   const char* name;
   const char* field;
   // The numbers that it has, and that each id takes.
@@ -56,7 +56,7 @@ struct PackedList {
 
 // Plans a packed command as `count` single ones, which plan(index) plans. An
 // error names the entry of the list at fault.
-PlannedEdit PlanEach(int count, std::initializer_list<PackedList> lists,
+PlannedEdit PlanEach(int count, std::initializer_list<CommandList> lists,
                      const Overlay& overlay,
                      absl::FunctionRef<PlannedEdit(int)> plan);
 

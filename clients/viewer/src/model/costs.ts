@@ -11,7 +11,7 @@ export const sum = (values: number[]): number => values.reduce((total, value) =>
 
 const TIMED_PHASES: CostPart[] = [
   { label: "Broad", color: "#7fd1c7", seconds: (p) => p.broadPhaseSeconds },
-  { label: "Characters", color: "#d9e36b", seconds: (p) => p.characterSeconds },
+  { label: "Mechanics", color: "#d9e36b", seconds: (p) => p.characterSeconds },
   { label: "Narrow", color: "#5aa9f0", seconds: (p) => p.narrowPhaseSeconds },
   { label: "Prepare", color: "#b292f5", seconds: (p) => p.prepareSeconds },
   { label: "Solve", color: "#f08a5d", seconds: (p) => p.solveSeconds },
