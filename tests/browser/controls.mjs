@@ -90,7 +90,7 @@ viewerTest("charts the time of a world that is only queried", async (viewer) => 
     await world.query(rays);
     return /\d ms|\d{3} µs/.test(await value("Queries"));
   });
-  assert.match(await value("Characters"), /0\.0 µs/);
+  assert.match(await value("Mechanics"), /0\.0 µs/);
   await viewer.sees("#step-time", "0.0 µs");
 });
 
