@@ -1,11 +1,41 @@
+import contextlib
 import shutil
 import sys
 
 import pytest
-from programs import BIN, ROOT, Daemon
+from network import Relay
+from programs import BUILD, ROOT, Daemon
 from subject import Server, Subject
 
+pytest.register_assert_rewrite("checks")
+
 DRIVERS = ROOT / "tests/clients/drivers"
+LANGUAGES = ["cpp", "python", "typescript", "csharp", "go"]
+DEFAULT_LANGUAGES = LANGUAGES[:3]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--language",
+        action="append",
+        choices=LANGUAGES,
+        help=f"a client to test; repeat it for several (default: {', '.join(DEFAULT_LANGUAGES)})",
+    )
+
+
+def chosen_languages(config):
+    return config.getoption("language") or DEFAULT_LANGUAGES
+
+
+def language_of(item):
+    """A test is of its parameter `language`, or of the one in its file's name, or of all."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    named = parameters.get("language", item.path.stem.split("_")[1])
+    return named if named in LANGUAGES else None
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if language_of(item) in (None, *chosen_languages(config))]
 
 
 @pytest.fixture(scope="session")
@@ -17,18 +47,23 @@ def node_project(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def drivers(node_project):
-    """The command of each. "web" is the TypeScript client's build for browsers."""
+def drivers(pytestconfig, node_project):
+    """The command of each that was chosen. "web" is the TypeScript client's build for browsers."""
     script = shutil.copy(DRIVERS / "driver.mjs", node_project)
-    return {
-        "cpp": [BIN / "conformance_driver"],
+    commands = {
+        "cpp": [BUILD / "bin/conformance_driver"],
         "python": [sys.executable, DRIVERS / "driver.py"],
         "typescript": ["node", script],
-        "web": ["node", "--conditions=browser", script],
+        "csharp": [BUILD / "bin/conformance_driver_csharp"],
+        "go": [BUILD / "bin/conformance_driver_go"],
     }
+    chosen = {language: commands[language] for language in chosen_languages(pytestconfig)}
+    if "typescript" in chosen:
+        chosen["web"] = ["node", "--conditions=browser", script]
+    return chosen
 
 
-@pytest.fixture(params=["cpp", "python", "typescript"])
+@pytest.fixture(params=LANGUAGES)
 def language(request):
     return request.param
 
@@ -36,6 +71,14 @@ def language(request):
 @pytest.fixture
 def client(language, drivers):
     with Subject(drivers[language]) as subject:
+        yield subject
+
+
+@pytest.fixture
+def successor(language, drivers, daemon):
+    """A second process, which is connected to the daemon."""
+    with Subject(drivers[language]) as subject:
+        subject.connect(server=daemon.address)
         yield subject
 
 
@@ -48,3 +91,11 @@ def daemon():
 @pytest.fixture
 def server(daemon):
     return Server(daemon.address)
+
+
+@pytest.fixture
+def relay(daemon, client):
+    """It stands before the daemon, and `client` is connected through it."""
+    with contextlib.closing(Relay(daemon.address)) as started:
+        client.connect(server=started.address)
+        yield started

@@ -7,11 +7,23 @@ import pytest
 from programs import ROOT
 
 DEFAULT_SERVER = "127.0.0.1:50051"
+# Each client's page, by the name of its language in a code block.
+PAGES = {
+    "cpp": "clients/cpp.md",
+    "python": "clients/python.md",
+    "ts": "clients/typescript.md",
+    "csharp": "clients/csharp.md",
+    "go": "clients/go.md",
+}
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
 
 
 def examples(page, language):
-    text = (ROOT / "docs" / page).read_text()
-    found = re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+    found = blocks(page, language)
     assert found, f"{page} has no {language}"
     return found
 
@@ -22,7 +34,7 @@ def aimed_at(example, server):
 
 
 def falling_box(language, server):
-    return aimed_at(examples("clients.md", language)[0], server)
+    return aimed_at(examples(PAGES[language], language)[0], server)
 
 
 def check_falling_box(output):

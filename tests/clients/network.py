@@ -22,29 +22,46 @@ class Relay:
         self.sockets = []
         self.silent = set()
         self.silences_new = False
+        self.forwarded_bytes = 0
         self.lock = threading.Lock()
-        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listen(0)
+
+    def listen(self, port):
+        self.listener = socket.create_server(("127.0.0.1", port))
         self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
-        threading.Thread(target=self.accept, daemon=True).start()
+        self.acceptor = threading.Thread(target=self.accept, daemon=True)
+        self.acceptor.start()
 
     def accept(self):
         with contextlib.suppress(OSError):
             while True:
                 near, _ = self.listener.accept()
-                with self.lock:
-                    far = socket.create_connection(("127.0.0.1", port_of(self.target)))
-                    self.sockets += [near, far]
-                    if self.silences_new:
-                        self.silent |= {near, far}
-                for ends in ((near, far), (far, near)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+                try:
+                    self.forward(near)
+                except OSError:
+                    near.close()
+
+    def forward(self, near):
+        with self.lock:
+            far = socket.create_connection(("127.0.0.1", port_of(self.target)))
+            self.sockets += [near, far]
+            if self.silences_new:
+                self.silent |= {near, far}
+            for ends in ((near, far), (far, near)):
+                ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                threading.Thread(target=self.pump, args=ends, daemon=True).start()
 
     def pump(self, source, sink):
         with contextlib.suppress(OSError):
             while data := source.recv(1 << 16):
                 if source not in self.silent:
+                    self.forwarded_bytes += len(data)
                     sink.sendall(data)
+
+    def lose_replies(self):
+        """Drops what the daemon sends on the open connections. Requests still reach it."""
+        with self.lock:
+            self.silent |= set(self.sockets[1::2])
 
     def silence(self, new_connections):
         """Drops all that the open connections carry from now on, and closes none."""
@@ -63,8 +80,23 @@ class Relay:
             self.sockets.clear()
             yield
 
+    def drop(self):
+        """Ends every connection."""
+        with self.cut():
+            pass
+
+    @contextlib.contextmanager
+    def down(self):
+        """Ends every connection, and refuses new ones until the block ends."""
+        self.close()
+        try:
+            yield
+        finally:
+            self.listen(port_of(self.address))
+
     def close(self):
         self.listener.shutdown(socket.SHUT_RDWR)
+        self.acceptor.join()
         with self.cut():
             self.listener.close()
 

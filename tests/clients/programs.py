@@ -5,9 +5,10 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("PHYSD_BIN", ROOT / "build/bin")).resolve()
-BUILD = BIN.parent
-PACKAGES = ROOT / "build/packages"
+BUILD = ROOT / "build"
+# The folder of physd and physctl.
+BIN = Path(os.environ.get("PHYSD_BIN", BUILD / "bin")).resolve()
+PACKAGES = BUILD / "packages"
 
 
 def clean_environment():

@@ -2,7 +2,7 @@
 
 import pytest
 from programs import Daemon, run
-from scenes import GROUND
+from scenes import GROUND, step
 from subject import CallError
 
 READER, WRITER = "token-that-only-reads", "token-that-also-writes"
@@ -23,6 +23,22 @@ def test_tokens(client, tmp_path):
                 client.list()
             with pytest.raises(CallError, match=r"^UNAUTHENTICATED"):
                 client.watch("w")
+
+
+def test_tokens_in_a_session(client, tmp_path):
+    (tmp_path / "tokens").write_text(f"{WRITER} write\n{READER} read\n")
+    with Daemon(f"--token-file={tmp_path}/tokens") as daemon:
+        client.connect(server=daemon.address, token=WRITER)
+        client.create(name="w", scene={"bodies": [GROUND]})
+        client.connect(server=daemon.address, token=READER)
+        with pytest.raises(CallError, match=r"^PERMISSION_DENIED"):
+            client.do(step("w"))
+        assert client.subscribe("w").last.whole
+        client.close_session()
+        client.connect(server=daemon.address, token="wrong")
+        for _ in range(2):
+            with pytest.raises(CallError, match=r"^UNAUTHENTICATED"):
+                client.do(step("w"))
 
 
 def test_a_token_is_trimmed_and_no_error_shows_it(client):

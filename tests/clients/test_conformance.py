@@ -1,83 +1,19 @@
 """What every client must do with one daemon. Each test runs against all of them."""
 
 import base64
-import contextlib
 import math
 import random
 
 import pytest
+from checks import angle_between, by_id, check_mirror, synthetic, touches
 from google.protobuf.json_format import ParseDict
-from network import Relay
 from physd import v1
 from programs import ROOT
 from pytest import approx
 from scenes import CRATE, GROUND, crate, numbers, vector
-from subject import CallError, pair
+from subject import CallError
 
-
-@pytest.fixture
-def relay(daemon):
-    with contextlib.closing(Relay(daemon.address)) as started:
-        yield started
-
-
-@pytest.fixture
-def client(language, client, relay):
-    """It names `language` because pytest takes no parameters from an overridden fixture."""
-    client.connect(server=relay.address)
-    return client
-
-
-def by_id(kind, items):
-    return sorted((ParseDict(item, kind()) for item in items), key=lambda message: message.id)
-
-
-def angle_between(a, b):
-    distance = min(math.dist(a, b), math.dist(a, [-part for part in b]))
-    return 4 * math.asin(distance / 2)
-
-
-def check_mirror(
-    client, server, world, position=0.0, angle=1e-6, velocities=False, after_edit=False
-):
-    state, status, bodies = client.state(), server.GetWorld(name=world).world, server.bodies(world)
-    assert state["tick"] == status.tick
-    assert ParseDict(state["settings"], v1.WorldSettings()) == status.settings
-    mirrored = by_id(v1.Body, state["bodies"])
-    assert [body.id for body in mirrored] == [body.id for body in bodies]
-    for got, body in zip(mirrored, bodies):
-        assert (got.name, got.user_data) == (body.name, body.user_data)
-        # Frames tell of what an edit wakes only with the next step.
-        assert got.sleeping == body.sleeping or (after_edit and got.sleeping)
-        assert numbers(got.position) == approx(numbers(body.position), abs=position, rel=0)
-        assert angle_between(numbers(got.rotation), numbers(body.rotation)) <= angle
-        if velocities:
-            assert numbers(got.linear_velocity) == approx(numbers(body.linear_velocity))
-            assert numbers(got.angular_velocity) == approx(numbers(body.angular_velocity))
-    colliders = sorted((c.id, body.id, c.friction) for body in bodies for c in body.colliders)
-    assert [
-        (c.id, c.body_id, c.friction) for c in by_id(v1.Collider, state["colliders"])
-    ] == colliders
-    joints = server.ListJoints(world=world).joints
-    assert [joint.id for joint in by_id(v1.Joint, state["joints"])] == [j.id for j in joints]
-    queries = [{"body_contacts": {"id": body.id}} for body in bodies]
-    results = server.QueryWorld(world=world, queries=queries).results
-    touching = {pair(contact) for result in results for contact in result.contacts}
-    assert {pair(ParseDict(each, v1.Contact())) for each in state["contacts"]} == touching
-    assert client.touching == touching
-    return state
-
-
-def touches(frames):
-    """Lists starts as ("start", a, b), and ends as (reason, a, b)."""
-    return [
-        ("start", *pair(event.collision_started))
-        if event.HasField("collision_started")
-        else (event.collision_ended.reason, *pair(event.collision_ended))
-        for frame in frames
-        for event in frame.events
-        if event.WhichOneof("kind") in ("collision_started", "collision_ended")
-    ]
+pytestmark = pytest.mark.usefixtures("relay")
 
 
 def test_scene_commands_and_queries(client, server):
@@ -274,9 +210,10 @@ def test_events_stay_paired(client, server, relay):
     client.step(name="w", ticks=2)
     server.SaveWorld(world="w", save="early")
     assert sorted(touches([client.watch("w")])) == [("start", 1, 2), ("start", 1, 4)]
+    assert synthetic([client.last]) == [True, True]
     client.apply(world="w", commands=[{"remove_body": {"id": 4}}, {"add_body": crate(5, 9, 0.5)}])
     client.step(name="w", ticks=60)
-    client.catch_up(server, "w")
+    assert not any(synthetic(client.catch_up(server, "w")))
     assert client.touching == {(1, 2), (1, 3), (1, 5)}
 
     client.restore(world="w", save="early")
@@ -287,19 +224,21 @@ def test_events_stay_paired(client, server, relay):
         (v1.END_REASON_REMOVED, 1, 5),
     }
     assert touches([frame])[2:] == [("start", 1, 4)]
+    assert all(synthetic([frame]))
     check_mirror(client, server, "w")
 
-    # In another world of the same name, the same ids are other things.
+    # In any epoch, a pair with the same ids is the same pair.
     with relay.cut():
         server.DeleteWorld(name="w")
         server.CreateWorld(name="w", scene={"bodies": bodies[:2]}, paused=True)
         server.StepWorld(name="w", ticks=2)
     [frame] = client.catch_up(server, "w")
     assert frame.whole == v1.WHOLE_REASON_EXPIRED
-    assert [kind for kind, *_ in touches([frame])] == [*[v1.END_REASON_REMOVED] * 2, "start"]
+    assert touches([frame]) == [(v1.END_REASON_REMOVED, 1, 4)]
     check_mirror(client, server, "w")
 
     server.DeleteWorld(name="w")
     assert client.take(client.next()).deleted
+    assert synthetic([client.last]) == [True]
     assert not client.touching
     assert client.next() is None

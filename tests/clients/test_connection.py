@@ -8,20 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from network import Relay, port_of
 from programs import Daemon
-from scenes import GROUND, crate
-from subject import CallError, Server, Subject
+from scenes import GROUND, add, endless_scene
+from subject import CallError, Server, Subject, wait_until
 
 # Longer than any client waits on a connection that gives no sign of life.
 LONG_CALL_SECONDS = 32
+# For so long after it was first sent, a batch may be sent again.
+RETRY_SECONDS = 25
 
 
 def test_silence_ends_only_dead_connections(drivers, daemon, server):
     """It takes half a minute, so every client meets every case at the same time."""
-    endless = {
-        "bodies": [GROUND, *(crate(i, 2 * i, 0.5) for i in range(2, 50))],
-        "settings": {"substeps": 256, "disable_sleeping": True},
-    }
-    server.CreateWorld(name="busy", scene=endless, paused=True)
+    server.CreateWorld(name="busy", scene=endless_scene(), paused=True)
 
     def mirror_resumes(client, relay):
         world = client.create(name=f"w{port_of(relay.address)}", scene={})["name"]
@@ -30,6 +28,26 @@ def test_silence_ends_only_dead_connections(drivers, daemon, server):
         server.ApplyCommands(world=world, commands=[{"add_body": {}}])
         frame = client.take(client.next())
         assert not frame.whole
+
+    def session_resumes(client, relay):
+        world = client.create(name=f"w{port_of(relay.address)}", scene={})["name"]
+        subscription = client.subscribe(world)
+        relay.silence(new_connections=False)
+        server.ApplyCommands(world=world, commands=[{"add_body": {}}])
+        assert not subscription.take(subscription.next()).whole
+
+    def old_batch_is_not_sent_again(client, relay):
+        world = client.create(name=f"w{port_of(relay.address)}", scene={})["name"]
+        client.do(add(world, "first"))
+        relay.lose_replies()
+        [ticket] = client.send(add(world, "old"))
+        wait_until(lambda: len(server.names(world)) == 2)
+        with relay.down():
+            time.sleep(RETRY_SECONDS + 1)
+        with pytest.raises(CallError, match=r"^UNAVAILABLE.*may or may not"):
+            client.wait(ticket)
+        client.do(add(world, "new"))
+        assert server.names(world) == ["first", "old", "new"]
 
     def call_on_an_open_connection_fails(client, relay):
         client.list()
@@ -57,10 +75,12 @@ def test_silence_ends_only_dead_connections(drivers, daemon, server):
         call_that_has_to_connect_fails,
         long_call_goes_on,
     ]
+    session_cases = [session_resumes, old_batch_is_not_sent_again]
     with contextlib.ExitStack() as stack:
         ready = {}
         for name, command in drivers.items():
-            for case in cases:
+            # A browser has no two-way streams, and so no sessions.
+            for case in cases if name == "web" else [*cases, *session_cases]:
                 target, scheme = (daemon.url, "http://") if name == "web" else (daemon.address, "")
                 relay = stack.enter_context(contextlib.closing(Relay(target)))
                 client = stack.enter_context(Subject(command))
@@ -114,7 +134,7 @@ def test_a_mirror_outlasts_a_restart(client, tmp_path):
 
 def test_proxy_variables_do_not_capture_loopback(language, drivers, daemon):
     hosts = ["127.0.0.1", "localhost", "LocalHost"]
-    if language != "typescript":
+    if language in ("cpp", "python"):
         hosts += ["dns:///localhost", "ipv4:127.0.0.1"]
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))

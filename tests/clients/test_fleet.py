@@ -5,7 +5,7 @@ import contextlib
 import pytest
 from network import proxy
 from programs import Daemon
-from scenes import GROUND, crate
+from scenes import GROUND, add, crate, step
 from subject import CallError, Server
 
 SCENE = {"bodies": [GROUND, crate(2, 0, 2)]}
@@ -57,6 +57,24 @@ def test_placement_routing_and_listing(client, shards):
     assert place(client, "after") == "2/after"
     with pytest.raises(CallError, match=r"^UNAVAILABLE"):
         client.step(name=names[0][0], ticks=1)
+
+
+def test_a_session_spans_shards(client, shards):
+    worlds = [place(client, name, SCENE) for name in ("1/w", "2/w")]
+    subscriptions = [client.subscribe(world) for world in worlds]
+    assert [subscription.id for subscription in subscriptions] == [1, 2]
+    client.do(*(step(world, 60) for world in worlds))
+    for subscription in subscriptions:
+        subscription.until_tick(60)
+        assert subscription.touching == {(1, 2)}
+
+    # What waits for a shard that is down does not hold up another.
+    shards[1].stop()
+    [stuck] = client.send(add("1/w", "stuck"), timeout=0.5)
+    client.do(step("2/w", 1))
+    assert subscriptions[1].until_tick(61)
+    with pytest.raises(CallError, match=r"^DEADLINE_EXCEEDED"):
+        client.wait(stuck)
 
 
 def test_one_shard_with_no_proxy(client):

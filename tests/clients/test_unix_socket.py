@@ -5,7 +5,7 @@ import socket
 import subprocess
 
 import pytest
-from programs import BIN, clean_environment, run
+from programs import BIN, BUILD, clean_environment, run
 from scenes import GROUND, crate
 from subject import CallError, Subject
 
@@ -60,7 +60,7 @@ def test_a_mirror_outlasts_a_restart(client):
 @pytest.mark.parametrize(
     ("options", "error"),
     [
-        ({"server": "unix:absent"}, "^UNAVAILABLE.*(No such file|ENOENT)"),
+        ({"server": "unix:absent"}, "^UNAVAILABLE.*([Nn]o such file|ENOENT)"),
         ({"server": "unix:" + "s" * 108}, "^INVALID_ARGUMENT.*at most 107 bytes"),
         ({"server": "unix://host/s"}, "^INVALID_ARGUMENT.*unix:PATH"),
         ({"server": "unix:s", "ca": __file__}, "^INVALID_ARGUMENT.*no TLS"),
@@ -88,7 +88,8 @@ def test_proxy_variables_are_ignored(language, drivers):
             assert client.list()["names"] == []
 
 
-def test_physctl_and_the_game_server():
+@pytest.mark.parametrize("language", ["cpp"])
+def test_physctl_and_the_game_server(language):
     with daemon_at("unix:s"):
         run(BIN / "physctl", "health", "--server=unix:s")
-        assert "3 batches" in run(BIN / "game_server", "unix:s", "3")
+        assert "3 batches" in run(BUILD / "bin/game_server", "unix:s", "3")
