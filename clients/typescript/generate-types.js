@@ -1,4 +1,4 @@
-// A protoc plugin that declares the plain forms of the messages, which src/plain.ts converts:
+// A protoc plugin that declares the plain forms of the messages, which src/codec/ converts:
 // `Body` for what is read, and `BodyInit` for what is written.
 import { ScalarType } from "@bufbuild/protobuf";
 import { FeatureSet_FieldPresence as Presence } from "@bufbuild/protobuf/wkt";
@@ -26,6 +26,10 @@ function elementType(field, init) {
 function fieldType(field, init) {
   const element = elementType(field, init);
   if (field.fieldKind === "map") return `Record<string, ${element}>`;
+  // Typed arrays will do for lists of numbers, and of flags too.
+  if (field.fieldKind === "list" && init && element === "number") return "ArrayLike<number>";
+  if (field.fieldKind === "list" && init && element === "boolean")
+    return "ArrayLike<boolean | number>";
   if (field.fieldKind === "list") return `${init ? "readonly " : ""}(${element})[]`;
   return element;
 }
@@ -34,7 +38,8 @@ function printMessage(file, message, init) {
   file.print(file.jsDoc(message));
   file.print(`export type ${nameOf(message)}${init ? "Init" : ""} = {`);
   for (const field of message.fields) {
-    const optional = init || field.presence !== Presence.IMPLICIT;
+    const isShapeKey = message.name === "Shape" && field.name === "key";
+    const optional = init || isShapeKey || field.presence !== Presence.IMPLICIT;
     for (const key of new Set(init ? [field.localName, field.name] : [field.localName])) {
       file.print(file.jsDoc(field, "  "));
       file.print(`  ${key}${optional ? "?" : ""}: ${fieldType(field, init)};`);
@@ -51,7 +56,7 @@ function generateTs(schema) {
       file.print(file.jsDoc(type));
       file.print(`export type ${type.name} = ${names.join(" | ")};`);
     }
-    for (const message of source.messages) {
+    for (const message of source.messages.flatMap((outer) => [outer, ...outer.nestedMessages])) {
       printMessage(file, message, false);
       printMessage(file, message, true);
     }

@@ -16,7 +16,8 @@ export function connect(url = "http://127.0.0.1:8080", options: ConnectOptions =
       interceptors: [authorize(options), ...more],
       fetch: reach,
     });
-  return new Client(transport(keepAlive(transport())));
+  // A page cannot tell whether a request that failed had reached anyone.
+  return new Client({ transport: transport(keepAlive(transport())), deliveries: () => 0 });
 }
 
 // Gives a daemon that is down the code that it has in gRPC.

@@ -1,11 +1,17 @@
-import type { DescMethod, Message } from "@bufbuild/protobuf";
-import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import { fromBinary, toBinary, type DescMethod } from "@bufbuild/protobuf";
+import { EmptySchema, type Empty } from "@bufbuild/protobuf/wkt";
+import { Code, createClient } from "@connectrpc/connect";
 import type { Client, Interceptor, Transport } from "@connectrpc/connect";
+import { decode } from "./codec/decode.js";
+import { encode } from "./codec/encode.js";
+import { fromCall, hasCode, invalid } from "./errors.js";
 import { WorldService } from "./generated/physd/v1/world_service_pb.js";
-import { toMessage, toPlain } from "./plain.js";
+import type * as v1 from "./generated/types.js";
+import type { Limit } from "./limit.js";
+import { backOff, requestIds, RESEND_WINDOW_MS } from "./retries.js";
 
 export type Stub = Client<typeof WorldService>;
-type Method = keyof Stub;
+export type Method = keyof Stub;
 
 /** What every kind of connection takes. */
 export interface CommonOptions {
@@ -13,14 +19,18 @@ export interface CommonOptions {
   token?: string;
 }
 
-export function authorize({ token }: CommonOptions): Interceptor {
+export function tokenHeaders({ token }: CommonOptions): Record<string, string> {
   const trimmed = token?.trim();
+  if (!trimmed) return {};
+  // The error for a bad header would show the token.
+  if (/[^ -~]/.test(trimmed)) throw invalid("token", "must be printable ASCII");
+  return { authorization: `Bearer ${trimmed}` };
+}
+
+export function authorize(options: CommonOptions): Interceptor {
   return (next) => (request) => {
-    if (!trimmed) return next(request);
-    // The error for a bad header would show the token.
-    if (/[^ -~]/.test(trimmed))
-      throw new ConnectError("token: must be printable ASCII", Code.InvalidArgument);
-    request.header.set("authorization", `Bearer ${trimmed}`);
+    for (const [name, value] of Object.entries(tokenHeaders(options)))
+      request.header.set(name, value);
     return next(request);
   };
 }
@@ -35,11 +45,27 @@ export function shardHeaders(shard: number | undefined): Record<string, string> 
   return shard === undefined ? {} : { "physd-shard": String(shard) };
 }
 
+// An empty message keeps every field as an unknown one, so Connect carries the codec's bytes unread.
+const OPAQUE = { input: EmptySchema, output: EmptySchema };
+
+function wrap(method: DescMethod, request: object): Empty {
+  return fromBinary(EmptySchema, encode(method.input, request));
+}
+
+function unwrap(method: DescMethod, response: Empty): unknown {
+  return decode(method.output, toBinary(EmptySchema, response));
+}
+
 /** Makes calls in plain objects, each to the daemon of a shard or else to any. */
 export class Connection {
   readonly stub: Stub;
+  readonly #nextRequestId = requestIds();
 
-  constructor(private readonly transport: Transport) {
+  /** `deliveries` gives a count that rises when a request goes to a server that has answered. */
+  constructor(
+    private readonly transport: Transport,
+    private readonly deliveries: () => number,
+  ) {
     this.stub = createClient(WorldService, transport);
   }
 
@@ -47,22 +73,78 @@ export class Connection {
     name: Method,
     shard: number | undefined,
     request: object,
-    timeoutMs?: number,
+    limit: Limit,
   ): Promise<Response> {
-    const method = WorldService.method[name] as DescMethod & { methodKind: "unary" };
-    // Files stay out of the JSON form, which would copy them twice.
-    const { snapshot, ...rest } = request as { snapshot?: Uint8Array };
-    const message = toMessage(method.input, rest);
-    if (snapshot) attachSnapshot(message, snapshot);
-    const headers = shardHeaders(shard);
-    const response = await this.transport.unary(method, undefined, timeoutMs, headers, message);
-    return toPlain(method.output, response.message) as Response;
+    const method = WorldService.method[name];
+    return (await this.#unary(method, shard, wrap(method, request), limit)) as Response;
+  }
+
+  /** Gives a batch a request id, and sends it again if it was lost on its way to or from a daemon. */
+  async apply(
+    request: v1.ApplyCommandsRequestInit & { world: string },
+    limit: Limit,
+  ): Promise<v1.ApplyCommandsResponse> {
+    const method = WorldService.method.applyCommands;
+    const requestId = request.requestId ?? request.request_id ?? this.#nextRequestId();
+    const message = wrap(method, { ...request, requestId });
+    const [start, deliveries] = [performance.now(), this.deliveries()];
+    for (let failures = 1; ; ++failures) {
+      try {
+        const response = await this.#unary(method, shardOf(request.world), message, limit);
+        return response as v1.ApplyCommandsResponse;
+      } catch (error) {
+        if (!requestId || !hasCode(error, Code.Unavailable)) throw error;
+        if (failures === 1 && (this.deliveries() === deliveries || isFromProxy(error))) throw error;
+        await backOff(failures);
+        if (performance.now() - start > RESEND_WINDOW_MS) throw error;
+      }
+    }
+  }
+
+  async *stream<Response>(
+    name: Method,
+    shard: number | undefined,
+    request: object,
+    limit: Limit,
+  ): AsyncGenerator<Response, void> {
+    const method = WorldService.method[name];
+    const input = only(wrap(method, request));
+    limit.check();
+    try {
+      const { message: responses } = await this.transport.stream(
+        { ...method, ...OPAQUE, methodKind: "server_streaming" },
+        limit.signal,
+        limit.remainingMs,
+        shardHeaders(shard),
+        input,
+      );
+      for await (const response of responses) yield unwrap(method, response) as Response;
+    } catch (error) {
+      throw limit.error ?? fromCall(error);
+    }
+  }
+
+  async #unary(
+    method: DescMethod,
+    shard: number | undefined,
+    request: Empty,
+    limit: Limit,
+  ): Promise<unknown> {
+    limit.check();
+    const response = await this.transport
+      .unary({ ...method, ...OPAQUE, methodKind: "unary" }, limit.signal, limit.remainingMs, shardHeaders(shard), request)
+      .catch((error: unknown) => Promise.reject(limit.error ?? fromCall(error)));
+    return unwrap(method, response.message);
   }
 }
 
-function attachSnapshot(request: Message, snapshot: Uint8Array): void {
-  const inOneof = { source: { case: "snapshot", value: snapshot } };
-  Object.assign(request, "source" in request ? inOneof : { snapshot });
+// A proxy answers so when it has no daemon to pass a call to.
+function isFromProxy(error: unknown): boolean {
+  return fromCall(error).rawMessage === "HTTP 503";
+}
+
+async function* only<Item>(item: Item): AsyncGenerator<Item, void> {
+  yield await Promise.resolve(item);
 }
 
 /** Gathers the items of every page of a list. */

@@ -1,15 +1,12 @@
 // Notices a connection that has died in silence. A browser cannot send HTTP/2 pings, and in Node.js
 // they do not cover a connection that is still being made, so a cheap call stands in for them.
-import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import { createClient, type ConnectError } from "@connectrpc/connect";
 import type { Interceptor, Transport } from "@connectrpc/connect";
+import { silenceError } from "./errors.js";
 import { WorldService } from "./generated/physd/v1/world_service_pb.js";
 
 const PROBE_AFTER_SECONDS = 10;
 const DEAD_AFTER_SECONDS = 20;
-
-export function silenceError(): ConnectError {
-  return new ConnectError("the daemon has gone silent", Code.Unavailable);
-}
 
 /**
  * Fails the waiting calls with UNAVAILABLE once neither they nor a probe get any answer. A call may

@@ -1,4 +1,4 @@
-import type { CompactPoses, Poses } from "./generated/types.js";
+import type { CompactPoses, Poses } from "../generated/types.js";
 
 /** Replaces `compact` by the ids, positions and rotations that it stands for. */
 export function expandPoses(poses: Poses): void {

@@ -1,4 +1,4 @@
-import type * as v1 from "./generated/types.js";
+import type * as v1 from "../generated/types.js";
 
 /** The collider with a copy of `shape` as its own, if that is a height field, and else as it is. */
 export function withOwnHeightField(

@@ -1,18 +1,22 @@
-import type { CollisionEnded, Contact, EndReason, Frame } from "./generated/types.js";
+import type { CollisionEnded, Contact, EndReason, Frame } from "../generated/types.js";
 
 function keyOf(pair: Contact | CollisionEnded): string {
-  return [pair.bodyA, pair.bodyB, pair.colliderA, pair.colliderB, pair.sensor].join();
+  return `${pair.bodyA},${pair.bodyB},${pair.colliderA},${pair.colliderB}`;
 }
 
 /** Keeps every start paired with one end, across whole frames and up to a world's deletion. */
 export class CollisionTracker {
-  readonly open = new Map<string, Contact>();
-  #epoch = 0;
+  readonly open: Map<string, Contact>;
+
+  /** It starts with the pairs that another process had seen start, if it takes over from one. */
+  constructor(contacts: readonly Contact[]) {
+    this.open = new Map(contacts.map((contact) => [keyOf(contact), contact]));
+  }
 
   /** Adds to the frame the events that the subscriber missed. */
   reconcile(frame: Frame): void {
-    if (frame.whole !== "WHOLE_REASON_UNSPECIFIED") this.#addMissedEvents(frame);
-    this.#epoch = frame.epoch;
+    const handedOver = frame.whole === "WHOLE_REASON_HANDED_OVER";
+    if (frame.whole !== "WHOLE_REASON_UNSPECIFIED" && !handedOver) this.#addMissedEvents(frame);
     for (const { collisionStarted, collisionEnded } of frame.events) {
       if (collisionStarted) this.open.set(keyOf(collisionStarted), collisionStarted);
       if (collisionEnded) this.open.delete(keyOf(collisionEnded));
@@ -23,18 +27,16 @@ export class CollisionTracker {
   }
 
   #addMissedEvents(frame: Frame): void {
-    // In another world the same ids may be other things, so no touch goes on.
-    const sameWorld = frame.epoch === this.#epoch || frame.whole === "WHOLE_REASON_RESTORED";
-    const touching = new Set(sameWorld ? frame.contacts.map(keyOf) : []);
-    const colliders = new Set(sameWorld ? frame.colliders.map(({ id }) => id) : []);
+    const touching = new Set(frame.contacts.map(keyOf));
+    const colliders = new Set(frame.colliders.map(({ id }) => id));
     for (const [key, contact] of this.open) {
       if (touching.has(key)) continue;
       const bothExist = colliders.has(contact.colliderA) && colliders.has(contact.colliderB);
       addEnd(frame, contact, bothExist ? "END_REASON_SEPARATED" : "END_REASON_REMOVED");
     }
     for (const contact of frame.contacts) {
-      if (sameWorld && this.open.has(keyOf(contact))) continue;
-      frame.events.push({ tick: frame.tick, collisionStarted: contact });
+      if (this.open.has(keyOf(contact))) continue;
+      frame.events.push({ tick: frame.tick, collisionStarted: contact, synthetic: true });
     }
   }
 }
@@ -42,5 +44,5 @@ export class CollisionTracker {
 function addEnd(frame: Frame, contact: Contact, reason: EndReason): void {
   const { bodyA, bodyB, colliderA, colliderB, sensor } = contact;
   const collisionEnded = { bodyA, bodyB, colliderA, colliderB, sensor, reason };
-  frame.events.push({ tick: frame.tick, collisionEnded });
+  frame.events.push({ tick: frame.tick, collisionEnded, synthetic: true });
 }
