@@ -1,0 +1,289 @@
+package physd
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	pb "physd/v1"
+)
+
+// The most that the daemon takes in one request.
+const maxInputsPerRequest = 10_000
+
+// exchange is a session's stream to one shard, which outlasts the calls that carry it. The
+// session's mutex guards it.
+type exchange struct {
+	session       *Session
+	shard         shard
+	subscriptions map[uint64]*Subscription
+	// queue holds the inputs to write, in order.
+	queue []*input
+	// unanswered holds by tag those written to the present call, even if they have been cancelled.
+	unanswered map[uint64]*input
+	// traffic has an entry for each world with unanswered inputs.
+	traffic   map[string]traffic
+	connected bool
+	// answered is set once the daemon has sent anything on the present call.
+	answered           bool
+	writable, readable signal
+}
+
+// traffic sums up what has been written for one world.
+type traffic struct {
+	unanswered int
+	// lastRestore is the tag of the latest restore, which makes the daemon forget the request ids of
+	// the batches before it.
+	lastRestore uint64
+}
+
+func newExchange(session *Session, to shard) *exchange {
+	return &exchange{
+		session: session, shard: to,
+		subscriptions: map[uint64]*Subscription{}, unanswered: map[uint64]*input{}, traffic: map[string]traffic{},
+	}
+}
+
+func (e *exchange) enqueue(in *input) {
+	e.queue = append(e.queue, in)
+	e.writable.broadcast()
+}
+
+// run makes one call after another, until the session ends or the shard turns out not to exist.
+func (e *exchange) run() {
+	var delays backoff
+	var brokenSince time.Time
+	for first := true; ; first = false {
+		cause := e.call(first)
+		e.session.mutex.Lock()
+		if first || e.answered {
+			delays, brokenSince = backoff{}, time.Now()
+		}
+		again := e.recover(cause, time.Since(brokenSince))
+		e.session.mutex.Unlock()
+		if !again || delays.wait(e.session.ctx) != nil {
+			return
+		}
+	}
+}
+
+// call serves one Exchange call, and returns why it ended.
+func (e *exchange) call(first bool) *Error {
+	ctx, cancel := context.WithCancel(e.session.ctx)
+	defer cancel()
+	stream, err := e.session.connection.stub(e.shard).Exchange(ctx)
+	if err == nil && !first {
+		err = greet(stream)
+	}
+	if err == nil {
+		e.rewatch()
+		written := make(chan struct{})
+		go func() {
+			defer close(written)
+			e.write(ctx, stream)
+		}()
+		err = e.read(ctx, stream)
+		cancel()
+		<-written
+	}
+	if err == io.EOF {
+		return errorf(codes.Unavailable, "%s: the stream ended", e.session.connection.address)
+	}
+	return e.session.connection.failure(err)
+}
+
+// greet waits until a daemon answers an empty input. A proxy takes a stream even while its daemon
+// is down, and inputs written to it would have to be failed as perhaps done.
+func greet(stream pb.WorldService_ExchangeClient) error {
+	if err := stream.Send(&pb.ExchangeRequest{Inputs: []*pb.Input{{}}}); err != nil && err != io.EOF {
+		return err
+	}
+	_, err := stream.Recv()
+	return err
+}
+
+func (e *exchange) write(ctx context.Context, stream pb.WorldService_ExchangeClient) {
+	for {
+		inputs, encoded := e.nextRequest(ctx)
+		if inputs == nil {
+			return
+		}
+		// A message's unknown fields are written as they are, so the inputs are not serialised again.
+		request := new(pb.ExchangeRequest)
+		request.ProtoReflect().SetUnknown(encoded)
+		if stream.Send(request) != nil {
+			// The call had already ended, and the reader will learn why.
+			e.session.mutex.Lock()
+			defer e.session.mutex.Unlock()
+			for _, in := range inputs {
+				in.writes--
+			}
+			return
+		}
+	}
+}
+
+// nextRequest waits for inputs, and counts them as written. It returns none once ctx has ended.
+func (e *exchange) nextRequest(ctx context.Context) (inputs []*input, encoded []byte) {
+	e.session.mutex.Lock()
+	defer e.session.mutex.Unlock()
+	for ctx.Err() == nil {
+		if e.session.holds == 0 {
+			if inputs, encoded = e.dequeue(); inputs != nil {
+				e.readable.broadcast()
+				return inputs, encoded
+			}
+		}
+		e.writable.wait(ctx, &e.session.mutex)
+	}
+	return nil, nil
+}
+
+func (e *exchange) dequeue() (inputs []*input, encoded []byte) {
+	now := time.Now()
+	for len(e.queue) > 0 && len(inputs) < maxInputsPerRequest {
+		in := e.queue[0]
+		if len(encoded)+len(in.encoded)+maxTagBytes > maxRequestBytes {
+			break
+		}
+		e.queue[0], e.queue = nil, e.queue[1:]
+		if !e.stillWanted(in, now) {
+			continue
+		}
+		if in.writes++; in.writes == 1 {
+			in.firstWritten = now
+		}
+		e.expect(in)
+		inputs, encoded = append(inputs, in), in.appendTo(encoded)
+	}
+	return inputs, encoded
+}
+
+// expect notes that an input is written, and settle that it is answered.
+func (e *exchange) expect(in *input) {
+	e.unanswered[in.tag] = in
+	world := e.traffic[in.world]
+	if world.unanswered++; in.kind == restoreInput {
+		world.lastRestore = in.tag
+	}
+	e.traffic[in.world] = world
+}
+
+func (e *exchange) settle(in *input) {
+	delete(e.unanswered, in.tag)
+	world := e.traffic[in.world]
+	if world.unanswered--; world.unanswered == 0 {
+		delete(e.traffic, in.world)
+	} else {
+		e.traffic[in.world] = world
+	}
+}
+
+// stillWanted fails an input that must not be written now.
+func (e *exchange) stillWanted(in *input, now time.Time) bool {
+	switch {
+	case in.ctx.Err() != nil:
+		e.session.finish(in, nil, asError(in.ctx.Err()))
+	case in.subscription != nil && in.subscription.err != nil:
+		e.session.finish(in, nil, in.subscription.err)
+	case in.kind == applyInput && in.writes > 0 && now.Sub(in.firstWritten) > resendWindow:
+		e.session.finish(in, nil, uncertain(errorf(codes.Unavailable, "it is too old to send again")))
+	}
+	return !in.finished()
+}
+
+func (e *exchange) read(ctx context.Context, stream pb.WorldService_ExchangeClient) error {
+	decoder := outputDecoder{shapes: sharedShapes{}}
+	for {
+		if err := e.waitForRoom(ctx); err != nil {
+			return err
+		}
+		response, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		outputs, err := decoder.decode(response)
+		if err != nil {
+			return err
+		}
+		if err := e.deliver(outputs); err != nil {
+			return err
+		}
+	}
+}
+
+func (e *exchange) waitForRoom(ctx context.Context) error {
+	s := e.session
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for s.arrivals.Len() > 0 && s.arrivals.Len() >= s.settings.maxWaitingFrames && len(e.unanswered) == 0 {
+		if err := e.readable.wait(ctx, &s.mutex); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *exchange) deliver(outputs []*pb.Output) error {
+	now := time.Now()
+	e.session.mutex.Lock()
+	defer e.session.mutex.Unlock()
+	for _, output := range outputs {
+		if frame := output.GetFrame(); frame != nil && e.subscriptions[frame.Subscription] != nil {
+			e.subscriptions[frame.Subscription].receive(frame, now)
+		} else if reply := output.GetReply(); reply != nil && e.unanswered[reply.Tag] != nil {
+			if err := e.answer(e.unanswered[reply.Tag], reply); err != nil {
+				return err
+			}
+		}
+	}
+	e.answered = true
+	return nil
+}
+
+// answer returns an error if the call should be made anew.
+func (e *exchange) answer(in *input, reply *pb.Reply) error {
+	e.settle(in)
+	var failure *Error
+	if reply.Code != 0 {
+		failure = newError(codes.Code(reply.Code), reply.Message, reply.Error)
+	}
+	if in.subscription != nil && failure == nil {
+		in.subscription.options, in.subscription.started = in.options, true
+	}
+	e.session.finish(in, reply, failure)
+	if in.kind == rewatchInput && failure != nil {
+		if failure.Code == codes.Unavailable {
+			return failure
+		}
+		in.subscription.fail(failure)
+	}
+	return nil
+}
+
+// outputDecoder joins the parts of one call's frames, and resolves their shared shapes.
+type outputDecoder struct {
+	parts  []byte
+	shapes sharedShapes
+}
+
+func (d *outputDecoder) decode(response *pb.ExchangeResponse) ([]*pb.Output, error) {
+	outputs := response.Outputs
+	if d.parts = append(d.parts, response.FramePart.GetData()...); response.FramePart.GetLast() {
+		frame := new(pb.Frame)
+		if err := unmarshal(d.parts, frame); err != nil {
+			return nil, err
+		}
+		outputs, d.parts = append(outputs, &pb.Output{Kind: &pb.Output_Frame{Frame: frame}}), nil
+	}
+	for _, output := range outputs {
+		if frame := output.GetFrame(); frame != nil {
+			if err := d.shapes.resolve(frame); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return outputs, nil
+}
