@@ -10,8 +10,9 @@ from subject import Server, Subject
 pytest.register_assert_rewrite("checks")
 
 DRIVERS = ROOT / "tests/clients/drivers"
-LANGUAGES = ["cpp", "python", "typescript", "csharp", "go"]
-DEFAULT_LANGUAGES = LANGUAGES[:3]
+# "asyncio" is Python's other client.
+LANGUAGES = ["cpp", "python", "asyncio", "typescript", "csharp", "go"]
+DEFAULT_LANGUAGES = LANGUAGES[:4]
 
 
 def pytest_addoption(parser):
@@ -35,7 +36,9 @@ def language_of(item):
 
 
 def pytest_collection_modifyitems(config, items):
-    items[:] = [item for item in items if language_of(item) in (None, *chosen_languages(config))]
+    wanted = (None, *chosen_languages(config))
+    config.hook.pytest_deselected(items=[i for i in items if language_of(i) not in wanted])
+    items[:] = [item for item in items if language_of(item) in wanted]
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +56,7 @@ def drivers(pytestconfig, node_project):
     commands = {
         "cpp": [BUILD / "bin/conformance_driver"],
         "python": [sys.executable, DRIVERS / "driver.py"],
+        "asyncio": [sys.executable, DRIVERS / "driver.py", "--asyncio"],
         "typescript": ["node", script],
         "csharp": [BUILD / "bin/conformance_driver_csharp"],
         "go": [BUILD / "bin/conformance_driver_go"],

@@ -134,7 +134,7 @@ def test_a_mirror_outlasts_a_restart(client, tmp_path):
 
 def test_proxy_variables_do_not_capture_loopback(language, drivers, daemon):
     hosts = ["127.0.0.1", "localhost", "LocalHost"]
-    if language in ("cpp", "python"):
+    if language in ("cpp", "python", "asyncio"):
         hosts += ["dns:///localhost", "ipv4:127.0.0.1"]
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))

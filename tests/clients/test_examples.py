@@ -10,6 +10,12 @@ from programs import BUILD, ROOT, Daemon, run
 EXTENSIONS = {"python": "py", "csharp": "cs"}
 
 
+@pytest.fixture(params=["cpp", "python", "typescript", "csharp", "go"])
+def language(request):
+    """Python's page has the examples of asyncio too."""
+    return request.param
+
+
 @pytest.fixture
 def fence(language):
     """The language's name in a code block."""

@@ -1,10 +1,11 @@
 """A client for the physd rigid-body physics daemon. `physd.v1` has the API's messages."""
 
-from physd import v1
-from physd._client import Client
+from physd import aio, packed, v1
+from physd._blocking import Client, Mirror, Session, Stepper, World
 from physd._errors import (
     AbortedError,
     AlreadyExistsError,
+    CancelledError,
     DeadlineExceededError,
     Error,
     FailedPreconditionError,
@@ -18,13 +19,15 @@ from physd._errors import (
 )
 from physd._files import ImportedScene
 from physd._fleet import WorldList
-from physd._mirror import Mirror
 from physd._poses import Poses, decode_poses
-from physd._world import World
+from physd._requests import ApplyOptions, WatchOptions, WorldOptions
+from physd._stepper import WorldStates
 
 __all__ = [
     "AbortedError",
     "AlreadyExistsError",
+    "ApplyOptions",
+    "CancelledError",
     "Client",
     "DeadlineExceededError",
     "Error",
@@ -37,10 +40,17 @@ __all__ = [
     "PermissionDeniedError",
     "Poses",
     "ResourceExhaustedError",
+    "Session",
+    "Stepper",
     "UnauthenticatedError",
     "UnavailableError",
+    "WatchOptions",
     "World",
     "WorldList",
+    "WorldOptions",
+    "WorldStates",
+    "aio",
     "decode_poses",
+    "packed",
     "v1",
 ]

@@ -3,11 +3,13 @@
 import json
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 from physd import v1
-from physd._connection import Connection, FilePath
+from physd._calls import Caller, Operation, off_the_loop
+from physd._endpoint import FilePath
 from physd._errors import InvalidArgumentError, ResourceExhaustedError
 from physd._messages import Fields, build
 
@@ -26,29 +28,30 @@ class ImportedScene:
 
 
 def fill_source(
-    connection: Connection, source: Source, request: v1.CreateWorldRequest | v1.RestoreWorldRequest
-) -> list[str]:
+    caller: Caller, source: Source, request: v1.CreateWorldRequest | v1.RestoreWorldRequest
+) -> Operation[list[str]]:
     """Sets the request's scene or snapshot, and returns a file's warnings."""
     if isinstance(source, bytes):
         request.snapshot = source
     elif not isinstance(source, str | os.PathLike):
         request.scene.CopyFrom(build(v1.Scene, source, "scene"))
     elif _is_snapshot(Path(source)):
-        request.snapshot = _read(Path(source), _MAX_UPLOAD_BYTES)
+        request.snapshot = yield from off_the_loop(partial(_read, Path(source), _MAX_UPLOAD_BYTES))
     else:
-        imported = import_scene(connection, Path(source), meshes_as_static=False)
+        imported = yield from import_scene(caller, Path(source), meshes_as_static=False)
         request.scene.CopyFrom(imported.scene)
         return imported.warnings
     return []
 
 
-def import_scene(connection: Connection, path: Path, meshes_as_static: bool) -> ImportedScene:
+def import_scene(caller: Caller, path: Path, meshes_as_static: bool) -> Operation[ImportedScene]:
     request = v1.ImportSceneRequest(meshes_as_static=meshes_as_static)
-    omissions = _gather(path, request)
+    omissions = yield from off_the_loop(partial(_gather, path, request))
     try:
-        responses = list(connection.download(v1.ImportSceneResponse, request, None))
+        responses = yield from caller.download(v1.ImportSceneResponse, request, None)
     except InvalidArgumentError as error:
-        raise InvalidArgumentError("; ".join([f"{path}: {error}", *omissions])) from None
+        text = "; ".join([f"{path}: {error}", *omissions])
+        raise InvalidArgumentError(text, error.reason, error.metadata) from None
     scene = v1.Scene.FromString(b"".join(response.scene_part.data for response in responses))
     return ImportedScene(scene, [text for response in responses for text in response.warnings])
 

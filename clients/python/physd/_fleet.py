@@ -1,11 +1,11 @@
 """Finds a fleet's shards, and places, finds and lists worlds among them."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from physd import v1
-from physd._connection import Connection, shard_of
+from physd._calls import Caller, Operation
+from physd._endpoint import shard_of
 from physd._errors import (
     AlreadyExistsError,
     DeadlineExceededError,
@@ -17,6 +17,7 @@ from physd._errors import (
 
 _DOWN = (UnavailableError, DeadlineExceededError)
 _PROBE_SECONDS = 5.0
+_MOST_SHARDS = 1024
 # Loads closer than this count as equal.
 _LOAD_STEP = 0.05
 
@@ -37,16 +38,16 @@ class Fleet:
     unreachable: list[int] = field(default_factory=list)
 
 
-def discover(connection: Connection) -> Fleet:
+def discover(caller: Caller) -> Operation[Fleet]:
     fleet = Fleet()
-    for shard in itertools.count():
+    for shard in range(_MOST_SHARDS):
         try:
-            daemon = _get_daemon(connection, shard)
+            daemon = yield from _get_daemon(caller, shard)
         except NotFoundError:
             break
         except _DOWN:
             # With no header any live daemon answers. If none does, this raises.
-            daemon = _get_daemon(connection, None)
+            daemon = yield from _get_daemon(caller, None)
             if daemon.HasField("shard"):
                 fleet.unreachable.append(shard)
                 continue
@@ -54,44 +55,45 @@ def discover(connection: Connection) -> Fleet:
             return Fleet([daemon])
         fleet.live.append(daemon)
     if not fleet.live:
-        raise UnavailableError(f"{connection.server}: no shard answers")
+        raise UnavailableError(f"{caller.endpoint.server}: no shard answers")
     return fleet
 
 
-def create(connection: Connection, request: v1.CreateWorldRequest) -> v1.CreateWorldResponse:
+def create(caller: Caller, request: v1.CreateWorldRequest) -> Operation[v1.CreateWorldResponse]:
     """Creates a world where its name says or, for a bare name, where there is most room."""
     name = request.name
     refusals = []
-    for full_name in _candidate_names(connection, name):
+    for full_name in (yield from _candidate_names(caller, name)):
         request.name = full_name
         try:
-            return connection.call(v1.CreateWorldResponse, request, shard_of(full_name))
+            return (yield from caller.call(v1.CreateWorldResponse, request, shard_of(full_name)))
         except ResourceExhaustedError as error:
             # After any other failure the world may exist, so it is not tried elsewhere.
-            refusals.append(str(error) if full_name == name else f"{full_name}: {error}")
-    raise ResourceExhaustedError("; ".join(refusals))
+            refusals.append(error if full_name == name else error.prefixed(full_name))
+    last = refusals[-1]
+    raise ResourceExhaustedError("; ".join(map(str, refusals)), last.reason, last.metadata)
 
 
-def find(connection: Connection, name: str) -> str:
+def find(caller: Caller, name: str) -> Operation[str]:
     """Returns a world's name with its shard."""
     if shard_of(name) is not None:
         return name
-    fleet = discover(connection)
+    fleet = yield from discover(caller)
     if len(fleet.live) == 1 and not fleet.unreachable:
         return _full_name(fleet.live[0], name)
-    if found := _search(connection, fleet, name):
+    if found := (yield from _search(caller, fleet, name)):
         return found
     if fleet.unreachable:
         raise UnavailableError(f"no live shard has {name!r}, and {fleet.unreachable} are down")
-    raise NotFoundError(f"no shard has a world named {name!r}")
+    raise NotFoundError(f"no shard has a world named {name!r}", "WORLD_NOT_FOUND")
 
 
-def list_worlds(connection: Connection) -> WorldList:
-    fleet = discover(connection)
+def list_worlds(caller: Caller, labels: Mapping[str, str]) -> Operation[WorldList]:
+    fleet = yield from discover(caller)
     worlds = []
     for daemon in fleet.live:
         try:
-            worlds += list(_worlds_of(connection, _shard(daemon)))
+            worlds += yield from _worlds_of(caller, _shard(daemon), labels)
         except _DOWN:
             if not daemon.HasField("shard"):
                 raise
@@ -99,14 +101,14 @@ def list_worlds(connection: Connection) -> WorldList:
     return WorldList(worlds, sorted(fleet.unreachable))
 
 
-def _candidate_names(connection: Connection, name: str) -> list[str]:
+def _candidate_names(caller: Caller, name: str) -> Operation[list[str]]:
     """Returns the full names to try, the best first."""
     if shard_of(name) is not None:
         return [name]
-    fleet = discover(connection)
+    fleet = yield from discover(caller)
     if len(fleet.live) == 1:
         return [_full_name(fleet.live[0], name)]
-    if found := _search(connection, fleet, name):
+    if found := (yield from _search(caller, fleet, name)):
         raise AlreadyExistsError(f"name: there is already a world named {found!r}")
     willing = [daemon for daemon in fleet.live if not daemon.refusal]
     if not willing:
@@ -115,25 +117,33 @@ def _candidate_names(connection: Connection, name: str) -> list[str]:
     return [_full_name(daemon, name) for daemon in willing]
 
 
-def _search(connection: Connection, fleet: Fleet, name: str) -> str | None:
+def _search(caller: Caller, fleet: Fleet, name: str) -> Operation[str | None]:
     for daemon in fleet.live:
         request = v1.GetWorldRequest(name=_full_name(daemon, name))
         try:
-            return connection.call(v1.GetWorldResponse, request, _shard(daemon)).world.name
+            return (yield from caller.call(v1.GetWorldResponse, request, _shard(daemon))).world.name
         except (NotFoundError, PermissionDeniedError):
             # A token may reach the names of only some shards.
             continue
     return None
 
 
-def _worlds_of(connection: Connection, shard: int | None) -> Iterator[v1.World]:
-    for page in connection.pages(v1.ListWorldsResponse, v1.ListWorldsRequest(), shard):
-        yield from page.worlds
+def _worlds_of(
+    caller: Caller, shard: int | None, labels: Mapping[str, str]
+) -> Operation[list[v1.World]]:
+    request = v1.ListWorldsRequest(labels=labels)
+    worlds: list[v1.World] = []
+    while True:
+        page = yield from caller.call(v1.ListWorldsResponse, request, shard)
+        worlds += page.worlds
+        if not page.next_page_token:
+            return worlds
+        request.page_token = page.next_page_token
 
 
-def _get_daemon(connection: Connection, shard: int | None) -> v1.Daemon:
-    timeout = min(_PROBE_SECONDS, connection.timeout or _PROBE_SECONDS)
-    return connection.call(v1.GetDaemonResponse, v1.GetDaemonRequest(), shard, timeout).daemon
+def _get_daemon(caller: Caller, shard: int | None) -> Operation[v1.Daemon]:
+    request = v1.GetDaemonRequest()
+    return (yield from caller.call(v1.GetDaemonResponse, request, shard, _PROBE_SECONDS)).daemon
 
 
 def _shard(daemon: v1.Daemon) -> int | None:

@@ -10,7 +10,7 @@ from google.protobuf import json_format
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
-from physd._errors import InvalidArgumentError
+from physd._errors import invalid_field
 
 Fields = Mapping[str, Any]
 M = TypeVar("M", bound=Message)
@@ -24,11 +24,15 @@ def build(kind: type[M], value: M | Fields, path: str) -> M:
         return value
     if not isinstance(value, Mapping):
         found = type(value).__name__
-        raise InvalidArgumentError(f"{path}: must be a dict or a {kind.__name__}, not {found}")
+        raise invalid_field(path, f"must be a dict or a {kind.__name__}, not {found}")
     try:
         return json_format.ParseDict(_to_json(value, kind.DESCRIPTOR, path), kind())
     except (json_format.ParseError, TypeError, ValueError, OverflowError) as error:
-        raise InvalidArgumentError(f"{path}: {error}") from None
+        raise invalid_field(path, str(error)) from None
+
+
+def build_all(kind: type[M], values: Iterable[M | Fields], path: str) -> list[M]:
+    return [build(kind, value, f"{path}[{i}]") for i, value in enumerate(values)]
 
 
 def detach(part: M) -> M:
@@ -74,7 +78,7 @@ def _list_to_json(items: list[Any] | tuple[Any, ...], descriptor: Any, path: str
     if axes is None or not items or not np.isscalar(items[0]):
         return [_to_json(item, descriptor, f"{path}[{i}]") for i, item in enumerate(items)]
     if len(items) != len(axes):
-        raise InvalidArgumentError(f"{path}: must have {len(axes)} numbers, but has {len(items)}")
+        raise invalid_field(path, f"must have {len(axes)} numbers, but has {len(items)}")
     return dict(zip(axes, items))
 
 
@@ -88,6 +92,6 @@ def _mapping_to_json(fields: Fields, descriptor: Any, path: str) -> Any:
     for name, item in fields.items():
         field = descriptor.fields_by_name.get(name) or descriptor.fields_by_camelcase_name.get(name)
         if field is None:
-            raise InvalidArgumentError(f"{path}.{name}: {descriptor.name} has no such field")
+            raise invalid_field(f"{path}.{name}", f"{descriptor.name} has no such field")
         result[name] = _to_json(item, field.message_type, f"{path}.{name}")
     return result

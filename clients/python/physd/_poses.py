@@ -1,16 +1,23 @@
 """Poses as arrays, and their decoding. frame.proto describes the formats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from physd import v1
+from physd import _wire, v1
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# The columns of a body's row of state.
+POSITION, ROTATION, LINEAR, ANGULAR = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
+POSE_SIZE, STATE_SIZE = 7, 13
+
+_VELOCITIES = v1.Poses.LINEAR_VELOCITIES_FIELD_NUMBER, v1.Poses.ANGULAR_VELOCITIES_FIELD_NUMBER
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +30,7 @@ class Poses:
     """Of shape (n, 3)."""
     rotations: Floats
     """Of shape (n, 4): x, y, z and w."""
-    sleeping: NDArray[np.bool_]
+    sleeping: Flags
     """Of shape (n,)."""
     linear_velocities: Floats | None
     """Of shape (n, 3), if velocities were asked for."""
@@ -43,27 +50,44 @@ class Poses:
 
 def decode_poses(poses: v1.Poses) -> Poses:
     """Unpacks a frame's `poses`, exact or compact."""
-    if poses.HasField("compact"):
-        compact = poses.compact
-        ids = _array(compact.id_steps, np.int64).cumsum()
-        steps = _array(compact.position_steps, np.int64).reshape(-1, 3)
-        positions = steps.cumsum(axis=0) * compact.position_unit
-        rotations = _unpack_rotations(compact)
-    else:
-        ids = _array(poses.ids, np.int64)
-        positions = _array(poses.positions, np.float64).reshape(-1, 3)
-        rotations = _array(poses.rotations, np.float64).reshape(-1, 4)
+    ids, states, sleeping = unpack(poses)
     order = ids.argsort()
-    linear, angular = (
-        _array(numbers, np.float64).reshape(-1, 3)[order] if numbers else None
-        for numbers in (poses.linear_velocities, poses.angular_velocities)
+    return poses_from(ids[order], states[order], sleeping[order])
+
+
+def poses_from(ids: Ids, states: Floats, sleeping: Flags) -> Poses:
+    """Copies the columns of `states`, which may end before the velocities."""
+    moving = states.shape[1] == STATE_SIZE
+    linear, angular = (states[:, part].copy() if moving else None for part in (LINEAR, ANGULAR))
+    positions, rotations = states[:, POSITION].copy(), states[:, ROTATION].copy()
+    return Poses(ids, positions, rotations, sleeping, linear, angular)
+
+
+def unpack(poses: v1.Poses) -> tuple[Ids, Floats, Flags]:
+    """Returns ids in no set order, a row of state for each, and whether each sleeps."""
+    fields = _wire.split(poses.SerializeToString())
+    if compact := fields[v1.Poses.COMPACT_FIELD_NUMBER]:
+        ids, columns = _unpack_compact(poses.compact, _wire.split(compact))
+    else:
+        ids = _wire.varints(fields[v1.Poses.IDS_FIELD_NUMBER]).view(np.int64)
+        columns = [
+            np.frombuffer(fields[v1.Poses.POSITIONS_FIELD_NUMBER], "<f8").reshape(-1, 3),
+            np.frombuffer(fields[v1.Poses.ROTATIONS_FIELD_NUMBER], "<f4").reshape(-1, 4),
+        ]
+    columns += [np.frombuffer(fields[n], "<f4").reshape(-1, 3) for n in _VELOCITIES if fields[n]]
+    asleep = fields[v1.Poses.SLEEPING_IDS_FIELD_NUMBER]
+    sleeping = (
+        np.isin(ids, _wire.varints(asleep).view(np.int64)) if asleep else np.zeros(len(ids), bool)
     )
-    sleeping = np.isin(ids[order], _array(poses.sleeping_ids, np.int64))
-    return Poses(ids[order], positions[order], rotations[order], sleeping, linear, angular)
+    return ids, np.concatenate(columns, axis=1), sleeping
 
 
-def _array(numbers: Sequence[float], dtype: type[np.generic]) -> NDArray[Any]:
-    return np.fromiter(numbers, dtype, len(numbers))
+def _unpack_compact(
+    compact: v1.CompactPoses, fields: Mapping[int, bytes]
+) -> tuple[Ids, list[NDArray[Any]]]:
+    ids = _wire.varints(fields[compact.ID_STEPS_FIELD_NUMBER]).view(np.int64).cumsum()
+    steps = _wire.signed_varints(fields[compact.POSITION_STEPS_FIELD_NUMBER]).reshape(-1, 3)
+    return ids, [steps.cumsum(axis=0) * compact.position_unit, _unpack_rotations(compact)]
 
 
 def _unpack_rotations(compact: v1.CompactPoses) -> Floats:

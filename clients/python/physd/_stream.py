@@ -1,148 +1,171 @@
-"""One world's frames, joined from their parts and resumed after a break."""
+"""One shard's Exchange stream: what to write next, and what is safe to write again."""
 
-import random
-import threading
+import math
 import time
 from collections import deque
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
-import grpc
+from physd import _wire, v1
+from physd._calls import RETRY_SECONDS, backoff
+from physd._errors import Error, UnavailableError
+from physd._feed import Feed, Signal
+from physd._frames import FrameReader
 
-from physd import v1
-from physd._connection import Connection, shard_of
-from physd._errors import Error, UnavailableError, from_grpc
+# A stream opens with this, and gets no input until it is answered. So an input counts as written
+# only if a daemon was there to read it.
+GREETING = v1.ExchangeRequest(inputs=[v1.Input()]).SerializeToString()
 
-# Once this many wait, reading stops and the daemon merges what follows.
-_MAX_WAITING_FRAMES = 64
-# How soon a reader that is held up notices that its client was closed.
-_CHECK_SECONDS = 1.0
-_FIRST_DELAY_SECONDS = 0.05
-_LONGEST_DELAY_SECONDS = 0.5
-# What a broken connection looks like, directly or through a proxy.
-_BREAKS = {
-    grpc.StatusCode.UNAVAILABLE,
-    grpc.StatusCode.CANCELLED,
-    grpc.StatusCode.INTERNAL,
-    grpc.StatusCode.UNKNOWN,
-}
+_MOST_INPUTS = 10_000
+_REQUEST_BYTES = 1 << 20
+# Once this many frames wait for each subscription, reading stops and the daemon merges the rest.
+_WAITING_FRAMES = 64
+# The daemon cannot tell whether it has done one of these before.
+_UNREPEATABLE = {"step", "save", "restore", "pause"}
 
 
-class Arrival(NamedTuple):
-    frame: v1.Frame
-    # On the clock of time.monotonic.
-    time: float
+@dataclass(eq=False, slots=True)
+class Pending:
+    """An input that has had no reply."""
+
+    tag: int
+    kind: str
+    world: str
+    # As a request of its own. It is empty for a new watch, whose cursor may yet move.
+    data: bytes = b""
+    # None for the session's own inputs, and once it has ended.
+    future: Any = None
+    feed: Feed | None = None
+    # For an update, those that the feed has if it succeeds.
+    options: v1.WatchWorldsRequest | None = None
+    deadline: float = math.inf
+    first_sent: float = math.inf
+    ended: bool = False
 
 
-class FrameStream:
-    """Reads on a thread of its own, so that a caller can poll and still have true arrival times."""
+def encode(item: v1.Input) -> bytes:
+    return _wire.delimited(v1.ExchangeRequest.INPUTS_FIELD_NUMBER, item.SerializeToString())
 
+
+class Stream:
     def __init__(
-        self, connection: Connection, request: v1.WatchWorldsRequest, reconnect_seconds: float
+        self,
+        shard: int | None,
+        new_signal: Callable[[], Signal],
+        fail: Callable[[Pending, Error], None],
     ) -> None:
-        self.connection = connection
-        self.request = request
-        self._reconnect_seconds = reconnect_seconds
+        self.shard = shard
+        self.readable, self.writable, self.stopping = new_signal(), new_signal(), new_signal()
+        self.reader = FrameReader()
+        self.feeds: dict[int, Feed] = {}
+        # The frames that wait in those.
+        self.backlog = 0
+        self.unsent: deque[Pending] = deque()
+        # By tag, in the order of writing. One that has ended stays, for what it did to the world.
+        self.sent: dict[int, Pending] = {}
+        self.connected = False
+        self.was_connected = False
+        self.stopped = False
+        # Counts the connections, so that the writer of an old one can tell.
+        self.attempt = 0
         self._broken_since: float | None = None
-        # The lock of `_changed` guards all below.
-        self._changed = threading.Condition()
-        self._waiting: deque[Arrival] = deque()
-        self._call: Any = None
-        self._closed = False
-        self._ended = False
-        self._failure: Exception | None = None
-        threading.Thread(target=self._run, name="physd-mirror", daemon=True).start()
+        self._opened = time.monotonic()
+        self._fail = fail
 
-    def take(self, timeout: float | None) -> Arrival | None:
-        """Returns None once the stream has ended. Raises its failure, or TimeoutError."""
-        with self._changed:
-            if not self._changed.wait_for(self._has_news, timeout):
-                raise TimeoutError(f"no frame came in {timeout} seconds")
-            if self._waiting:
-                self._changed.notify_all()
-                return self._waiting.popleft()
-            if self._failure is not None and not self._closed:
-                raise self._failure
-            return None
+    def wants_responses(self) -> bool:
+        has_room = self.backlog < _WAITING_FRAMES * max(1, len(self.feeds))
+        return has_room or bool(self.sent) or not self.connected
 
-    def waiting(self) -> int:
-        with self._changed:
-            return len(self._waiting)
+    def connect(self, watches: list[Pending]) -> None:
+        """The greeting was answered. `watches` resume the feeds, before any other input."""
+        self.connected = self.was_connected = True
+        self._broken_since = None
+        self.unsent.extendleft(reversed(watches))
+        self.writable.set()
 
-    def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._waiting.clear()
-            if self._call is not None:
-                self._call.cancel()
-            self._changed.notify_all()
+    def next_request(self) -> bytes:
+        """Returns as many of the inputs as fit one request, which then count as written."""
+        pieces: list[bytes] = []
+        size, now = 0, time.monotonic()
+        while self.unsent and len(pieces) < _MOST_INPUTS and size < _REQUEST_BYTES:
+            pending = self.unsent.popleft()
+            if not self._may_send(pending, now):
+                continue
+            pending.first_sent = min(pending.first_sent, now)
+            self.sent[pending.tag] = pending
+            pieces.append(_data_of(pending))
+            size += len(pieces[-1])
+        self.readable.set()
+        return b"".join(pieces)
 
-    def _has_news(self) -> bool:
-        return bool(self._waiting) or self._ended or self._closed
+    def disconnect(self, cause: Error, resend: bool) -> None:
+        """Puts back the unanswered inputs that are safe to send again, and fails the others."""
+        self.connected = False
+        self.attempt += 1
+        self.reader = FrameReader()
+        sent, self.sent = list(self.sent.values()), {}
+        unsafe = set(_unsafe(sent) if resend else sent)
+        inputs, now = [*sent, *self.unsent], time.monotonic()
+        self.unsent.clear()
+        for pending in inputs:
+            # The session's own inputs were for the old stream.
+            if pending.future is None:
+                continue
+            if pending in unsafe:
+                self._fail(pending, _in_doubt(pending, cause.message))
+            elif self._may_send(pending, now):
+                self.unsent.append(pending)
+        self.writable.set()
 
-    def _stopped(self) -> bool:
-        return self._closed or self.connection.channel.closed.is_set()
-
-    def _run(self) -> None:
-        failure = None
-        try:
-            self._follow()
-        except Exception as error:  # It is raised again in the caller's thread.
-            failure = None if self._stopped() else error
-        with self._changed:
-            self._failure, self._ended = failure, True
-            self._changed.notify_all()
-
-    def _follow(self) -> None:
-        while not self._stopped():
-            try:
-                for frame in self._read():
-                    cursor = v1.Cursor(
-                        world=frame.world, epoch=frame.epoch, sequence=frame.sequence
-                    )
-                    del self.request.cursors[:]
-                    self.request.cursors.append(cursor)
-                    self._put(frame)
-                    if frame.deleted:
-                        return
-                error: Error = UnavailableError(f"{self.connection.server}: the stream ended")
-            except grpc.RpcError as failure:
-                error = from_grpc(failure, self.connection.server)
-            self._wait_to_retry(error)
-
-    def _wait_to_retry(self, error: Error) -> None:
+    def broken_seconds(self) -> float:
+        now = time.monotonic()
         if self._broken_since is None:
-            self._broken_since = time.monotonic()
-        broken_for = time.monotonic() - self._broken_since
-        resumable = self.request.cursors and error.code in _BREAKS
-        if not resumable or broken_for >= self._reconnect_seconds:
-            raise error
-        delay = min(max(broken_for, _FIRST_DELAY_SECONDS), _LONGEST_DELAY_SECONDS)
-        with self._changed:
-            self._changed.wait_for(self._stopped, delay * random.uniform(0.5, 1))
+            self._broken_since = now
+        return now - self._broken_since
 
-    def _read(self) -> Iterator[v1.Frame]:
-        metadata = self.connection.metadata(shard_of(self.request.worlds[0]))
-        stub = self.connection.channel.stub()
-        with self._changed:
-            if self._closed:
-                return
-            self._call = stub.WatchWorlds(self.request, metadata=metadata)
-        parts = []
-        for response in self._call:
-            self._broken_since = None
-            yield from response.frames
-            if response.HasField("frame_part"):
-                parts.append(response.frame_part.data)
-            if response.frame_part.last:
-                yield v1.Frame.FromString(b"".join(parts))
-                parts.clear()
+    def delay(self) -> float:
+        """Returns the seconds until the next attempt: none after a connection that had lasted."""
+        now, seconds = time.monotonic(), self.broken_seconds()
+        delay = max(0, self._opened + backoff(seconds) - now)
+        self._opened = now + delay
+        return delay
 
-    def _put(self, frame: v1.Frame) -> None:
-        arrival = Arrival(frame, time.monotonic())
-        with self._changed:
-            while len(self._waiting) >= _MAX_WAITING_FRAMES and not self._stopped():
-                self._changed.wait(_CHECK_SECONDS)
-            if not self._closed:
-                self._waiting.append(arrival)
-                self._changed.notify_all()
+    def stop(self) -> None:
+        self.stopped, self.connected = True, False
+        self.attempt += 1
+        for signal in (self.readable, self.writable, self.stopping):
+            signal.set()
+
+    def _may_send(self, pending: Pending, now: float) -> bool:
+        # The engine hears of these two a little later, and ends the input then.
+        if now >= pending.deadline or (pending.future is not None and pending.future.cancelled()):
+            return False
+        if pending.kind == "apply" and now - pending.first_sent > RETRY_SECONDS:
+            self._fail(pending, _in_doubt(pending, "it is too old to send again"))
+        elif pending.feed is not None and pending.feed.ended:
+            self._fail(pending, pending.feed.reason_for_end())
+        return not pending.ended
+
+
+def _data_of(pending: Pending) -> bytes:
+    if pending.feed is None or pending.data:
+        return pending.data
+    return encode(v1.Input(tag=pending.tag, watch=pending.feed.request()))
+
+
+def _unsafe(sent: list[Pending]) -> Iterator[Pending]:
+    """Yields the inputs that could be done twice, or out of order, if they were sent again."""
+    # A restore makes the daemon forget the request ids of the batches before it.
+    restored = {pending.world for pending in sent if pending.kind == "restore"}
+    in_doubt = set()
+    for pending in sent:
+        if pending.kind in _UNREPEATABLE:
+            in_doubt.add(pending.world)
+        if pending.world in in_doubt or (pending.kind == "apply" and pending.world in restored):
+            yield pending
+
+
+def _in_doubt(pending: Pending, cause: str) -> Error:
+    what = f"the {pending.kind} of {pending.world!r}"
+    return UnavailableError(f"{what} had no reply, and may or may not have been done: {cause}")

@@ -1,107 +1,193 @@
-"""Does what test_conformance.py asks, with the Python client. README.md has the protocol."""
+"""Does what the scenarios ask, with the Python client. README.md has the protocol.
 
+With --asyncio it uses `physd.aio`. The two clients have the same names, so the actions are shared.
+"""
+
+import asyncio
+import base64
+import concurrent.futures
+import inspect
 import json
+import math
 import sys
 
 import physd
 from google.protobuf.json_format import MessageToDict
+
+LIBRARY = physd.aio if "--asyncio" in sys.argv else physd
+
+
+async def outcome(value):
+    """Waits for what either client returns."""
+    if isinstance(value, concurrent.futures.Future):
+        return value.result()
+    return await value if inspect.isawaitable(value) else value
 
 
 def named(numbers):
     return dict(zip("xyzw", numbers.tolist()))
 
 
-def pose_in(poses, row):
-    return {"position": named(poses.positions[row]), "rotation": named(poses.rotations[row])}
+def flat(array):
+    return [None if math.isnan(number) else number for number in array.ravel().tolist()]
 
 
-class Driver:
-    def connect(self, **options):
-        self.client = physd.Client(**options)
+class Calls:
+    async def connect(self, **options):
+        self.client = LIBRARY.Client(**options)
+        self.handles = {}
 
-    def create(self, name, scene):
-        world = self.client.create_world(name, scene, paused=True)
+    async def handle(self, name):
+        if name not in self.handles:
+            self.handles[name] = await outcome(self.client.world(name))
+        return self.handles[name]
+
+    async def call(self, method, world, /, *arguments, **options):
+        return await outcome(getattr(await self.handle(world), method)(*arguments, **options))
+
+    async def create(self, name, scene=None, paused=True, **options):
+        world = await outcome(self.client.create_world(name, scene, paused=paused, **options))
+        self.handles[world.name] = world
         return {"name": world.name, "ids": world.body_ids}
 
-    def load(self, path):
-        return self.client.import_scene(path).scene
+    async def load(self, path, **options):
+        return (await outcome(self.client.import_scene(path, **options))).scene
 
-    def apply(self, world, commands):
-        return self.client.world(world).apply(*commands)
+    async def apply(self, world, commands, **options):
+        return await self.call("apply", world, *commands, **options)
 
-    def query(self, world, queries):
-        return self.client.world(world).query(*queries)
+    async def query(self, world, queries, **options):
+        return await self.call("query", world, *queries, **options)
 
-    def step(self, name, ticks, **options):
-        return self.client.world(name).step(ticks, **options).tick
+    async def step(self, name, **options):
+        return (await self.call("step", name, **options)).world.tick
 
-    def restore(self, world, save):
-        self.client.world(world).restore(save)
+    async def restore(self, world, **options):
+        await self.call("restore", world, **options)
 
-    def fork(self, world, name):
-        return self.client.world(world).fork(name, paused=True).name
+    async def fork(self, world, **options):
+        copy = await self.call("fork", world, paused=True, **options)
+        self.handles[copy.name] = copy
+        return copy.name
 
-    def delete(self, name):
-        self.client.world(name).delete()
+    async def delete(self, name, **options):
+        await self.call("delete", name, **options)
 
-    def list(self):
-        listing = self.client.list_worlds()
+    async def claim(self, world, **options):
+        await self.call("claim", world, **options)
+
+    async def label(self, world, **options):
+        await self.call("label", world, **options)
+
+    async def status(self, world, **options):
+        return await self.call("status", world, include_game_state=True, **options)
+
+    async def list(self, **options):
+        listing = await outcome(self.client.list_worlds(**options))
         names = [world.name for world in listing.worlds]
         return {"names": names, "unreachable": listing.unreachable_shards}
 
-    def watch(self, worlds, **options):
-        self.mirror = self.client.world(worlds[0]).mirror(**options)
-        return self.next()
+    async def step_worlds(self, worlds, actions=(), bodies=(), joints=(), **options):
+        handles = [await self.handle(name) for name in worlds]
+        stepper = self.client.stepper(handles, actions=actions, bodies=bodies, joints=joints)
+        states = await outcome(stepper.step(**options))
+        arrays = ("poses", "velocities", "joint_states", "ticks")
+        return {name: flat(getattr(states, name)) for name in arrays}
 
-    def next(self):
-        frame = self.mirror.next()
+
+class Driver(Calls):
+    def __init__(self):
+        self.open_session = None
+        self.tickets = []
+        self.mirrors = {}
+
+    def session(self):
+        self.open_session = self.open_session or self.client.session()
+        return self.open_session
+
+    async def close_session(self):
+        self.session().close()
+        self.open_session = None
+
+    def start(self, kind, world, commands=(), queries=(), resume=False, **options):
+        method = getattr(self.session(), "resume" if resume else kind)
+        return method(self.handles.get(world, world), *commands, *queries, **options)
+
+    async def send(self, inputs, **options):
+        first = len(self.tickets)
+        with self.session().together():
+            for [(kind, fields)] in map(dict.items, inputs):
+                self.tickets.append(self.start(kind, **fields, **options))
+        return [*range(first, len(self.tickets))]
+
+    async def wait(self, ticket):
+        if self.tickets[ticket].cancelled():
+            raise physd.CancelledError("its future was cancelled")
+        return await outcome(self.tickets[ticket])
+
+    async def cancel(self, ticket):
+        self.tickets[ticket].cancel()
+
+    async def keep(self, mirror):
+        await outcome(mirror.ready)
+        self.mirrors[mirror.id] = mirror
+        return mirror.id
+
+    async def subscribe(self, worlds, **options):
+        return await self.keep(self.session().watch(worlds[0], **options))
+
+    async def take_over(self, cursor):
+        return await self.keep(self.session().take_over(base64.b64decode(cursor)))
+
+    async def update(self, subscription, options):
+        await outcome(self.mirrors[subscription].update(**options))
+
+    async def unsubscribe(self, subscription):
+        self.mirrors[subscription].close()
+
+    async def save_cursor(self, subscription):
+        return base64.b64encode(self.mirrors[subscription].save_cursor()).decode()
+
+    async def watch(self, worlds, **options):
+        self.mirrors[None] = await self.call("mirror", worlds[0], **options)
+        return await self.next()
+
+    async def next(self, subscription=None, timeout=None):
+        try:
+            frame = await outcome(self.mirrors[subscription].next(timeout))
+        except TimeoutError:
+            raise physd.DeadlineExceededError("no frame came") from None
         return frame and {**MessageToDict(frame), "bodies": []}
 
-    def body(self, body_id):
-        """Puts its states into it, where the other clients keep them."""
-        mirror = self.mirror
-        body = MessageToDict(mirror.bodies[body_id])
-        for name, states in {
-            "characterState": mirror.characters,
-            "vehicleState": mirror.vehicles,
-            "attachmentState": mirror.attachments,
-            "forcesState": mirror.forces,
-            "submersion": mirror.submersions,
-        }.items():
-            body.pop(name, None)
-            if body_id in states:
-                body[name] = states[body_id]
-        return body
-
-    def state(self):
-        mirror, poses = self.mirror, self.mirror.poses()
-        assert poses.ids.tolist() == sorted(mirror.bodies)
-        bodies = [self.body(body_id) for body_id in poses.ids]
-        for row, body in enumerate(bodies):
-            body.update(pose_in(poses, row), sleeping=bool(poses.sleeping[row]))
-            if poses.linear_velocities is not None:
-                body["linearVelocity"] = named(poses.linear_velocities[row])
-                body["angularVelocity"] = named(poses.angular_velocities[row])
-        return {
-            "tick": mirror.tick,
-            "settings": mirror.settings,
-            "shapes": mirror.shapes,
-            "bodies": bodies,
-            "colliders": [*mirror.colliders.values()],
-            "joints": [*mirror.joints.values()],
-            "contacts": mirror.contacts,
+    async def state(self, subscription=None):
+        mirror = self.mirrors[subscription]
+        assert mirror.poses().ids.tolist() == sorted(mirror.bodies)
+        header = ("tick", "epoch", "paused", "overrunning", "stop_reason")
+        state = {n: getattr(mirror, n) for n in (*header, "settings", "shapes", "contacts")}
+        return state | {
+            n: [*getattr(mirror, n).values()] for n in ("bodies", "colliders", "joints")
         }
 
-    def pose(self, id, tick):
-        poses = self.mirror.poses(tick)
-        return pose_in(poses, poses.index(id))
+    async def pose(self, id, tick, subscription=None):
+        poses = self.mirrors[subscription].poses(tick)
+        row = poses.index(id)
+        return {"position": named(poses.positions[row]), "rotation": named(poses.rotations[row])}
+
+    async def packed_poses(self, subscription=None):
+        poses = self.mirrors[subscription].poses()
+        return {name: flat(getattr(poses, name)) for name in ("ids", "positions", "rotations")}
 
 
-driver = Driver()
-for line in sys.stdin:
-    action, arguments = json.loads(line)
-    try:
-        answer = {"result": getattr(driver, action)(**arguments)}
-    except physd.Error as error:
-        answer = {"code": error.code.value[0], "message": str(error)}
-    print(json.dumps(answer, default=MessageToDict), flush=True)
+async def serve():
+    driver = Driver()
+    while line := await asyncio.to_thread(sys.stdin.readline):
+        action, arguments = json.loads(line)
+        try:
+            answer = {"result": await getattr(driver, action)(**arguments)}
+        except physd.Error as error:
+            details = ("message", "reason", "field", "metadata")
+            answer = {"code": error.code.value[0]} | {n: getattr(error, n) for n in details}
+        print(json.dumps(answer, default=MessageToDict), flush=True)
+
+
+asyncio.run(serve())
