@@ -23,6 +23,12 @@ absl::StatusOr<v1::Scene> ParseScene(const absl::StatusOr<std::string>& bytes) {
 Client::Client(const ClientOptions& options)
     : connection_(std::make_shared<Connection>(options)) {}
 
+Client Client::With(const CallOptions& options) const {
+  Client copy = *this;
+  copy.connection_ = std::make_shared<Connection>(*connection_, options);
+  return copy;
+}
+
 absl::StatusOr<v1::World> Client::Create(const std::string& name,
                                          const v1::Scene& scene) const {
   v1::CreateWorldRequest request;
@@ -69,8 +75,26 @@ absl::StatusOr<v1::ResumeWorldResponse> Client::ResumeWorld(
 }
 
 absl::StatusOr<v1::ApplyCommandsResponse> Client::ApplyCommands(
-    const v1::ApplyCommandsRequest& request) const {
-  return connection_->Call(&Stub::ApplyCommands, request);
+    v1::ApplyCommandsRequest request) const {
+  connection_->request_ids().Assign(request);
+  return connection_->ApplyUntilAnswered(request);
+}
+
+absl::StatusOr<v1::StepWorldsResponse> Client::StepWorlds(
+    const v1::StepWorldsRequest& request) const {
+  return connection_->CallAt(
+      client::RouteOf(request.worlds().empty() ? "" : request.worlds(0)),
+      &Stub::StepWorlds, request);
+}
+
+absl::StatusOr<v1::ClaimWorldResponse> Client::ClaimWorld(
+    const v1::ClaimWorldRequest& request) const {
+  return connection_->Call(&Stub::ClaimWorld, request);
+}
+
+absl::StatusOr<v1::LabelWorldResponse> Client::LabelWorld(
+    const v1::LabelWorldRequest& request) const {
+  return connection_->Call(&Stub::LabelWorld, request);
 }
 
 absl::StatusOr<v1::QueryWorldResponse> Client::QueryWorld(

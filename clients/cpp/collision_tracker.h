@@ -1,11 +1,11 @@
 #ifndef PHYSD_CLIENTS_CPP_COLLISION_TRACKER_H_
 #define PHYSD_CLIENTS_CPP_COLLISION_TRACKER_H_
 
+#include <array>
 #include <cstdint>
 #include <map>
-#include <tuple>
 
-#include "physd/v1/frame.pb.h"
+#include "physd/v1/stream.pb.h"
 
 namespace physd::client {
 
@@ -16,14 +16,19 @@ class CollisionTracker {
   // Takes each frame in order, and adds the missing events to it.
   void Reconcile(v1::Frame& frame);
 
- private:
-  // Both bodies, both colliders, and whether either is a sensor.
-  using Pair = std::tuple<uint64_t, uint64_t, uint64_t, uint64_t, bool>;
+  // These carry the pairs to another process.
+  void Save(v1::SavedCursor& saved) const;
+  void Load(const v1::SavedCursor& saved);
 
+ private:
+  // Both bodies, and then both colliders.
+  using Pair = std::array<uint64_t, 4>;
+
+  void Open(const v1::Contact& contact);
   void AddMissedEvents(v1::Frame& frame) const;
 
-  uint64_t epoch_ = 0;
-  std::map<Pair, v1::CollisionEnded> open_;
+  // Whether either collider is a sensor.
+  std::map<Pair, bool> open_;
 };
 
 }  // namespace physd::client

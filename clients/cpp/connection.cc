@@ -1,16 +1,19 @@
 #include "clients/cpp/connection.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <future>
 #include <utility>
 
 #include "absl/base/internal/sysinfo.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "clients/cpp/target.h"
 #include "google/protobuf/empty.pb.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/generic/generic_stub.h"
+#include "physd/errors.h"
 
 namespace physd::client {
 namespace {
@@ -56,7 +59,48 @@ std::string AuthorizationOf(const std::string& token) {
   return text.empty() ? "" : "Bearer " + text;
 }
 
+v1::ErrorInfo ErrorInfoIn(const grpc::Status& status) {
+  v1::ErrorStatus trailer;
+  if (!trailer.ParseFromString(status.error_details())) return {};
+  for (const v1::ErrorDetail& detail : trailer.details()) {
+    v1::ErrorInfo info;
+    if (detail.type_url().ends_with("/google.rpc.ErrorInfo") &&
+        info.ParseFromString(detail.value()))
+      return info;
+  }
+  return {};
+}
+
+// Whether a call that failed may have reached a daemon. It has not if the
+// channel could not connect, or if a proxy answered in place of one.
+bool MayHaveArrived(grpc::Channel& channel, const absl::Status& status) {
+  return channel.GetState(/*try_to_connect=*/false) !=
+             GRPC_CHANNEL_TRANSIENT_FAILURE &&
+         !absl::StartsWith(status.message(), "failed to connect") &&
+         !absl::StrContains(status.message(), "status: 503");
+}
+
+void SleepUntil(Time time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_until(lock, stop, time,
+                                           [] { return false; });
+}
+
 }  // namespace
+
+absl::Status CheckNotEnded(const CallOptions& call) {
+  if (call.stop.stop_requested())
+    return absl::CancelledError("it was cancelled");
+  if (call.deadline && *call.deadline <= Clock::now())
+    return absl::DeadlineExceededError("its deadline has passed");
+  return absl::OkStatus();
+}
+
+std::chrono::system_clock::time_point ToSystemTime(Time time) {
+  if (time == Time::max()) return std::chrono::system_clock::time_point::max();
+  return std::chrono::system_clock::now() + (time - Clock::now());
+}
 
 Route RouteOf(const std::string& world) {
   const size_t slash = world.find('/');
@@ -68,45 +112,80 @@ Route RouteOf(const std::string& world) {
   return shard;
 }
 
+Connection::Shared::Shared(const ClientOptions& client_options)
+    : options(client_options),
+      target(TargetOf(options)),
+      authorization(AuthorizationOf(options.token)),
+      channel{OpenChannel(target, options)} {}
+
+Connection::Context::Context(const Connection& connection, Route route,
+                             Time deadline)
+    : on_stop_(connection.call_.stop, [this] { TryCancel(); }) {
+  connection.AddHeaders(*this, route);
+  set_deadline(ToSystemTime(deadline));
+}
+
 Connection::Connection(const ClientOptions& options)
-    : options_(options),
-      target_(TargetOf(options)),
-      authorization_(AuthorizationOf(options.token)),
-      channel_{OpenChannel(target_, options)} {}
+    : shared_(std::make_shared<Shared>(options)) {}
 
 Connection::Channel Connection::ChannelForCall() const {
-  const std::lock_guard lock(mutex_);
-  const auto now = std::chrono::steady_clock::now();
-  if (now - std::exchange(last_use_, now) > kIdleTime) {
+  const std::lock_guard lock(shared_->mutex);
+  Channel& channel = shared_->channel;
+  const Time now = Clock::now();
+  if (now - std::exchange(shared_->last_use, now) > kIdleTime) {
     // Between calls gRPC 1.51 reads its socket only every 5 s. This lets it see
     // that the daemon has closed the connection, so the call is not lost on it.
-    channel_.transport->WaitForStateChange(
+    channel.transport->WaitForStateChange(
         GRPC_CHANNEL_READY, std::chrono::system_clock::now() + kPollTime);
   }
   // A channel that could not connect fails every call until its back-off has
   // passed, and keeps the address that it looked up. A new one does neither.
-  if (channel_.transport->GetState(/*try_to_connect=*/false) ==
+  if (channel.transport->GetState(/*try_to_connect=*/false) ==
       GRPC_CHANNEL_TRANSIENT_FAILURE)
-    channel_ = {OpenChannel(target_, options_)};
-  return channel_;
+    channel = {OpenChannel(shared_->target, shared_->options)};
+  return channel;
 }
 
 void Connection::AddHeaders(grpc::ClientContext& context, Route route) const {
   if (route) context.AddMetadata("physd-shard", std::to_string(*route));
-  if (!authorization_.empty())
-    context.AddMetadata("authorization", authorization_);
+  if (!shared_->authorization.empty())
+    context.AddMetadata("authorization", shared_->authorization);
 }
 
 absl::Status Connection::StatusOf(const grpc::Status& status) const {
-  if (!target_.ok()) return target_.status();
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          status.error_message()};
+  if (!shared_->target.ok()) return shared_->target.status();
+  return MakeStatus(status.error_code(), status.error_message(),
+                    ErrorInfoIn(status));
 }
 
-void Connection::SetDeadline(grpc::ClientContext& context,
-                             Timeout fallback) const {
-  if (const Timeout timeout = options_.timeout ? options_.timeout : fallback)
-    context.set_deadline(std::chrono::system_clock::now() + *timeout);
+Time Connection::DeadlineFor(const CallOptions& call, Timeout fallback) const {
+  const Timeout timeout = shared_->options.timeout && !call.deadline
+                              ? shared_->options.timeout
+                              : fallback;
+  return std::min(call.deadline.value_or(Time::max()),
+                  timeout ? Clock::now() + *timeout : Time::max());
+}
+
+absl::StatusOr<v1::ApplyCommandsResponse> Connection::ApplyUntilAnswered(
+    const v1::ApplyCommandsRequest& batch) const {
+  const CallOptions call = {DeadlineFor(call_), call_.stop};
+  const Time last_attempt = Clock::now() + kResendWindow;
+  Backoff backoff;
+  for (bool first = true;; first = false) {
+    if (absl::Status ended = CheckNotEnded(call); !ended.ok()) return ended;
+    const Channel channel = ChannelForCall();
+    Context context(*this, RouteFor(batch), *call.deadline);
+    v1::ApplyCommandsResponse response;
+    const absl::Status status =
+        StatusOf(channel.stub->ApplyCommands(&context, batch, &response));
+    if (status.ok()) return response;
+    if (!absl::IsUnavailable(status) ||
+        (first && !MayHaveArrived(*channel.transport, status)))
+      return status;
+    const Time next_attempt = Clock::now() + backoff.Next();
+    if (next_attempt > last_attempt) return OutcomeUnknown(status);
+    SleepUntil(std::min(next_attempt, *call.deadline), call.stop);
+  }
 }
 
 absl::Status Connection::CheckHealth(Route route) const {
@@ -116,9 +195,7 @@ absl::Status Connection::CheckHealth(Route route) const {
   using Response = google::protobuf::Int32Value;
   constexpr int kServing = 1;
 
-  grpc::ClientContext context;
-  AddHeaders(context, route);
-  SetDeadline(context, kProbeTimeout);
+  Context context(*this, route, DeadlineFor(call_, kProbeTimeout));
   const Request request;
   Response response;
   const auto done = std::make_shared<std::promise<grpc::Status>>();

@@ -7,9 +7,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "clients/cpp/retry.h"
 #include "grpcpp/grpcpp.h"
 #include "physd/client.h"
 #include "physd/v1/world_service.grpc.pb.h"
@@ -26,6 +28,10 @@ inline constexpr int kMaxResponseBytes = std::numeric_limits<int>::max();
 inline constexpr std::chrono::seconds kProbeTimeout(10);
 
 Route RouteOf(const std::string& world);
+// Fails if the call is cancelled or past its deadline already.
+absl::Status CheckNotEnded(const CallOptions& call);
+// gRPC takes its deadlines on this clock. Time::max() stays the greatest.
+std::chrono::system_clock::time_point ToSystemTime(Time time);
 
 template <typename Request>
 Route RouteFor(const Request& request) {
@@ -46,6 +52,15 @@ class Connection {
                                        Response*);
 
   explicit Connection(const ClientOptions& options);
+  // It shares the other's channel.
+  Connection(const Connection& other, CallOptions call)
+      : shared_(other.shared_), call_(std::move(call)) {}
+
+  const CallOptions& call() const { return call_; }
+  RequestIds& request_ids() const { return shared_->request_ids; }
+  // Of a call that starts now. `fallback` applies unless the client has a
+  // timeout and the call has no deadline.
+  Time DeadlineFor(const CallOptions& call, Timeout fallback = {}) const;
 
   // The stub to make the next call with. A call keeps its own channel alive.
   std::shared_ptr<Stub> StubForCall() const { return ChannelForCall().stub; }
@@ -54,15 +69,16 @@ class Connection {
   // Why a call ended.
   absl::Status StatusOf(const grpc::Status& status) const;
   absl::Status CheckHealth(Route route) const;
+  // The batch must have a request id.
+  absl::StatusOr<v1::ApplyCommandsResponse> ApplyUntilAnswered(
+      const v1::ApplyCommandsRequest& batch) const;
 
-  // `fallback` applies if the client has no timeout.
   template <typename Request, typename Response>
   absl::StatusOr<Response> CallAt(Route route, Unary<Request, Response> method,
                                   const Request& request,
                                   Timeout fallback = {}) const {
-    grpc::ClientContext context;
-    AddHeaders(context, route);
-    SetDeadline(context, fallback);
+    if (absl::Status ended = CheckNotEnded(call_); !ended.ok()) return ended;
+    Context context(*this, route, DeadlineFor(call_, fallback));
     Response response;
     const grpc::Status status =
         (*StubForCall().*method)(&context, request, &response);
@@ -83,9 +99,8 @@ class Connection {
       std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
           grpc::ClientContext*, const Request&),
       const Request& request, PartOf part_of) const {
-    grpc::ClientContext context;
-    AddHeaders(context, RouteFor(request));
-    SetDeadline(context, {});
+    if (absl::Status ended = CheckNotEnded(call_); !ended.ok()) return ended;
+    Context context(*this, RouteFor(request), DeadlineFor(call_));
     const auto stream = (*StubForCall().*method)(&context, request);
     std::string bytes;
     for (Response response; stream->Read(&response);)
@@ -101,17 +116,33 @@ class Connection {
     std::shared_ptr<Stub> stub = v1::WorldService::NewStub(transport);
   };
 
-  Channel ChannelForCall() const;
-  void SetDeadline(grpc::ClientContext& context, Timeout fallback) const;
+  // What does not depend on CallOptions.
+  struct Shared {
+    explicit Shared(const ClientOptions& client_options);
 
-  const ClientOptions options_;
-  const absl::StatusOr<std::string> target_;
-  const std::string authorization_;
-  // Guards the two below.
-  mutable std::mutex mutex_;
-  mutable Channel channel_;
-  mutable std::chrono::steady_clock::time_point last_use_ =
-      std::chrono::steady_clock::now();
+    const ClientOptions options;
+    const absl::StatusOr<std::string> target;
+    const std::string authorization;
+    RequestIds request_ids;
+    // Guards the two below.
+    std::mutex mutex;
+    Channel channel;
+    Time last_use = Clock::now();
+  };
+
+  // Of a call that ends at a deadline, or on the stop token.
+  class Context : public grpc::ClientContext {
+   public:
+    Context(const Connection& connection, Route route, Time deadline);
+
+   private:
+    std::stop_callback<std::function<void()>> on_stop_;
+  };
+
+  Channel ChannelForCall() const;
+
+  const std::shared_ptr<Shared> shared_;
+  const CallOptions call_;
 };
 
 }  // namespace physd::client

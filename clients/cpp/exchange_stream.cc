@@ -9,14 +9,14 @@
 
 namespace physd {
 
-class ExchangeStream::Session {
+class ExchangeStream::State {
  public:
   using Call = client::StreamCall<
       grpc::ClientReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>,
       v1::ExchangeResponse>;
 
-  Session(std::shared_ptr<const client::Connection> connection,
-          client::Route route)
+  State(std::shared_ptr<const client::Connection> connection,
+        client::Route route)
       : connection_(std::move(connection)), route_(route) {
     Open();
   }
@@ -56,10 +56,9 @@ class ExchangeStream::Session {
   bool Receive() {
     std::optional<v1::ExchangeResponse> response = call_->Read();
     if (!response) return false;
+    if (!call_->Check(call_->assembler().Join(*response))) return true;
     for (v1::Output& output : *response->mutable_outputs())
       ready_.push_back(std::move(output));
-    if (auto frame = call_->JoinFrame(response->frame_part()))
-      *ready_.emplace_back().mutable_frame() = *std::move(frame);
     return true;
   }
 
@@ -71,24 +70,24 @@ class ExchangeStream::Session {
   std::optional<Call> call_;
 };
 
-ExchangeStream::ExchangeStream(std::unique_ptr<Session> session)
-    : session_(std::move(session)) {}
+ExchangeStream::ExchangeStream(std::unique_ptr<State> state)
+    : state_(std::move(state)) {}
 ExchangeStream::ExchangeStream(ExchangeStream&&) noexcept = default;
 ExchangeStream& ExchangeStream::operator=(ExchangeStream&&) noexcept = default;
 ExchangeStream::~ExchangeStream() = default;
 bool ExchangeStream::Send(const v1::ExchangeRequest& request) {
-  return session_->Send(request);
+  return state_->Send(request);
 }
-void ExchangeStream::FinishSending() { session_->call().stream().WritesDone(); }
-std::optional<v1::Output> ExchangeStream::Next() { return session_->Next(); }
+void ExchangeStream::FinishSending() { state_->call().stream().WritesDone(); }
+std::optional<v1::Output> ExchangeStream::Next() { return state_->Next(); }
 const absl::Status& ExchangeStream::status() const {
-  return session_->call().status();
+  return state_->call().status();
 }
-void ExchangeStream::Cancel() { session_->call().Cancel(); }
-void ExchangeStream::Reconnect() { session_->Open(); }
+void ExchangeStream::Cancel() { state_->call().Cancel(); }
+void ExchangeStream::Reconnect() { state_->Open(); }
 
 ExchangeStream Client::Exchange(const std::string& world) const {
-  return ExchangeStream(std::make_unique<ExchangeStream::Session>(
+  return ExchangeStream(std::make_unique<ExchangeStream::State>(
       connection_, client::RouteOf(world)));
 }
 

@@ -12,7 +12,7 @@ namespace physd {
 namespace {
 
 // Ends the search behind a proxy that never says NOT_FOUND.
-constexpr uint32_t kMaxShards = 4096;
+constexpr uint32_t kMaxShards = 1024;
 // Loads nearer than this count as equal, since they lag behind new worlds.
 constexpr double kLoadStep = 0.05;
 
@@ -150,13 +150,15 @@ absl::StatusOr<v1::ListWorldsResponse> Client::ListWorlds(
   return page;
 }
 
-absl::StatusOr<WorldListing> Client::ListAllWorlds() const {
+absl::StatusOr<WorldListing> Client::ListAllWorlds(const Labels& labels) const {
   const absl::StatusOr<std::vector<Shard>> shards = ListShards();
   if (!shards.ok()) return shards.status();
   WorldListing listing;
   for (const Shard& shard : *shards) {
     absl::Status status = shard.daemon.status();
-    for (v1::ListWorldsRequest request; status.ok();) {
+    v1::ListWorldsRequest request;
+    request.mutable_labels()->insert(labels.begin(), labels.end());
+    while (status.ok()) {
       const auto page =
           connection_->CallAt(shard.number, &client::Stub::ListWorlds, request);
       status = page.status();
@@ -167,7 +169,8 @@ absl::StatusOr<WorldListing> Client::ListAllWorlds() const {
       request.set_page_token(page->next_page_token());
     }
     if (status.ok()) continue;
-    if (shards->size() == 1) return status;
+    if (shards->size() == 1 || !client::CheckNotEnded(connection_->call()).ok())
+      return status;
     listing.unreachable_shards.push_back(*shard.number);
   }
   return listing;

@@ -10,19 +10,6 @@
 
 namespace physd {
 
-namespace {
-
-constexpr std::chrono::milliseconds kFirstRetry(50);
-constexpr std::chrono::milliseconds kLongestRetry(400);
-
-// A proxy that loses its daemon resets the stream, which gives the last three.
-bool IsLostConnection(const absl::Status& status) {
-  return absl::IsUnavailable(status) || absl::IsCancelled(status) ||
-         absl::IsInternal(status) || absl::IsUnknown(status);
-}
-
-}  // namespace
-
 class FrameStream::Reader {
  public:
   Reader(std::shared_ptr<const client::Connection> connection,
@@ -31,7 +18,8 @@ class FrameStream::Reader {
         request_(std::move(request)),
         options_(options) {
     for (const v1::Cursor& cursor : request_.cursors())
-      cursors_.StartAt(cursor);
+      cursors_.StartAt(cursor, request_.subscription());
+    request_.set_share_shapes(true);
     Open(std::unique_lock(mutex_));
   }
 
@@ -69,7 +57,8 @@ class FrameStream::Reader {
     if (accepted_) {
       request_.clear_cursors();
       for (const std::string& world : request_.worlds())
-        *request_.add_cursors() = cursors_.CursorOf(world);
+        *request_.add_cursors() =
+            cursors_.CursorOf({world, request_.subscription()});
     }
     call_.emplace(
         *connection_,
@@ -89,24 +78,25 @@ class FrameStream::Reader {
     std::optional<v1::WatchWorldsResponse> response = call_->Read();
     if (!response) return false;
     accepted_ = true;
-    retry_ = kFirstRetry;
-    for (v1::Frame& frame : *response->mutable_frames())
+    backoff_ = {};
+    client::FrameAssembler& assembler = call_->assembler();
+    if (!call_->Check(assembler.Join(*response))) return true;
+    for (v1::Frame& frame : *response->mutable_frames()) {
+      if (!call_->Check(assembler.ResolveShapes(frame))) break;
       ready_.push_back(std::move(frame));
-    if (auto frame = call_->JoinFrame(response->frame_part()))
-      ready_.push_back(*std::move(frame));
+    }
     return true;
   }
 
   // The call has ended. Returns whether another has taken its place.
   bool Recover() {
     status_ = call_->status();
-    if (!options_.reconnect || !IsLostConnection(status_)) return false;
+    if (!options_.reconnect || !client::IsLostConnection(status_)) return false;
     std::unique_lock lock(mutex_);
-    if (wake_.wait_for(lock, retry_, [&] { return cancelled_; })) {
+    if (wake_.wait_for(lock, backoff_.Next(), [&] { return cancelled_; })) {
       status_ = absl::CancelledError("the stream was cancelled");
       return false;
     }
-    retry_ = std::min(2 * retry_, kLongestRetry);
     Open(std::move(lock));
     return true;
   }
@@ -120,7 +110,7 @@ class FrameStream::Reader {
   // that a name that never existed is NOT_FOUND and not a deleted world.
   bool accepted_ = false;
   absl::Status status_;
-  std::chrono::milliseconds retry_ = kFirstRetry;
+  client::Backoff backoff_;
   // Keeps Cancel from meeting a call that is being replaced.
   std::mutex mutex_;
   std::condition_variable wake_;

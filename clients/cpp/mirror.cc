@@ -1,10 +1,9 @@
 #include "physd/mirror.h"
 
 #include <algorithm>
-#include <set>
 
-#include "clients/cpp/pose_history.h"
-#include "physd/streams.h"
+#include "clients/cpp/pose_table.h"
+#include "clients/cpp/render_clock.h"
 
 namespace physd {
 namespace {
@@ -46,10 +45,14 @@ void Rewrite(const v1::HeightFieldEdit& edit, v1::HeightField& field) {
 }  // namespace
 
 struct Mirror::State {
-  // A world at rest sends no frames, so its last one may be long past.
-  void Begin(const v1::Frame& frame) {
-    still_until =
-        awake.empty() && frame.tick() > tick ? frame.tick() - 1 : tick;
+  void Clear() {
+    shapes.clear();
+    bodies.clear();
+    colliders.clear();
+    joints.clear();
+    touching.clear();
+    poses = {};
+    clock = {};
   }
 
   void EditHeightFields(const v1::Frame& frame) {
@@ -69,11 +72,7 @@ struct Mirror::State {
   void Remove(const v1::Frame& frame) {
     for (const std::string& name : frame.removed_shapes()) shapes.erase(name);
     for (const auto* ids : {&frame.removed_bodies(), &frame.left_bodies()}) {
-      for (uint64_t id : *ids) {
-        bodies.erase(id);
-        histories.erase(id);
-        awake.erase(id);
-      }
+      for (uint64_t id : *ids) bodies.erase(id);
     }
     for (uint64_t id : frame.removed_colliders()) colliders.erase(id);
     for (uint64_t id : frame.removed_joints()) joints.erase(id);
@@ -82,8 +81,7 @@ struct Mirror::State {
   void Put(const v1::Frame& frame) {
     if (frame.has_settings()) settings = frame.settings();
     for (const auto& [name, shape] : frame.shapes()) shapes[name] = shape;
-    for (const v1::Body& body : frame.bodies())
-      Track(bodies[body.id()] = body, frame);
+    for (const v1::Body& body : frame.bodies()) bodies[body.id()] = body;
     for (const v1::Collider& collider : frame.colliders())
       colliders[collider.id()] = collider;
     for (const v1::Joint& joint : frame.joints()) joints[joint.id()] = joint;
@@ -109,8 +107,12 @@ struct Mirror::State {
       *body.mutable_attachment_state() = state;
     });
     WithBodies(frame.forces(), [](v1::Body& body, const auto& state) {
-      *body.mutable_forces_state() = state;
-      if (state.slots().empty()) body.clear_forces_state();
+      *body.mutable_force() = state.body_force();
+      *body.mutable_torque() = state.body_torque();
+      if (state.slots().empty()) return body.clear_forces_state();
+      v1::ForcesState& kept = *body.mutable_forces_state() = state;
+      kept.clear_body_force();
+      kept.clear_body_torque();
     });
     WithBodies(frame.submersions(), [](v1::Body& body, const auto& state) {
       *body.mutable_submersion() = state;
@@ -118,29 +120,16 @@ struct Mirror::State {
     });
   }
 
-  void Move(const v1::Frame& frame) {
-    for (const v1::BodyState& state : StatesOf(frame.poses())) {
-      const auto found = bodies.find(state.id());
-      if (found == bodies.end()) continue;
-      v1::Body& body = found->second;
-      *body.mutable_position() = state.position();
-      *body.mutable_rotation() = state.rotation();
-      if (state.has_linear_velocity()) {
-        *body.mutable_linear_velocity() = state.linear_velocity();
-        *body.mutable_angular_velocity() = state.angular_velocity();
-      }
-      body.set_sleeping(state.sleeping());
-      Track(body, frame);
-    }
-  }
-
-  void Track(const v1::Body& body, const v1::Frame& frame) {
-    histories[body.id()].Add(body, frame.tick(), still_until);
-    if (body.type() == v1::BODY_TYPE_STATIC || body.sleeping()) {
-      awake.erase(body.id());
-    } else {
-      awake.insert(body.id());
-    }
+  void PutStatus(const v1::Frame& frame) {
+    epoch = frame.epoch();
+    tick = frame.tick();
+    paused = frame.paused();
+    deleted = frame.deleted();
+    overrunning = frame.overrunning();
+    stop_reason = frame.stop_reason();
+    if (deleted) return;
+    query_results.assign(frame.query_results().begin(),
+                         frame.query_results().end());
   }
 
   void Touch(const v1::Frame& frame) {
@@ -161,15 +150,18 @@ struct Mirror::State {
   uint64_t epoch = 0;
   uint64_t tick = 0;
   bool paused = false;
-  // The tick from which the frame that is being applied moves its bodies.
-  uint64_t still_until = 0;
-  std::set<uint64_t> awake;
+  bool deleted = false;
+  bool overrunning = false;
+  std::string stop_reason;
+  std::vector<v1::QueryResult> query_results;
+  uint32_t every = 1;
   v1::WorldSettings settings;
   std::map<std::string, v1::Shape> shapes;
   std::map<uint64_t, v1::Body> bodies;
   std::map<uint64_t, v1::Collider> colliders;
   std::map<uint64_t, v1::Joint> joints;
-  std::map<uint64_t, client::PoseHistory> histories;
+  client::PoseTable poses;
+  client::RenderClock clock;
   Contacts touching;
 };
 
@@ -178,23 +170,32 @@ Mirror::Mirror(Mirror&&) noexcept = default;
 Mirror& Mirror::operator=(Mirror&&) noexcept = default;
 Mirror::~Mirror() = default;
 
-void Mirror::Apply(const v1::Frame& frame) {
-  if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) *state_ = State();
-  state_->Begin(frame);
-  state_->EditHeightFields(frame);
-  state_->Remove(frame);
-  state_->Put(frame);
-  state_->PutStates(frame);
-  state_->Move(frame);
-  state_->Touch(frame);
-  state_->epoch = frame.epoch();
-  state_->tick = frame.tick();
-  state_->paused = frame.paused();
+void Mirror::Apply(const v1::Frame& frame,
+                   std::chrono::steady_clock::time_point arrival) {
+  State& state = *state_;
+  if (frame.whole() != v1::WHOLE_REASON_UNSPECIFIED) state.Clear();
+  state.EditHeightFields(frame);
+  state.Remove(frame);
+  state.Put(frame);
+  state.PutStates(frame);
+  state.poses.Apply(frame, state.bodies,
+                    {state.every, state.settings.tick_rate_hz()});
+  state.Touch(frame);
+  state.PutStatus(frame);
+  state.clock.Note(frame.server_time(), arrival);
 }
+
+void Mirror::set_every(uint32_t every) { state_->every = std::max(every, 1U); }
 
 uint64_t Mirror::epoch() const { return state_->epoch; }
 uint64_t Mirror::tick() const { return state_->tick; }
 bool Mirror::paused() const { return state_->paused; }
+bool Mirror::overrunning() const { return state_->overrunning; }
+const std::string& Mirror::stop_reason() const { return state_->stop_reason; }
+const std::vector<v1::QueryResult>& Mirror::query_results() const {
+  return state_->query_results;
+}
+const PackedPoses& Mirror::poses() const { return state_->poses.latest(); }
 const v1::WorldSettings& Mirror::settings() const { return state_->settings; }
 const std::map<std::string, v1::Shape>& Mirror::shapes() const {
   return state_->shapes;
@@ -211,9 +212,29 @@ const std::map<uint64_t, v1::Joint>& Mirror::joints() const {
 const Mirror::Contacts& Mirror::touching() const { return state_->touching; }
 
 std::optional<v1::Pose> Mirror::PoseAt(uint64_t body, double tick) const {
-  const auto history = state_->histories.find(body);
-  if (history == state_->histories.end()) return std::nullopt;
-  return history->second.At(tick);
+  return state_->poses.At(body, tick);
+}
+
+void Mirror::PosesAt(double tick, PackedPoses& poses) const {
+  state_->poses.AllAt(tick, poses);
+}
+
+double Mirror::RenderTick(std::chrono::duration<double> delay) const {
+  const auto latest = static_cast<double>(state_->tick);
+  if (state_->paused || state_->deleted) return latest;
+  const double ahead = state_->clock.SecondsSinceFrame() - delay.count();
+  return std::clamp(latest + ahead * state_->settings.tick_rate_hz(), 0.0,
+                    latest);
+}
+
+std::optional<size_t> PackedPoses::IndexOf(uint64_t id) const {
+  const auto found = std::ranges::lower_bound(ids, id);
+  if (found == ids.end() || *found != id) return std::nullopt;
+  return found - ids.begin();
+}
+
+std::span<const double, 3> PackedPoses::PositionOf(uint64_t id) const {
+  return std::span(positions).subspan(3 * IndexOf(id).value()).first<3>();
 }
 
 }  // namespace physd

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace physd::client {
 namespace {
 
-constexpr int kMostSamples = 16;
-
 // Turns at an even rate, the shorter way round.
-std::array<double, 4> Slerp(const std::array<double, 4>& from,
-                            const std::array<double, 4>& to, double share) {
+std::array<float, 4> Slerp(const std::array<float, 4>& from,
+                           const std::array<float, 4>& to, double share) {
   const double cosine =
       std::inner_product(from.begin(), from.end(), to.begin(), 0.0);
   const double angle = std::acos(std::min(1.0, std::abs(cosine)));
@@ -20,56 +20,55 @@ std::array<double, 4> Slerp(const std::array<double, 4>& from,
   };
   const double of_from = std::copysign(weight(1 - share), cosine);
   const double of_to = weight(share);
-  std::array<double, 4> between = {};
+  std::array<float, 4> between = {};
   for (size_t i = 0; i < between.size(); ++i)
-    between[i] = of_from * from[i] + of_to * to[i];
+    between[i] = static_cast<float>(of_from * from[i] + of_to * to[i]);
   return between;
 }
 
 }  // namespace
 
-void PoseHistory::Add(const v1::Body& body, uint64_t tick, uint64_t before) {
-  if (!samples_.empty() && samples_.back().tick < before) {
-    samples_.push_back(samples_.back());
-    samples_.back().tick = before;
+void PoseHistory::Add(const Sample& sample) {
+  if (size_ >= 2 && (*this)[size_ - 2].tick == sample.tick) --size_;
+  if (size_ == ring_.size()) {
+    std::ranges::rotate(ring_, ring_.begin() + std::exchange(first_, 0));
+    ring_.resize(std::max<size_t>(1, 2 * size_));
   }
-  // An edit to a paused world moves a body within a tick.
-  if (!samples_.empty() && samples_.back().tick == tick) samples_.pop_back();
-  const v1::Vector3& position = body.position();
-  const v1::Quaternion& rotation = body.rotation();
-  samples_.push_back({tick,
-                      {position.x(), position.y(), position.z()},
-                      {rotation.x(), rotation.y(), rotation.z(),
-                       body.has_rotation() ? rotation.w() : 1}});
-  if (std::ssize(samples_) > kMostSamples)
-    samples_.erase(samples_.begin(), samples_.end() - kMostSamples);
+  ring_[(first_ + size_++) % ring_.size()] = sample;
 }
 
-v1::Pose PoseHistory::At(double tick) const {
-  const auto after = std::ranges::find_if(samples_, [&](const Sample& sample) {
-    return static_cast<double>(sample.tick) > tick;
-  });
-  if (after == samples_.begin()) return Blend(*after, *after, 1);
-  const Sample& before = after[-1];
-  if (after == samples_.end()) return Blend(before, before, 1);
-  return Blend(before, *after,
-               (tick - static_cast<double>(before.tick)) /
-                   static_cast<double>(after->tick - before.tick));
+void PoseHistory::HoldUntil(uint64_t tick) {
+  if (size_ == 0) return;
+  Sample held = (*this)[size_ - 1];
+  if (std::exchange(held.tick, tick) < tick) Add(held);
 }
 
-v1::Pose PoseHistory::Blend(const Sample& from, const Sample& to,
-                            double share) {
-  v1::Pose pose;
-  v1::Vector3& position = *pose.mutable_position();
-  position.set_x(std::lerp(from.position[0], to.position[0], share));
-  position.set_y(std::lerp(from.position[1], to.position[1], share));
-  position.set_z(std::lerp(from.position[2], to.position[2], share));
-  const auto [x, y, z, w] = Slerp(from.rotation, to.rotation, share);
-  v1::Quaternion& rotation = *pose.mutable_rotation();
-  rotation.set_x(x);
-  rotation.set_y(y);
-  rotation.set_z(z);
-  rotation.set_w(w);
+void PoseHistory::Forget(double tick) {
+  for (; size_ >= 2 && static_cast<double>((*this)[1].tick) <= tick; --size_)
+    first_ = (first_ + 1) % ring_.size();
+}
+
+size_t PoseHistory::CountUpTo(double tick) const {
+  const auto indices = std::views::iota(size_t{0}, size_);
+  return std::ranges::partition_point(
+             indices,
+             [&](size_t index) {
+               return static_cast<double>((*this)[index].tick) <= tick;
+             }) -
+         indices.begin();
+}
+
+PoseHistory::Sample PoseHistory::At(double tick) const {
+  const size_t count = CountUpTo(tick);
+  if (count == 0) return (*this)[0];
+  Sample pose = (*this)[count - 1];
+  if (count == size_) return pose;
+  const Sample& next = (*this)[count];
+  const double share = (tick - static_cast<double>(pose.tick)) /
+                       static_cast<double>(next.tick - pose.tick);
+  for (size_t i = 0; i < pose.position.size(); ++i)
+    pose.position[i] = std::lerp(pose.position[i], next.position[i], share);
+  pose.rotation = Slerp(pose.rotation, next.rotation, share);
   return pose;
 }
 

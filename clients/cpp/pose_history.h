@@ -2,32 +2,41 @@
 #define PHYSD_CLIENTS_CPP_POSE_HISTORY_H_
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "physd/v1/body.pb.h"
-
 namespace physd::client {
 
-// One body's latest poses.
+// One body's latest poses. Once it has grown to fit, it allocates no more.
 class PoseHistory {
  public:
-  // `before` is the last tick at which it was still where it was last seen.
-  void Add(const v1::Body& body, uint64_t tick, uint64_t before);
-  // Needs at least one pose.
-  v1::Pose At(double tick) const;
-
- private:
   struct Sample {
     uint64_t tick;
     std::array<double, 3> position;
-    std::array<double, 4> rotation;
+    std::array<float, 4> rotation;
   };
 
-  static v1::Pose Blend(const Sample& from, const Sample& to, double share);
+  // Ticks must not fall. A second pose at one tick is a jump: the body travels
+  // to the first, and goes on from the second. A third replaces the second.
+  void Add(const Sample& sample);
+  // The body stayed where it last was until this tick.
+  void HoldUntil(uint64_t tick);
+  // Drops the poses that only earlier ticks need.
+  void Forget(double tick);
+  // Needs at least one pose.
+  Sample At(double tick) const;
 
-  // In order of tick, each tick once.
-  std::vector<Sample> samples_;
+ private:
+  // From the oldest.
+  const Sample& operator[](size_t index) const {
+    return ring_[(first_ + index) % ring_.size()];
+  }
+  size_t CountUpTo(double tick) const;
+
+  std::vector<Sample> ring_;
+  size_t first_ = 0;
+  size_t size_ = 0;
 };
 
 }  // namespace physd::client

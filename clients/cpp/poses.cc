@@ -4,10 +4,10 @@
 #include <numbers>
 #include <set>
 
+#include "clients/cpp/pose_decoder.h"
 #include "physd/streams.h"
 
 namespace physd {
-
 namespace {
 
 template <typename Numbers>
@@ -23,16 +23,6 @@ void SetRotation(Iterator parts, v1::Quaternion* rotation) {
   rotation->set_y(parts[1]);
   rotation->set_z(parts[2]);
   rotation->set_w(parts[3]);
-}
-
-std::vector<v1::BodyState> ExactStates(const v1::Poses& poses) {
-  std::vector<v1::BodyState> states(poses.ids_size());
-  for (int i = 0; i < poses.ids_size(); ++i) {
-    states[i].set_id(poses.ids(i));
-    Unpack(poses.positions(), i, states[i].mutable_position());
-    SetRotation(&poses.rotations()[4 * i], states[i].mutable_rotation());
-  }
-  return states;
 }
 
 std::array<double, 4> UnpackRotation(const v1::CompactPoses& poses,
@@ -60,35 +50,49 @@ std::array<double, 4> UnpackRotation(const v1::CompactPoses& poses,
   return parts;
 }
 
-std::vector<v1::BodyState> CompactStates(const v1::CompactPoses& poses) {
-  std::vector<v1::BodyState> states(poses.id_steps_size());
-  uint64_t id = 0;
-  std::array<int64_t, 3> steps = {};
-  for (int i = 0; i < poses.id_steps_size(); ++i) {
-    states[i].set_id(id += poses.id_steps(i));
-    std::array<double, 3> position = {};
-    for (int axis = 0; axis < 3; ++axis)
-      position[axis] = static_cast<double>(steps[axis] +=
-                                           poses.position_steps(3 * i + axis)) *
-                       poses.position_unit();
-    Unpack(position, 0, states[i].mutable_position());
-    SetRotation(UnpackRotation(poses, i), states[i].mutable_rotation());
-  }
-  return states;
-}
-
 }  // namespace
 
+bool client::PoseDecoder::Next() {
+  const v1::CompactPoses& compact = poses_.compact();
+  if (++index_ >= poses_.ids_size() + compact.id_steps_size()) return false;
+  if (!poses_.has_compact()) {
+    id_ = poses_.ids(index_);
+    return true;
+  }
+  id_ += compact.id_steps(index_);
+  for (int axis = 0; axis < 3; ++axis)
+    steps_[axis] += compact.position_steps(3 * index_ + axis);
+  return true;
+}
+
+void client::PoseDecoder::WritePose(v1::Vector3& position,
+                                    v1::Quaternion& rotation) const {
+  if (!poses_.has_compact()) {
+    Unpack(poses_.positions(), index_, &position);
+    return SetRotation(&poses_.rotations()[4 * index_], &rotation);
+  }
+  const double unit = poses_.compact().position_unit();
+  position.set_x(static_cast<double>(steps_[0]) * unit);
+  position.set_y(static_cast<double>(steps_[1]) * unit);
+  position.set_z(static_cast<double>(steps_[2]) * unit);
+  SetRotation(UnpackRotation(poses_.compact(), index_), &rotation);
+}
+
+void client::PoseDecoder::WriteVelocities(v1::Vector3& linear,
+                                          v1::Vector3& angular) const {
+  Unpack(poses_.linear_velocities(), index_, &linear);
+  Unpack(poses_.angular_velocities(), index_, &angular);
+}
+
 std::vector<v1::BodyState> StatesOf(const v1::Poses& poses) {
-  std::vector<v1::BodyState> states =
-      poses.has_compact() ? CompactStates(poses.compact()) : ExactStates(poses);
   const std::set<uint64_t> sleeping(poses.sleeping_ids().begin(),
                                     poses.sleeping_ids().end());
-  for (int i = 0; i < std::ssize(states); ++i) {
-    states[i].set_sleeping(sleeping.contains(states[i].id()));
-    if (poses.linear_velocities().empty()) continue;
-    Unpack(poses.linear_velocities(), i, states[i].mutable_linear_velocity());
-    Unpack(poses.angular_velocities(), i, states[i].mutable_angular_velocity());
+  std::vector<v1::BodyState> states;
+  for (client::PoseDecoder decoder(poses); decoder.Next();) {
+    v1::BodyState& state = states.emplace_back();
+    state.set_id(decoder.id());
+    state.set_sleeping(sleeping.contains(decoder.id()));
+    decoder.Write(state);
   }
   std::ranges::sort(states, {}, &v1::BodyState::id);
   return states;

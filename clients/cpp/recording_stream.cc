@@ -32,10 +32,11 @@ const absl::Status& RecordingStream::status() const {
 void RecordingStream::Cancel() { reader_->call.Cancel(); }
 
 std::optional<std::string> RecordingStream::Next() {
+  std::string bytes;
   while (const std::optional<v1::RecordWorldResponse> response =
              reader_->call.Read()) {
-    if (std::optional<std::string> bytes = reader_->call.Join(response->part()))
-      return bytes;
+    bytes += response->part().data();
+    if (response->part().last()) return bytes;
   }
   return std::nullopt;
 }

@@ -3,14 +3,13 @@
 
 #include <memory>
 #include <optional>
-#include <string>
-#include <utility>
 
 #include "clients/cpp/connection.h"
+#include "clients/cpp/frame_assembler.h"
 
 namespace physd::client {
 
-// One streaming call, with the parts of its large messages joined.
+// One blocking call that streams its responses.
 template <typename Stream, typename Response>
 class StreamCall {
  public:
@@ -44,20 +43,13 @@ class StreamCall {
     return std::nullopt;
   }
 
-  // Returns the whole once its last part has come.
-  std::optional<std::string> Join(const v1::Part& part) {
-    parts_ += part.data();
-    return part.last() ? std::optional(std::exchange(parts_, {}))
-                       : std::nullopt;
-  }
+  FrameAssembler& assembler() { return assembler_; }
 
-  std::optional<v1::Frame> JoinFrame(const v1::Part& part) {
-    const std::optional<std::string> bytes = Join(part);
-    if (!bytes) return std::nullopt;
-    if (v1::Frame frame; frame.ParseFromString(*bytes)) return frame;
-    status_ = absl::DataLossError("the parts of a frame do not parse");
-    Cancel();
-    return std::nullopt;
+  // Ends the call with a status that is not OK. Returns whether it was.
+  bool Check(const absl::Status& status) {
+    status_.Update(status);
+    if (!status.ok()) Cancel();
+    return status.ok();
   }
 
  private:
@@ -66,7 +58,7 @@ class StreamCall {
   std::unique_ptr<Stream> stream_;
   absl::Status status_;
   bool finished_ = false;
-  std::string parts_;
+  FrameAssembler assembler_;
 };
 
 }  // namespace physd::client

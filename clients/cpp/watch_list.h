@@ -14,7 +14,7 @@
 
 namespace physd::client {
 
-// The worlds that an Exchange watches and their options, so that it can watch
+// The subscriptions of an ExchangeStream and their options, so that it can make
 // them again after a break. Thread-safe.
 class WatchList {
  public:
@@ -22,7 +22,7 @@ class WatchList {
 
   // Whether NoteInput needs to see it.
   static bool Concerns(const v1::Input& input) {
-    return input.has_watch() || input.has_unwatch();
+    return input.has_watch() || input.has_unwatch() || input.has_unsubscribe();
   }
 
   // The caller's tags need not differ, so a watch is sent with a tag that tells
@@ -48,16 +48,17 @@ class WatchList {
   struct Unanswered {
     uint64_t callers_tag;
     std::vector<std::string> worlds;
+    uint64_t subscription;
   };
 
   // These need the mutex.
   void NoteWatch(const v1::WatchWorldsRequest& request, uint64_t tag);
-  void NoteAnswer(const std::string& world, uint64_t tag, bool accepted);
+  void NoteAnswer(const WatchKey& key, uint64_t tag, bool accepted);
 
   std::mutex mutex_;
-  // By world, in the order sent, and never empty. The daemon has accepted at
+  // In the order sent, and never empty. The daemon has accepted at
   // most the first, which stays in force if it refuses the others.
-  std::map<std::string, std::vector<Watch>> watches_;
+  std::map<WatchKey, std::vector<Watch>> watches_;
   // By the tag that was sent.
   std::map<uint64_t, Unanswered> unanswered_;
   uint64_t next_tag_;

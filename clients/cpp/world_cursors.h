@@ -1,59 +1,45 @@
 #ifndef PHYSD_CLIENTS_CPP_WORLD_CURSORS_H_
 #define PHYSD_CLIENTS_CPP_WORLD_CURSORS_H_
 
+#include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 
-#include "clients/cpp/collision_tracker.h"
-#include "physd/v1/stream.pb.h"
+#include "clients/cpp/progress.h"
 
 namespace physd::client {
 
-// How far the caller has got in each world, over any number of calls.
+// A world's name, and the id of a subscription to it.
+using WatchKey = std::pair<std::string, uint64_t>;
+
+// The progress of every subscription of a stream.
 class WorldCursors {
  public:
-  // Starts a world from a cursor that the caller gave.
-  void StartAt(const v1::Cursor& cursor) {
-    worlds_[cursor.world()].cursor = cursor;
+  // Starts one from a cursor that the caller gave.
+  void StartAt(const v1::Cursor& cursor, uint64_t subscription) {
+    progress_[{cursor.world(), subscription}].cursor = cursor;
   }
 
-  // Takes each frame in order, and adds what the daemon could not put in it.
+  // See Progress::Take.
   void Take(v1::Frame& frame) {
-    Progress& progress = worlds_[frame.world()];
-    if (frame.deleted() && frame.tick() == 0) {
-      // It went while the stream was broken, so the daemon no longer knows
-      // these.
-      frame.set_tick(progress.tick);
-      frame.set_paused(progress.paused);
-    }
-    progress.collisions.Reconcile(frame);
-    progress.cursor.set_epoch(frame.epoch());
-    progress.cursor.set_sequence(frame.sequence());
-    progress.tick = frame.tick();
-    progress.paused = frame.paused();
-    if (frame.deleted()) worlds_.erase(frame.world());
+    const WatchKey key = {frame.world(), frame.subscription()};
+    progress_[key].Take(frame);
+    if (frame.deleted()) progress_.erase(key);
   }
 
   // A world with no frame yet has one too, of epoch 0. With it a world that has
   // gone gives a `deleted` frame, and does not fail the watch of the others.
-  v1::Cursor CursorOf(const std::string& world) const {
-    const auto progress = worlds_.find(world);
+  v1::Cursor CursorOf(const WatchKey& key) const {
+    const auto progress = progress_.find(key);
     v1::Cursor cursor =
-        progress == worlds_.end() ? v1::Cursor() : progress->second.cursor;
-    cursor.set_world(world);
+        progress == progress_.end() ? v1::Cursor() : progress->second.cursor;
+    cursor.set_world(key.first);
     return cursor;
   }
 
  private:
-  struct Progress {
-    CollisionTracker collisions;
-    v1::Cursor cursor;
-    // These are of the last frame.
-    uint64_t tick = 0;
-    bool paused = false;
-  };
-
-  std::map<std::string, Progress> worlds_;
+  std::map<WatchKey, Progress> progress_;
 };
 
 }  // namespace physd::client

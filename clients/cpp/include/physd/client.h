@@ -1,5 +1,5 @@
 // A blocking client for a physd daemon. world_service.proto documents each
-// call and its errors.
+// call and its errors. WorldHandle and Session are built on it.
 //
 // In a fleet, a world's name starts with its shard, as in "2/match", and each
 // call goes to the shard of the world that it names.
@@ -9,8 +9,10 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -33,13 +35,28 @@ struct TlsOptions {
 struct ClientOptions {
   // HOST:PORT, unix:PATH, or any other gRPC target.
   std::string server = "127.0.0.1:50051";
-  // For each call but those that return a stream. Absent is no limit.
+  // For each input of a session, and each call but those that return a stream.
+  // Absent is no limit.
   std::optional<std::chrono::milliseconds> timeout;
   // For a daemon that asks for one. Without TLS it travels in the clear.
   std::string token;
   // Present to connect with TLS, which a Unix socket does not have.
   std::optional<TlsOptions> tls;
 };
+
+// What ends a call early.
+struct CallOptions {
+  // Then it fails with DEADLINE_EXCEEDED. It replaces ClientOptions::timeout.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  // A request to stop fails it with CANCELLED.
+  std::stop_token stop;
+};
+
+inline CallOptions Within(std::chrono::milliseconds time) {
+  return {.deadline = std::chrono::steady_clock::now() + time};
+}
+
+using Labels = std::map<std::string, std::string>;
 
 struct WatchOptions {
   // Next waits out a lost connection or a restart of the daemon, for as long as
@@ -82,6 +99,10 @@ class Client {
  public:
   explicit Client(const ClientOptions& options = {});
 
+  // A copy whose calls end as `options` say, but for those that return a
+  // stream.
+  Client With(const CallOptions& options) const;
+
   // CreateWorld for a world that runs at once.
   absl::StatusOr<v1::World> Create(const std::string& name,
                                    const v1::Scene& scene) const;
@@ -95,8 +116,9 @@ class Client {
       const v1::CreateWorldRequest& request) const;
   absl::StatusOr<v1::GetWorldResponse> GetWorld(
       const v1::GetWorldRequest& request) const;
-  // Every world of every shard that answers.
-  absl::StatusOr<WorldListing> ListAllWorlds() const;
+  // Every world that has these labels, of every shard that answers. An empty
+  // value fits any.
+  absl::StatusOr<WorldListing> ListAllWorlds(const Labels& labels = {}) const;
   // In a fleet the pages go shard by shard, and some may be empty.
   absl::StatusOr<v1::ListWorldsResponse> ListWorlds(
       const v1::ListWorldsRequest& request) const;
@@ -110,8 +132,13 @@ class Client {
   // is too large gives RESOURCE_EXHAUSTED, but the steps have been taken.
   absl::StatusOr<v1::StepWorldResponse> StepWorld(
       v1::StepWorldRequest request) const;
+  // The worlds must share a shard. See also StepWorlds in world_handle.h.
+  absl::StatusOr<v1::StepWorldsResponse> StepWorlds(
+      const v1::StepWorldsRequest& request) const;
+  // A batch with no request id is given one. If it reaches a daemon and the
+  // connection then breaks, it is sent again for up to 25 seconds.
   absl::StatusOr<v1::ApplyCommandsResponse> ApplyCommands(
-      const v1::ApplyCommandsRequest& request) const;
+      v1::ApplyCommandsRequest request) const;
   absl::StatusOr<v1::QueryWorldResponse> QueryWorld(
       const v1::QueryWorldRequest& request) const;
   absl::StatusOr<v1::GetBodyResponse> GetBody(
@@ -125,6 +152,10 @@ class Client {
 
   absl::StatusOr<v1::RenewLeaseResponse> RenewLease(
       const v1::RenewLeaseRequest& request) const;
+  absl::StatusOr<v1::ClaimWorldResponse> ClaimWorld(
+      const v1::ClaimWorldRequest& request) const;
+  absl::StatusOr<v1::LabelWorldResponse> LabelWorld(
+      const v1::LabelWorldRequest& request) const;
   absl::StatusOr<v1::SaveWorldResponse> SaveWorld(
       const v1::SaveWorldRequest& request) const;
   absl::StatusOr<v1::DeleteSaveResponse> DeleteSave(
@@ -168,6 +199,7 @@ class Client {
   absl::Status CheckHealth(std::optional<uint32_t> shard = {}) const;
 
  private:
+  friend class Session;
   struct Connection;
 
   std::shared_ptr<const Connection> connection_;

@@ -2,8 +2,7 @@
 //
 // Every collision that starts in a stream's frames ends exactly once. To that
 // end, a whole frame's `events` are added here: the ends and starts that lead
-// from the pairs known so far to those now touching. Its `whole()` tells
-// whether events were lost in between.
+// from the pairs known so far to those now touching. They are `synthetic`.
 #ifndef PHYSD_STREAMS_H_
 #define PHYSD_STREAMS_H_
 
@@ -46,8 +45,9 @@ class FrameStream {
   std::unique_ptr<Reader> reader_;
 };
 
-// Inputs to any worlds, and their replies and frames. One thread may send while
-// another is in Next. The daemon stops reading from a client that does not.
+// The messages of Exchange, for a program that wants less than a Session does.
+// One thread may send while another is in Next. The daemon stops reading from a
+// client that does not. Frames that share shapes keep their keys.
 class ExchangeStream {
  public:
   ExchangeStream(ExchangeStream&&) noexcept;
@@ -71,10 +71,10 @@ class ExchangeStream {
 
  private:
   friend class Client;
-  class Session;
-  explicit ExchangeStream(std::unique_ptr<Session> session);
+  class State;
+  explicit ExchangeStream(std::unique_ptr<State> state);
 
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<State> state_;
 };
 
 // The bytes of a recording, as it grows.
