@@ -1,0 +1,199 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Google.Protobuf;
+using Physd.Transport;
+using Physd.V1;
+using Kind = Physd.V1.Input.KindOneofCase;
+
+namespace Physd.Sessions
+{
+    /// <summary>One stream's open inputs in order, and the rules for which are sent again. The session's lock guards it.</summary>
+    internal sealed class InputQueue
+    {
+        private const int MaxInputsInRequest = 10_000;
+
+        // The daemon stops reading while this much is waiting, so a larger request gains nothing.
+        private const int MaxRequestBytes = 16 << 20;
+
+        private readonly LinkedList<PendingInput> _unwritten = new();
+        private readonly LinkedList<PendingInput> _unanswered = new();
+        private readonly Dictionary<ulong, PendingInput> _unansweredByTag = new();
+
+        // The batches that a restore has followed. It makes the daemon forget their request ids.
+        private readonly HashSet<PendingInput> _beforeRestore = new();
+        private int _awaited;
+
+        /// <summary>Whether a caller waits for the reply to something that has been written.</summary>
+        public bool AwaitsReply => _awaited > 0;
+
+        public static PhysdException InDoubt(string why) =>
+            new(StatusCode.Unavailable, $"{why}; the input may or may not have been done");
+
+        public void Add(PendingInput input) => input.Node = _unwritten.AddLast(input);
+
+        public void AddFirst(PendingInput input) => input.Node = _unwritten.AddFirst(input);
+
+        /// <summary>Ends an input early. If it was written it stays listed, since it may yet have an effect.</summary>
+        public void Abandon(PendingInput input, Exception failure)
+        {
+            if (input.Ended)
+            {
+                return;
+            }
+            if (input.Node?.List == _unwritten)
+            {
+                _unwritten.Remove(input.Node);
+            }
+            else if (input.Node?.List == _unanswered)
+            {
+                _awaited--;
+            }
+            input.Fail(failure);
+        }
+
+        /// <summary>Counts the inputs that wait as written, and returns the request that holds them, if there are any.</summary>
+        public byte[]? TakeRequest(double now)
+        {
+            ExpireBatches(now);
+            var encoded = new List<ByteString>();
+            int size = 0;
+            while (_unwritten.First is LinkedListNode<PendingInput> node && encoded.Count < MaxInputsInRequest)
+            {
+                ByteString bytes = node.Value.Encode();
+                if (size > 0 && bytes.Length > MaxRequestBytes - size)
+                {
+                    break;
+                }
+                encoded.Add(bytes);
+                size += CodedOutputStream.ComputeTagSize(ExchangeRequest.InputsFieldNumber) + CodedOutputStream.ComputeBytesSize(bytes);
+                MarkWritten(node, now);
+            }
+            return encoded.Count == 0 ? null : Packet(encoded, size);
+        }
+
+        public void Answer(Reply reply)
+        {
+            if (!_unansweredByTag.Remove(reply.Tag, out PendingInput? input))
+            {
+                return;
+            }
+            _unanswered.Remove(input.Node!);
+            _beforeRestore.Remove(input);
+            _awaited -= input.Ended ? 0 : 1;
+            input.OnReply?.Invoke(reply);
+            if (reply.Code == 0)
+            {
+                input.Succeed(reply);
+            }
+            else
+            {
+                input.Fail(new PhysdException((StatusCode)reply.Code, reply.Message, reply.Error));
+            }
+        }
+
+        /// <summary>After a break, puts back the unanswered inputs that are safe to send again, and fails the rest.</summary>
+        public void Recover(string why, double now)
+        {
+            var outOfOrder = new HashSet<string>();
+            var again = new Stack<PendingInput>();
+            foreach (PendingInput input in _unanswered)
+            {
+                if (input.Kind is Kind.Step or Kind.Save or Kind.Restore or Kind.Pause)
+                {
+                    outOfOrder.Add(input.World);
+                }
+                if (input.ForThisStreamOnly || outOfOrder.Contains(input.World) || _beforeRestore.Contains(input))
+                {
+                    input.Fail(InDoubt(why));
+                }
+                else if (!input.Ended)
+                {
+                    again.Push(input);
+                }
+            }
+            ForgetUnanswered();
+            foreach (PendingInput input in _unwritten.Where(input => input.ForThisStreamOnly).ToList())
+            {
+                _unwritten.Remove(input.Node!);
+            }
+            foreach (PendingInput input in again)
+            {
+                AddFirst(input);
+            }
+            ExpireBatches(now);
+        }
+
+        /// <summary>Fails the inputs that have been written.</summary>
+        public void FailUnanswered(Exception failure)
+        {
+            foreach (PendingInput input in _unanswered)
+            {
+                input.Fail(failure);
+            }
+            ForgetUnanswered();
+        }
+
+        public void FailAll(Exception failure)
+        {
+            FailUnanswered(failure);
+            foreach (PendingInput input in _unwritten)
+            {
+                input.Fail(failure);
+            }
+            _unwritten.Clear();
+        }
+
+        /// <summary>Writes an ExchangeRequest from inputs that are already serialised.</summary>
+        private static byte[] Packet(List<ByteString> inputs, int size)
+        {
+            byte[] packet = RequestBody.EmptyPacket(size);
+            using var room = new System.IO.MemoryStream(packet, RequestBody.PrefixBytes, size);
+            using (var output = new CodedOutputStream(room, Math.Min(size, CodedOutputStream.DefaultBufferSize)))
+            {
+                foreach (ByteString input in inputs)
+                {
+                    output.WriteTag(ExchangeRequest.InputsFieldNumber, WireFormat.WireType.LengthDelimited);
+                    output.WriteBytes(input);
+                }
+            }
+            return packet;
+        }
+
+        private void MarkWritten(LinkedListNode<PendingInput> node, double now)
+        {
+            PendingInput input = node.Value;
+            if (input.Kind == Kind.Restore)
+            {
+                _beforeRestore.UnionWith(_unanswered.Where(earlier => earlier.Kind == Kind.Apply && earlier.World == input.World));
+            }
+            _unwritten.Remove(node);
+            _unanswered.AddLast(node);
+            _unansweredByTag.Add(input.Tag, input);
+            _awaited++;
+            input.FirstSentAt ??= now;
+        }
+
+        private void ForgetUnanswered()
+        {
+            _unanswered.Clear();
+            _unansweredByTag.Clear();
+            _beforeRestore.Clear();
+            _awaited = 0;
+        }
+
+        /// <summary>Fails the batches whose request ids the daemon may have forgotten. They are at the front.</summary>
+        private void ExpireBatches(double now)
+        {
+            LinkedListNode<PendingInput>? node = _unwritten.First;
+            while (node?.Value is PendingInput input && (input.FirstSentAt is not null || input.ForThisStreamOnly))
+            {
+                node = node.Next;
+                if (input.Kind == Kind.Apply && now - input.FirstSentAt > Connection.RetrySeconds)
+                {
+                    Abandon(input, InDoubt("the stream broke, and it is too late to send the batch again"));
+                }
+            }
+        }
+    }
+}

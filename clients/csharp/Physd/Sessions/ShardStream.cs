@@ -1,0 +1,271 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
+using Physd.Mirrors;
+using Physd.Transport;
+using Physd.V1;
+
+namespace Physd.Sessions
+{
+    /// <summary>A session's Exchange stream to one shard, through all its breaks. The session's lock guards it.</summary>
+    internal sealed class ShardStream
+    {
+        // An input with no kind, which only asks for the time.
+        private static readonly byte[] Greeting = RequestBody.Packet(new ExchangeRequest { Inputs = { new Input() } });
+
+        private readonly SessionCore _session;
+        private readonly Backoff _backoff;
+        private readonly Dictionary<ulong, Subscription> _subscriptions = new();
+        private readonly Signal _mayWrite = new();
+
+        // Inputs are held until the daemon has answered the greeting. Otherwise a proxy that
+        // takes the connection with no daemon behind it would leave them in doubt.
+        private bool _greeted;
+
+        public ShardStream(SessionCore session, string? shard) =>
+            (_session, Shard, _backoff) = (session, shard, new Backoff(session.ReconnectFor));
+
+        public string? Shard { get; }
+
+        public InputQueue Inputs { get; } = new();
+
+        private object Gate => _session.Inbox.Gate;
+
+        public void Send(PendingInput input)
+        {
+            Inputs.Add(input);
+            WakeWriter();
+        }
+
+        public void WakeWriter()
+        {
+            if (!_session.Holding)
+            {
+                _mayWrite.Raise();
+            }
+        }
+
+        public void Add(Subscription subscription) => _subscriptions.Add(subscription.Id, subscription);
+
+        /// <summary>Drops a subscription, here and in the daemon.</summary>
+        public void Remove(Subscription subscription)
+        {
+            if (_subscriptions.Remove(subscription.Id) && subscription.Accepted)
+            {
+                Unsubscribe(subscription);
+            }
+        }
+
+        public void Unsubscribe(Subscription subscription)
+        {
+            PendingInput input = _session.NewInput(subscription.Watch.World, new Input
+            {
+                Unsubscribe = new Unsubscribe { World = subscription.Watch.World, Subscription = subscription.Id },
+            });
+            input.ForThisStreamOnly = true;
+            Send(input);
+        }
+
+        /// <summary>Fails its inputs, and ends its subscriptions: quietly if the session was closed.</summary>
+        public void End(Exception failure, bool closed)
+        {
+            Inputs.FailAll(failure);
+            foreach (Subscription subscription in _subscriptions.Values)
+            {
+                if (closed)
+                {
+                    subscription.Queue.Close();
+                }
+                subscription.Queue.Fail(failure);
+            }
+            _subscriptions.Clear();
+        }
+
+        public async Task RunAsync(CancellationToken stop)
+        {
+            try
+            {
+                while (Recover(await ExchangeUntilBrokenAsync(stop).ConfigureAwait(false)) is TimeSpan wait)
+                {
+                    await Task.Delay(wait, stop).ConfigureAwait(false);
+                }
+            }
+            catch (Exception error)
+            {
+                // If the session or the client was closed, the session has ended or is about to.
+                if (!stop.IsCancellationRequested && !_session.Connection.Closed.IsCancellationRequested)
+                {
+                    _session.Fail(error);
+                }
+            }
+        }
+
+        private async Task<PhysdException> ExchangeUntilBrokenAsync(CancellationToken stop)
+        {
+            using var attempt = CancellationTokenSource.CreateLinkedTokenSource(stop);
+            CancellationToken token = attempt.Token;
+            int bodies = 0;
+            // A handler may try a refused request again, and two writers would share out the inputs.
+            var body = new RequestBody(stream => Interlocked.Increment(ref bodies) == 1
+                ? WriteAsync(stream, token)
+                : throw new IOException("the stream was refused"));
+            using var call = new GrpcCall(_session.Connection, "Exchange", Shard, body, new CallLimits(null, token));
+            var decoder = new FrameDecoder();
+            Func<bool> mustRead = () => !_greeted || Inputs.AwaitsReply;
+            try
+            {
+                while (true)
+                {
+                    await _session.Inbox.WaitForRoomAsync(mustRead, token).ConfigureAwait(false);
+                    Receive(await call.ReadLiveAsync<ExchangeResponse>().ConfigureAwait(false), decoder);
+                }
+            }
+            catch (PhysdException failure) when (!_session.Connection.Closed.IsCancellationRequested)
+            {
+                return failure;
+            }
+            finally
+            {
+                attempt.Cancel();
+            }
+        }
+
+        private async Task WriteAsync(Stream stream, CancellationToken token)
+        {
+            byte[]? packet = Greeting;
+            while (packet is not null)
+            {
+                await stream.WriteAsync(packet, token).ConfigureAwait(false);
+                await stream.FlushAsync(token).ConfigureAwait(false);
+                packet = await NextRequestAsync(token).ConfigureAwait(false);
+            }
+        }
+
+        /// <summary>Returns null once this attempt is over.</summary>
+        private async ValueTask<byte[]?> NextRequestAsync(CancellationToken token)
+        {
+            while (true)
+            {
+                Task changed;
+                lock (Gate)
+                {
+                    if (token.IsCancellationRequested)
+                    {
+                        return null;
+                    }
+                    if (_greeted && !_session.Holding && Inputs.TakeRequest(Clock.Now) is byte[] packet)
+                    {
+                        _session.Inbox.MayRead.Raise();
+                        return packet;
+                    }
+                    changed = _mayWrite.WaitAsync(token);
+                }
+                await changed.ConfigureAwait(false);
+            }
+        }
+
+        private void Receive(ExchangeResponse response, FrameDecoder decoder)
+        {
+            if (decoder.Join(response.FramePart) is Frame joined)
+            {
+                response.Outputs.Add(new Output { Frame = joined });
+            }
+            lock (Gate)
+            {
+                if (!_greeted)
+                {
+                    Resume();
+                }
+                foreach (Output output in response.Outputs)
+                {
+                    if (output.Reply is Reply reply)
+                    {
+                        Inputs.Answer(reply);
+                    }
+                    else if (output.Frame is Frame frame)
+                    {
+                        Deliver(decoder.Resolve(frame));
+                    }
+                }
+            }
+        }
+
+        private void Deliver(Frame frame)
+        {
+            if (_subscriptions.TryGetValue(frame.Subscription, out Subscription? subscription))
+            {
+                subscription.Watch.Advance(frame);
+                subscription.Queue.Add(frame, subscription.Watch.Options);
+                if (frame.Deleted)
+                {
+                    _subscriptions.Remove(frame.Subscription);
+                }
+            }
+        }
+
+        /// <summary>Starts on a new stream, by watching again from the cursors ahead of all other inputs.</summary>
+        private void Resume()
+        {
+            _greeted = true;
+            _backoff.Connected();
+            foreach (Subscription subscription in _subscriptions.Values.Where(each => each.Accepted).OrderByDescending(each => each.Id))
+            {
+                PendingInput input = subscription.NewWatchInput();
+                input.ForThisStreamOnly = true;
+                input.OnReply = reply => Resumed(subscription, reply);
+                Inputs.AddFirst(input);
+            }
+            WakeWriter();
+        }
+
+        private void Resumed(Subscription subscription, Reply reply)
+        {
+            if (reply.Code == 0)
+            {
+                return;
+            }
+            var failure = new PhysdException((StatusCode)reply.Code, reply.Message, reply.Error);
+            if (failure.Code == StatusCode.Unavailable)
+            {
+                // The daemon is stopping, so this counts as another break.
+                throw failure;
+            }
+            if (_subscriptions.Remove(subscription.Id))
+            {
+                subscription.Queue.Fail(failure);
+                _session.Report(failure);
+            }
+        }
+
+        /// <summary>Deals with the end of a stream. Returns how long to wait for the next, or null if there is none.</summary>
+        private TimeSpan? Recover(PhysdException failure)
+        {
+            if (failure.Code is StatusCode.Unauthenticated or StatusCode.PermissionDenied or StatusCode.InvalidArgument ||
+                _backoff.Next() is not TimeSpan wait)
+            {
+                _session.Fail(failure);
+                return null;
+            }
+            lock (Gate)
+            {
+                _greeted = false;
+                if (failure.Code is StatusCode.NotFound or StatusCode.Unimplemented)
+                {
+                    // There is no such shard, which is no reason to end the session's other streams.
+                    _session.Drop(this, failure);
+                    return null;
+                }
+                if (failure.Code == StatusCode.ResourceExhausted)
+                {
+                    // A request that was too large would break the next stream too.
+                    Inputs.FailUnanswered(failure);
+                }
+                Inputs.Recover(failure.Message, Clock.Now);
+                return wait;
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+using System;
+using System.Collections.Generic;
+using System.Threading;
+using System.Threading.Tasks;
+using Google.Protobuf;
+using Physd.Mirrors;
+using Physd.Sessions;
+using Physd.Transport;
+using Physd.V1;
+
+namespace Physd
+{
+    /// <summary>One view of one world within a session. It ends after the frame that says that its world was deleted.</summary>
+    public sealed class Subscription : IAsyncEnumerable<Frame>, IDisposable
+    {
+        private readonly SessionCore _session;
+        private ShardStream? _stream;
+
+        internal Subscription(SessionCore session, ulong id, WatchState watch)
+        {
+            (_session, Id, Watch) = (session, id, watch);
+            Queue = new FrameQueue(session.Inbox, this);
+            Mirror = new Mirror(watch, Queue, Close);
+        }
+
+        /// <summary>The number that its frames repeat, from 1.</summary>
+        public ulong Id { get; }
+
+        /// <summary>Its copy of the world, which is empty until the first frame is taken.</summary>
+        public Mirror Mirror { get; }
+
+        internal WatchState Watch { get; }
+
+        internal FrameQueue Queue { get; }
+
+        /// <summary>Whether the daemon has agreed to it, so that it must be watched again after a break.</summary>
+        internal bool Accepted { get; private set; }
+
+        /// <summary>Unsubscribes, and drops the frames that have not been taken.</summary>
+        public void Dispose() => Mirror.Dispose();
+
+        /// <inheritdoc cref="Mirror.GetAsyncEnumerator"/>
+        public IAsyncEnumerator<Frame> GetAsyncEnumerator(CancellationToken cancellationToken = default) =>
+            Mirror.GetAsyncEnumerator(cancellationToken);
+
+        /// <inheritdoc cref="Mirror.SaveCursor"/>
+        public byte[] SaveCursor() => Mirror.SaveCursor();
+
+        /// <summary>Replaces all its options. The daemon sends only the difference.</summary>
+        public Task UpdateAsync(WatchWorldsRequest options, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+        {
+            WatchWorldsRequest wanted = WatchState.Normalize(options);
+            WatchWorldsRequest request = wanted.Clone();
+            request.Worlds.Add(Watch.World);
+            (request.Subscription, request.InPlace) = (Id, true);
+            PendingInput input = _session.NewInput(Watch.World, new Input { Watch = request });
+            input.OnReply = reply => Answered(reply, wanted);
+            return _session.Reported(_session.SendAsync(input, reply => reply, _session.Connection.Limits(timeout, cancellationToken), _ =>
+            {
+                if (Queue.Ended)
+                {
+                    throw new PhysdException(StatusCode.FailedPrecondition, $"subscription {Id} has ended");
+                }
+            }));
+        }
+
+        internal async Task<Subscription> StartAsync(CallLimits limits)
+        {
+            PendingInput input = NewWatchInput();
+            input.OnReply = reply => Answered(reply, Watch.Options);
+            try
+            {
+                return await _session.SendAsync(input, _ => this, limits, stream => (_stream = stream).Add(this)).ConfigureAwait(false);
+            }
+            catch
+            {
+                Dispose();
+                throw;
+            }
+        }
+
+        /// <summary>Returns an input that watches from wherever the subscription has got to when it is written.</summary>
+        internal PendingInput NewWatchInput()
+        {
+            ulong tag = _session.NewTag();
+            return new PendingInput(tag, Watch.World, Input.KindOneofCase.Watch, () =>
+            {
+                WatchWorldsRequest request = Watch.RequestFrom(Watch.Cursor);
+                request.Subscription = Id;
+                return new Input { Tag = tag, Watch = request }.ToByteString();
+            });
+        }
+
+        private void Answered(Reply reply, WatchWorldsRequest options)
+        {
+            if (reply.Code != 0)
+            {
+                return;
+            }
+            (Accepted, Watch.Options) = (true, options);
+            if (Queue.Ended)
+            {
+                // It ended while the input was under way, and the daemon now has it again.
+                _stream!.Unsubscribe(this);
+            }
+        }
+
+        private void Close()
+        {
+            lock (_session.Inbox.Gate)
+            {
+                Queue.Close();
+                _stream?.Remove(this);
+            }
+        }
+    }
+}
