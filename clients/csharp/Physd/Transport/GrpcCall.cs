@@ -144,6 +144,11 @@ namespace Physd.Transport
                     return false;
                 }
                 filled += count;
+                if (_live && filled < size)
+                {
+                    // A large message on a slow link is no silence.
+                    _stop.CancelAfter(LongestSilence);
+                }
             }
             return true;
         }
