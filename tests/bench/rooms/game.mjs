@@ -12,7 +12,7 @@ export const WALLS = [
   ...[-1, 1].map((side) => box(vector(21 * side, 10, 0), vector(1, 10, 32))),
   ...[-1, 1].map((side) => box(vector(0, 10, 31 * side), vector(22, 10, 1))),
 ];
-export const GOALS = [-1, 1].map((side) => box(vector(0, 3, 29 * side), vector(12, 3, 1)));
+export const GOALS = [-1, 1].map((side) => box(vector(0, 3, 29 * side), vector(14, 3, 1)));
 export const BALL = { position: vector(0, 3, 0), radius: 1, mass: 30, restitution: 0.6 };
 export const CAR = {
   halfExtents: vector(0.8, 0.25, 2),
@@ -35,6 +35,7 @@ export function startOf(room, car) {
 const TOP_SPEED = 15;
 const STUCK_SPEED = 1;
 const STUCK_TICKS = 60;
+const ROUND_TICKS = 5 * TICK_RATE;
 
 /** The bots of one room. */
 export class Bots {
@@ -79,6 +80,16 @@ export class Bots {
     if (moved < 1) this.distance += moved;
     return moved * TICK_RATE;
   }
+}
+
+/** Where the ball starts again in this tick, if it does. Bots left alone pin it in a corner. */
+export function kickOff(room, scored) {
+  if (scored) ++room.goals;
+  if (!scored && ++room.roundTicks < ROUND_TICKS) return undefined;
+  room.roundTicks = 0;
+  // The golden angle spreads the places evenly round a circle.
+  const angle = 2.4 * ++room.rounds + room.index;
+  return { position: vector(10 * Math.cos(angle), 2, 18 * Math.sin(angle)) };
 }
 
 /** Plays for as many ticks as the parent process asks, and tells it what they cost. */

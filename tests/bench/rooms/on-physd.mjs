@@ -1,6 +1,6 @@
 // Runs the rooms in the daemon whose address is the argument, over one session.
 import { connect } from "../../../clients/typescript/dist/node.js";
-import { BALL, Bots, CAR, CARS, GOALS, ROOMS, startOf, takeTurns, WALLS } from "./game.mjs";
+import { BALL, Bots, CAR, CARS, GOALS, kickOff, ROOMS, startOf, takeTurns, WALLS } from "./game.mjs";
 
 const CAR_IDS = Uint32Array.from({ length: CARS }, (_, car) => car + 1);
 const BALL_ID = CARS + 1;
@@ -21,7 +21,7 @@ function sceneOf(room) {
   const { position, mass, radius, restitution } = BALL;
   const colliders = [{ shape: { sphere: { radius } }, restitution }];
   const walls = WALLS.map((wall) => fixed(wall));
-  const goals = GOALS.map((goal) => fixed(goal, { sensor: true, layers: GOAL_LAYER }));
+  const goals = GOALS.map((goal) => fixed(goal, { sensor: true, filter: { layers: GOAL_LAYER } }));
   return { bodies: [...cars, { id: BALL_ID, position, mass, colliders }, ...walls, ...goals] };
 }
 
@@ -39,6 +39,8 @@ const session = client.session({
 class Room {
   bots = new Bots();
   goals = 0;
+  rounds = 0;
+  roundTicks = 0;
   /** Whether a frame has come since its last input. */
   fresh = false;
   #scored = false;
@@ -75,10 +77,8 @@ class Room {
       if (!this.bots.drive(car, poses.positions, poses.rotations, row, ball))
         commands.push(...respawn(CAR_IDS[car], startOf(this.index, car)));
     }
-    if (this.#scored) {
-      ++this.goals;
-      commands.push(...respawn(BALL_ID, { position: BALL.position }));
-    }
+    const place = kickOff(this, this.#scored);
+    if (place) commands.push(...respawn(BALL_ID, place));
     session.apply(this.world, commands);
     this.fresh = this.#scored = false;
   }

@@ -7,6 +7,7 @@ import {
   CAR,
   CARS,
   GOALS,
+  kickOff,
   ROOMS,
   startOf,
   takeTurns,
@@ -60,6 +61,8 @@ function respawn(body, { position, rotation }) {
 class Room {
   bots = new Bots();
   goals = 0;
+  rounds = 0;
+  roundTicks = 0;
   #world = new rapier.World({ ...ZERO, y: -9.81 });
   #events = new rapier.EventQueue(true);
   // The cars, and then the ball.
@@ -89,11 +92,12 @@ class Room {
     for (let row = 0; row <= CARS; ++row) this.#readPose(row);
     for (let car = 0; car < CARS; ++car) this.#drive(car);
     this.#world.step(this.#events);
+    let scored = false;
     this.#events.drainCollisionEvents((a, b, started) => {
-      if (!started || (a !== this.ballHandle && b !== this.ballHandle)) return;
-      ++this.goals;
-      respawn(this.ball, BALL);
+      scored ||= started && (a === this.ballHandle || b === this.ballHandle);
     });
+    const place = kickOff(this, scored);
+    if (place) respawn(this.ball, place);
   }
 
   #readPose(row) {

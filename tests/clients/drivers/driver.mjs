@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { stdin, stdout } from "node:process";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Code, connect, PhysdError } from "physd";
 
 // For the browser build. Told to refuse redirects, as Connect tells it, the fetch of Node.js 20
@@ -119,12 +120,17 @@ const sessions = {
 
 const view = ({ subscription }) => (subscription ? views.get(subscription) : watched);
 
-function within(timeoutMs, promise) {
-  return new Promise((resolve, reject) => {
-    const late = new PhysdError("no frame came", Code.DeadlineExceeded);
-    const timer = timeoutMs && setTimeout(reject, timeoutMs, late);
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
+/** A loop that has begun to wait cannot be called off, so a subscription is asked again and again. */
+async function nextWithin(chosen, timeoutMs) {
+  const { subscription, frames } = chosen;
+  if (!subscription) chosen.pending ??= frames.next();
+  for (const end = performance.now() + timeoutMs; performance.now() < end; ) {
+    const value = subscription?.take();
+    if (value || subscription?.mirror.deleted) return { value };
+    const next = await Promise.race([chosen.pending ?? sleep(1), sleep(1)]);
+    if (next) return next;
+  }
+  throw new PhysdError("no frame came", Code.DeadlineExceeded);
 }
 
 const mirrors = {
@@ -135,9 +141,8 @@ const mirrors = {
   },
   async next(fields) {
     const chosen = view(fields);
-    // A wait that has timed out goes on, and the next action takes its frame.
-    const { value } = await within(fields.timeoutMs, (chosen.next ??= chosen.frames.next()));
-    chosen.next = undefined;
+    const { value } = await (fields.timeoutMs ? nextWithin(chosen, fields.timeoutMs) : (chosen.pending ?? chosen.frames.next()));
+    chosen.pending = undefined;
     return value && { ...value, bodies: [] };
   },
   state(fields) {

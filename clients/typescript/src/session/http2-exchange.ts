@@ -1,6 +1,6 @@
 // One Exchange call, on a connection of its own. Connect's two-way streams pass each message
 // through a chain of async generators, which would cost more than the rest of a tick.
-import { connect, type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
+import { connect, constants, type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
 import type { IncomingHttpHeaders, SecureClientSessionOptions } from "node:http2";
 import { Code } from "@connectrpc/connect";
 import { codeFromHttpStatus, findTrailerError } from "@connectrpc/connect/protocol-grpc";
@@ -80,7 +80,9 @@ export class Http2Exchange implements Exchange {
   close(): void {
     this.#listener = undefined;
     clearInterval(this.#watchdog);
-    this.#connection.destroy();
+    // The call is cancelled first, so that its end does not wait on the connection's.
+    this.#stream.close(constants.NGHTTP2_CANCEL);
+    setTimeout(this.#connection.destroy.bind(this.#connection), 0);
   }
 
   #read(chunk: Buffer): void {
