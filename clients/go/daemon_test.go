@@ -27,8 +27,9 @@ type bench struct {
 	stop   func()
 }
 
-func newBench(t *testing.T) *bench {
-	daemon := exec.Command(filepath.Join(os.Getenv("PHYSD_BIN"), "physd"), "serve", "--listen=127.0.0.1:0", "--threads=1")
+func newBench(t *testing.T, flags ...string) *bench {
+	arguments := append([]string{"serve", "--listen=127.0.0.1:0", "--threads=1"}, flags...)
+	daemon := exec.Command(filepath.Join(os.Getenv("PHYSD_BIN"), "physd"), arguments...)
 	daemon.Env = []string{}
 	output := physd.Must(daemon.StdoutPipe())
 	if err := daemon.Start(); err != nil {

@@ -58,8 +58,11 @@ func (e *exchange) run() {
 	for first := true; ; first = false {
 		cause := e.call(first)
 		e.session.mutex.Lock()
-		if first || e.answered {
-			delays, brokenSince = backoff{}, time.Now()
+		if first || e.connected {
+			brokenSince = time.Now()
+		}
+		if e.answered {
+			delays = backoff{}
 		}
 		again := e.recover(cause, time.Since(brokenSince))
 		e.session.mutex.Unlock()

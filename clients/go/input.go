@@ -44,6 +44,8 @@ type input struct {
 
 	writes       int
 	firstWritten time.Time
+	// refusals counts the calls that it was written to and that ended with RESOURCE_EXHAUSTED.
+	refusals int
 
 	done  chan struct{}
 	reply *pb.Reply

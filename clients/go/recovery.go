@@ -10,6 +10,10 @@ import (
 
 // This file decides what becomes of a stream's inputs and subscriptions when its call ends.
 
+// A request that is too large for the daemon ends every call that it is written to, and would hold
+// up the session for ever. One such end may have another cause, such as a limit on streams.
+const maxRefusals = 2
+
 // recover reports whether to make another call. It needs the session's mutex.
 func (e *exchange) recover(cause *Error, brokenFor time.Duration) bool {
 	s := e.session
@@ -68,7 +72,7 @@ func (e *exchange) fail(cause *Error) {
 
 // requeue keeps the inputs that can safely go on the next call, and fails the others.
 func (e *exchange) requeue(cause *Error) {
-	written := e.traffic
+	worlds, wasWritten := e.traffic, e.unanswered
 	inputs, now := e.takeAll(), time.Now()
 	// In these worlds something unrepeatable was lost, so what followed it would be out of order.
 	inDoubt := map[string]bool{}
@@ -76,12 +80,17 @@ func (e *exchange) requeue(cause *Error) {
 		if in.writes > 0 && (in.kind == controlInput || in.kind == restoreInput) {
 			inDoubt[in.world] = true
 		}
-		forgotten := in.kind == applyInput && in.tag < written[in.world].lastRestore
+		forgotten := in.kind == applyInput && in.tag < worlds[in.world].lastRestore
+		if cause.Code == codes.ResourceExhausted && wasWritten[in.tag] != nil {
+			in.refusals++
+		}
 		switch {
 		case in.isInternal():
 			e.session.finish(in, nil, cause)
 		case in.writes > 0 && (inDoubt[in.world] || forgotten):
 			e.session.finish(in, nil, uncertain(cause))
+		case in.refusals == maxRefusals:
+			e.session.finish(in, nil, errorf(cause.Code, "this may or may not have been done: %s", cause.Message))
 		case e.stillWanted(in, now):
 			e.queue = append(e.queue, in)
 		}

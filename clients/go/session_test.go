@@ -207,3 +207,37 @@ func TestClosingTheClientLeavesNoGoroutine(t *testing.T) {
 	equal(t, "the mirror's error", errorOf(mirror.Next(b.ctx)), io.EOF)
 	failure(t, world.Delete(b.ctx), codes.Canceled)
 }
+
+func TestPairsFollowAChangeOfTheEventFilter(t *testing.T) {
+	b := newBench(t)
+	crate := physd.DynamicBody(physd.Box(0.5, 0.5, 0.5), physd.Vector(0, 0.5, 0))
+	world, session := b.create("w", physd.StaticBody(physd.Plane(), nil), crate), b.client.Session()
+	view, open := b.watch(session, world), 0
+	for _, events := range []*pb.EventFilter{nil, {}, nil} {
+		physd.Must(view.Update(b.ctx, &pb.WatchWorldsRequest{Events: events}).Wait(b.ctx))
+		for tick := physd.Must(session.Step(b.ctx, world, 2).Wait(b.ctx)).Tick; view.Tick < tick; {
+			for _, event := range physd.Must(view.Next(b.ctx)).Events {
+				if event.GetCollisionStarted() != nil {
+					open++
+				} else if event.GetCollisionEnded() != nil {
+					open--
+				}
+			}
+		}
+		equal(t, "the count of starts less that of ends", open, len(view.Contacts()))
+		equal(t, "their touching", open == 1, events == nil)
+	}
+}
+
+func TestAnInputThatIsTooLargeDoesNotHoldUpTheSession(t *testing.T) {
+	b := newBench(t, "--max-request-mib=1")
+	world, session := b.create("w", mover(1)), b.client.Session()
+	view := b.watch(session, world)
+	filter := &pb.QueryFilter{ExcludedBodies: make([]uint64, 2<<20)}
+	query := &pb.Query{Kind: &pb.Query_RayCast{RayCast: &pb.RayCast{Filter: filter}}}
+	failure(t, errorOf(session.Query(b.ctx, world, query).Wait(b.ctx)), codes.ResourceExhausted)
+	physd.Must(session.Step(b.ctx, world, 1).Wait(b.ctx))
+	for view.Tick < 1 {
+		physd.Must(view.Next(b.ctx))
+	}
+}
