@@ -24,7 +24,9 @@ namespace Physd
         public IReadOnlyList<uint> UnreachableShards { get; }
     }
 
-    /// <summary>Places, finds and lists worlds among the shards, for one operation. A lone daemon is a fleet of one.</summary>
+    /// <summary>
+    /// Places, finds and lists worlds among the shards, for one operation. A lone daemon is a fleet of one.
+    /// </summary>
     internal sealed class Fleet
     {
         private const uint MaxShards = 1024;
@@ -55,7 +57,8 @@ namespace Physd
                 request.Name = names[i];
                 try
                 {
-                    return await _connection.CallAsync<CreateWorldResponse>(request, Connection.ShardOf(names[i]), _limits).ConfigureAwait(false);
+                    return await _connection.CallAsync<CreateWorldResponse>(
+                        request, Connection.ShardOf(names[i]), _limits).ConfigureAwait(false);
                 }
                 catch (PhysdException error) when (error.Code == StatusCode.ResourceExhausted && names.Count > 1)
                 {
@@ -82,8 +85,10 @@ namespace Physd
                 return FullName(_live[0], name);
             }
             return await SearchAsync(name).ConfigureAwait(false) ?? throw (_unreachable.Count > 0
-                ? new PhysdException(StatusCode.Unavailable, $"no live shard has \"{name}\", and these are down: {string.Join(", ", _unreachable)}")
-                : new PhysdException(StatusCode.NotFound, $"no shard has a world named \"{name}\"", new ErrorInfo { Reason = "WORLD_NOT_FOUND" }));
+                ? new PhysdException(StatusCode.Unavailable,
+                    $"no live shard has \"{name}\", and these are down: {string.Join(", ", _unreachable)}")
+                : new PhysdException(StatusCode.NotFound, $"no shard has a world named \"{name}\"",
+                    new ErrorInfo { Reason = "WORLD_NOT_FOUND" }));
         }
 
         public async Task<WorldList> ListAsync(ListWorldsRequest request)
@@ -109,7 +114,8 @@ namespace Physd
 
         private static string? ShardOf(Daemon daemon) => daemon.HasShard ? Text(daemon.Shard) : null;
 
-        private static string FullName(Daemon daemon, string name) => daemon.HasShard ? $"{Text(daemon.Shard)}/{name}" : name;
+        private static string FullName(Daemon daemon, string name) =>
+            daemon.HasShard ? $"{Text(daemon.Shard)}/{name}" : name;
 
         private bool IsDown(PhysdException error) =>
             error.Code == StatusCode.Unavailable || (error.Code == StatusCode.DeadlineExceeded && !_limits.Expired);
@@ -162,7 +168,8 @@ namespace Physd
         }
 
         private async Task<Daemon> GetDaemonAsync(string? shard, CallLimits limits) =>
-            (await _connection.CallAsync<GetDaemonResponse>(new GetDaemonRequest(), shard, limits).ConfigureAwait(false)).Daemon;
+            (await _connection.CallAsync<GetDaemonResponse>(new GetDaemonRequest(), shard, limits)
+                .ConfigureAwait(false)).Daemon;
 
         /// <summary>Returns the full names to try, the best first.</summary>
         private async Task<List<string>> CandidatesAsync(string name)
@@ -175,7 +182,8 @@ namespace Physd
             if (_live.Count > 1 && await SearchAsync(name).ConfigureAwait(false) is string found)
             {
                 var info = new ErrorInfo { Metadata = { ["field"] = "name" } };
-                throw new PhysdException(StatusCode.AlreadyExists, $"name: there is already a world named \"{found}\"", info);
+                throw new PhysdException(
+                    StatusCode.AlreadyExists, $"name: there is already a world named \"{found}\"", info);
             }
             // If every shard would refuse, they are asked all the same, so that the error has their reasons.
             bool anyWilling = _live.Any(daemon => daemon.Refusal.Length == 0);
@@ -193,7 +201,8 @@ namespace Physd
                 var request = new GetWorldRequest { Name = FullName(daemon, name) };
                 try
                 {
-                    return (await _connection.CallAsync<GetWorldResponse>(request, ShardOf(daemon), _limits).ConfigureAwait(false)).World.Name;
+                    return (await _connection.CallAsync<GetWorldResponse>(
+                        request, ShardOf(daemon), _limits).ConfigureAwait(false)).World.Name;
                 }
                 catch (PhysdException error) when (error.Code is StatusCode.NotFound or StatusCode.PermissionDenied)
                 {
@@ -208,7 +217,8 @@ namespace Physd
             var worlds = new List<World>();
             do
             {
-                ListWorldsResponse page = await _connection.CallAsync<ListWorldsResponse>(request, ShardOf(daemon), _limits).ConfigureAwait(false);
+                ListWorldsResponse page = await _connection.CallAsync<ListWorldsResponse>(
+                    request, ShardOf(daemon), _limits).ConfigureAwait(false);
                 worlds.AddRange(page.Worlds);
                 request.PageToken = page.NextPageToken;
             }

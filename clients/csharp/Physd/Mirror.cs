@@ -51,7 +51,9 @@ namespace Physd
         public ValueTask<Frame?> NextAsync(TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
             NextAsync(new CallLimits(timeout, cancellationToken));
 
-        /// <summary>Takes in and returns the frames that have arrived, without waiting. Call it from a game's main loop.</summary>
+        /// <summary>
+        /// Takes in and returns the frames that have arrived, without waiting. Call it from a game's main loop.
+        /// </summary>
         public IReadOnlyList<Frame> Poll()
         {
             int count;
@@ -73,7 +75,10 @@ namespace Physd
             return frames;
         }
 
-        /// <summary>Yields what <see cref="NextAsync(TimeSpan?, CancellationToken)"/> returns. Leaving the loop does not close the mirror.</summary>
+        /// <summary>
+        /// Yields what <see cref="NextAsync(TimeSpan?, CancellationToken)"/> returns. Leaving the loop does not close
+        /// the mirror.
+        /// </summary>
         public async IAsyncEnumerator<Frame> GetAsyncEnumerator(CancellationToken cancellationToken = default)
         {
             while (await NextAsync(null, cancellationToken) is Frame frame)
@@ -82,12 +87,16 @@ namespace Physd
             }
         }
 
-        /// <summary>Returns a <see cref="SavedCursor"/> as of the last frame taken, for <see cref="Session.TakeOverAsync"/> in any process.</summary>
+        /// <summary>
+        /// Returns a <see cref="SavedCursor"/> as of the last frame taken, for <see cref="Session.TakeOverAsync"/> in
+        /// any process.
+        /// </summary>
         public byte[] SaveCursor()
         {
             if (Deleted)
             {
-                throw new PhysdException(StatusCode.FailedPrecondition, $"\"{World}\" was deleted, so it has no cursor");
+                throw new PhysdException(
+                    StatusCode.FailedPrecondition, $"\"{World}\" was deleted, so it has no cursor");
             }
             IEnumerable<Contact> pairs = Contacts.Select(contact => new Contact
             {
@@ -146,7 +155,9 @@ namespace Physd
                         ThrowIfFailed();
                         return false;
                     }
-                    changed = stop.IsCancellationRequested ? throw limits.Failure() : _queue.Changed.WaitAsync(stop.Token);
+                    changed = stop.IsCancellationRequested
+                        ? throw limits.Failure()
+                        : _queue.Changed.WaitAsync(stop.Token);
                 }
                 await changed.ConfigureAwait(false);
             }

@@ -13,8 +13,8 @@ namespace Physd
         /// <summary>See <see cref="V1.DriveVehicles"/>.</summary>
         public static Command DriveVehicles(
             ReadOnlySpan<ulong> ids, ReadOnlySpan<float> throttles = default, ReadOnlySpan<float> steers = default,
-            ReadOnlySpan<float> brakes = default, ReadOnlySpan<float> handbrakes = default, ReadOnlySpan<int> gears = default,
-            uint ticks = 0)
+            ReadOnlySpan<float> brakes = default, ReadOnlySpan<float> handbrakes = default,
+            ReadOnlySpan<int> gears = default, uint ticks = 0)
         {
             var packed = new DriveVehicles { Ticks = ticks };
             Fill(packed.Ids, ids);
@@ -29,8 +29,8 @@ namespace Physd
         /// <summary>See <see cref="V1.MoveCharacters"/>.</summary>
         public static Command MoveCharacters(
             ReadOnlySpan<ulong> ids, ReadOnlySpan<float> velocities = default, ReadOnlySpan<float> jumpSpeeds = default,
-            ReadOnlySpan<bool> crouches = default, ReadOnlySpan<float> rotations = default, ReadOnlySpan<ulong> numbers = default,
-            uint ticks = 0)
+            ReadOnlySpan<bool> crouches = default, ReadOnlySpan<float> rotations = default,
+            ReadOnlySpan<ulong> numbers = default, uint ticks = 0)
         {
             var packed = new MoveCharacters { Ticks = ticks };
             Fill(packed.Ids, ids);
@@ -57,7 +57,8 @@ namespace Physd
 
         /// <summary>See <see cref="V1.SetKinematicTargets"/>.</summary>
         public static Command SetKinematicTargets(
-            ReadOnlySpan<ulong> ids, ReadOnlySpan<double> positions = default, ReadOnlySpan<float> rotations = default, int ticks = 1)
+            ReadOnlySpan<ulong> ids, ReadOnlySpan<double> positions = default, ReadOnlySpan<float> rotations = default,
+            int ticks = 1)
         {
             var packed = new SetKinematicTargets { Ticks = ticks };
             Fill(packed.Ids, ids);

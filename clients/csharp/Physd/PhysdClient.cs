@@ -27,8 +27,10 @@ namespace Physd
 
         /// <summary>Builds a world from a scene.</summary>
         public Task<WorldHandle> CreateWorldAsync(
-            string name, Scene scene, bool paused = false, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
-            CreateWorldAsync(new CreateWorldRequest { Name = name, Scene = scene, Paused = paused }, timeout, cancellationToken);
+            string name, Scene scene, bool paused = false, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default) =>
+            CreateWorldAsync(
+                new CreateWorldRequest { Name = name, Scene = scene, Paused = paused }, timeout, cancellationToken);
 
         /// <summary>Builds a world. In a fleet, a name with no shard goes to the daemon with the most room.</summary>
         public async Task<WorldHandle> CreateWorldAsync(
@@ -48,12 +50,17 @@ namespace Physd
         public WorldHandle GetWorld(string name, ulong fence = 0) => new(_connection, name, fence);
 
         /// <summary>Returns a handle. In a fleet, a name with no shard is looked for on all of them.</summary>
-        public async Task<WorldHandle> FindWorldAsync(string name, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
-            GetWorld(await new Fleet(_connection, _connection.Limits(timeout, cancellationToken)).FindAsync(name).ConfigureAwait(false));
+        public async Task<WorldHandle> FindWorldAsync(
+            string name, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+        {
+            var fleet = new Fleet(_connection, _connection.Limits(timeout, cancellationToken));
+            return GetWorld(await fleet.FindAsync(name).ConfigureAwait(false));
+        }
 
         /// <summary>Lists the worlds of all shards that have all these labels. An empty value fits any.</summary>
         public Task<WorldList> ListWorldsAsync(
-            IDictionary<string, string>? labels = null, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+            IDictionary<string, string>? labels = null, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default)
         {
             var request = new ListWorldsRequest { Labels = { labels ?? new Dictionary<string, string>() } };
             return new Fleet(_connection, _connection.Limits(timeout, cancellationToken)).ListAsync(request);
@@ -61,7 +68,8 @@ namespace Physd
 
         /// <summary>Reads a .json, .gltf or .glb file, with the buffers in its own folder or below.</summary>
         public Task<ImportedScene> ImportSceneAsync(
-            string path, bool meshesAsStatic = false, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
+            string path, bool meshesAsStatic = false, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default) =>
             SceneFile.ImportAsync(_connection, path, meshesAsStatic, _connection.Limits(timeout, cancellationToken));
 
         /// <summary>
@@ -83,20 +91,25 @@ namespace Physd
                 request.Fences.AddRange(worlds.Select(world => world.Fence));
             }
             request.Values = ByteString.CopyFrom(MemoryMarshal.AsBytes(values));
-            return SendAsync(request, worlds.Select(world => world.Shard).Distinct().ToList(), _connection.Limits(timeout, cancellationToken));
+            return SendAsync(request, worlds.Select(world => world.Shard).Distinct().ToList(),
+                _connection.Limits(timeout, cancellationToken));
         }
 
         /// <summary>Makes any unary call of the API, such as GetDaemon for a <see cref="GetDaemonRequest"/>.</summary>
         public Task<TResponse> CallAsync<TResponse>(
-            IMessage request, uint? shard = null, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+            IMessage request, uint? shard = null, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default)
             where TResponse : class, IMessage, new()
         {
-            if (request.GetType().Name != typeof(TResponse).Name.Replace("Response", "Request", StringComparison.Ordinal) ||
-                request is TResponse)
+            string expected = typeof(TResponse).Name.Replace("Response", "Request", StringComparison.Ordinal);
+            if (request.GetType().Name != expected || request is TResponse)
             {
-                throw new ArgumentException($"no call takes a {request.GetType().Name} and returns a {typeof(TResponse).Name}", nameof(request));
+                throw new ArgumentException(
+                    $"no call takes a {request.GetType().Name} and returns a {typeof(TResponse).Name}",
+                    nameof(request));
             }
-            return _connection.CallAsync<TResponse>(request, shard is null ? null : $"{shard}", _connection.Limits(timeout, cancellationToken));
+            return _connection.CallAsync<TResponse>(
+                request, shard is null ? null : $"{shard}", _connection.Limits(timeout, cancellationToken));
         }
 
         private async Task<SteppedWorlds> SendAsync(StepWorldsRequest request, List<string?> shards, CallLimits limits)
@@ -106,7 +119,8 @@ namespace Physd
                 var info = new ErrorInfo { Metadata = { ["field"] = "worlds" } };
                 throw new PhysdException(StatusCode.InvalidArgument, "worlds: must all be on one shard", info);
             }
-            StepWorldsResponse response = await _connection.CallAsync<StepWorldsResponse>(request, shards.FirstOrDefault(), limits).ConfigureAwait(false);
+            StepWorldsResponse response = await _connection.CallAsync<StepWorldsResponse>(
+                request, shards.FirstOrDefault(), limits).ConfigureAwait(false);
             return response.Failures.Count == 0
                 ? new SteppedWorlds(response)
                 : throw new StepWorldsException(request.Worlds[(int)response.Failures[0].Index], response);

@@ -34,7 +34,8 @@ namespace Physd
     {
         private const long MaxUploadBytes = 256 << 20;
 
-        public static async Task<ImportedScene> ImportAsync(Connection connection, string path, bool meshesAsStatic, CallLimits limits)
+        public static async Task<ImportedScene> ImportAsync(
+            Connection connection, string path, bool meshesAsStatic, CallLimits limits)
         {
             var request = new ImportSceneRequest
             {
@@ -51,7 +52,8 @@ namespace Physd
             }
             try
             {
-                byte[] scene = await connection.DownloadAsync<ImportSceneResponse>(request, null, PartOf, limits).ConfigureAwait(false);
+                byte[] scene = await connection.DownloadAsync<ImportSceneResponse>(request, null, PartOf, limits)
+                    .ConfigureAwait(false);
                 return new ImportedScene(Scene.Parser.ParseFrom(scene), warnings);
             }
             catch (PhysdException error) when (error.Code == StatusCode.InvalidArgument)
@@ -61,7 +63,8 @@ namespace Physd
         }
 
         /// <summary>Returns why any buffers were left out. That is no failure yet, since they may be unused.</summary>
-        private static async Task<List<string>> AddBuffersAsync(ImportSceneRequest request, string path, CancellationToken token)
+        private static async Task<List<string>> AddBuffersAsync(
+            ImportSceneRequest request, string path, CancellationToken token)
         {
             var omissions = new List<string>();
             if (Path.GetExtension(path).ToUpperInvariant() is not (".GLTF" or ".GLB"))
@@ -76,7 +79,8 @@ namespace Physd
                     request.Buffers[uri] = await ReadAsync(BufferPath(path, uri), room, token).ConfigureAwait(false);
                     room -= request.Buffers[uri].Length;
                 }
-                catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException or PhysdException)
+                catch (Exception error)
+                    when (error is IOException or UnauthorizedAccessException or ArgumentException or PhysdException)
                 {
                     omissions.Add($"\"{uri}\" was not sent: {error.Message}");
                 }
@@ -90,7 +94,8 @@ namespace Physd
             // A GLB has a header of 12 bytes, and then the JSON's length, type and text.
             if (gltf.Length >= 20 && Encoding.ASCII.GetString(gltf[..4]) == "glTF")
             {
-                gltf = gltf.Slice(20, (int)Math.Min(BinaryPrimitives.ReadUInt32LittleEndian(gltf[12..]), gltf.Length - 20));
+                gltf = gltf.Slice(
+                    20, (int)Math.Min(BinaryPrimitives.ReadUInt32LittleEndian(gltf[12..]), gltf.Length - 20));
             }
             try
             {
@@ -112,7 +117,8 @@ namespace Physd
         /// <summary>A downloaded glTF must not be able to send off any file that it names.</summary>
         private static string BufferPath(string gltfPath, string uri)
         {
-            string folder = Path.GetDirectoryName(Path.GetFullPath(gltfPath))!.TrimEnd(Path.DirectorySeparatorChar) + Path.DirectorySeparatorChar;
+            string folder = Path.GetDirectoryName(Path.GetFullPath(gltfPath))!
+                .TrimEnd(Path.DirectorySeparatorChar) + Path.DirectorySeparatorChar;
             string path = Path.GetFullPath(Path.Combine(folder, Uri.UnescapeDataString(uri)));
             return path.StartsWith(folder, StringComparison.Ordinal)
                 ? path

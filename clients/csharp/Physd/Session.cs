@@ -24,27 +24,36 @@ namespace Physd
 
         internal Session(Connection connection, SessionOptions options) => _core = new SessionCore(connection, options);
 
-        /// <summary>Ends its subscriptions. Inputs that have no reply yet fail with <see cref="StatusCode.Cancelled"/>.</summary>
+        /// <summary>
+        /// Ends its subscriptions. Inputs that have no reply yet fail with <see cref="StatusCode.Cancelled"/>.
+        /// </summary>
         public void Dispose() => _core.Dispose();
 
-        /// <summary>Holds back the inputs that are made while the action runs, so that they travel in one request.</summary>
+        /// <summary>
+        /// Holds back the inputs that are made while the action runs, so that they travel in one request.
+        /// </summary>
         public void SendTogether(System.Action send) => _core.SendTogether(send);
 
         /// <inheritdoc cref="WorldHandle.ApplyAsync(Command[])"/>
         public Task<ApplyCommandsResponse> ApplyAsync(WorldHandle world, params Command[] commands) =>
-            SendAsync(world, new Input { Apply = world.Complete(new ApplyCommandsRequest { Commands = { commands } }) }, reply => reply.Applied, null, default);
+            SendAsync(world, new Input { Apply = world.Complete(new ApplyCommandsRequest { Commands = { commands } }) },
+                reply => reply.Applied, null, default);
 
         /// <inheritdoc cref="WorldHandle.ApplyAsync(ApplyCommandsRequest, TimeSpan?, CancellationToken)"/>
         public Task<ApplyCommandsResponse> ApplyAsync(
-            WorldHandle world, ApplyCommandsRequest batch, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
-            SendAsync(world, new Input { Apply = world.Complete(batch.Clone()) }, reply => reply.Applied, timeout, cancellationToken);
+            WorldHandle world, ApplyCommandsRequest batch, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default) =>
+            SendAsync(world, new Input { Apply = world.Complete(batch.Clone()) }, reply => reply.Applied, timeout,
+                cancellationToken);
 
         /// <inheritdoc cref="WorldHandle.QueryAsync(Query[])"/>
-        public Task<QueryWorldResponse> QueryAsync(WorldHandle world, params Query[] queries) => QueryAsync(world, queries, null);
+        public Task<QueryWorldResponse> QueryAsync(WorldHandle world, params Query[] queries) =>
+            QueryAsync(world, queries, null);
 
         /// <inheritdoc cref="WorldHandle.QueryAsync(Query[])"/>
         public Task<QueryWorldResponse> QueryAsync(
-            WorldHandle world, IEnumerable<Query> queries, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+            WorldHandle world, IEnumerable<Query> queries, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default)
         {
             var query = new QueryWorldRequest { World = world.Name, Queries = { queries } };
             return SendAsync(world, new Input { Query = query }, reply => reply.Answered, timeout, cancellationToken);
@@ -52,7 +61,8 @@ namespace Physd
 
         /// <summary>Steps a paused world. Its frames reach the world's subscriptions before the task ends.</summary>
         public Task<Moment> StepAsync(
-            WorldHandle world, int ticks = 1, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+            WorldHandle world, int ticks = 1, ulong epoch = 0, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default)
         {
             var step = new StepInput { World = world.Name, Ticks = ticks, Epoch = epoch, Fence = world.Fence };
             return SendAsync(world, new Input { Step = step }, reply => reply.Reached, timeout, cancellationToken);
@@ -60,7 +70,8 @@ namespace Physd
 
         /// <summary>Keeps a snapshot in the daemon under a name.</summary>
         public Task<Moment> SaveAsync(
-            WorldHandle world, string save, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+            WorldHandle world, string save, ulong epoch = 0, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default)
         {
             var input = new SaveInput { World = world.Name, Save = save, Epoch = epoch, Fence = world.Fence };
             return SendAsync(world, new Input { Save = input }, reply => reply.Reached, timeout, cancellationToken);
@@ -68,36 +79,48 @@ namespace Physd
 
         /// <summary>Puts a world back as it was in a save or, by default, at its start.</summary>
         public Task<Moment> RestoreAsync(
-            WorldHandle world, string save = "", ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+            WorldHandle world, string save = "", ulong epoch = 0, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default)
         {
             var restore = new RestoreInput { World = world.Name, Save = save, Epoch = epoch, Fence = world.Fence };
-            return SendAsync(world, new Input { Restore = restore }, reply => reply.Reached, timeout, cancellationToken);
+            return SendAsync(
+                world, new Input { Restore = restore }, reply => reply.Reached, timeout, cancellationToken);
         }
 
         /// <summary>Stops a world's clock.</summary>
-        public Task<Moment> PauseAsync(WorldHandle world, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+        public Task<Moment> PauseAsync(
+            WorldHandle world, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
             var pause = new PauseInput { World = world.Name, Epoch = epoch, Fence = world.Fence };
             return SendAsync(world, new Input { Pause = pause }, reply => reply.Reached, timeout, cancellationToken);
         }
 
         /// <summary>Lets a world run in real time.</summary>
-        public Task<Moment> ResumeAsync(WorldHandle world, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+        public Task<Moment> ResumeAsync(
+            WorldHandle world, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
             var resume = new PauseInput { World = world.Name, Resume = true, Epoch = epoch, Fence = world.Fence };
             return SendAsync(world, new Input { Pause = resume }, reply => reply.Reached, timeout, cancellationToken);
         }
 
-        /// <summary>Subscribes to a world. The session sets the options' worlds, cursors, subscription and sharing of shapes.</summary>
+        /// <summary>
+        /// Subscribes to a world. The session sets the options' worlds, cursors, subscription and sharing of shapes.
+        /// </summary>
         public Task<Subscription> WatchAsync(
-            WorldHandle world, WatchWorldsRequest? options = null, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
+            WorldHandle world, WatchWorldsRequest? options = null, TimeSpan? timeout = null,
+            CancellationToken cancellationToken = default) =>
             SubscribeAsync(new WatchState(world.Name, options), timeout, cancellationToken);
 
-        /// <summary>Goes on from a <see cref="Mirror.SaveCursor"/>. The first frame is whole, and has the events since then.</summary>
-        public Task<Subscription> TakeOverAsync(ReadOnlySpan<byte> cursor, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
+        /// <summary>
+        /// Goes on from a <see cref="Mirror.SaveCursor"/>. The first frame is whole, and has the events since then.
+        /// </summary>
+        public Task<Subscription> TakeOverAsync(
+            ReadOnlySpan<byte> cursor, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
             SubscribeAsync(WatchState.FromSaved(cursor), timeout, cancellationToken);
 
-        /// <summary>Takes the frames of all its subscriptions in the order of their arrival, until the session ends.</summary>
+        /// <summary>
+        /// Takes the frames of all its subscriptions in the order of their arrival, until the session ends.
+        /// </summary>
         public async IAsyncEnumerable<(Subscription Subscription, Frame Frame)> FramesAsync(
             [EnumeratorCancellation] CancellationToken cancellationToken = default)
         {
@@ -113,7 +136,8 @@ namespace Physd
 
         /// <summary>
         /// Takes the frames that have arrived for any of its subscriptions, without waiting, and calls the action after
-        /// each. Call it from a game's main loop. Inputs that the action makes travel together. Returns the number of frames.
+        /// each. Call it from a game's main loop. Inputs that the action makes travel together. Returns the number of
+        /// frames.
         /// </summary>
         public int Poll(Action<Subscription, Frame>? onFrame = null)
         {
@@ -139,8 +163,10 @@ namespace Physd
             return count;
         }
 
-        private Task<T> SendAsync<T>(WorldHandle world, Input input, Func<Reply, T> result, TimeSpan? timeout, CancellationToken token) =>
-            _core.Reported(_core.SendAsync(_core.NewInput(world.Name, input), result, _core.Connection.Limits(timeout, token)));
+        private Task<T> SendAsync<T>(
+            WorldHandle world, Input input, Func<Reply, T> result, TimeSpan? timeout, CancellationToken token) =>
+            _core.Reported(
+                _core.SendAsync(_core.NewInput(world.Name, input), result, _core.Connection.Limits(timeout, token)));
 
         private Task<Subscription> SubscribeAsync(WatchState watch, TimeSpan? timeout, CancellationToken token)
         {

@@ -14,7 +14,9 @@ namespace Physd
         /// <summary>The session ends once a break has lasted this long. By default it tries for ever.</summary>
         public TimeSpan? ReconnectFor { get; set; }
 
-        /// <summary>While this many frames wait to be taken, the session reads on only for the sake of a reply. At least 1.</summary>
+        /// <summary>
+        /// While this many frames wait to be taken, the session reads on only for the sake of a reply. At least 1.
+        /// </summary>
         public int MaxWaitingFrames { get; set; } = 1024;
     }
 }

@@ -10,7 +10,9 @@ using Physd.V1;
 
 namespace Physd
 {
-    /// <summary>One view of one world within a session. It ends after the frame that says that its world was deleted.</summary>
+    /// <summary>
+    /// One view of one world within a session. It ends after the frame that says that its world was deleted.
+    /// </summary>
     public sealed class Subscription : IAsyncEnumerable<Frame>, IDisposable
     {
         private readonly SessionCore _session;
@@ -47,7 +49,8 @@ namespace Physd
         public byte[] SaveCursor() => Mirror.SaveCursor();
 
         /// <summary>Replaces all its options. The daemon sends only the difference.</summary>
-        public Task UpdateAsync(WatchWorldsRequest options, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
+        public Task UpdateAsync(
+            WatchWorldsRequest options, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
             WatchWorldsRequest wanted = WatchState.Normalize(options);
             WatchWorldsRequest request = wanted.Clone();
@@ -55,13 +58,15 @@ namespace Physd
             (request.Subscription, request.InPlace) = (Id, true);
             PendingInput input = _session.NewInput(Watch.World, new Input { Watch = request });
             input.OnReply = reply => Answered(reply, wanted);
-            return _session.Reported(_session.SendAsync(input, reply => reply, _session.Connection.Limits(timeout, cancellationToken), _ =>
+            void CheckOpen(ShardStream _)
             {
                 if (Queue.Ended)
                 {
                     throw new PhysdException(StatusCode.FailedPrecondition, $"subscription {Id} has ended");
                 }
-            }));
+            }
+            CallLimits limits = _session.Connection.Limits(timeout, cancellationToken);
+            return _session.Reported(_session.SendAsync(input, reply => reply, limits, CheckOpen));
         }
 
         internal async Task<Subscription> StartAsync(CallLimits limits)
@@ -70,7 +75,8 @@ namespace Physd
             input.OnReply = reply => Answered(reply, Watch.Options);
             try
             {
-                return await _session.SendAsync(input, _ => this, limits, stream => (_stream = stream).Add(this)).ConfigureAwait(false);
+                return await _session.SendAsync(input, _ => this, limits, stream => (_stream = stream).Add(this))
+                    .ConfigureAwait(false);
             }
             catch
             {
@@ -79,7 +85,9 @@ namespace Physd
             }
         }
 
-        /// <summary>Returns an input that watches from wherever the subscription has got to when it is written.</summary>
+        /// <summary>
+        /// Returns an input that watches from wherever the subscription has got to when it is written.
+        /// </summary>
         internal PendingInput NewWatchInput()
         {
             ulong tag = _session.NewTag();

@@ -17,7 +17,8 @@ namespace Physd
         public static Vector3 SpinFromUnity(float x, float y, float z) => new() { X = x, Y = -y, Z = -z };
 
         /// <summary>Returns physd's form of a Unity rotation.</summary>
-        public static Quaternion RotationFromUnity(float x, float y, float z, float w) => new() { X = x, Y = -y, Z = -z, W = w };
+        public static Quaternion RotationFromUnity(float x, float y, float z, float w) =>
+            new() { X = x, Y = -y, Z = -z, W = w };
 
         /// <summary>Returns Unity's form of a vector. An absent one is 0.</summary>
         public static (float X, float Y, float Z) VectorToUnity(Vector3? vector) =>
@@ -28,8 +29,9 @@ namespace Physd
             spin is null ? default : ((float)spin.X, (float)-spin.Y, (float)-spin.Z);
 
         /// <summary>Returns Unity's form of a rotation. An absent one is no rotation.</summary>
-        public static (float X, float Y, float Z, float W) RotationToUnity(Quaternion? rotation) =>
-            rotation is null ? (0, 0, 0, 1) : ((float)rotation.X, (float)-rotation.Y, (float)-rotation.Z, (float)rotation.W);
+        public static (float X, float Y, float Z, float W) RotationToUnity(Quaternion? rotation) => rotation is null
+            ? (0, 0, 0, 1)
+            : ((float)rotation.X, (float)-rotation.Y, (float)-rotation.Z, (float)rotation.W);
 
         /// <summary>Converts packed positions, such as a mirror's, to Unity's floats.</summary>
         public static void PositionsToUnity(ReadOnlySpan<double> positions, Span<float> result)
@@ -76,7 +78,8 @@ namespace Physd
         {
             if (values % width != 0 || room < values)
             {
-                throw new ArgumentException($"there must be {width} numbers for each item and room for all, but there are {values} with room for {room}");
+                throw new ArgumentException(
+                    $"each item needs {width} numbers and room, but there are {values} with room for {room}");
             }
         }
     }

@@ -53,7 +53,9 @@ namespace Physd
         /// <summary>The answers to the subscription's standing queries.</summary>
         public IReadOnlyList<QueryResult> QueryResults { get; private set; } = Array.Empty<QueryResult>();
 
-        /// <summary>By id, each with its present pose and the states of its components, but without its colliders.</summary>
+        /// <summary>
+        /// By id, each with its present pose and the states of its components, but without its colliders.
+        /// </summary>
         public IReadOnlyDictionary<ulong, Body> Bodies => _bodies.Bodies;
 
         /// <summary>By id.</summary>
@@ -105,13 +107,16 @@ namespace Physd
             return pose;
         }
 
-        /// <summary>Writes every body's <see cref="PoseAt"/>, laid out as <see cref="Positions"/> and <see cref="Rotations"/>.</summary>
+        /// <summary>
+        /// Writes every body's <see cref="PoseAt"/>, laid out as <see cref="Positions"/> and <see cref="Rotations"/>.
+        /// </summary>
         public void PosesAt(double tick, Span<double> positions, Span<float> rotations)
         {
             int count = Ids.Length;
             if (positions.Length < 3 * count || rotations.Length < 4 * count)
             {
-                throw new ArgumentException($"{count} bodies need room for {3 * count} positions and {4 * count} rotations");
+                throw new ArgumentException(
+                    $"{count} bodies need room for {3 * count} positions and {4 * count} rotations");
             }
             for (int row = 0; row < count; row++)
             {
@@ -125,7 +130,8 @@ namespace Physd
         /// </summary>
         public double RenderTick(TimeSpan? delay = null)
         {
-            double behind = Paused ? 0 : _clock.SecondsBeforeLastFrame(Clock.Now - (delay?.TotalSeconds ?? DefaultDelaySeconds));
+            double drawnTime = Clock.Now - (delay?.TotalSeconds ?? DefaultDelaySeconds);
+            double behind = Paused ? 0 : _clock.SecondsBeforeLastFrame(drawnTime);
             return Math.Max(0, Tick - (behind * Settings.TickRateHz));
         }
 

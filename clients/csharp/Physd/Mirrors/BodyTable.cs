@@ -6,7 +6,9 @@ using Physd.V1;
 
 namespace Physd.Mirrors
 {
-    /// <summary>A mirror's bodies: as messages, as packed arrays in order of id, and as they were a moment ago.</summary>
+    /// <summary>
+    /// A mirror's bodies: as messages, as packed arrays in order of id, and as they were a moment ago.
+    /// </summary>
     internal sealed class BodyTable
     {
         private readonly Dictionary<ulong, Body> _bodies = new();
@@ -43,7 +45,9 @@ namespace Physd.Mirrors
 
         public RigidPose PoseAt(int row, double tick) => _rows[row].History.At(Math.Max(tick, _oldestTick));
 
-        /// <summary>Takes a frame of a subscription that is sent every n-th tick, and keeps so many ticks of the past.</summary>
+        /// <summary>
+        /// Takes a frame of a subscription that is sent every n-th tick, and keeps so many ticks of the past.
+        /// </summary>
         public void Apply(Frame frame, uint every, double lookBack)
         {
             _wokeAt = Math.Max(_tick, frame.Tick - Math.Min(frame.Tick, every));
@@ -125,7 +129,9 @@ namespace Physd.Mirrors
             }
         }
 
-        /// <summary>Merges new bodies into the rows, from the end. Returns the first row that has changed hands.</summary>
+        /// <summary>
+        /// Merges new bodies into the rows, from the end. Returns the first row that has changed hands.
+        /// </summary>
         private int Insert(List<Track> added)
         {
             added.Sort((a, b) => a.Body.Id.CompareTo(b.Body.Id));
@@ -153,7 +159,8 @@ namespace Physd.Mirrors
             Put(frame.Characters, state => state.Id, (body, state) => body.CharacterState = state);
             Put(frame.Vehicles, state => state.Id, (body, state) => body.VehicleState = state);
             Put(frame.Attachments, state => state.Id, (body, state) => body.AttachmentState = state);
-            Put(frame.Submersions, state => state.Id, (body, state) => body.Submersion = state.Water == 0 ? null : state);
+            Put(frame.Submersions, state => state.Id,
+                (body, state) => body.Submersion = state.Water == 0 ? null : state);
             Put(frame.Forces, state => state.Id, (body, state) =>
             {
                 body.Force = state.BodyForce ?? new Vector3();

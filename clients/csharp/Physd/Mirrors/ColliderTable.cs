@@ -69,7 +69,9 @@ namespace Physd.Mirrors
             byte[]? cells = null;
             foreach (HeightFieldEdit edit in edits.Where(edit => !edit.Materials.IsEmpty))
             {
-                cells ??= field.Materials.IsEmpty ? new byte[(field.Columns - 1) * (field.Rows - 1)] : field.Materials.ToByteArray();
+                cells ??= field.Materials.IsEmpty
+                    ? new byte[(field.Columns - 1) * (field.Rows - 1)]
+                    : field.Materials.ToByteArray();
                 ReadOnlySpan<byte> values = edit.Materials.Span;
                 for (int i = 0; i < values.Length; i++)
                 {
@@ -84,7 +86,8 @@ namespace Physd.Mirrors
 
         private void Edit(IEnumerable<HeightFieldEdit> all)
         {
-            foreach (IGrouping<ulong, HeightFieldEdit> edits in all.Where(edit => _colliders.ContainsKey(edit.Id)).GroupBy(edit => edit.Id))
+            IEnumerable<HeightFieldEdit> known = all.Where(edit => _colliders.ContainsKey(edit.Id));
+            foreach (IGrouping<ulong, HeightFieldEdit> edits in known.GroupBy(edit => edit.Id))
             {
                 HeightField field = OwnField(edits.Key);
                 foreach (HeightFieldEdit edit in edits)

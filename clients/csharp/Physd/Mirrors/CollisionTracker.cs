@@ -25,7 +25,8 @@ namespace Physd.Mirrors
             Follow(frame);
             if (wanted && frame.Deleted)
             {
-                frame.Events.AddRange(_touching.OrderBy(each => each.Key).Select(each => End(frame, each.Value, EndReason.Removed)));
+                frame.Events.AddRange(
+                    _touching.OrderBy(each => each.Key).Select(each => End(frame, each.Value, EndReason.Removed)));
             }
             if (!wanted || frame.Deleted)
             {
@@ -33,7 +34,8 @@ namespace Physd.Mirrors
             }
         }
 
-        private static Pair PairOf(Contact contact) => (contact.BodyA, contact.BodyB, contact.ColliderA, contact.ColliderB);
+        private static Pair PairOf(Contact contact) =>
+            (contact.BodyA, contact.BodyB, contact.ColliderA, contact.ColliderB);
 
         private static Event End(Frame frame, Contact start, EndReason reason) => new()
         {

@@ -5,7 +5,9 @@ using Physd.V1;
 
 namespace Physd.Mirrors
 {
-    /// <summary>Undoes what one stream does to its frames: it joins their parts, and puts in their shared shapes.</summary>
+    /// <summary>
+    /// Undoes what one stream does to its frames: it joins their parts, and puts in their shared shapes.
+    /// </summary>
     internal sealed class FrameDecoder
     {
         private readonly PartJoiner _parts = new();
@@ -51,7 +53,8 @@ namespace Physd.Mirrors
             }
             return _shapes.TryGetValue(shape.Key, out Shape? shared)
                 ? shared
-                : throw new PhysdException(StatusCode.Internal, $"a frame refers to shape {shape.Key}, which was not sent");
+                : throw new PhysdException(
+                    StatusCode.Internal, $"a frame refers to shape {shape.Key}, which was not sent");
         }
     }
 }

@@ -10,7 +10,8 @@ namespace Physd.Mirrors
     /// <summary>A frame that has not been taken, with the options that it was sent under and when it came.</summary>
     internal sealed class Arrival
     {
-        public Arrival(FrameQueue queue, Frame frame, WatchWorldsRequest options) => (Queue, Frame, Options) = (queue, frame, options);
+        public Arrival(FrameQueue queue, Frame frame, WatchWorldsRequest options) =>
+            (Queue, Frame, Options) = (queue, frame, options);
 
         public FrameQueue Queue { get; }
 
@@ -21,7 +22,9 @@ namespace Physd.Mirrors
         public double Time { get; } = Clock.Now;
     }
 
-    /// <summary>The frames that wait for any of a session's mirrors, or for a lone one, in the order of their arrival.</summary>
+    /// <summary>
+    /// The frames that wait for any of a session's mirrors, or for a lone one, in the order of their arrival.
+    /// </summary>
     internal sealed class Inbox
     {
         private readonly LinkedList<Arrival> _waiting = new();
@@ -79,7 +82,8 @@ namespace Physd.Mirrors
     {
         private readonly Queue<LinkedListNode<Arrival>> _waiting = new();
 
-        public FrameQueue(Inbox inbox, Subscription? subscription = null) => (Inbox, Subscription) = (inbox, subscription);
+        public FrameQueue(Inbox inbox, Subscription? subscription = null) =>
+            (Inbox, Subscription) = (inbox, subscription);
 
         public Inbox Inbox { get; }
 

@@ -31,7 +31,8 @@ namespace Physd.Mirrors
                 return true;
             }
             Id = _poses.Ids[i];
-            (pose.X, pose.Y, pose.Z) = (_poses.Positions[3 * i], _poses.Positions[(3 * i) + 1], _poses.Positions[(3 * i) + 2]);
+            (pose.X, pose.Y, pose.Z) =
+                (_poses.Positions[3 * i], _poses.Positions[(3 * i) + 1], _poses.Positions[(3 * i) + 2]);
             (pose.RotationX, pose.RotationY) = (_poses.Rotations[4 * i], _poses.Rotations[(4 * i) + 1]);
             (pose.RotationZ, pose.RotationW) = (_poses.Rotations[(4 * i) + 2], _poses.Rotations[(4 * i) + 3]);
             return true;
@@ -69,7 +70,8 @@ namespace Physd.Mirrors
             _x += compact.PositionSteps[3 * i];
             _y += compact.PositionSteps[(3 * i) + 1];
             _z += compact.PositionSteps[(3 * i) + 2];
-            (pose.X, pose.Y, pose.Z) = (_x * compact.PositionUnit, _y * compact.PositionUnit, _z * compact.PositionUnit);
+            (pose.X, pose.Y, pose.Z) =
+                (_x * compact.PositionUnit, _y * compact.PositionUnit, _z * compact.PositionUnit);
             int bits = (int)compact.RotationBits;
             int size = ((3 * bits) + 9) / 8;
             Unpack(compact.Rotations.Span.Slice(size * i, size), bits, ref pose);

@@ -26,7 +26,9 @@ namespace Physd.Mirrors
             _serverTime = serverTime;
         }
 
-        /// <summary>Returns by how many seconds a local time is before the last frame's tick, or 0 if it is after.</summary>
+        /// <summary>
+        /// Returns by how many seconds a local time is before the last frame's tick, or 0 if it is after.
+        /// </summary>
         public double SecondsBeforeLastFrame(double time) =>
             _offsets.Count == 0 ? 0 : Math.Max(0, _serverTime - (time - _offsets.Min()));
     }

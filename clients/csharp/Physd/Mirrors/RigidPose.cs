@@ -21,7 +21,9 @@ namespace Physd.Mirrors
             RotationW = (float)body.Rotation.W,
         };
 
-        /// <summary>Goes a share of the way along a line, and turns evenly along the shorter arc (Shoemake 1985).</summary>
+        /// <summary>
+        /// Goes a share of the way along a line, and turns evenly along the shorter arc (Shoemake 1985).
+        /// </summary>
         public static RigidPose Between(in RigidPose a, in RigidPose b, double share)
         {
             double cosine = ((double)a.RotationX * b.RotationX) + ((double)a.RotationY * b.RotationY) +

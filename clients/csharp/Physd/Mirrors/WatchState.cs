@@ -41,7 +41,8 @@ namespace Physd.Mirrors
             }
             catch (InvalidProtocolBufferException error)
             {
-                throw new PhysdException(StatusCode.InvalidArgument, $"cursor: is not a saved cursor: {error.Message}", cause: error);
+                throw new PhysdException(
+                    StatusCode.InvalidArgument, $"cursor: is not a saved cursor: {error.Message}", cause: error);
             }
             if (saved.Watch?.Worlds.Count != 1 || saved.Watch.Cursors.Count > 1)
             {
@@ -52,7 +53,11 @@ namespace Physd.Mirrors
             {
                 cursor.HandedOver = true;
             }
-            return new WatchState(saved.Watch.Worlds[0], saved.Watch) { Cursor = cursor, InheritedContacts = saved.Contacts };
+            return new WatchState(saved.Watch.Worlds[0], saved.Watch)
+            {
+                Cursor = cursor,
+                InheritedContacts = saved.Contacts
+            };
         }
 
         /// <summary>Returns a copy of a caller's options, without the fields that the library sets.</summary>

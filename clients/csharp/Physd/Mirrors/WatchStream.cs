@@ -19,7 +19,8 @@ namespace Physd.Mirrors
         private WatchStream(Connection connection, WatchState watch, TimeSpan? reconnectFor) =>
             (_connection, _watch, _backoff) = (connection, watch, new Backoff(reconnectFor));
 
-        public static async Task<Mirror> OpenAsync(Connection connection, WatchState watch, TimeSpan? reconnectFor, CallLimits limits)
+        public static async Task<Mirror> OpenAsync(
+            Connection connection, WatchState watch, TimeSpan? reconnectFor, CallLimits limits)
         {
             var stream = new WatchStream(connection, watch, reconnectFor);
             var closed = new CancellationTokenSource();
@@ -79,7 +80,8 @@ namespace Physd.Mirrors
 
         private async Task ReadUntilDeletedAsync(CancellationToken stop)
         {
-            using GrpcCall call = _connection.Open(_watch.RequestFrom(_watch.Cursor), Connection.ShardOf(_watch.World), new CallLimits(null, stop));
+            using GrpcCall call = _connection.Open(
+                _watch.RequestFrom(_watch.Cursor), Connection.ShardOf(_watch.World), new CallLimits(null, stop));
             var decoder = new FrameDecoder();
             while (true)
             {

@@ -8,7 +8,9 @@ using Kind = Physd.V1.Input.KindOneofCase;
 
 namespace Physd.Sessions
 {
-    /// <summary>One stream's open inputs in order, and the rules for which are sent again. The session's lock guards it.</summary>
+    /// <summary>
+    /// One stream's open inputs in order, and the rules for which are sent again. The session's lock guards it.
+    /// </summary>
     internal sealed class InputQueue
     {
         private const int MaxInputsInRequest = 10_000;
@@ -19,9 +21,6 @@ namespace Physd.Sessions
         private readonly LinkedList<PendingInput> _unwritten = new();
         private readonly LinkedList<PendingInput> _unanswered = new();
         private readonly Dictionary<ulong, PendingInput> _unansweredByTag = new();
-
-        // The batches that a restore has followed. It makes the daemon forget their request ids.
-        private readonly HashSet<PendingInput> _beforeRestore = new();
         private int _awaited;
 
         /// <summary>Whether a caller waits for the reply to something that has been written.</summary>
@@ -52,7 +51,9 @@ namespace Physd.Sessions
             input.Fail(failure);
         }
 
-        /// <summary>Counts the inputs that wait as written, and returns the request that holds them, if there are any.</summary>
+        /// <summary>
+        /// Counts the inputs that wait as written, and returns the request that holds them, if there are any.
+        /// </summary>
         public byte[]? TakeRequest(double now)
         {
             ExpireBatches(now);
@@ -66,7 +67,8 @@ namespace Physd.Sessions
                     break;
                 }
                 encoded.Add(bytes);
-                size += CodedOutputStream.ComputeTagSize(ExchangeRequest.InputsFieldNumber) + CodedOutputStream.ComputeBytesSize(bytes);
+                size += CodedOutputStream.ComputeTagSize(ExchangeRequest.InputsFieldNumber) +
+                    CodedOutputStream.ComputeBytesSize(bytes);
                 MarkWritten(node, now);
             }
             return encoded.Count == 0 ? null : Packet(encoded, size);
@@ -79,7 +81,6 @@ namespace Physd.Sessions
                 return;
             }
             _unanswered.Remove(input.Node!);
-            _beforeRestore.Remove(input);
             _awaited -= input.Ended ? 0 : 1;
             input.OnReply?.Invoke(reply);
             if (reply.Code == 0)
@@ -92,9 +93,12 @@ namespace Physd.Sessions
             }
         }
 
-        /// <summary>After a break, puts back the unanswered inputs that are safe to send again, and fails the rest.</summary>
+        /// <summary>
+        /// After a break, puts back the unanswered inputs that are safe to send again, and fails the rest.
+        /// </summary>
         public void Recover(string why, double now)
         {
+            FailBatchesBeforeRestores(why);
             var outOfOrder = new HashSet<string>();
             var again = new Stack<PendingInput>();
             foreach (PendingInput input in _unanswered)
@@ -103,7 +107,7 @@ namespace Physd.Sessions
                 {
                     outOfOrder.Add(input.World);
                 }
-                if (input.ForThisStreamOnly || outOfOrder.Contains(input.World) || _beforeRestore.Contains(input))
+                if (input.ForThisStreamOnly || outOfOrder.Contains(input.World))
                 {
                     input.Fail(InDoubt(why));
                 }
@@ -163,10 +167,6 @@ namespace Physd.Sessions
         private void MarkWritten(LinkedListNode<PendingInput> node, double now)
         {
             PendingInput input = node.Value;
-            if (input.Kind == Kind.Restore)
-            {
-                _beforeRestore.UnionWith(_unanswered.Where(earlier => earlier.Kind == Kind.Apply && earlier.World == input.World));
-            }
             _unwritten.Remove(node);
             _unanswered.AddLast(node);
             _unansweredByTag.Add(input.Tag, input);
@@ -174,11 +174,30 @@ namespace Physd.Sessions
             input.FirstSentAt ??= now;
         }
 
+        /// <summary>
+        /// A restore makes the daemon forget its world's request ids. A world replies in order, so a restore that
+        /// followed an unanswered batch is unanswered too.
+        /// </summary>
+        private void FailBatchesBeforeRestores(string why)
+        {
+            var restored = new HashSet<string>();
+            foreach (PendingInput input in _unanswered.Reverse())
+            {
+                if (input.Kind == Kind.Restore)
+                {
+                    restored.Add(input.World);
+                }
+                else if (input.Kind == Kind.Apply && restored.Contains(input.World))
+                {
+                    input.Fail(InDoubt(why));
+                }
+            }
+        }
+
         private void ForgetUnanswered()
         {
             _unanswered.Clear();
             _unansweredByTag.Clear();
-            _beforeRestore.Clear();
             _awaited = 0;
         }
 

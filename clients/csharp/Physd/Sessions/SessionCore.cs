@@ -10,7 +10,9 @@ using Physd.V1;
 
 namespace Physd.Sessions
 {
-    /// <summary>What a session's streams and subscriptions share: it routes inputs, reports failures, and ends them all.</summary>
+    /// <summary>
+    /// What a session's streams and subscriptions share: it routes inputs, reports failures, and ends them all.
+    /// </summary>
     internal sealed class SessionCore : IDisposable
     {
         private readonly Dictionary<string, ShardStream> _streams = new();
@@ -95,10 +97,14 @@ namespace Physd.Sessions
             }
         }
 
-        /// <summary>Queues an input before it returns. <paramref name="onQueued"/> is called under the lock, just before that.</summary>
-        public async Task<T> SendAsync<T>(PendingInput input, Func<Reply, T> result, CallLimits limits, Action<ShardStream>? onQueued = null)
+        /// <summary>
+        /// Queues an input before it returns. <paramref name="onQueued"/> is called under the lock, just before that.
+        /// </summary>
+        public async Task<T> SendAsync<T>(
+            PendingInput input, Func<Reply, T> result, CallLimits limits, Action<ShardStream>? onQueued = null)
         {
-            using CancellationTokenSource? stop = limits.Token.CanBeCanceled || limits.Remaining is not null ? limits.Start() : null;
+            using CancellationTokenSource? stop =
+                limits.Token.CanBeCanceled || limits.Remaining is not null ? limits.Start() : null;
             ShardStream stream;
             lock (Inbox.Gate)
             {
@@ -135,7 +141,8 @@ namespace Physd.Sessions
         private static void Log(Exception failure)
         {
             string text = failure is PhysdException known ? $"{known.Reason}: {known.Message}" : failure.ToString();
-            Console.Error.WriteLine($"physd: {string.Concat(text.Select(letter => char.IsControl(letter) ? ' ' : letter))}");
+            Console.Error.WriteLine(
+                $"physd: {string.Concat(text.Select(letter => char.IsControl(letter) ? ' ' : letter))}");
         }
 
         private void Abandon(ShardStream stream, PendingInput input, Exception failure)

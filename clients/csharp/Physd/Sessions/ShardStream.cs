@@ -10,7 +10,9 @@ using Physd.V1;
 
 namespace Physd.Sessions
 {
-    /// <summary>A session's Exchange stream to one shard, through all its breaks. The session's lock guards it.</summary>
+    /// <summary>
+    /// A session's Exchange stream to one shard, through all its breaks. The session's lock guards it.
+    /// </summary>
     internal sealed class ShardStream
     {
         // An input with no kind, which only asks for the time.
@@ -211,7 +213,8 @@ namespace Physd.Sessions
         {
             _greeted = true;
             _backoff.Connected();
-            foreach (Subscription subscription in _subscriptions.Values.Where(each => each.Accepted).OrderByDescending(each => each.Id))
+            IEnumerable<Subscription> accepted = _subscriptions.Values.Where(each => each.Accepted);
+            foreach (Subscription subscription in accepted.OrderByDescending(each => each.Id))
             {
                 PendingInput input = subscription.NewWatchInput();
                 input.ForThisStreamOnly = true;
@@ -240,11 +243,14 @@ namespace Physd.Sessions
             }
         }
 
-        /// <summary>Deals with the end of a stream. Returns how long to wait for the next, or null if there is none.</summary>
+        /// <summary>
+        /// Deals with the end of a stream. Returns how long to wait for the next, or null if there is none.
+        /// </summary>
         private TimeSpan? Recover(PhysdException failure)
         {
-            if (failure.Code is StatusCode.Unauthenticated or StatusCode.PermissionDenied or StatusCode.InvalidArgument ||
-                _backoff.Next() is not TimeSpan wait)
+            bool refused = failure.Code is
+                StatusCode.Unauthenticated or StatusCode.PermissionDenied or StatusCode.InvalidArgument;
+            if (refused || _backoff.Next() is not TimeSpan wait)
             {
                 _session.Fail(failure);
                 return null;

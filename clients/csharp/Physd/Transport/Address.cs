@@ -18,7 +18,8 @@ namespace Physd.Transport
                 server = "localhost:80";
             }
             if (!Regex.IsMatch(server, @"^[^/@?#]+:[0-9]+\z") ||
-                !Uri.TryCreate($"{(tls ? "https" : "http")}://{server}/physd.v1.WorldService/", UriKind.Absolute, out Uri? uri))
+                !Uri.TryCreate(
+                    $"{(tls ? "https" : "http")}://{server}/physd.v1.WorldService/", UriKind.Absolute, out Uri? uri))
             {
                 throw Invalid("must be HOST:PORT or unix:PATH");
             }

@@ -31,12 +31,15 @@ namespace Physd.Transport
             {
                 throw new PhysdException(StatusCode.InvalidArgument, "token: must be printable ASCII");
             }
-            if (options.Handler is not null &&
-                (_address.SocketPath ?? options.Tls?.Authority ?? options.Tls?.Certificate ?? options.Tls?.Key) is not null)
+            string? forHandler =
+                _address.SocketPath ?? options.Tls?.Authority ?? options.Tls?.Certificate ?? options.Tls?.Key;
+            if (options.Handler is not null && forHandler is not null)
             {
-                throw new PhysdException(StatusCode.InvalidArgument, "handler: set certificates and Unix sockets on the handler itself");
+                throw new PhysdException(
+                    StatusCode.InvalidArgument, "handler: set certificates and Unix sockets on the handler itself");
             }
-            Http = new HttpMessageInvoker(options.Handler ?? DefaultHandler.Create(_address, options.Tls), options.Handler is null);
+            Http = new HttpMessageInvoker(
+                options.Handler ?? DefaultHandler.Create(_address, options.Tls), options.Handler is null);
         }
 
         public string Server { get; }
@@ -91,23 +94,27 @@ namespace Physd.Transport
             {
                 // The header takes at most eight digits.
                 long milliseconds = (long)time.TotalMilliseconds + 1;
-                request.Headers.TryAddWithoutValidation("grpc-timeout", milliseconds < 1e8 ? $"{milliseconds}m" : $"{(milliseconds / 1000) + 1}S");
+                request.Headers.TryAddWithoutValidation(
+                    "grpc-timeout", milliseconds < 1e8 ? $"{milliseconds}m" : $"{(milliseconds / 1000) + 1}S");
             }
             return request;
         }
 
         /// <summary>Prepares the call that takes this request: GetWorld for a GetWorldRequest.</summary>
         public GrpcCall Open(IMessage request, string? shard, CallLimits limits) =>
-            new(this, request.GetType().Name[..^"Request".Length], shard, RequestBody.Of(RequestBody.Packet(request)), limits);
+            new(this, request.GetType().Name[..^"Request".Length], shard, RequestBody.Of(RequestBody.Packet(request)),
+                limits);
 
-        public async Task<T> CallAsync<T>(IMessage request, string? shard, CallLimits limits) where T : class, IMessage, new()
+        public async Task<T> CallAsync<T>(IMessage request, string? shard, CallLimits limits)
+            where T : class, IMessage, new()
         {
             using GrpcCall call = Open(request, shard, limits);
             return await call.ReadOnlyAsync<T>().ConfigureAwait(false);
         }
 
         /// <summary>Makes a call that sends something in parts, and joins them.</summary>
-        public async Task<byte[]> DownloadAsync<T>(IMessage request, string? shard, Func<T, Part?> partOf, CallLimits limits)
+        public async Task<byte[]> DownloadAsync<T>(
+            IMessage request, string? shard, Func<T, Part?> partOf, CallLimits limits)
             where T : class, IMessage, new()
         {
             using GrpcCall call = Open(request, shard, limits);
@@ -128,12 +135,14 @@ namespace Physd.Transport
             Backoff? backoff = null;
             while (true)
             {
-                using var call = new GrpcCall(this, "ApplyCommands", ShardOf(request.World), Fresh(packet, backoff is null ? null : lastTry), limits);
+                using var call = new GrpcCall(this, "ApplyCommands", ShardOf(request.World),
+                    Fresh(packet, backoff is null ? null : lastTry), limits);
                 try
                 {
                     return await call.ReadOnlyAsync<ApplyCommandsResponse>().ConfigureAwait(false);
                 }
-                catch (PhysdException error) when (error.Code == StatusCode.Unavailable && (backoff is not null || call.Reached))
+                catch (PhysdException error)
+                    when (error.Code == StatusCode.Unavailable && (backoff is not null || call.Reached))
                 {
                     backoff ??= new Backoff(patience: null);
                     TimeSpan wait = backoff.Next()!.Value;

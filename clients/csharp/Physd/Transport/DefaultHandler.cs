@@ -79,7 +79,9 @@ namespace Physd.Transport
                 RevocationMode = X509RevocationMode.NoCheck,
             };
             policy.CustomTrustStore.ImportFromPem(authority);
-            return policy.CustomTrustStore.Count > 0 ? policy : throw new ArgumentException("the authority holds no certificate");
+            return policy.CustomTrustStore.Count > 0
+                ? policy
+                : throw new ArgumentException("the authority holds no certificate");
         }
 
         private static SslStreamCertificateContext? Identity(string? certificate, string? key)
@@ -96,7 +98,8 @@ namespace Physd.Transport
             chain.ImportFromPem(certificate);
             // Windows cannot use a key for TLS as it comes from PEM.
             using var own = X509Certificate2.CreateFromPem(certificate, key);
-            return SslStreamCertificateContext.Create(new X509Certificate2(own.Export(X509ContentType.Pkcs12)), chain, offline: true);
+            return SslStreamCertificateContext.Create(
+                new X509Certificate2(own.Export(X509ContentType.Pkcs12)), chain, offline: true);
         }
 #else
         public static HttpMessageHandler Create(Address address, TlsOptions? tls) => throw new PhysdException(

@@ -71,7 +71,8 @@ namespace Physd.Transport
             _stop.CancelAfter(LongestSilence);
             T? message = await ReadAsync<T>().ConfigureAwait(false);
             _stop.CancelAfter(Timeout.Infinite);
-            return message ?? throw new PhysdException(StatusCode.Unavailable, $"{_connection.Server}: the stream ended");
+            return message
+                ?? throw new PhysdException(StatusCode.Unavailable, $"{_connection.Server}: the stream ended");
         }
 
         /// <summary>Returns the next message, or null once the call has ended with OK.</summary>
@@ -82,7 +83,9 @@ namespace Physd.Transport
                 _stream ??= await OpenAsync().ConfigureAwait(false);
                 if (!await FillAsync(_buffer, RequestBody.PrefixBytes).ConfigureAwait(false))
                 {
-                    return GrpcStatus.Of(_response!, _connection.Server) is PhysdException failure ? throw failure : null;
+                    return GrpcStatus.Of(_response!, _connection.Server) is PhysdException failure
+                        ? throw failure
+                        : null;
                 }
                 int size = SizeInPrefix();
                 byte[] bytes = BufferFor(size);
@@ -138,7 +141,8 @@ namespace Physd.Transport
         {
             for (int filled = 0; filled < size;)
             {
-                int count = await _stream!.ReadAsync(bytes.AsMemory(filled, size - filled), _stop.Token).ConfigureAwait(false);
+                int count = await _stream!.ReadAsync(bytes.AsMemory(filled, size - filled), _stop.Token)
+                    .ConfigureAwait(false);
                 if (count == 0)
                 {
                     return false;

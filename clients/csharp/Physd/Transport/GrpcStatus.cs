@@ -17,7 +17,8 @@ namespace Physd.Transport
         {
             string type = response.Content?.Headers.ContentType?.MediaType ?? "";
             if (response.Headers.Contains("grpc-status") ||
-                (response.StatusCode == HttpStatusCode.OK && type.StartsWith("application/grpc", StringComparison.Ordinal)))
+                (response.StatusCode == HttpStatusCode.OK &&
+                    type.StartsWith("application/grpc", StringComparison.Ordinal)))
             {
                 return null;
             }
@@ -30,20 +31,24 @@ namespace Physd.Transport
                 429 or 502 or 503 or 504 => StatusCode.Unavailable,
                 _ => StatusCode.Unknown,
             };
-            return new PhysdException(code, $"{server}: the answer is not gRPC, and has HTTP status {(int)response.StatusCode}");
+            return new PhysdException(
+                code, $"{server}: the answer is not gRPC, and has HTTP status {(int)response.StatusCode}");
         }
 
         /// <summary>Returns the failure of a response that has been read to its end, or null.</summary>
         public static PhysdException? Of(HttpResponseMessage response, string server)
         {
             // A call that fails before its first message has its status among the headers.
-            HttpHeaders headers = response.Headers.Contains("grpc-status") ? response.Headers : response.TrailingHeaders;
+            HttpHeaders headers =
+                response.Headers.Contains("grpc-status") ? response.Headers : response.TrailingHeaders;
             if (!int.TryParse(Find(headers, "grpc-status"), out int code))
             {
                 return new PhysdException(StatusCode.Unavailable, $"{server}: the call ended with no status");
             }
             string message = Uri.UnescapeDataString(Find(headers, "grpc-message") ?? "");
-            return code == 0 ? null : new PhysdException((StatusCode)code, message, InfoIn(Find(headers, "grpc-status-details-bin")));
+            return code == 0
+                ? null
+                : new PhysdException((StatusCode)code, message, InfoIn(Find(headers, "grpc-status-details-bin")));
         }
 
         private static string? Find(HttpHeaders headers, string name) =>

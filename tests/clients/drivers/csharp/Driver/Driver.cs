@@ -26,11 +26,13 @@ internal sealed class Driver
             "apply" => await World(fields).ApplyAsync(fields.As<ApplyCommandsRequest>(), _timeout),
             "query" => await World(fields).QueryAsync(fields.As<QueryWorldRequest>().Queries, _timeout),
             "step" => (await World(fields, "name").StepAsync(fields.As<StepWorldRequest>(), _timeout)).World.Tick,
-            "restore" => await Done(World(fields).RestoreAsync(fields.Text("save"), fields.Take<ulong>("epoch"), _timeout)),
+            "restore" =>
+                await Done(World(fields).RestoreAsync(fields.Text("save"), fields.Take<ulong>("epoch"), _timeout)),
             "fork" => Keep(await World(fields).ForkAsync(Paused<ForkWorldRequest>(fields), _timeout)).Name,
             "delete" => await Done(World(fields, "name").DeleteAsync(fields.Take<ulong>("epoch"), _timeout)),
             "list" => await ListAsync(fields),
-            "claim" => await Done(World(fields).ClaimAsync(fields.Text("owner"), fields.Take<ulong>("epoch"), _timeout)),
+            "claim" =>
+                await Done(World(fields).ClaimAsync(fields.Text("owner"), fields.Take<ulong>("epoch"), _timeout)),
             "label" => await Done(World(fields).LabelAsync(Labels(fields)!, fields.Take<ulong>("epoch"), _timeout)),
             "status" => await World(fields).GetStatusAsync(includeGameState: true, timeout: _timeout),
             "step_worlds" => await StepWorldsAsync(fields),
@@ -38,12 +40,14 @@ internal sealed class Driver
             "wait" => await _tickets[fields.Take<int>("ticket")].Result,
             "cancel" => Done(_tickets[fields.Take<int>("ticket")].Cancel.Cancel),
             "subscribe" => Keep(await Session.WatchAsync(Watched(fields), fields.As<WatchWorldsRequest>(), _timeout)),
-            "update" => await Done(Subscription(fields).UpdateAsync(Nested<WatchWorldsRequest>(fields.Take<JsonObject>("options")!), _timeout)),
+            "update" => await Done(Subscription(fields).UpdateAsync(
+                Nested<WatchWorldsRequest>(fields.Take<JsonObject>("options")!), _timeout)),
             "unsubscribe" => Done(Subscription(fields).Dispose),
             "save_cursor" => Mirror(fields).SaveCursor(),
             "take_over" => Keep(await Session.TakeOverAsync(fields.Take<byte[]>("cursor"), _timeout)),
             "close_session" => Done(CloseSession),
-            "watch" => await NextAsync(_mirror = await Watched(fields).MirrorAsync(fields.As<WatchWorldsRequest>(), timeout: _timeout)),
+            "watch" => await NextAsync(
+                _mirror = await Watched(fields).MirrorAsync(fields.As<WatchWorldsRequest>(), timeout: _timeout)),
             "next" => await NextAsync(Mirror(fields)),
             "state" => State(Mirror(fields)),
             "pose" => Mirror(fields).PoseAt(fields.Take<ulong>("id"), fields.Take<double>("tick")),
@@ -68,7 +72,8 @@ internal sealed class Driver
 
     private static T Nested<T>(JsonObject members) where T : IMessage, new() => new Fields(members).As<T>();
 
-    private static Dictionary<string, string>? Labels(Fields fields) => fields.Take<Dictionary<string, string>>("labels");
+    private static Dictionary<string, string>? Labels(Fields fields) =>
+        fields.Take<Dictionary<string, string>>("labels");
 
     private static T Paused<T>(Fields fields) where T : IMessage<T>, new()
     {
@@ -96,12 +101,26 @@ internal sealed class Driver
     };
 
     private static object PackedPoses(Mirror mirror) =>
-        new { ids = mirror.Ids.ToArray(), positions = mirror.Positions.ToArray(), rotations = mirror.Rotations.ToArray() };
+        new
+        {
+            ids = mirror.Ids.ToArray(),
+            positions = mirror.Positions.ToArray(),
+            rotations = mirror.Rotations.ToArray()
+        };
 
     private void Connect(Fields fields)
     {
-        var tls = new TlsOptions { Authority = fields.FileText("ca"), Certificate = fields.FileText("cert"), Key = fields.FileText("key") };
-        var options = new ClientOptions { Token = fields.Take<string>("token"), Tls = (tls.Authority ?? tls.Certificate) is null ? null : tls };
+        var tls = new TlsOptions
+        {
+            Authority = fields.FileText("ca"),
+            Certificate = fields.FileText("cert"),
+            Key = fields.FileText("key")
+        };
+        var options = new ClientOptions
+        {
+            Token = fields.Take<string>("token"),
+            Tls = (tls.Authority ?? tls.Certificate) is null ? null : tls
+        };
         CloseSession();
         _worlds.Clear();
         _client = new PhysdClient(fields.Text("server"), options);
@@ -144,7 +163,13 @@ internal sealed class Driver
         double[] values = fields.Take<double[]>("values") ?? [];
         StepWorldsRequest plan = fields.As<StepWorldsRequest>();
         SteppedWorlds stepped = await _client.StepWorldsAsync([.. plan.Worlds.Select(Named)], plan, values, _timeout);
-        return new { poses = Numbers(stepped.Poses), velocities = Numbers(stepped.Velocities), joint_states = Numbers(stepped.JointStates), ticks = stepped.Ticks };
+        return new
+        {
+            poses = Numbers(stepped.Poses),
+            velocities = Numbers(stepped.Velocities),
+            joint_states = Numbers(stepped.JointStates),
+            ticks = stepped.Ticks
+        };
     }
 
     private async Task<Frame?> NextAsync(Mirror mirror)
@@ -172,10 +197,13 @@ internal sealed class Driver
     {
         { Apply: { } apply } => Widen(Session.ApplyAsync(Named(apply.World), apply, _timeout, token)),
         { Query: { } query } => Widen(Session.QueryAsync(Named(query.World), query.Queries, _timeout, token)),
-        { Step: { } step } => Widen(Session.StepAsync(Named(step.World), step.HasTicks ? step.Ticks : 1, step.Epoch, _timeout, token)),
+        { Step: { } step } =>
+            Widen(Session.StepAsync(Named(step.World), step.HasTicks ? step.Ticks : 1, step.Epoch, _timeout, token)),
         { Save: { } save } => Widen(Session.SaveAsync(Named(save.World), save.Save, save.Epoch, _timeout, token)),
-        { Restore: { } restore } => Widen(Session.RestoreAsync(Named(restore.World), restore.Save, restore.Epoch, _timeout, token)),
-        { Pause: { Resume: true } resume } => Widen(Session.ResumeAsync(Named(resume.World), resume.Epoch, _timeout, token)),
+        { Restore: { } restore } =>
+            Widen(Session.RestoreAsync(Named(restore.World), restore.Save, restore.Epoch, _timeout, token)),
+        { Pause: { Resume: true } resume } =>
+            Widen(Session.ResumeAsync(Named(resume.World), resume.Epoch, _timeout, token)),
         { Pause: { } pause } => Widen(Session.PauseAsync(Named(pause.World), pause.Epoch, _timeout, token)),
         _ => throw new ArgumentException($"cannot send {input}"),
     };

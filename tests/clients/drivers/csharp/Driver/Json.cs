@@ -6,7 +6,8 @@ using Google.Protobuf;
 /// <summary>An action's fields. Those that are taken are left out of <see cref="As"/>.</summary>
 internal sealed class Fields(JsonObject members)
 {
-    private static readonly JsonSerializerOptions Reading = new() { NumberHandling = JsonNumberHandling.AllowReadingFromString };
+    private static readonly JsonSerializerOptions Reading =
+        new() { NumberHandling = JsonNumberHandling.AllowReadingFromString };
 
     public bool Has(string name) => members.ContainsKey(name);
 
@@ -31,7 +32,8 @@ internal sealed class MessageConverter : JsonConverter<IMessage>
 
     public override bool CanConvert(Type type) => type.IsAssignableTo(typeof(IMessage));
 
-    public override IMessage Read(ref Utf8JsonReader reader, Type type, JsonSerializerOptions options) => throw new NotSupportedException();
+    public override IMessage Read(ref Utf8JsonReader reader, Type type, JsonSerializerOptions options) =>
+        throw new NotSupportedException();
 
     public override void Write(Utf8JsonWriter writer, IMessage value, JsonSerializerOptions options) =>
         writer.WriteRawValue(JsonFormatter.Default.Format(value));

@@ -16,7 +16,14 @@ while (input.ReadLine() is string line)
     }
     catch (PhysdException error)
     {
-        answer = new { code = (int)error.Code, message = error.Message, reason = error.Reason, field = error.Field, metadata = error.Metadata };
+        answer = new
+        {
+            code = (int)error.Code,
+            message = error.Message,
+            reason = error.Reason,
+            field = error.Field,
+            metadata = error.Metadata
+        };
     }
     catch (OperationCanceledException error)
     {

@@ -27,7 +27,8 @@ internal sealed class ClientTests : Fixture
 
     public async Task EveryWriteHasItsEpochAndItsFence()
     {
-        WorldHandle owner = await Client.CreateWorldAsync(new CreateWorldRequest { Name = "w", Paused = true, Owner = "a", LeaseSeconds = 60 });
+        WorldHandle owner = await Client.CreateWorldAsync(
+            new CreateWorldRequest { Name = "w", Paused = true, Owner = "a", LeaseSeconds = 60 });
         WorldHandle stranger = await Client.FindWorldAsync("w");
         using Session session = Client.OpenSession(new SessionOptions { OnError = _ => { } });
         Func<WorldHandle, ulong, Task>[] writes =
@@ -75,12 +76,18 @@ internal sealed class ClientTests : Fixture
 
     public async Task ALongCallEndsByItsTokenItsDeadlineOrItsClient()
     {
-        var scene = new Scene { Settings = new WorldSettings { Substeps = 256 }, Bodies = { Enumerable.Range(1, 500).Select(i => Ball(0, 2 * i, 1)) } };
+        var scene = new Scene
+        {
+            Settings = new WorldSettings { Substeps = 256 },
+            Bodies = { Enumerable.Range(1, 500).Select(i => Ball(0, 2 * i, 1)) }
+        };
         WorldHandle world = await Client.CreateWorldAsync("w", scene, paused: true);
         using var cancel = new CancellationTokenSource(50);
         Task cancelled = world.StepAsync(1_000_000, cancellationToken: cancel.Token);
-        Check((await Throws<OperationCanceledException>(() => cancelled)).CancellationToken == cancel.Token && cancelled.IsCanceled);
-        await Fails(StatusCode.DeadlineExceeded, () => world.StepAsync(1_000_000, timeout: TimeSpan.FromMilliseconds(50)));
+        Check((await Throws<OperationCanceledException>(() => cancelled)).CancellationToken == cancel.Token &&
+            cancelled.IsCanceled);
+        await Fails(
+            StatusCode.DeadlineExceeded, () => world.StepAsync(1_000_000, timeout: TimeSpan.FromMilliseconds(50)));
         Task closed = world.StepAsync(1_000_000);
         Client.Dispose();
         await Fails(StatusCode.Cancelled, () => closed);
@@ -91,8 +98,10 @@ internal sealed class ClientTests : Fixture
     {
         WorldHandle world = await Create(Ball(1, speed: 60));
         var plan = new StepWorldsRequest { Ticks = 3, Bodies = { 1 } };
-        var error = await Throws<StepWorldsException>(() => Client.StepWorldsAsync([Client.GetWorld("none"), world], plan));
-        Check(error.Reason == "WORLD_NOT_FOUND" && error.Failures.Single().Index == 0 && double.IsNaN(error.Result.Poses[2]));
+        var error = await Throws<StepWorldsException>(
+            () => Client.StepWorldsAsync([Client.GetWorld("none"), world], plan));
+        Check(error.Reason == "WORLD_NOT_FOUND" && error.Failures.Single().Index == 0 &&
+            double.IsNaN(error.Result.Poses[2]));
         Near(error.Result.Poses[7 + 2], 3, 1e-4);
     }
 
@@ -116,18 +125,23 @@ internal sealed class ClientTests : Fixture
         Check((await Import("my%20mesh.bin")).Scene.Bodies.Count == 1);
         foreach (string outside in new[] { "../level.bin", "%2E%2E/level.bin", $"{folder}/level.bin" })
         {
-            Check((await Throws<PhysdException>(() => Import(outside))).Message.Contains("must lie in the glTF file's folder"));
+            Check((await Throws<PhysdException>(() => Import(outside))).Message.Contains(
+                "must lie in the glTF file's folder"));
         }
         Directory.Delete(folder, recursive: true);
     }
 
     public async Task OptionsThatCannotWorkAreRefused()
     {
-        Task Connect(string server, ClientOptions options) => Task.Run(() => new PhysdClient(server, options).Dispose());
+        Task Connect(string server, ClientOptions options) =>
+            Task.Run(() => new PhysdClient(server, options).Dispose());
         using var handler = new Http2Handler();
         await Fails(StatusCode.InvalidArgument, () => Connect("unix:s", new ClientOptions { Handler = handler }));
-        await Fails(StatusCode.InvalidArgument, () => Connect(Address, new ClientOptions { Handler = handler, Tls = new() { Authority = "x" } }));
-        await Fails(StatusCode.InvalidArgument, () => Connect($"http://{Address}", new ClientOptions { Handler = handler }));
-        await Fails(StatusCode.InvalidArgument, () => Connect(Address, new ClientOptions { Tls = IsStandard ? null : new() { Authority = "x" } }));
+        await Fails(StatusCode.InvalidArgument,
+            () => Connect(Address, new ClientOptions { Handler = handler, Tls = new() { Authority = "x" } }));
+        await Fails(
+            StatusCode.InvalidArgument, () => Connect($"http://{Address}", new ClientOptions { Handler = handler }));
+        await Fails(StatusCode.InvalidArgument,
+            () => Connect(Address, new ClientOptions { Tls = IsStandard ? null : new() { Authority = "x" } }));
     }
 }

@@ -9,7 +9,8 @@ using Physd.V1;
 internal abstract class Fixture : IDisposable
 {
     protected static readonly bool IsStandard =
-        typeof(PhysdClient).Assembly.GetCustomAttribute<TargetFrameworkAttribute>()!.FrameworkName.StartsWith(".NETStandard");
+        typeof(PhysdClient).Assembly.GetCustomAttribute<TargetFrameworkAttribute>()!
+            .FrameworkName.StartsWith(".NETStandard");
 
     private readonly Process _daemon;
 
@@ -47,8 +48,10 @@ internal abstract class Fixture : IDisposable
         }
     }
 
-    protected static void Near(double actual, double expected, double tolerance, [CallerArgumentExpression(nameof(actual))] string text = "") =>
-        Check(Math.Abs(actual - expected) <= tolerance, $"{text}, which is {actual}, is within {tolerance} of {expected}");
+    protected static void Near(double actual, double expected, double tolerance,
+        [CallerArgumentExpression(nameof(actual))] string text = "") =>
+        Check(Math.Abs(actual - expected) <= tolerance,
+            $"{text}, which is {actual}, is within {tolerance} of {expected}");
 
     protected static async Task<T> Throws<T>(Func<Task> action) where T : Exception
     {
@@ -90,7 +93,8 @@ internal abstract class Fixture : IDisposable
         Colliders = { new Collider { Shape = new Shape { Sphere = new Sphere { Radius = 0.5 } } } },
     };
 
-    protected Task<WorldHandle> Create(params Body[] bodies) => Client.CreateWorldAsync("w", new Scene { Bodies = { bodies } }, paused: true);
+    protected Task<WorldHandle> Create(params Body[] bodies) =>
+        Client.CreateWorldAsync("w", new Scene { Bodies = { bodies } }, paused: true);
 
     protected void StopDaemon()
     {
@@ -99,7 +103,9 @@ internal abstract class Fixture : IDisposable
     }
 }
 
-/// <summary>As the handler that a Unity program supplies, it speaks HTTP/2 with no TLS. It counts the writes of requests.</summary>
+/// <summary>
+/// As the handler that a Unity program supplies, it speaks HTTP/2 with no TLS. It counts the writes of requests.
+/// </summary>
 internal sealed class Http2Handler() : DelegatingHandler(new SocketsHttpHandler { UseProxy = false })
 {
     private int _flushes;
@@ -129,9 +135,11 @@ internal sealed class Http2Handler() : DelegatingHandler(new SocketsHttpHandler 
 
     private sealed class CountedStream(Stream inner, Http2Handler handler) : MemoryStream
     {
-        public override Task WriteAsync(byte[] bytes, int offset, int count, CancellationToken token) => inner.WriteAsync(bytes, offset, count, token);
+        public override Task WriteAsync(byte[] bytes, int offset, int count, CancellationToken token) =>
+            inner.WriteAsync(bytes, offset, count, token);
 
-        public override ValueTask WriteAsync(ReadOnlyMemory<byte> bytes, CancellationToken token = default) => inner.WriteAsync(bytes, token);
+        public override ValueTask WriteAsync(ReadOnlyMemory<byte> bytes, CancellationToken token = default) =>
+            inner.WriteAsync(bytes, token);
 
         public override Task FlushAsync(CancellationToken token)
         {

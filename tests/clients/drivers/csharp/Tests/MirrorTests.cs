@@ -13,15 +13,19 @@ internal sealed class MirrorTests : Fixture
         var ids = new HashSet<ulong>();
         for (int round = 0; round < 60; round++)
         {
-            Command[] edits = [.. Enumerable.Range(0, chance.Next(1, 9)).Select(_ => (ulong)chance.Next(1, 30)).Select(id => ids.Add(id)
+            Command Toggle(ulong id) => ids.Add(id)
                 ? new Command { AddBody = Ball(id, 2.0 * id, chance.Next(3)) }
-                : new Command { RemoveBody = new Target { Id = ids.Remove(id) ? id : 0 } })];
+                : new Command { RemoveBody = new Target { Id = ids.Remove(id) ? id : 0 } };
+            Command[] edits =
+                [.. Enumerable.Range(0, chance.Next(1, 9)).Select(_ => Toggle((ulong)chance.Next(1, 30)))];
             await Task.WhenAll(session.ApplyAsync(world, edits), session.StepAsync(world, chance.Next(1, 20)));
             mirror.Poll();
             Body[] bodies = [.. world.ListBodiesAsync().ToBlockingEnumerable()];
             Check(mirror.Ids.SequenceEqual([.. bodies.Select(body => body.Id)]));
-            Check(mirror.Positions.SequenceEqual([.. bodies.SelectMany(body => new[] { body.Position.X, body.Position.Y, body.Position.Z })]));
-            Check(mirror.LinearVelocities.SequenceEqual([.. bodies.SelectMany(body => new[] { 0, 0, (float)body.LinearVelocity.Z })]));
+            Check(mirror.Positions.SequenceEqual(
+                [.. bodies.SelectMany(body => new[] { body.Position.X, body.Position.Y, body.Position.Z })]));
+            Check(mirror.LinearVelocities.SequenceEqual(
+                [.. bodies.SelectMany(body => new[] { 0, 0, (float)body.LinearVelocity.Z })]));
             Check(mirror.Sleeping.SequenceEqual([.. bodies.Select(body => body.Sleeping)]));
             Check(bodies.Select(body => mirror.IndexOf(body.Id)).SequenceEqual(Enumerable.Range(0, bodies.Length)));
         }
@@ -32,7 +36,9 @@ internal sealed class MirrorTests : Fixture
         const int Count = 2000;
         WorldHandle world = await Create([.. Enumerable.Range(1, Count).Select(i => Ball((ulong)i, 2 * i, 60))]);
         using Session session = Client.OpenSession();
-        Mirror mirror = (await session.WatchAsync(world, new WatchWorldsRequest { IncludeVelocities = true, Precision = new() })).Mirror;
+        Mirror mirror =
+            (await session.WatchAsync(
+                world, new WatchWorldsRequest { IncludeVelocities = true, Precision = new() })).Mirror;
         var (positions, rotations) = (new double[3 * Count], new float[4 * Count]);
         for (int tick = 1; tick <= 140; tick++)
         {

@@ -5,11 +5,13 @@ using System.Reflection;
 using System.Runtime.Versioning;
 using Physd;
 
-Console.WriteLine($"Testing the build for {typeof(PhysdClient).Assembly.GetCustomAttribute<TargetFrameworkAttribute>()!.FrameworkName}");
+var build = typeof(PhysdClient).Assembly.GetCustomAttribute<TargetFrameworkAttribute>()!;
+Console.WriteLine($"Testing the build for {build.FrameworkName}");
 int passed = 0, failed = 0;
 foreach (Type type in typeof(Fixture).Assembly.GetTypes().Where(type => type.IsSubclassOf(typeof(Fixture))))
 {
-    foreach (MethodInfo test in type.GetMethods(BindingFlags.Public | BindingFlags.Instance | BindingFlags.DeclaredOnly))
+    foreach (MethodInfo test in type.GetMethods(
+        BindingFlags.Public | BindingFlags.Instance | BindingFlags.DeclaredOnly))
     {
         using var fixture = (Fixture)Activator.CreateInstance(type)!;
         try

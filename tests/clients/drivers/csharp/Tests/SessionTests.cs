@@ -50,7 +50,8 @@ internal sealed class SessionTests : Fixture
         _ = session.StepAsync(world, cancellationToken: new CancellationToken(canceled: true));
         _ = session.ApplyAsync(world, new Command { WakeBody = new Target { Id = 7 } });
         await Until(() => !_errors.IsEmpty);
-        Check(_errors.Single() is PhysdException { Code: StatusCode.NotFound } && (await session.StepAsync(world)).Tick == 1);
+        Check(_errors.Single() is PhysdException { Code: StatusCode.NotFound } &&
+            (await session.StepAsync(world)).Tick == 1);
     }
 
     public async Task OneLoopOrOnePollTakesEverySubscription()
@@ -60,7 +61,8 @@ internal sealed class SessionTests : Fixture
         Subscription[] subscriptions = await Task.WhenAll(session.WatchAsync(a), session.WatchAsync(b));
         await Task.WhenAll(session.StepAsync(a), session.StepAsync(b));
         var seen = new List<(string, ulong)>();
-        Check(session.Poll((subscription, frame) => seen.Add((frame.World, subscription.Mirror.Tick))) == 4 && session.Poll() == 0);
+        Check(session.Poll((subscription, frame) => seen.Add((frame.World, subscription.Mirror.Tick))) == 4 &&
+            session.Poll() == 0);
         Check(seen.Order().SequenceEqual([("b", 0UL), ("b", 1UL), ("w", 0UL), ("w", 1UL)]));
 
         _ = session.StepAsync(b);
@@ -97,13 +99,15 @@ internal sealed class SessionTests : Fixture
         Moment[][] moments = await Task.WhenAll(Enumerable.Range(0, 8).Select(_ =>
             Task.Run(() => Task.WhenAll(Enumerable.Range(0, 200).Select(_ => session.StepAsync(world))))));
         Check(moments.All(own => own.Zip(own.Skip(1)).All(pair => pair.First.Tick < pair.Second.Tick)));
-        Check(moments.SelectMany(own => own).Select(moment => (int)moment.Tick).Order().SequenceEqual(Enumerable.Range(1, 1600)));
+        Check(moments.SelectMany(own => own).Select(moment => (int)moment.Tick).Order().SequenceEqual(
+            Enumerable.Range(1, 1600)));
     }
 
     public async Task ASessionGivesUpWhenToldTo()
     {
         WorldHandle world = await Create();
-        using Session session = Client.OpenSession(new SessionOptions { OnError = _errors.Enqueue, ReconnectFor = TimeSpan.FromMilliseconds(100) });
+        using Session session = Client.OpenSession(
+            new SessionOptions { OnError = _errors.Enqueue, ReconnectFor = TimeSpan.FromMilliseconds(100) });
         Mirror mirror = (await session.WatchAsync(world)).Mirror;
         await mirror.NextAsync();
         StopDaemon();
@@ -130,7 +134,8 @@ internal sealed class SessionTests : Fixture
         Body walker = Ball(1), platform = Ball(2, 5), arm = Ball(3, 10), anchor = Ball(4, 10);
         (walker.Character, platform.Type, anchor.Type) = (new Character(), BodyType.Kinematic, BodyType.Static);
         var joint = new Joint { Id = 1, BodyA = 4, BodyB = 3, Spherical = new(), Drive = new() };
-        WorldHandle world = await Client.CreateWorldAsync("w", new Scene { Bodies = { walker, platform, arm, anchor }, Joints = { joint } }, paused: true);
+        WorldHandle world = await Client.CreateWorldAsync(
+            "w", new Scene { Bodies = { walker, platform, arm, anchor }, Joints = { joint } }, paused: true);
         using Session session = Client.OpenSession();
         await session.ApplyAsync(
             world,
