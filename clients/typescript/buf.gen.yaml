@@ -10,3 +10,7 @@ plugins:
     out: src/generated
     opt: [target=ts]
     strategy: all
+  - local: [node, generate-readers.js]
+    out: src/generated
+    opt: [target=ts]
+    strategy: all

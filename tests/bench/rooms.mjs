@@ -23,7 +23,7 @@ const { values, positionals: peers } = parseArgs({
   options: {
     turns: { type: "string", default: "9" },
     // Seconds of play before the turns, in which V8 compiles each side's code.
-    "warm-up": { type: "string", default: "30" },
+    "warm-up": { type: "string", default: "60" },
   },
 });
 if (peers.length === 0) throw new Error("name the folder of at least one Rapier package");

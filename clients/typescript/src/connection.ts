@@ -132,15 +132,21 @@ export class Connection {
   ): Promise<unknown> {
     limit.check();
     const response = await this.transport
-      .unary({ ...method, ...OPAQUE, methodKind: "unary" }, limit.signal, limit.remainingMs, shardHeaders(shard), request)
+      .unary(
+        { ...method, ...OPAQUE, methodKind: "unary" },
+        limit.signal,
+        limit.remainingMs,
+        shardHeaders(shard),
+        request,
+      )
       .catch((error: unknown) => Promise.reject(limit.error ?? fromCall(error)));
     return unwrap(method, response.message);
   }
 }
 
-// A proxy answers so when it has no daemon to pass a call to.
+// The fleet's proxy, or another, answers so when it has no daemon to pass a call to.
 function isFromProxy(error: unknown): boolean {
-  return fromCall(error).rawMessage === "HTTP 503";
+  return ["the proxy cannot reach the daemon", "HTTP 503"].includes(fromCall(error).rawMessage);
 }
 
 async function* only<Item>(item: Item): AsyncGenerator<Item, void> {

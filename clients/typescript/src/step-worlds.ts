@@ -35,7 +35,11 @@ export class StepWorldsError extends PhysdError {
     readonly states: WorldStates,
   ) {
     const [{ message, code, error }] = failures;
-    super(`${message} (in world "${world}", the first of ${failures.length} to fail)`, toCode(code), error);
+    super(
+      `${message} (in world "${world}", the first of ${failures.length} to fail)`,
+      toCode(code),
+      error,
+    );
   }
 }
 

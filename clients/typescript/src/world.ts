@@ -145,11 +145,17 @@ export class World {
   }
 
   async bodies(options: CallOptions = {}): Promise<v1.Body[]> {
-    return allPages(this.#pages<v1.ListBodiesResponse>("listBodies", options), (page) => page.bodies);
+    return allPages(
+      this.#pages<v1.ListBodiesResponse>("listBodies", options),
+      (page) => page.bodies,
+    );
   }
 
   async joints(options: CallOptions = {}): Promise<v1.Joint[]> {
-    return allPages(this.#pages<v1.ListJointsResponse>("listJoints", options), (page) => page.joints);
+    return allPages(
+      this.#pages<v1.ListJointsResponse>("listJoints", options),
+      (page) => page.joints,
+    );
   }
 
   /** Starts watching on a stream of its own, and returns once the mirror holds the whole world. */
@@ -221,7 +227,8 @@ export class World {
 
   #pages<Page>(method: Method, options: CallOptions): (pageToken: string) => Promise<Page> {
     const [world, limit] = [this.name, new Limit(options)];
-    return (pageToken) => this.#connection.call(method, shardOf(world), { world, pageToken }, limit);
+    return (pageToken) =>
+      this.#connection.call(method, shardOf(world), { world, pageToken }, limit);
   }
 
   async #download(method: Method, options: SourceOptions): Promise<Uint8Array> {

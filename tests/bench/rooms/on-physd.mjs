@@ -1,6 +1,17 @@
 // Runs the rooms in the daemon whose address is the argument, over one session.
 import { connect } from "../../../clients/typescript/dist/node.js";
-import { BALL, Bots, CAR, CARS, GOALS, kickOff, ROOMS, startOf, takeTurns, WALLS } from "./game.mjs";
+import {
+  BALL,
+  Bots,
+  CAR,
+  CARS,
+  GOALS,
+  kickOff,
+  ROOMS,
+  startOf,
+  takeTurns,
+  WALLS,
+} from "./game.mjs";
 
 const CAR_IDS = Uint32Array.from({ length: CARS }, (_, car) => car + 1);
 const BALL_ID = CARS + 1;

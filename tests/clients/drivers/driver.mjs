@@ -124,7 +124,7 @@ const view = ({ subscription }) => (subscription ? views.get(subscription) : wat
 async function nextWithin(chosen, timeoutMs) {
   const { subscription, frames } = chosen;
   if (!subscription) chosen.pending ??= frames.next();
-  for (const end = performance.now() + timeoutMs; performance.now() < end; ) {
+  for (const end = performance.now() + timeoutMs; performance.now() < end;) {
     const value = subscription?.take();
     if (value || subscription?.mirror.deleted) return { value };
     const next = await Promise.race([chosen.pending ?? sleep(1), sleep(1)]);
@@ -141,7 +141,9 @@ const mirrors = {
   },
   async next(fields) {
     const chosen = view(fields);
-    const { value } = await (fields.timeoutMs ? nextWithin(chosen, fields.timeoutMs) : (chosen.pending ?? chosen.frames.next()));
+    const { value } = await (fields.timeoutMs
+      ? nextWithin(chosen, fields.timeoutMs)
+      : (chosen.pending ?? chosen.frames.next()));
     chosen.pending = undefined;
     return value && { ...value, bodies: [] };
   },

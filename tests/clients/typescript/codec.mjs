@@ -71,7 +71,10 @@ test("it keeps a byte order mark", () => {
 
 test("it takes typed arrays", () => {
   const typed = { ids: Float64Array.of(2 ** 40), crouches: Uint8Array.of(1) };
-  const { moveCharacters } = decode(CommandSchema, encode(CommandSchema, { moveCharacters: typed }));
+  const { moveCharacters } = decode(
+    CommandSchema,
+    encode(CommandSchema, { moveCharacters: typed }),
+  );
   assert.deepEqual([moveCharacters.ids, moveCharacters.crouches], [[2 ** 40], [true]]);
 });
 
@@ -93,7 +96,10 @@ test("it names the field that does not fit, and leaves nothing behind", () => {
 });
 
 test("it skips unknown fields, keeps any key, and refuses a message that is cut short", () => {
-  const bytes = encode(FrameSchema, { shapes: JSON.parse('{"__proto__": {"plane": {}}}'), tick: 7 });
+  const bytes = encode(FrameSchema, {
+    shapes: JSON.parse('{"__proto__": {"plane": {}}}'),
+    tick: 7,
+  });
   const unknown = [0xf8, 0x7f, 1, 0xfa, 0x7f, 2, 0, 0, 0xfd, 0x7f, 0, 0, 0, 0];
   const frame = decode(FrameSchema, Uint8Array.of(...unknown, ...bytes));
   assert.deepEqual([frame.tick, Object.keys(frame.shapes)], [7, ["__proto__"]]);

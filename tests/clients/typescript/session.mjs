@@ -50,7 +50,9 @@ withWorld("the inputs of one turn travel in one request", async (_, world) => {
   const relay = createServer().on("stream", (near, headers) => {
     const far = daemon.request({ ...headers });
     for (const end of [near, far]) end.on("error", () => {});
-    near.on("data", (data) => counts.push(fromBinary(ExchangeRequestSchema, data.subarray(5)).inputs.length));
+    near.on("data", (data) =>
+      counts.push(fromBinary(ExchangeRequestSchema, data.subarray(5)).inputs.length),
+    );
     near.pipe(far).on("response", (response) => {
       near.respond(response);
       far.pipe(near);
@@ -145,7 +147,9 @@ withWorld("a save can be exported, and a world reset", async (client, world) => 
     ({ bodies }) => Math.round(bodies[0].position.x),
   );
   assert.deepEqual(xs, [0, 10]);
-  const copy = await client.createWorld("copy", await world.snapshot({ save: "ten" }), { paused: true });
+  const copy = await client.createWorld("copy", await world.snapshot({ save: "ten" }), {
+    paused: true,
+  });
   assert.equal((await copy.status()).tick, 10);
 });
 

@@ -7,10 +7,6 @@ const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 // Up to this length a loop is quicker than a call to the decoder.
 const SHORT_STRING = 12;
 
-export function isDelimited(tag: number): boolean {
-  return (tag & 7) === DELIMITED;
-}
-
 export class Reader {
   position = 0;
   readonly #bytes: Uint8Array;
@@ -36,8 +32,23 @@ export class Reader {
     throw new RangeError("a number has over ten bytes");
   }
 
+  // Tags and lengths mostly take one byte, and this is small enough to be inlined for those.
   uint32(): number {
-    return this.int32() >>> 0;
+    const byte = this.#bytes[this.position];
+    if (!(byte < 128)) return this.int32() >>> 0;
+    ++this.position;
+    this.#high = 0;
+    return byte;
+  }
+
+  bool(): boolean {
+    return this.uint32() !== 0;
+  }
+
+  /** Of an enum's value. One from a later release has no name here, and is given as its digits. */
+  name(names: Partial<Record<number, string>>): string {
+    const number = this.int32();
+    return names[number] ?? String(number);
   }
 
   /** Exact below 2^53. */
@@ -85,6 +96,26 @@ export class Reader {
     if (end - start <= SHORT_STRING)
       while (at < end && this.#bytes[at] < 128) text += String.fromCharCode(this.#bytes[at++]);
     return at === end ? text : utf8.decode(this.#bytes.subarray(start, end));
+  }
+
+  /** Adds an entry to a map whose keys are strings, and whose values have a length. */
+  entry(map: object, readValue: (reader: Reader) => unknown): void {
+    let key = "";
+    let value: unknown;
+    for (const end = this.end(); this.position < end;) {
+      const tag = this.uint32();
+      if (tag === 8 + DELIMITED) key = this.string();
+      else if (tag === 16 + DELIMITED) value = readValue(this);
+      else this.skip(tag);
+    }
+    value ??= readValue(new Reader(Uint8Array.of(0)));
+    // A plain assignment would lose the key "__proto__".
+    Object.defineProperty(map, key, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
   }
 
   skip(tag: number): void {

@@ -102,7 +102,7 @@ export class FrameStream implements FrameSource {
 
   /** Goes on from the last frame that was taken, until the world is deleted or `stop` fires. */
   async *#resuming(stop: AbortSignal): AsyncGenerator<v1.Frame, void> {
-    for (let failures = 0; ; ) {
+    for (let failures = 0; ;) {
       try {
         for await (const frame of this.#attempt(stop)) {
           if (stop.aborted) return;

@@ -42,7 +42,9 @@ export class PendingInput<Value = unknown> {
   encode(tag: number, kind: keyof v1.Input, request: object): void {
     this.tag = tag;
     try {
-      this.bytes = encode(ExchangeRequestSchema, { inputs: [{ tag, [kind]: request }] });
+      const input: Record<string, unknown> = { tag };
+      input[kind] = request;
+      this.bytes = encode(ExchangeRequestSchema, { inputs: [input] });
     } catch (error) {
       if (!(error instanceof PhysdError)) throw error;
       const inner = (text: string): string => text.replace(`inputs[0].${kind}.`, "");

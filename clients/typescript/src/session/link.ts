@@ -268,7 +268,8 @@ export class Link implements ExchangeListener {
     if (!input) return;
     this.#unanswered.delete(reply.tag);
     if (reply.code === 0) input.succeed(reply);
-    else input.fail(new PhysdError(reply.message, toCode(reply.code), reply.error), this.host.report);
+    else
+      input.fail(new PhysdError(reply.message, toCode(reply.code), reply.error), this.host.report);
   }
 
   #deliver(frame: v1.Frame): void {
