@@ -9,6 +9,7 @@ import numpy as np
 import physd
 import pytest
 from physd import _wire, packed, v1
+from programs import Daemon
 from pytest import approx
 from scenes import GROUND, crate, endless_scene, mover, numbers
 from subject import wait_until
@@ -45,6 +46,15 @@ def test_leaving_a_session_loses_no_input(client):
     assert session.watch(world).ready.exception().code.name == "CANCELLED"
 
 
+def test_an_input_that_is_too_large_does_not_hold_up_the_session():
+    with Daemon("--max-request-mib=1") as daemon, physd.Client(daemon.address) as client:
+        world, session = client.create_world("w", paused=True), client.session()
+        large = v1.Command(add_body=v1.Body(user_data=bytes(2 << 20)))
+        with pytest.raises(physd.ResourceExhaustedError):
+            session.apply(world, large).result(60)
+        assert session.step(world).result(60).tick == 1
+
+
 def test_inputs_wait_for_the_end_of_together(client):
     world = client.create_world("w", paused=True)
     with client.session() as session:
@@ -66,8 +76,10 @@ def test_many_threads_share_a_session(client):
 def test_one_loop_takes_every_subscription(client):
     worlds = [client.create_world(name, {"bodies": [mover(1)]}, paused=True) for name in "ab"]
     with client.session() as session:
+        # A refusal that has been dealt with does not end the loop.
+        assert session.watch("none").ready.exception().reason == "WORLD_NOT_FOUND"
         a, b = (session.watch(world) for world in worlds)
-        session.step(worlds[0], 3)
+        session.step(worlds[0], 3).result()
         session.step(worlds[1], 5).result()
         assert {mirror for mirror, _ in session.poll()} == {a, b}
         assert (a.bodies[1].position.x, b.bodies[1].position.x) == approx((3, 5))
@@ -153,6 +165,8 @@ def test_a_stepper_keeps_the_states_of_the_worlds_that_did_not_fail(client):
     assert (states.poses.shape, states.joint_states.shape) == ((3, 2, 7), (3, 0, 12))
     with pytest.raises(physd.InvalidArgumentError, match=r"^values"):
         stepper.step([1, 2, 3])
+    with pytest.raises(physd.InvalidArgumentError, match=r"^resets\[0\]"):
+        stepper.step(resets=[False, True, False])
     client.world("b").claim("other")
     with pytest.raises(physd.AbortedError, match=r"^b: "):
         stepper.step()
@@ -174,10 +188,14 @@ def test_asyncio_cancels_reports_and_leaves_no_task(daemon):
             with pytest.raises(physd.NotFoundError):
                 await session.apply(busy, MISSING)
         mirror = await busy.mirror()
+        long_step = asyncio.create_task(busy.step(1_000_000))
+        await asyncio.sleep(0.05)
         await client.close()
-        assert [frame.whole async for frame in mirror] == [v1.WHOLE_REASON_FIRST]
-        with pytest.raises(physd.CancelledError):
-            await busy.status()
+        frames = [frame async for frame in mirror]
+        assert frames[0].whole == v1.WHOLE_REASON_FIRST
+        for call in (long_step, busy.status()):
+            with pytest.raises(physd.CancelledError):
+                await call
         async with asyncio.timeout(30):
             while len(asyncio.all_tasks()) > 1:
                 await asyncio.sleep(0.01)

@@ -81,6 +81,12 @@ class AsyncChannel(Channel):
             was_ready = channel.get_state() == _READY
             try:
                 return await _make(channel, wait)
+            except asyncio.CancelledError:
+                # gRPC also raises this for the calls of a channel that is closed.
+                task = asyncio.current_task()
+                if self.closed and task is not None and not task.cancelling():
+                    raise CancelledError("the client is closed") from None
+                raise
             except grpc.RpcError as failure:
                 if self.closed:
                     raise CancelledError("the client is closed") from None

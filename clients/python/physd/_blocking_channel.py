@@ -57,10 +57,14 @@ class BlockingChannel(Channel):
     def _call(self, call: Call) -> Any:
         channel, state = self._prepare()
         kind = channel.unary_stream if call.streamed else channel.unary_unary
-        method = kind(call.path, response_deserializer=call.response.FromString)
         try:
+            method = kind(call.path, response_deserializer=call.response.FromString)
             result = method(call.request, timeout=call.timeout, metadata=call.metadata)
             return list(result) if call.streamed else result
+        except ValueError:
+            # gRPC raises this if another thread has just closed the channel.
+            self._check_open()
+            raise
         except grpc.RpcError as failure:
             with self._lock:
                 self._check_open()

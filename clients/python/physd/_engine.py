@@ -194,8 +194,7 @@ class Engine(abc.ABC):
         with self:
             if stream.stopped:
                 return None
-            # A request that was too large would end every stream that it was sent on.
-            stream.disconnect(cause, resend=cause.code != _Code.RESOURCE_EXHAUSTED)
+            stream.disconnect(cause)
             patience = self._reconnect_seconds if self._patient or stream.was_connected else 0
             if cause.code in _END_THE_SESSION or stream.broken_seconds() >= patience:
                 self._end(cause)
@@ -328,4 +327,6 @@ class Engine(abc.ABC):
             self.ended = error
             for stream in list(self._streams.values()):
                 self._end_stream(stream, error)
+            for late in list(self._timed):
+                self._finish(late, error)
             self.deadlines.set()

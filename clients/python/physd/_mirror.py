@@ -44,6 +44,8 @@ class MirrorBase(WorldState, Generic[Done]):
 
     def close(self) -> None:
         """Stops watching. What it holds stays readable."""
+        if not self._ready.done():
+            self._ready.seen = True
         self._engine.unsubscribe(self._feed)
         self._on_end()
 
@@ -75,6 +77,9 @@ class MirrorBase(WorldState, Generic[Done]):
         mirror._ready.seen = True
         mirror._on_end = weakref.finalize(mirror, engine.close)
         return mirror
+
+    def _refusal_was_seen(self) -> bool:
+        return self._ready.failure is not None and bool(self._ready.seen)
 
     def _take(self) -> v1.Frame | None:
         """Returns None at the end. Raises `queue.Empty` if the next frame has yet to come."""

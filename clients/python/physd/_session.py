@@ -172,8 +172,11 @@ class SessionBase(Generic[M]):
     def _take(self) -> tuple[M, v1.Frame] | None:
         """Returns None if no subscription is left. Raises `queue.Empty` if none has a frame."""
         while (feed := self._engine.feed_with_news()) is not None:
-            mirror = self._mirrors.get(feed.id)
-            if mirror is not None and (frame := mirror._take()) is not None:
+            if (mirror := self._mirrors.get(feed.id)) is None:
+                continue
+            if mirror._refusal_was_seen():
+                mirror.close()
+            elif (frame := mirror._take()) is not None:
                 return mirror, frame
         return None
 

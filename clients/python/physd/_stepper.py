@@ -1,6 +1,7 @@
 """Steps many paused worlds with one call, from arrays and to arrays."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from physd._poses import Floats, Ids
 from physd._world import Handle, handle_of
 
 _Request = v1.StepWorldsRequest
+# A world's place, or the whole message.
+Reset = int | np.integer[Any] | v1.Reset | Fields
 
 
 class WorldStates:
@@ -77,6 +80,8 @@ class StepperCalls:
         self._constant = request.SerializeToString()
         self._shape = len(self._worlds), sum(len(action.fields) for action in request.actions)
         self._shard = shard_of(self._worlds[0].name)
+        self._settings: tuple[int, list[int]] | None = None
+        self._encoded_settings = b""
         self.states: WorldStates | None = None
         """Of the last step. If some worlds failed, it has the others' states too."""
 
@@ -86,7 +91,7 @@ class StepperCalls:
         values: ArrayLike = (),
         *,
         ticks: int = 1,
-        resets: Iterable[int | np.integer[Any] | v1.Reset | Fields] = (),
+        resets: Iterable[Reset] = (),
         timeout: float | None = None,
     ) -> Operation[WorldStates]:
         """Gives each world its row of `values` for the actions' fields, and steps it.
@@ -94,13 +99,8 @@ class StepperCalls:
         A world in `resets`, by its place or as a `Reset`, goes back instead. If any world fails
         this raises the first one's error, though the others have been stepped.
         """
-        request = _Request(ticks=ticks, fences=self._fences())
-        for i, reset in enumerate(resets):
-            if isinstance(reset, int | np.integer):
-                request.resets.add(index=int(reset))
-            else:
-                request.resets.append(build(v1.Reset, reset, f"resets[{i}]"))
-        data = self._constant + request.SerializeToString() + self._encode(values)
+        pieces = [self._constant, self._encode_settings(ticks), self._encode_values(values)]
+        data = b"".join([*pieces, *map(_encode_reset, itertools.count(), resets)])
         self.states = None
         caller = Caller(self._channel.endpoint, timeout)
         response = yield from caller.call(v1.StepWorldsResponse, data, self._shard)
@@ -110,12 +110,24 @@ class StepperCalls:
             raise states.failures[first].prefixed(self._worlds[first].name)
         return states
 
-    def _fences(self) -> Sequence[int]:
+    def _encode_settings(self, ticks: int) -> bytes:
         fences = [world.fence for world in self._worlds]
-        return fences if any(fences) else ()
+        if (ticks, fences) != self._settings:
+            request = _Request(ticks=ticks, fences=fences if any(fences) else ())
+            self._settings, self._encoded_settings = (ticks, fences), request.SerializeToString()
+        return self._encoded_settings
 
-    def _encode(self, values: ArrayLike) -> bytes:
+    def _encode_values(self, values: ArrayLike) -> bytes:
         numbers = np.asarray(values, "<f8")
         if numbers.shape not in (self._shape, (self._shape[0] * self._shape[1],)):
             raise invalid_field("values", f"must have the shape {self._shape}, not {numbers.shape}")
         return _wire.delimited(_Request.VALUES_FIELD_NUMBER, numbers.tobytes())
+
+
+def _encode_reset(place: int, reset: Reset) -> bytes:
+    if isinstance(reset, bool | np.bool_):
+        raise invalid_field(f"resets[{place}]", "must be a world's place, and not a mask's flag")
+    if isinstance(reset, int | np.integer):
+        reset = v1.Reset(index=int(reset))
+    data = build(v1.Reset, reset, f"resets[{place}]").SerializeToString()
+    return _wire.delimited(_Request.RESETS_FIELD_NUMBER, data)

@@ -9,7 +9,7 @@ from typing import Any
 
 from physd import _wire, v1
 from physd._calls import RETRY_SECONDS, backoff
-from physd._errors import Error, UnavailableError
+from physd._errors import Error, ResourceExhaustedError, UnavailableError
 from physd._feed import Feed, Signal
 from physd._frames import FrameReader
 
@@ -99,13 +99,16 @@ class Stream:
         self.readable.set()
         return b"".join(pieces)
 
-    def disconnect(self, cause: Error, resend: bool) -> None:
+    def disconnect(self, cause: Error) -> None:
         """Puts back the unanswered inputs that are safe to send again, and fails the others."""
         self.connected = False
         self.attempt += 1
         self.reader = FrameReader()
         sent, self.sent = list(self.sent.values()), {}
-        unsafe = set(_unsafe(sent) if resend else sent)
+        # A request that was too large would end every stream that it was sent on.
+        too_large = isinstance(cause, ResourceExhaustedError)
+        unsafe = set(sent if too_large else _unsafe(sent))
+        kind = ResourceExhaustedError if too_large else UnavailableError
         inputs, now = [*sent, *self.unsent], time.monotonic()
         self.unsent.clear()
         for pending in inputs:
@@ -113,7 +116,7 @@ class Stream:
             if pending.future is None:
                 continue
             if pending in unsafe:
-                self._fail(pending, _in_doubt(pending, cause.message))
+                self._fail(pending, kind(_in_doubt(pending, cause.message)))
             elif self._may_send(pending, now):
                 self.unsent.append(pending)
         self.writable.set()
@@ -142,7 +145,7 @@ class Stream:
         if now >= pending.deadline or (pending.future is not None and pending.future.cancelled()):
             return False
         if pending.kind == "apply" and now - pending.first_sent > RETRY_SECONDS:
-            self._fail(pending, _in_doubt(pending, "it is too old to send again"))
+            self._fail(pending, UnavailableError(_in_doubt(pending, "it is too old to send again")))
         elif pending.feed is not None and pending.feed.ended:
             self._fail(pending, pending.feed.reason_for_end())
         return not pending.ended
@@ -166,6 +169,6 @@ def _unsafe(sent: list[Pending]) -> Iterator[Pending]:
             yield pending
 
 
-def _in_doubt(pending: Pending, cause: str) -> Error:
+def _in_doubt(pending: Pending, cause: str) -> str:
     what = f"the {pending.kind} of {pending.world!r}"
-    return UnavailableError(f"{what} had no reply, and may or may not have been done: {cause}")
+    return f"{what} had no reply, and may or may not have been done: {cause}"
