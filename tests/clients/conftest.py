@@ -13,6 +13,8 @@ DRIVERS = ROOT / "tests/clients/drivers"
 # "asyncio" is Python's other client.
 LANGUAGES = ["cpp", "python", "asyncio", "typescript", "csharp", "go"]
 DEFAULT_LANGUAGES = LANGUAGES[:4]
+# These test only code that Python's two clients share.
+NOT_FOR_ASYNCIO = {"test_components", "test_conformance", "test_mirror", "test_unix_socket"}
 
 
 def pytest_addoption(parser):
@@ -35,10 +37,16 @@ def language_of(item):
     return named if named in LANGUAGES else None
 
 
+def is_wanted(item):
+    language = language_of(item)
+    if language == "asyncio" and item.path.stem in NOT_FOR_ASYNCIO:
+        return False
+    return language in (None, *chosen_languages(item.config))
+
+
 def pytest_collection_modifyitems(config, items):
-    wanted = (None, *chosen_languages(config))
-    config.hook.pytest_deselected(items=[i for i in items if language_of(i) not in wanted])
-    items[:] = [item for item in items if language_of(item) in wanted]
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(scope="session")
