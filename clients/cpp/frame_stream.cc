@@ -19,7 +19,6 @@ class FrameStream::Reader {
         options_(options) {
     for (const v1::Cursor& cursor : request_.cursors())
       cursors_.StartAt(cursor, request_.subscription());
-    request_.set_share_shapes(true);
     Open(std::unique_lock(mutex_));
   }
 

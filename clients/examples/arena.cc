@@ -52,11 +52,15 @@ void AddPlayer(v1::Scene& scene, int player) {
       ->set_y(0.9);
   scene.mutable_bodies()->rbegin()->mutable_character();
   for (int part = 0; part < kHitboxes; ++part) {
+    const Point offset = HitboxOffset(part, 0);
     // With no mask it meets nothing, and only queries find it.
     AddBody(scene, HitboxId(player, part), v1::BODY_TYPE_KINEMATIC,
-            HitboxPlace(feet, part, 0), "hitbox", kHitboxLayer)
+            {feet.x + offset.x, feet.y + offset.y, feet.z + offset.z}, "hitbox",
+            kHitboxLayer)
         .mutable_filter()
         ->set_mask(0);
+    scene.mutable_bodies()->rbegin()->mutable_attachment()->set_parent(
+        PlayerId(player));
   }
 }
 
@@ -68,12 +72,11 @@ Point SpawnPoint(int player) {
 }
 
 // Three columns of five, the outer ones swinging.
-Point HitboxPlace(const Point& feet, int part, uint64_t tick) {
+Point HitboxOffset(int part, uint64_t tick) {
   const int side = part % 3 - 1;
   const int level = part / 3;
   const double swing = std::sin(0.15 * static_cast<double>(tick) + level);
-  return {feet.x + 0.25 * side, feet.y + 0.2 + 0.35 * level,
-          feet.z + 0.2 * side * swing};
+  return {0.25 * side, 0.2 + 0.35 * level, 0.2 * side * swing};
 }
 
 v1::Scene BuildScene() {

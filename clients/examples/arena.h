@@ -40,8 +40,10 @@ inline int OwnerOf(uint64_t body) {
 }
 
 Point SpawnPoint(int player);
-// Where the animation has a hitbox of a player whose feet are at `feet`.
-Point HitboxPlace(const Point& feet, int part, uint64_t tick);
+// Where the animation has a hitbox, from its player's feet.
+Point HitboxOffset(int part, uint64_t tick);
+// The others keep their offsets.
+inline bool Swings(int part) { return part % 3 != 1; }
 
 physd::v1::Scene BuildScene();
 

@@ -3,7 +3,7 @@
 //   game_server [HOST:PORT|unix:PATH [TICKS]]
 #include <algorithm>
 #include <chrono>
-#include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -11,42 +11,36 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "clients/examples/match.h"
-#include "physd/client.h"
+#include "physd/session.h"
 
 namespace {
 
 namespace v1 = physd::v1;
 using Clock = std::chrono::steady_clock;
 
+// Each batch renews it, so the world goes if this program dies.
+constexpr std::chrono::seconds kLease(10);
+
+v1::WatchWorldsRequest CompactPosesOnly() {
+  v1::WatchWorldsRequest options;
+  options.mutable_precision();
+  options.set_omit_states(true);
+  return options;
+}
+
 // Answers each frame with the next tick's commands, and the shots to check.
 class GameServer {
  public:
-  GameServer(const physd::Client& client, const std::string& world)
-      : stream_(client.Exchange(world)), match_(world) {
-    v1::ExchangeRequest request;
-    v1::WatchWorldsRequest& watch = *request.add_inputs()->mutable_watch();
-    watch.add_worlds(world);
-    watch.mutable_precision();
-    stream_.Send(request);
-  }
+  GameServer(const physd::Client& client, const physd::WorldHandle& world)
+      : world_(world),
+        // By then the lease has run out.
+        session_(client, {.reconnect_for = kLease}),
+        view_(session_.Watch(world, CompactPosesOnly())) {}
 
   absl::Status Play(size_t ticks) {
-    // The last shots may be answered after the last frame.
-    while (latencies_.size() < ticks || !targets_.empty()) {
-      const std::optional<v1::Output> output = stream_.Next();
-      if (!output)
-        return stream_.status().ok()
-                   ? absl::UnavailableError("the stream ended")
-                   : stream_.status();
-      const v1::Reply& reply = output->reply();
-      if (reply.code() != 0)
-        return {static_cast<absl::StatusCode>(reply.code()), reply.message()};
-      if (reply.has_applied()) Take(reply.tag(), reply.applied());
-      if (reply.has_answered())
-        match_.Judge(targets_.extract(reply.tag()).mapped(), reply.answered());
-      if (output->has_frame()) Take(output->frame(), ticks);
-    }
-    return absl::OkStatus();
+    absl::Status status = AwaitTick(0);
+    while (status.ok() && latencies_.size() < ticks) status = PlayTick();
+    return status;
   }
 
   void PrintReport() {
@@ -55,76 +49,67 @@ class GameServer {
     const auto percentile = [&](size_t share) {
       return latencies_[(latencies_.size() - 1) * share / 100];
     };
-    absl::PrintF("%d shots: %d hits, %d blocked, %d unfair misses\n",
-                 score.shots, score.hits, score.blocked, score.unfair_misses);
+    absl::PrintF(
+        "%d shots: %d hits, %d blocked, %d unfair misses, %d too old\n",
+        score.shots, score.hits, score.blocked, score.unfair_misses,
+        score.too_old);
     absl::PrintF(
         "%d batches, %d late; command to frame: p50 %.1f ms, p99 %.1f ms\n",
         latencies_.size(), late_, percentile(50), percentile(99));
   }
 
  private:
-  void Take(uint64_t tag, const v1::ApplyCommandsResponse& applied) {
-    late_ += applied.tick() > tag ? 1 : 0;
-    applied_ = true;
-    shown_at_ = applied.tick();
+  absl::Status PlayTick() {
+    const uint64_t meant_for = view_.mirror().tick() + 1;
+    std::optional<physd::Future<v1::ApplyCommandsResponse>> batch;
+    std::optional<physd::Future<v1::QueryWorldResponse>> shots;
+    session_.Together([&] {
+      batch = session_.Apply(world_, match_.NextCommands());
+      shots = session_.Query(world_, match_.NextShots());
+    });
+    const Clock::time_point sent_at = Clock::now();
+
+    const absl::StatusOr<v1::ApplyCommandsResponse> applied = batch->Get();
+    absl::Status status =
+        applied.ok() ? AwaitTick(applied->tick()) : applied.status();
+    latencies_.push_back(
+        std::chrono::duration<double, std::milli>(Clock::now() - sent_at)
+            .count());
+    late_ += applied.ok() && applied->tick() > meant_for;
+    status.Update(match_.Judge(shots->Get()));
+    return status;
   }
 
-  void Take(const v1::Frame& frame, size_t ticks) {
-    if (latencies_.size() == ticks) return;
-    match_.Observe(frame);
-    if (sent_at_) {
-      if (!applied_ || frame.tick() < shown_at_) return;
-      latencies_.push_back(
-          std::chrono::duration<double, std::milli>(Clock::now() - *sent_at_)
-              .count());
-    }
-    if (latencies_.size() < ticks) Send();
+  // Takes at least one frame, and goes on until one shows the tick.
+  absl::Status AwaitTick(uint64_t tick) {
+    do {
+      const std::optional<v1::Frame> frame = view_.Next();
+      if (!frame) return view_.status();
+      if (frame->deleted()) return absl::NotFoundError("the world was deleted");
+      match_.Observe(view_.mirror());
+    } while (view_.mirror().tick() < tick);
+    return absl::OkStatus();
   }
 
-  // The tag is the tick that the commands are meant for.
-  void Send() {
-    const uint64_t tag = match_.tick() + 1;
-    v1::ExchangeRequest request;
-    v1::Input& commands = *request.add_inputs();
-    v1::Input& shots = *request.add_inputs();
-    commands.set_tag(tag);
-    shots.set_tag(tag);
-    match_.WriteCommands(*commands.mutable_apply());
-    targets_[tag] = match_.WriteShots(*shots.mutable_query());
-    applied_ = false;
-    sent_at_ = Clock::now();
-    stream_.Send(request);
-  }
-
-  physd::ExchangeStream stream_;
+  const physd::WorldHandle world_;
+  physd::Session session_;
+  physd::Subscription view_;
   arena::Match match_;
-  // By tag.
-  std::map<uint64_t, std::vector<int>> targets_;
-  // Of the batch that is under way.
-  std::optional<Clock::time_point> sent_at_;
-  bool applied_ = false;
-  uint64_t shown_at_ = 0;
   std::vector<double> latencies_;
   int late_ = 0;
 };
 
 absl::Status Run(const physd::Client& client, size_t ticks) {
-  v1::CreateWorldRequest create;
-  create.set_name(absl::StrFormat("arena-%08x", std::random_device()()));
-  *create.mutable_scene() = arena::BuildScene();
-  // Each batch renews it, so the world goes if this program dies.
-  create.set_lease_seconds(10);
-  const auto created = client.CreateWorld(create);
-  if (!created.ok()) return created.status();
-  // In a fleet, the name has gained its shard.
-  const std::string& world = created->world().name();
+  const auto world = physd::WorldHandle::Create(
+      client, absl::StrFormat("arena-%08x", std::random_device()()),
+      arena::BuildScene(),
+      {.owner = "game_server", .lease_seconds = kLease.count()});
+  if (!world.ok()) return world.status();
 
-  GameServer server(client, world);
+  GameServer server(client, *world);
   absl::Status status = server.Play(ticks);
   if (status.ok()) server.PrintReport();
-  v1::DeleteWorldRequest remove;
-  remove.set_name(world);
-  status.Update(client.DeleteWorld(remove).status());
+  status.Update(world->Delete());
   return status;
 }
 

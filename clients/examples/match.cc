@@ -1,7 +1,8 @@
 #include "clients/examples/match.h"
 
 #include <cmath>
-#include <utility>
+
+#include "physd/errors.h"
 
 namespace arena {
 
@@ -10,64 +11,67 @@ namespace {
 constexpr int kShotsPerTick = 200;
 constexpr uint64_t kLagTicks = kTickRate / 10;
 
+Point PlaceOf(const physd::PackedPoses& poses, uint64_t body) {
+  const auto position = poses.PositionOf(body);
+  return {position[0], position[1], position[2]};
+}
+
+template <typename Numbers>
+void Append(const Point& point, Numbers* numbers) {
+  for (const double number : {point.x, point.y, point.z}) numbers->Add(number);
+}
+
 }  // namespace
 
-Match::Match(std::string world)
-    : world_(std::move(world)), places_(HitboxId(kPlayers, 0)) {}
-
-void Match::Observe(const physd::v1::Frame& frame) {
-  const auto note = [&](const auto& body) {
-    if (body.id() < places_.size())
-      places_[body.id()] = {body.position().x(), body.position().y(),
-                            body.position().z()};
-  };
-  for (const physd::v1::Body& body : frame.bodies()) note(body);
-  for (const physd::v1::BodyState& state : physd::StatesOf(frame.poses()))
-    note(state);
-  tick_ = frame.tick();
-  seen_[tick_] = places_;
+void Match::Observe(const physd::Mirror& mirror) {
+  tick_ = mirror.tick();
+  seen_[tick_] = mirror.poses();
   while (seen_.size() > kLagTicks + 1) seen_.erase(seen_.begin());
 }
 
-void Match::MovePlayer(int player, physd::v1::ApplyCommandsRequest& request) {
-  Point& velocity = velocities_[player];
-  if ((tick_ + player) % kTickRate == 0) velocity = {Any(5), 0, Any(5)};
-  physd::v1::CharacterInput& input =
-      *request.add_commands()->mutable_move_character();
-  input.set_id(PlayerId(player));
-  input.set_number(tick_);
-  Write(velocity, input.mutable_velocity());
-  if (random_() % 200 == 0) input.set_jump_speed(5);
-
-  // Hitboxes go to where the player is about to be.
-  const Point& feet = places_[PlayerId(player)];
-  const Point next = {feet.x + velocity.x / kTickRate, feet.y,
-                      feet.z + velocity.z / kTickRate};
-  for (int part = 0; part < kHitboxes; ++part) {
-    physd::v1::SetKinematicTarget& target =
-        *request.add_commands()->mutable_set_kinematic_target();
-    target.set_id(HitboxId(player, part));
-    Write(HitboxPlace(next, part, tick_ + 1), target.mutable_position());
+void Match::MovePlayers(physd::v1::MoveCharacters& moves) {
+  // If this program stalls, its players stop.
+  moves.set_ticks(kTickRate / 2);
+  for (int player = 0; player < kPlayers; ++player) {
+    Point& velocity = velocities_[player];
+    if ((tick_ + player) % kTickRate == 0) velocity = {Any(5), 0, Any(5)};
+    moves.add_ids(PlayerId(player));
+    Append(velocity, moves.mutable_velocities());
+    moves.add_jump_speeds(random_() % 200 == 0 ? 5 : 0);
   }
 }
 
-void Match::WriteCommands(physd::v1::ApplyCommandsRequest& request) {
-  request.set_world(world_);
-  for (int player = 0; player < kPlayers; ++player) MovePlayer(player, request);
+// A hitbox is attached to its player, so its target is only its offset.
+void Match::SwingHitboxes(physd::v1::SetKinematicTargets& targets) const {
+  for (int part = 0; part < kHitboxes; ++part) {
+    if (!Swings(part)) continue;
+    const Point offset = HitboxOffset(part, tick_ + 1);
+    for (int player = 0; player < kPlayers; ++player) {
+      targets.add_ids(HitboxId(player, part));
+      Append(offset, targets.mutable_positions());
+    }
+  }
 }
 
-std::vector<int> Match::WriteShots(physd::v1::QueryWorldRequest& request) {
-  request.set_world(world_);
+physd::v1::ApplyCommandsRequest Match::NextCommands() {
+  physd::v1::ApplyCommandsRequest batch;
+  MovePlayers(*batch.add_commands()->mutable_move_characters());
+  SwingHitboxes(*batch.add_commands()->mutable_set_kinematic_targets());
+  return batch;
+}
+
+physd::v1::QueryWorldRequest Match::NextShots() {
+  physd::v1::QueryWorldRequest request;
   const auto& [seen_tick, seen] = *seen_.begin();
-  std::vector<int> targets;
+  targets_.clear();
   for (int shot = 0; shot < kShotsPerTick; ++shot) {
     const int shooter = shot % kPlayers;
-    const int target = targets.emplace_back(
+    const int target = targets_.emplace_back(
         (shooter + 1 + random_() % (kPlayers - 1)) % kPlayers);
-    const Point& feet = seen[PlayerId(shooter)];
+    const Point feet = PlaceOf(seen, PlayerId(shooter));
     const Point eye = {feet.x, feet.y + 1.9, feet.z};
-    const Point& aim =
-        seen[HitboxId(target, static_cast<int>(random_() % kHitboxes))];
+    const Point aim = PlaceOf(
+        seen, HitboxId(target, static_cast<int>(random_() % kHitboxes)));
 
     physd::v1::Query& query = *request.add_queries();
     query.set_at_tick(static_cast<double>(seen_tick));
@@ -79,18 +83,27 @@ std::vector<int> Match::WriteShots(physd::v1::QueryWorldRequest& request) {
         std::hypot(aim.x - eye.x, aim.y - eye.y, aim.z - eye.z));
     ray.mutable_filter()->set_mask(kSolidLayer | kHitboxLayer);
   }
-  return targets;
+  return request;
 }
 
-void Match::Judge(const std::vector<int>& targets,
-                  const physd::v1::QueryWorldResponse& response) {
-  for (int shot = 0; shot < response.results_size(); ++shot) {
-    const auto& hits = response.results(shot).hits();
+absl::Status Match::Judge(
+    const absl::StatusOr<physd::v1::QueryWorldResponse>& answer) {
+  for (int shot = 0; shot < kShotsPerTick; ++shot) {
     ++score_.shots;
-    ++(hits.empty()                               ? score_.unfair_misses
-       : OwnerOf(hits[0].body()) == targets[shot] ? score_.hits
-                                                  : score_.blocked);
+    // The answer as a whole fails only if every shot does.
+    absl::Status status =
+        answer.ok() ? physd::StatusOf(answer->results(shot)) : answer.status();
+    if (!status.ok()) {
+      if (physd::DetailsOf(status).reason != "OUTSIDE_HISTORY") return status;
+      ++score_.too_old;
+      continue;
+    }
+    const auto& hits = answer->results(shot).hits();
+    ++(hits.empty()                                ? score_.unfair_misses
+       : OwnerOf(hits[0].body()) == targets_[shot] ? score_.hits
+                                                   : score_.blocked);
   }
+  return absl::OkStatus();
 }
 
 }  // namespace arena

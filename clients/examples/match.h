@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <map>
 #include <random>
-#include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "clients/examples/arena.h"
-#include "physd/client.h"
+#include "physd/mirror.h"
+#include "physd/v1/command.pb.h"
+#include "physd/v1/query.pb.h"
 
 namespace arena {
 
@@ -21,40 +23,37 @@ struct Score {
   int blocked = 0;
   // Shots that passed through where the shooter saw a hitbox.
   int unfair_misses = 0;
+  // Shots at a tick that the world no longer remembers.
+  int too_old = 0;
 };
 
 // The game's rules. Bots stand in for players, who see the world 100 ms late.
 class Match {
  public:
-  explicit Match(std::string world);
-
-  void Observe(const physd::v1::Frame& frame);
-  uint64_t tick() const { return tick_; }
+  void Observe(const physd::Mirror& mirror);
 
   // The players' moves, and their hitboxes' animation, for the next tick.
-  void WriteCommands(physd::v1::ApplyCommandsRequest& request);
-  // Returns whom each shot is aimed at.
-  std::vector<int> WriteShots(physd::v1::QueryWorldRequest& request);
-  void Judge(const std::vector<int>& targets,
-             const physd::v1::QueryWorldResponse& response);
+  physd::v1::ApplyCommandsRequest NextCommands();
+  // Each call of this is followed by one of Judge, with its answer.
+  physd::v1::QueryWorldRequest NextShots();
+  absl::Status Judge(
+      const absl::StatusOr<physd::v1::QueryWorldResponse>& answer);
 
   const Score& score() const { return score_; }
 
  private:
-  // Of the players and their hitboxes, by id.
-  using Places = std::vector<Point>;
-
   double Any(double most) {
     return std::uniform_real_distribution(-most, most)(random_);
   }
-  void MovePlayer(int player, physd::v1::ApplyCommandsRequest& request);
+  void MovePlayers(physd::v1::MoveCharacters& moves);
+  void SwingHitboxes(physd::v1::SetKinematicTargets& targets) const;
 
-  std::string world_;
   std::mt19937 random_{1};
   uint64_t tick_ = 0;
-  Places places_;
   // By tick.
-  std::map<uint64_t, Places> seen_;
+  std::map<uint64_t, physd::PackedPoses> seen_;
+  // Whom each of the latest shots is aimed at.
+  std::vector<int> targets_;
   std::array<Point, kPlayers> velocities_;
   Score score_;
 };

@@ -20,7 +20,7 @@ namespace physd {
 // A frame's poses, exact or compact, in order of id.
 std::vector<v1::BodyState> StatesOf(const v1::Poses& poses);
 
-// The frames of some worlds, in order.
+// The frames of some worlds, in order, with any shared shapes resolved.
 class FrameStream {
  public:
   FrameStream(FrameStream&&) noexcept;
