@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "clients/physctl/cli/command_line.h"
 #include "clients/physctl/cli/completion.h"
 #include "clients/physctl/invocation/connection.h"
 #include "clients/physctl/invocation/invocation.h"
 #include "google/protobuf/stubs/logging.h"
+#include "physd/errors.h"
 
 namespace physd::physctl {
 namespace {
@@ -23,6 +25,18 @@ int Fail(absl::string_view message, int exit_status) {
   return exit_status;
 }
 
+// physctl keeps no fence, so it cannot write to a world that has an owner.
+std::string ExplainFence(const Command& command, const Arguments& arguments,
+                         const std::string& owner) {
+  const std::vector<std::string> words = SplitWords(command.words);
+  const bool names_one = !words.empty() && words.front() == "NAME";
+  const std::string world = names_one ? arguments.words.front() : "";
+  return absl::StrCat(names_one ? world : "the world", " is owned by ", owner,
+                      ", and only its owner may change it; `physctl claim ",
+                      names_one ? world : "NAME",
+                      "` shuts that owner out, and leaves it with none");
+}
+
 int Execute(const Command& command, const Arguments& arguments) {
   const absl::StatusOr<ClientOptions> options =
       command.needs == Command::kNothing ? ClientOptions()
@@ -31,6 +45,10 @@ int Execute(const Command& command, const Arguments& arguments) {
   if (command.needs == Command::kRunningDaemon) AwaitDaemon(*options);
   const absl::Status status =
       command.run({Client(*options), *options, arguments});
+  if (ErrorDetails details = DetailsOf(status); details.reason == "FENCED") {
+    return Fail(ExplainFence(command, arguments, details.metadata["owner"]),
+                kExitFailure);
+  }
   if (!status.ok()) {
     return Fail(Explain(status, *options),
                 IsMisuse(status) ? kExitMisuse : kExitFailure);

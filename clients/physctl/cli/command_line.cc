@@ -51,8 +51,9 @@ class HelpFormatter : public CLI::Formatter {
 // nothing. A name goes into a request, which cannot be parsed unless it is
 // UTF-8.
 std::string CheckText(std::string_view placeholder, std::string_view text) {
-  if (placeholder != "NAME" && placeholder != "NEW" && placeholder != "SAVE")
-    return "";
+  constexpr std::string_view kSent[] = {"NAME",  "NEW",   "SAVE",
+                                        "OWNER", "LABEL", "KEY=VALUE"};
+  if (std::ranges::count(kSent, placeholder) == 0) return "";
   while (!text.empty()) {
     const std::optional<Utf8Character> first = DecodeFirstCharacter(text);
     if (!first) return "is not UTF-8";
@@ -71,6 +72,7 @@ std::string CheckValue(const Flag& flag, const std::string& value) {
       // That is what CLI11 gives a switch that has no value.
       return value == "true" ? "" : "takes no value";
     case Flag::kText:
+    case Flag::kRepeated:
       return CheckText(flag.value, value);
     case Flag::kSeconds:
       number = ParseSeconds(value).value_or(0);
@@ -184,6 +186,7 @@ class Parser {
       const std::string name = absl::StrCat("--", flag.name);
       const CLI::callback_t take = [this, flag](const CLI::results_t& given) {
         arguments_.flags[flag.name] = given.back();
+        if (flag.kind == Flag::kRepeated) arguments_.lists[flag.name] = given;
         return true;
       };
       CLI::Option* option =
@@ -191,6 +194,7 @@ class Parser {
               ? app.add_flag_callback(
                     name, [take] { take({""}); }, flag.help)
               : app.add_option(name, take, flag.help)->type_name(flag.value);
+      if (flag.kind == Flag::kRepeated) option->take_all();
       option->check(
           [flag](const std::string& value) { return CheckValue(flag, value); });
     }

@@ -13,7 +13,7 @@ namespace physd::physctl {
 struct Invocation;
 
 struct Flag {
-  enum Kind { kSwitch, kText, kCount, kNumber, kSeconds };
+  enum Kind { kSwitch, kText, kCount, kNumber, kSeconds, kRepeated };
 
   const char* name;
   Kind kind;

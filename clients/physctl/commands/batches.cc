@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "clients/physctl/base/files.h"
 #include "clients/physctl/commands/commands.h"
 #include "clients/physctl/invocation/invocation.h"
@@ -92,8 +93,19 @@ void PrintOutcome(const v1::ApplyCommandsResponse& response) {
   PrintLine(absl::StrCat("applied before tick ", response.tick()));
 }
 
+// The daemon's message may name the query, as the line that shows it does.
+std::string WithoutIndex(int index, absl::string_view message) {
+  if (absl::ConsumePrefix(&message, absl::StrCat("queries[", index, "]")))
+    message.remove_prefix(
+        std::min(message.size(), message.find_first_not_of(".: ")));
+  return std::string(message);
+}
+
 void PrintResult(int index, const v1::QueryResult& result) {
   const std::string start = absl::StrCat("queries[", index, "]: ");
+  if (result.code() != 0)
+    return PrintLine(start +
+                     "failed: " + WithoutIndex(index, result.message()));
   if (result.hits().empty() && result.contacts().empty()) {
     PrintLine(start + "nothing");
   }
@@ -137,14 +149,15 @@ absl::Status Query(const Invocation& call) {
   request.set_world(call.words()[0]);
   const auto response = call.client.QueryWorld(request);
   if (!response.ok()) return response.status();
-  if (call.json()) {
-    PrintJson(*response);
-    return absl::OkStatus();
-  }
+  if (call.json()) PrintJson(*response);
+  int failed = 0;
   for (int i = 0; i < response->results_size(); ++i) {
-    PrintResult(i, response->results(i));
+    if (!call.json()) PrintResult(i, response->results(i));
+    failed += response->results(i).code() != 0;
   }
-  return absl::OkStatus();
+  if (failed == 0) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      failed, " of the ", response->results_size(), " queries failed"));
 }
 
 }  // namespace physd::physctl

@@ -13,6 +13,8 @@ struct Invocation;
 absl::Status Create(const Invocation& call);
 absl::Status Fork(const Invocation& call);
 absl::Status Delete(const Invocation& call);
+absl::Status Label(const Invocation& call);
+absl::Status Claim(const Invocation& call);
 absl::Status Pause(const Invocation& call);
 absl::Status Resume(const Invocation& call);
 

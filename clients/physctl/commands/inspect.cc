@@ -8,6 +8,7 @@
 #include "clients/physctl/base/clock.h"
 #include "clients/physctl/base/counters.h"
 #include "clients/physctl/commands/commands.h"
+#include "clients/physctl/commands/labels.h"
 #include "clients/physctl/commands/pages.h"
 #include "clients/physctl/invocation/invocation.h"
 #include "clients/physctl/terminal/format.h"
@@ -68,6 +69,8 @@ void PrintWorld(const v1::World& world) {
       {{"name", world.name()},
        {"state", StateOf(world) + (world.stop_reason().empty() ? "" : ": ") +
                      world.stop_reason()},
+       {"owner", world.owner().empty() ? "none" : world.owner()},
+       {"labels", DescribeLabels(world)},
        {"durable", world.durable() ? "yes" : "no"},
        {"tick", absl::StrCat(world.tick())},
        {"dropped ticks", absl::StrCat(world.dropped_ticks())},
@@ -80,9 +83,11 @@ void PrintWorld(const v1::World& world) {
        {"joints", absl::StrCat(world.joint_count())},
        {"watchers", absl::StrCat(world.subscriber_count())},
        {"saves", absl::StrJoin(world.saves(), " ")},
-       {"lease", world.lease_seconds() > 0
-                     ? absl::StrCat(world.lease_seconds(), " s")
-                     : "none"},
+       {"lease",
+        world.lease_seconds() > 0
+            ? absl::StrCat(world.lease_seconds(), " s",
+                           world.pause_on_lapse() ? ", then it is paused" : "")
+            : "none"},
        {"state hash", world.state_hash()},
        {"settings"}});
   PrintIndentedJson(world.settings());
@@ -122,7 +127,11 @@ void PrintJoints(const v1::ListJointsResponse& list) {
 }  // namespace
 
 absl::Status List(const Invocation& call) {
-  const absl::StatusOr<WorldListing> listing = call.client.ListAllWorlds();
+  const absl::StatusOr<Labels> labels =
+      ParseLabels(call.arguments.List("label"), /*is_filter=*/true);
+  if (!labels.ok()) return labels.status();
+  const absl::StatusOr<WorldListing> listing =
+      call.client.ListAllWorlds(*labels);
   if (!listing.ok()) return listing.status();
   for (uint32_t shard : listing->unreachable_shards)
     Warn(absl::StrCat("shard ", shard,

@@ -29,7 +29,8 @@ class FramePrinter {
       PrintEdits(frame);
     }
     for (const v1::Event& event : frame.events()) {
-      PrintLine(prefix_ + AtTick(event.tick(), describer_.Describe(event)));
+      PrintLine(prefix_ + AtTick(event.tick(), describer_.Describe(event)) +
+                (event.synthetic() ? " (synthetic)" : ""));
     }
     PrintPoses(frame);
     for (uint64_t id : frame.removed_bodies()) {

@@ -30,6 +30,10 @@ std::optional<double> Arguments::Seconds(const std::string& flag) const {
   return ParseSeconds(Text(flag, ""));
 }
 
+std::vector<std::string> Arguments::List(const std::string& flag) const {
+  return lists.contains(flag) ? lists.at(flag) : std::vector<std::string>();
+}
+
 std::optional<double> ParseSeconds(const std::string& text) {
   if (double seconds = 0; absl::SimpleAtod(text, &seconds)) return seconds;
   if (absl::Duration duration; absl::ParseDuration(text, &duration))

@@ -18,10 +18,13 @@ struct Arguments {
   uint64_t Count(const std::string& flag, uint64_t fallback) const;
   double Number(const std::string& flag, double fallback) const;
   std::optional<double> Seconds(const std::string& flag) const;
+  std::vector<std::string> List(const std::string& flag) const;
 
   std::vector<std::string> words;
   // By name, without the dashes. A switch has an empty value.
   std::map<std::string, std::string> flags;
+  // Every value of the flags that may be repeated.
+  std::map<std::string, std::vector<std::string>> lists;
 };
 
 // Reads a bare number, or one with a unit, as in 250ms or 5m.

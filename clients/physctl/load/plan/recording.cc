@@ -130,13 +130,18 @@ class RecordingBuilder {
   }
 
   void Subscribe(const v1::RecordedRead& read) {
-    Unsubscribe(read.subscription(), read.tick());
-    if (free_streams_.empty()) free_streams_.insert(recording_.subscribers++);
-    const int stream = free_streams_.extract(free_streams_.begin()).value();
-    streams_[read.subscription()] = stream;
     v1::Input input;
-    *input.mutable_watch() = read.subscribed();
-    Add(read.tick(), stream, input);
+    v1::WatchWorldsRequest& watch = *input.mutable_watch() = read.subscribed();
+    // It has the world to itself on its stream, so it needs no id. If it is
+    // open already, these are its new options.
+    watch.clear_subscription();
+    watch.set_in_place(streams_.contains(read.subscription()));
+    if (!watch.in_place()) {
+      if (free_streams_.empty()) free_streams_.insert(recording_.subscribers++);
+      streams_[read.subscription()] =
+          free_streams_.extract(free_streams_.begin()).value();
+    }
+    Add(read.tick(), streams_[read.subscription()], input);
   }
 
   void Unsubscribe(uint64_t subscription, uint64_t tick) {

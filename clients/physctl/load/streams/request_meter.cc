@@ -39,7 +39,7 @@ uint64_t RequestMeter::Open(const v1::Input& input, double due) {
   const int size = input.apply().commands_size() + input.query().queries_size();
   collector_.Count([&](Result& result) {
     CountsOf(input.kind_case(), result).sent += size;
-    result.subscriptions += input.has_watch();
+    result.subscriptions += input.has_watch() && !input.watch().in_place();
   });
   const std::lock_guard lock(mutex_);
   WorldState& world = worlds_[WorldOf(input)];
@@ -55,28 +55,31 @@ void RequestMeter::Take(const v1::Reply& reply, double now) {
   const Request& request = entry.mapped();
   --request.world->unanswered;
   if (reply.code() != 0) {
-    TakeRefusal(request, static_cast<absl::StatusCode>(reply.code()));
+    TakeRefusal(request, reply.code(), request.size);
   } else if (reply.has_applied()) {
     request.world->known = {reply.applied().tick() - 1, now};
     TakeApplied(request, reply.applied(), now);
   } else if (reply.has_answered()) {
     request.world->known = {reply.answered().tick(), now};
+    for (const v1::QueryResult& result : reply.answered().results()) {
+      if (result.code() != 0) TakeRefusal(request, result.code(), 1);
+    }
     collector_.Measure(
         [&](Totals& totals) { totals.query_latency.Add(now - request.due); });
   }
 }
 
-void RequestMeter::TakeRefusal(const Request& request, absl::StatusCode code) {
-  collector_.Count([&](Result& result) {
-    CountsOf(request.kind, result).refused += request.size;
-  });
-  if (replaying_ && FollowsFromDrift(code)) return;
+void RequestMeter::TakeRefusal(const Request& request, int code, int count) {
+  const auto reason = static_cast<absl::StatusCode>(code);
+  collector_.Count(
+      [&](Result& result) { CountsOf(request.kind, result).refused += count; });
+  if (replaying_ && FollowsFromDrift(reason)) return;
   const char* what = request.kind == v1::Input::kApply   ? "a command"
                      : request.kind == v1::Input::kQuery ? "a query"
                                                          : "a subscription";
   // Not the message, which would make a problem of each world's name.
-  collector_.AddProblem(
-      absl::StrCat(what, " was refused with ", absl::StatusCodeToString(code)));
+  collector_.AddProblem(absl::StrCat(what, " was refused with ",
+                                     absl::StatusCodeToString(reason)));
 }
 
 void RequestMeter::TakeApplied(const Request& request,

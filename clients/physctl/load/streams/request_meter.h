@@ -62,7 +62,8 @@ class RequestMeter {
     WorldState* world;
   };
 
-  void TakeRefusal(const Request& request, absl::StatusCode code);
+  // `count` of its commands or queries were refused.
+  void TakeRefusal(const Request& request, int code, int count);
   void TakeApplied(const Request& request,
                    const v1::ApplyCommandsResponse& applied, double now);
   void TimeShownCommands(WorldState& world, double now);
