@@ -4,12 +4,13 @@ import os
 import shutil
 
 import pytest
-from programs import ROOT, run
+from programs import ROOT, Daemon, run
 
 FILES = sorted((ROOT / "tests/clients/typescript").glob("*.mjs"))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_library(path, daemon, node_project):
+def test_library(path, node_project):
     script = shutil.copy(path, node_project)
-    run("node", script, env=os.environ | {"SERVER": daemon.address})
+    with Daemon("--max-request-mib=1") as daemon:
+        run("node", script, env=os.environ | {"SERVER": daemon.address})

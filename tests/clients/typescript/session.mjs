@@ -139,6 +139,14 @@ withWorld("bodies follow their rows, and keep their last pose", async (client, w
   assert.equal(mirror.posesAt(1.5).positions[3 * indexOf(3)].toFixed(2), "201.50");
 });
 
+withWorld("an input too large for the daemon is not sent for ever", async (client, world) => {
+  const session = client.session();
+  const filter = { excludedBodies: new Float64Array(2 << 20).fill(1) };
+  const query = session.query(world, [{ closestPoint: { filter } }]);
+  await assert.rejects(query, { code: Code.ResourceExhausted });
+  assert.equal((await session.step(world)).tick, 1);
+});
+
 withWorld("a save can be exported, and a world reset", async (client, world) => {
   await world.step(10);
   await world.save("ten");

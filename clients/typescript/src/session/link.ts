@@ -250,7 +250,9 @@ export class Link implements ExchangeListener {
     input.fail(new PhysdError(message, Code.Unavailable), this.host.report);
   }
 
-  #failSent(error: PhysdError): void {
+  #failSent({ rawMessage, code }: PhysdError): void {
+    const message = `${rawMessage}; that ended the stream, so it may or may not have been done`;
+    const error = new PhysdError(message, code);
     for (const input of this.#unanswered.values()) {
       if (input.sentAt === undefined || input.onBreak === "drop") continue;
       this.#forget(input);
