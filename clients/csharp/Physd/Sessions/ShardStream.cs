@@ -267,7 +267,8 @@ namespace Physd.Sessions
                 if (failure.Code == StatusCode.ResourceExhausted)
                 {
                     // A request that was too large would break the next stream too.
-                    Inputs.FailUnanswered(failure);
+                    Inputs.FailUnanswered(
+                        failure.WithMessage($"{failure.Message}; the input may or may not have been done"));
                 }
                 Inputs.Recover(failure.Message, Clock.Now);
                 return wait;

@@ -142,7 +142,7 @@ namespace Physd.Transport
                     return await call.ReadOnlyAsync<ApplyCommandsResponse>().ConfigureAwait(false);
                 }
                 catch (PhysdException error)
-                    when (error.Code == StatusCode.Unavailable && (backoff is not null || call.Reached))
+                    when (error.Code == StatusCode.Unavailable && (backoff is not null || call.Reached(error)))
                 {
                     backoff ??= new Backoff(patience: null);
                     TimeSpan wait = backoff.Next()!.Value;

@@ -17,6 +17,9 @@ namespace Physd.Transport
 
         private const int MaxKeptBufferBytes = 1 << 20;
 
+        // The fleet's proxy answers with HTTP status 200, so only these words tell that it found no daemon.
+        private const string RefusalOfFleetProxy = "the proxy cannot reach the daemon";
+
         // A stream has a heartbeat at least every 10 s.
         private static readonly TimeSpan LongestSilence = TimeSpan.FromSeconds(25);
 
@@ -40,7 +43,9 @@ namespace Physd.Transport
         }
 
         /// <summary>Whether a daemon may have seen it: it was sent, and no proxy turned it away.</summary>
-        public bool Reached => _body.Started && _response?.StatusCode != HttpStatusCode.ServiceUnavailable;
+        public bool Reached(PhysdException failure) =>
+            _body.Started && _response?.StatusCode != HttpStatusCode.ServiceUnavailable &&
+            failure.Message != RefusalOfFleetProxy;
 
         public void Dispose()
         {

@@ -92,6 +92,18 @@ internal sealed class SessionTests : Fixture
         }
     }
 
+    public async Task AnInputThatIsTooLargeDoesNotHoldUpTheSession()
+    {
+        WorldHandle world = await Create(Ball(1, speed: 60));
+        using Session session = Client.OpenSession(new SessionOptions { OnError = _errors.Enqueue });
+        Mirror mirror = (await session.WatchAsync(world)).Mirror;
+        var large = new Command { AddBody = new Body { Name = new string('a', 2 << 20) } };
+        await Fails(StatusCode.ResourceExhausted, () => session.ApplyAsync(world, large));
+        await session.StepAsync(world);
+        mirror.Poll();
+        Check(mirror.Tick == 1);
+    }
+
     public async Task ManyThreadsShareASession()
     {
         WorldHandle world = await Create();
