@@ -110,6 +110,25 @@ TEST_F(Replaying, EachCopyGetsTheRecordedTrafficAtItsPace) {
   EXPECT_EQ(WorldCount(), 0);
 }
 
+TEST_F(Replaying, OptionsChangeInPlaceAndEachQueryHasItsOwnStatus) {
+  const std::string start = BytesOf(Record([&] { Step(3600); }));
+  const std::string reads = absl::StrCat(
+      "reads { tick: 100 subscription: 1 subscribed { subscription: 7 "
+      "share_shapes: true byte_budget: 500 queries {",
+      kDownwardRay, "} } }",
+      "reads { tick: 102 subscription: 1 subscribed { subscription: 7 "
+      "idle_ticks: true omit_poses: true events {} } }",
+      "reads { tick: 104 query { queries {", kDownwardRay,
+      "} queries { relative_to: 99 ", kDownwardRay, "} } }");
+  const std::string file = WriteFile(
+      "with_reads", start + Parse<v1::Snapshot>(reads).SerializeAsString());
+  const json report = json::parse(Succeed(Load(file, {"--duration=2"})));
+  EXPECT_EQ(report["recorded_subscriptions"], 2);
+  EXPECT_GT(report["tick_lateness_ms"]["samples"], 0);
+  EXPECT_EQ(report["queries"]["sent"], 4);
+  EXPECT_EQ(report["queries"]["refused"], 2);
+}
+
 TEST_F(Replaying, ACopyStartsOverFromTheFirstState) {
   // The id would be taken, unless the world is put back.
   std::string file = Record([&] {
