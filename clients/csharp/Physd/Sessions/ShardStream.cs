@@ -127,11 +127,33 @@ namespace Physd.Sessions
             }
             catch (PhysdException failure) when (!_session.Connection.Closed.IsCancellationRequested)
             {
-                return failure;
+                bool unexplained = failure.IsBreak && !_greeted && call.Reached(failure);
+                return (unexplained ? await RefusalAsync(stop).ConfigureAwait(false) : null) ?? failure;
             }
             finally
             {
                 attempt.Cancel();
+            }
+        }
+
+        /// <summary>
+        /// Asks with a unary call whether the stream was refused. A proxy that refuses one resets it at once, and .NET
+        /// then drops the status that came before the reset.
+        /// </summary>
+        private async Task<PhysdException?> RefusalAsync(CancellationToken stop)
+        {
+            var limits = new CallLimits(TimeSpan.FromSeconds(1), stop);
+            try
+            {
+                await _session.Connection.CallAsync<GetDaemonResponse>(new GetDaemonRequest(), Shard, limits)
+                    .ConfigureAwait(false);
+                return null;
+            }
+            catch (PhysdException error)
+            {
+                return error.Code is StatusCode.NotFound or StatusCode.InvalidArgument or StatusCode.Unauthenticated
+                    ? error
+                    : null;
             }
         }
 

@@ -14,10 +14,10 @@ internal abstract class Fixture : IDisposable
 
     private readonly Process _daemon;
 
-    protected Fixture()
+    protected Fixture(string flags = "")
     {
         string program = Path.Combine(Environment.GetEnvironmentVariable("PHYSD_BIN")!, "physd");
-        var start = new ProcessStartInfo(program, "serve --listen=127.0.0.1:0 --http=off --max-request-mib=1")
+        var start = new ProcessStartInfo(program, $"serve --listen=127.0.0.1:0 --http=off --max-request-mib=1 {flags}")
         {
             RedirectStandardOutput = true,
             RedirectStandardError = true,
