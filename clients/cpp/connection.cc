@@ -20,6 +20,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kIdleTime(250);
 constexpr std::chrono::milliseconds kPollTime(2);
+// The words of deploy/chart/proxy/haproxy.cfg for a shard that is down.
+constexpr char kFleetProxyRefusal[] = "the proxy cannot reach the daemon";
 
 std::shared_ptr<grpc::Channel> OpenChannel(
     const absl::StatusOr<std::string>& target, const ClientOptions& options) {
@@ -77,7 +79,8 @@ bool MayHaveArrived(grpc::Channel& channel, const absl::Status& status) {
   return channel.GetState(/*try_to_connect=*/false) !=
              GRPC_CHANNEL_TRANSIENT_FAILURE &&
          !absl::StartsWith(status.message(), "failed to connect") &&
-         !absl::StrContains(status.message(), "status: 503");
+         !absl::StrContains(status.message(), "status: 503") &&
+         status.message() != kFleetProxyRefusal;
 }
 
 void SleepUntil(Time time, const std::stop_token& stop) {
@@ -176,7 +179,7 @@ absl::StatusOr<v1::ApplyCommandsResponse> Connection::ApplyUntilAnswered(
     const Channel channel = ChannelForCall();
     Context context(*this, RouteFor(batch), *call.deadline);
     v1::ApplyCommandsResponse response;
-    const absl::Status status =
+    absl::Status status =
         StatusOf(channel.stub->ApplyCommands(&context, batch, &response));
     if (status.ok()) return response;
     if (!absl::IsUnavailable(status) ||

@@ -64,13 +64,15 @@ TEST(CollisionTracker, MakesUpWhatALaggingReaderMissed) {
                           "-1,4 END_REASON_REMOVED", "+1,5"));
 }
 
-TEST(CollisionTracker, NoTouchLastsIntoAnotherEpoch) {
+TEST(CollisionTracker, ATouchLastsIntoAnotherEpochIfItsIdsDo) {
   client::CollisionTracker collisions;
   const std::string rest =
       " whole: WHOLE_REASON_FIRST contacts {collider_a: 1 collider_b: 2}";
   EXPECT_THAT(Reconciled(collisions, "epoch: 7" + rest), ElementsAre("+1,2"));
   EXPECT_THAT(Reconciled(collisions, "epoch: 7" + rest), IsEmpty());
-  EXPECT_THAT(Reconciled(collisions, "epoch: 8" + rest),
+  EXPECT_THAT(Reconciled(collisions, "epoch: 8" + rest), IsEmpty());
+  EXPECT_THAT(Reconciled(collisions, R"(epoch: 9 whole: WHOLE_REASON_EXPIRED
+                  contacts {collider_a: 1 collider_b: 2 body_b: 3})"),
               ElementsAre("-1,2 END_REASON_REMOVED", "+1,2"));
 }
 

@@ -16,7 +16,7 @@ defaults
   timeout client 1m
   timeout server 1m
   retries 0
-  http-error status 503 hdr grpc-status 14 hdr grpc-message down
+  http-error status 503 hdr grpc-status 14 hdr grpc-message "the proxy cannot reach the daemon"
 backend none
   http-request return status 200 hdr grpc-status 5 hdr grpc-message "no such shard"
 frontend fleet
@@ -115,6 +115,20 @@ TEST_F(Fleet, StreamsFindTheirShard) {
   EXPECT_EQ(report["streams"], 3);
   EXPECT_GT(report["events"], 0);
   EXPECT_EQ(WorldCount(), 1);
+}
+
+TEST_F(Fleet, ABatchForAShardThatIsDownIsNotSentAgain) {
+  v1::ApplyCommandsRequest batch;
+  batch.set_world(Place("1/w"));
+  shards_[1].Signal(SIGKILL);
+  shards_[1].Finish();
+  // Until then the proxy may still hold a connection to it.
+  ASSERT_TRUE(Eventually([&] {
+    return client_.CheckHealth(1).message() ==
+           "the proxy cannot reach the daemon";
+  }));
+  EXPECT_EQ(client_.ApplyCommands(batch).status(),
+            absl::UnavailableError("the proxy cannot reach the daemon"));
 }
 
 TEST_F(Fleet, ALoadRidesOutOneShardsRestart) {
