@@ -62,7 +62,7 @@ def test_a_bad_dict_names_its_field(client, command, text):
 def test_snapshots_and_files(client, tmp_path):
     (tmp_path / "scene.JSON").write_text(json.dumps({"bodies": [crate(1, 0, 5)]}), "utf-8-sig")
     world = client.create_world("w", tmp_path / "scene.JSON", paused=True)
-    stepped = physd.decode_poses(world.step(30, include_velocities=True).frame.poses)
+    stepped = physd.decode_poses(world.step(30, include_velocities=True).poses)
     assert stepped.linear_velocities[0] == approx([0, -9.81 / 2, 0], abs=1e-3)
     (tmp_path / "saved").write_bytes(world.snapshot())
     expected = world.status(include_state_hash=True).state_hash

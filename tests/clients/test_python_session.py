@@ -181,7 +181,7 @@ def test_asyncio_cancels_reports_and_leaves_no_task(daemon):
         busy = await client.create_world("busy", endless_scene(), paused=True)
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(busy.step(1_000_000), 0.1)
-        assert (await busy.step()).world.tick < 1_000_000
+        assert (await busy.step()).tick < 1_000_000
         assert len([body async for body in busy.bodies()]) == 49
         async with client.session(on_error=reported.append) as session:
             session.step("none", timeout=60)

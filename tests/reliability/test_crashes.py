@@ -63,7 +63,7 @@ class Match:
         self.unanswered = None
 
     def play(self):
-        with contextlib.suppress(physd.UnavailableError):
+        with contextlib.suppress(physd.UnavailableError, physd.CancelledError):
             self.world.resume()
             while True:
                 self.sent += 1
@@ -76,7 +76,7 @@ class Match:
                 time.sleep(self.dice.choice([0, 0, 0, 0.002, 0.02]))
 
     def watch(self):
-        with contextlib.suppress(physd.UnavailableError):
+        with contextlib.suppress(physd.UnavailableError, physd.CancelledError):
             for frame in self.world.mirror(reconnect_seconds=0):
                 self.last_frame_tick = frame.tick
 
@@ -122,9 +122,10 @@ def test_no_crash_loses_an_acknowledged_batch(start, data, folder, pytestconfig)
             jobs = [pool.submit(job) for match in matches for job in (match.watch, match.play)]
             time.sleep(delays.uniform(0.05, 1))
             daemon.kill()
+            # Or it would go on retrying its batches.
+            daemon.client.close()
         for job in jobs:
             job.result()
-        daemon.client.close()
         same_engine = turn % 3 != 2
         if not same_engine:
             folder.change_engine()

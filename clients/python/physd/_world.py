@@ -81,17 +81,15 @@ class WorldCalls(Handle, Generic[C, W]):
         ticks: int = 1,
         *,
         include_velocities: bool = False,
-        view: "v1.StepView | None" = None,
         max_response_bytes: int = MAX_RESPONSE_BYTES,
         epoch: int = 0,
         timeout: float | None = None,
-    ) -> Operation[v1.StepWorldResponse]:
-        """Steps a paused world. The response's `frame` has what changed, and all the events.
+    ) -> Operation[v1.Frame]:
+        """Steps a paused world. Returns what changed, with all the events.
 
         If that is too large it raises `ResourceExhaustedError`, but the steps have been taken.
         """
-        if view is None:
-            view = v1.STEP_VIEW_FRAME_WITH_VELOCITIES if include_velocities else v1.STEP_VIEW_FRAME
+        view = v1.STEP_VIEW_FRAME_WITH_VELOCITIES if include_velocities else v1.STEP_VIEW_FRAME
         request = v1.StepWorldRequest(name=self.name, epoch=epoch, fence=self.fence, ticks=ticks)
         request.view, request.max_response_bytes = view, max_response_bytes
         response = yield from self._call(v1.StepWorldResponse, request, timeout)
@@ -100,7 +98,7 @@ class WorldCalls(Handle, Generic[C, W]):
                 f"the steps were taken, up to tick {response.world.tick}, but their result is too "
                 "large to return; take fewer at a time, or watch the world"
             )
-        return response
+        return response.frame
 
     @operation
     def apply(

@@ -60,7 +60,7 @@ class Calls:
         return await self.call("query", world, *queries, **options)
 
     async def step(self, name, **options):
-        return (await self.call("step", name, **options)).world.tick
+        return (await self.call("step", name, **options)).tick
 
     async def restore(self, world, **options):
         await self.call("restore", world, **options)
