@@ -82,7 +82,11 @@ bool Process::AwaitError(const std::string& text) const {
 }
 
 void Process::Signal(int number) const {
-  if (id_ != 0) kill(id_, number);
+  if (id_ == 0) return;
+  kill(id_, number);
+  siginfo_t info = {};
+  if (number == SIGSTOP)
+    waitid(P_PID, id_, &info, WSTOPPED | WEXITED | WNOWAIT);
 }
 
 Outcome Process::Finish() {

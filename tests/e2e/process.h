@@ -35,6 +35,7 @@ class Process {
   std::string ReadLine();
   // Waits until standard error holds the text. False after ten seconds.
   bool AwaitError(const std::string& text) const;
+  // After SIGSTOP it waits until all the threads have stopped.
   void Signal(int number) const;
   // Waits for the exit. The output is what ReadLine has not taken.
   Outcome Finish();
