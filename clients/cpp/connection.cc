@@ -13,7 +13,7 @@
 #include "google/protobuf/empty.pb.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/generic/generic_stub.h"
-#include "physd/errors.h"
+#include "physd/error_details.h"
 
 namespace physd::client {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "physd/errors.h"
+#include "physd/error_details.h"
 
 namespace physd::client {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "clients/cpp/connection.h"
-#include "physd/errors.h"
+#include "physd/error_details.h"
 #include "physd/world_handle.h"
 
 namespace physd {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "physd/errors.h"
+#include "physd/error_details.h"
 
 namespace arena {
 

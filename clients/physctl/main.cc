@@ -10,7 +10,7 @@
 #include "clients/physctl/invocation/connection.h"
 #include "clients/physctl/invocation/invocation.h"
 #include "google/protobuf/stubs/logging.h"
-#include "physd/errors.h"
+#include "physd/error_details.h"
 
 namespace physd::physctl {
 namespace {

@@ -56,8 +56,7 @@ void LeaveToSweep(const State& state, const CollisionQuery& query,
 // A character presses on its ground with its weight alone. A contact would add
 // the unbounded force of a kinematic body, and squeeze a loose block away.
 bool WeighsOn(const State& state, uint32_t body, uint32_t collider) {
-  return state.bodies[body].character &&
-         state.characters.at(body).ground_collider ==
+  return state.characters.at(body).ground_collider ==
              state.colliders[collider].id &&
          state.body_details[body].properties->character->mass > 0;
 }
@@ -149,8 +148,8 @@ void DropPatches(const State& state, const CollisionQuery& query,
   if (contact.one_way) ApplyOneWay(state, query, contact, collision);
   const Body& a = state.bodies[contact.body_a];
   const Body& b = state.bodies[contact.body_b];
-  if (WeighsOn(state, contact.body_a, contact.collider_b) ||
-      WeighsOn(state, contact.body_b, contact.collider_a))
+  if ((a.character && WeighsOn(state, contact.body_a, contact.collider_b)) ||
+      (b.character && WeighsOn(state, contact.body_b, contact.collider_a)))
     collision.patches.EraseIf([](const Patch& /*patch*/) { return true; });
   if (!a.swept && !b.swept) return;
   LeaveToSweep(state, query, contact.collider_a, b, collision);

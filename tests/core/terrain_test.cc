@@ -161,7 +161,7 @@ TEST(Terrain, AnEditedFieldEqualsOneThatIsBuiltWhole) {
     stage.AddStatic(shape, {.collider = kGrassAndIce});
     for (int i = 0; i < 200; ++i)
       stage.Add(i % 2 == 0 ? Geometry(Sphere{0.3}) : kCube,
-                {.at = {i % 20 * 3.5 + 2, 2, i / 20 * -6.0 - 2},
+                {.at = {i % 20 * 3.5 + 2, 2, std::floor(i / 20.0) * -6 - 2},
                  .velocity = {1, -8, 1}});
     stage.Run(60);
     return stage.world.StateHash();

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "server/base/error_details.h"
 #include "server/codec/decoded_size.h"
 #include "server/codec/field_paths.h"
 #include "server/codec/wire_fields.h"
@@ -190,7 +191,10 @@ void ReadWebBody(std::string_view bytes) {
   const std::string trailers =
       http::FrameStatus(absl::NotFoundError(text), http::Encoding::kBinary)
           .substr(5);
-  Require(std::ranges::count(trailers, '\n') == 2,
+  const bool has_details =
+      !server::StatusDetails(absl::NotFoundError(text), std::string(text))
+           .empty();
+  Require(std::ranges::count(trailers, '\n') == (has_details ? 3 : 2),
           "a message cannot add a trailer");
   server::DecodedSize(bytes, *v1::CreateWorldRequest::descriptor(), {});
 }

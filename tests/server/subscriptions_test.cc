@@ -116,9 +116,10 @@ TEST_F(Subscriptions, OneThatBreaksDuringAChangeResumesWithItsOldOptions) {
   Create(kFloor + SceneBody(2, kBall, At(0, 1)));
   const v1::Frame last = stream.Send(Watch(1, Around(0, 5))).at(0);
   stream.Send(Watch(1, "in_place: true " + Around(1, 5)));
+  stream.Send("unwatch: 'w'");
   Step(60);
   const v1::Frame next =
-      Exchanger(*stub)
+      stream
           .Send(Watch(1,
                       absl::StrCat(Around(0, 5),
                                    "cursors { world: 'w' epoch: ", last.epoch(),

@@ -91,7 +91,9 @@ void RollWheels(const State& state, uint32_t body, size_t first,
 
 void Vehicles::WakeDisturbed(State& state, const BroadPhase& broad_phase) {
   const bool edited = std::exchange(state.components.ground_edited, false);
-  if (!edited && broad_phase.tree(BodyType::kKinematic).empty()) return;
+  if (state.components.vehicles.empty() ||
+      (!edited && broad_phase.tree(BodyType::kKinematic).empty()))
+    return;
   VehicleConstraint probe;
   for (const auto& [index, vehicle] : state.components.vehicles) {
     const Body& body = state.bodies[index];

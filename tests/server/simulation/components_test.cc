@@ -4,6 +4,7 @@
 #include <utility>
 #include <variant>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "server/base/files.h"
 #include "server/formats/scene_writer.h"
@@ -136,11 +137,15 @@ TEST(Components, EachStateHasAListInFramesThatEveryClientReads) {
         list = frame.field(i);
     }
     ASSERT_NE(list, nullptr) << "Frame has no list of " << state->name();
-    for (const auto& [path, field] :
-         {std::pair("clients/cpp/mirror.cc", list->name()),
-          std::pair("clients/python/physd/_mirror.py", list->name()),
-          std::pair("clients/typescript/src/mirror.ts", list->json_name())}) {
-      EXPECT_TRUE(absl::StrContains(SourceOf(path), "frame." + field))
+    const std::string field =
+        absl::AsciiStrToLower("frame." + list->json_name());
+    for (const char* path :
+         {"cpp/mirror.cc", "python/physd/_state.py",
+          "typescript/src/mirror/mirror.ts",
+          "csharp/Physd/Mirrors/BodyTable.cs", "go/mirror.go"}) {
+      EXPECT_TRUE(absl::StrContains(
+          absl::AsciiStrToLower(SourceOf(absl::StrCat("clients/", path))),
+          field))
           << path << " does not read " << field;
     }
   }

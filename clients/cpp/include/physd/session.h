@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "physd/errors.h"
+#include "physd/error_details.h"
 #include "physd/mirror.h"
 #include "physd/world_handle.h"
 

@@ -1,4 +1,4 @@
-#include "physd/errors.h"
+#include "physd/error_details.h"
 
 #include "absl/strings/cord.h"
 #include "google/protobuf/text_format.h"

@@ -1,6 +1,6 @@
 // What a program can read of a failure, beyond its code and message.
-#ifndef PHYSD_ERRORS_H_
-#define PHYSD_ERRORS_H_
+#ifndef PHYSD_ERROR_DETAILS_H_
+#define PHYSD_ERROR_DETAILS_H_
 
 #include <map>
 #include <string>
@@ -34,4 +34,4 @@ absl::Status StatusOf(const Outcome& outcome) {
 
 }  // namespace physd
 
-#endif  // PHYSD_ERRORS_H_
+#endif  // PHYSD_ERROR_DETAILS_H_
