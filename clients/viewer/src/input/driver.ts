@@ -145,6 +145,7 @@ export class Driver {
     const { x, y, z } = direction
       .divideScalar(DIRECTION_STEP)
       .round()
+      .addScalar(0) // Rounding can give -0, which a message would carry.
       .multiplyScalar(DIRECTION_STEP * WALK_METRES_PER_SECOND * lengthUnit);
     return { x, y, z };
   }
