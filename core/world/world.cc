@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/field_checks.h"
+#include "core/base/prefetch.h"
 #include "core/dynamics/joints/joint_graph.h"
 #include "core/mechanics/forces.h"
 #include "core/mechanics/timed_inputs.h"
@@ -150,6 +151,7 @@ void World::HoldStructure(bool hold) { simulation_->structure_held = hold; }
 void World::Prefetch() const {
   // More would not stay in the cache.
   constexpr size_t kMostRecords = 4000;
+  internal::Prefetch<sizeof(*simulation_) / 64>(*simulation_);
   const State& state = simulation_->state;
   if (2 * state.awake_bodies.size() + state.awake_contacts.size() >
       kMostRecords)

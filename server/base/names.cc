@@ -1,7 +1,9 @@
 #include "server/base/names.h"
 
 #include <algorithm>
+#include <string_view>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/error_details.h"
@@ -28,6 +30,22 @@ absl::Status NoWorld(const std::string& field, const std::string& name) {
   return WithReason(AtField(field, absl::NotFoundError(absl::StrCat(
                                        "there is no world ", Quote(name)))),
                     "WORLD_NOT_FOUND");
+}
+
+absl::Status CheckWorldList(
+    const google::protobuf::RepeatedPtrField<std::string>& worlds,
+    size_t most) {
+  if (worlds.empty() || static_cast<size_t>(worlds.size()) > most)
+    return InvalidField("worlds", "needs 1 to ", most, " names, but has ",
+                        worlds.size());
+  absl::flat_hash_set<std::string_view> names(worlds.size());
+  for (int i = 0; i < worlds.size(); ++i) {
+    if (!names.insert(worlds[i]).second)
+      return InField(
+          "worlds", i,
+          absl::InvalidArgumentError(Quote(worlds[i]) + " is listed twice"));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckEpoch(uint64_t given, uint64_t actual) {

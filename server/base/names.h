@@ -1,11 +1,13 @@
 #ifndef PHYSD_SERVER_BASE_NAMES_H_
 #define PHYSD_SERVER_BASE_NAMES_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include "absl/status/status.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace physd::server {
 
@@ -13,6 +15,10 @@ namespace physd::server {
 absl::Status CheckName(const std::string& name);
 
 absl::Status NoWorld(const std::string& field, const std::string& name);
+
+// A request's `worlds` must have from 1 to `most` names, each once.
+absl::Status CheckWorldList(
+    const google::protobuf::RepeatedPtrField<std::string>& worlds, size_t most);
 
 // Zero fits any.
 absl::Status CheckEpoch(uint64_t given, uint64_t actual);

@@ -11,6 +11,7 @@
 #include "physd/world.h"
 #include "server/base/errors.h"
 #include "server/base/names.h"
+#include "server/base/prefetch.h"
 #include "server/durability/request_cache.h"
 #include "server/durability/storage/stored.pb.h"
 #include "server/formats/snapshot.h"
@@ -54,6 +55,14 @@ void HostedWorld::BeginRecovered(Recovered& recovered) {
                                          : problem);
   if (!problem.empty()) services_.Log(options_.name, "stopped: " + problem);
   if (options_.durable) journal_.Resume(recovered, /*after_failure=*/false);
+}
+
+// Other worlds have pushed this one out of the caches since its last turn.
+void HostedWorld::BeginTurn() {
+  PrefetchWhole(*this);
+  PrefetchWhole(simulation());
+  world_.world().Prefetch();
+  pacer_.SkipIdleTicks();
 }
 
 NextStep HostedWorld::next_step() const {

@@ -58,7 +58,7 @@ class HostedWorld {
   const std::shared_ptr<CostMeter>& meter() const { return world_.meter(); }
 
   // A turn is BeginTurn, any jobs, perhaps Advance, and EndTurn.
-  void BeginTurn() { pacer_.SkipIdleTicks(); }
+  void BeginTurn();
   NextStep next_step() const;
   // Takes the tick that is due, or some of the steps that a call asked for.
   void Advance(Executor& executor);

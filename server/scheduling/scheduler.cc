@@ -18,9 +18,27 @@ namespace {
 // much early, and polls for whatever is left.
 constexpr std::chrono::microseconds kWakingTime(80);
 
+// Tasks are left to one thread if they take under this share of the time to
+// their deadline. Another stands by for twice as long.
+constexpr double kBriefShare = 0.125;
+
 thread_local const Scheduler* thread_owner = nullptr;
 thread_local std::vector<Scheduler::Task> deferred_tasks;
 thread_local Time deferred_due = kNever;
+thread_local Seconds length_in_hand = Seconds::max();
+
+// Whether the tasks, and `more`, are over within `most`.
+template <typename Entries>
+bool AreOverWithin(Seconds most, const Entries& entries, Seconds more = {}) {
+  // No task is shorter, which also bounds this loop.
+  constexpr Seconds kLeastLength(20e-6);
+  most -= more;
+  for (const auto& [time, entry] : entries) {
+    most -= std::max(entry.length, kLeastLength);
+    if (most < Seconds(0)) return false;
+  }
+  return true;
+}
 
 void RunDeferred() {
   deferred_due = kNever;
@@ -41,7 +59,7 @@ void Scheduler::Run(Time release, Time deadline, Task task, Seconds length) {
   const std::lock_guard lock(mutex_);
   if (release <= Clock::now()) {
     ready_.emplace(deadline, Entry{deadline, length, std::move(task)});
-    WakeOne();
+    if (thread_owner != this || !CanWorkAlone()) WakeOne();
   } else {
     timers_.emplace(release, Entry{deadline, length, std::move(task)});
     if (thread_owner != this && NeedsAlarm()) WakeOne();
@@ -100,7 +118,7 @@ void Scheduler::Work(int niceness) {
       Sleep(lock);
       continue;
     }
-    if (!ready_.empty() || !help_wanted_.empty() || NeedsAlarm()) WakeOne();
+    if (!CanWorkAlone() || !help_wanted_.empty() || NeedsAlarm()) WakeOne();
     lock.unlock();
     std::exchange(task, nullptr)();
     lock.lock();
@@ -114,10 +132,12 @@ Scheduler::Task Scheduler::TakeTask() {
     ready_.emplace(entry.deadline, std::move(entry));
   }
   Task task;
+  length_in_hand = Seconds::max();
   if (!deferred_tasks.empty() &&
       (ready_.empty() || ready_.begin()->second.length > deferred_due - now)) {
     task = RunDeferred;
   } else if (!ready_.empty()) {
+    length_in_hand = ready_.begin()->second.length;
     task = std::move(ready_.extract(ready_.begin()).mapped().task);
   } else if (!help_wanted_.empty()) {
     task = std::move(help_wanted_.back());
@@ -128,7 +148,7 @@ Scheduler::Task Scheduler::TakeTask() {
 }
 
 void Scheduler::Sleep(std::unique_lock<std::mutex>& lock) {
-  Sleeper self = {NeedsAlarm() ? timers_.begin()->first : kNever};
+  Sleeper self = {NeedsAlarm() ? timers_.begin()->first : StandbyAlarm()};
   sleepers_.push_back(&self);
   ++idle_count_;
   if (self.alarm == kNever) {
@@ -155,6 +175,31 @@ bool Scheduler::NeedsAlarm() const {
          std::ranges::none_of(sleepers_, [this](const Sleeper* sleeper) {
            return sleeper->alarm <= timers_.begin()->first;
          });
+}
+
+bool Scheduler::CanWorkAlone() const {
+  if (ready_.empty()) return true;
+  const Time now = Clock::now();
+  const Seconds brief = kBriefShare * Seconds(ready_.begin()->first - now);
+  return AreOverWithin(brief, ready_, length_in_hand) &&
+         std::ranges::any_of(sleepers_, [&](const Sleeper* sleeper) {
+           return sleeper->alarm != kNever && sleeper->alarm - now <= 3 * brief;
+         });
+}
+
+Time Scheduler::StandbyAlarm() const {
+  if (timers_.empty()) return kNever;
+  const auto& [release, first] = *timers_.begin();
+  const std::ranges::subrange due(timers_.begin(),
+                                  timers_.upper_bound(release));
+  const Seconds brief = kBriefShare * Seconds(first.deadline - release);
+  if (due.next().empty() || !AreOverWithin(brief, due)) return kNever;
+  const Time alarm =
+      release + std::chrono::duration_cast<Clock::duration>(2 * brief);
+  const bool taken = std::ranges::any_of(
+      sleepers_,
+      [&](const Sleeper* sleeper) { return sleeper->alarm == alarm; });
+  return taken ? kNever : alarm;
 }
 
 void Scheduler::UpdateNextDue() {

@@ -20,6 +20,10 @@ namespace physd::server {
 // deadline. Threads with nothing to do help with large steps, and leave them
 // when a task is due. While any thread sleeps, one is set to wake no later than
 // the next release, so a tick usually costs a single wake-up.
+//
+// A few short tasks are left to one thread, which then warms its caches once
+// and sends their frames together. Another thread stands by: it wakes a little
+// later, and takes over what is left if one of them has run long.
 class Scheduler final : public Executor {
  public:
   using Task = std::function<void()>;
@@ -66,6 +70,8 @@ class Scheduler final : public Executor {
     std::condition_variable wake;
   };
 
+  using Entries = std::multimap<Time, Entry>;
+
   void Work(int niceness);
   // These need the mutex.
   Task TakeTask();
@@ -73,13 +79,18 @@ class Scheduler final : public Executor {
   void WakeOne();
   // Whether the next release would pass with no sleeper's alarm going off.
   bool NeedsAlarm() const;
+  // Whether the calling thread can do all that is ready, after its present
+  // task.
+  bool CanWorkAlone() const;
+  // When a thread should wake to stand by for the next release, or kNever.
+  Time StandbyAlarm() const;
   void UpdateNextDue();
 
   const int thread_count_;
   std::mutex mutex_;
   // By release time, and by deadline.
-  std::multimap<Time, Entry> timers_;
-  std::multimap<Time, Entry> ready_;
+  Entries timers_;
+  Entries ready_;
   std::deque<Task> help_wanted_;
   // Those that have not been woken.
   std::vector<Sleeper*> sleepers_;

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "server/base/error_details.h"
+#include "server/base/names.h"
 #include "server/codec/field_paths.h"
 #include "server/service/dispatch.h"
 #include "server/sim/action_batch.h"
@@ -25,19 +25,10 @@ constexpr int kMostTicksAtOnce = 1000;
 
 absl::Status CheckWorlds(const v1::StepWorldsRequest& request) {
   const int count = request.worlds_size();
-  if (count < 1 || count > kMostSteppedWorlds)
-    return InvalidField("worlds", "needs 1 to ", kMostSteppedWorlds,
-                        " names, but has ", count);
+  PHYSD_RETURN_IF_ERROR(CheckWorldList(request.worlds(), kMostSteppedWorlds));
   if (!request.fences().empty() && request.fences_size() != count)
     return InvalidField("fences", "needs none, or one for each of the ", count,
                         " worlds, but has ", request.fences_size());
-  absl::flat_hash_set<std::string_view> names(count);
-  for (int i = 0; i < count; ++i) {
-    if (!names.insert(request.worlds(i)).second)
-      return InField("worlds", i,
-                     absl::InvalidArgumentError(Quote(request.worlds(i)) +
-                                                " is listed twice"));
-  }
   return CheckRange("ticks", request.ticks(), 0, kMostTicksAtOnce);
 }
 
@@ -72,8 +63,8 @@ absl::Status ResetWorld(HostedWorld& world, const v1::Reset& reset,
   } else {
     const absl::StatusOr<const Simulation*> save = states.StateAt(reset.save());
     if (!save.ok()) return save.status();
-    PHYSD_RETURN_IF_ERROR(
-        services.limits.Reserve("save", BytesToCopy(**save)).status());
+    const auto memory = services.limits.Reserve("save", BytesToCopy(**save));
+    if (!memory.ok()) return memory.status();
     source = std::make_unique<Simulation>(**save);
   }
   if (!source.ok()) return source.status();

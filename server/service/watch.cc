@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "physd/v1/frame.pb.h"
 #include "server/base/errors.h"
+#include "server/base/names.h"
 #include "server/codec/field_paths.h"
 #include "server/frames/content_filter.h"
 #include "server/frames/interest_filter.h"
@@ -52,17 +53,9 @@ absl::Status CheckOptions(const v1::WatchWorldsRequest& request) {
 
 absl::StatusOr<Cursors> ReadWorlds(const v1::WatchWorldsRequest& request,
                                    size_t room) {
-  if (request.worlds().empty() ||
-      static_cast<size_t>(request.worlds_size()) > room) {
-    return InvalidField("worlds", "needs 1 to ", room, " names, but has ",
-                        request.worlds_size());
-  }
+  PHYSD_RETURN_IF_ERROR(CheckWorldList(request.worlds(), room));
   Cursors cursors;
-  for (const std::string& name : request.worlds()) {
-    if (cursors.try_emplace(name).second) continue;
-    return InvalidField(absl::StrCat("worlds[", cursors.size(), "]"),
-                        Quote(name), " is listed twice");
-  }
+  for (const std::string& name : request.worlds()) cursors.try_emplace(name);
   for (int i = 0; i < request.cursors_size(); ++i) {
     const auto entry = cursors.find(request.cursors(i).world());
     if (entry == cursors.end() || entry->second) {

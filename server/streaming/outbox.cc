@@ -23,6 +23,8 @@ constexpr size_t kMostOwedInAll = 1'000'000;
 constexpr size_t kMostOwedUnderPressure = 1000;
 
 constexpr std::chrono::seconds kBeatPeriod(5);
+// About how long writing a message takes.
+constexpr Seconds kFlushTime(100e-6);
 // What a packet adds to a message, besides its bytes.
 constexpr size_t kFramingBytes = 10;
 
@@ -158,7 +160,8 @@ void Outbox::Push(const Packets& packets, Time deadline) {
   const bool shared = subscriptions_.size() > 1 && !scheduler_.IsOthersThread();
   lock.unlock();
   auto flush = [outbox = shared_from_this()] { outbox->Flush(); };
-  if (shared) return scheduler_.Run(Time::min(), deadline, std::move(flush));
+  if (shared)
+    return scheduler_.Run(Time::min(), deadline, std::move(flush), kFlushTime);
   const Time now = Clock::now();
   scheduler_.Defer(now + LongestWait(deadline - now), std::move(flush));
 }

@@ -35,6 +35,24 @@ TEST(Scheduler, RunsTheEarliestDeadlineFirst) {
   EXPECT_THAT(order, testing::ElementsAre(1, 2, 3));
 }
 
+TEST(Scheduler, AThreadStandsByForShortTasksOfWhichOneRunsLong) {
+  std::latch all_running(2);
+  std::latch done(2);
+  Scheduler scheduler(2, 0);
+  const Time release = Clock::now() + milliseconds(30);
+  for (int i = 0; i < 2; ++i) {
+    const auto task = [&] {
+      all_running.arrive_and_wait();
+      done.count_down();
+    };
+    scheduler.Run(release, release + milliseconds(100), task, Seconds(1e-4));
+  }
+  // A thread sets its alarm as it goes back to sleep.
+  for (int i = 0; i < 4; ++i) scheduler.RunSoon([] {});
+  done.wait();
+  EXPECT_GE(Clock::now(), release);
+}
+
 TEST(Scheduler, KeepsTimeWhileAThreadIsBusy) {
   std::promise<Time> ran;
   std::latch finished(1);

@@ -44,6 +44,12 @@ std::optional<JointRecord> Overlay::Find(JointId id) const {
   return LookUp(joints_, model_, id);
 }
 
+const BodyProperties* Overlay::FindProperties(BodyId id) const {
+  const auto entry = bodies_.find(id);
+  if (entry == bodies_.end()) return model_.world().FindProperties(id);
+  return entry->second ? &entry->second->properties : nullptr;
+}
+
 const NamedShape* Overlay::FindShape(const std::string& name) const {
   if (const auto entry = shapes_.find(name); entry != shapes_.end()) {
     return entry->second ? &*entry->second : nullptr;

@@ -43,7 +43,9 @@ class Overlay {
   std::optional<BodyRecord> Find(BodyId id) const;
   std::optional<ColliderRecord> Find(ColliderId id) const;
   std::optional<JointRecord> Find(JointId id) const;
-  // Null if there is none.
+  // These give null if there is none.
+  const BodyProperties* FindProperties(BodyId id) const;
+
   const NamedShape* FindShape(const std::string& name) const;
 
   // Each adds or replaces.

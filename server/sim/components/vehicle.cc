@@ -187,14 +187,15 @@ PlannedEdit PlanDrive(const v1::VehicleInput& message, const Overlay& overlay) {
   const VehicleInput input = Read(message);
   PHYSD_RETURN_IF_ERROR(Validate(input));
   const BodyId id{message.id()};
-  const std::optional<BodyRecord> body = overlay.Find(id);
-  if (!body) return Missing("id", id);
-  if (!body->properties.vehicle) return WrongKindOfBody(id, "a vehicle");
+  const BodyProperties* body = overlay.FindProperties(id);
+  if (body == nullptr) return Missing("id", id);
+  if (!body->vehicle) return WrongKindOfBody(id, "a vehicle");
   return EditOf([id, input](Model& model) {
-    World& world = model.world().GetVehicleState(id)->input.DrivesAs(input)
-                       ? model.Unseen()
-                       : model.Move(id);
-    return world.SetVehicleInput(id, input);
+    // Frames leave the input out, so they show only that it wakes the vehicle.
+    const bool wakes =
+        model.world().GetState(id)->sleeping &&
+        !model.world().GetVehicleState(id)->input.DrivesAs(input);
+    return (wakes ? model.Move(id) : model.Unseen()).SetVehicleInput(id, input);
   });
 }
 
