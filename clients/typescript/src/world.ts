@@ -27,6 +27,7 @@ export type ApplyOptions = WriteOptions &
     | "ifLate"
     | "requestId"
     | "lastTick"
+    | "player"
     | "cancelBatches"
     | "cancelAllBatches"
   >;

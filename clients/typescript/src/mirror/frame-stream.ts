@@ -31,6 +31,7 @@ export type WatchOptions = Pick<
   | "idleTicks"
   | "byteBudget"
   | "queries"
+  | "forPlayer"
 >;
 
 /** The signal and the timeout are for the first frame. */
