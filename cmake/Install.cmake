@@ -41,6 +41,18 @@ if(TARGET physd_client)
     PUBLIC absl::statusor protobuf::libprotobuf
     PRIVATE absl::strings gRPC::grpc++ Threads::Threads)
   install(DIRECTORY clients/cpp/include/ TYPE INCLUDE COMPONENT libraries)
+endif()
+
+if(TARGET physd_embedded)
+  physd_install_library(embedded ${PHYSD_EMBEDDED_PARTS})
+  target_link_libraries(physd_installed_embedded
+    PUBLIC absl::statusor protobuf::libprotobuf
+    PRIVATE absl::btree absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
+            hwy::hwy PkgConfig::xxhash Qhull::qhull_r Threads::Threads)
+  install(DIRECTORY embedded/include/ TYPE INCLUDE COMPONENT libraries)
+endif()
+
+if(TARGET physd_proto)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/proto/physd TYPE INCLUDE COMPONENT libraries
     FILES_MATCHING PATTERN *.pb.h PATTERN *.grpc.pb.h EXCLUDE)
 endif()

@@ -1,4 +1,4 @@
-# What a user's build needs of physd::core and physd::client, whether it takes
+# What a user's build needs of physd::core, physd::client and physd::embedded, whether it takes
 # them from this tree or from an installation.
 
 # Sets `result` to the project's static libraries that `target` is made of.
@@ -28,8 +28,18 @@ if(TARGET physd_client)
   target_compile_features(physd_client INTERFACE cxx_std_20)
 endif()
 
-if(PHYSD_PIC)
-  foreach(part IN LISTS PHYSD_CORE_PARTS PHYSD_CLIENT_PARTS)
+if(TARGET physd_embedded)
+  physd_parts_of(physd_embedded PHYSD_EMBEDDED_PARTS)
+  list(APPEND PHYSD_EMBEDDED_PARTS ${PHYSD_CORE_PARTS})
+  list(REMOVE_DUPLICATES PHYSD_EMBEDDED_PARTS)
+  if(PHYSD_SOURCES)
+    include(cmake/SharedLibrary.cmake)
+  endif()
+endif()
+
+# A WebAssembly module is one program.
+if(PHYSD_PIC AND NOT EMSCRIPTEN)
+  foreach(part IN LISTS PHYSD_CORE_PARTS PHYSD_CLIENT_PARTS PHYSD_EMBEDDED_PARTS)
     set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     # With nothing to interpose, calls are inlined and bound as in a program.
     target_compile_options(${part} PRIVATE -fno-semantic-interposition)

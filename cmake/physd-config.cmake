@@ -1,5 +1,5 @@
-# find_package(physd [COMPONENTS core client]) defines physd::core and
-# physd::client. With no components it defines each whose dependencies are there,
+# find_package(physd [COMPONENTS core client embedded]) defines physd::core and
+# so on. With no components it defines each whose dependencies are there,
 # so the engine alone needs no gRPC.
 
 # Each sets `physd_needs` to the targets that the component links.
@@ -19,6 +19,14 @@ macro(physd_find_client_dependencies)
   endif()
   find_package(gRPC CONFIG QUIET)
   set(physd_needs protobuf::libprotobuf gRPC::grpc++)
+endmacro()
+
+macro(physd_find_embedded_dependencies)
+  physd_find_core_dependencies()
+  if(NOT TARGET protobuf::libprotobuf)
+    find_package(Protobuf MODULE QUIET)
+  endif()
+  list(APPEND physd_needs protobuf::libprotobuf)
 endmacro()
 
 # Defines physd::COMPONENT, or says in `physd_problems` why it cannot.
@@ -50,7 +58,7 @@ find_dependency(Threads)
 set(physd_problems "")
 set(physd_components ${physd_FIND_COMPONENTS})
 if(NOT physd_components)
-  set(physd_components core client)
+  set(physd_components core client embedded)
 endif()
 foreach(physd_component IN LISTS physd_components)
   physd_load(${physd_component})

@@ -1,8 +1,10 @@
 find_package(glm REQUIRED)
 find_package(hwy REQUIRED)
 find_package(Qhull REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+if(NOT TARGET PkgConfig::xxhash)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+endif()
 
 # The public headers, which every layer may use.
 add_library(physd_core_api INTERFACE)
@@ -13,6 +15,11 @@ target_link_libraries(physd_core_api
 # Blocks hold vectors as members, which rules out targets of unknown width.
 set(disabled_targets
   HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
+# Every 64-bit Arm has NEON, so there is nothing to choose. Highway 1.0.3 has it only with
+# the AES instructions, which the kernels do not use.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(kernel_options -march=armv8-a+crypto -DHWY_COMPILE_ONLY_STATIC)
+endif()
 # Later releases add variants of AVX-512, on the bits below its own. The kernels use
 # none of their instructions, and would be compiled once more for each.
 if(hwy_VERSION VERSION_GREATER 1.0.3)
@@ -37,7 +44,7 @@ function(physd_core_layer name)
   set_source_files_properties(${sources} PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${disabled_targets})"
-    COMPILE_OPTIONS "$<$<CONFIG:Sanitized>:-fno-sanitize=null,alignment,object-size,pointer-overflow;-fno-sanitize-address-use-after-scope;-g0>")
+    COMPILE_OPTIONS "${kernel_options};$<$<CONFIG:Sanitized>:-fno-sanitize=null,alignment,object-size,pointer-overflow;-fno-sanitize-address-use-after-scope;-g0>")
 endfunction()
 
 physd_core_layer(base absl::cord absl::strings)

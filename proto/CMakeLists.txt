@@ -5,12 +5,13 @@ list(TRANSFORM stems APPEND .proto OUTPUT_VARIABLE protos)
 list(TRANSFORM stems APPEND .pb.cc OUTPUT_VARIABLE sources)
 list(TRANSFORM stems APPEND .pb.h OUTPUT_VARIABLE headers)
 
+# For a browser, parsing by reflection is slower but much less to download.
+if(EMSCRIPTEN)
+  set(mode code_size:)
+endif()
 add_custom_command(
-  OUTPUT ${sources} ${headers} ${service}.grpc.pb.cc ${service}.grpc.pb.h
-  COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR} ${protos}
-  COMMAND protobuf::protoc --grpc_out=${CMAKE_CURRENT_BINARY_DIR}
-          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
-          ${service}.proto
+  OUTPUT ${sources} ${headers}
+  COMMAND protobuf::protoc --cpp_out=${mode}${CMAKE_CURRENT_BINARY_DIR} ${protos}
   DEPENDS ${protos}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating the API's C++ code")
@@ -33,15 +34,24 @@ add_library(physd_proto STATIC ${CMAKE_CURRENT_BINARY_DIR}/messages.cc ${headers
 target_include_directories(physd_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(physd_proto PUBLIC protobuf::libprotobuf)
 
-add_library(physd_grpc STATIC ${service}.grpc.pb.cc)
-target_link_libraries(physd_grpc PUBLIC physd_proto gRPC::grpc++)
+target_compile_options(physd_proto PRIVATE -w -g0 $<IF:$<BOOL:${EMSCRIPTEN}>,-Oz,-O1>)
 
-foreach(target physd_proto physd_grpc)
-  target_compile_options(${target} PRIVATE -w -O1 -g0)
-endforeach()
+if(TARGET gRPC::grpc++)
+  add_custom_command(
+    OUTPUT ${service}.grpc.pb.cc ${service}.grpc.pb.h
+    COMMAND protobuf::protoc --grpc_out=${CMAKE_CURRENT_BINARY_DIR}
+            --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
+            ${service}.proto
+    DEPENDS ${protos}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMENT "Generating the API's gRPC code")
+  add_library(physd_grpc STATIC ${service}.grpc.pb.cc)
+  target_link_libraries(physd_grpc PUBLIC physd_proto gRPC::grpc++)
+  target_compile_options(physd_grpc PRIVATE -w -O1 -g0)
+endif()
 
 # Protobuf's headers add members to maps under ThreadSanitizer, which the
 # system's library lacks. The standard library must still know of it.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
-  target_compile_options(physd_proto PUBLIC -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+  target_compile_options(protobuf::libprotobuf INTERFACE -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
 endif()

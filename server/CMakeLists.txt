@@ -3,7 +3,7 @@
 function(physd_build_as_unit target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON
                                              UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${EMSCRIPTEN}>,-Os,-O2>>)
 endfunction()
 
 # A library of the sources in the current folder and in the subfolders named by
@@ -30,6 +30,10 @@ target_link_libraries(physd_simulation INTERFACE physd_frames physd_formats)
 add_subdirectory(formats/gltf)
 add_subdirectory(formats/json)
 add_subdirectory(formats/import)
+
+if(NOT PHYSD_BUILD_SERVER)
+  return()
+endif()
 
 # The daemon's worlds and calls, which know no gRPC.
 add_subdirectory(scheduling)

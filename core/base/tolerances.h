@@ -356,6 +356,11 @@ inline constexpr double kLargestFriction = 1e6;
 // product with any mass or lever is still a float.
 inline constexpr float kOverflowSpeed = 1e12F;
 
+// Anything less is stored as zero. The square of each is still a normal float.
+inline constexpr float kLeastSpeed = 1e-12F;
+inline constexpr float kLeastImpulse = 1e-18F;
+inline constexpr float kLeastStrain = 1e-18F;
+
 }  // namespace physd::internal
 
 #endif  // PHYSD_CORE_BASE_TOLERANCES_H_

@@ -177,7 +177,8 @@ void IntegrateVelocities(SolverBodies& bodies, size_t begin, size_t end) {
     const Wide decay = hn::TableLookupLanes(
         hn::LoadU(Tag(), decays + i / kHalf), decay_of_lane);
     const Wide free = (before + hn::Load(Tag(), gains + i)) * decay;
-    const Wide after = free + (before - hn::Load(Tag(), unconstrained + i));
+    const Wide after = CutOff(
+        free + (before - hn::Load(Tag(), unconstrained + i)), kLeastSpeed);
     hn::Store(after, Tag(), velocities + i);
     hn::Store(free, Tag(), unconstrained + i);
     in_range = hn::And(in_range, hn::Abs(after) < Splat(kOverflowSpeed / 3));

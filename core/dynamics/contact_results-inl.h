@@ -80,7 +80,8 @@ HWY_INLINE void NoteTouches(const ContactBatch& batch, Wide total,
   }
 }
 
-// Adding zero hides the sign of a zero, which may depend on the other lanes.
+// The cut-off also hides the sign of a zero, which may depend on the other
+// lanes.
 template <typename S>
 HWY_INLINE void StoreImpulses(const SolverContext& context,
                               const Records<Manifold>& records,
@@ -88,21 +89,22 @@ HWY_INLINE void StoreImpulses(const SolverContext& context,
   const Wide split = Splat(context.split);
   std::array<Wide, 4> impulses = {};
   ForEachPoint(block.header.point_count, [&](int i) PHYSD_INLINE_LAMBDA {
-    impulses[i] = block.points[i].impulse * split;
+    impulses[i] = CutOff(block.points[i].impulse * split, kLeastImpulse);
   });
   WideQuad friction = {
-      AddScaled(ZeroVector(),
-                S::Lift(block.Axes().Unflatten(block.sliding_impulse)), split),
+      CutOff(S::Lift(block.Axes().Unflatten(block.sliding_impulse)) * split,
+             kLeastImpulse),
       Zeros()};
   if constexpr (!S::kPlanar)
-    friction.w = Fused(block.twist.impulse, split, Zeros());
+    friction.w = CutOff(block.twist.impulse * split, kLeastImpulse);
   StoreOctet({WideQuad{{impulses[0], impulses[1], impulses[2]}, impulses[3]},
               friction},
              records, &Manifold::normal_impulse, &Manifold::friction_impulse,
              &Manifold::twist_impulse);
   if (block.header.Has(Manifold::kResistsRolling)) {
     records.Store(
-        {S::Lift(block.rolling_impulse) * split, block.rolling_resistance},
+        {CutOff(S::Lift(block.rolling_impulse) * split, kLeastImpulse),
+         block.rolling_resistance},
         &Manifold::rolling_impulse, &Manifold::rolling_resistance);
   }
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <functional>
 
-#include "core/base/denormals.h"
 #include "core/dynamics/scalar_constraint.h"
 #include "core/parallel/stopwatch.h"
 
@@ -104,7 +103,6 @@ void GroupSolver::ForEachSystem(Work work) {
   Stopwatch stopwatch;
   workers_->ForEach(group_->systems.size(), 1,
                     [&](size_t begin, size_t end, int worker) {
-                      const FlushDenormals flush;
                       for (size_t i = begin; i < end; ++i)
                         work(direct_solvers_[i], *group_->systems[i], worker);
                     });
@@ -146,7 +144,6 @@ void GroupSolver::PrepareBodies() {
   found_gyroscopic_.Fit(*workers_);
   workers_->ForEach(body_count_, kBodiesPerTask,
                     [&](size_t begin, size_t end, int worker) {
-                      const FlushDenormals flush;
                       PrepareRange(begin, end, found_gyroscopic_[worker]);
                     });
   gyroscopic_.clear();
@@ -209,7 +206,6 @@ void GroupSolver::Accelerate(bool first) {
   if (first) PrepareSystems();
   workers_->ForEach(body_count_, kBodiesPerTask,
                     [&](size_t begin, size_t end, int /*worker*/) {
-                      const FlushDenormals flush;
                       body_kernels_->integrate_velocities(bodies_, begin, end);
                     });
   for (const uint32_t place : gyroscopic_)
@@ -230,7 +226,6 @@ void GroupSolver::Iterate(int iteration) {
 void GroupSolver::IntegratePositions() {
   workers_->ForEach(body_count_, kBodiesPerTask,
                     [&](size_t begin, size_t end, int /*worker*/) {
-                      const FlushDenormals flush;
                       body_kernels_->integrate_positions(
                           bodies_, context_.substep_seconds, begin, end);
                     });
@@ -264,7 +259,6 @@ void GroupSolver::Bounce() {
 void GroupSolver::End() {
   for (ScalarConstraint* scalar : group_->scalars) scalar->End();
   for (size_t i = 0; i < group_->systems.size(); ++i) {
-    const FlushDenormals flush;
     direct_solvers_[i].Finish(results_.Of(0));
     tally_.factorizations += direct_solvers_[i].factorizations();
   }

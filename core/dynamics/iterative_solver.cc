@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "core/base/denormals.h"
-
 namespace physd::internal {
 
 namespace {
@@ -93,7 +91,6 @@ void IterativeSolver::RunNarrow(Pass pass, std::span<const JointBatch> joints,
 }
 
 void IterativeSolver::RunColors(Pass pass, WorkerGroup& workers) {
-  const FlushDenormals flush;
   hubs_.Run(pass, results_.Of(0));
   for (const Schedule::Stage& stage : schedule_.stages()) {
     const size_t batches = stage.joint_batches + stage.contact_batches;
@@ -105,7 +102,6 @@ void IterativeSolver::RunColors(Pass pass, WorkerGroup& workers) {
       continue;
     }
     workers.ForEach(tasks, 1, [&](size_t begin, size_t end, int worker) {
-      const FlushDenormals flush_in_helper;
       RunShare(pass, stage, {begin, end, tasks}, worker);
     });
   }

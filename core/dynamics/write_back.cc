@@ -21,7 +21,7 @@ namespace {
 Vec3 ClampVelocity(Vec3 velocity) {
   const float squared = LengthSquared(velocity);
   if (squared <= Square(kLargestSpeed))
-    return squared < 1e-24F ? Vec3(0) : velocity + Vec3(0);
+    return squared < Square(kLeastSpeed) ? Vec3(0) : velocity + Vec3(0);
   return std::isfinite(squared)
              ? velocity * static_cast<float>(kLargestSpeed / std::sqrt(squared))
              : Vec3(0);

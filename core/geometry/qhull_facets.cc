@@ -3,12 +3,22 @@
 #include <libqhull_r/libqhull_r.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 #include <string>
 
 namespace physd::internal {
 namespace {
+
+// Qhull insists on a stream for its messages, and falls back on stderr.
+FILE* NullStream() {
+#ifdef _WIN32
+  static FILE* const kStream = std::fopen("NUL", "w");
+#else
+  // Writes to it fail once its one byte is full.
+  static FILE* const kStream = fmemopen(nullptr, 1, "w");
+#endif
+  return kStream;
+}
 
 std::vector<Facet> ReadFacets(qhT* qhull, int dimensions) {
   std::vector<Facet> facets;
@@ -48,10 +58,7 @@ std::vector<double> UnitCoordinates(std::span<const DVec3> points,
 std::vector<Facet> FindFacets(std::span<const DVec3> points, int dimensions) {
   if (std::ssize(points) <= dimensions) return {};
   std::vector<double> coordinates = UnitCoordinates(points, dimensions);
-  // Qhull insists on a stream for its messages, and falls back on stderr.
-  char* messages = nullptr;
-  size_t message_size = 0;
-  FILE* log = open_memstream(&messages, &message_size);
+  FILE* const log = NullStream();
   const auto qhull = std::make_unique<qhT>();
   qh_zero(qhull.get(), log);
   // Merges facets that are coplanar to within the rounding of float input.
@@ -65,8 +72,7 @@ std::vector<Facet> FindFacets(std::span<const DVec3> points, int dimensions) {
   int leaked_blocks = 0;
   int leaked_bytes = 0;
   qh_memfreeshort(qhull.get(), &leaked_blocks, &leaked_bytes);
-  std::fclose(log);
-  std::free(messages);
+
   return facets;
 }
 

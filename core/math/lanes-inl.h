@@ -14,6 +14,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/math/fused.h"
 #include "core/math/vec3.h"
 #include "hwy/highway.h"
 
@@ -33,7 +34,9 @@ HWY_INLINE Wide Zeros() { return hn::Zero(Tag()); }
 
 // a * b + c, rounded once.
 HWY_INLINE Wide Fused(Wide a, Wide b, Wide c) {
-#if HWY_NATIVE_FMA
+#if HWY_ARCH_WASM && HWY_TARGET == HWY_WASM
+  return {FusedInWebAssembly(a.raw, b.raw, c.raw)};
+#elif HWY_NATIVE_FMA
   return hn::MulAdd(a, b, c);
 #else
   HWY_ALIGN float lanes[3][kLanes];
@@ -41,7 +44,7 @@ HWY_INLINE Wide Fused(Wide a, Wide b, Wide c) {
   hn::Store(b, Tag(), lanes[1]);
   hn::Store(c, Tag(), lanes[2]);
   for (size_t i = 0; i < kLanes; ++i) {
-    lanes[0][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
+    lanes[0][i] = FusedInDoubles(lanes[0][i], lanes[1][i], lanes[2][i]);
   }
   return hn::Load(Tag(), lanes[0]);
 #endif
@@ -49,7 +52,9 @@ HWY_INLINE Wide Fused(Wide a, Wide b, Wide c) {
 
 // c - a * b, rounded once.
 HWY_INLINE Wide FusedMinus(Wide a, Wide b, Wide c) {
-#if HWY_NATIVE_FMA
+#if defined(__wasm_relaxed_simd__) && HWY_TARGET == HWY_WASM
+  return {__builtin_wasm_relaxed_nmadd_f32x4(a.raw, b.raw, c.raw)};
+#elif HWY_NATIVE_FMA
   return hn::NegMulAdd(a, b, c);
 #else
   return Fused(hn::Neg(a), b, c);
@@ -76,6 +81,13 @@ HWY_INLINE uint32_t LanesIn(Mask mask) { return LanesOutside(hn::Not(mask)); }
 
 HWY_INLINE Wide Clamped(Wide x, Wide bound) {
   return Smaller(Larger(x, hn::Neg(bound)), bound);
+}
+
+// What fades from step to step would end among the denormal numbers, each of
+// which costs some processors a hundred cycles. WebAssembly cannot have the
+// processor flush them, so such values are cut off here, long before.
+HWY_INLINE Wide CutOff(Wide x, float least) {
+  return hn::IfThenZeroElse(hn::Abs(x) < Splat(least), x);
 }
 
 // Zero where x is not above `floor`.
@@ -113,6 +125,9 @@ HWY_INLINE WideVector Select(Mask mask, const WideVector& a,
 }
 HWY_INLINE WideVector Clamped(const WideVector& a, Wide bound) {
   return {Clamped(a.x, bound), Clamped(a.y, bound), Clamped(a.z, bound)};
+}
+HWY_INLINE WideVector CutOff(const WideVector& a, float least) {
+  return {CutOff(a.x, least), CutOff(a.y, least), CutOff(a.z, least)};
 }
 // base + a * scale.
 HWY_INLINE WideVector AddScaled(const WideVector& base, const WideVector& a,

@@ -33,6 +33,8 @@ inline Float4 FromBits(Int4 bits) { return reinterpret_cast<Float4>(bits); }
 inline unsigned LanesOf(Int4 holds) {
 #ifdef __SSE__
   return __builtin_ia32_movmskps(FromBits(holds));
+#elif defined(__wasm_simd128__)
+  return __builtin_wasm_bitmask_i32x4(holds);
 #else
   const Int4 bits = holds & Int4{1, 2, 4, 8};
   return bits[0] | bits[1] | bits[2] | bits[3];

@@ -118,11 +118,12 @@ class WorkerGroup::WorkQueue {
     } while (!own.blocks.compare_exchange_weak(
         blocks, owner == worker ? blocks + count : blocks - (count << 32),
         std::memory_order_acquire, std::memory_order_relaxed));
-    const size_t first =
-        owner == worker ? blocks & UINT32_MAX : (blocks >> 32) - count;
+    const auto first = static_cast<size_t>(
+        owner == worker ? blocks & UINT32_MAX : (blocks >> 32) - count);
     const Job& job = own.job;
     (*job.work)(first* job.grain,
-                std::min(job.count, (first + count) * job.grain), worker);
+                std::min<size_t>(job.count, (first + count) * job.grain),
+                worker);
     return count;
   }
 

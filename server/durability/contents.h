@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "server/durability/request_cache.h"
-#include "server/durability/saves.h"
 #include "server/formats/initial_state.h"
+#include "server/formats/saves.h"
 #include "server/sim/simulation.h"
 
 namespace physd::server {

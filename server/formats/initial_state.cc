@@ -1,6 +1,9 @@
 #include "server/formats/initial_state.h"
 
+#include <utility>
+
 #include "physd/v1/snapshot.pb.h"
+#include "server/base/errors.h"
 #include "server/codec/decoded_size.h"
 #include "server/codec/wire_fields.h"
 #include "server/formats/snapshot.h"
@@ -74,6 +77,23 @@ absl::StatusOr<std::unique_ptr<Simulation>> InitialState::Load(
   auto simulation = LoadScene(scene, loaded, context.ForStored());
   if (simulation.ok()) (*simulation)->model().set_limits(context.limits);
   return simulation;
+}
+
+absl::StatusOr<NewWorld> LoadNewWorld(const v1::CreateWorldRequest& request,
+                                      v1::CreateWorldResponse& response,
+                                      const Context& context) {
+  if (request.snapshot().empty()) {
+    auto simulation = LoadScene(request.scene(), response, context);
+    PHYSD_RETURN_IF_ERROR(InField("scene", simulation.status()));
+    return NewWorld{*std::move(simulation),
+                    {request.scene().SerializeAsString(), *context.shapes}};
+  }
+  if (request.has_scene())
+    return InvalidField("snapshot", "cannot be given with a scene");
+  auto restored = ReadSnapshot(request.snapshot(), response, context);
+  PHYSD_RETURN_IF_ERROR(InField("snapshot", restored.status()));
+  return NewWorld{std::move(restored->simulation),
+                  {request.snapshot(), *context.shapes}};
 }
 
 }  // namespace physd::server

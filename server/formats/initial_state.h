@@ -28,6 +28,16 @@ class InitialState {
   std::vector<ShapeStore::Encoded> pieces_;
 };
 
+struct NewWorld {
+  std::unique_ptr<Simulation> simulation;
+  InitialState start;
+};
+
+// Loads the request's scene or snapshot, and fills in the ids and the warnings.
+absl::StatusOr<NewWorld> LoadNewWorld(const v1::CreateWorldRequest& request,
+                                      v1::CreateWorldResponse& response,
+                                      const Context& context);
+
 }  // namespace physd::server
 
 #endif  // PHYSD_SERVER_FORMATS_INITIAL_STATE_H_

@@ -10,7 +10,7 @@ namespace physd::server {
 
 // Queued batches will be in the continuations, if they are applied.
 absl::StatusOr<std::string> StartRecording(const Simulation& simulation) {
-  return WriteSnapshot(simulation, /*with_script=*/false);
+  return WriteSnapshot(simulation, {.script = false});
 }
 
 // A recording's script has each batch as it was applied, and no other.

@@ -1,6 +1,7 @@
 #include "server/formats/scene_writer.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -81,6 +82,16 @@ std::map<std::string, const StoredBytes*> ShapesToWrite(
   return shapes;
 }
 
+std::string WithoutGameState(std::string_view bytes) {
+  v1::ScriptEntry entry;
+  entry.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  auto& commands = *entry.mutable_commands();
+  commands.erase(std::remove_if(commands.begin(), commands.end(),
+                                std::mem_fn(&v1::Command::has_set_game_state)),
+                 commands.end());
+  return entry.SerializeAsString();
+}
+
 }  // namespace
 
 // The fields come in the order of their numbers, as Protobuf would write them.
@@ -113,13 +124,17 @@ absl::Status AppendScene(const Simulation& simulation,
   }
   if (options.script) {
     simulation.queue().ForEach([&](std::string_view entry) {
-      AppendField(v1::Scene::kScriptFieldNumber, entry, scene);
+      options.game_state
+          ? AppendField(v1::Scene::kScriptFieldNumber, entry, scene)
+          : AppendField(v1::Scene::kScriptFieldNumber, WithoutGameState(entry),
+                        scene);
       between();
     });
   }
   WriteProgress(simulation, names, item.mutable_progress());
   append_item();
   for (const auto& [key, value] : model.game_state().values()) {
+    if (!options.game_state) break;
     (*item.mutable_game_state())[key] = value;
     append_item();
   }

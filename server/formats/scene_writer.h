@@ -14,6 +14,8 @@ struct SceneOptions {
   bool script = true;
   // Writes each large inline shape once, as Progress.inline_shapes says.
   bool name_inline_shapes = false;
+  // Otherwise it is left out, and so are the commands that set it.
+  bool game_state = true;
 };
 
 // Appends a world to `scene`, as a serialised v1::Scene. After each item it

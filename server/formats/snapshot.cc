@@ -13,7 +13,6 @@
 #include "server/codec/field_paths.h"
 #include "server/codec/wire_fields.h"
 #include "server/formats/format_1_touches.h"
-#include "server/formats/scene_writer.h"
 #include "server/sim/footprint.h"
 #include "server/sim/scene_loader.h"
 
@@ -157,18 +156,17 @@ void AppendScenePiece(std::string_view piece, v1::Snapshot& small_fields,
 }
 
 absl::StatusOr<std::string> WriteSnapshot(const Simulation& simulation,
-                                          bool with_script) {
+                                          SceneOptions options) {
+  options.name_inline_shapes = true;
   std::string file(kSnapshotMagic);
   file.reserve(SnapshotLength(simulation));
   v1::Snapshot small_fields;
   std::string piece;
-  PHYSD_RETURN_IF_ERROR(AppendScene(
-      simulation, {.script = with_script, .name_inline_shapes = true}, piece,
-      [&] {
-        if (piece.size() < kScenePieceBytes) return;
-        AppendScenePiece(piece, small_fields, file);
-        piece.clear();
-      }));
+  PHYSD_RETURN_IF_ERROR(AppendScene(simulation, options, piece, [&] {
+    if (piece.size() < kScenePieceBytes) return;
+    AppendScenePiece(piece, small_fields, file);
+    piece.clear();
+  }));
   AppendScenePiece(std::exchange(piece, {}), small_fields, file);
   const std::string caches = simulation.world().SaveCaches();
   AppendField(v1::Snapshot::kCachesFieldNumber, caches, file);

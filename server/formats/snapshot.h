@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "physd/v1/snapshot.pb.h"
+#include "server/formats/scene_writer.h"
 #include "server/sim/simulation.h"
 
 namespace physd::server {
@@ -21,7 +22,7 @@ inline constexpr std::string_view kSnapshotMagic = "physdsnp";
 // The file may be longer than a message can be. The caller sees to the memory;
 // see BytesToWriteSnapshot.
 absl::StatusOr<std::string> WriteSnapshot(const Simulation& simulation,
-                                          bool with_script = true);
+                                          SceneOptions options = {});
 size_t BytesToWriteSnapshot(const Simulation& simulation);
 
 // Appends a serialised Scene to `file`, and its checksum to `small_fields`.

@@ -39,6 +39,7 @@ class ObservedWorld {
 
   const WorldStatus& status() const { return status_; }
   const Simulation& simulation() const { return simulation_; }
+  Simulation& simulation() { return simulation_; }
   // For queries, which change only its cache of shapes.
   Model& model() { return simulation_.model(); }
   const World& world() const { return simulation_.world(); }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "server/base/errors.h"
-#include "server/durability/saves.h"
+#include "server/formats/saves.h"
 #include "server/sim/footprint.h"
 
 namespace physd::server {

@@ -17,7 +17,6 @@
 namespace physd::server {
 namespace {
 
-constexpr int kMostCalledTicks = 1'000'000;
 constexpr uint32_t kDefaultResponseBytes = 4 << 20;
 // No event is smaller in a response, which bounds how many are worth keeping.
 constexpr size_t kLeastEventBytes = 12;
@@ -30,10 +29,8 @@ size_t ResponseLimit(const v1::StepWorldRequest& request) {
 }
 
 absl::Status CheckSteps(const v1::StepWorldRequest& request, bool paused) {
-  if (request.has_ticks() &&
-      (request.ticks() < 1 || request.ticks() > kMostCalledTicks))
-    return InvalidField("ticks", "must be from 1 to ", kMostCalledTicks,
-                        ", but is ", request.ticks());
+  if (request.has_ticks())
+    PHYSD_RETURN_IF_ERROR(CheckCalledTicks(request.ticks()));
   if (!v1::StepView_IsValid(request.view()))
     return InvalidField("view", "has the unknown value ", request.view());
   return paused ? absl::OkStatus() : NotPaused("name");

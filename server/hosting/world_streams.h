@@ -21,7 +21,7 @@ class WorldStreams {
  public:
   WorldStreams(ObservedWorld& world, Services& services)
       : world_(world),
-        publisher_(world.model(), world.status(), world.meter(), services),
+        publisher_(world.simulation(), world.status(), world.meter(), services),
         recorder_(world.simulation(), publisher_, services.memory) {}
 
   std::array<WorldObserver*, 3> observers() {

@@ -85,10 +85,7 @@ void WorldSummary::UpdateStatus() {
 void WorldSummary::UpdateContents() {
   const Simulation& simulation = parts_.world.simulation();
   const World& world = simulation.world();
-  message_.set_body_count(world.body_count());
-  message_.set_awake_body_count(world.awake_body_count());
-  message_.set_collider_count(world.collider_count());
-  message_.set_joint_count(world.joint_count());
+  DescribeCounts(world, &message_);
   *message_.mutable_profile() = simulation.profile();
   if (std::exchange(settings_are_stale_, false) ||
       simulation.model().changes().settings) {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "physd/v1/world.pb.h"
-#include "server/durability/saves.h"
+#include "server/formats/saves.h"
 #include "server/hosting/load_tracker.h"
 #include "server/hosting/observed_world.h"
 #include "server/hosting/pacer.h"

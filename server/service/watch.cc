@@ -20,6 +20,7 @@
 #include "server/scheduling/cost_meter.h"
 #include "server/sim/queries.h"
 #include "server/streaming/packets.h"
+#include "server/streaming/player_updates.h"
 #include "server/streaming/publisher.h"
 
 namespace physd::server {
@@ -119,6 +120,8 @@ absl::StatusOr<Watch> Watch::Plan(const Hosting& hosting,
   options->clear_cursors();
   options->clear_subscription();
   options->clear_in_place();
+  if (options->has_for_player())
+    PHYSD_RETURN_IF_ERROR(AdaptForPlayer(*options));
   watch.options_ = options;
   watch.id_ = request.subscription();
   watch.in_place_ = request.in_place();

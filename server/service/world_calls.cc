@@ -9,7 +9,7 @@
 #include "server/base/errors.h"
 #include "server/codec/field_paths.h"
 #include "server/durability/contents.h"
-#include "server/formats/snapshot.h"
+#include "server/formats/initial_state.h"
 #include "server/hosting/hosted_world.h"
 #include "server/hosting/world_options.h"
 #include "server/scheduling/clock.h"
@@ -19,14 +19,13 @@
 #include "server/service/game_tasks.h"
 #include "server/sim/context.h"
 #include "server/sim/listing.h"
-#include "server/sim/profile.h"
 #include "server/sim/queries.h"
-#include "server/sim/scene_loader.h"
+#include "server/sim/report.h"
 
 namespace physd::server {
 namespace {
 
-absl::StatusOr<Contents> LoadNewWorld(const Hosting& hosting,
+absl::StatusOr<Contents> CheckAndLoad(const Hosting& hosting,
                                       const v1::CreateWorldRequest& request,
                                       v1::CreateWorldResponse& response,
                                       const Context& context) {
@@ -36,18 +35,9 @@ absl::StatusOr<Contents> LoadNewWorld(const Hosting& hosting,
     PHYSD_RETURN_IF_ERROR(hosting.lifecycle.Check(*options));
   PHYSD_RETURN_IF_ERROR(RefuseUnknownFields(request));
 
-  if (request.snapshot().empty()) {
-    auto simulation = LoadScene(request.scene(), response, context);
-    PHYSD_RETURN_IF_ERROR(InField("scene", simulation.status()));
-    return Contents{*std::move(simulation),
-                    {request.scene().SerializeAsString(), *context.shapes}};
-  }
-  if (request.has_scene())
-    return InvalidField("snapshot", "cannot be given with a scene");
-  auto restored = ReadSnapshot(request.snapshot(), response, context);
-  PHYSD_RETURN_IF_ERROR(InField("snapshot", restored.status()));
-  return Contents{std::move(restored->simulation),
-                  {request.snapshot(), *context.shapes}};
+  absl::StatusOr<NewWorld> loaded = LoadNewWorld(request, response, context);
+  if (!loaded.ok()) return loaded.status();
+  return Contents{std::move(loaded->simulation), std::move(loaded->start)};
 }
 
 // A load that takes longer than its lane allows begins again in the bulk lane.
@@ -58,7 +48,7 @@ void CreateIn(Lane lane, Hosting& hosting,
     const auto stop = [&, start = Clock::now()] {
       return Clock::now() - start > TimeLimitOf(lane) || call.cancelled();
     };
-    absl::StatusOr<Contents> contents = LoadNewWorld(
+    absl::StatusOr<Contents> contents = CheckAndLoad(
         hosting, request, response, hosting.services.context(stop));
     if (call.cancelled()) return call.finish(absl::CancelledError());
     if (absl::IsCancelled(contents.status())) {
@@ -106,15 +96,9 @@ void DispatchRead(Hosting& hosting, const Request& request, Response& response,
 void DescribeInFull(HostedWorld& world, const v1::GetWorldRequest& request,
                     v1::World* message) {
   world.Describe(message);
-  if (request.include_state_hash())
-    message->set_state_hash(world.simulation().StateHash());
-  if (request.include_game_state()) {
-    const auto& values = world.model().game_state().values();
-    *message->mutable_game_state() = {values.begin(), values.end()};
-  }
-  if (!request.include_costliest()) return;
-  DescribeCostliestBodies(world.model(), message->mutable_profile());
-  world.streams().publisher().DescribeCostliest(message->mutable_profile());
+  DescribeOnRequest(world.simulation(), request, message);
+  if (request.include_costliest())
+    world.streams().publisher().DescribeCostliest(message->mutable_profile());
 }
 
 }  // namespace

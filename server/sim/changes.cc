@@ -31,13 +31,16 @@ void EditedAreas::Add(const GridRectangle& area) {
 bool Changes::empty() const {
   return !stepped && !settings && shapes.empty() && bodies.empty() &&
          colliders.empty() && joints.empty() && moved.empty() &&
-         component_states.empty() && height_fields.empty() && events.empty();
+         component_states.empty() && height_fields.empty() && events.empty() &&
+         log.empty();
 }
 
 size_t Changes::size() const {
+  constexpr size_t kBytesPerItem = 128;
   return shapes.size() + bodies.size() + colliders.size() + joints.size() +
          moved.size() + component_states.size() + height_fields.size() +
-         events.size() + command_results;
+         events.size() + command_results + log.size() +
+         log_bytes / kBytesPerItem;
 }
 
 void Changes::Add(TimedEvent event) {
@@ -73,6 +76,8 @@ void Changes::Merge(const Changes& later) {
   teleported.Merge(later.teleported);
   events.insert(events.end(), later.events.begin(), later.events.end());
   command_results += later.command_results;
+  log.insert(log.end(), later.log.begin(), later.log.end());
+  log_bytes += later.log_bytes;
 }
 
 }  // namespace physd::server

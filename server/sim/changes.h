@@ -77,6 +77,20 @@ struct HeightFieldChanges {
   EditedAreas materials;
 };
 
+// When a player's batch was accepted. See v1::InputReceipt.
+struct Receipt {
+  uint32_t player = 0;
+  uint64_t tick = 0;
+  uint64_t next_tick = 0;
+};
+
+// A stretch of the log that players follow.
+struct LogPiece {
+  uint64_t position = 0;
+  std::string bytes;
+  std::vector<Receipt> receipts;
+};
+
 // What has changed in a world over some time, but not how. A frame is made from
 // this and the world as it then is, so merging keeps only the newest of
 // everything but events.
@@ -113,6 +127,9 @@ struct Changes {
   std::vector<TimedEvent> events;
   // Within the events.
   size_t command_results = 0;
+  // Only for a player. Each begins where the one before it ends.
+  std::vector<std::shared_ptr<const LogPiece>> log;
+  size_t log_bytes = 0;
 };
 
 }  // namespace physd::server

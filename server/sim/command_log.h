@@ -1,7 +1,7 @@
 // The one log of what is done to a world. A world's snapshot and the entries
-// after it give the same bits again, so the disk's journal and recordings are
-// both written from it. A reader keeps what it needs of an entry, which lasts
-// only for the call.
+// after it give the same bits again, so the disk's journal, recordings and
+// players' updates are all written from it. A reader keeps what it needs of an
+// entry, which lasts only for the call.
 #ifndef PHYSD_SERVER_SIM_COMMAND_LOG_H_
 #define PHYSD_SERVER_SIM_COMMAND_LOG_H_
 
@@ -15,6 +15,9 @@
 #include "server/sim/changes.h"
 
 namespace physd::server {
+
+// See v1::ApplyCommandsRequest::player.
+inline constexpr uint32_t kMostPlayers = 4096;
 
 // A client's batch was applied, or was queued for a later tick.
 struct AcceptedBatch {

@@ -106,6 +106,13 @@ void Describe(const Model& model, JointId id, v1::Joint* message) {
   WriteLabel(joint.label, message);
 }
 
+void DescribeCounts(const World& world, v1::World* message) {
+  message->set_body_count(world.body_count());
+  message->set_awake_body_count(world.awake_body_count());
+  message->set_collider_count(world.collider_count());
+  message->set_joint_count(world.joint_count());
+}
+
 void Describe(const World& world, v1::WorldSettings* message) {
   Write(EffectiveSettings(world.settings()), message);
 }

@@ -10,6 +10,7 @@
 #include "physd/v1/event.pb.h"
 #include "physd/v1/joint.pb.h"
 #include "physd/v1/settings.pb.h"
+#include "physd/v1/world.pb.h"
 #include "server/sim/model.h"
 
 namespace physd::server {
@@ -24,6 +25,8 @@ void Describe(const Model& model, ColliderId id, v1::Collider* message);
 void DescribeByKey(const Model& model, ColliderId id, v1::Collider* message);
 void Describe(const Model& model, JointId id, v1::Joint* message);
 void Describe(const World& world, v1::WorldSettings* message);
+// The numbers of its bodies, colliders and joints.
+void DescribeCounts(const World& world, v1::World* message);
 void Describe(const TimedEvent& event, v1::Event* message);
 void Describe(std::span<const TimedEvent> events,
               google::protobuf::RepeatedPtrField<v1::Event>* messages);

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/codec/body.h"
 #include "server/sim/describe.h"
+#include "server/sim/profile.h"
 
 namespace physd::server {
 namespace {
@@ -23,7 +24,7 @@ void AddWarnings(uint64_t tick, const v1::BatchFinished& outcome,
 void ForEachMovableBody(const World& world,
                         absl::FunctionRef<void(const BodyState&)> visit) {
   for (const BodyId id : world.BodyIds()) {
-    if (world.GetProperties(id)->type == BodyType::kStatic) continue;
+    if (world.FindProperties(id)->type == BodyType::kStatic) continue;
     visit(*world.GetState(id));
   }
 }
@@ -32,6 +33,18 @@ void WriteSummary(const Simulation& simulation, v1::StepReport* report) {
   report->set_tick(simulation.world().tick());
   report->set_step_seconds(simulation.profile().step_seconds());
   report->set_state_hash(simulation.StateHash());
+}
+
+void DescribeOnRequest(const Simulation& simulation,
+                       const v1::GetWorldRequest& request, v1::World* message) {
+  if (request.include_state_hash())
+    message->set_state_hash(simulation.StateHash());
+  if (request.include_game_state()) {
+    const auto& values = simulation.model().game_state().values();
+    *message->mutable_game_state() = {values.begin(), values.end()};
+  }
+  if (request.include_costliest())
+    DescribeCostliestBodies(simulation.model(), message->mutable_profile());
 }
 
 void WriteReport(const Simulation& simulation,

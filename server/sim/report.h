@@ -20,6 +20,10 @@ void WriteSummary(const Simulation& simulation, v1::StepReport* report);
 void WriteReport(const Simulation& simulation,
                  std::span<const TimedEvent> events, v1::StepReport* report);
 
+// The parts of a v1::World that GetWorld gives only if it is asked.
+void DescribeOnRequest(const Simulation& simulation,
+                       const v1::GetWorldRequest& request, v1::World* message);
+
 // A line for each event that a user should hear of without asking for events.
 std::vector<std::string> WarningsIn(std::span<const TimedEvent> events);
 

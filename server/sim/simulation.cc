@@ -33,6 +33,12 @@ absl::Status ApplyBatch(Model& model, const Commands& commands,
 
 }  // namespace
 
+absl::Status CheckCalledTicks(int ticks) {
+  constexpr int kMost = 1'000'000;
+  if (ticks >= 1 && ticks <= kMost) return absl::OkStatus();
+  return InvalidField("ticks", "must be from 1 to ", kMost, ", but is ", ticks);
+}
+
 std::string Simulation::StateHash() const {
   return absl::StrCat(absl::Hex(world().StateHash(), absl::kZeroPad16));
 }
@@ -47,6 +53,8 @@ absl::Status Simulation::Apply(const v1::ApplyCommandsRequest& request,
                                CommandLog log) {
   if (!v1::LatePolicy_IsValid(request.if_late()))
     return InvalidField("if_late", "has the unknown value ", request.if_late());
+  PHYSD_RETURN_IF_ERROR(
+      CheckRange("player", request.player(), 0, kMostPlayers));
   if (request.last_tick() != 0 && request.last_tick() <= world().tick())
     return StepTaken("last_tick", request.last_tick(), world());
   const absl::StatusOr<IdSet<uint64_t>> cancelled = BatchesToCancel(request);

@@ -17,8 +17,11 @@
 
 namespace physd::server {
 
-// A model with its script and its profile: all that `simulate` and the daemon
-// have in common. It knows no clock and no thread.
+// The steps that one call may ask for. The error is of the field `ticks`.
+absl::Status CheckCalledTicks(int ticks);
+
+// A model with its script and its profile: all that `simulate`, the daemon
+// and the embedded engine have in common. It knows no clock and no thread.
 class Simulation {
  public:
   explicit Simulation(Model model, BatchQueue queue = {},

@@ -1,3 +1,3 @@
 physd_server_layer(physd_streaming)
 target_link_libraries(physd_streaming
-  PUBLIC physd_scheduling)
+  PUBLIC physd_scheduling physd_formats)

@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include "server/codec/wire_fields.h"
 #include "server/frames/frame_length.h"
 #include "server/frames/item_encoder.h"
 #include "server/sim/footprint.h"
 #include "server/sim/queries.h"
+#include "server/streaming/player_updates.h"
 
 namespace physd::server {
 
@@ -39,8 +41,16 @@ void FrameMaker::Restart() {
 
 SharedChanges FrameMaker::Select(const SharedChanges& changes,
                                  const std::shared_ptr<TickChanges>& tick) {
-  if (!filter_ && !budget_ && content_.passes_all()) return changes;
-  Changes seen = filter_ ? filter_->Follow(tick) : *changes;
+  const bool for_player = options_.has_for_player();
+  if (!filter_ && !budget_ && content_.passes_all() && !for_player)
+    return changes;
+  Changes seen = filter_      ? filter_->Follow(tick)
+                 : for_player ? Changes()
+                              : *changes;
+  if (for_player) {
+    seen.log = {source_.log_piece};
+    seen.log_bytes = source_.log_piece->bytes.size();
+  }
   if (!content_.passes_all()) seen = content_.Apply(std::move(seen));
   if (budget_) seen = budget_->PutOff(std::move(seen), filter());
   return std::make_shared<const Changes>(std::move(seen));
@@ -84,34 +94,52 @@ std::string FrameMaker::Serialize(const Changes& changes, uint64_t sequence,
 
 FrameMaker::Result FrameMaker::Encode(const Changes& changes,
                                       uint64_t sequence) {
-  const auto memory = ReserveToSend(
-      "a frame", FrameLength(source_.model, changes), source_.model);
+  const bool has_contents = !FollowsCommands(options_);
+  const size_t length =
+      has_contents ? FrameLength(source_.model, changes) : changes.log_bytes;
+  const auto memory = ReserveToSend("a frame", length, source_.model);
   if (!memory.ok()) return memory.status();
   KeyedShapes shapes;
-  std::string frame = Serialize(changes, sequence, shapes);
-  return Pack(std::move(frame), std::move(shapes));
+  std::string frame = has_contents ? Serialize(changes, sequence, shapes) : "";
+  if (!options_.has_for_player())
+    return Pack(std::move(frame), std::move(shapes));
+  return PackForPlayer(
+      StartFrame(sequence),
+      EncodePlayerUpdate(source_, options_, changes, std::move(frame)));
 }
 
 FrameMaker::Result FrameMaker::EncodeWhole(v1::WholeReason reason,
                                            const Changes* missed,
                                            uint64_t sequence) {
   const Model& model = source_.model;
-  const auto memory =
-      ReserveToSend("a whole frame",
-                    WholeWorldLength(model, filter()) +
-                        (missed ? kEncodedPerEvent * missed->events.size() : 0),
-                    model);
+  const bool has_contents = !FollowsCommands(options_);
+  const size_t length = has_contents ? WholeWorldLength(model, filter())
+                                     : SnapshotLength(source_.simulation);
+  const auto memory = ReserveToSend(
+      "a whole frame",
+      length + (missed ? kEncodedPerEvent * missed->events.size() : 0), model);
   if (!memory.ok()) return memory.status();
   KeyedShapes shapes;
   std::string frame = StartFrame(sequence, reason);
-  AppendWholeWorld(model, filter(), frame,
-                   options_.share_shapes() ? &shapes : nullptr,
-                   content_.passes_collisions());
+  if (has_contents)
+    AppendWholeWorld(model, filter(), frame,
+                     options_.share_shapes() ? &shapes : nullptr,
+                     content_.passes_collisions());
   if (missed != nullptr) {
     ItemEncoder items(model, /*shared=*/false);
     for (const TimedEvent& event : missed->events) items.Append(event, frame);
   }
-  return Pack(std::move(frame), std::move(shapes));
+  if (!options_.has_for_player())
+    return Pack(std::move(frame), std::move(shapes));
+  const auto start = EncodePlayerStart(source_, options_, std::move(frame));
+  if (!start.ok()) return start.status();
+  return PackForPlayer(StartFrame(sequence, reason), *start);
+}
+
+EncodedFrame FrameMaker::PackForPlayer(std::string header,
+                                       std::string_view update) {
+  AppendField(v1::Frame::kPlayerUpdateFieldNumber, update, header);
+  return Pack(std::move(header), {});
 }
 
 EncodedFrame FrameMaker::Pack(std::string frame, KeyedShapes shapes) {

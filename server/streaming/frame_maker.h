@@ -58,6 +58,7 @@ class FrameMaker {
   std::string Serialize(const Changes& changes, uint64_t sequence,
                         KeyedShapes& shapes);
   EncodedFrame Pack(std::string frame, KeyedShapes shapes);
+  EncodedFrame PackForPlayer(std::string header, std::string_view update);
 
   FrameSource& source_;
   const v1::WatchWorldsRequest& options_;

@@ -6,10 +6,11 @@
 #include <utility>
 
 #include "physd/v1/frame.pb.h"
+#include "server/frames/player_log.h"
 #include "server/scheduling/clock.h"
 #include "server/scheduling/cost_meter.h"
 #include "server/scheduling/services.h"
-#include "server/sim/model.h"
+#include "server/sim/simulation.h"
 #include "server/streaming/world_observer.h"
 
 namespace physd::server {
@@ -49,6 +50,7 @@ struct FrameSource {
 
   // Only its cache of shapes is changed, by standing queries.
   Model& model;
+  const Simulation& simulation;
   const WorldStatus& status;
   std::shared_ptr<CostMeter> meter;
   Services& services;
@@ -61,6 +63,11 @@ struct FrameSource {
   uint64_t encoded_frames = 0;
   int subscriber_count = 0;
   uint64_t membership_version = 0;
+
+  // Kept only while some group is for players. The piece is that of the latest
+  // change.
+  PlayerLogWriter player_log;
+  std::shared_ptr<const LogPiece> log_piece;
 };
 
 }  // namespace physd::server

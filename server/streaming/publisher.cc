@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/frames/tick_changes.h"
+#include "server/streaming/player_updates.h"
 #include "server/streaming/resume_log.h"
 
 namespace physd::server {
@@ -46,6 +47,9 @@ bool Publisher::wants_idle_ticks() const {
 // goes at once.
 void Publisher::Add(const SubscriptionRequest& request) {
   const Outbox& outbox = request.subscription->outbox();
+  if (request.options->has_for_player() &&
+      !std::exchange(logs_for_players_, true))
+    source_.player_log.Restart(source_.model.world().tick());
   SubscriberGroup& group =
       groups_
           .try_emplace(request.options->SerializeAsString(), source_,
@@ -54,7 +58,9 @@ void Publisher::Add(const SubscriptionRequest& request) {
   const auto old = std::ranges::find_if(groups_, [&](const auto& entry) {
     return entry.second.Has(outbox, request.id);
   });
-  if (request.in_place && old != groups_.end()) {
+  if (request.in_place && old != groups_.end() &&
+      !request.options->has_for_player() &&
+      !old->second.options().has_for_player()) {
     const std::optional<std::string> spent =
         group.TakeFrom(old->second, request);
     const auto left = spent ? groups_.find(*spent) : groups_.end();
@@ -88,8 +94,24 @@ void Publisher::DropDeserted() {
   });
 }
 
+void Publisher::OnLogEntry(const LogEntry& entry) {
+  if (logs_for_players_) source_.player_log.Add(entry);
+}
+
+// A hash goes over every body, and a player with an interest has no use for it.
+void Publisher::SealPlayerLog() {
+  bool with_hash = false;
+  logs_for_players_ = false;
+  for (const auto& [key, group] : groups_) {
+    logs_for_players_ |= group.options().has_for_player();
+    with_hash |= FollowsCommands(group.options());
+  }
+  source_.log_piece = source_.player_log.Seal(source_.model.world(), with_hash);
+}
+
 void Publisher::OnChanges(const Publication& publication) {
   source_.NextSequence();
+  if (logs_for_players_) SealPlayerLog();
   if (groups_.empty()) return;
   DropDeserted();
   const auto tick =
@@ -112,6 +134,7 @@ void Publisher::CatchUp() {
 
 void Publisher::OnReplaced() {
   source_.NextSequence();
+  source_.player_log.Restart(source_.model.world().tick());
   for (auto& [options, group] : groups_) group.Restart();
   CatchUp();
 }

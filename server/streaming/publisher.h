@@ -16,7 +16,7 @@
 #include "server/scheduling/clock.h"
 #include "server/scheduling/cost_meter.h"
 #include "server/scheduling/services.h"
-#include "server/sim/model.h"
+#include "server/sim/simulation.h"
 #include "server/streaming/frame_source.h"
 #include "server/streaming/outbox.h"
 #include "server/streaming/subscriber_group.h"
@@ -31,9 +31,10 @@ class Publisher final : public WorldObserver {
   using Visit = absl::FunctionRef<void(const Subscription&,
                                        const v1::WatchWorldsRequest&)>;
 
-  Publisher(Model& model, const WorldStatus& status,
+  Publisher(Simulation& simulation, const WorldStatus& status,
             std::shared_ptr<CostMeter> meter, Services& services)
-      : source_{model, status, std::move(meter), services} {}
+      : source_{simulation.model(), simulation, status, std::move(meter),
+                services} {}
 
   const std::shared_ptr<CostMeter>& meter() const { return source_.meter; }
   bool empty() const { return groups_.empty(); }
@@ -57,16 +58,20 @@ class Publisher final : public WorldObserver {
   void EmitHeld();
   void CatchUp();
 
+  void OnLogEntry(const LogEntry& entry) override;
   void OnChanges(const Publication& publication) override;
   void OnReplaced() override;
   void OnClose(const absl::Status& reason) override;
 
  private:
   void DropDeserted();
+  void SealPlayerLog();
 
   FrameSource source_;
   // By their serialised options.
   std::map<std::string, SubscriberGroup> groups_;
+  // Set as a player subscribes, and cleared at a change that finds none.
+  bool logs_for_players_ = false;
 };
 
 }  // namespace physd::server

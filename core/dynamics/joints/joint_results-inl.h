@@ -60,8 +60,10 @@ HWY_INLINE void StoreStrains(const SolverContext& context,
   const auto [of_load, measured] = MeasureStrains(context, size, header, block);
   HWY_ALIGN float strains[kLanes];
   hn::Store(
-      Fused(share, ErrorWithNoEffort(context, of_load, measured, last) - last,
-            last),
+      CutOff(Fused(share,
+                   ErrorWithNoEffort(context, of_load, measured, last) - last,
+                   last),
+             kLeastStrain),
       Tag(), strains);
   // The direct solver keeps a joint until it has closed it.
   const uint32_t placed =
@@ -86,7 +88,7 @@ HWY_INLINE void StoreImpulses(const SolverContext& context,
             !code.lock()    ? WideVector{part.impulse.x, Zeros(), Zeros()}
             : code.linear() ? S::Lift(part.impulse)
                             : S::Lift(ToSpin(part.impulse));
-        parts.Store({impulse * Splat(context.split),
+        parts.Store({CutOff(impulse * Splat(context.split), kLeastImpulse),
                      code.lock() ? Zeros() : part.error.x},
                     &JointPart::impulse, &JointPart::value);
         GoToNextParts(parts);

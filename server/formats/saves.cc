@@ -1,4 +1,4 @@
-#include "server/durability/saves.h"
+#include "server/formats/saves.h"
 
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"

@@ -1,5 +1,5 @@
-#ifndef PHYSD_SERVER_DURABILITY_SAVES_H_
-#define PHYSD_SERVER_DURABILITY_SAVES_H_
+#ifndef PHYSD_SERVER_FORMATS_SAVES_H_
+#define PHYSD_SERVER_FORMATS_SAVES_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace physd::server {
 
-// The snapshots that the daemon holds of one world, as whole copies.
+// The saved states of one world, as whole copies.
 class Saves {
  public:
   static constexpr size_t kMostSaves = 128;
@@ -33,4 +33,4 @@ class Saves {
 
 }  // namespace physd::server
 
-#endif  // PHYSD_SERVER_DURABILITY_SAVES_H_
+#endif  // PHYSD_SERVER_FORMATS_SAVES_H_

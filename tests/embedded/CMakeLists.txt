@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(embedded_tests ${sources})
+target_link_libraries(embedded_tests PRIVATE physd::embedded physd_service GTest::gmock_main)
+target_compile_definitions(embedded_tests PRIVATE PHYSD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(embedded_tests PRIVATE -O0)
+set_target_properties(embedded_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+gtest_discover_tests(embedded_tests)
+
+add_executable(hash_ticks hash_ticks.c)
+target_link_libraries(hash_ticks PRIVATE physd::embedded)
