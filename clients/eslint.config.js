@@ -15,5 +15,5 @@ export default [
     },
   },
   { files: ["**/*.js", "**/*.mjs"], languageOptions: { globals: globals.node } },
-  { files: ["tests/browser/**"], languageOptions: { globals: globals.browser } },
+  { files: ["tests/{browser,game,wasm}/**"], languageOptions: { globals: globals.browser } },
 ];

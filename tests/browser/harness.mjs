@@ -13,7 +13,7 @@ const { chromium } = createRequire(new URL("../../clients/", import.meta.url))("
 // Only a failure waits this long.
 const PATIENCE_MS = 45_000;
 
-const browser = await chromium.launch({
+export const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
   handleSIGTERM: false,
   args: ["--enable-unsafe-swiftshader", "--disable-quic"],

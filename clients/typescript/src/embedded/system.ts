@@ -25,7 +25,12 @@ export class System {
   imports(): WebAssembly.Imports {
     const noFile = (): number => BAD_FILE;
     return {
-      env: { emscripten_notify_memory_growth: (): void => undefined },
+      env: {
+        __syscall_dup3: () => -BAD_FILE,
+        // Abseil asks whether it can trace the stack.
+        emscripten_asm_const_int: () => 0,
+        emscripten_notify_memory_growth: () => undefined,
+      },
       wasi_snapshot_preview1: {
         clock_time_get: this.#readClock.bind(this),
         environ_get: () => SUCCESS,
