@@ -83,7 +83,8 @@ test("a page's bundle has no transport", () => {
   const [{ inputs }] = Object.values(bundle.metafile.outputs);
   const included = Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0);
   assert.ok(included.some((path) => path.endsWith("physd/dist/embedded/predictor.js")));
-  const network = /connect-(web|node)|transport|\/protocol(-grpc.*)?\/|physd\/dist\/(connection|client|session)/;
+  const network =
+    /connect-(web|node)|transport|\/protocol(-grpc.*)?\/|physd\/dist\/(connection|client|session)/;
   assert.deepEqual(
     included.filter((path) => network.test(path)),
     [],
