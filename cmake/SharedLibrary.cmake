@@ -1,5 +1,5 @@
 # The target physd_shared: the embedded engine with every library that it needs, showing
-# only its C interface. It is libphysd.so, physd.dll, or two modules of WebAssembly.
+# only its C interface. It is libphysd.so, libphysd.dll, or two modules of WebAssembly.
 
 list(TRANSFORM PHYSD_EMBEDDED_PARTS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 set(libraries physd_protobuf physd_abseil physd_highway physd_qhull physd_xxhash)
@@ -11,7 +11,7 @@ if(NOT EMSCRIPTEN)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_link_options(physd_shared PRIVATE -s -Wl,--gc-sections)
   if(WIN32)
-    set_target_properties(physd_shared PROPERTIES PREFIX "")
+    
     target_link_options(physd_shared PRIVATE -static)
     target_link_libraries(physd_shared PRIVATE dbghelp)
   else()
@@ -26,7 +26,7 @@ endif()
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS core/*_kernels.cc)
 add_library(physd_relaxed_kernels OBJECT ${kernels})
 target_link_libraries(physd_relaxed_kernels PRIVATE physd_dynamics)
-target_compile_options(physd_relaxed_kernels PRIVATE -mrelaxed-simd)
+target_compile_options(physd_relaxed_kernels PRIVATE -mrelaxed-simd -O2)
 
 file(STRINGS embedded/include/physd/embedded.h declarations REGEX "^PHYSD_API ")
 string(REGEX MATCHALL "physd_[a-z_]+[(]" exports "${declarations}")
@@ -38,7 +38,7 @@ foreach(module IN ITEMS exact relaxed)
   add_executable(physd_${module} $<TARGET_OBJECTS:physd_embedded>)
   set_target_properties(physd_${module} PROPERTIES OUTPUT_NAME physd-${module} SUFFIX .wasm
     LINKER_LANGUAGE CXX)
-  target_link_options(physd_${module} PRIVATE --no-entry -O2 -sSTANDALONE_WASM
+  target_link_options(physd_${module} PRIVATE --no-entry -Os -sSTANDALONE_WASM
     -sEXPORTED_FUNCTIONS=${exports},_malloc,_free -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB
     -sSTACK_SIZE=4MB -sINITIAL_HEAP=4MB)
   target_link_libraries(physd_${module} PRIVATE physd_embedded)

@@ -18,7 +18,8 @@ function(physd_source_library name folder)
   if(EMSCRIPTEN)
     target_compile_options(physd_${name} PRIVATE -Oz)
   else()
-    target_compile_options(physd_${name} PRIVATE -O1 -fPIC -fvisibility=hidden -ffunction-sections)
+    target_compile_options(physd_${name} PRIVATE -O1 -fPIC -fvisibility=hidden
+      -ffunction-sections -fdata-sections)
   endif()
 endfunction()
 

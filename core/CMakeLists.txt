@@ -19,6 +19,8 @@ set(disabled_targets
 # the AES instructions, which the kernels do not use.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(kernel_options -march=armv8-a+crypto -DHWY_COMPILE_ONLY_STATIC)
+elseif(EMSCRIPTEN)
+  set(kernel_options -O2)
 endif()
 # Later releases add variants of AVX-512, on the bits below its own. The kernels use
 # none of their instructions, and would be compiled once more for each.
@@ -38,6 +40,10 @@ function(physd_core_layer name)
   # One unit a layer: headers are parsed once, and calls within it are inlined.
   set_target_properties(physd_${name}
     PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # A browser must download it. Only the kernels are compiled for speed alone.
+  if(EMSCRIPTEN)
+    target_compile_options(physd_${name} PRIVATE -Os)
+  endif()
   # Highway compiles each file of kernels once for every SIMD target. A sanitizer's
   # check of every inlined temporary would take the compiler ten minutes.
   list(FILTER sources INCLUDE REGEX "_kernels\\.cc$")

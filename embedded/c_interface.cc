@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,26 @@
 #include "server/codec/wire_fields.h"
 #include "server/formats/snapshot.h"
 #include "server/sim/describe.h"
+
+namespace {
+
+// A game's thread may flush denormals or round in another way, which would
+// change results.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+  ~DefaultArithmetic() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_ = {};
+};
+
+}  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): these names are C's.
 struct physd_engine {
@@ -34,6 +55,7 @@ void physd_close(physd_engine* engine) { delete engine; }
 // The request may be the last response, so that is replaced only afterwards.
 int physd_call(physd_engine* engine, const char* method, const void* request,
                size_t size) {
+  const DefaultArithmetic arithmetic;
   std::string response;
   const absl::Status status =
       CallMethod(engine->engine, method,
@@ -90,6 +112,7 @@ int physd_import(physd_engine* engine, const char* world, const char* file_name,
 }
 
 int physd_step(physd_engine* engine, const char* world, int ticks) {
+  const DefaultArithmetic arithmetic;
   const auto found = engine->engine.FindWorld("world", world);
   physd::server::Changes changes;
   const absl::Status status =
@@ -101,6 +124,7 @@ int physd_step(physd_engine* engine, const char* world, int ticks) {
 }
 
 int physd_hash(physd_engine* engine, const char* world, uint64_t* hash) {
+  const DefaultArithmetic arithmetic;
   const auto found = engine->engine.FindSimulation("world", world);
   if (found.ok()) *hash = (*found)->world().StateHash();
   engine->response.clear();

@@ -1,6 +1,5 @@
 #include "embedded/methods.h"
 
-#include <algorithm>
 #include <array>
 
 #include "embedded/snapshot_calls.h"
@@ -121,8 +120,9 @@ constexpr std::array kMethods = {
 
 absl::Status CallMethod(Engine& engine, std::string_view method,
                         std::string_view request, std::string& response) {
-  const auto* found = std::ranges::find(kMethods, method, &Method::name);
-  if (found != kMethods.end()) return found->serve(engine, request, response);
+  for (const auto& [name, serve] : kMethods) {
+    if (name == method) return serve(engine, request, response);
+  }
   return absl::UnimplementedError(
       "the embedded engine has no method " + server::Quote(method) +
       (method == "ResumeWorld" ? "; its worlds step only by call" : ""));

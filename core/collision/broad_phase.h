@@ -110,7 +110,7 @@ class BroadPhase {
   // The least that RefitAll has returned since then.
   std::array<float, 3> least_cost_ = {kHuge, kHuge, kHuge};
   DVec3 origin_{0};
-  size_t far_moves_ = 0;
+  uint64_t far_moves_ = 0;
   std::vector<uint32_t> followed_;
   // By collider. All are zero outside DropRepeats.
   std::vector<uint8_t> listed_;

@@ -200,8 +200,10 @@ template <typename S>
 void IntegratePositions(SolverBodies& bodies, float seconds, size_t begin,
                         size_t end) {
   for (FromPlace places = {begin}; places.first < end; places.first += kLanes) {
-    const auto [linear, angular] =
-        S::VelocityOf(LoadRecords<S>(bodies.velocities, places));
+    auto velocity = LoadRecords<S>(bodies.velocities, places);
+    for (WideQuad& quad : velocity)
+      quad = {CutOff(quad.xyz, kLeastSpeed), CutOff(quad.w, kLeastSpeed)};
+    const auto [linear, angular] = S::VelocityOf(velocity);
     const auto [shift, turn] =
         S::DeltaOf(LoadRecords<S>(bodies.deltas, places));
     const auto [axis, w] =

@@ -31,6 +31,8 @@ void TakeApart(Value& value, Numbers& numbers) {
   } else if constexpr (requires { value.begin(); }) {
     for (auto& item : value) numbers(item);
   } else {
+    static_assert(sizeof(void*) == 8 || !std::is_same_v<Plain, size_t>,
+                  "a size_t is not as wide on every platform");
     numbers.Number(value);
   }
 }

@@ -17,9 +17,9 @@ void Smoother::Correct(BodyId id, const Pose& was, const Pose& is,
 }
 
 void Smoother::Fade(double kept) {
-  constexpr double kUnseen = 1e-6;
   for (auto& [id, error] : errors_) error = MixPoses({}, error, kept);
   absl::erase_if(errors_, [](const auto& entry) {
+    constexpr double kUnseen = 1e-6;
     const auto& [shift, turn] = entry.second;
     return Distance(shift, {}) < kUnseen &&
            Distance({turn.x, turn.y, turn.z}, {}) < kUnseen;

@@ -1,5 +1,4 @@
 #include <bit>
-#include <cfenv>
 #include <cmath>
 #include <random>
 
@@ -54,10 +53,13 @@ TEST(Denormals, WhatFadesAwayDoesNotLingerAmongThem) {
                 .frame_a = {kAxisX},
                 .kind = SphericalJoint()});
   }
-  stage.Run(1200);
-  std::feclearexcept(FE_UNDERFLOW);
-  stage.Run(10);
-  EXPECT_FALSE(std::fetestexcept(FE_UNDERFLOW));
+  stage.Run(1200, [&] {
+    for (const JointId joint : stage.world.JointIds()) {
+      const double force = std::abs(stage.world.GetJointLoad(joint)->force.y);
+      ASSERT_TRUE(force == 0 || force > 1e-30) << force;
+    }
+  });
+  EXPECT_EQ(stage.world.GetState(last)->linear_velocity, Vector3());
 }
 
 }  // namespace

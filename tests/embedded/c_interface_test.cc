@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <memory>
 #include <string>
 
@@ -78,6 +79,16 @@ TEST_F(CInterface, SavesSnapshotsAndForksGoOnBitForBit) {
       Call<v1::RestoreWorldRequest>("RestoreWorld", "world: 'w' save: 's'"), 0);
   for (const char* world : {"w", "fork", "loaded"})
     EXPECT_EQ(HashAfter(world, 20), hash) << world;
+}
+
+TEST_F(CInterface, TheCallersRoundingChangesNothingAndIsKept) {
+  ASSERT_EQ(Call<v1::ForkWorldRequest>("ForkWorld", "world: 'w' name: 'fork'"),
+            0);
+  std::fesetround(FE_UPWARD);
+  const uint64_t hash = HashAfter("fork", 50);
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(HashAfter("w", 50), hash);
 }
 
 TEST_F(CInterface, AWatchGivesTheWholeWorldAndThenWhatIsNew) {

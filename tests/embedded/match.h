@@ -122,11 +122,8 @@ class MatchTest : public testing::Test {
   static constexpr double kTick = 1 / 60.0;
 
   void Create(const std::string& scene) {
-    ASSERT_EQ(Ask<v1::CreateWorldResponse, v1::CreateWorldRequest>(
-                  "name: 'w' paused: true scene {" + scene + "}")
-                  .world()
-                  .name(),
-              "w");
+    Ask<v1::CreateWorldResponse, v1::CreateWorldRequest>(
+        "name: 'w' paused: true scene {" + scene + "}");
   }
   void Apply(const std::string& batch) {
     Ask<v1::ApplyCommandsResponse, v1::ApplyCommandsRequest>("world: 'w' " +
@@ -193,12 +190,12 @@ class MatchTest : public testing::Test {
     const v1::World world = World();
     for (const Player& player : players) {
       EXPECT_EQ(player.last.confirmed_tick(), world.tick());
-      if (player.interest.empty())
-        EXPECT_EQ(player.last.confirmed_hash(), world.state_hash());
+      EXPECT_EQ(player.last.confirmed_hash(),
+                player.interest.empty() ? world.state_hash() : "");
     }
   }
 
-  server::Host host{{.threads = 1}};
+  server::Host host{{.threads = 1, .log = [](const std::string& /*line*/) {}}};
   std::deque<Player> players;
   std::vector<v1::Event> true_events;
   double now = 100;

@@ -197,8 +197,8 @@ TEST_F(Prediction, JoinsLateAndTakesUpdatesInAnyOrderAndTwice) {
   Player& late = Join(2);
   late.input = [](double time) { return Weave(3, time); };
   late.tamper = [&](const std::string& update) {
-    if (late.last.started())
-      EXPECT_TRUE(late.predictor.Receive(update, now).ok());
+    EXPECT_TRUE(!late.last.started() ||
+                late.predictor.Receive(update, now).ok());
   };
   Play(20);
   Apply("cancel_all_batches: true");
