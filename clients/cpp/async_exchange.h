@@ -45,8 +45,11 @@ class AsyncExchange {
  private:
   bool IsOpen() const { return !start_.pending && start_.ok && read_.ok; }
   absl::Status Assemble();
+  void ExplainRefusal();
 
   const Connection& connection_;
+  const Route route_;
+  grpc::CompletionQueue& queue_;
   grpc::ClientContext context_;
   std::unique_ptr<
       grpc::ClientAsyncReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>>
@@ -57,12 +60,19 @@ class AsyncExchange {
   Operation finish_;
   // A read has begun whose result has not been taken.
   bool reading_ = false;
+  bool answered_ = false;
   bool cancelled_ = false;
   bool finishing_ = false;
   v1::ExchangeResponse response_;
   FrameAssembler assembler_;
   absl::Status assembly_;
   grpc::Status status_;
+  // The call of ExplainRefusal.
+  grpc::ClientContext probe_context_;
+  std::unique_ptr<grpc::ClientAsyncResponseReader<v1::GetDaemonResponse>>
+      probe_;
+  v1::GetDaemonResponse probe_response_;
+  grpc::Status probe_status_;
 };
 
 }  // namespace physd::client

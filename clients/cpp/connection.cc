@@ -177,11 +177,17 @@ absl::StatusOr<v1::ApplyCommandsResponse> Connection::ApplyUntilAnswered(
   for (bool first = true;; first = false) {
     if (absl::Status ended = CheckNotEnded(call); !ended.ok()) return ended;
     const Channel channel = ChannelForCall();
-    Context context(*this, RouteFor(batch), *call.deadline);
+    // A retry ends in time, since a connection that is slow to open would
+    // deliver it after the daemon has forgotten the id.
+    const Time deadline =
+        first ? *call.deadline : std::min(*call.deadline, last_attempt);
+    Context context(*this, RouteFor(batch), deadline);
     v1::ApplyCommandsResponse response;
     absl::Status status =
         StatusOf(channel.stub->ApplyCommands(&context, batch, &response));
     if (status.ok()) return response;
+    if (absl::IsDeadlineExceeded(status) && deadline < *call.deadline)
+      return OutcomeUnknown(status);
     if (!absl::IsUnavailable(status) ||
         (first && !MayHaveArrived(*channel.transport, status)))
       return status;

@@ -16,8 +16,8 @@ class ExchangeStream::State {
       v1::ExchangeResponse>;
 
   State(std::shared_ptr<const client::Connection> connection,
-        client::Route route)
-      : connection_(std::move(connection)), route_(route) {
+        client::Route route, const ExchangeOptions& options)
+      : connection_(std::move(connection)), route_(route), options_(options) {
     Open();
   }
 
@@ -34,7 +34,11 @@ class ExchangeStream::State {
     if (std::ranges::none_of(request.inputs(), client::WatchList::Concerns))
       return call_->stream().Write(request);
     v1::ExchangeRequest tagged = request;
-    for (v1::Input& input : *tagged.mutable_inputs()) watches_.NoteInput(input);
+    for (v1::Input& input : *tagged.mutable_inputs()) {
+      if (input.has_watch() && options_.manage_shapes)
+        input.mutable_watch()->set_share_shapes(true);
+      watches_.NoteInput(input);
+    }
     return call_->stream().Write(tagged);
   }
 
@@ -57,13 +61,19 @@ class ExchangeStream::State {
     std::optional<v1::ExchangeResponse> response = call_->Read();
     if (!response) return false;
     if (!call_->Check(call_->assembler().Join(*response))) return true;
-    for (v1::Output& output : *response->mutable_outputs())
+    for (v1::Output& output : *response->mutable_outputs()) {
+      if (output.has_frame() && options_.manage_shapes &&
+          !call_->Check(
+              call_->assembler().ResolveShapes(*output.mutable_frame())))
+        break;
       ready_.push_back(std::move(output));
+    }
     return true;
   }
 
   const std::shared_ptr<const client::Connection> connection_;
   const client::Route route_;
+  const ExchangeOptions options_;
   std::deque<v1::Output> ready_;
   client::WorldCursors cursors_;
   client::WatchList watches_;
@@ -86,9 +96,10 @@ const absl::Status& ExchangeStream::status() const {
 void ExchangeStream::Cancel() { state_->call().Cancel(); }
 void ExchangeStream::Reconnect() { state_->Open(); }
 
-ExchangeStream Client::Exchange(const std::string& world) const {
+ExchangeStream Client::Exchange(const std::string& world,
+                                const ExchangeOptions& options) const {
   return ExchangeStream(std::make_unique<ExchangeStream::State>(
-      connection_, client::RouteOf(world)));
+      connection_, client::RouteOf(world), options));
 }
 
 }  // namespace physd

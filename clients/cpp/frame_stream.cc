@@ -17,6 +17,7 @@ class FrameStream::Reader {
       : connection_(std::move(connection)),
         request_(std::move(request)),
         options_(options) {
+    request_.set_share_shapes(true);
     for (const v1::Cursor& cursor : request_.cursors())
       cursors_.StartAt(cursor, request_.subscription());
     Open(std::unique_lock(mutex_));
@@ -52,6 +53,7 @@ class FrameStream::Reader {
  private:
   void Open(std::unique_lock<std::mutex> lock) {
     ready_.clear();
+    heard_ = false;
     status_ = absl::OkStatus();
     if (accepted_) {
       request_.clear_cursors();
@@ -76,7 +78,7 @@ class FrameStream::Reader {
   bool Receive() {
     std::optional<v1::WatchWorldsResponse> response = call_->Read();
     if (!response) return false;
-    accepted_ = true;
+    accepted_ = heard_ = true;
     backoff_ = {};
     client::FrameAssembler& assembler = call_->assembler();
     if (!call_->Check(assembler.Join(*response))) return true;
@@ -90,7 +92,11 @@ class FrameStream::Reader {
   // The call has ended. Returns whether another has taken its place.
   bool Recover() {
     status_ = call_->status();
-    if (!options_.reconnect || !client::IsLostConnection(status_)) return false;
+    // A daemon with too many streams may still be counting the broken one.
+    const bool crowded =
+        accepted_ && !heard_ && absl::IsResourceExhausted(status_);
+    if (!options_.reconnect || !(client::IsLostConnection(status_) || crowded))
+      return false;
     std::unique_lock lock(mutex_);
     if (wake_.wait_for(lock, backoff_.Next(), [&] { return cancelled_; })) {
       status_ = absl::CancelledError("the stream was cancelled");
@@ -108,6 +114,8 @@ class FrameStream::Reader {
   // Until the daemon has answered, the request goes as the caller wrote it, so
   // that a name that never existed is NOT_FOUND and not a deleted world.
   bool accepted_ = false;
+  // Whether the present call has had a response.
+  bool heard_ = false;
   absl::Status status_;
   client::Backoff backoff_;
   // Keeps Cancel from meeting a call that is being replaced.

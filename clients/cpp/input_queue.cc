@@ -3,15 +3,31 @@
 #include <algorithm>
 #include <iterator>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "physd/error_details.h"
 
 namespace physd::client {
 namespace {
 
+// A proxy may lose the daemon's refusal, so a large input is given up after
+// this many breaks.
+constexpr int kMostBreaks = 3;
+
 // The daemon cannot tell a repeat of these from a new one.
 bool IsUnrepeatable(const v1::Input& input) {
   return input.has_step() || input.has_save() || input.has_restore() ||
          input.has_pause();
+}
+
+// Whether `cause` says that the daemon takes no request of this size.
+bool IsPastLimit(size_t bytes, const absl::Status& cause) {
+  absl::string_view text = cause.message();
+  size_t limit = 0;
+  return absl::ConsumePrefix(&text, "a request may take at most ") &&
+         absl::SimpleAtoi(text.substr(0, text.find(' ')), &limit) &&
+         bytes > limit;
 }
 
 }  // namespace
@@ -35,9 +51,11 @@ void InputQueue::Write(
   size_t bytes = 0;
   for (auto entry = inputs_.upper_bound(written_tag_);
        entry != inputs_.end() && entry->first <= last_tag &&
-       borrowed.size() < kMostInputs &&
-       (bytes += entry->second.bytes) <= kMostRequestBytes;
+       borrowed.size() < kMostInputs;
        ++entry) {
+    bytes += entry->second.bytes;
+    if (bytes > kSafeRequestBytes && entry != inputs_.begin()) break;
+    if (IsUnrepeatable(entry->second.input) && UnansweredLarge()) break;
     borrowed.UnsafeArenaAddAllocated(&entry->second.input);
     NoteWritten(entry);
   }
@@ -94,7 +112,29 @@ void InputQueue::FailAll(const absl::Status& status) {
   inputs_.clear();
 }
 
+PendingInput* InputQueue::UnansweredLarge() {
+  if (inputs_.empty()) return nullptr;
+  auto& [tag, oldest] = *inputs_.begin();
+  return tag <= written_tag_ && oldest.bytes > kSafeRequestBytes ? &oldest
+                                                                 : nullptr;
+}
+
+// Fails it if it would end the next call too.
+void InputQueue::JudgeLarge(PendingInput& large, const absl::Status& cause) {
+  if (IsPastLimit(large.bytes, cause)) {
+    Finish(large, cause);
+  } else if (++large.breaks == kMostBreaks) {
+    Finish(large, absl::ResourceExhaustedError(absl::StrCat(
+                      "the stream ended each time that this was sent, so its ",
+                      large.bytes,
+                      " bytes may be past the daemon's --max-request-mib; it "
+                      "may or may not have been done: ",
+                      cause.message())));
+  }
+}
+
 void InputQueue::Break(const absl::Status& cause) {
+  if (PendingInput* large = UnansweredLarge()) JudgeLarge(*large, cause);
   last_break_ = cause;
   // Worlds whose later inputs would be done out of order.
   std::set<std::string> uncertain;

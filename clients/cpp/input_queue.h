@@ -19,7 +19,15 @@ namespace physd::client {
 
 // The most that the daemon takes in one request.
 inline constexpr int kMostInputs = 10'000;
-inline constexpr size_t kMostRequestBytes = 256 << 20;
+// Every daemon takes a request of this size. A larger input may end the call,
+// so it travels alone, once all before it are answered, and nothing follows it
+// that could not be sent again.
+inline constexpr size_t kSafeRequestBytes = 1 << 20;
+
+// With its field number and its length, which take at most 6.
+inline size_t BytesInRequest(const v1::Input& input) {
+  return input.ByteSizeLong() + 6;
+}
 
 struct PendingInput {
   v1::Input input;
@@ -31,6 +39,8 @@ struct PendingInput {
   std::shared_ptr<Ticket> ticket;
   Time deadline = Time::max();
   std::optional<Time> first_sent;
+  // For a large input, the calls that have ended with it unanswered.
+  int breaks = 0;
   // A later restore may have made the daemon forget its request id.
   bool precedes_restore = false;
   // When it is given up, which may be before its deadline.
@@ -69,6 +79,9 @@ class InputQueue {
  private:
   using Inputs = std::map<uint64_t, PendingInput>;
 
+  // The large input that has been written and has no reply, or null.
+  PendingInput* UnansweredLarge();
+  void JudgeLarge(PendingInput& large, const absl::Status& cause);
   void NoteWritten(Inputs::iterator entry);
   void SetExpiry(PendingInput& pending, Time expiry);
   void Finish(PendingInput& pending, absl::StatusOr<v1::Reply> outcome);

@@ -164,9 +164,10 @@ absl::StatusOr<Subscription> Session::TakeOver(const std::string& saved_cursor,
                                                const CallOptions& call) {
   v1::SavedCursor saved;
   if (!saved.ParseFromString(saved_cursor) ||
-      saved.watch().worlds_size() != 1 || saved.watch().cursors_size() != 1)
+      saved.watch().worlds_size() != 1 || saved.watch().cursors_size() > 1)
     return absl::InvalidArgumentError("those bytes are not a saved cursor");
-  saved.mutable_watch()->mutable_cursors(0)->set_handed_over(true);
+  for (v1::Cursor& cursor : *saved.mutable_watch()->mutable_cursors())
+    cursor.set_handed_over(true);
   const std::string world = saved.watch().worlds(0);
   return Subscription(core_, core_->Subscribe(world, std::move(saved), call));
 }

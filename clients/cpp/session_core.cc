@@ -9,8 +9,8 @@
 namespace physd::client {
 namespace {
 
-// An input's field number and length, in a request.
-constexpr size_t kInputOverheadBytes = 6;
+// A program has this long to ask for a failure before it is reported.
+constexpr std::chrono::seconds kReportDelay(1);
 
 void LogError(const absl::Status& status) {
   std::fprintf(stderr, "physd: %s: %s\n",
@@ -79,14 +79,14 @@ std::shared_ptr<Ticket> SessionCore::Enqueue(const std::string& world,
   const Route route = RouteOf(world);
   std::shared_ptr<Ticket> ticket = NewTicket(route, ++last_tag_);
   input.set_tag(last_tag_);
-  const size_t bytes = input.ByteSizeLong() + kInputOverheadBytes;
+  const size_t bytes = BytesInRequest(input);
   PendingInput pending = {std::move(input), world, bytes, ticket,
                           connection_->DeadlineFor(call)};
   refusal.Update(status_);
   refusal.Update(CheckNotEnded(call));
-  if (bytes > kMostRequestBytes)
+  if (bytes > INT32_MAX)
     refusal.Update(
-        absl::ResourceExhaustedError("an input may be at most 256 MiB"));
+        absl::ResourceExhaustedError("an input may be at most 2 GiB"));
   if (call.stop.stop_requested()) ticket->MarkSeen();
   if (!refusal.ok()) {
     Finish(pending, refusal);
@@ -245,6 +245,10 @@ void SessionCore::Finish(PendingInput& pending,
   const Entry subscription = subscriptions_.Find(watch.subscription());
   if (!outcome.ok() && subscription && !watch.in_place())
     Fail(*subscription, outcome.status());
+  if (!outcome.ok() && !stopped_) {
+    unreported_.emplace_back(Clock::now() + kReportDelay, pending.ticket);
+    Wake();
+  }
   pending.ticket->Finish(std::move(outcome));
   finished_.push_back(std::move(pending.ticket));
 }

@@ -2,6 +2,7 @@
 #define PHYSD_CLIENTS_CPP_SESSION_CORE_H_
 
 #include <condition_variable>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -64,8 +65,11 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
     Time opened_at;
     Time retry_at;
     Backoff backoff;
-    // Whether the present call has had its first request, after a break.
-    bool resumed = false;
+    // Whether the present call has had its first request, and an answer to it.
+    bool greeted = false;
+    bool answered = false;
+    // The ids of the subscriptions that it has yet to watch again.
+    std::deque<uint64_t> to_resume;
     // The subscriptions that it watches again, by the tags of those inputs.
     std::map<uint64_t, uint64_t> resuming;
   };
@@ -96,7 +100,8 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   void Receive(Link& link, v1::Reply reply);
   void TakeBreak(Route route, Link& link, const absl::Status& cause, Time now);
   void Write(Route route, Link& link);
-  v1::ExchangeRequest ResumeRequest(Route route, Link& link);
+  v1::ExchangeRequest ResumeRequest(Link& link);
+  std::vector<std::weak_ptr<Ticket>> TakeDueReports(Time now);
   std::vector<Entry> SubscriptionsOn(Route route) const;
   bool HasCalls() const;
 
@@ -126,6 +131,8 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   // user's error handler.
   std::vector<std::shared_ptr<Ticket>> finished_;
   std::vector<absl::Status> failures_;
+  // The inputs that have failed, with when each is due to be reported.
+  std::deque<std::pair<Time, std::weak_ptr<Ticket>>> unreported_;
   Operation wake_;
   bool stopped_ = false;
   std::thread thread_;

@@ -25,12 +25,17 @@ void SessionCore::Run() {
   for (bool has_event = false;;) {
     std::unique_lock lock(mutex_);
     if (has_event) *static_cast<Operation*>(tag) = {false, ok};
-    const Time next = AdvanceAll();
+    Time next = AdvanceAll();
     const bool stopped = stopped_ = !status_.ok() && !HasCalls();
     auto finished = std::exchange(finished_, {});
     const auto failures = std::exchange(failures_, {});
+    const auto due = TakeDueReports(stopped ? Time::max() : Clock::now());
+    if (!unreported_.empty()) next = std::min(next, unreported_.front().first);
     lock.unlock();
     finished.clear();
+    for (const std::weak_ptr<Ticket>& failed : due) {
+      if (const auto ticket = failed.lock()) ticket->Report();
+    }
     for (const absl::Status& failure : failures) (*on_error_)(failure);
     if (stopped) break;
     has_event = queue_.AsyncNext(&tag, &ok, ToSystemTime(next)) ==
@@ -38,6 +43,15 @@ void SessionCore::Run() {
   }
   queue_.Shutdown();
   while (queue_.Next(&tag, &ok)) continue;
+}
+
+std::vector<std::weak_ptr<Ticket>> SessionCore::TakeDueReports(Time now) {
+  std::vector<std::weak_ptr<Ticket>> due;
+  while (!unreported_.empty() && unreported_.front().first <= now) {
+    due.push_back(std::move(unreported_.front().second));
+    unreported_.pop_front();
+  }
+  return due;
 }
 
 bool SessionCore::HasCalls() const {
@@ -66,7 +80,7 @@ Time SessionCore::Advance(Route route, Link& link, Time now) {
   if (link.call) {
     if (link.call->CanWrite()) Write(route, link);
     if (subscriptions_.waiting_frames() < options_.max_waiting_frames ||
-        !link.inputs.empty() || starved_ > 0 || link.lost_at)
+        !link.inputs.empty() || starved_ > 0 || !link.answered)
       link.call->Read();
   } else if (link.inputs.empty() && SubscriptionsOn(route).empty()) {
     // Nothing needs the daemon now, so it does not count as away.
@@ -75,7 +89,7 @@ Time SessionCore::Advance(Route route, Link& link, Time now) {
   } else if (now >= link.retry_at) {
     link.call = std::make_unique<AsyncExchange>(*connection_, route, queue_);
     link.opened_at = now;
-    link.resumed = false;
+    link.greeted = link.answered = false;
   }
   if (now >= give_up)
     End(absl::UnavailableError("the daemon has been away for too long"));
@@ -86,6 +100,7 @@ void SessionCore::Poll(Route route, Link& link, Time now) {
   if (!status_.ok()) link.call->Cancel();
   if (std::optional<v1::ExchangeResponse> response = link.call->Poll()) {
     link.lost_at.reset();
+    link.answered = true;
     for (v1::Output& output : *response->mutable_outputs()) {
       if (output.has_reply()) Receive(link, std::move(*output.mutable_reply()));
       if (output.has_frame())
@@ -145,28 +160,42 @@ void SessionCore::TakeBreak(Route route, Link& link, const absl::Status& cause,
   });
 }
 
-// After a break, inputs wait until a daemon has answered. A proxy takes them
-// even while its daemon is away, which would leave their outcome in doubt.
+// Inputs wait until a daemon has answered. A proxy takes them even while its
+// daemon is away, which would leave their outcome in doubt.
 void SessionCore::Write(Route route, Link& link) {
-  if (!link.lost_at) {
+  if (!std::exchange(link.greeted, true)) {
+    link.to_resume.clear();
+    for (const Entry& subscription : SubscriptionsOn(route)) {
+      if (subscription->accepted) link.to_resume.push_back(subscription->id);
+    }
+    v1::ExchangeRequest greeting;
+    greeting.add_inputs();  // It asks for the time.
+    link.call->Write(greeting);
+  } else if (link.answered && !link.to_resume.empty()) {
+    link.call->Write(ResumeRequest(link));
+  } else if (link.answered) {
     link.inputs.Write(released_tag_, [&](const v1::ExchangeRequest& request) {
       link.call->Write(request);
     });
-  } else if (!std::exchange(link.resumed, true)) {
-    link.call->Write(ResumeRequest(route, link));
   }
 }
 
-v1::ExchangeRequest SessionCore::ResumeRequest(Route route, Link& link) {
+// Watches again as many of the subscriptions as fit one request.
+v1::ExchangeRequest SessionCore::ResumeRequest(Link& link) {
   v1::ExchangeRequest request;
-  for (const Entry& subscription : SubscriptionsOn(route)) {
-    if (!subscription->accepted) continue;
-    v1::Input& input = *request.add_inputs();
+  size_t bytes = 0;
+  for (; !link.to_resume.empty() && request.inputs_size() < kMostInputs;
+       link.to_resume.pop_front()) {
+    const Entry subscription = subscriptions_.Find(link.to_resume.front());
+    if (!subscription) continue;
+    v1::Input input;
     input.set_tag(++last_tag_);
     *input.mutable_watch() = subscription->WatchFrom(subscription->received);
+    bytes += BytesInRequest(input);
+    if (bytes > kSafeRequestBytes && !request.inputs().empty()) break;
     link.resuming[input.tag()] = subscription->id;
+    *request.add_inputs() = std::move(input);
   }
-  if (request.inputs().empty()) request.add_inputs();  // It asks for the time.
   return request;
 }
 

@@ -20,8 +20,8 @@ using ErrorHandler = std::function<void(const absl::Status&)>;
 
 // Where the outcome of an input is kept for its futures. Thread-safe.
 //
-// Its destructor calls the user's handler and may wait for a stop callback, so
-// the session's mutex must not be held then.
+// Report and its destructor call the user's handler, and the latter may wait
+// for a stop callback, so the session's mutex must not be held then.
 class Ticket {
  public:
   // What a future may ask of the session that has its input.
@@ -34,7 +34,14 @@ class Ticket {
       : on_error_(std::move(on_error)), actions_(std::move(actions)) {}
   ~Ticket() {
     on_stop_.reset();
-    if (!seen_ && outcome_ && !outcome_->ok()) (*on_error_)(outcome_->status());
+    if (outcome_) Report();
+  }
+
+  // Passes on its failure once, unless that has been seen. It must have
+  // finished.
+  void Report() {
+    if (!outcome_->ok() && !seen_.exchange(true))
+      (*on_error_)(outcome_->status());
   }
 
   // At most once, before any future has it.

@@ -172,7 +172,6 @@ absl::StatusOr<std::vector<v1::Joint>> WorldHandle::Joints() const {
 FrameStream WorldHandle::Watch(v1::WatchWorldsRequest options) const {
   options.clear_worlds();
   options.add_worlds(name());
-  options.set_share_shapes(true);
   return client_.WatchWorlds(options, {.reconnect = true});
 }
 

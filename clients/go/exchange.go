@@ -10,8 +10,13 @@ import (
 	pb "physd/v1"
 )
 
-// The most that the daemon takes in one request.
-const maxInputsPerRequest = 10_000
+const (
+	// The most that the daemon takes in one request.
+	maxInputsPerRequest = 10_000
+	// Every daemon takes a request of this size. A larger input may end the call, so it travels alone,
+	// once all before it are answered, and nothing follows it that could not be sent again.
+	safeRequestBytes = 1 << 20
+)
 
 // exchange is a session's stream to one shard, which outlasts the calls that carry it. The
 // session's mutex guards it.
@@ -23,6 +28,8 @@ type exchange struct {
 	queue []*input
 	// unanswered holds by tag those written to the present call, even if they have been cancelled.
 	unanswered map[uint64]*input
+	// large is the one of those that is larger than safeRequestBytes, if any.
+	large *input
 	// traffic has an entry for each world with unanswered inputs.
 	traffic   map[string]traffic
 	connected bool
@@ -56,7 +63,7 @@ func (e *exchange) run() {
 	var delays backoff
 	var brokenSince time.Time
 	for first := true; ; first = false {
-		cause := e.call(first)
+		cause := e.call()
 		e.session.mutex.Lock()
 		if first || e.connected {
 			brokenSince = time.Now()
@@ -73,11 +80,11 @@ func (e *exchange) run() {
 }
 
 // call serves one Exchange call, and returns why it ended.
-func (e *exchange) call(first bool) *Error {
+func (e *exchange) call() *Error {
 	ctx, cancel := context.WithCancel(e.session.ctx)
 	defer cancel()
 	stream, err := e.session.connection.stub(e.shard).Exchange(ctx)
-	if err == nil && !first {
+	if err == nil {
 		err = greet(stream)
 	}
 	if err == nil {
@@ -148,11 +155,12 @@ func (e *exchange) dequeue() (inputs []*input, encoded []byte) {
 	now := time.Now()
 	for len(e.queue) > 0 && len(inputs) < maxInputsPerRequest {
 		in := e.queue[0]
-		if len(encoded)+len(in.encoded)+maxTagBytes > maxRequestBytes {
+		wanted := e.stillWanted(in, now)
+		if wanted && e.mustWait(in, len(encoded)) {
 			break
 		}
 		e.queue[0], e.queue = nil, e.queue[1:]
-		if !e.stillWanted(in, now) {
+		if !wanted {
 			continue
 		}
 		if in.writes++; in.writes == 1 {
@@ -164,9 +172,16 @@ func (e *exchange) dequeue() (inputs []*input, encoded []byte) {
 	return inputs, encoded
 }
 
+// mustWait tells whether an input cannot yet be added to a request that has so many bytes.
+func (e *exchange) mustWait(in *input, bytes int) bool {
+	return bytes+in.size > safeRequestBytes && len(e.unanswered) > 0 || e.large != nil && in.isUnrepeatable()
+}
+
 // expect notes that an input is written, and settle that it is answered.
 func (e *exchange) expect(in *input) {
-	e.unanswered[in.tag] = in
+	if e.unanswered[in.tag] = in; in.size > safeRequestBytes {
+		e.large = in
+	}
 	world := e.traffic[in.world]
 	if world.unanswered++; in.kind == restoreInput {
 		world.lastRestore = in.tag
@@ -175,7 +190,12 @@ func (e *exchange) expect(in *input) {
 }
 
 func (e *exchange) settle(in *input) {
-	delete(e.unanswered, in.tag)
+	if delete(e.unanswered, in.tag); in == e.large {
+		e.large = nil
+	}
+	if len(e.queue) > 0 {
+		e.writable.broadcast()
+	}
 	world := e.traffic[in.world]
 	if world.unanswered--; world.unanswered == 0 {
 		delete(e.traffic, in.world)
@@ -211,9 +231,7 @@ func (e *exchange) read(ctx context.Context, stream pb.WorldService_ExchangeClie
 		if err != nil {
 			return err
 		}
-		if err := e.deliver(outputs); err != nil {
-			return err
-		}
+		e.deliver(outputs)
 	}
 }
 
@@ -221,7 +239,8 @@ func (e *exchange) waitForRoom(ctx context.Context) error {
 	s := e.session
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for s.arrivals.Len() > 0 && s.arrivals.Len() >= s.settings.maxWaitingFrames && len(e.unanswered) == 0 {
+	for s.arrivals.Len() > 0 && s.arrivals.Len() >= s.settings.maxWaitingFrames &&
+		len(e.unanswered) == 0 && s.starved == 0 {
 		if err := e.readable.wait(ctx, &s.mutex); err != nil {
 			return err
 		}
@@ -229,7 +248,7 @@ func (e *exchange) waitForRoom(ctx context.Context) error {
 	return nil
 }
 
-func (e *exchange) deliver(outputs []*pb.Output) error {
+func (e *exchange) deliver(outputs []*pb.Output) {
 	now := time.Now()
 	e.session.mutex.Lock()
 	defer e.session.mutex.Unlock()
@@ -237,17 +256,17 @@ func (e *exchange) deliver(outputs []*pb.Output) error {
 		if frame := output.GetFrame(); frame != nil && e.subscriptions[frame.Subscription] != nil {
 			e.subscriptions[frame.Subscription].receive(frame, now)
 		} else if reply := output.GetReply(); reply != nil && e.unanswered[reply.Tag] != nil {
-			if err := e.answer(e.unanswered[reply.Tag], reply); err != nil {
-				return err
-			}
+			e.answer(e.unanswered[reply.Tag], reply)
 		}
 	}
 	e.answered = true
-	return nil
 }
 
-// answer returns an error if the call should be made anew.
-func (e *exchange) answer(in *input, reply *pb.Reply) error {
+func (e *exchange) answer(in *input, reply *pb.Reply) {
+	// A daemon that is stopping has not judged it, so it is unanswered when the call ends.
+	if codes.Code(reply.Code) == codes.Unavailable {
+		return
+	}
 	e.settle(in)
 	var failure *Error
 	if reply.Code != 0 {
@@ -257,13 +276,6 @@ func (e *exchange) answer(in *input, reply *pb.Reply) error {
 		in.subscription.options, in.subscription.started = in.options, true
 	}
 	e.session.finish(in, reply, failure)
-	if in.kind == rewatchInput && failure != nil {
-		if failure.Code == codes.Unavailable {
-			return failure
-		}
-		in.subscription.fail(failure)
-	}
-	return nil
 }
 
 // outputDecoder joins the parts of one call's frames, and resolves their shared shapes.

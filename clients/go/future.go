@@ -25,6 +25,8 @@ func (f *Future[T]) Done() <-chan struct{} {
 // Wait returns the result. If ctx ends first, the input goes on and can be waited for again.
 func (f *Future[T]) Wait(ctx context.Context) (T, error) {
 	var none T
+	f.input.waiters.Add(1)
+	defer f.input.waiters.Add(-1)
 	select {
 	case <-f.input.done:
 	case <-ctx.Done():

@@ -38,20 +38,24 @@ type input struct {
 	tag   uint64
 	// encoded is the Input without its tag.
 	encoded []byte
+	// size is the most that it adds to a request.
+	size int
 	// The subscription that it is about, if any, and the options that it asks for.
 	subscription *Subscription
 	options      *pb.WatchWorldsRequest
 
 	writes       int
 	firstWritten time.Time
-	// refusals counts the calls that it was written to and that ended with RESOURCE_EXHAUSTED.
-	refusals int
+	// breaks counts, for a large input, the calls that have ended with it unanswered.
+	breaks int
 
 	done  chan struct{}
 	reply *pb.Reply
 	err   *Error
 	// seen is set once the program has asked for the result.
 	seen atomic.Bool
+	// waiters counts the calls of Wait that are under way.
+	waiters atomic.Int32
 }
 
 // newInput serialises the message at once, so that its caller may reuse the arrays in it. If that
@@ -61,13 +65,14 @@ func newInput(ctx context.Context, kind inputKind, world string, message *pb.Inp
 	var err error
 	if in.encoded, err = proto.Marshal(message); err != nil {
 		in.err = errorf(codes.InvalidArgument, "%v", err)
-	} else if len(in.encoded) > maxRequestBytes-maxTagBytes {
-		in.err = errorf(codes.ResourceExhausted, "an input may be at most 256 MiB, but this has %d bytes", len(in.encoded))
 	}
+	in.size = len(in.encoded) + maxTagBytes
 	return in
 }
 
 func (in *input) finished() bool { return isClosed(in.done) }
+
+func (in *input) isUnrepeatable() bool { return in.kind == controlInput || in.kind == restoreInput }
 
 func (in *input) isInternal() bool { return in.kind == rewatchInput || in.kind == unsubscribeInput }
 

@@ -2,6 +2,7 @@ package physd
 
 import (
 	"context"
+	"fmt"
 	"sort"
 	"time"
 
@@ -10,9 +11,8 @@ import (
 
 // This file decides what becomes of a stream's inputs and subscriptions when its call ends.
 
-// A request that is too large for the daemon ends every call that it is written to, and would hold
-// up the session for ever. One such end may have another cause, such as a limit on streams.
-const maxRefusals = 2
+// A proxy may lose the daemon's refusal, so a large input is given up after this many breaks.
+const maxBreaks = 3
 
 // recover reports whether to make another call. It needs the session's mutex.
 func (e *exchange) recover(cause *Error, brokenFor time.Duration) bool {
@@ -34,6 +34,7 @@ func (e *exchange) recover(cause *Error, brokenFor time.Duration) bool {
 		s.end(errorf(codes.Unavailable, "gave up reconnecting, so unanswered inputs may or may not have been done: %s",
 			cause.Message))
 	default:
+		e.judgeLarge(cause)
 		e.requeue(cause)
 		return true
 	}
@@ -70,27 +71,37 @@ func (e *exchange) fail(cause *Error) {
 	}
 }
 
+// judgeLarge fails an unanswered large input if it would end the next call too.
+func (e *exchange) judgeLarge(cause *Error) {
+	large, limit := e.large, 0
+	if e.large = nil; large == nil {
+		return
+	}
+	if _, err := fmt.Sscanf(cause.Message, "a request may take at most %d bytes", &limit); err == nil && large.size > limit {
+		e.session.finish(large, nil, cause)
+	} else if large.breaks++; large.breaks == maxBreaks {
+		e.session.finish(large, nil, errorf(codes.ResourceExhausted, "the stream ended each time that this was sent, "+
+			"so its %d bytes may be past the daemon's --max-request-mib; it may or may not have been done: %s",
+			large.size, cause.Message))
+	}
+}
+
 // requeue keeps the inputs that can safely go on the next call, and fails the others.
 func (e *exchange) requeue(cause *Error) {
-	worlds, wasWritten := e.traffic, e.unanswered
+	worlds := e.traffic
 	inputs, now := e.takeAll(), time.Now()
 	// In these worlds something unrepeatable was lost, so what followed it would be out of order.
 	inDoubt := map[string]bool{}
 	for _, in := range inputs {
-		if in.writes > 0 && (in.kind == controlInput || in.kind == restoreInput) {
+		if in.writes > 0 && in.isUnrepeatable() {
 			inDoubt[in.world] = true
 		}
 		forgotten := in.kind == applyInput && in.tag < worlds[in.world].lastRestore
-		if cause.Code == codes.ResourceExhausted && wasWritten[in.tag] != nil {
-			in.refusals++
-		}
 		switch {
 		case in.isInternal():
-			e.session.finish(in, nil, cause)
+			e.session.finish(in, nil, nil)
 		case in.writes > 0 && (inDoubt[in.world] || forgotten):
 			e.session.finish(in, nil, uncertain(cause))
-		case in.refusals == maxRefusals:
-			e.session.finish(in, nil, errorf(cause.Code, "this may or may not have been done: %s", cause.Message))
 		case e.stillWanted(in, now):
 			e.queue = append(e.queue, in)
 		}

@@ -48,6 +48,8 @@ type Session struct {
 	// arrivals holds an *arrival for each frame that has not been taken, oldest first.
 	arrivals list.List
 	arrived  signal
+	// starved counts the subscriptions whose Next is waiting for a frame.
+	starved int
 	// unreported holds the failed inputs that nobody has asked for yet.
 	unreported map[*input]*time.Timer
 	// err says why the session ended.
@@ -67,7 +69,8 @@ type sessionSettings struct {
 }
 
 // OnError sets the handler of failures that nobody has asked their Future for, other than
-// cancellations. It may be called from several goroutines. By default they go to the standard log.
+// those of inputs that the program cancelled. It may be called from several goroutines. By default
+// they go to the standard log.
 func OnError(handler func(error)) SessionOption {
 	return func(settings *sessionSettings) { settings.onError = handler }
 }
@@ -78,8 +81,8 @@ func ReconnectFor(limit time.Duration) SessionOption {
 }
 
 // MaxWaitingFrames sets how many frames may wait to be taken, in all subscriptions together. The
-// default is 1,024. Past that the session reads only while a reply is due, and the daemon merges
-// the frames that follow.
+// default is 1,024. Past that the session reads only while a reply is due or a subscription's
+// Next has no frame, and the daemon merges the frames that follow.
 func MaxWaitingFrames(count int) SessionOption {
 	return func(settings *sessionSettings) { settings.maxWaitingFrames = count }
 }
@@ -199,6 +202,10 @@ func (s *Session) abandon(in *input, cause *Error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.finish(in, nil, cause)
+	// It may have been a large input, which held back those after it.
+	if stream := s.streams[shardOf(in.world)]; stream != nil {
+		stream.writable.broadcast()
+	}
 }
 
 // report passes a failure to the error handler, once, unless the program has asked for it.
@@ -211,7 +218,7 @@ func (s *Session) report(in *input) {
 		return
 	}
 	timer.Stop()
-	if !in.seen.Load() {
+	if in.waiters.Load() == 0 && !in.seen.Load() {
 		s.settings.onError(in.err)
 	}
 }
@@ -226,7 +233,9 @@ func (s *Session) register(in *input) {
 
 func (s *Session) enqueue(in *input) {
 	s.register(in)
-	if in.err == nil {
+	if in.kind == updateInput && in.subscription.err != nil {
+		in.err = errorf(codes.FailedPrecondition, "the subscription has ended")
+	} else if in.err == nil {
 		in.err = s.err
 	}
 	if in.err != nil {
@@ -267,12 +276,15 @@ func (s *Session) finish(in *input, reply *pb.Reply, err *Error) {
 	if err == nil {
 		return
 	}
-	if err.Code != codes.Canceled && !in.isInternal() && !in.seen.Load() {
+	withdrawn := err.Code == codes.Canceled && err != s.err
+	if !withdrawn && !in.isInternal() && !in.seen.Load() {
 		s.unreported[in] = time.AfterFunc(reportDelay, func() { s.report(in) })
 	}
 	if in.kind == watchInput {
 		// The program never gets this subscription, so nothing of it may stay.
 		in.subscription.close(err)
+	} else if in.kind == rewatchInput {
+		in.subscription.fail(err)
 	}
 }
 

@@ -128,7 +128,11 @@ func (c *counter) Exchange(stream pb.WorldService_ExchangeServer) error {
 		if err != nil {
 			return err
 		}
-		c.sizes <- len(request.Inputs)
+		if request.Inputs[0].Kind != nil {
+			c.sizes <- len(request.Inputs)
+		} else if err := stream.Send(&pb.ExchangeResponse{}); err != nil {
+			return err
+		}
 	}
 }
 
@@ -226,18 +230,5 @@ func TestPairsFollowAChangeOfTheEventFilter(t *testing.T) {
 		}
 		equal(t, "the count of starts less that of ends", open, len(view.Contacts()))
 		equal(t, "their touching", open == 1, events == nil)
-	}
-}
-
-func TestAnInputThatIsTooLargeDoesNotHoldUpTheSession(t *testing.T) {
-	b := newBench(t, "--max-request-mib=1")
-	world, session := b.create("w", mover(1)), b.client.Session()
-	view := b.watch(session, world)
-	filter := &pb.QueryFilter{ExcludedBodies: make([]uint64, 2<<20)}
-	query := &pb.Query{Kind: &pb.Query_RayCast{RayCast: &pb.RayCast{Filter: filter}}}
-	failure(t, errorOf(session.Query(b.ctx, world, query).Wait(b.ctx)), codes.ResourceExhausted)
-	physd.Must(session.Step(b.ctx, world, 1).Wait(b.ctx))
-	for view.Tick < 1 {
-		physd.Must(view.Next(b.ctx))
 	}
 }

@@ -178,7 +178,12 @@ func (s *Subscription) await(ctx context.Context) (*arrival, error) {
 		if s.err != nil {
 			return nil, endOfFrames(s.err)
 		}
-		if err := s.arrived.wait(ctx, &s.session.mutex); err != nil {
+		// The frames that wait in other subscriptions must not keep this one's from being read.
+		s.session.starved++
+		s.stream.readable.broadcast()
+		err := s.arrived.wait(ctx, &s.session.mutex)
+		s.session.starved--
+		if err != nil {
 			return nil, err
 		}
 	}

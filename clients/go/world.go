@@ -94,10 +94,10 @@ func (w *World) ApplyBatch(ctx context.Context, request *pb.ApplyCommandsRequest
 	}
 	var delays backoff
 	for hasCode(err, codes.Unavailable) {
-		if err := delays.wait(ctx); err != nil {
-			return nil, err
-		}
-		if !w.canResend(ctx, start) {
+		if !w.canResend(ctx, start, &delays) {
+			if ctx.Err() != nil {
+				return nil, asError(ctx.Err())
+			}
 			return nil, uncertain(err)
 		}
 		response, err = w.stub().ApplyCommands(ctx, request)
@@ -113,11 +113,16 @@ func refusedByProxy(err error) bool {
 
 // canResend waits for the daemon with a call that changes nothing. A batch that itself waited for a
 // connection might arrive after the daemon has forgotten its id.
-func (w *World) canResend(ctx context.Context, firstSent time.Time) bool {
+func (w *World) canResend(ctx context.Context, firstSent time.Time, delays *backoff) bool {
 	window, cancel := context.WithDeadline(ctx, firstSent.Add(resendWindow))
 	defer cancel()
-	w.stub().GetDaemon(window, &pb.GetDaemonRequest{})
-	return time.Since(firstSent) < resendWindow
+	for delays.wait(window) == nil {
+		_, err := w.stub().GetDaemon(window, &pb.GetDaemonRequest{})
+		if !hasCode(err, codes.Unavailable, codes.DeadlineExceeded) {
+			return window.Err() == nil
+		}
+	}
+	return false
 }
 
 // uncertain is the failure of a write whose answer was lost.

@@ -126,8 +126,7 @@ func TestStepWorldsGivesTheRestWithAFailure(t *testing.T) {
 	failure(t, err, codes.NotFound)
 	equal(t, "x in the first world", math.Round(states.Poses[0]), 1)
 	equal(t, "NaN in the second", math.IsNaN(states.Poses[7]), true)
-	worlds[1] = b.client.World("1/b")
-	failure(t, errorOf(b.client.StepWorlds(b.ctx, worlds, nil, nil)), codes.InvalidArgument)
+	failure(t, errorOf(b.client.StepWorlds(b.ctx, worlds, nil, []float64{1})), codes.InvalidArgument)
 }
 
 func TestAGltfSendsOnlyBuffersInItsOwnFolder(t *testing.T) {

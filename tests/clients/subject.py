@@ -79,12 +79,13 @@ class Subscription(Watcher):
 class Subject(Watcher):
     """A driver's process. As a watcher, it is the mirror that has no session."""
 
-    def __init__(self, command, variables=None):
+    def __init__(self, command, variables=None, stderr=None):
         super().__init__()
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=stderr,
             env=os.environ | (variables or {}),
         )
 

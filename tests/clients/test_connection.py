@@ -49,6 +49,21 @@ def test_silence_ends_only_dead_connections(drivers, daemon, server):
         client.do(add(world, "new"))
         assert server.names(world) == ["first", "old", "new"]
 
+    def old_call_is_not_delivered_late(client, relay):
+        """A connection opens in time for a retry, but carries nothing until the id is forgotten."""
+        world = client.create(name=f"w{port_of(relay.address)}", scene={})["name"]
+        relay.lose_replies()
+        with ThreadPoolExecutor() as pool:
+            call = pool.submit(client.apply, **add(world, "once")["apply"])
+            wait_until(lambda: server.names(world))
+            with relay.down():
+                time.sleep(RETRY_SECONDS - 5)
+            with relay.cut():
+                time.sleep(11)
+            assert isinstance(call.exception(), CallError) or call.result()["repeated"]
+        time.sleep(0.5)
+        assert server.names(world) == ["once"]
+
     def call_on_an_open_connection_fails(client, relay):
         client.list()
         relay.silence(new_connections=True)
@@ -75,11 +90,11 @@ def test_silence_ends_only_dead_connections(drivers, daemon, server):
         call_that_has_to_connect_fails,
         long_call_goes_on,
     ]
-    session_cases = [session_resumes, old_batch_is_not_sent_again]
+    session_cases = [session_resumes, old_batch_is_not_sent_again, old_call_is_not_delivered_late]
     with contextlib.ExitStack() as stack:
         ready = {}
         for name, command in drivers.items():
-            # A browser has no two-way streams, and so no sessions.
+            # A browser has no sessions, and sends no batch again.
             for case in cases if name == "web" else [*cases, *session_cases]:
                 target, scheme = (daemon.url, "http://") if name == "web" else (daemon.address, "")
                 relay = stack.enter_context(contextlib.closing(Relay(target)))

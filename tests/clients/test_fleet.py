@@ -1,10 +1,12 @@
 """Routing, placement and listing in every client, behind the fleet's real proxy."""
 
 import contextlib
+import time
 
 import pytest
 from network import proxy
 from programs import Daemon
+from pytest import approx
 from scenes import GROUND, add, crate, step
 from subject import CallError, Server
 
@@ -75,6 +77,77 @@ def test_a_session_spans_shards(client, shards):
     assert subscriptions[1].until_tick(61)
     with pytest.raises(CallError, match=r"^DEADLINE_EXCEEDED"):
         client.wait(stuck)
+
+
+def test_a_shard_past_the_end_fails_only_its_own_inputs(client, shards):
+    world = place(client, "1/w", SCENE)
+    subscription = client.subscribe(world)
+    for tick in (1, 2):
+        *lost, kept = client.send(add("3/w", "lost"), step("3/w"), step(world))
+        for ticket in lost:
+            with pytest.raises(CallError, match=r"^NOT_FOUND.*no shard 3"):
+                client.wait(ticket)
+        with pytest.raises(CallError, match=r"^NOT_FOUND.*no shard 3"):
+            client.subscribe("3/w")
+        client.wait(kept)
+        assert subscription.until_tick(tick)
+
+
+def test_a_stopped_shard_fails_a_call_and_holds_an_input(client, shards):
+    world = place(client, "1/w")
+    shards[1].stop()
+    assert client.list()["unreachable"] == [1]
+    # With retries it would meet its deadline.
+    with pytest.raises(CallError, match=r"^UNAVAILABLE.*cannot reach the daemon"):
+        client.apply(**add(world, "never")["apply"], timeout=20)
+
+    # A session's first input is not left in doubt by a proxy that takes the stream.
+    [ticket] = client.send(step(world))
+    time.sleep(0.3)
+    client.close_session()
+    with pytest.raises(CallError, match=r"^CANCELLED"):
+        client.wait(ticket)
+
+
+def test_worlds_are_stepped_across_shards(client, shards):
+    scene = {"bodies": [crate(1, 0, 0, mass=1, gravity_scale=0)]}
+    names = ["2/a", "1/b", "2/c", "0/d", "1/e"]
+    for name in names:
+        client.create(name=name, scene=scene, owner="me")
+    push = {"command": {"apply_force": {"id": 1}}, "fields": ["apply_force.force.x"]}
+    request = {
+        "worlds": names,
+        "actions": [push],
+        "bodies": [1],
+        "values": [60, 120, 180, 240, 300],
+    }
+    reset = {"index": 4, "commands": [{"set_velocity": {"id": 1, "linear": {"x": 9}}}]}
+    got = client.step_worlds(**request, resets=[reset])
+    assert got["velocities"][::6] == approx([1, 2, 3, 4, 9], abs=0.01)
+    assert got["poses"][::7] == approx(
+        [Server(shards[int(n[0])].address).bodies(n)[0].position.x for n in names]
+    )
+    assert ([int(tick) for tick in got["ticks"]], got["failures"]) == ([1, 1, 1, 1, 0], [])
+
+    for wrong, field in (
+        ({"values": [0] * 10}, "values"),
+        ({"resets": [{"index": 5}]}, "resets[0].index"),
+    ):
+        with pytest.raises(CallError, match=r"^INVALID_ARGUMENT") as failure:
+            client.step_worlds(**request | wrong)
+        assert failure.value.field == field
+
+    # One world fails, and so does a whole shard. The first of them in the request is raised.
+    Server(shards[2].address).DeleteWorld(name="2/c", fence=client.status(world="2/c")["fence"])
+    shards[0].stop()
+    got = client.step_worlds(**request, partial=True)
+    assert got["failures"] == [[2, 5], [3, 14]]
+    assert got["velocities"][::6] == approx([2, 4, None, None, 14], abs=0.02)
+    assert [int(got["ticks"][row]) for row in (0, 1, 4)] == [2, 2, 1]
+    with pytest.raises(CallError, match=r"^NOT_FOUND.*2/c"):
+        client.step_worlds(**request)
+    with pytest.raises(CallError, match=r"^UNAVAILABLE"):
+        client.step_worlds(worlds=["0/d"], partial=True)
 
 
 def test_one_shard_with_no_proxy(client):

@@ -126,6 +126,20 @@ def check_shapes(mirror, server, world):
     assert ParseDict(state["shapes"]["hill"], v1.Shape()) == ParseDict(large_field(1), v1.Shape())
 
 
+def test_a_lone_mirror_is_sent_a_large_shape_once(client, server, relay):
+    sizes = []
+    for world, count in (("one", 1), ("many", 8)):
+        colliders = [{"shape": large_field(0)}] * count
+        shapes = {"hill": large_field(1)}
+        scene = {"shapes": shapes, "bodies": [{**GROUND, "colliders": colliders}]}
+        server.CreateWorld(name=world, scene=scene, paused=True)
+        before = relay.forwarded_bytes
+        client.watch(world)
+        sizes.append(relay.forwarded_bytes - before)
+        check_shapes(client, server, world)
+    assert sizes[1] < 1.5 * sizes[0]
+
+
 def test_large_shapes_are_sent_once_for_a_stream(client, server, relay):
     colliders = [{"id": i, "shape": large_field(0)} for i in (1, 2)]
     colliders.append({"id": 3, "shape_name": "hill"})

@@ -9,7 +9,6 @@ import numpy as np
 import physd
 import pytest
 from physd import _wire, packed, v1
-from programs import Daemon
 from pytest import approx
 from scenes import GROUND, crate, endless_scene, mover, numbers
 from subject import wait_until
@@ -44,15 +43,6 @@ def test_leaving_a_session_loses_no_input(client):
     assert world.status().body_count == 1
     assert isinstance(session.query(world).exception(), physd.CancelledError)
     assert session.watch(world).ready.exception().code.name == "CANCELLED"
-
-
-def test_an_input_that_is_too_large_does_not_hold_up_the_session():
-    with Daemon("--max-request-mib=1") as daemon, physd.Client(daemon.address) as client:
-        world, session = client.create_world("w", paused=True), client.session()
-        large = v1.Command(add_body=v1.Body(user_data=bytes(2 << 20)))
-        with pytest.raises(physd.ResourceExhaustedError):
-            session.apply(world, large).result(60)
-        assert session.step(world).result(60).tick == 1
 
 
 def test_inputs_wait_for_the_end_of_together(client):

@@ -175,6 +175,30 @@ def test_a_call_to_apply_is_retried_only_if_it_reached_a_daemon(client, server, 
     assert server.names("w") == ["once"]
 
 
+def test_a_batch_that_a_stopping_daemon_turns_away_goes_to_the_next(client):
+    with contextlib.ExitStack() as stack:
+        first = stack.enter_context(Daemon())
+        relay = stack.enter_context(contextlib.closing(Relay(first.address)))
+        client.connect(server=relay.address)
+        client.create(name="w", scene=endless_scene())
+        client.create(name="other", scene={})
+        server = Server(first.address)
+        # The batch waits behind this call.
+        long_step = server.stub.StepWorld.future(v1.StepWorldRequest(name="w", ticks=1_000_000))
+        wait_until(lambda: server.status("w").tick > 0)
+        ticket, behind = client.send(add("w", "once"), add("other", "behind"))
+        client.wait(behind)
+        relay.target = stack.enter_context(Daemon()).address
+        server = Server(relay.target)
+        server.CreateWorld(name="w", paused=True)
+        first.process.terminate()
+        first.process.wait()
+        assert long_step.exception()
+        relay.drop()
+        client.wait(ticket)
+        assert server.names("w") == ["once"]
+
+
 @pytest.mark.parametrize("ending", ["kill", "terminate"])
 def test_a_restart(client, tmp_path, ending):
     """A touch that lasts through it does not start again, and a stored batch is not doubled."""

@@ -9,7 +9,7 @@ from google.protobuf.json_format import ParseDict
 from physd import v1
 from pytest import approx
 from scenes import GROUND, add, apply, crate, mover, query, ray_down, step, vector
-from subject import CallError, wait_until
+from subject import CallError, Subject, wait_until
 
 pytestmark = pytest.mark.usefixtures("relay")
 
@@ -77,6 +77,28 @@ def test_a_failure_ends_only_its_input(client, server):
     assert server.names("w") == ["before", "after", "last"]
 
 
+def test_only_failures_that_nobody_asks_for_are_logged(language, drivers, relay, tmp_path):
+    log = tmp_path / "log"
+    with log.open("w") as stderr, Subject(drivers[language], stderr=stderr) as client:
+        client.connect(server=relay.address)
+        client.create(name="w", scene={})
+        tickets = client.send(step("asked"), step("asked-later"), step("w"))
+        for ticket in tickets[:2]:
+            with pytest.raises(CallError, match=r"^NOT_FOUND"):
+                client.wait(ticket)
+        client.wait(tickets[2])
+        client.send(step("ignored"))
+        wait_until(lambda: "ignored" in log.read_text())
+
+        # Closing loses an input, where cancelling withdraws one.
+        relay.silence(new_connections=True)
+        cancelled, _ = client.send(step("w"), step("w"))
+        client.cancel(ticket=cancelled)
+        client.close_session()
+        wait_until(lambda: "closed" in log.read_text())
+        assert len(log.read_text().splitlines()) == 2, log.read_text()
+
+
 def test_more_inputs_than_a_request_takes(client, server):
     client.create(name="w", scene={})
     tickets = client.send(*[step("w")] * 10_050)
@@ -139,6 +161,9 @@ def test_a_subscription_ends_with_its_world(client, server, relay):
     last = doomed.take(doomed.next())
     assert (last.deleted, touches([last])) == (True, [(v1.END_REASON_REMOVED, 1, 2)])
     assert doomed.next() is None
+    for too_late in (doomed.save_cursor, lambda: doomed.update(options={})):
+        with pytest.raises(CallError, match=r"^FAILED_PRECONDITION"):
+            too_late()
 
     # A new world of that name is not watched, and one that goes in a gap ends likewise.
     with relay.cut():
@@ -180,6 +205,26 @@ def test_frames_that_wait_do_not_hold_up_replies(client, server):
     ticks = [frame.tick for frame in subscription.until_tick(300)]
     assert ticks == sorted(ticks)
     check_mirror(subscription, server, "w")
+
+
+def test_frames_that_wait_do_not_hold_up_another_subscription(client, server):
+    for name in "ab":
+        client.create(name=name, scene={"bodies": [mover(1)]})
+    for _ in range(20):
+        client.subscribe("a")
+    followed = client.subscribe("b")
+    # That leaves more frames waiting than any client's bound.
+    for _ in range(80):
+        client.do(step("a"))
+    for tick in range(1, 4):
+        server.StepWorld(name="b")
+        assert followed.take(followed.next()).tick == tick
+
+
+def test_taking_over_from_a_cursor_that_has_no_frame(client):
+    client.create(name="w", scene={"bodies": [GROUND]})
+    cursor = v1.SavedCursor(watch={"worlds": ["w"]}).SerializeToString()
+    assert client.take_over(base64.b64encode(cursor).decode(), set()).body_ids() == [1]
 
 
 def test_frame_in_parts(client, server):

@@ -12,5 +12,5 @@ FILES = sorted((ROOT / "tests/clients/typescript").glob("*.mjs"))
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_library(path, node_project):
     script = shutil.copy(path, node_project)
-    with Daemon("--max-request-mib=1") as daemon:
+    with Daemon() as daemon:
         run("node", script, env=os.environ | {"SERVER": daemon.address})

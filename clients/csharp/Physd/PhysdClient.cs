@@ -73,9 +73,9 @@ namespace Physd
             SceneFile.ImportAsync(_connection, path, meshesAsStatic, _connection.Limits(timeout, cancellationToken));
 
         /// <summary>
-        /// Acts on many paused worlds of one shard, steps or resets each, and returns their states. The plan gives
-        /// all but the worlds, their fences and the values, which have a row for each world and a number for each
-        /// of the actions' fields.
+        /// Acts on many paused worlds, steps or resets each, and returns their states, with one call for each shard.
+        /// The plan gives all but the worlds, their fences and the values, which have a row for each world and a
+        /// number for each of the actions' fields.
         /// </summary>
         /// <exception cref="StepWorldsException">Some of the worlds failed.</exception>
         public Task<SteppedWorlds> StepWorldsAsync(
@@ -91,8 +91,7 @@ namespace Physd
                 request.Fences.AddRange(worlds.Select(world => world.Fence));
             }
             request.Values = ByteString.CopyFrom(MemoryMarshal.AsBytes(values));
-            return SendAsync(request, worlds.Select(world => world.Shard).Distinct().ToList(),
-                _connection.Limits(timeout, cancellationToken));
+            return ShardSteps.RunAsync(_connection, request, _connection.Limits(timeout, cancellationToken));
         }
 
         /// <summary>Makes any unary call of the API, such as GetDaemon for a <see cref="GetDaemonRequest"/>.</summary>
@@ -110,20 +109,6 @@ namespace Physd
             }
             return _connection.CallAsync<TResponse>(
                 request, shard is null ? null : $"{shard}", _connection.Limits(timeout, cancellationToken));
-        }
-
-        private async Task<SteppedWorlds> SendAsync(StepWorldsRequest request, List<string?> shards, CallLimits limits)
-        {
-            if (shards.Count > 1)
-            {
-                var info = new ErrorInfo { Metadata = { ["field"] = "worlds" } };
-                throw new PhysdException(StatusCode.InvalidArgument, "worlds: must all be on one shard", info);
-            }
-            StepWorldsResponse response = await _connection.CallAsync<StepWorldsResponse>(
-                request, shards.FirstOrDefault(), limits).ConfigureAwait(false);
-            return response.Failures.Count == 0
-                ? new SteppedWorlds(response)
-                : throw new StepWorldsException(request.Worlds[(int)response.Failures[0].Index], response);
         }
     }
 }

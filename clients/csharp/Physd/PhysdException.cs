@@ -36,14 +36,16 @@ namespace Physd
         internal bool IsBreak =>
             Code is StatusCode.Unavailable or StatusCode.Cancelled or StatusCode.Internal or StatusCode.Unknown;
 
-        internal PhysdException WithMessage(string message)
+        internal PhysdException WithMessage(string message) => new(Code, message, ToInfo(), this);
+
+        internal ErrorInfo ToInfo()
         {
             var info = new ErrorInfo { Reason = Reason };
             foreach (KeyValuePair<string, string> entry in Metadata)
             {
                 info.Metadata.Add(entry.Key, entry.Value);
             }
-            return new PhysdException(Code, message, info, this);
+            return info;
         }
 
         private static string NameOf(StatusCode code) =>

@@ -14,7 +14,7 @@ namespace Physd
     /// <summary>
     /// Carries the inputs and frames of any number of worlds, on one stream for each shard, and resumes after a break.
     /// A method queues its input before it returns and never waits for the network, and a world does its inputs in
-    /// order. A task need not be awaited: its failure also goes to <see cref="SessionOptions.OnError"/>. Inputs may be
+    /// order. A future need not be awaited: its failure then goes to <see cref="SessionOptions.OnError"/>. Inputs may be
     /// made on any thread.
     /// </summary>
     public sealed class Session : IDisposable
@@ -35,23 +35,23 @@ namespace Physd
         public void SendTogether(System.Action send) => _core.SendTogether(send);
 
         /// <inheritdoc cref="WorldHandle.ApplyAsync(Command[])"/>
-        public Task<ApplyCommandsResponse> ApplyAsync(WorldHandle world, params Command[] commands) =>
+        public Future<ApplyCommandsResponse> ApplyAsync(WorldHandle world, params Command[] commands) =>
             SendAsync(world, new Input { Apply = world.Complete(new ApplyCommandsRequest { Commands = { commands } }) },
                 reply => reply.Applied, null, default);
 
         /// <inheritdoc cref="WorldHandle.ApplyAsync(ApplyCommandsRequest, TimeSpan?, CancellationToken)"/>
-        public Task<ApplyCommandsResponse> ApplyAsync(
+        public Future<ApplyCommandsResponse> ApplyAsync(
             WorldHandle world, ApplyCommandsRequest batch, TimeSpan? timeout = null,
             CancellationToken cancellationToken = default) =>
             SendAsync(world, new Input { Apply = world.Complete(batch.Clone()) }, reply => reply.Applied, timeout,
                 cancellationToken);
 
         /// <inheritdoc cref="WorldHandle.QueryAsync(Query[])"/>
-        public Task<QueryWorldResponse> QueryAsync(WorldHandle world, params Query[] queries) =>
+        public Future<QueryWorldResponse> QueryAsync(WorldHandle world, params Query[] queries) =>
             QueryAsync(world, queries, null);
 
         /// <inheritdoc cref="WorldHandle.QueryAsync(Query[])"/>
-        public Task<QueryWorldResponse> QueryAsync(
+        public Future<QueryWorldResponse> QueryAsync(
             WorldHandle world, IEnumerable<Query> queries, TimeSpan? timeout = null,
             CancellationToken cancellationToken = default)
         {
@@ -59,8 +59,8 @@ namespace Physd
             return SendAsync(world, new Input { Query = query }, reply => reply.Answered, timeout, cancellationToken);
         }
 
-        /// <summary>Steps a paused world. Its frames reach the world's subscriptions before the task ends.</summary>
-        public Task<Moment> StepAsync(
+        /// <summary>Steps a paused world. Its frames reach the world's subscriptions before its result.</summary>
+        public Future<Moment> StepAsync(
             WorldHandle world, int ticks = 1, ulong epoch = 0, TimeSpan? timeout = null,
             CancellationToken cancellationToken = default)
         {
@@ -69,7 +69,7 @@ namespace Physd
         }
 
         /// <summary>Keeps a snapshot in the daemon under a name.</summary>
-        public Task<Moment> SaveAsync(
+        public Future<Moment> SaveAsync(
             WorldHandle world, string save, ulong epoch = 0, TimeSpan? timeout = null,
             CancellationToken cancellationToken = default)
         {
@@ -78,7 +78,7 @@ namespace Physd
         }
 
         /// <summary>Puts a world back as it was in a save or, by default, at its start.</summary>
-        public Task<Moment> RestoreAsync(
+        public Future<Moment> RestoreAsync(
             WorldHandle world, string save = "", ulong epoch = 0, TimeSpan? timeout = null,
             CancellationToken cancellationToken = default)
         {
@@ -88,7 +88,7 @@ namespace Physd
         }
 
         /// <summary>Stops a world's clock.</summary>
-        public Task<Moment> PauseAsync(
+        public Future<Moment> PauseAsync(
             WorldHandle world, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
             var pause = new PauseInput { World = world.Name, Epoch = epoch, Fence = world.Fence };
@@ -96,7 +96,7 @@ namespace Physd
         }
 
         /// <summary>Lets a world run in real time.</summary>
-        public Task<Moment> ResumeAsync(
+        public Future<Moment> ResumeAsync(
             WorldHandle world, ulong epoch = 0, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
             var resume = new PauseInput { World = world.Name, Resume = true, Epoch = epoch, Fence = world.Fence };
@@ -106,7 +106,7 @@ namespace Physd
         /// <summary>
         /// Subscribes to a world. The session sets the options' worlds, cursors, subscription and sharing of shapes.
         /// </summary>
-        public Task<Subscription> WatchAsync(
+        public Future<Subscription> WatchAsync(
             WorldHandle world, WatchWorldsRequest? options = null, TimeSpan? timeout = null,
             CancellationToken cancellationToken = default) =>
             SubscribeAsync(new WatchState(world.Name, options), timeout, cancellationToken);
@@ -114,7 +114,7 @@ namespace Physd
         /// <summary>
         /// Goes on from a <see cref="Mirror.SaveCursor"/>. The first frame is whole, and has the events since then.
         /// </summary>
-        public Task<Subscription> TakeOverAsync(
+        public Future<Subscription> TakeOverAsync(
             ReadOnlySpan<byte> cursor, TimeSpan? timeout = null, CancellationToken cancellationToken = default) =>
             SubscribeAsync(WatchState.FromSaved(cursor), timeout, cancellationToken);
 
@@ -163,15 +163,19 @@ namespace Physd
             return count;
         }
 
-        private Task<T> SendAsync<T>(
-            WorldHandle world, Input input, Func<Reply, T> result, TimeSpan? timeout, CancellationToken token) =>
-            _core.Reported(
-                _core.SendAsync(_core.NewInput(world.Name, input), result, _core.Connection.Limits(timeout, token)));
+        private Future<T> SendAsync<T>(
+            WorldHandle world, Input input, Func<Reply, T> result, TimeSpan? timeout, CancellationToken token)
+        {
+            PendingInput pending = _core.NewInput(world.Name, input);
+            return new Future<T>(pending, _core.SendAsync(pending, result, _core.Connection.Limits(timeout, token)));
+        }
 
-        private Task<Subscription> SubscribeAsync(WatchState watch, TimeSpan? timeout, CancellationToken token)
+        private Future<Subscription> SubscribeAsync(WatchState watch, TimeSpan? timeout, CancellationToken token)
         {
             var subscription = new Subscription(_core, (ulong)Interlocked.Increment(ref _lastSubscription), watch);
-            return _core.Reported(subscription.StartAsync(_core.Connection.Limits(timeout, token)));
+            PendingInput input = subscription.NewWatchInput();
+            return new Future<Subscription>(
+                input, subscription.StartAsync(input, _core.Connection.Limits(timeout, token)));
         }
 
         /// <summary>Returns true once a frame waits, or false if the session was closed.</summary>

@@ -6,8 +6,9 @@ namespace Physd
     public sealed class SessionOptions
     {
         /// <summary>
-        /// Is told of every input or subscription that fails, whether or not its task is awaited, but not of those that
-        /// you cancel. It runs on the thread pool. By default it writes a line to standard error.
+        /// Is told of each subscription that fails, and of each failed input that has not been awaited a second later or
+        /// when the session is disposed of, unless you cancelled it. It may run on any thread. By default it writes a
+        /// line to standard error.
         /// </summary>
         public Action<Exception>? OnError { get; set; }
 
@@ -15,7 +16,8 @@ namespace Physd
         public TimeSpan? ReconnectFor { get; set; }
 
         /// <summary>
-        /// While this many frames wait to be taken, the session reads on only for the sake of a reply. At least 1.
+        /// While this many frames wait to be taken, the session reads on only for a reply, or for a mirror whose
+        /// next frame is awaited. At least 1.
         /// </summary>
         public int MaxWaitingFrames { get; set; } = 1024;
     }

@@ -49,7 +49,7 @@ namespace Physd
         public byte[] SaveCursor() => Mirror.SaveCursor();
 
         /// <summary>Replaces all its options. The daemon sends only the difference.</summary>
-        public Task UpdateAsync(
+        public Future<Subscription> UpdateAsync(
             WatchWorldsRequest options, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
             WatchWorldsRequest wanted = WatchState.Normalize(options);
@@ -58,20 +58,14 @@ namespace Physd
             (request.Subscription, request.InPlace) = (Id, true);
             PendingInput input = _session.NewInput(Watch.World, new Input { Watch = request });
             input.OnReply = reply => Answered(reply, wanted);
-            void CheckOpen(ShardStream _)
-            {
-                if (Queue.Ended)
-                {
-                    throw new PhysdException(StatusCode.FailedPrecondition, $"subscription {Id} has ended");
-                }
-            }
+            Exception? Refusal() =>
+                Queue.Ended ? new PhysdException(StatusCode.FailedPrecondition, $"subscription {Id} has ended") : null;
             CallLimits limits = _session.Connection.Limits(timeout, cancellationToken);
-            return _session.Reported(_session.SendAsync(input, reply => reply, limits, CheckOpen));
+            return new Future<Subscription>(input, _session.SendAsync(input, _ => this, limits, refusal: Refusal));
         }
 
-        internal async Task<Subscription> StartAsync(CallLimits limits)
+        internal async Task<Subscription> StartAsync(PendingInput input, CallLimits limits)
         {
-            PendingInput input = NewWatchInput();
             input.OnReply = reply => Answered(reply, Watch.Options);
             try
             {

@@ -95,7 +95,7 @@ class ClientCalls(Generic[C, W, S]):
         bodies: Iterable[int] = (),
         joints: Iterable[int] = (),
     ) -> S:
-        """Prepares to step paused worlds of one shard together. See `StepWorldsRequest`."""
+        """Prepares to step paused worlds together. See `StepWorldsRequest`."""
         return self._stepper_type(self._channel, worlds, actions, bodies, joints)
 
     def metadata(self, world: str = "") -> list[tuple[str, str]]:

@@ -1,12 +1,15 @@
 """A session's inputs, replies and frames, with no I/O. Threads or tasks move the bytes."""
 
 import abc
+import contextlib
 import itertools
 import math
 import queue
 import threading
 import time
-from collections import OrderedDict
+import weakref
+from collections import OrderedDict, deque
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -14,7 +17,13 @@ import grpc
 
 from physd import v1
 from physd._endpoint import Endpoint, shard_of
-from physd._errors import CancelledError, DeadlineExceededError, Error, from_status
+from physd._errors import (
+    CancelledError,
+    DeadlineExceededError,
+    Error,
+    FailedPreconditionError,
+    from_status,
+)
 from physd._feed import Arrival, Feed, Signal
 from physd._futures import LoopFuture, OnError, ThreadFuture
 from physd._messages import detach
@@ -25,6 +34,8 @@ _Code = grpc.StatusCode
 _END_THE_SESSION = {_Code.UNAUTHENTICATED, _Code.PERMISSION_DENIED, _Code.INVALID_ARGUMENT}
 # There is no such shard, or what answers is not a daemon.
 _END_THE_STREAM = {_Code.NOT_FOUND, _Code.UNIMPLEMENTED}
+# A program has this long to ask for a failure before it is reported.
+_REPORT_SECONDS = 1.0
 
 
 class Engine(abc.ABC):
@@ -51,6 +62,10 @@ class Engine(abc.ABC):
         self._next_expiry: float | None = None
         self._holds = 0
         self._outcomes: list[tuple[ThreadFuture | LoopFuture, object]] = []
+        # Failed futures, with when each is due to be reported, and those that are due.
+        self._failed: deque[tuple[float, weakref.ref[ThreadFuture | LoopFuture]]] = deque()
+        self._due: list[weakref.ref[ThreadFuture | LoopFuture]] = []
+        self._awaited: list[Feed] = []
 
     @abc.abstractmethod
     def _new_signal(self) -> Signal: ...
@@ -72,9 +87,13 @@ class Engine(abc.ABC):
     def __exit__(self, *_: object) -> None:
         # Futures run the user's callbacks, so they are settled without the lock.
         outcomes, self._outcomes = self._outcomes, []
+        due, self._due = self._due, []
         self._lock.release()
         for future, outcome in outcomes:
             future.settle(outcome)
+        for reference in due:
+            if (failed := reference()) is not None:
+                failed.report()
 
     # What a session and its mirrors call.
 
@@ -99,7 +118,8 @@ class Engine(abc.ABC):
         item.watch.in_place = True
         pending = Pending(item.tag, "watch", feed.world, encode(item), feed=feed, options=options)
         with self:
-            return self._submit(pending, timeout)
+            refusal = FailedPreconditionError("the subscription has ended") if feed.ended else None
+            return self._submit(pending, timeout, refusal)
 
     def unsubscribe(self, feed: Feed) -> None:
         with self:
@@ -127,6 +147,19 @@ class Engine(abc.ABC):
                 stream.readable.set()
             return feed.waiting.popleft()
 
+    @contextlib.contextmanager
+    def waiting_for(self, feed: Feed) -> Iterator[None]:
+        """Within it, the frames that wait in other feeds do not keep this one's from being read."""
+        with self:
+            self._awaited.append(feed)
+            if not feed.waiting and not feed.ended:
+                self._stream_of(feed.world).readable.set()
+        try:
+            yield
+        finally:
+            with self:
+                self._awaited.remove(feed)
+
     def feed_with_news(self) -> Feed | None:
         """Gives each its turn. Returns None if all have ended, or raises `queue.Empty`."""
         with self:
@@ -150,8 +183,7 @@ class Engine(abc.ABC):
 
     def open_futures(self) -> list[Any]:
         with self:
-            inputs = [p for s in self._streams.values() for p in (*s.sent.values(), *s.unsent)]
-            return [pending.future for pending in inputs if pending.future is not None]
+            return self._open_futures()
 
     def close(self) -> None:
         with self:
@@ -170,7 +202,7 @@ class Engine(abc.ABC):
     def may_read(self, stream: Stream) -> bool:
         """If not, wait for `readable`."""
         with self:
-            if stream.wants_responses():
+            if stream.wants_responses() or any(not feed.waiting for feed in self._awaited):
                 return True
             stream.readable.clear()
             return False
@@ -188,6 +220,8 @@ class Engine(abc.ABC):
                     self._take_frame(stream, output)
                 else:
                     self._take_reply(stream, output)
+            if stream.unsent:
+                stream.writable.set()
 
     def disconnect(self, stream: Stream, cause: Error) -> float | None:
         """Returns the seconds after which to connect again, or None for never."""
@@ -203,17 +237,20 @@ class Engine(abc.ABC):
             return None if stream.stopped else stream.delay()
 
     def expire(self) -> float | None:
-        """Fails the inputs that are late. Returns the seconds until the next is, if any."""
+        """Fails late inputs and reports failures. Returns the seconds until there are more."""
         with self:
             now = time.monotonic()
             for late in [pending for pending in self._timed if pending.deadline <= now]:
                 what = f"the {late.kind} of {late.world!r}"
                 done = "was not sent" if late.first_sent > now else "may or may not have been done"
                 self._finish(late, DeadlineExceededError(f"{what} is late, and {done}"))
+            self._report_until(now)
             if self.ended is None:
                 self.deadlines.clear()
-            self._next_expiry = min((each.deadline for each in self._timed), default=math.inf)
-            return self._next_expiry - now if self._timed else None
+            times = [each.deadline for each in self._timed]
+            times.append(self._failed[0][0] if self._failed else math.inf)
+            self._next_expiry = min(times)
+            return self._next_expiry - now if self._next_expiry < math.inf else None
 
     def abort(self, error: Exception) -> None:
         """Ends the session after a fault in the client itself, so that nobody waits for ever."""
@@ -224,6 +261,10 @@ class Engine(abc.ABC):
 
     # The rest needs the lock.
 
+    def _open_futures(self) -> list[Any]:
+        inputs = [p for s in self._streams.values() for p in (*s.sent.values(), *s.unsent)]
+        return [pending.future for pending in inputs if pending.future is not None]
+
     def _stream_of(self, world: str) -> Stream:
         shard = shard_of(world)
         if shard not in self._streams:
@@ -231,23 +272,27 @@ class Engine(abc.ABC):
             self._start_stream(self._streams[shard])
         return self._streams[shard]
 
-    def _submit(self, pending: Pending, timeout: float | None) -> Any:
+    def _submit(self, pending: Pending, timeout: float | None, refusal: Error | None = None) -> Any:
         pending.future = future = self._new_future()
         future.on_error = self._on_error
-        if self.ended is not None:
-            self._finish(pending, self.ended)
+        if (refusal := refusal or self.ended) is not None:
+            self._finish(pending, refusal)
             return future
         future.add_done_callback(partial(self._note_cancelling, pending))
         if timeout is not None and timeout < math.inf:
-            self._set_deadline(pending, time.monotonic() + timeout)
+            pending.deadline = time.monotonic() + timeout
+            self._timed.add(pending)
+            self._expire_by(pending.deadline)
         stream = self._stream_of(pending.world)
         stream.unsent.append(pending)
         stream.writable.set()
         return future
 
-    def _set_deadline(self, pending: Pending, deadline: float) -> None:
-        pending.deadline = deadline
-        self._timed.add(pending)
+    def _report_until(self, now: float) -> None:
+        while self._failed and self._failed[0][0] <= now:
+            self._due.append(self._failed.popleft()[1])
+
+    def _expire_by(self, deadline: float) -> None:
         if self._next_expiry is None:
             self._start_timer()
         if self._next_expiry is None or deadline < self._next_expiry:
@@ -264,10 +309,19 @@ class Engine(abc.ABC):
             return
         if pending.future is not None:
             self._outcomes.append((pending.future, outcome))
+            if isinstance(outcome, Error) and self.ended is None:
+                self._note_failure(pending)
         pending.ended, pending.future, pending.data = True, None, b""
         self._timed.discard(pending)
         if isinstance(outcome, Error) and pending.feed is not None and pending.options is None:
             self._end_feed(pending.feed, outcome, tell_daemon=True)
+
+    def _note_failure(self, pending: Pending) -> None:
+        self._failed.append((time.monotonic() + _REPORT_SECONDS, weakref.ref(pending.future)))
+        self._expire_by(self._failed[-1][0])
+        # It may have been a large input, which held back those after it.
+        if (stream := self._streams.get(shard_of(pending.world))) is not None:
+            stream.writable.set()
 
     def _take_reply(self, stream: Stream, reply: v1.Reply) -> None:
         error = from_status(reply.code, reply.message, reply.error) if reply.code else None
@@ -325,6 +379,8 @@ class Engine(abc.ABC):
     def _end(self, error: Error) -> None:
         if self.ended is None:
             self.ended = error
+            self._report_until(math.inf)
+            self._due += map(weakref.ref, self._open_futures())
             for stream in list(self._streams.values()):
                 self._end_stream(stream, error)
             for late in list(self._timed):

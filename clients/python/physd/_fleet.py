@@ -8,7 +8,9 @@ from physd._calls import Caller, Operation
 from physd._endpoint import shard_of
 from physd._errors import (
     AlreadyExistsError,
+    CancelledError,
     DeadlineExceededError,
+    Error,
     NotFoundError,
     PermissionDeniedError,
     ResourceExhaustedError,
@@ -99,6 +101,20 @@ def list_worlds(caller: Caller, labels: Mapping[str, str]) -> Operation[WorldLis
                 raise
             fleet.unreachable.append(daemon.shard)
     return WorldList(worlds, sorted(fleet.unreachable))
+
+
+def explain_refusal(caller: Caller, shard: int | None, cause: Error) -> Operation[Error]:
+    """Returns why a stream ended unanswered.
+
+    A proxy that has no such shard says so and then resets the stream, and gRPC keeps only the
+    reset. A unary call is told the reason.
+    """
+    if shard is not None and isinstance(cause, CancelledError):
+        try:
+            yield from _get_daemon(caller, shard)
+        except Error as error:
+            return error if isinstance(error, NotFoundError) else cause
+    return cause
 
 
 def _candidate_names(caller: Caller, name: str) -> Operation[list[str]]:

@@ -19,23 +19,36 @@ class _Reporting:
     on_error: OnError
     failure: Error | None = None
     seen = False
+    _reported = False
+
+    def report(self) -> None:
+        """Passes on its failure, at most once, unless the program has asked for it."""
+        if self.failure is None or self.seen or self._reported:
+            return
+        self._reported = True
+        try:
+            self.on_error(self.failure)
+        except Exception:
+            logging.getLogger("physd").exception("a session's on_error failed")
 
     def __del__(self) -> None:
-        if self.failure is not None and not self.seen:
-            self.on_error(self.failure)
+        self.report()
 
 
 class ThreadFuture(_Reporting, concurrent.futures.Future[Any]):
     def result(self, timeout: float | None = None) -> Any:
+        self.seen = True
         try:
             return super().result(timeout)
         finally:
             self.seen = self.done()
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
-        error = super().exception(timeout)
         self.seen = True
-        return error
+        try:
+            return super().exception(timeout)
+        finally:
+            self.seen = self.done()
 
     def settle(self, outcome: object) -> None:
         # This also wakes those who wait for a cancelled one in `concurrent.futures.wait`.

@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar, Unpack
 
 from physd import v1
 from physd._engine import Engine
-from physd._errors import Error
+from physd._errors import Error, FailedPreconditionError
 from physd._messages import detach
 from physd._requests import WatchOptions, watch_request
 from physd._state import WorldState
@@ -65,6 +65,8 @@ class MirrorBase(WorldState, Generic[Done]):
 
     def save_cursor(self) -> bytes:
         """Returns what `Session.take_over` needs to go on after the last frame that was taken."""
+        if self.deleted:
+            raise FailedPreconditionError(f"{self.world!r} was deleted, so there is no cursor")
         watch = detach(self._feed.options)
         if self.epoch:
             watch.cursors.add(world=self.world, epoch=self.epoch, sequence=self.sequence)

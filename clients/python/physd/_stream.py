@@ -1,6 +1,7 @@
 """One shard's Exchange stream: what to write next, and what is safe to write again."""
 
 import math
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,7 +19,12 @@ from physd._frames import FrameReader
 GREETING = v1.ExchangeRequest(inputs=[v1.Input()]).SerializeToString()
 
 _MOST_INPUTS = 10_000
+# Every daemon takes a request of this size. A larger input may end the stream, so it travels alone,
+# once all before it are answered, and nothing follows it that could not be sent again.
 _REQUEST_BYTES = 1 << 20
+_REQUEST_LIMIT = re.compile(r"a request may take at most (\d+) bytes")
+# A proxy may lose the daemon's refusal, so a large input is given up after this many breaks.
+_MOST_BREAKS = 3
 # Once this many frames wait for each subscription, reading stops and the daemon merges the rest.
 _WAITING_FRAMES = 64
 # The daemon cannot tell whether it has done one of these before.
@@ -41,6 +47,9 @@ class Pending:
     options: v1.WatchWorldsRequest | None = None
     deadline: float = math.inf
     first_sent: float = math.inf
+    # In bytes, once it has been written.
+    size: int = 0
+    breaks: int = 0
     ended: bool = False
 
 
@@ -64,6 +73,8 @@ class Stream:
         self.unsent: deque[Pending] = deque()
         # By tag, in the order of writing. One that has ended stays, for what it did to the world.
         self.sent: dict[int, Pending] = {}
+        # The last large input to be written.
+        self._large: Pending | None = None
         self.connected = False
         self.was_connected = False
         self.stopped = False
@@ -88,14 +99,22 @@ class Stream:
         """Returns as many of the inputs as fit one request, which then count as written."""
         pieces: list[bytes] = []
         size, now = 0, time.monotonic()
-        while self.unsent and len(pieces) < _MOST_INPUTS and size < _REQUEST_BYTES:
+        while self.unsent and len(pieces) < _MOST_INPUTS:
             pending = self.unsent.popleft()
             if not self._may_send(pending, now):
                 continue
-            pending.first_sent = min(pending.first_sent, now)
+            data = _data_of(pending)
+            size += len(data)
+            if (size > _REQUEST_BYTES and self.sent) or (
+                pending.kind in _UNREPEATABLE and self._large and self._large.tag in self.sent
+            ):
+                self.unsent.appendleft(pending)
+                break
+            pending.first_sent, pending.size = min(pending.first_sent, now), len(data)
             self.sent[pending.tag] = pending
-            pieces.append(_data_of(pending))
-            size += len(pieces[-1])
+            pieces.append(data)
+            if pending.size > _REQUEST_BYTES:
+                self._large = pending
         self.readable.set()
         return b"".join(pieces)
 
@@ -104,11 +123,10 @@ class Stream:
         self.connected = False
         self.attempt += 1
         self.reader = FrameReader()
+        if self._large and self._large.tag in self.sent:
+            self._judge_large(self._large, cause)
         sent, self.sent = list(self.sent.values()), {}
-        # A request that was too large would end every stream that it was sent on.
-        too_large = isinstance(cause, ResourceExhaustedError)
-        unsafe = set(sent if too_large else _unsafe(sent))
-        kind = ResourceExhaustedError if too_large else UnavailableError
+        unsafe = set(_unsafe(sent))
         inputs, now = [*sent, *self.unsent], time.monotonic()
         self.unsent.clear()
         for pending in inputs:
@@ -116,7 +134,7 @@ class Stream:
             if pending.future is None:
                 continue
             if pending in unsafe:
-                self._fail(pending, kind(_in_doubt(pending, cause.message)))
+                self._fail(pending, UnavailableError(_in_doubt(pending, cause.message)))
             elif self._may_send(pending, now):
                 self.unsent.append(pending)
         self.writable.set()
@@ -139,6 +157,17 @@ class Stream:
         self.attempt += 1
         for signal in (self.readable, self.writable, self.stopping):
             signal.set()
+
+    def _judge_large(self, large: Pending, cause: Error) -> None:
+        """Fails an unanswered large input if it would end the next stream too."""
+        large.breaks += 1
+        limit = _REQUEST_LIMIT.match(cause.message)
+        if limit is not None and large.size > int(limit[1]):
+            self._fail(large, cause)
+        elif large.breaks == _MOST_BREAKS:
+            guess = f"its {large.size} bytes may be past the daemon's --max-request-mib"
+            why = f"the stream ended each time that it was sent, so {guess}: {cause.message}"
+            self._fail(large, ResourceExhaustedError(_in_doubt(large, why)))
 
     def _may_send(self, pending: Pending, now: float) -> bool:
         # The engine hears of these two a little later, and ends the input then.

@@ -10,11 +10,12 @@ import grpc
 
 from physd import v1
 from physd._async_channel import AsyncChannel
-from physd._calls import T
+from physd._calls import Caller, T
 from physd._endpoint import path_of
 from physd._engine import Engine
 from physd._errors import Error, UnavailableError, from_grpc
 from physd._feed import Signal
+from physd._fleet import explain_refusal
 from physd._futures import LoopFuture, OnError
 from physd._stream import GREETING, Stream
 
@@ -76,6 +77,9 @@ class TaskEngine(Engine):
             while not stream.stopped:
                 async with self._channel.borrow() as channel:
                     cause = await self._exchange(stream, channel)
+                    if not stream.connected and not stream.stopped:
+                        asking = explain_refusal(Caller(self.endpoint, None), stream.shard, cause)
+                        cause = await self._channel.run(asking)
                     delay = self.disconnect(stream, cause)
                 if delay is not None:
                     await _wait(stream.stopping, delay)

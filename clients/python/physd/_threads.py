@@ -10,11 +10,12 @@ import grpc
 
 from physd import v1
 from physd._blocking_channel import BlockingChannel
-from physd._calls import T
+from physd._calls import Caller, T
 from physd._endpoint import path_of
 from physd._engine import Engine
 from physd._errors import Error, UnavailableError, from_grpc
 from physd._feed import Signal
+from physd._fleet import explain_refusal
 from physd._futures import OnError, ThreadFuture
 from physd._stream import GREETING, Stream
 
@@ -58,7 +59,11 @@ class ThreadEngine(Engine):
     def _follow(self, stream: Stream) -> None:
         try:
             while not stream.stopped:
-                if (delay := self.disconnect(stream, self._exchange(stream))) is not None:
+                cause = self._exchange(stream)
+                if not stream.connected and not stream.stopped:
+                    caller = Caller(self.endpoint, None)
+                    cause = self._channel.run(explain_refusal(caller, stream.shard, cause))
+                if (delay := self.disconnect(stream, cause)) is not None:
                     _wait(stream.stopping, delay)
         except Exception as error:
             self.abort(error)

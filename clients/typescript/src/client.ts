@@ -133,7 +133,7 @@ export class Client {
     return discover(this.#connection, new Limit(options));
   }
 
-  /** Acts on paused worlds of one shard and steps them. If any fails it throws a StepWorldsError. */
+  /** Acts on paused worlds and steps them. If any fails it throws a StepWorldsError. */
   stepWorlds(
     worlds: readonly (World | string)[],
     options: StepWorldsOptions = {},

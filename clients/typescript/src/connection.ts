@@ -4,7 +4,7 @@ import { Code, createClient } from "@connectrpc/connect";
 import type { Client, Interceptor, Transport } from "@connectrpc/connect";
 import { decode } from "./codec/decode.js";
 import { encode } from "./codec/encode.js";
-import { fromCall, hasCode, invalid } from "./errors.js";
+import { fromCall, hasCode, invalid, isUnreachable, PhysdError } from "./errors.js";
 import { WorldService } from "./generated/physd/v1/world_service_pb.js";
 import type * as v1 from "./generated/types.js";
 import type { Limit } from "./limit.js";
@@ -87,16 +87,18 @@ export class Connection {
     const method = WorldService.method.applyCommands;
     const requestId = request.requestId ?? request.request_id ?? this.#nextRequestId();
     const message = wrap(method, { ...request, requestId });
-    const [start, deliveries] = [performance.now(), this.deliveries()];
+    const shard = shardOf(request.world);
+    const [window, deliveries] = [limit.within(RESEND_WINDOW_MS), this.deliveries()];
     for (let failures = 1; ; ++failures) {
       try {
-        const response = await this.#unary(method, shardOf(request.world), message, limit);
-        return response as v1.ApplyCommandsResponse;
+        return (await this.#unary(method, shard, message, limit)) as v1.ApplyCommandsResponse;
       } catch (error) {
         if (!requestId || !hasCode(error, Code.Unavailable)) throw error;
         if (failures === 1 && (this.deliveries() === deliveries || isFromProxy(error))) throw error;
-        await backOff(failures);
-        if (performance.now() - start > RESEND_WINDOW_MS) throw error;
+        if (await this.#awaitDaemon(shard, window, failures)) continue;
+        limit.check();
+        const doubt = `${fromCall(error).rawMessage}; the batch may or may not have been done`;
+        throw new PhysdError(doubt, Code.Unavailable);
       }
     }
   }
@@ -122,6 +124,20 @@ export class Connection {
     } catch (error) {
       throw limit.error ?? fromCall(error);
     }
+  }
+
+  // Returns whether a daemon answered in time. It asks with a call that changes nothing, since a
+  // batch that waited for a connection might arrive after the daemon has forgotten its id.
+  async #awaitDaemon(shard: number | undefined, window: Limit, failures: number): Promise<boolean> {
+    for (let answered = false; !window.error; ++failures) {
+      if (answered) return true;
+      await backOff(failures);
+      answered = await this.call("getDaemon", shard, {}, window).then(
+        () => true,
+        (error: unknown) => !isUnreachable(error),
+      );
+    }
+    return false;
   }
 
   async #unary(

@@ -186,13 +186,21 @@ class Driver {
   Json StepMany(const Json& in) {
     Json fields = in;
     fields.erase("values");
+    fields.erase("partial");
     const auto plan = FromJson<v1::StepWorldsRequest>(fields);
     std::vector<WorldHandle> worlds;
     for (const std::string& name : plan.worlds()) worlds.push_back(Named(name));
     const auto values = in.value("values", std::vector<double>());
-    const WorldStates states =
-        StepWorlds(ClientFor(in), worlds, plan, values).value();
-    return {{"poses", states.poses},
+    WorldStates states;
+    const auto result =
+        StepWorlds(ClientFor(in), worlds, plan, values, &states);
+    if (states.failures.empty() || !in.value("partial", false))
+      states = result.value();
+    Json failures = Json::array();
+    for (const v1::WorldFailure& failure : states.failures)
+      failures.push_back({failure.index(), failure.code()});
+    return {{"failures", failures},
+            {"poses", states.poses},
             {"velocities", states.velocities},
             {"joint_states", states.joint_states},
             {"ticks", states.ticks}};

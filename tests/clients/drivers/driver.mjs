@@ -67,9 +67,14 @@ const calls = {
   claim: async ({ world, owner, ...options }) => void (await handle(world).claim(owner, options)),
   label: async ({ world, labels, ...options }) => void (await handle(world).label(labels, options)),
   status: ({ world, ...options }) => handle(world).status({ includeGameState: true, ...options }),
-  async step_worlds({ worlds, ...options }) {
-    const { jointStates, ...states } = await client.stepWorlds(worlds.map(handle), options);
-    return { ...states, joint_states: jointStates };
+  async step_worlds({ worlds, partial, ...options }) {
+    const outcome = await client.stepWorlds(worlds.map(handle), options).then(
+      (states) => ({ states, failures: [] }),
+      (error) => (partial && error.states ? error : Promise.reject(error)),
+    );
+    const { jointStates, ...states } = outcome.states;
+    const failures = outcome.failures.map(({ index, code }) => [index, code]);
+    return { ...states, joint_states: jointStates, failures };
   },
 };
 

@@ -87,12 +87,17 @@ class Calls:
         names = [world.name for world in listing.worlds]
         return {"names": names, "unreachable": listing.unreachable_shards}
 
-    async def step_worlds(self, worlds, actions=(), bodies=(), joints=(), **options):
+    async def step_worlds(self, worlds, actions=(), bodies=(), joints=(), partial=False, **options):
         handles = [await self.handle(name) for name in worlds]
         stepper = self.client.stepper(handles, actions=actions, bodies=bodies, joints=joints)
-        states = await outcome(stepper.step(**options))
-        arrays = ("poses", "velocities", "joint_states", "ticks")
-        return {name: flat(getattr(states, name)) for name in arrays}
+        try:
+            await outcome(stepper.step(**options))
+        except physd.Error:
+            if not partial or stepper.states is None:
+                raise
+        states, arrays = stepper.states, ("poses", "velocities", "joint_states", "ticks")
+        failures = [[index, error.code.value[0]] for index, error in states.failures.items()]
+        return {name: flat(getattr(states, name)) for name in arrays} | {"failures": failures}
 
 
 class Driver(Calls):

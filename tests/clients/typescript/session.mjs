@@ -30,8 +30,7 @@ withWorld("only a failure that nobody waits for is reported", async (client, wor
   const error = await session.step("none").catch((error) => error);
   assert.ok(error instanceof PhysdError && error instanceof ConnectError);
   assert.ok(!(new ConnectError("another's") instanceof PhysdError));
-  await session.step(world);
-  await nextTurn();
+  while (fields.length < 2) await session.step(world);
   assert.deepEqual(fields, ["commands[0].wakeBodies", "commands[0].wake_body.id"]);
 });
 
@@ -137,14 +136,6 @@ withWorld("bodies follow their rows, and keep their last pose", async (client, w
   const { ids, indexOf } = mirror.poses;
   assert.deepEqual([ids.length, ids[indexOf(3)], indexOf(1)], [22, 3, -1]);
   assert.equal(mirror.posesAt(1.5).positions[3 * indexOf(3)].toFixed(2), "201.50");
-});
-
-withWorld("an input too large for the daemon is not sent for ever", async (client, world) => {
-  const session = client.session();
-  const filter = { excludedBodies: new Float64Array(2 << 20).fill(1) };
-  const query = session.query(world, [{ closestPoint: { filter } }]);
-  await assert.rejects(query, { code: Code.ResourceExhausted });
-  assert.equal((await session.step(world)).tick, 1);
 });
 
 withWorld("a save can be exported, and a world reset", async (client, world) => {

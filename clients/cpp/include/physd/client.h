@@ -58,6 +58,12 @@ inline CallOptions Within(std::chrono::milliseconds time) {
 
 using Labels = std::map<std::string, std::string>;
 
+struct ExchangeOptions {
+  // Has large shapes sent only once, and puts them in place of their keys. If
+  // false, watches and frames are left as they are on the wire.
+  bool manage_shapes = true;
+};
+
 struct WatchOptions {
   // Next waits out a lost connection or a restart of the daemon, for as long as
   // it takes, and goes on after the last frame. Other failures end the stream.
@@ -175,7 +181,8 @@ class Client {
   FrameStream WatchWorlds(const v1::WatchWorldsRequest& request,
                           const WatchOptions& options = {}) const;
   // In a fleet, name any world of the shard that the stream is for.
-  ExchangeStream Exchange(const std::string& world = "") const;
+  ExchangeStream Exchange(const std::string& world = "",
+                          const ExchangeOptions& options = {}) const;
   RecordingStream RecordWorld(const v1::RecordWorldRequest& request) const;
 
   absl::StatusOr<ImportedScene> ImportScene(

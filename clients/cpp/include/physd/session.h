@@ -25,8 +25,9 @@ class Ticket;
 struct SubscriptionState;
 }  // namespace client
 
-// The reply to an input, once it has come. Thread-safe. If every copy is
-// destroyed with no call of Get, a failure goes to SessionOptions::on_error.
+// The reply to an input, once it has come. Thread-safe. A failure goes to
+// SessionOptions::on_error unless Get is called within a second of it, and
+// before the session ends.
 template <typename Value>
 class Future {
  public:

@@ -20,7 +20,8 @@ namespace physd {
 // A frame's poses, exact or compact, in order of id.
 std::vector<v1::BodyState> StatesOf(const v1::Poses& poses);
 
-// The frames of some worlds, in order, with any shared shapes resolved.
+// The frames of some worlds, in order. Large shapes travel only once, and are
+// put in place of their keys.
 class FrameStream {
  public:
   FrameStream(FrameStream&&) noexcept;
@@ -47,7 +48,7 @@ class FrameStream {
 
 // The messages of Exchange, for a program that wants less than a Session does.
 // One thread may send while another is in Next. The daemon stops reading from a
-// client that does not. Frames that share shapes keep their keys.
+// client that does not.
 class ExchangeStream {
  public:
   ExchangeStream(ExchangeStream&&) noexcept;

@@ -128,15 +128,19 @@ struct WorldStates {
   std::vector<double> velocities;
   std::vector<double> joint_states;
   std::vector<uint64_t> ticks;
+  // In order of `index`. Their rows are NaN.
+  std::vector<v1::WorldFailure> failures;
 };
 
 // Acts on many paused worlds and steps them, with one call for each shard.
 // `plan` has all but the `worlds`, `fences` and `values`. It fails with the
 // status of the first world that failed, though the others have been stepped.
+// `partial` then gets the states and failures of all, unless every call failed.
 absl::StatusOr<WorldStates> StepWorlds(const Client& client,
                                        std::span<const WorldHandle> worlds,
                                        const v1::StepWorldsRequest& plan,
-                                       std::span<const double> values = {});
+                                       std::span<const double> values = {},
+                                       WorldStates* partial = nullptr);
 
 }  // namespace physd
 

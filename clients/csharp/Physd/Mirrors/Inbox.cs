@@ -29,6 +29,7 @@ namespace Physd.Mirrors
     {
         private readonly LinkedList<Arrival> _waiting = new();
         private readonly int _capacity;
+        private int _starved;
 
         public Inbox(int capacity) => _capacity = capacity;
 
@@ -57,6 +58,24 @@ namespace Physd.Mirrors
             MayRead.Raise();
         }
 
+        /// <summary>Keeps the streams reading while a mirror waits for a frame. Call it under the lock.</summary>
+        public async Task ReadUntilAsync(Task arrival)
+        {
+            _starved++;
+            MayRead.Raise();
+            try
+            {
+                await arrival.ConfigureAwait(false);
+            }
+            finally
+            {
+                lock (Gate)
+                {
+                    _starved--;
+                }
+            }
+        }
+
         /// <summary>Holds a stream's reader while the inbox is full, so that the daemon merges what follows.</summary>
         public async ValueTask WaitForRoomAsync(Func<bool> mustRead, CancellationToken token)
         {
@@ -66,7 +85,7 @@ namespace Physd.Mirrors
                 Task changed;
                 lock (Gate)
                 {
-                    if (_waiting.Count < _capacity || mustRead())
+                    if (_waiting.Count < _capacity || _starved > 0 || mustRead())
                     {
                         return;
                     }

@@ -16,6 +16,9 @@ namespace Physd.Mirrors
         private readonly Backoff _backoff;
         private readonly FrameQueue _queue = new(new Inbox(MaxWaitingFrames));
 
+        // Whether the present call has had a response.
+        private bool _heard;
+
         private WatchStream(Connection connection, WatchState watch, TimeSpan? reconnectFor) =>
             (_connection, _watch, _backoff) = (connection, watch, new Backoff(reconnectFor));
 
@@ -67,7 +70,7 @@ namespace Physd.Mirrors
                     await ReadUntilDeletedAsync(stop).ConfigureAwait(false);
                     return;
                 }
-                catch (PhysdException error) when (error.IsBreak && _watch.Cursor is not null)
+                catch (PhysdException error) when (IsWorthResuming(error))
                 {
                     if (_backoff.Next() is not TimeSpan wait)
                     {
@@ -78,8 +81,13 @@ namespace Physd.Mirrors
             }
         }
 
+        // A daemon with too many streams may still be counting the broken one.
+        private bool IsWorthResuming(PhysdException error) =>
+            _watch.Cursor is not null && (error.IsBreak || (error.Code == StatusCode.ResourceExhausted && !_heard));
+
         private async Task ReadUntilDeletedAsync(CancellationToken stop)
         {
+            _heard = false;
             using GrpcCall call = _connection.Open(
                 _watch.RequestFrom(_watch.Cursor), Connection.ShardOf(_watch.World), new CallLimits(null, stop));
             var decoder = new FrameDecoder();
@@ -88,6 +96,7 @@ namespace Physd.Mirrors
                 await _queue.Inbox.WaitForRoomAsync(() => false, stop).ConfigureAwait(false);
                 WatchWorldsResponse response = await call.ReadLiveAsync<WatchWorldsResponse>().ConfigureAwait(false);
                 _backoff.Connected();
+                _heard = true;
                 if (decoder.Join(response.FramePart) is Frame joined)
                 {
                     response.Frames.Add(joined);

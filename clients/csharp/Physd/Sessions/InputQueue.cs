@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Text.RegularExpressions;
 using Google.Protobuf;
 using Physd.Transport;
 using Physd.V1;
@@ -15,8 +16,12 @@ namespace Physd.Sessions
     {
         private const int MaxInputsInRequest = 10_000;
 
-        // The daemon stops reading while this much is waiting, so a larger request gains nothing.
-        private const int MaxRequestBytes = 16 << 20;
+        // Every daemon takes a request of this size. A larger input may end the stream, so it travels alone, once all
+        // before it are answered, and nothing follows it that could not be sent again.
+        private const int SafeRequestBytes = 1 << 20;
+
+        // A proxy may lose the daemon's refusal, so a large input is given up after this many breaks.
+        private const int MaxBreaks = 3;
 
         private readonly LinkedList<PendingInput> _unwritten = new();
         private readonly LinkedList<PendingInput> _unanswered = new();
@@ -25,6 +30,11 @@ namespace Physd.Sessions
 
         /// <summary>Whether a caller waits for the reply to something that has been written.</summary>
         public bool AwaitsReply => _awaited > 0;
+
+        public bool HasUnwritten => _unwritten.Count > 0;
+
+        private PendingInput? UnansweredLarge =>
+            _unanswered.First?.Value is { Size: > SafeRequestBytes } oldest ? oldest : null;
 
         public static PhysdException InDoubt(string why) =>
             new(StatusCode.Unavailable, $"{why}; the input may or may not have been done");
@@ -62,13 +72,15 @@ namespace Physd.Sessions
             while (_unwritten.First is LinkedListNode<PendingInput> node && encoded.Count < MaxInputsInRequest)
             {
                 ByteString bytes = node.Value.Encode();
-                if (size > 0 && bytes.Length > MaxRequestBytes - size)
+                node.Value.Size = CodedOutputStream.ComputeTagSize(ExchangeRequest.InputsFieldNumber) +
+                    CodedOutputStream.ComputeBytesSize(bytes);
+                if ((_unanswered.Count > 0 && node.Value.Size > SafeRequestBytes - size) ||
+                    (node.Value.IsUnrepeatable && UnansweredLarge is not null))
                 {
                     break;
                 }
                 encoded.Add(bytes);
-                size += CodedOutputStream.ComputeTagSize(ExchangeRequest.InputsFieldNumber) +
-                    CodedOutputStream.ComputeBytesSize(bytes);
+                size += node.Value.Size;
                 MarkWritten(node, now);
             }
             return encoded.Count == 0 ? null : Packet(encoded, size);
@@ -103,7 +115,7 @@ namespace Physd.Sessions
             var again = new Stack<PendingInput>();
             foreach (PendingInput input in _unanswered)
             {
-                if (input.Kind is Kind.Step or Kind.Save or Kind.Restore or Kind.Pause)
+                if (input.IsUnrepeatable)
                 {
                     outOfOrder.Add(input.World);
                 }
@@ -128,23 +140,33 @@ namespace Physd.Sessions
             ExpireBatches(now);
         }
 
-        /// <summary>Fails the inputs that have been written.</summary>
-        public void FailUnanswered(Exception failure)
+        /// <summary>After a break, fails an unanswered large input if it would end the next stream too.</summary>
+        public void JudgeLarge(PhysdException cause)
         {
-            foreach (PendingInput input in _unanswered)
+            if (UnansweredLarge is not PendingInput large)
             {
-                input.Fail(failure);
+                return;
             }
-            ForgetUnanswered();
+            Match stated = Regex.Match(cause.Message, @"^a request may take at most (\d+) bytes");
+            if (long.TryParse(stated.Groups[1].Value, out long limit) && large.Size > limit)
+            {
+                Abandon(large, cause);
+            }
+            else if (++large.Breaks == MaxBreaks)
+            {
+                Abandon(large, new PhysdException(StatusCode.ResourceExhausted,
+                    $"the stream ended each time that this was sent, so its {large.Size} bytes may be past the " +
+                    $"daemon's --max-request-mib; it may or may not have been done: {cause.Message}"));
+            }
         }
 
         public void FailAll(Exception failure)
         {
-            FailUnanswered(failure);
-            foreach (PendingInput input in _unwritten)
+            foreach (PendingInput input in _unanswered.Concat(_unwritten))
             {
                 input.Fail(failure);
             }
+            ForgetUnanswered();
             _unwritten.Clear();
         }
 

@@ -10,6 +10,7 @@ namespace Physd.Sessions
     internal sealed class PendingInput
     {
         private readonly TaskCompletionSource<Reply> _reply = new(TaskCreationOptions.RunContinuationsAsynchronously);
+        private volatile bool _asked;
 
         public PendingInput(ulong tag, string world, Input.KindOneofCase kind, Func<ByteString> encode) =>
             (Tag, World, Kind, Encode) = (tag, world, kind, encode);
@@ -25,6 +26,27 @@ namespace Physd.Sessions
 
         /// <summary>Is given the reply as it arrives, even if the caller has stopped waiting.</summary>
         public Action<Reply>? OnReply { get; set; }
+
+        /// <summary>Is told if it fails.</summary>
+        public Action<PendingInput, Exception>? OnFailure { get; set; }
+
+        /// <summary>Whether the program has asked for its result. It needs no lock.</summary>
+        public bool Asked
+        {
+            get => _asked;
+            set => _asked = value;
+        }
+
+        /// <summary>What it added to a request, once it has been written.</summary>
+        public int Size { get; set; }
+
+        /// <summary>For a large input, the streams that have ended with it unanswered.</summary>
+        public int Breaks { get; set; }
+
+        /// <summary>Whether the daemon could not tell a repeat of it from a new one.</summary>
+        public bool IsUnrepeatable => Kind is
+            Input.KindOneofCase.Step or Input.KindOneofCase.Save or Input.KindOneofCase.Restore or
+            Input.KindOneofCase.Pause;
 
         /// <summary>Whether it is made anew for each stream, or not needed on a new one.</summary>
         public bool ForThisStreamOnly { get; set; }
@@ -47,6 +69,7 @@ namespace Physd.Sessions
             if (_reply.TrySetException(failure))
             {
                 _ = _reply.Task.Exception;
+                OnFailure?.Invoke(this, failure);
             }
         }
     }

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 using Google.Protobuf;
@@ -18,7 +17,7 @@ namespace Physd.Sessions
         private readonly Dictionary<string, ShardStream> _streams = new();
         private readonly CancellationTokenSource _stop = new();
         private readonly CancellationTokenRegistration _onClientClosed;
-        private readonly Action<Exception> _onError;
+        private readonly FailureReporter _reporter;
         private long _lastTag;
         private int _holds;
 
@@ -31,7 +30,7 @@ namespace Physd.Sessions
             Connection = connection;
             Inbox = new Inbox(options.MaxWaitingFrames);
             ReconnectFor = options.ReconnectFor;
-            _onError = options.OnError ?? Log;
+            _reporter = new FailureReporter(options.OnError);
             _onClientClosed = connection.Closed.Register(Dispose);
         }
 
@@ -50,18 +49,21 @@ namespace Physd.Sessions
         /// <summary>Whether it was ended on purpose.</summary>
         public bool Closed { get; private set; }
 
-        public void Dispose() => End(new PhysdException(StatusCode.Cancelled, "the session was closed"), closed: true);
+        public void Dispose()
+        {
+            End(new PhysdException(StatusCode.Cancelled, "the session was closed"), closed: true);
+            _reporter.Flush();
+        }
 
         public void Fail(Exception failure) => End(failure, closed: false);
 
-        public void Report(Exception failure) => Task.Run(() => _onError(failure));
+        public void ReportSubscription(Exception failure) => _reporter.ReportSubscription(failure);
 
         /// <summary>Ends one shard's stream, under the lock. The next input for that shard opens another.</summary>
         public void Drop(ShardStream stream, Exception failure)
         {
             _streams.Remove(stream.Shard ?? "");
             stream.End(failure, closed: false);
-            Report(failure);
         }
 
         public ulong NewTag() => (ulong)Interlocked.Increment(ref _lastTag);
@@ -98,18 +100,23 @@ namespace Physd.Sessions
         }
 
         /// <summary>
-        /// Queues an input before it returns. <paramref name="onQueued"/> is called under the lock, just before that.
+        /// Queues an input before it returns. Just before that and under the lock, <paramref name="refusal"/> may give a
+        /// reason not to, and then <paramref name="onQueued"/> is called.
         /// </summary>
         public async Task<T> SendAsync<T>(
-            PendingInput input, Func<Reply, T> result, CallLimits limits, Action<ShardStream>? onQueued = null)
+            PendingInput input, Func<Reply, T> result, CallLimits limits, Action<ShardStream>? onQueued = null,
+            Func<Exception?>? refusal = null)
         {
             using CancellationTokenSource? stop =
                 limits.Token.CanBeCanceled || limits.Remaining is not null ? limits.Start() : null;
             ShardStream stream;
             lock (Inbox.Gate)
             {
-                if ((stop is { IsCancellationRequested: true } ? limits.Failure() : Ending) is Exception failure)
+                input.OnFailure = _reporter.NoteFailure;
+                if (((stop is { IsCancellationRequested: true } ? limits.Failure() : refusal?.Invoke()) ?? Ending)
+                    is Exception failure)
                 {
+                    input.Fail(failure);
                     throw failure;
                 }
                 stream = StreamOf(input.World);
@@ -122,34 +129,13 @@ namespace Physd.Sessions
             }
         }
 
-        /// <summary>Sees to it that a task's failure is reported, though nobody may await it.</summary>
-        public Task<T> Reported<T>(Task<T> task)
-        {
-            task.ContinueWith(
-                failed =>
-                {
-                    Exception failure = failed.Exception!.InnerException!;
-                    if (failure != Ending)
-                    {
-                        _onError(failure);
-                    }
-                },
-                CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
-            return task;
-        }
-
-        private static void Log(Exception failure)
-        {
-            string text = failure is PhysdException known ? $"{known.Reason}: {known.Message}" : failure.ToString();
-            Console.Error.WriteLine(
-                $"physd: {string.Concat(text.Select(letter => char.IsControl(letter) ? ' ' : letter))}");
-        }
-
         private void Abandon(ShardStream stream, PendingInput input, Exception failure)
         {
             lock (Inbox.Gate)
             {
                 stream.Inputs.Abandon(input, failure);
+                // It may have been a large input, which held back those after it.
+                stream.WakeWriter();
             }
         }
 
@@ -181,11 +167,6 @@ namespace Physd.Sessions
             }
             _stop.Cancel();
             _onClientClosed.Dispose();
-            if (!closed)
-            {
-                // Once for the session, and not for each of the inputs that end with it.
-                Report(failure);
-            }
         }
     }
 }

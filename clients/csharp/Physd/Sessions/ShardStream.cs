@@ -81,6 +81,10 @@ namespace Physd.Sessions
                 {
                     subscription.Queue.Close();
                 }
+                else if (subscription.Accepted)
+                {
+                    _session.ReportSubscription(failure);
+                }
                 subscription.Queue.Fail(failure);
             }
             _subscriptions.Clear();
@@ -143,18 +147,10 @@ namespace Physd.Sessions
         private async Task<PhysdException?> RefusalAsync(CancellationToken stop)
         {
             var limits = new CallLimits(TimeSpan.FromSeconds(1), stop);
-            try
-            {
-                await _session.Connection.CallAsync<GetDaemonResponse>(new GetDaemonRequest(), Shard, limits)
-                    .ConfigureAwait(false);
-                return null;
-            }
-            catch (PhysdException error)
-            {
-                return error.Code is StatusCode.NotFound or StatusCode.InvalidArgument or StatusCode.Unauthenticated
-                    ? error
-                    : null;
-            }
+            PhysdException? error = await _session.Connection.ProbeAsync(Shard, limits).ConfigureAwait(false);
+            return error?.Code is StatusCode.NotFound or StatusCode.InvalidArgument or StatusCode.Unauthenticated
+                ? error
+                : null;
         }
 
         private async Task WriteAsync(Stream stream, CancellationToken token)
@@ -205,7 +201,8 @@ namespace Physd.Sessions
                 }
                 foreach (Output output in response.Outputs)
                 {
-                    if (output.Reply is Reply reply)
+                    // A daemon that is stopping has not judged an input, so that is unanswered when the stream ends.
+                    if (output.Reply is { Code: not (int)StatusCode.Unavailable } reply)
                     {
                         Inputs.Answer(reply);
                     }
@@ -213,6 +210,10 @@ namespace Physd.Sessions
                     {
                         Deliver(decoder.Resolve(frame));
                     }
+                }
+                if (Inputs.HasUnwritten)
+                {
+                    WakeWriter();
                 }
             }
         }
@@ -253,15 +254,10 @@ namespace Physd.Sessions
                 return;
             }
             var failure = new PhysdException((StatusCode)reply.Code, reply.Message, reply.Error);
-            if (failure.Code == StatusCode.Unavailable)
-            {
-                // The daemon is stopping, so this counts as another break.
-                throw failure;
-            }
             if (_subscriptions.Remove(subscription.Id))
             {
                 subscription.Queue.Fail(failure);
-                _session.Report(failure);
+                _session.ReportSubscription(failure);
             }
         }
 
@@ -286,12 +282,7 @@ namespace Physd.Sessions
                     _session.Drop(this, failure);
                     return null;
                 }
-                if (failure.Code == StatusCode.ResourceExhausted)
-                {
-                    // A request that was too large would break the next stream too.
-                    Inputs.FailUnanswered(
-                        failure.WithMessage($"{failure.Message}; the input may or may not have been done"));
-                }
+                Inputs.JudgeLarge(failure);
                 Inputs.Recover(failure.Message, Clock.Now);
                 return wait;
             }

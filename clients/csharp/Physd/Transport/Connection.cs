@@ -14,6 +14,8 @@ namespace Physd.Transport
         /// <summary>How long a batch may be sent again. The daemon remembers its request id for 30 s.</summary>
         public const double RetrySeconds = 25;
 
+        private const int MaxProbes = 5;
+
         private readonly Address _address;
         private readonly string _token;
         private readonly TimeSpan? _timeout;
@@ -127,6 +129,29 @@ namespace Physd.Transport
             return whole ?? throw new PhysdException(StatusCode.Internal, $"{Server}: a download has no last part");
         }
 
+        /// <summary>
+        /// Returns why a call that changes nothing fails, or null. A proxy may reset a call as it refuses it, and .NET
+        /// then drops the status that came before the reset, so a call that is reset is made again.
+        /// </summary>
+        public async Task<PhysdException?> ProbeAsync(string? shard, CallLimits limits)
+        {
+            for (int attempt = 1; ; attempt++)
+            {
+                try
+                {
+                    await CallAsync<GetDaemonResponse>(new GetDaemonRequest(), shard, limits).ConfigureAwait(false);
+                    return null;
+                }
+                catch (PhysdException error)
+                {
+                    if (attempt == MaxProbes || !GrpcCall.WasReset(error))
+                    {
+                        return error;
+                    }
+                }
+            }
+        }
+
         /// <summary>Sends a batch that has a request id, and again if its answer is lost.</summary>
         public async Task<ApplyCommandsResponse> ApplyAsync(ApplyCommandsRequest request, CallLimits limits)
         {
@@ -135,8 +160,8 @@ namespace Physd.Transport
             Backoff? backoff = null;
             while (true)
             {
-                using var call = new GrpcCall(this, "ApplyCommands", ShardOf(request.World),
-                    Fresh(packet, backoff is null ? null : lastTry), limits);
+                using var call = new GrpcCall(
+                    this, "ApplyCommands", ShardOf(request.World), RequestBody.Of(packet), limits);
                 try
                 {
                     return await call.ReadOnlyAsync<ApplyCommandsResponse>().ConfigureAwait(false);
@@ -144,20 +169,37 @@ namespace Physd.Transport
                 catch (PhysdException error)
                     when (error.Code == StatusCode.Unavailable && (backoff is not null || call.Reached(error)))
                 {
+                    PhysdException? refusal = backoff is null && GrpcCall.WasReset(error)
+                        ? await ProbeAsync(ShardOf(request.World), limits).ConfigureAwait(false)
+                        : null;
+                    if (refusal?.Message == GrpcCall.RefusalOfFleetProxy)
+                    {
+                        throw refusal.WithMessage($"{refusal.Message}; the batch may or may not have been done");
+                    }
                     backoff ??= new Backoff(patience: null);
-                    TimeSpan wait = backoff.Next()!.Value;
-                    if (Clock.Now + wait.TotalSeconds >= lastTry)
+                    if (!await AwaitDaemonAsync(ShardOf(request.World), lastTry, backoff, limits).ConfigureAwait(false))
                     {
                         throw error.WithMessage($"{error.Message}; the batch may or may not have been done");
                     }
-                    await Task.Delay(limits.AtMost(wait).Remaining!.Value, limits.Token).ConfigureAwait(false);
                 }
             }
         }
 
-        /// <summary>Connecting can take seconds, so a retry's age is checked as it is written.</summary>
-        private static RequestBody Fresh(byte[] packet, double? lastTry) => new(stream => Clock.Now >= lastTry
-            ? throw new TimeoutException("it is too late to send the batch again")
-            : stream.WriteAsync(packet, 0, packet.Length));
+        /// <summary>
+        /// Returns whether a daemon answered in time. It asks with a call that changes nothing, since a batch that
+        /// waited for a connection might arrive after the daemon has forgotten its id.
+        /// </summary>
+        private async Task<bool> AwaitDaemonAsync(string? shard, double lastTry, Backoff backoff, CallLimits limits)
+        {
+            CallLimits window = limits.AtMost(TimeSpan.FromSeconds(Math.Max(0, lastTry - Clock.Now)));
+            for (bool answered = false; !answered && !window.Expired;)
+            {
+                TimeSpan wait = window.AtMost(backoff.Next()!.Value).Remaining!.Value;
+                await Task.Delay(wait, limits.Token).ConfigureAwait(false);
+                PhysdException? failure = await ProbeAsync(shard, window).ConfigureAwait(false);
+                answered = failure?.Code is not (StatusCode.Unavailable or StatusCode.DeadlineExceeded);
+            }
+            return limits.Expired ? throw limits.Failure() : !window.Expired;
+        }
     }
 }

@@ -15,10 +15,10 @@ namespace Physd.Transport
         /// <summary>The size of .NET's largest array, just under 2 GiB.</summary>
         public const int MaxMessageBytes = 0x7FFFFFC7;
 
-        private const int MaxKeptBufferBytes = 1 << 20;
+        /// <summary>The fleet's proxy answers with HTTP status 200, so only this tells that it has no daemon.</summary>
+        public const string RefusalOfFleetProxy = "the proxy cannot reach the daemon";
 
-        // The fleet's proxy answers with HTTP status 200, so only these words tell that it found no daemon.
-        private const string RefusalOfFleetProxy = "the proxy cannot reach the daemon";
+        private const int MaxKeptBufferBytes = 1 << 20;
 
         // A stream has a heartbeat at least every 10 s.
         private static readonly TimeSpan LongestSilence = TimeSpan.FromSeconds(25);
@@ -41,6 +41,10 @@ namespace Physd.Transport
             _limits = limits;
             _stop = limits.Start(connection.Closed);
         }
+
+        /// <summary>Whether the peer reset the call with HTTP/2's CANCEL. .NET Standard has no type for that.</summary>
+        public static bool WasReset(PhysdException failure) =>
+            failure.InnerException is not null && failure.Message.Contains("CANCEL", StringComparison.Ordinal);
 
         /// <summary>Whether a daemon may have seen it: it was sent, and no proxy turned it away.</summary>
         public bool Reached(PhysdException failure) =>

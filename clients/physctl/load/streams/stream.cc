@@ -10,7 +10,9 @@ Stream::Stream(ShardContext& context, const Client& connection,
                const DaemonClock& clock, std::span<const v1::World> worlds,
                bool watches)
     : context_(context),
-      exchange_(connection.Exchange(worlds.front().name())),
+      // Frames are measured as they travel.
+      exchange_(
+          connection.Exchange(worlds.front().name(), {.manage_shapes = false})),
       requests_(context),
       frames_(context, clock, watches ? worlds : worlds.first(0)) {
   if (watches) {

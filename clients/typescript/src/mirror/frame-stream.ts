@@ -150,7 +150,7 @@ export class FrameStream implements FrameSource {
 
   #watch(signal: AbortSignal): AsyncIterable<v1.WatchWorldsResponse> {
     const cursors = this.#cursor ? [this.#cursor] : [];
-    const request = { ...this.options, worlds: [this.world], cursors };
+    const request = { ...this.options, worlds: [this.world], cursors, shareShapes: true };
     return this.connection.stream(
       "watchWorlds",
       shardOf(this.world),

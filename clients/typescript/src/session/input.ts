@@ -25,6 +25,8 @@ export class PendingInput<Value = unknown> {
   tag = 0;
   /** When it was first written, by `performance.now`. */
   sentAt: number | undefined;
+  /** For a large input, the streams that have ended with it unanswered. */
+  breaks = 0;
   /** Whether it makes the world forget its request ids. */
   restores = false;
   /** Stops watching its signal and its deadline. */

@@ -11,9 +11,13 @@ import { Unpacker } from "../mirror/unpacker.js";
 import { backoffMs, RESEND_WINDOW_MS } from "../retries.js";
 import type { PendingInput } from "./input.js";
 
-// A request holds no more than this, unless one input is larger.
 const MOST_INPUTS = 10_000;
-const MOST_BYTES = 3 << 20;
+// Every daemon takes a request of this size. A larger input may end the stream, so it travels
+// alone, once all before it are answered, and nothing follows it that could not be sent again.
+const MOST_BYTES = 1 << 20;
+const REQUEST_LIMIT = /^a request may take at most (\d+) bytes/;
+// A proxy may lose the daemon's refusal, so a large input is given up after this many breaks.
+const MOST_BREAKS = 3;
 // These end the whole session.
 const FATAL = [Code.Unauthenticated, Code.PermissionDenied, Code.InvalidArgument];
 // The address has no such shard, or is no daemon's, so asking again would not help.
@@ -61,6 +65,8 @@ export class Link implements ExchangeListener {
   readonly #unanswered = new Map<number, PendingInput>();
   // Those of them that the present stream has yet to carry.
   readonly #unsent = new Set<PendingInput>();
+  // The large input that the present stream has carried, until it is answered.
+  #large: PendingInput | undefined;
   #lastTag = 0;
   #exchange: Exchange | undefined;
   #unpacker = new Unpacker();
@@ -96,8 +102,7 @@ export class Link implements ExchangeListener {
     }
     this.#unanswered.set(input.tag, input);
     this.#unsent.add(input);
-    if (!this.#flushing) setImmediate(this.#flush);
-    this.#flushing = true;
+    this.#flushSoon();
     return input.outcome;
   }
 
@@ -128,6 +133,7 @@ export class Link implements ExchangeListener {
       // Whatever followed would be wrong, and a new stream would bring the same again.
       this.host.end(new PhysdError(`a response cannot be read: ${String(error)}`, Code.Internal));
     }
+    this.#flushSoon();
     this.updateReading();
   }
 
@@ -136,8 +142,8 @@ export class Link implements ExchangeListener {
   }
 
   ended(error: PhysdError): void {
-    const wasReady = this.#ready;
-    this.#exchange = undefined;
+    const large = this.#large;
+    this.#exchange = this.#large = undefined;
     this.#ready = false;
     if (this.#failures++ === 0) this.#downSince = performance.now();
     if (hasCode(error, ...NO_DAEMON)) {
@@ -148,8 +154,7 @@ export class Link implements ExchangeListener {
     ) {
       this.host.end(error);
     } else {
-      // A request that was too large for the daemon would break every stream that it went on.
-      if (wasReady && error.code === Code.ResourceExhausted) this.#failSent(error);
+      if (large) this.#judgeLarge(large, error);
       this.#sortOutSent();
       this.#retry = setTimeout(this.#connect.bind(this), backoffMs(this.#failures));
       this.host.disconnected(error);
@@ -162,6 +167,7 @@ export class Link implements ExchangeListener {
       // One that is on its way keeps its place, since a break may still make others fail with it.
       if (input.sentAt === undefined) this.#forget(input);
       input.fail(error, error.code === Code.Canceled ? undefined : this.host.report);
+      this.#flushSoon();
     });
   }
 
@@ -191,32 +197,42 @@ export class Link implements ExchangeListener {
     this.#flush();
   }
 
+  #flushSoon(): void {
+    if (this.#flushing || this.#unsent.size === 0) return;
+    this.#flushing = true;
+    setImmediate(this.#flush);
+  }
+
   readonly #flush = (): void => {
     this.#flushing = false;
     if (!this.#exchange && !this.#retry && this.#unsent.size > 0) this.#connect();
-    while (this.#ready && this.#unsent.size > 0 && this.#exchange?.writable)
-      this.#writeRequest(this.#exchange);
+    while (this.#ready && this.#exchange?.writable) if (!this.#writeRequest(this.#exchange)) break;
     this.updateReading();
   };
 
-  #writeRequest(exchange: Exchange): void {
+  // Returns whether there was anything that could be written.
+  #writeRequest(exchange: Exchange): boolean {
     const now = performance.now();
     const pieces: Uint8Array[] = [];
     let size = 0;
     for (const input of this.#unsent) {
       const { bytes } = input;
-      if (pieces.length === MOST_INPUTS || (size > 0 && size + bytes.length > MOST_BYTES)) break;
+      const first = this.#unsent.size === this.#unanswered.size;
+      if (pieces.length === MOST_INPUTS || (!first && size + bytes.length > MOST_BYTES)) break;
+      if (this.#large && input.onBreak === "fail") break;
       this.#unsent.delete(input);
       if (input.outcome.settled || isStale(input, now)) {
         this.#lose(input);
         continue;
       }
       if (input.restores) this.#forbidRepeats(input);
+      if (bytes.length > MOST_BYTES) this.#large = input;
       input.sentAt ??= now;
       pieces.push(bytes);
       size += bytes.length;
     }
     if (size > 0) exchange.write(pieces, size);
+    return size > 0;
   }
 
   // A restore makes the world forget its request ids, so an earlier batch would be applied again.
@@ -250,13 +266,16 @@ export class Link implements ExchangeListener {
     input.fail(new PhysdError(message, Code.Unavailable), this.host.report);
   }
 
-  #failSent({ rawMessage, code }: PhysdError): void {
-    const message = `${rawMessage}; that ended the stream, so it may or may not have been done`;
-    const error = new PhysdError(message, code);
-    for (const input of this.#unanswered.values()) {
-      if (input.sentAt === undefined || input.onBreak === "drop") continue;
-      this.#forget(input);
-      input.fail(error, this.host.report);
+  // Fails an unanswered large input if it would end the next stream too.
+  #judgeLarge(large: PendingInput, cause: PhysdError): void {
+    const size = large.bytes.length;
+    if (size > Number(REQUEST_LIMIT.exec(cause.rawMessage)?.[1])) {
+      large.fail(cause, this.host.report);
+    } else if (++large.breaks === MOST_BREAKS) {
+      const message =
+        `the stream ended each time that this was sent, so its ${size} bytes may be past the ` +
+        `daemon's --max-request-mib; it may or may not have been done: ${cause.rawMessage}`;
+      large.fail(new PhysdError(message, Code.ResourceExhausted), this.host.report);
     }
   }
 
@@ -267,8 +286,10 @@ export class Link implements ExchangeListener {
 
   #answer(reply: v1.Reply): void {
     const input = this.#unanswered.get(reply.tag);
-    if (!input) return;
+    // A daemon that is stopping has not judged it, so it is unanswered when the stream ends.
+    if (!input || toCode(reply.code) === Code.Unavailable) return;
     this.#unanswered.delete(reply.tag);
+    if (input === this.#large) this.#large = undefined;
     if (reply.code === 0) input.succeed(reply);
     else
       input.fail(new PhysdError(reply.message, toCode(reply.code), reply.error), this.host.report);
@@ -289,7 +310,7 @@ export class Link implements ExchangeListener {
     for (const input of this.#unanswered.values()) {
       this.#forget(input);
       if (input.onBreak === "drop") input.outcome.resolve(undefined);
-      else input.fail(error, cause && this.host.report);
+      else input.fail(error, this.host.report);
     }
   }
 }

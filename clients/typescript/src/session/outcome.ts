@@ -1,5 +1,8 @@
 import type { PhysdError } from "../errors.js";
 
+// A program has this long to ask for a failure before it is reported.
+const REPORT_DELAY_MS = 1000;
+
 /**
  * A promise that need not be looked at. It makes a real one only once it is, and a failure that
  * nobody waits for goes to a callback, where an unhandled rejection would end the process.
@@ -10,6 +13,7 @@ export class Outcome<Value> implements Promise<Value> {
   #error: PhysdError | undefined;
   #promise: Promise<Value> | undefined;
   #forward: (() => void) | undefined;
+  #report: ReturnType<typeof setTimeout> | undefined;
 
   get [Symbol.toStringTag](): string {
     return "Promise";
@@ -27,17 +31,14 @@ export class Outcome<Value> implements Promise<Value> {
     this.settled = true;
     this.#error = error;
     this.#forward?.();
-    if (!report || this.#promise) return;
-    // An input can fail before its maker has had the time to wait for it.
-    setImmediate(() => {
-      if (!this.#promise) report(error);
-    });
+    if (report && !this.#promise) this.#report = setTimeout(report, REPORT_DELAY_MS, error);
   }
 
   then<Next = Value, Recovered = never>(
     onValue?: ((value: Value) => Next | PromiseLike<Next>) | null,
     onError?: ((error: unknown) => Recovered | PromiseLike<Recovered>) | null,
   ): Promise<Next | Recovered> {
+    clearTimeout(this.#report);
     this.#promise ??= new Promise((resolve, reject) => {
       this.#forward = (): void => {
         if (this.#error) reject(this.#error);

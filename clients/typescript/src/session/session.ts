@@ -18,7 +18,7 @@ import type { FrameCallback, SubscribeOptions } from "./subscription.js";
 export interface SessionOptions {
   /** Takes the frames of every subscription that has no callback of its own, as they come. */
   onFrame?: FrameCallback;
-  /** Hears of a failed input that nobody waits for, and of a lost subscription. By default it logs. */
+  /** Hears of a failure that nobody asks for in a second, or a lost subscription. By default it logs. */
   onError?: (error: PhysdError) => void;
   /** Called before each attempt to reconnect. To give up, close the session. */
   onDisconnect?: (error: PhysdError) => void;

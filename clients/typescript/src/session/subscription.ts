@@ -142,11 +142,7 @@ export class Subscription implements AsyncIterable<v1.Frame> {
   /** @internal */
   rewatch(): void {
     if (!this.#accepted) return;
-    const refused = (error: PhysdError): void => {
-      // A daemon that is stopping will end the stream too, and the next one is asked again.
-      if (error.code !== Code.Unavailable) this.end(error);
-    };
-    const input = new PendingInput(this.world, "drop", () => undefined, refused);
+    const input = new PendingInput(this.world, "drop", () => undefined, this.end.bind(this));
     const request = this.#request(this.#options, this.#received);
     this.#host.link.send(input, "watch", request).catch(() => undefined);
   }

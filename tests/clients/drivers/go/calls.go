@@ -128,18 +128,23 @@ func (d *driver) status(ctx context.Context, f fields) (any, error) {
 }
 
 func (d *driver) stepWorlds(ctx context.Context, f fields) (any, error) {
-	values := take[[]float64](f, "values")
+	values, partial := take[[]float64](f, "values"), take[bool](f, "partial")
 	request := parse(f, new(pb.StepWorldsRequest))
 	var worlds []*physd.World
 	for _, name := range request.Worlds {
 		worlds = append(worlds, d.world(name))
 	}
 	states, err := d.client.StepWorlds(ctx, worlds, request, values)
-	if err != nil {
+	if states == nil || err != nil && !partial {
 		return nil, err
 	}
+	failures := [][2]int{}
+	for _, failure := range states.Failures {
+		failures = append(failures, [2]int{int(failure.Index), int(failure.Code)})
+	}
 	return object{
-		"poses": withNulls(states.Poses), "velocities": withNulls(states.Velocities),
+		"failures": failures,
+		"poses":    withNulls(states.Poses), "velocities": withNulls(states.Velocities),
 		"joint_states": withNulls(states.JointStates), "ticks": states.Ticks,
 	}, nil
 }

@@ -7,7 +7,7 @@ internal sealed class Driver
 {
     private readonly Dictionary<string, WorldHandle> _worlds = [];
     private readonly Dictionary<ulong, Subscription> _subscriptions = [];
-    private readonly List<(Task<IMessage> Result, CancellationTokenSource Cancel)> _tickets = [];
+    private readonly List<(Func<Task<IMessage>> Wait, CancellationTokenSource Cancel)> _tickets = [];
     private PhysdClient _client = null!;
     private Session? _session;
     private Mirror _mirror = null!;
@@ -37,7 +37,7 @@ internal sealed class Driver
             "status" => await World(fields).GetStatusAsync(includeGameState: true, timeout: _timeout),
             "step_worlds" => await StepWorldsAsync(fields),
             "send" => Send(fields),
-            "wait" => await _tickets[fields.Take<int>("ticket")].Result,
+            "wait" => await _tickets[fields.Take<int>("ticket")].Wait(),
             "cancel" => Done(_tickets[fields.Take<int>("ticket")].Cancel.Cancel),
             "subscribe" => Keep(await Session.WatchAsync(Watched(fields), fields.As<WatchWorldsRequest>(), _timeout)),
             "update" => await Done(Subscription(fields).UpdateAsync(
@@ -68,7 +68,7 @@ internal sealed class Driver
         return null;
     }
 
-    private static async Task<IMessage> Widen<T>(Task<T> task) where T : IMessage => await task;
+    private static Func<Task<IMessage>> Widen<T>(Future<T> future) where T : IMessage => async () => await future;
 
     private static T Nested<T>(JsonObject members) where T : IMessage, new() => new Fields(members).As<T>();
 
@@ -161,10 +161,21 @@ internal sealed class Driver
     private async Task<object> StepWorldsAsync(Fields fields)
     {
         double[] values = fields.Take<double[]>("values") ?? [];
+        bool partial = fields.Take<bool>("partial");
         StepWorldsRequest plan = fields.As<StepWorldsRequest>();
-        SteppedWorlds stepped = await _client.StepWorldsAsync([.. plan.Worlds.Select(Named)], plan, values, _timeout);
+        SteppedWorlds stepped;
+        IReadOnlyList<WorldFailure> failures = [];
+        try
+        {
+            stepped = await _client.StepWorldsAsync([.. plan.Worlds.Select(Named)], plan, values, _timeout);
+        }
+        catch (StepWorldsException error) when (partial)
+        {
+            (stepped, failures) = (error.Result, error.Failures);
+        }
         return new
         {
+            failures = failures.Select(failure => new long[] { failure.Index, failure.Code }),
             poses = Numbers(stepped.Poses),
             velocities = Numbers(stepped.Velocities),
             joint_states = Numbers(stepped.JointStates),
@@ -193,7 +204,7 @@ internal sealed class Driver
         return [.. Enumerable.Range(first, _tickets.Count - first)];
     }
 
-    private Task<IMessage> Send(Input input, CancellationToken token) => input switch
+    private Func<Task<IMessage>> Send(Input input, CancellationToken token) => input switch
     {
         { Apply: { } apply } => Widen(Session.ApplyAsync(Named(apply.World), apply, _timeout, token)),
         { Query: { } query } => Widen(Session.QueryAsync(Named(query.World), query.Queries, _timeout, token)),

@@ -17,7 +17,7 @@ internal abstract class Fixture : IDisposable
     protected Fixture(string flags = "")
     {
         string program = Path.Combine(Environment.GetEnvironmentVariable("PHYSD_BIN")!, "physd");
-        var start = new ProcessStartInfo(program, $"serve --listen=127.0.0.1:0 --http=off --max-request-mib=1 {flags}")
+        var start = new ProcessStartInfo(program, $"serve --listen=127.0.0.1:0 --http=off {flags}")
         {
             RedirectStandardOutput = true,
             RedirectStandardError = true,

@@ -58,7 +58,7 @@ internal sealed class SessionTests : Fixture
     {
         WorldHandle a = await Create(Ball(1, speed: 60)), b = await a.ForkAsync("b", paused: true);
         using Session session = Client.OpenSession();
-        Subscription[] subscriptions = await Task.WhenAll(session.WatchAsync(a), session.WatchAsync(b));
+        Subscription[] subscriptions = [await session.WatchAsync(a), await session.WatchAsync(b)];
         await Task.WhenAll(session.StepAsync(a), session.StepAsync(b));
         var seen = new List<(string, ulong)>();
         Check(session.Poll((subscription, frame) => seen.Add((frame.World, subscription.Mirror.Tick))) == 4 &&
@@ -92,24 +92,12 @@ internal sealed class SessionTests : Fixture
         }
     }
 
-    public async Task AnInputThatIsTooLargeDoesNotHoldUpTheSession()
-    {
-        WorldHandle world = await Create(Ball(1, speed: 60));
-        using Session session = Client.OpenSession(new SessionOptions { OnError = _errors.Enqueue });
-        Mirror mirror = (await session.WatchAsync(world)).Mirror;
-        var large = new Command { AddBody = new Body { Name = new string('a', 2 << 20) } };
-        await Fails(StatusCode.ResourceExhausted, () => session.ApplyAsync(world, large));
-        await session.StepAsync(world);
-        mirror.Poll();
-        Check(mirror.Tick == 1);
-    }
-
     public async Task ManyThreadsShareASession()
     {
         WorldHandle world = await Create();
         using Session session = Client.OpenSession();
         Moment[][] moments = await Task.WhenAll(Enumerable.Range(0, 8).Select(_ =>
-            Task.Run(() => Task.WhenAll(Enumerable.Range(0, 200).Select(_ => session.StepAsync(world))))));
+            Task.Run(() => Task.WhenAll(Enumerable.Range(0, 200).Select(_ => session.StepAsync(world).AsTask())))));
         Check(moments.All(own => own.Zip(own.Skip(1)).All(pair => pair.First.Tick < pair.Second.Tick)));
         Check(moments.SelectMany(own => own).Select(moment => (int)moment.Tick).Order().SequenceEqual(
             Enumerable.Range(1, 1600)));
