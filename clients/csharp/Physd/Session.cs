@@ -14,8 +14,8 @@ namespace Physd
     /// <summary>
     /// Carries the inputs and frames of any number of worlds, on one stream for each shard, and resumes after a break.
     /// A method queues its input before it returns and never waits for the network, and a world does its inputs in
-    /// order. A future need not be awaited: its failure then goes to <see cref="SessionOptions.OnError"/>. Inputs may be
-    /// made on any thread.
+    /// order. A future need not be awaited: its failure then goes to <see cref="SessionOptions.OnError"/>. Inputs may
+    /// be made on any thread.
     /// </summary>
     public sealed class Session : IDisposable
     {

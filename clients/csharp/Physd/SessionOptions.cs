@@ -6,9 +6,9 @@ namespace Physd
     public sealed class SessionOptions
     {
         /// <summary>
-        /// Is told of each subscription that fails, and of each failed input that has not been awaited a second later or
-        /// when the session is disposed of, unless you cancelled it. It may run on any thread. By default it writes a
-        /// line to standard error.
+        /// Is told of each subscription that fails, and of each failed input that has not been awaited a second later
+        /// or when the session is disposed of, unless you cancelled it. It may run on any thread. By default it writes
+        /// a line to standard error.
         /// </summary>
         public Action<Exception>? OnError { get; set; }
 

@@ -63,7 +63,7 @@ export async function stepWorlds(
 ): Promise<WorldStates> {
   const [limit, { values = [], fences = handles.map(fenceOf), ...plan }] = Limit.split(options);
   const worlds = handles.map(nameOf);
-  const request = { ...plan, worlds, fences: fences ?? [], values: Float64Array.from(values) };
+  const request = { ...plan, worlds, fences, values: Float64Array.from(values) };
   const step = stepShard.bind(undefined, connection, limit);
   const parts = rowsByShard(worlds);
   const { failures, ...states } = await (parts.length > 1
@@ -125,7 +125,7 @@ function checkRows({ worlds, values, fences, actions, resets }: Request): void {
   if (values.length !== needed) throw invalid("values", `must have ${needed} numbers`);
   if (![0, count].includes(fences.length)) throw invalid("fences", "must have one for each world");
   resets?.forEach(({ index }, place) => {
-    if (!(Number(index ?? 0) in worlds))
+    if (!((index ?? 0) in worlds))
       throw invalid(`resets[${place}].index`, `must be below ${count}`);
   });
 }
@@ -138,7 +138,7 @@ function partOf(request: Request, rows: number[]): Request {
   });
   const places = new Map(rows.map((row, index) => [row, index]));
   const resets = request.resets
-    ?.map((reset) => ({ ...reset, index: places.get(Number(reset.index ?? 0)) }))
+    ?.map((reset) => ({ ...reset, index: places.get(reset.index ?? 0) }))
     .filter(({ index }) => index !== undefined);
   const worlds = rows.map((row) => request.worlds[row]);
   const fences = rows.map((row) => request.fences[row] ?? 0);

@@ -100,8 +100,8 @@ namespace Physd.Sessions
         }
 
         /// <summary>
-        /// Queues an input before it returns. Just before that and under the lock, <paramref name="refusal"/> may give a
-        /// reason not to, and then <paramref name="onQueued"/> is called.
+        /// Queues an input before it returns. Just before that and under the lock, <paramref name="refusal"/> may give
+        /// a reason not to, and then <paramref name="onQueued"/> is called.
         /// </summary>
         public async Task<T> SendAsync<T>(
             PendingInput input, Func<Reply, T> result, CallLimits limits, Action<ShardStream>? onQueued = null,
