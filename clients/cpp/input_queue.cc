@@ -141,8 +141,8 @@ void InputQueue::Break(const absl::Status& cause) {
   for (auto entry = inputs_.begin(); entry != inputs_.end();) {
     auto& [tag, pending] = *entry;
     const v1::Input& input = pending.input;
-    if (input.has_unsubscribe()) {
-      Finish(pending, v1::Reply());  // The end of the call has done it.
+    if (pending.is_own) {
+      Finish(pending, v1::Reply());
     } else if (tag <= written_tag_) {
       if (IsUnrepeatable(input)) uncertain.insert(pending.world);
       if (uncertain.contains(pending.world) ||

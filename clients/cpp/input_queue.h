@@ -45,6 +45,8 @@ struct PendingInput {
   bool precedes_restore = false;
   // When it is given up, which may be before its deadline.
   Time expiry = Time::max();
+  // The session made it, and it means nothing on another call.
+  bool is_own = false;
 };
 
 // The inputs for one shard that have no reply yet, with the rules for which are
@@ -59,6 +61,7 @@ class InputQueue {
   explicit InputQueue(Finisher finish) : finish_(std::move(finish)) {}
 
   bool empty() const { return inputs_.empty(); }
+  bool Has(uint64_t tag) const { return inputs_.contains(tag); }
   Time NextExpiry() const;
 
   // Tags must rise.

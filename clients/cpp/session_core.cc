@@ -75,13 +75,15 @@ std::shared_ptr<Ticket> SessionCore::NewTicket(Route route, uint64_t tag) {
 std::shared_ptr<Ticket> SessionCore::Enqueue(const std::string& world,
                                              v1::Input input,
                                              const CallOptions& call,
-                                             absl::Status refusal) {
+                                             absl::Status refusal,
+                                             bool is_own) {
   const Route route = RouteOf(world);
   std::shared_ptr<Ticket> ticket = NewTicket(route, ++last_tag_);
   input.set_tag(last_tag_);
   const size_t bytes = BytesInRequest(input);
   PendingInput pending = {std::move(input), world, bytes, ticket,
                           connection_->DeadlineFor(call)};
+  pending.is_own = is_own;
   refusal.Update(status_);
   refusal.Update(CheckNotEnded(call));
   if (bytes > INT32_MAX)
@@ -132,20 +134,19 @@ SessionCore::Entry SessionCore::Subscribe(const std::string& world,
                                           const CallOptions& call) {
   const auto subscription = std::make_shared<SubscriptionState>();
   const bool has_cursor = !saved.watch().cursors().empty();
-  if (has_cursor) subscription->received = saved.watch().cursors(0);
-  subscription->taken.cursor = subscription->received;
+  if (has_cursor) subscription->taken.cursor = saved.watch().cursors(0);
   subscription->taken.collisions.Load(saved);
   subscription->world = world;
 
   std::unique_lock lock(mutex_);
   subscription->id = ++last_subscription_;
-  subscription->options =
-      OptionsFor(*subscription, std::move(*saved.mutable_watch()));
+  subscription->flow =
+      Flow(OptionsFor(*subscription, std::move(*saved.mutable_watch())),
+           subscription->taken.cursor, options_.max_waiting_frames);
   subscriptions_.Add(subscription);
   v1::Input input;
-  *input.mutable_watch() = has_cursor
-                               ? subscription->WatchFrom(subscription->received)
-                               : subscription->options;
+  *input.mutable_watch() =
+      has_cursor ? subscription->flow.Request() : subscription->flow.options();
   subscription->first_watch =
       Submit(std::move(lock), world, std::move(input), call);
   // Its failure is reported as the subscription's.
@@ -153,9 +154,9 @@ SessionCore::Entry SessionCore::Subscribe(const std::string& world,
   return subscription;
 }
 
-std::shared_ptr<Ticket> SessionCore::Update(
-    const SubscriptionState& subscription, v1::WatchWorldsRequest options,
-    const CallOptions& call) {
+std::shared_ptr<Ticket> SessionCore::Update(SubscriptionState& subscription,
+                                            v1::WatchWorldsRequest options,
+                                            const CallOptions& call) {
   v1::Input input;
   *input.mutable_watch() = OptionsFor(subscription, std::move(options));
   input.mutable_watch()->set_in_place(true);
@@ -164,6 +165,7 @@ std::shared_ptr<Ticket> SessionCore::Update(
       subscription.end
           ? absl::FailedPreconditionError("the subscription has ended")
           : absl::OkStatus();
+  subscription.last_update = last_tag_ + 1;
   return Submit(std::move(lock), subscription.world, std::move(input), call,
                 refusal);
 }
@@ -173,7 +175,6 @@ std::shared_ptr<Ticket> SessionCore::Unsubscribe(
   const std::lock_guard lock(mutex_);
   subscriptions_.DropFrames(subscription);
   if (subscription.end) {
-    Wake();  // There may be room for frames now.
     std::shared_ptr<Ticket> ticket = NewTicket({}, 0);
     ticket->Finish(v1::Reply());
     return ticket;
@@ -184,39 +185,56 @@ std::shared_ptr<Ticket> SessionCore::Unsubscribe(
   return EnqueueUnsubscribe({subscription.world, subscription.id});
 }
 
-std::shared_ptr<Ticket> SessionCore::EnqueueUnsubscribe(const WatchKey& ended) {
-  const auto& [world, id] = ended;
+std::shared_ptr<Ticket> SessionCore::EnqueueOwn(const std::string& world,
+                                                v1::Input input) {
+  std::shared_ptr<Ticket> ticket = Enqueue(
+      world, std::move(input), {.deadline = Time::max()}, {}, /*is_own=*/true);
+  ticket->MarkSeen();
+  return ticket;
+}
+
+std::shared_ptr<Ticket> SessionCore::EnqueueUnsubscribe(const WatchKey& key) {
+  const auto& [world, id] = key;
   v1::Input input;
   input.mutable_unsubscribe()->set_world(world);
   input.mutable_unsubscribe()->set_subscription(id);
-  std::shared_ptr<Ticket> ticket =
-      Enqueue(world, std::move(input), {.deadline = Time::max()}, {});
-  ticket->MarkSeen();
-  return ticket;
+  return EnqueueOwn(world, std::move(input));
+}
+
+void SessionCore::Regulate(SubscriptionState& subscription) {
+  using enum Flow::Action;
+  if (subscription.end) return;
+  const Link& link = links_.at(RouteOf(subscription.world));
+  const Flow::Action action = subscription.flow.NextAction(
+      subscription.frames.size(), link.inputs.Has(subscription.last_update));
+  if (action == kNone || !link.call || !link.greeted) return;
+  if (action != kUpdate)
+    EnqueueUnsubscribe({subscription.world, subscription.id});
+  if (action == kUnsubscribe) return;
+  v1::Input input;
+  *input.mutable_watch() = action == kUpdate ? subscription.flow.options()
+                                             : subscription.flow.Request();
+  input.mutable_watch()->set_in_place(action == kUpdate);
+  EnqueueOwn(subscription.world, std::move(input));
 }
 
 std::optional<v1::Frame> SessionCore::Next(Entry from, Timeout timeout) {
   std::unique_lock lock(mutex_);
   const auto is_settled = [&] {
     return from ? !from->frames.empty() || from->end
-                : subscriptions_.waiting_frames() > 0 ||
-                      subscriptions_.open().empty();
+                : subscriptions_.Oldest() || subscriptions_.open().empty();
   };
-  const bool was_full =
-      subscriptions_.waiting_frames() >= options_.max_waiting_frames;
-  if (was_full) Wake();
   if (!is_settled()) {
     Flush();
-    ++starved_;
     arrived_.wait_until(lock, timeout ? Clock::now() + *timeout : Time::max(),
                         is_settled);
-    --starved_;
   }
   if (!from) from = subscriptions_.Oldest();
   if (!from || from->frames.empty()) return std::nullopt;
-  if (subscriptions_.waiting_frames() == options_.max_waiting_frames) Wake();
   Arrival arrival = subscriptions_.Take(*from);
-  from->mirror.set_every(from->options.has_every() ? from->options.every() : 1);
+  Regulate(*from);
+  const v1::WatchWorldsRequest& options = from->flow.options();
+  from->mirror.set_every(options.has_every() ? options.every() : 1);
   lock.unlock();
   from->mirror.Apply(arrival.frame, arrival.time);
   return std::move(arrival.frame);
@@ -234,7 +252,9 @@ absl::StatusOr<std::string> SessionCore::SaveCursor(
   if (subscription.taken.deleted)
     return absl::FailedPreconditionError("the world was deleted");
   v1::SavedCursor saved;
-  *saved.mutable_watch() = subscription.WatchFrom(subscription.taken.cursor);
+  *saved.mutable_watch() = subscription.flow.options();
+  (*saved.mutable_watch()->add_cursors() = subscription.taken.cursor)
+      .set_world(subscription.world);
   subscription.taken.collisions.Save(saved);
   return saved.SerializeAsString();
 }
@@ -243,7 +263,7 @@ void SessionCore::Finish(PendingInput& pending,
                          absl::StatusOr<v1::Reply> outcome) {
   const v1::WatchWorldsRequest& watch = pending.input.watch();
   const Entry subscription = subscriptions_.Find(watch.subscription());
-  if (!outcome.ok() && subscription && !watch.in_place())
+  if (!outcome.ok() && subscription && (pending.is_own || !watch.in_place()))
     Fail(*subscription, outcome.status());
   if (!outcome.ok() && !stopped_) {
     unreported_.emplace_back(Clock::now() + kReportDelay, pending.ticket);

@@ -38,7 +38,7 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   // `saved` has the watch, and the pairs that touch at its cursor.
   Entry Subscribe(const std::string& world, v1::SavedCursor saved,
                   const CallOptions& call);
-  std::shared_ptr<Ticket> Update(const SubscriptionState& subscription,
+  std::shared_ptr<Ticket> Update(SubscriptionState& subscription,
                                  v1::WatchWorldsRequest options,
                                  const CallOptions& call);
   std::shared_ptr<Ticket> Unsubscribe(SubscriptionState& subscription);
@@ -84,9 +84,12 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   // The rest need the mutex.
   std::shared_ptr<Ticket> NewTicket(Route route, uint64_t tag);
   std::shared_ptr<Ticket> Enqueue(const std::string& world, v1::Input input,
-                                  const CallOptions& call,
-                                  absl::Status refusal);
-  std::shared_ptr<Ticket> EnqueueUnsubscribe(const WatchKey& ended);
+                                  const CallOptions& call, absl::Status refusal,
+                                  bool is_own = false);
+  std::shared_ptr<Ticket> EnqueueOwn(const std::string& world, v1::Input input);
+  std::shared_ptr<Ticket> EnqueueUnsubscribe(const WatchKey& key);
+  // Sends what suspends or resumes it, if anything is due.
+  void Regulate(SubscriptionState& subscription);
   void Finish(PendingInput& pending, absl::StatusOr<v1::Reply> outcome);
   void Fail(SubscriptionState& subscription, const absl::Status& status);
   void End(const absl::Status& status);
@@ -97,7 +100,9 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   Time AdvanceAll();
   Time Advance(Route route, Link& link, Time now);
   void Poll(Route route, Link& link, Time now);
+  void Receive(v1::Frame frame, Time now);
   void Receive(Link& link, v1::Reply reply);
+  void NoteAccepted(v1::WatchWorldsRequest watch);
   void TakeBreak(Route route, Link& link, const absl::Status& cause, Time now);
   void Write(Route route, Link& link);
   v1::ExchangeRequest ResumeRequest(Link& link);
@@ -123,8 +128,6 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   // Inputs with a tag of up to this may be written.
   uint64_t released_tag_ = 0;
   int holds_ = 0;
-  // Calls of Next that wait for a frame.
-  int starved_ = 0;
   // Subscriptions that have ended here, and that the daemon may still have.
   std::vector<WatchKey> abandoned_;
   // The thread disposes of these two without the mutex, since both lead to the

@@ -79,9 +79,7 @@ Time SessionCore::Advance(Route route, Link& link, Time now) {
   const Time next = std::min(link.inputs.NextExpiry(), give_up);
   if (link.call) {
     if (link.call->CanWrite()) Write(route, link);
-    if (subscriptions_.waiting_frames() < options_.max_waiting_frames ||
-        !link.inputs.empty() || starved_ > 0 || !link.answered)
-      link.call->Read();
+    link.call->Read();
   } else if (link.inputs.empty() && SubscriptionsOn(route).empty()) {
     // Nothing needs the daemon now, so it does not count as away.
     link.lost_at.reset();
@@ -103,8 +101,7 @@ void SessionCore::Poll(Route route, Link& link, Time now) {
     link.answered = true;
     for (v1::Output& output : *response->mutable_outputs()) {
       if (output.has_reply()) Receive(link, std::move(*output.mutable_reply()));
-      if (output.has_frame())
-        subscriptions_.Receive(std::move(*output.mutable_frame()), now);
+      if (output.has_frame()) Receive(std::move(*output.mutable_frame()), now);
     }
     arrived_.notify_all();
   }
@@ -114,18 +111,37 @@ void SessionCore::Poll(Route route, Link& link, Time now) {
   TakeBreak(route, link, cause, now);
 }
 
+void SessionCore::Receive(v1::Frame frame, Time now) {
+  const Entry subscription = subscriptions_.Find(frame.subscription());
+  if (!subscription) return;
+  subscriptions_.Receive(subscription, std::move(frame), now);
+  Regulate(*subscription);
+}
+
 void SessionCore::Receive(Link& link, v1::Reply reply) {
   const absl::Status status = StatusOf(reply);
   // The daemon is stopping, so this counts as unanswered when the call ends.
   if (absl::IsUnavailable(status)) return;
   if (const auto resumed = link.resuming.extract(reply.tag())) {
     const Entry subscription = subscriptions_.Find(resumed.mapped());
-    if (subscription && !status.ok()) Fail(*subscription, status);
-    return;
+    if (!subscription) return;
+    if (!status.ok()) return Fail(*subscription, status);
+    subscription->flow.NoteWatched();
+    return Regulate(*subscription);
   }
   std::optional<v1::Input> input = link.inputs.Answer(std::move(reply));
-  if (!input || !input->has_watch() || !status.ok()) return;
-  v1::WatchWorldsRequest& watch = *input->mutable_watch();
+  if (!input) return;
+  const Entry subscription = subscriptions_.Find(
+      input->has_watch() ? input->watch().subscription()
+                         : input->unsubscribe().subscription());
+  if (input->has_watch() && status.ok())
+    NoteAccepted(std::move(*input->mutable_watch()));
+  if (!subscription) return;
+  if (input->has_unsubscribe()) subscription->flow.NoteUnsubscribed();
+  Regulate(*subscription);
+}
+
+void SessionCore::NoteAccepted(v1::WatchWorldsRequest watch) {
   const Entry subscription = subscriptions_.Find(watch.subscription());
   if (!subscription) {
     // It ended here while the watch was on its way.
@@ -133,10 +149,10 @@ void SessionCore::Receive(Link& link, v1::Reply reply) {
     Wake();
     return;
   }
-  watch.clear_cursors();
-  watch.clear_in_place();
-  subscription->options = std::move(watch);
   subscription->accepted = true;
+  if (!watch.in_place()) return subscription->flow.NoteWatched();
+  watch.clear_in_place();
+  subscription->flow.NoteUpdated(std::move(watch));
 }
 
 void SessionCore::TakeBreak(Route route, Link& link, const absl::Status& cause,
@@ -166,7 +182,8 @@ void SessionCore::Write(Route route, Link& link) {
   if (!std::exchange(link.greeted, true)) {
     link.to_resume.clear();
     for (const Entry& subscription : SubscriptionsOn(route)) {
-      if (subscription->accepted) link.to_resume.push_back(subscription->id);
+      if (subscription->accepted && subscription->flow.Reconnect())
+        link.to_resume.push_back(subscription->id);
     }
     v1::ExchangeRequest greeting;
     greeting.add_inputs();  // It asks for the time.
@@ -190,7 +207,7 @@ v1::ExchangeRequest SessionCore::ResumeRequest(Link& link) {
     if (!subscription) continue;
     v1::Input input;
     input.set_tag(++last_tag_);
-    *input.mutable_watch() = subscription->WatchFrom(subscription->received);
+    *input.mutable_watch() = subscription->flow.Request();
     bytes += BytesInRequest(input);
     if (bytes > kSafeRequestBytes && !request.inputs().empty()) break;
     link.resuming[input.tag()] = subscription->id;

@@ -4,13 +4,6 @@
 
 namespace physd::client {
 
-v1::WatchWorldsRequest SubscriptionState::WatchFrom(
-    const v1::Cursor& cursor) const {
-  v1::WatchWorldsRequest watch = options;
-  (*watch.add_cursors() = cursor).set_world(world);
-  return watch;
-}
-
 SubscriptionTable::Entry SubscriptionTable::Find(uint64_t id) const {
   const auto entry = open_.find(id);
   return entry == open_.end() ? nullptr : entry->second;
@@ -20,10 +13,9 @@ SubscriptionTable::Entry SubscriptionTable::Oldest() const {
   return waiting_.empty() ? nullptr : waiting_.begin()->second;
 }
 
-void SubscriptionTable::Receive(v1::Frame frame, Time now) {
-  const Entry subscription = Find(frame.subscription());
-  if (!subscription) return;
-  subscription->received = CursorAfter(frame);
+void SubscriptionTable::Receive(const Entry& subscription, v1::Frame frame,
+                                Time now) {
+  if (!subscription->flow.Admit(frame, subscription->frames.size())) return;
   if (frame.deleted()) End(*subscription, absl::OkStatus());
   subscription->frames.push_back({std::move(frame), now, ++arrivals_});
   waiting_[arrivals_] = subscription;

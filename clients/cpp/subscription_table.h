@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "clients/cpp/flow.h"
 #include "clients/cpp/progress.h"
 #include "clients/cpp/retry.h"
 #include "clients/cpp/ticket.h"
@@ -25,19 +26,15 @@ struct Arrival {
 };
 
 struct SubscriptionState {
-  // Its options, with its world and its id.
-  v1::WatchWorldsRequest WatchFrom(const v1::Cursor& cursor) const;
-
   // These three never change once it has been made.
   uint64_t id = 0;
   std::string world;
   std::shared_ptr<Ticket> first_watch;
 
-  // The last that the daemon accepted, or else the first. It has no cursor.
-  v1::WatchWorldsRequest options;
+  Flow flow;
   bool accepted = false;
-  // Where a new call goes on from, which is ahead of `taken` by `frames`.
-  v1::Cursor received;
+  // The tag of the program's latest update.
+  uint64_t last_update = 0;
   std::deque<Arrival> frames;
   Progress taken;
   // Present once no more frames will come.
@@ -58,13 +55,12 @@ class SubscriptionTable {
   Entry Find(uint64_t id) const;
   // The one that has the oldest frame, or null.
   Entry Oldest() const;
-  size_t waiting_frames() const { return waiting_.size(); }
 
   void Add(const Entry& subscription) {
     open_[subscription->id] = subscription;
   }
-  // A frame of a subscription that has ended is dropped.
-  void Receive(v1::Frame frame, Time now);
+  // Keeps the frame, unless the subscription is suspended.
+  void Receive(const Entry& subscription, v1::Frame frame, Time now);
   // Its frames can still be taken.
   void End(SubscriptionState& subscription, absl::Status status);
   // It must have a frame.

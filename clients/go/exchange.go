@@ -209,7 +209,7 @@ func (e *exchange) stillWanted(in *input, now time.Time) bool {
 	switch {
 	case in.ctx.Err() != nil:
 		e.session.finish(in, nil, asError(in.ctx.Err()))
-	case in.subscription != nil && in.subscription.err != nil:
+	case in.subscription != nil && in.subscription.err != nil && in.kind != unsubscribeInput:
 		e.session.finish(in, nil, in.subscription.err)
 	case in.kind == applyInput && in.writes > 0 && now.Sub(in.firstWritten) > resendWindow:
 		e.session.finish(in, nil, uncertain(errorf(codes.Unavailable, "it is too old to send again")))
@@ -235,12 +235,13 @@ func (e *exchange) read(ctx context.Context, stream pb.WorldService_ExchangeClie
 	}
 }
 
+// waitForRoom holds back the stream of a lone mirror that is behind, so that the daemon merges what
+// follows.
 func (e *exchange) waitForRoom(ctx context.Context) error {
 	s := e.session
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for s.arrivals.Len() > 0 && s.arrivals.Len() >= s.settings.maxWaitingFrames &&
-		len(e.unanswered) == 0 && s.starved == 0 {
+	for s.settings.standalone && s.arrivals.Len() >= standaloneReadAhead && len(e.unanswered) == 0 {
 		if err := e.readable.wait(ctx, &s.mutex); err != nil {
 			return err
 		}
@@ -272,10 +273,10 @@ func (e *exchange) answer(in *input, reply *pb.Reply) {
 	if reply.Code != 0 {
 		failure = newError(codes.Code(reply.Code), reply.Message, reply.Error)
 	}
-	if in.subscription != nil && failure == nil {
-		in.subscription.options, in.subscription.started = in.options, true
-	}
 	e.session.finish(in, reply, failure)
+	if in.subscription != nil {
+		in.subscription.answered(in, failure == nil)
+	}
 }
 
 // outputDecoder joins the parts of one call's frames, and resolves their shared shapes.

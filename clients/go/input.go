@@ -40,7 +40,7 @@ type input struct {
 	encoded []byte
 	// size is the most that it adds to a request.
 	size int
-	// The subscription that it is about, if any, and the options that it asks for.
+	// The subscription that it is about, if any, and the options that an update asks for.
 	subscription *Subscription
 	options      *pb.WatchWorldsRequest
 

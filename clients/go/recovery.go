@@ -114,8 +114,8 @@ func (e *exchange) rewatch() {
 	defer e.session.mutex.Unlock()
 	var inputs []*input
 	for _, subscription := range e.subscriptions {
-		// The others still have their own first input in the queue.
-		if subscription.started {
+		// One that has not started still has its own first input in the queue.
+		if subscription.started && subscription.flow.reconnect() {
 			in := subscription.watchInput(context.Background(), rewatchInput)
 			e.session.register(in)
 			inputs = append(inputs, in)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	defaultMaxWaitingFrames = 1024
+	defaultMaxWaitingFrames = 256
 	// A program has this long to ask for a failure before it goes to the error handler.
 	reportDelay = time.Second
 )
@@ -48,8 +48,6 @@ type Session struct {
 	// arrivals holds an *arrival for each frame that has not been taken, oldest first.
 	arrivals list.List
 	arrived  signal
-	// starved counts the subscriptions whose Next is waiting for a frame.
-	starved int
 	// unreported holds the failed inputs that nobody has asked for yet.
 	unreported map[*input]*time.Timer
 	// err says why the session ended.
@@ -80,9 +78,8 @@ func ReconnectFor(limit time.Duration) SessionOption {
 	return func(settings *sessionSettings) { settings.reconnectFor = limit }
 }
 
-// MaxWaitingFrames sets how many frames may wait to be taken, in all subscriptions together. The
-// default is 1,024. Past that the session reads only while a reply is due or a subscription's
-// Next has no frame, and the daemon merges the frames that follow.
+// MaxWaitingFrames sets how many frames may wait in each subscription. One that has so many is
+// suspended until they are taken. The default is 256.
 func MaxWaitingFrames(count int) SessionOption {
 	return func(settings *sessionSettings) { settings.maxWaitingFrames = count }
 }
@@ -241,6 +238,9 @@ func (s *Session) enqueue(in *input) {
 	if in.err != nil {
 		s.finish(in, nil, in.err)
 		return
+	}
+	if in.kind == updateInput {
+		in.subscription.lastUpdate = in
 	}
 	s.streamOf(in.world).enqueue(in)
 	if in.ctx.Done() != nil {

@@ -155,15 +155,14 @@ func TestInputsMadeTogetherShareARequest(t *testing.T) {
 	}
 }
 
-func TestASessionStopsReadingPastItsBound(t *testing.T) {
+func TestFramesThatAreNotTakenAreBounded(t *testing.T) {
 	b := newBench(t)
 	world := b.create("w", mover(1))
 	view := b.watch(b.client.Session(physd.MaxWaitingFrames(3)), world)
 	for i := 0; i < 200; i++ {
 		physd.Must(world.Step(b.ctx, 1))
 	}
-	// One message may bring several frames, so the bound can be passed by a few.
-	if count := len(physd.Must(view.Poll())); count > 50 {
+	if count := len(physd.Must(view.Poll())); count > 3 {
 		t.Fatalf("%d frames were waiting", count)
 	}
 	for view.Tick < 200 {

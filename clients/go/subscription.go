@@ -30,10 +30,9 @@ type Subscription struct {
 
 	// The session's mutex guards all below.
 	stream *exchange
-	// options are those that the daemon last accepted. They are replaced, never changed.
-	options *pb.WatchWorldsRequest
-	// received is the cursor of the last frame to arrive, from which a new stream resumes.
-	received *pb.Cursor
+	flow   flow
+	// lastUpdate is the latest input of Update, if any.
+	lastUpdate *input
 	// started is set once the daemon has accepted the subscription.
 	started bool
 	// waiting holds its own elements of the session's arrivals.
@@ -128,11 +127,7 @@ func (s *Subscription) WaitFor(ctx context.Context, matches func(*pb.Event) bool
 
 // Update replaces all the options in place, and the daemon sends only the difference.
 func (s *Subscription) Update(ctx context.Context, options *pb.WatchWorldsRequest) *Future[struct{}] {
-	options = s.complete(options)
-	request := shallowCopy(options)
-	request.InPlace = true
-	in := newInput(ctx, updateInput, s.world, &pb.Input{Kind: &pb.Input_Watch{Watch: request}})
-	in.subscription, in.options = s, options
+	in := s.updateInput(ctx, updateInput, s.complete(options))
 	return send(s.session, in, func(*pb.Reply) struct{} { return struct{}{} })
 }
 
@@ -149,7 +144,7 @@ func (s *Subscription) SaveCursor() ([]byte, error) {
 		return nil, errorf(codes.FailedPrecondition, "the world %q was deleted, so there is no cursor", s.world)
 	}
 	s.session.mutex.Lock()
-	saved := &pb.SavedCursor{Watch: shallowCopy(s.options)}
+	saved := &pb.SavedCursor{Watch: shallowCopy(s.flow.options)}
 	s.session.mutex.Unlock()
 	if s.taken != nil {
 		saved.Watch.Cursors = []*pb.Cursor{{World: s.world, Epoch: s.taken.Epoch, Sequence: s.taken.Sequence}}
@@ -171,6 +166,14 @@ func (s *Subscription) complete(options *pb.WatchWorldsRequest) *pb.WatchWorldsR
 	return result
 }
 
+func (s *Subscription) updateInput(ctx context.Context, kind inputKind, options *pb.WatchWorldsRequest) *input {
+	request := shallowCopy(options)
+	request.InPlace = true
+	in := newInput(ctx, kind, s.world, &pb.Input{Kind: &pb.Input_Watch{Watch: request}})
+	in.subscription, in.options = s, options
+	return in
+}
+
 func (s *Subscription) await(ctx context.Context) (*arrival, error) {
 	s.session.mutex.Lock()
 	defer s.session.mutex.Unlock()
@@ -178,12 +181,7 @@ func (s *Subscription) await(ctx context.Context) (*arrival, error) {
 		if s.err != nil {
 			return nil, endOfFrames(s.err)
 		}
-		// The frames that wait in other subscriptions must not keep this one's from being read.
-		s.session.starved++
-		s.stream.readable.broadcast()
-		err := s.arrived.wait(ctx, &s.session.mutex)
-		s.session.starved--
-		if err != nil {
+		if err := s.arrived.wait(ctx, &s.session.mutex); err != nil {
 			return nil, err
 		}
 	}
@@ -209,21 +207,57 @@ func (s *Subscription) take(next *arrival) (*pb.Frame, error) {
 
 // watchInput returns the input that starts the subscription, or resumes it.
 func (s *Subscription) watchInput(ctx context.Context, kind inputKind) *input {
-	request := shallowCopy(s.options)
-	if s.received != nil {
-		request.Cursors = []*pb.Cursor{s.received}
-	}
-	in := newInput(ctx, kind, s.world, &pb.Input{Kind: &pb.Input_Watch{Watch: request}})
-	in.subscription, in.options = s, s.options
+	in := newInput(ctx, kind, s.world, &pb.Input{Kind: &pb.Input_Watch{Watch: s.flow.request()}})
+	in.subscription = s
 	return in
 }
 
-func (s *Subscription) receive(frame *pb.Frame, now time.Time) {
-	s.received = &pb.Cursor{World: s.world, Epoch: frame.Epoch, Sequence: frame.Sequence}
-	s.push(&arrival{subscription: s, frame: frame, cursor: s.received, options: s.options, time: now})
-	if frame.Deleted {
-		s.end(errorf(codes.Canceled, "the world was deleted"))
+func (s *Subscription) unsubscribe() {
+	message := &pb.Input{Kind: &pb.Input_Unsubscribe{Unsubscribe: &pb.Unsubscribe{World: s.world, Subscription: s.id}}}
+	in := newInput(context.Background(), unsubscribeInput, s.world, message)
+	in.subscription = s
+	s.session.enqueue(in)
+}
+
+// regulate sends what suspends or resumes the subscription, if anything is due.
+func (s *Subscription) regulate() {
+	action := s.flow.nextAction(len(s.waiting), s.lastUpdate != nil && !s.lastUpdate.finished())
+	if s.err != nil || !s.stream.connected {
+		return
 	}
+	switch action {
+	case unsubscribeAction:
+		s.unsubscribe()
+	case resumeAction:
+		s.unsubscribe()
+		s.session.enqueue(s.watchInput(context.Background(), rewatchInput))
+	case updateAction:
+		s.session.enqueue(s.updateInput(context.Background(), rewatchInput, s.flow.options))
+	}
+}
+
+// answered takes note of the reply to one of its inputs.
+func (s *Subscription) answered(in *input, accepted bool) {
+	switch {
+	case in.kind == unsubscribeInput:
+		s.flow.noteUnsubscribed()
+	case accepted && in.options != nil:
+		s.flow.noteUpdated(in.options)
+	case accepted:
+		s.started = true
+		s.flow.noteWatched()
+	}
+	s.regulate()
+}
+
+func (s *Subscription) receive(frame *pb.Frame, now time.Time) {
+	if s.flow.admit(frame, len(s.waiting)) {
+		s.push(&arrival{subscription: s, frame: frame, cursor: s.flow.cursor, options: s.flow.served, time: now})
+		if frame.Deleted {
+			s.end(errorf(codes.Canceled, "the world was deleted"))
+		}
+	}
+	s.regulate()
 }
 
 func (s *Subscription) push(next *arrival) {
@@ -235,9 +269,8 @@ func (s *Subscription) push(next *arrival) {
 func (s *Subscription) pop() *arrival {
 	element := s.waiting[0]
 	s.waiting[0], s.waiting = nil, s.waiting[1:]
-	for _, stream := range s.session.streams {
-		stream.readable.broadcast()
-	}
+	s.stream.readable.broadcast()
+	s.regulate()
 	return s.session.arrivals.Remove(element).(*arrival)
 }
 
@@ -267,11 +300,10 @@ func (s *Subscription) fail(cause *Error) {
 // close ends the subscription here and in the daemon, and drops its frames.
 func (s *Subscription) close(cause *Error) {
 	if s.err == nil && s.stream != nil && s.stream.connected {
-		message := &pb.Input{Kind: &pb.Input_Unsubscribe{Unsubscribe: &pb.Unsubscribe{World: s.world, Subscription: s.id}}}
-		s.session.enqueue(newInput(context.Background(), unsubscribeInput, s.world, message))
+		s.unsubscribe()
 	}
+	s.end(cause)
 	for len(s.waiting) > 0 {
 		s.pop()
 	}
-	s.end(cause)
 }

@@ -9,8 +9,9 @@ import (
 	pb "physd/v1"
 )
 
-// Fewer frames wait for one world than for a session's many.
-const standaloneWaitingFrames = 64
+// A lone mirror holds up nothing else, so its stream is not read past the first of these. Only
+// reading for the replies to updates can take it to the second.
+const standaloneReadAhead, standaloneWaitingFrames = 64, 4096
 
 // Watch subscribes to a world. options may be nil, and the session fills in its world, its
 // subscription and its cursors. ctx governs only the wait for the daemon's answer.
@@ -42,9 +43,9 @@ func (s *Session) subscribe(
 	defer s.mutex.Unlock()
 	s.lastSubscription++
 	sub := &Subscription{
-		Mirror: newMirror(contacts), session: s, id: s.lastSubscription, world: world, received: cursor, taken: cursor,
+		Mirror: newMirror(contacts), session: s, id: s.lastSubscription, world: world, taken: cursor,
 	}
-	sub.options = sub.complete(options)
+	sub.flow = newFlow(sub.complete(options), cursor, s.settings.maxWaitingFrames)
 	in := sub.watchInput(ctx, watchInput)
 	if s.enqueue(in); !in.finished() {
 		sub.stream = s.streamOf(world)

@@ -1,5 +1,7 @@
 """Parts of scenes, and inputs of a session, in the form of scene files."""
 
+import random
+
 GROUND = {"id": 1, "type": "BODY_TYPE_STATIC", "colliders": [{"shape": {"plane": {}}}]}
 CRATE = {"box": {"half_extents": {"x": 0.5, "y": 0.5, "z": 0.5}}}
 
@@ -19,6 +21,13 @@ def crate(body_id, x, y, **more):
 def mover(body_id, x=0, speed=60):
     """By default it goes 1 m along x in a tick."""
     return crate(body_id, x, 0, gravity_scale=0, linear_velocity=vector(speed, 0, 0))
+
+
+def large_field(seed):
+    """Its heights take 40 kB."""
+    chance = random.Random(seed)
+    heights = [chance.randint(1, 99) / 128 for _ in range(100 * 100)]
+    return {"height_field": {"columns": 100, "rows": 100, "heights": heights}}
 
 
 def endless_scene():

@@ -1,13 +1,11 @@
 """The past that a mirror keeps, and what it resolves, with a session and without."""
 
-import random
-
 import pytest
 from checks import by_id, check_mirror, position_at
 from google.protobuf.json_format import ParseDict
 from physd import v1
 from pytest import approx
-from scenes import GROUND, crate, mover, numbers, vector
+from scenes import GROUND, crate, large_field, mover, numbers, vector
 
 pytestmark = pytest.mark.usefixtures("relay")
 
@@ -105,13 +103,6 @@ def test_a_force_changes_without_its_body(client, server):
             [body] = by_id(v1.Body, mirror.state()["bodies"])
             assert (numbers(body.force), numbers(body.torque)) == (force, [0, 4, 0])
             assert not body.HasField("forces_state")
-
-
-def large_field(seed):
-    """Its heights take 40 kB."""
-    chance = random.Random(seed)
-    heights = [chance.randint(1, 99) / 128 for _ in range(100 * 100)]
-    return {"height_field": {"columns": 100, "rows": 100, "heights": heights}}
 
 
 def check_shapes(mirror, server, world):

@@ -210,12 +210,10 @@ def test_frames_that_wait_do_not_hold_up_replies(client, server):
 def test_frames_that_wait_do_not_hold_up_another_subscription(client, server):
     for name in "ab":
         client.create(name=name, scene={"bodies": [mover(1)]})
-    for _ in range(20):
-        client.subscribe("a")
+    client.subscribe("a")
     followed = client.subscribe("b")
-    # That leaves more frames waiting than any client's bound.
-    for _ in range(80):
-        client.do(step("a"))
+    # That makes more frames than may wait.
+    client.do(*[step("a")] * 300)
     for tick in range(1, 4):
         server.StepWorld(name="b")
         assert followed.take(followed.next()).tick == tick

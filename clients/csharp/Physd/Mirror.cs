@@ -157,7 +157,7 @@ namespace Physd
                     }
                     changed = stop.IsCancellationRequested
                         ? throw limits.Failure()
-                        : _queue.Inbox.ReadUntilAsync(_queue.Changed.WaitAsync(stop.Token));
+                        : _queue.Changed.WaitAsync(stop.Token);
                 }
                 await changed.ConfigureAwait(false);
             }

@@ -16,9 +16,8 @@ namespace Physd
         public TimeSpan? ReconnectFor { get; set; }
 
         /// <summary>
-        /// While this many frames wait to be taken, the session reads on only for a reply, or for a mirror whose
-        /// next frame is awaited. At least 1.
+        /// A subscription in which this many frames wait is suspended until they are taken. At least 1.
         /// </summary>
-        public int MaxWaitingFrames { get; set; } = 1024;
+        public int MaxWaitingFrames { get; set; } = 256;
     }
 }

@@ -17,10 +17,12 @@ namespace Physd
     {
         private readonly SessionCore _session;
         private ShardStream? _stream;
+        private PendingInput? _lastUpdate;
 
         internal Subscription(SessionCore session, ulong id, WatchState watch)
         {
             (_session, Id, Watch) = (session, id, watch);
+            Flow = new Flow(watch, session.MaxWaitingFrames);
             Queue = new FrameQueue(session.Inbox, this);
             Mirror = new Mirror(watch, Queue, Close);
         }
@@ -34,6 +36,8 @@ namespace Physd
         internal WatchState Watch { get; }
 
         internal FrameQueue Queue { get; }
+
+        internal Flow Flow { get; }
 
         /// <summary>Whether the daemon has agreed to it, so that it must be watched again after a break.</summary>
         internal bool Accepted { get; private set; }
@@ -52,21 +56,16 @@ namespace Physd
         public Future<Subscription> UpdateAsync(
             WatchWorldsRequest options, TimeSpan? timeout = null, CancellationToken cancellationToken = default)
         {
-            WatchWorldsRequest wanted = WatchState.Normalize(options);
-            WatchWorldsRequest request = wanted.Clone();
-            request.Worlds.Add(Watch.World);
-            (request.Subscription, request.InPlace) = (Id, true);
-            PendingInput input = _session.NewInput(Watch.World, new Input { Watch = request });
-            input.OnReply = reply => Answered(reply, wanted);
+            PendingInput input = NewUpdateInput(WatchState.Normalize(options));
             Exception? Refusal() =>
                 Queue.Ended ? new PhysdException(StatusCode.FailedPrecondition, $"subscription {Id} has ended") : null;
             CallLimits limits = _session.Connection.Limits(timeout, cancellationToken);
-            return new Future<Subscription>(input, _session.SendAsync(input, _ => this, limits, refusal: Refusal));
+            return new Future<Subscription>(
+                input, _session.SendAsync(input, _ => this, limits, _ => _lastUpdate = input, Refusal));
         }
 
         internal async Task<Subscription> StartAsync(PendingInput input, CallLimits limits)
         {
-            input.OnReply = reply => Answered(reply, Watch.Options);
             try
             {
                 return await _session.SendAsync(input, _ => this, limits, stream => (_stream = stream).Add(this))
@@ -85,26 +84,74 @@ namespace Physd
         internal PendingInput NewWatchInput()
         {
             ulong tag = _session.NewTag();
-            return new PendingInput(tag, Watch.World, Input.KindOneofCase.Watch, () =>
+            ByteString Encode()
             {
-                WatchWorldsRequest request = Watch.RequestFrom(Watch.Cursor);
+                WatchWorldsRequest request = Flow.Request();
                 request.Subscription = Id;
                 return new Input { Tag = tag, Watch = request }.ToByteString();
-            });
+            }
+            return new PendingInput(tag, Watch.World, Input.KindOneofCase.Watch, Encode)
+            {
+                OnReply = reply => Answered(reply, Flow.NoteWatched),
+            };
         }
 
-        private void Answered(Reply reply, WatchWorldsRequest options)
+        internal PendingInput NewUpdateInput(WatchWorldsRequest options)
         {
-            if (reply.Code != 0)
+            WatchWorldsRequest request = Watch.RequestFrom(null, options);
+            (request.Subscription, request.InPlace) = (Id, true);
+            PendingInput input = _session.NewInput(Watch.World, new Input { Watch = request });
+            input.OnReply = reply =>
             {
-                return;
-            }
-            (Accepted, Watch.Options) = (true, options);
-            if (Queue.Ended)
+                _lastUpdate = _lastUpdate == input ? null : _lastUpdate;
+                Answered(reply, () => Flow.NoteUpdated(options));
+            };
+            return input;
+        }
+
+        internal PendingInput NewUnsubscribeInput()
+        {
+            PendingInput input = _session.NewInput(
+                Watch.World, new Input { Unsubscribe = new Unsubscribe { World = Watch.World, Subscription = Id } });
+            input.OnReply = _ =>
             {
-                // It ended while the input was under way, and the daemon now has it again.
-                _stream!.Unsubscribe(this);
+                Flow.NoteUnsubscribed();
+                Regulate();
+            };
+            return input;
+        }
+
+        internal void Receive(Frame frame)
+        {
+            if (Flow.Admit(frame, Queue.Count))
+            {
+                Queue.Add(frame, Flow.Served);
             }
+            Regulate();
+        }
+
+        /// <summary>Suspends or resumes it, if either is due. Call it under the lock.</summary>
+        internal void Regulate()
+        {
+            if (!Queue.Ended)
+            {
+                _stream!.Carry(Flow.NextAction(Queue.Count, _lastUpdate is { Ended: false }), this);
+            }
+        }
+
+        private void Answered(Reply reply, System.Action accept)
+        {
+            if (reply.Code == 0)
+            {
+                Accepted = true;
+                accept();
+                if (Queue.Ended)
+                {
+                    // It ended while the input was under way, and the daemon now has it again.
+                    _stream!.Unsubscribe(this);
+                }
+            }
+            Regulate();
         }
 
         private void Close()

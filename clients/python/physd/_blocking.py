@@ -39,8 +39,7 @@ class Mirror(MirrorBase[concurrent.futures.Future[None]]):
         Returns None once the world is deleted or the mirror closed. Raises TimeoutError if
         `timeout` seconds pass, and a `physd.Error` if the subscription has failed.
         """
-        with self._engine.waiting_for(self._feed):
-            return wait_for(self._take, self._feed.news, timeout)
+        return wait_for(self._take, self._feed.news, timeout)
 
 
 class Session(SessionBase[Mirror], Blocking):

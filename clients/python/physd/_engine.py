@@ -1,7 +1,6 @@
 """A session's inputs, replies and frames, with no I/O. Threads or tasks move the bytes."""
 
 import abc
-import contextlib
 import itertools
 import math
 import queue
@@ -9,7 +8,6 @@ import threading
 import time
 import weakref
 from collections import OrderedDict, deque
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -36,6 +34,11 @@ _END_THE_SESSION = {_Code.UNAUTHENTICATED, _Code.PERMISSION_DENIED, _Code.INVALI
 _END_THE_STREAM = {_Code.NOT_FOUND, _Code.UNIMPLEMENTED}
 # A program has this long to ask for a failure before it is reported.
 _REPORT_SECONDS = 1.0
+# A subscription is suspended once this many of its frames wait.
+_MOST_WAITING = 256
+# A lone mirror holds up nothing else, so its stream is not read past the first of these, and the
+# daemon merges what follows. Only reading for the replies to updates can take it to the second.
+_LONE_READ_AHEAD, _LONE_MOST_WAITING = 64, 4096
 
 
 class Engine(abc.ABC):
@@ -51,6 +54,7 @@ class Engine(abc.ABC):
         self.deadlines = self._new_signal()
         """Set when `expire` has to be called sooner."""
         self.ended: Error | None = None
+        self.has_lone_mirror = False
         self._on_error = on_error
         self._reconnect_seconds = reconnect_seconds
         self._patient = patient
@@ -65,7 +69,6 @@ class Engine(abc.ABC):
         # Failed futures, with when each is due to be reported, and those that are due.
         self._failed: deque[tuple[float, weakref.ref[ThreadFuture | LoopFuture]]] = deque()
         self._due: list[weakref.ref[ThreadFuture | LoopFuture]] = []
-        self._awaited: list[Feed] = []
 
     @abc.abstractmethod
     def _new_signal(self) -> Signal: ...
@@ -106,18 +109,16 @@ class Engine(abc.ABC):
 
     def watch(self, options: v1.WatchWorldsRequest, timeout: float | None) -> tuple[Feed, Any]:
         with self:
-            feed = Feed(next(self._feed_ids), options, self._new_signal())
+            most_waiting = _LONE_MOST_WAITING if self.has_lone_mirror else _MOST_WAITING
+            feed = Feed(next(self._feed_ids), options, self._new_signal(), most_waiting)
             if self.ended is None:
                 self._stream_of(feed.world).feeds[feed.id] = feed
-            pending = Pending(next(self._tags), "watch", feed.world, feed=feed)
-            return feed, self._submit(pending, timeout)
+            return feed, self._submit(self._new_watch(feed), timeout)
 
     def update(self, feed: Feed, options: v1.WatchWorldsRequest, timeout: float | None) -> Any:
-        options = feed.complete(options)
-        item = v1.Input(tag=next(self._tags), watch=options)
-        item.watch.in_place = True
-        pending = Pending(item.tag, "watch", feed.world, encode(item), feed=feed, options=options)
+        pending = self._new_update(feed, feed.complete(options))
         with self:
+            feed.updates.add(pending.tag)
             refusal = FailedPreconditionError("the subscription has ended") if feed.ended else None
             return self._submit(pending, timeout, refusal)
 
@@ -141,24 +142,12 @@ class Engine(abc.ABC):
                 raise queue.Empty
             if len(feed.waiting) > 1 or feed.error is not None:
                 self._with_news[feed] = None
+            arrival = feed.waiting.popleft()
             if not feed.ended:
                 stream = self._stream_of(feed.world)
-                stream.backlog -= 1
                 stream.readable.set()
-            return feed.waiting.popleft()
-
-    @contextlib.contextmanager
-    def waiting_for(self, feed: Feed) -> Iterator[None]:
-        """Within it, the frames that wait in other feeds do not keep this one's from being read."""
-        with self:
-            self._awaited.append(feed)
-            if not feed.waiting and not feed.ended:
-                self._stream_of(feed.world).readable.set()
-        try:
-            yield
-        finally:
-            with self:
-                self._awaited.remove(feed)
+                self._regulate(stream, feed)
+            return arrival
 
     def feed_with_news(self) -> Feed | None:
         """Gives each its turn. Returns None if all have ended, or raises `queue.Empty`."""
@@ -202,7 +191,9 @@ class Engine(abc.ABC):
     def may_read(self, stream: Stream) -> bool:
         """If not, wait for `readable`."""
         with self:
-            if stream.wants_responses() or any(not feed.waiting for feed in self._awaited):
+            if not self.has_lone_mirror or stream.sent or not stream.connected:
+                return True
+            if all(len(feed.waiting) < _LONE_READ_AHEAD for feed in stream.feeds.values()):
                 return True
             stream.readable.clear()
             return False
@@ -213,8 +204,8 @@ class Engine(abc.ABC):
             if stream.stopped:
                 return
             if not stream.connected:
-                feeds = [feed for feed in stream.feeds.values() if feed.accepted]
-                stream.connect([Pending(next(self._tags), "watch", f.world, feed=f) for f in feeds])
+                feeds = [f for f in stream.feeds.values() if f.accepted and f.flow.reconnect()]
+                stream.connect([self._new_watch(feed) for feed in feeds])
             for output in stream.reader.read(response):
                 if isinstance(output, v1.Frame):
                     self._take_frame(stream, output)
@@ -313,8 +304,12 @@ class Engine(abc.ABC):
                 self._note_failure(pending)
         pending.ended, pending.future, pending.data = True, None, b""
         self._timed.discard(pending)
-        if isinstance(outcome, Error) and pending.feed is not None and pending.options is None:
-            self._end_feed(pending.feed, outcome, tell_daemon=True)
+        if (feed := pending.feed) is None:
+            return
+        if pending.tag in feed.updates:
+            feed.updates.remove(pending.tag)
+        elif isinstance(outcome, Error) and pending.kind == "watch":
+            self._end_feed(feed, outcome, tell_daemon=True)
 
     def _note_failure(self, pending: Pending) -> None:
         self._failed.append((time.monotonic() + _REPORT_SECONDS, weakref.ref(pending.future)))
@@ -330,22 +325,55 @@ class Engine(abc.ABC):
             raise error
         if (pending := stream.sent.pop(reply.tag, None)) is None:
             return
-        if error is None and pending.feed is not None:
-            pending.feed.accepted = True
-            if pending.options is not None:
-                pending.feed.options = pending.options
         kind = reply.WhichOneof("result")
         self._finish(pending, error or (kind and detach(getattr(reply, kind))))
+        if (feed := pending.feed) is None:
+            return
+        if pending.kind == "unsubscribe":
+            feed.flow.note_unsubscribed()
+        elif error is None and pending.options is not None:
+            feed.flow.note_updated(pending.options)
+        elif error is None:
+            feed.accepted = True
+            feed.flow.note_watched()
+        self._regulate(stream, feed)
 
     def _take_frame(self, stream: Stream, frame: v1.Frame) -> None:
         if (feed := stream.feeds.get(frame.subscription)) is None:
             return
-        feed.put(frame)
-        stream.backlog += 1
-        self._with_news[feed] = None
-        self.news.set()
-        if frame.deleted:
-            self._end_feed(feed, None, tell_daemon=False)
+        if feed.flow.admit(frame, len(feed.waiting)):
+            feed.put(frame)
+            self._with_news[feed] = None
+            self.news.set()
+            if frame.deleted:
+                self._end_feed(feed, None, tell_daemon=False)
+        self._regulate(stream, feed)
+
+    def _regulate(self, stream: Stream, feed: Feed) -> None:
+        """Sends what suspends or resumes a feed, if anything is due."""
+        action = feed.flow.next_action(len(feed.waiting), bool(feed.updates))
+        if action is None or feed.ended or not stream.connected:
+            return
+        if action == "update":
+            stream.unsent.append(self._new_update(feed, feed.flow.options))
+        else:
+            stream.unsent.append(self._new_unsubscribe(feed))
+        if action == "resume":
+            stream.unsent.append(self._new_watch(feed))
+        stream.writable.set()
+
+    def _new_watch(self, feed: Feed) -> Pending:
+        return Pending(next(self._tags), "watch", feed.world, feed=feed)
+
+    def _new_update(self, feed: Feed, options: v1.WatchWorldsRequest) -> Pending:
+        item = v1.Input(tag=next(self._tags), watch=options)
+        item.watch.in_place = True
+        return Pending(item.tag, "watch", feed.world, encode(item), feed=feed, options=options)
+
+    def _new_unsubscribe(self, feed: Feed) -> Pending:
+        end = v1.Unsubscribe(world=feed.world, subscription=feed.id)
+        item = v1.Input(tag=next(self._tags), unsubscribe=end)
+        return Pending(item.tag, "unsubscribe", feed.world, encode(item), feed=feed)
 
     def _end_feed(self, feed: Feed, error: Error | None, tell_daemon: bool) -> None:
         if feed.ended:
@@ -358,12 +386,9 @@ class Engine(abc.ABC):
         if (stream := self._streams.get(shard_of(feed.world))) is None:
             return
         del stream.feeds[feed.id]
-        stream.backlog -= len(feed.waiting)
         stream.readable.set()
         if tell_daemon and stream.connected:
-            end = v1.Unsubscribe(world=feed.world, subscription=feed.id)
-            item = v1.Input(tag=next(self._tags), unsubscribe=end)
-            stream.unsent.append(Pending(item.tag, "unsubscribe", feed.world, encode(item)))
+            stream.unsent.append(self._new_unsubscribe(feed))
             stream.writable.set()
 
     def _end_stream(self, stream: Stream, error: Error) -> None:

@@ -1,4 +1,4 @@
-"""The frames of one subscription that have arrived, and where to resume it from."""
+"""The frames of one subscription that wait to be taken."""
 
 import time
 from collections import deque
@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from physd import v1
 from physd._errors import CancelledError, Error
+from physd._flow import Flow
 from physd._messages import detach
 
 
@@ -25,7 +26,9 @@ class Arrival(NamedTuple):
 
 
 class Feed:
-    def __init__(self, number: int, options: v1.WatchWorldsRequest, news: Signal) -> None:
+    def __init__(
+        self, number: int, options: v1.WatchWorldsRequest, news: Signal, most_waiting: int
+    ) -> None:
         """A cursor in `options` is one that another process has handed over."""
         self.id = number
         self.world = options.worlds[0]
@@ -35,10 +38,12 @@ class Feed:
         self.accepted = False
         self.ended = False
         self.error: Error | None = None
-        self._cursors = [detach(cursor) for cursor in options.cursors]
-        for cursor in self._cursors:
+        # The tags of the program's updates that have no outcome yet.
+        self.updates: set[int] = set()
+        cursors = [detach(cursor) for cursor in options.cursors]
+        for cursor in cursors:
             cursor.handed_over = True
-        self.options = self.complete(options)
+        self.flow = Flow(self.complete(options), cursors, most_waiting)
 
     def complete(self, options: v1.WatchWorldsRequest) -> v1.WatchWorldsRequest:
         """Returns a copy of the options that is for this subscription."""
@@ -47,16 +52,9 @@ class Feed:
         options.subscription, options.share_shapes, options.in_place = self.id, True, False
         return options
 
-    def request(self) -> v1.WatchWorldsRequest:
-        """Asks for what follows the last frame that has arrived, taken or not."""
-        request = detach(self.options)
-        request.cursors.extend(self._cursors)
-        return request
-
     def reason_for_end(self) -> Error:
         return self.error or CancelledError(f"the subscription to {self.world!r} has ended")
 
     def put(self, frame: v1.Frame) -> None:
-        self._cursors = [v1.Cursor(world=self.world, epoch=frame.epoch, sequence=frame.sequence)]
-        self.waiting.append(Arrival(frame, self.options, time.monotonic()))
+        self.waiting.append(Arrival(frame, self.flow.served, time.monotonic()))
         self.news.set()

@@ -67,7 +67,7 @@ class MirrorBase(WorldState, Generic[Done]):
         """Returns what `Session.take_over` needs to go on after the last frame that was taken."""
         if self.deleted:
             raise FailedPreconditionError(f"{self.world!r} was deleted, so there is no cursor")
-        watch = detach(self._feed.options)
+        watch = detach(self._feed.flow.options)
         if self.epoch:
             watch.cursors.add(world=self.world, epoch=self.epoch, sequence=self.sequence)
         return v1.SavedCursor(watch=watch, contacts=self._collisions.saved()).SerializeToString()
@@ -75,6 +75,7 @@ class MirrorBase(WorldState, Generic[Done]):
     @classmethod
     def _alone(cls, engine: Engine, watch: v1.WatchWorldsRequest) -> Self:
         """Returns one that has the engine to itself, and closes it when it ends or is dropped."""
+        engine.has_lone_mirror = True
         mirror = cls(engine, v1.SavedCursor(watch=watch), None)
         mirror._ready.seen = True
         mirror._on_end = weakref.finalize(mirror, engine.close)

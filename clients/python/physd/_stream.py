@@ -25,8 +25,6 @@ _REQUEST_BYTES = 1 << 20
 _REQUEST_LIMIT = re.compile(r"a request may take at most (\d+) bytes")
 # A proxy may lose the daemon's refusal, so a large input is given up after this many breaks.
 _MOST_BREAKS = 3
-# Once this many frames wait for each subscription, reading stops and the daemon merges the rest.
-_WAITING_FRAMES = 64
 # The daemon cannot tell whether it has done one of these before.
 _UNREPEATABLE = {"step", "save", "restore", "pause"}
 
@@ -68,8 +66,6 @@ class Stream:
         self.readable, self.writable, self.stopping = new_signal(), new_signal(), new_signal()
         self.reader = FrameReader()
         self.feeds: dict[int, Feed] = {}
-        # The frames that wait in those.
-        self.backlog = 0
         self.unsent: deque[Pending] = deque()
         # By tag, in the order of writing. One that has ended stays, for what it did to the world.
         self.sent: dict[int, Pending] = {}
@@ -83,10 +79,6 @@ class Stream:
         self._broken_since: float | None = None
         self._opened = time.monotonic()
         self._fail = fail
-
-    def wants_responses(self) -> bool:
-        has_room = self.backlog < _WAITING_FRAMES * max(1, len(self.feeds))
-        return has_room or bool(self.sent) or not self.connected
 
     def connect(self, watches: list[Pending]) -> None:
         """The greeting was answered. `watches` resume the feeds, before any other input."""
@@ -175,7 +167,7 @@ class Stream:
             return False
         if pending.kind == "apply" and now - pending.first_sent > RETRY_SECONDS:
             self._fail(pending, UnavailableError(_in_doubt(pending, "it is too old to send again")))
-        elif pending.feed is not None and pending.feed.ended:
+        elif pending.kind == "watch" and pending.feed is not None and pending.feed.ended:
             self._fail(pending, pending.feed.reason_for_end())
         return not pending.ended
 
@@ -183,7 +175,7 @@ class Stream:
 def _data_of(pending: Pending) -> bytes:
     if pending.feed is None or pending.data:
         return pending.data
-    return encode(v1.Input(tag=pending.tag, watch=pending.feed.request()))
+    return encode(v1.Input(tag=pending.tag, watch=pending.feed.flow.request()))
 
 
 def _unsafe(sent: list[Pending]) -> Iterator[Pending]:

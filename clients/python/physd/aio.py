@@ -38,8 +38,7 @@ class Mirror(MirrorBase[asyncio.Future[None]]):
 
     async def next(self, timeout: float | None = None) -> v1.Frame | None:
         """As `physd.Mirror.next`. Cancelling it loses no frame."""
-        with self._engine.waiting_for(self._feed):
-            return await wait_for(self._take, self._feed.news, timeout)
+        return await wait_for(self._take, self._feed.news, timeout)
 
 
 class Session(SessionBase[Mirror], Awaiting):

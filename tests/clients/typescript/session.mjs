@@ -85,13 +85,13 @@ withWorld("frames go to a callback, or else to the session's loop", async (clien
   assert.deepEqual(taken.sort(), ["0:0", "0:1", "1:0", "1:1"]);
 });
 
-withWorld("it stops reading frames that are not taken, and loses none", async (client, world) => {
+withWorld("frames that are not taken are bounded", async (client, world) => {
   const session = client.session();
   const subscription = await session.watch(world);
   for (let tick = 0; tick < 400; ++tick) await world.step();
   let waiting = 0;
   while (subscription.take()) ++waiting;
-  assert.ok(waiting < 400, `${waiting} frames were read`);
+  assert.ok(waiting <= 256, `${waiting} frames were read`);
   for await (const { tick } of subscription) if (tick === 400) break;
   assert.ok(Math.abs(subscription.mirror.bodies.get(1).position.x - 400) < 0.01);
 });

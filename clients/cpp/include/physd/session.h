@@ -100,9 +100,9 @@ struct SessionOptions {
   std::function<void(const absl::Status&)> on_error;
   // The session ends once a daemon has been away for this long. Default never.
   std::optional<std::chrono::milliseconds> reconnect_for;
-  // With this many frames not yet taken, the session reads no more, unless an
-  // input has no reply yet or a call of Next has no frame.
-  size_t max_waiting_frames = 1024;
+  // A subscription in which this many frames wait is suspended until they are
+  // taken.
+  size_t max_waiting_frames = 256;
 };
 
 // Thread-safe. It has a thread of its own, so no input waits for the network.

@@ -28,19 +28,13 @@ namespace Physd.Mirrors
     internal sealed class Inbox
     {
         private readonly LinkedList<Arrival> _waiting = new();
-        private readonly int _capacity;
-        private int _starved;
-
-        public Inbox(int capacity) => _capacity = capacity;
+        private readonly Signal _removed = new();
 
         /// <summary>The lock that guards the inbox, its queues, and the session that they belong to.</summary>
         public object Gate { get; } = new();
 
         /// <summary>Raised when a frame arrives.</summary>
         public Signal Arrived { get; } = new();
-
-        /// <summary>Raised when there may be a reason to read on.</summary>
-        public Signal MayRead { get; } = new();
 
         public int Count => _waiting.Count;
 
@@ -55,29 +49,11 @@ namespace Physd.Mirrors
         public void Remove(LinkedListNode<Arrival> node)
         {
             _waiting.Remove(node);
-            MayRead.Raise();
+            _removed.Raise();
         }
 
-        /// <summary>Keeps the streams reading while a mirror waits for a frame. Call it under the lock.</summary>
-        public async Task ReadUntilAsync(Task arrival)
-        {
-            _starved++;
-            MayRead.Raise();
-            try
-            {
-                await arrival.ConfigureAwait(false);
-            }
-            finally
-            {
-                lock (Gate)
-                {
-                    _starved--;
-                }
-            }
-        }
-
-        /// <summary>Holds a stream's reader while the inbox is full, so that the daemon merges what follows.</summary>
-        public async ValueTask WaitForRoomAsync(Func<bool> mustRead, CancellationToken token)
+        /// <summary>Holds a lone mirror's reader while it is behind, so that the daemon merges what follows.</summary>
+        public async ValueTask WaitForRoomAsync(int capacity, CancellationToken token)
         {
             while (true)
             {
@@ -85,11 +61,11 @@ namespace Physd.Mirrors
                 Task changed;
                 lock (Gate)
                 {
-                    if (_waiting.Count < _capacity || _starved > 0 || mustRead())
+                    if (_waiting.Count < capacity)
                     {
                         return;
                     }
-                    changed = MayRead.WaitAsync(token);
+                    changed = _removed.WaitAsync(token);
                 }
                 await changed.ConfigureAwait(false);
             }
@@ -135,6 +111,7 @@ namespace Physd.Mirrors
                 return null;
             }
             Inbox.Remove(node);
+            Subscription?.Regulate();
             return node.Value;
         }
 
@@ -151,11 +128,11 @@ namespace Physd.Mirrors
         /// <summary>Ends it at once, and drops the frames that wait.</summary>
         public void Close()
         {
+            (Ended, Failure) = (true, null);
             while (Count > 0)
             {
                 Take();
             }
-            (Ended, Failure) = (true, null);
             Changed.Raise();
         }
     }

@@ -26,7 +26,7 @@ namespace Physd.Mirrors
             set => _options = value;
         }
 
-        /// <summary>Of the last frame that arrived, which may not have been taken yet.</summary>
+        /// <summary>Of the last frame that was not dropped, which may not have been taken yet.</summary>
         public Cursor? Cursor { get; private set; }
 
         /// <summary>The pairs that another process had seen start.</summary>
@@ -74,9 +74,9 @@ namespace Physd.Mirrors
 
         public Cursor CursorAt(Frame frame) => new() { World = World, Epoch = frame.Epoch, Sequence = frame.Sequence };
 
-        public WatchWorldsRequest RequestFrom(Cursor? cursor)
+        public WatchWorldsRequest RequestFrom(Cursor? cursor, WatchWorldsRequest? options = null)
         {
-            WatchWorldsRequest request = Options.Clone();
+            WatchWorldsRequest request = (options ?? Options).Clone();
             request.Worlds.Add(World);
             if (cursor is not null)
             {

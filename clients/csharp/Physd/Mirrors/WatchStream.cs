@@ -14,7 +14,7 @@ namespace Physd.Mirrors
         private readonly Connection _connection;
         private readonly WatchState _watch;
         private readonly Backoff _backoff;
-        private readonly FrameQueue _queue = new(new Inbox(MaxWaitingFrames));
+        private readonly FrameQueue _queue = new(new Inbox());
 
         // Whether the present call has had a response.
         private bool _heard;
@@ -93,7 +93,7 @@ namespace Physd.Mirrors
             var decoder = new FrameDecoder();
             while (true)
             {
-                await _queue.Inbox.WaitForRoomAsync(() => false, stop).ConfigureAwait(false);
+                await _queue.Inbox.WaitForRoomAsync(MaxWaitingFrames, stop).ConfigureAwait(false);
                 WatchWorldsResponse response = await call.ReadLiveAsync<WatchWorldsResponse>().ConfigureAwait(false);
                 _backoff.Connected();
                 _heard = true;

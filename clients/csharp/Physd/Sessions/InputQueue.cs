@@ -26,10 +26,6 @@ namespace Physd.Sessions
         private readonly LinkedList<PendingInput> _unwritten = new();
         private readonly LinkedList<PendingInput> _unanswered = new();
         private readonly Dictionary<ulong, PendingInput> _unansweredByTag = new();
-        private int _awaited;
-
-        /// <summary>Whether a caller waits for the reply to something that has been written.</summary>
-        public bool AwaitsReply => _awaited > 0;
 
         public bool HasUnwritten => _unwritten.Count > 0;
 
@@ -53,10 +49,6 @@ namespace Physd.Sessions
             if (input.Node?.List == _unwritten)
             {
                 _unwritten.Remove(input.Node);
-            }
-            else if (input.Node?.List == _unanswered)
-            {
-                _awaited--;
             }
             input.Fail(failure);
         }
@@ -93,7 +85,6 @@ namespace Physd.Sessions
                 return;
             }
             _unanswered.Remove(input.Node!);
-            _awaited -= input.Ended ? 0 : 1;
             input.OnReply?.Invoke(reply);
             if (reply.Code == 0)
             {
@@ -192,7 +183,6 @@ namespace Physd.Sessions
             _unwritten.Remove(node);
             _unanswered.AddLast(node);
             _unansweredByTag.Add(input.Tag, input);
-            _awaited++;
             input.FirstSentAt ??= now;
         }
 
@@ -220,7 +210,6 @@ namespace Physd.Sessions
         {
             _unanswered.Clear();
             _unansweredByTag.Clear();
-            _awaited = 0;
         }
 
         /// <summary>Fails the batches whose request ids the daemon may have forgotten. They are at the front.</summary>

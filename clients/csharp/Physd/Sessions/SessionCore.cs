@@ -28,7 +28,7 @@ namespace Physd.Sessions
                 throw new ArgumentException("MaxWaitingFrames must be at least 1", nameof(options));
             }
             Connection = connection;
-            Inbox = new Inbox(options.MaxWaitingFrames);
+            MaxWaitingFrames = options.MaxWaitingFrames;
             ReconnectFor = options.ReconnectFor;
             _reporter = new FailureReporter(options.OnError);
             _onClientClosed = connection.Closed.Register(Dispose);
@@ -36,7 +36,9 @@ namespace Physd.Sessions
 
         public Connection Connection { get; }
 
-        public Inbox Inbox { get; }
+        public Inbox Inbox { get; } = new();
+
+        public int MaxWaitingFrames { get; }
 
         public TimeSpan? ReconnectFor { get; }
 

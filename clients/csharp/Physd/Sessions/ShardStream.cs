@@ -61,14 +61,27 @@ namespace Physd.Sessions
             }
         }
 
-        public void Unsubscribe(Subscription subscription)
+        public void Unsubscribe(Subscription subscription) => SendOwn(subscription.NewUnsubscribeInput());
+
+        /// <summary>Sends what suspends or resumes a subscription.</summary>
+        public void Carry(FlowAction action, Subscription subscription)
         {
-            PendingInput input = _session.NewInput(subscription.Watch.World, new Input
+            if (!_greeted)
             {
-                Unsubscribe = new Unsubscribe { World = subscription.Watch.World, Subscription = subscription.Id },
-            });
-            input.ForThisStreamOnly = true;
-            Send(input);
+                return;
+            }
+            if (action is FlowAction.Unsubscribe or FlowAction.Resume)
+            {
+                Unsubscribe(subscription);
+            }
+            if (action == FlowAction.Resume)
+            {
+                SendOwn(Vital(subscription.NewWatchInput(), subscription));
+            }
+            else if (action == FlowAction.Update)
+            {
+                SendOwn(Vital(subscription.NewUpdateInput(subscription.Watch.Options), subscription));
+            }
         }
 
         /// <summary>Fails its inputs, and ends its subscriptions: quietly if the session was closed.</summary>
@@ -120,12 +133,11 @@ namespace Physd.Sessions
                 : throw new IOException("the stream was refused"));
             using var call = new GrpcCall(_session.Connection, "Exchange", Shard, body, new CallLimits(null, token));
             var decoder = new FrameDecoder();
-            Func<bool> mustRead = () => !_greeted || Inputs.AwaitsReply;
             try
             {
                 while (true)
                 {
-                    await _session.Inbox.WaitForRoomAsync(mustRead, token).ConfigureAwait(false);
+                    token.ThrowIfCancellationRequested();
                     Receive(await call.ReadLiveAsync<ExchangeResponse>().ConfigureAwait(false), decoder);
                 }
             }
@@ -178,7 +190,6 @@ namespace Physd.Sessions
                     }
                     if (_greeted && !_session.Holding && Inputs.TakeRequest(Clock.Now) is byte[] packet)
                     {
-                        _session.Inbox.MayRead.Raise();
                         return packet;
                     }
                     changed = _mayWrite.WaitAsync(token);
@@ -222,9 +233,8 @@ namespace Physd.Sessions
         {
             if (_subscriptions.TryGetValue(frame.Subscription, out Subscription? subscription))
             {
-                subscription.Watch.Advance(frame);
-                subscription.Queue.Add(frame, subscription.Watch.Options);
-                if (frame.Deleted)
+                subscription.Receive(frame);
+                if (subscription.Queue.Ended)
                 {
                     _subscriptions.Remove(frame.Subscription);
                 }
@@ -236,15 +246,27 @@ namespace Physd.Sessions
         {
             _greeted = true;
             _backoff.Connected();
-            IEnumerable<Subscription> accepted = _subscriptions.Values.Where(each => each.Accepted);
-            foreach (Subscription subscription in accepted.OrderByDescending(each => each.Id))
+            IEnumerable<Subscription> open = _subscriptions.Values.Where(each => each.Accepted && each.Flow.Reconnect());
+            foreach (Subscription subscription in open.OrderByDescending(each => each.Id))
             {
-                PendingInput input = subscription.NewWatchInput();
+                PendingInput input = Vital(subscription.NewWatchInput(), subscription);
                 input.ForThisStreamOnly = true;
-                input.OnReply = reply => Resumed(subscription, reply);
                 Inputs.AddFirst(input);
             }
             WakeWriter();
+        }
+
+        private void SendOwn(PendingInput input)
+        {
+            input.ForThisStreamOnly = true;
+            Send(input);
+        }
+
+        /// <summary>Makes a refusal of the input end the subscription.</summary>
+        private PendingInput Vital(PendingInput input, Subscription subscription)
+        {
+            input.OnReply += reply => Resumed(subscription, reply);
+            return input;
         }
 
         private void Resumed(Subscription subscription, Reply reply)

@@ -71,12 +71,6 @@ export class Http2Exchange implements Exchange {
     this.#stream.write(message);
   }
 
-  setReading(reading: boolean): void {
-    if (reading !== this.#stream.isPaused()) return;
-    if (reading) this.#stream.resume();
-    else this.#stream.pause();
-  }
-
   close(): void {
     this.#listener = undefined;
     clearInterval(this.#watchdog);
@@ -121,7 +115,7 @@ export class Http2Exchange implements Exchange {
   }
 
   #checkSilence(): void {
-    this.#silentMs = this.#stream.isPaused() ? 0 : this.#silentMs + CHECK_INTERVAL_MS;
+    this.#silentMs += CHECK_INTERVAL_MS;
     if (this.#silentMs >= SILENCE_LIMIT_MS) this.#end(silenceError());
   }
 

@@ -1,9 +1,6 @@
 import type { Frame } from "../generated/types.js";
 import type { Subscription } from "./subscription.js";
 
-// Past this many frames the session stops reading, and the daemon merges those that follow.
-const MOST_FRAMES = 256;
-
 /** A frame that has come and has not been taken. */
 export interface Arrival {
   subscription: Subscription;
@@ -16,13 +13,6 @@ export class Inbox {
   // By what they wait for: one subscription, or the inbox itself for any.
   readonly #waiters = new Map<object, (() => void)[]>();
 
-  constructor(private readonly onRoom: () => void) {}
-
-  /** A loop that waits for one subscription is not starved by the frames of others. */
-  get wantsFrames(): boolean {
-    return this.#arrivals.size < MOST_FRAMES || this.#waiters.size > 0;
-  }
-
   get oldest(): Arrival | undefined {
     return this.#arrivals.values().next().value;
   }
@@ -34,14 +24,12 @@ export class Inbox {
 
   remove(arrival: Arrival): void {
     this.#arrivals.delete(arrival);
-    if (this.#arrivals.size === MOST_FRAMES - 1) this.onRoom();
   }
 
   /** Settles once the subscription, or any if none is given, has a frame or has ended. */
   wait(subscription: object = this): Promise<void> {
     return new Promise((resolve) => {
       this.#waiters.set(subscription, [...(this.#waiters.get(subscription) ?? []), resolve]);
-      if (this.#arrivals.size >= MOST_FRAMES) this.onRoom();
     });
   }
 

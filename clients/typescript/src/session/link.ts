@@ -28,7 +28,6 @@ export interface Exchange {
   readonly writable: boolean;
   /** Sends the pieces, of `size` bytes in all, as one message. */
   write(pieces: readonly Uint8Array[], size: number): void;
-  setReading(reading: boolean): void;
   /** The listener hears nothing more. */
   close(): void;
 }
@@ -44,7 +43,7 @@ export type OpenExchange = (shard: number | undefined, listener: ExchangeListene
 /** A subscription, as its link sees it. */
 export interface Subscriber {
   receive(frame: v1.Frame): void;
-  /** Watches again from its cursor, on a new stream. */
+  /** Watches again from its cursor, on a new stream, unless it is suspended. */
   rewatch(): void;
   end(error?: PhysdError): void;
 }
@@ -53,7 +52,6 @@ export interface Subscriber {
 export interface LinkHost {
   open: OpenExchange;
   reconnectMs: number;
-  wantsFrames(): boolean;
   report: (error: PhysdError) => void;
   disconnected(error: PhysdError): void;
   end(error: PhysdError): void;
@@ -106,13 +104,6 @@ export class Link implements ExchangeListener {
     return input.outcome;
   }
 
-  /** Stops reading while too many frames wait to be taken, unless a reply is still to come. */
-  updateReading(): void {
-    this.#exchange?.setReading(
-      !this.#ready || this.#unanswered.size > 0 || this.host.wantsFrames(),
-    );
-  }
-
   /** Fails all that is open and all that comes later. Subscriptions end with `cause`, if any. */
   close(error: PhysdError, cause?: PhysdError): void {
     this.#closed = error;
@@ -134,7 +125,6 @@ export class Link implements ExchangeListener {
       this.host.end(new PhysdError(`a response cannot be read: ${String(error)}`, Code.Internal));
     }
     this.#flushSoon();
-    this.updateReading();
   }
 
   drained(): void {
@@ -207,7 +197,6 @@ export class Link implements ExchangeListener {
     this.#flushing = false;
     if (!this.#exchange && !this.#retry && this.#unsent.size > 0) this.#connect();
     while (this.#ready && this.#exchange?.writable) if (!this.#writeRequest(this.#exchange)) break;
-    this.updateReading();
   };
 
   // Returns whether there was anything that could be written.

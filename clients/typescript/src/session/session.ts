@@ -36,9 +36,7 @@ const NOT_SENT = { signal: undefined, timeoutMs: undefined };
  */
 export class Session implements AsyncIterable<[v1.Frame, Subscription]> {
   readonly #links = new Map<number | undefined, Link>();
-  readonly #inbox = new Inbox(() => {
-    for (const link of this.#links.values()) link.updateReading();
-  });
+  readonly #inbox = new Inbox();
   readonly #nextRequestId = requestIds();
   readonly #host: LinkHost;
   #lastSubscription = 0;
@@ -55,7 +53,6 @@ export class Session implements AsyncIterable<[v1.Frame, Subscription]> {
     this.#host = {
       open,
       reconnectMs: options.reconnectMs ?? Infinity,
-      wantsFrames: (): boolean => this.#inbox.wantsFrames,
       report: (error): void => {
         queueMicrotask((options.onError ?? log).bind(undefined, error));
       },

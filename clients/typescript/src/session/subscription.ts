@@ -7,6 +7,7 @@ import type * as v1 from "../generated/types.js";
 import { Limit, type CallOptions } from "../limit.js";
 import type { WatchOptions } from "../mirror/frame-stream.js";
 import { Mirror } from "../mirror/mirror.js";
+import { Flow } from "./flow.js";
 import type { Arrival, Inbox } from "./inbox.js";
 import { PendingInput } from "./input.js";
 import type { Link } from "./link.js";
@@ -39,11 +40,10 @@ export class Subscription implements AsyncIterable<v1.Frame> {
   /** It is empty until the first frame is taken. */
   readonly mirror: Mirror;
   readonly #host: SubscriptionHost;
-  // As the daemon last accepted them.
-  #options: v1.WatchWorldsRequest;
+  readonly #flow: Flow;
   readonly #arrivals = new Set<Arrival>();
-  // A new stream goes on from the last frame that came, and another process from the last taken.
-  #received: v1.CursorInit | undefined;
+  #lastUpdate: PendingInput | undefined;
+  // Another process goes on from the last frame that was taken.
   #taken: v1.CursorInit | undefined;
   #accepted = false;
   #ended = false;
@@ -58,8 +58,8 @@ export class Subscription implements AsyncIterable<v1.Frame> {
     host: SubscriptionHost,
   ) {
     this.#host = host;
-    this.#options = options;
-    this.#received = this.#taken = options.cursors.at(0);
+    this.#flow = new Flow(options);
+    this.#taken = options.cursors.at(0);
     const source = {
       frames: this[Symbol.asyncIterator].bind(this),
       close: (): void => void this.close(),
@@ -84,17 +84,19 @@ export class Subscription implements AsyncIterable<v1.Frame> {
     if (!arrival) return undefined;
     this.#arrivals.delete(arrival);
     this.#host.inbox.remove(arrival);
+    this.#regulate();
     return this.#apply(arrival.frame);
   }
 
   /** Replaces all its options. The daemon sends only the difference. */
   update(options: WatchOptions & CallOptions): Promise<void> {
     let checked: v1.WatchWorldsRequest;
-    const input = new PendingInput(this.world, "repeat", () => {
-      this.#options = checked;
-      this.mirror.every = checked.every ?? 1;
-      // It may have been closed before this was sent again.
-      if (this.#ended) void this.#unsubscribe();
+    const accept = (): void => {
+      this.#noteUpdated(checked);
+    };
+    const input = new PendingInput(this.world, "repeat", accept, () => {
+      // The link may be in the middle of its queue.
+      queueMicrotask(this.#regulate.bind(this));
     });
     try {
       if (this.#ended) throw this.#endedError();
@@ -103,8 +105,8 @@ export class Subscription implements AsyncIterable<v1.Frame> {
       input.fail(error as PhysdError, this.#host.report);
       return input.outcome;
     }
-    const request = { ...this.#request(checked, undefined), inPlace: true };
-    return this.#host.link.send(input, "watch", request, options);
+    this.#lastUpdate = input;
+    return this.#host.link.send(input, "watch", this.#updateRequest(checked), options);
   }
 
   /** Drops the frames that were not taken, and ends any loop. The mirror stays as it is. */
@@ -118,7 +120,7 @@ export class Subscription implements AsyncIterable<v1.Frame> {
   saveCursor(): Uint8Array {
     if (this.mirror.deleted) throw this.#endedError();
     const cursors = this.#taken ? [{ ...this.#taken, handedOver: false }] : [];
-    const watch = { ...this.#options, worlds: [this.world], cursors, subscription: 0 };
+    const watch = { ...this.#flow.options, worlds: [this.world], cursors, subscription: 0 };
     const contacts = this.mirror.contacts.map(({ bodyA, bodyB, colliderA, colliderB, sensor }) => {
       return { bodyA, bodyB, colliderA, colliderB, sensor };
     });
@@ -136,20 +138,30 @@ export class Subscription implements AsyncIterable<v1.Frame> {
     };
     const input = new PendingInput(this.world, "repeat", accept, this.end.bind(this, undefined));
     link.subscribers.set(this.id, this);
-    return link.send(input, "watch", this.#request(this.#options, this.#received), options);
+    return link.send(input, "watch", this.#request(...this.#flow.start), options);
   }
 
   /** @internal */
   rewatch(): void {
-    if (!this.#accepted) return;
-    const input = new PendingInput(this.world, "drop", () => undefined, this.end.bind(this));
-    const request = this.#request(this.#options, this.#received);
-    this.#host.link.send(input, "watch", request).catch(() => undefined);
+    if (this.#accepted && this.#flow.reconnect()) this.#resume();
   }
 
   /** @internal */
   receive(frame: v1.Frame): void {
-    this.#received = { world: this.world, epoch: frame.epoch, sequence: frame.sequence };
+    if (this.#flow.admit(frame, this.#arrivals.size)) this.#keep(frame);
+    this.#regulate();
+  }
+
+  /** @internal After a failure, the frames that came before it can still be taken. */
+  end(error?: PhysdError): void {
+    if (error && !this.#ended && this.#accepted) this.#host.report((this.#error = error));
+    this.#stop();
+    if (error) return;
+    for (const arrival of this.#arrivals) this.#host.inbox.remove(arrival);
+    this.#arrivals.clear();
+  }
+
+  #keep(frame: v1.Frame): void {
     if (frame.deleted) this.#stop();
     const { onFrame, inbox } = this.#host;
     if (onFrame) {
@@ -162,13 +174,38 @@ export class Subscription implements AsyncIterable<v1.Frame> {
     }
   }
 
-  /** @internal After a failure, the frames that came before it can still be taken. */
-  end(error?: PhysdError): void {
-    if (error && !this.#ended && this.#accepted) this.#host.report((this.#error = error));
-    this.#stop();
-    if (error) return;
-    for (const arrival of this.#arrivals) this.#host.inbox.remove(arrival);
-    this.#arrivals.clear();
+  // Sends what suspends or resumes it, if anything is due. A new stream drops these inputs.
+  #regulate(): void {
+    if (this.#ended) return;
+    const updating = this.#lastUpdate?.outcome.settled === false;
+    const action = this.#flow.nextAction(this.#arrivals.size, updating);
+    if (action === "unsubscribe" || action === "resume") void this.#unsubscribe();
+    if (action === "resume") this.#resume();
+    if (action === "update") {
+      const { options } = this.#flow;
+      this.#watch(this.#updateRequest(options), this.#noteUpdated.bind(this, options));
+    }
+  }
+
+  #resume(): void {
+    this.#watch(this.#request(...this.#flow.start), () => {
+      this.#flow.noteWatched();
+      this.#regulate();
+    });
+  }
+
+  // The subscription cannot go on if this is refused.
+  #watch(request: object, accept: () => void): void {
+    const input = new PendingInput(this.world, "drop", accept, this.end.bind(this));
+    this.#host.link.send(input, "watch", request).catch(() => undefined);
+  }
+
+  #noteUpdated(options: v1.WatchWorldsRequest): void {
+    this.#flow.noteUpdated(options);
+    this.mirror.every = options.every ?? 1;
+    // It may have been closed before this was sent again.
+    if (this.#ended) void this.#unsubscribe();
+    this.#regulate();
   }
 
   #stop(): void {
@@ -188,9 +225,17 @@ export class Subscription implements AsyncIterable<v1.Frame> {
     return { ...options, ...own, cursors };
   }
 
+  #updateRequest(options: v1.WatchWorldsRequest): object {
+    return { ...this.#request(options, undefined), inPlace: true };
+  }
+
   // It fails only if the subscription is gone anyway.
   #unsubscribe(): Promise<void> {
-    const input = new PendingInput(this.world, "drop", () => undefined);
+    const answered = (): void => {
+      this.#flow.noteUnsubscribed();
+      this.#regulate();
+    };
+    const input = new PendingInput(this.world, "drop", answered, answered);
     const request = { world: this.world, subscription: this.id };
     return this.#host.link.send(input, "unsubscribe", request).catch(() => undefined);
   }

@@ -83,9 +83,8 @@ internal sealed class SessionTests : Fixture
         {
             await world.StepAsync();
         }
-        // The message that crosses the bound may hold several frames.
         int waiting = mirror.Poll().Count;
-        Check(waiting < 25, $"{waiting} frames are few");
+        Check(waiting <= 3, $"{waiting} frames are few");
         while (mirror.Tick < 50)
         {
             await mirror.NextAsync();
