@@ -1,13 +1,11 @@
 """The past that a mirror keeps, and what it resolves, with a session and without."""
 
-import random
-
 import pytest
 from checks import by_id, check_mirror, position_at
 from google.protobuf.json_format import ParseDict
 from physd import v1
 from pytest import approx
-from scenes import GROUND, crate, mover, numbers, vector
+from scenes import GROUND, crate, large_field, mover, numbers, vector
 
 pytestmark = pytest.mark.usefixtures("relay")
 
@@ -107,13 +105,6 @@ def test_a_force_changes_without_its_body(client, server):
             assert not body.HasField("forces_state")
 
 
-def large_field(seed):
-    """Its heights take 40 kB."""
-    chance = random.Random(seed)
-    heights = [chance.randint(1, 99) / 128 for _ in range(100 * 100)]
-    return {"height_field": {"columns": 100, "rows": 100, "heights": heights}}
-
-
 def check_shapes(mirror, server, world):
     frames = [mirror.last, *mirror.catch_up(server, world)]
     for frame in frames:
@@ -124,6 +115,20 @@ def check_shapes(mirror, server, world):
     state = mirror.state()
     assert by_id(v1.Collider, state["colliders"]) == [*server.bodies(world)[0].colliders]
     assert ParseDict(state["shapes"]["hill"], v1.Shape()) == ParseDict(large_field(1), v1.Shape())
+
+
+def test_a_lone_mirror_is_sent_a_large_shape_once(client, server, relay):
+    sizes = []
+    for world, count in (("one", 1), ("many", 8)):
+        colliders = [{"shape": large_field(0)}] * count
+        shapes = {"hill": large_field(1)}
+        scene = {"shapes": shapes, "bodies": [{**GROUND, "colliders": colliders}]}
+        server.CreateWorld(name=world, scene=scene, paused=True)
+        before = relay.forwarded_bytes
+        client.watch(world)
+        sizes.append(relay.forwarded_bytes - before)
+        check_shapes(client, server, world)
+    assert sizes[1] < 1.5 * sizes[0]
 
 
 def test_large_shapes_are_sent_once_for_a_stream(client, server, relay):

@@ -6,7 +6,8 @@ import math
 import queue
 import threading
 import time
-from collections import OrderedDict
+import weakref
+from collections import OrderedDict, deque
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,13 @@ import grpc
 
 from physd import v1
 from physd._endpoint import Endpoint, shard_of
-from physd._errors import CancelledError, DeadlineExceededError, Error, from_status
+from physd._errors import (
+    CancelledError,
+    DeadlineExceededError,
+    Error,
+    FailedPreconditionError,
+    from_status,
+)
 from physd._feed import Arrival, Feed, Signal
 from physd._futures import LoopFuture, OnError, ThreadFuture
 from physd._messages import detach
@@ -25,6 +32,13 @@ _Code = grpc.StatusCode
 _END_THE_SESSION = {_Code.UNAUTHENTICATED, _Code.PERMISSION_DENIED, _Code.INVALID_ARGUMENT}
 # There is no such shard, or what answers is not a daemon.
 _END_THE_STREAM = {_Code.NOT_FOUND, _Code.UNIMPLEMENTED}
+# A program has this long to ask for a failure before it is reported.
+_REPORT_SECONDS = 1.0
+# A subscription is suspended once this many of its frames wait.
+_MOST_WAITING = 256
+# A lone mirror holds up nothing else, so its stream is not read past the first of these, and the
+# daemon merges what follows. Only reading for the replies to updates can take it to the second.
+_LONE_READ_AHEAD, _LONE_MOST_WAITING = 64, 4096
 
 
 class Engine(abc.ABC):
@@ -40,6 +54,7 @@ class Engine(abc.ABC):
         self.deadlines = self._new_signal()
         """Set when `expire` has to be called sooner."""
         self.ended: Error | None = None
+        self.has_lone_mirror = False
         self._on_error = on_error
         self._reconnect_seconds = reconnect_seconds
         self._patient = patient
@@ -51,6 +66,9 @@ class Engine(abc.ABC):
         self._next_expiry: float | None = None
         self._holds = 0
         self._outcomes: list[tuple[ThreadFuture | LoopFuture, object]] = []
+        # Failed futures, with when each is due to be reported, and those that are due.
+        self._failed: deque[tuple[float, weakref.ref[ThreadFuture | LoopFuture]]] = deque()
+        self._due: list[weakref.ref[ThreadFuture | LoopFuture]] = []
 
     @abc.abstractmethod
     def _new_signal(self) -> Signal: ...
@@ -72,9 +90,13 @@ class Engine(abc.ABC):
     def __exit__(self, *_: object) -> None:
         # Futures run the user's callbacks, so they are settled without the lock.
         outcomes, self._outcomes = self._outcomes, []
+        due, self._due = self._due, []
         self._lock.release()
         for future, outcome in outcomes:
             future.settle(outcome)
+        for reference in due:
+            if (failed := reference()) is not None:
+                failed.report()
 
     # What a session and its mirrors call.
 
@@ -87,19 +109,18 @@ class Engine(abc.ABC):
 
     def watch(self, options: v1.WatchWorldsRequest, timeout: float | None) -> tuple[Feed, Any]:
         with self:
-            feed = Feed(next(self._feed_ids), options, self._new_signal())
+            most_waiting = _LONE_MOST_WAITING if self.has_lone_mirror else _MOST_WAITING
+            feed = Feed(next(self._feed_ids), options, self._new_signal(), most_waiting)
             if self.ended is None:
                 self._stream_of(feed.world).feeds[feed.id] = feed
-            pending = Pending(next(self._tags), "watch", feed.world, feed=feed)
-            return feed, self._submit(pending, timeout)
+            return feed, self._submit(self._new_watch(feed), timeout)
 
     def update(self, feed: Feed, options: v1.WatchWorldsRequest, timeout: float | None) -> Any:
-        options = feed.complete(options)
-        item = v1.Input(tag=next(self._tags), watch=options)
-        item.watch.in_place = True
-        pending = Pending(item.tag, "watch", feed.world, encode(item), feed=feed, options=options)
+        pending = self._new_update(feed, feed.complete(options))
         with self:
-            return self._submit(pending, timeout)
+            feed.updates.add(pending.tag)
+            refusal = FailedPreconditionError("the subscription has ended") if feed.ended else None
+            return self._submit(pending, timeout, refusal)
 
     def unsubscribe(self, feed: Feed) -> None:
         with self:
@@ -121,11 +142,12 @@ class Engine(abc.ABC):
                 raise queue.Empty
             if len(feed.waiting) > 1 or feed.error is not None:
                 self._with_news[feed] = None
+            arrival = feed.waiting.popleft()
             if not feed.ended:
                 stream = self._stream_of(feed.world)
-                stream.backlog -= 1
                 stream.readable.set()
-            return feed.waiting.popleft()
+                self._regulate(stream, feed)
+            return arrival
 
     def feed_with_news(self) -> Feed | None:
         """Gives each its turn. Returns None if all have ended, or raises `queue.Empty`."""
@@ -150,8 +172,7 @@ class Engine(abc.ABC):
 
     def open_futures(self) -> list[Any]:
         with self:
-            inputs = [p for s in self._streams.values() for p in (*s.sent.values(), *s.unsent)]
-            return [pending.future for pending in inputs if pending.future is not None]
+            return self._open_futures()
 
     def close(self) -> None:
         with self:
@@ -170,7 +191,9 @@ class Engine(abc.ABC):
     def may_read(self, stream: Stream) -> bool:
         """If not, wait for `readable`."""
         with self:
-            if stream.wants_responses():
+            if not self.has_lone_mirror or stream.sent or not stream.connected:
+                return True
+            if all(len(feed.waiting) < _LONE_READ_AHEAD for feed in stream.feeds.values()):
                 return True
             stream.readable.clear()
             return False
@@ -181,13 +204,15 @@ class Engine(abc.ABC):
             if stream.stopped:
                 return
             if not stream.connected:
-                feeds = [feed for feed in stream.feeds.values() if feed.accepted]
-                stream.connect([Pending(next(self._tags), "watch", f.world, feed=f) for f in feeds])
+                feeds = [f for f in stream.feeds.values() if f.accepted and f.flow.reconnect()]
+                stream.connect([self._new_watch(feed) for feed in feeds])
             for output in stream.reader.read(response):
                 if isinstance(output, v1.Frame):
                     self._take_frame(stream, output)
                 else:
                     self._take_reply(stream, output)
+            if stream.unsent:
+                stream.writable.set()
 
     def disconnect(self, stream: Stream, cause: Error) -> float | None:
         """Returns the seconds after which to connect again, or None for never."""
@@ -203,17 +228,20 @@ class Engine(abc.ABC):
             return None if stream.stopped else stream.delay()
 
     def expire(self) -> float | None:
-        """Fails the inputs that are late. Returns the seconds until the next is, if any."""
+        """Fails late inputs and reports failures. Returns the seconds until there are more."""
         with self:
             now = time.monotonic()
             for late in [pending for pending in self._timed if pending.deadline <= now]:
                 what = f"the {late.kind} of {late.world!r}"
                 done = "was not sent" if late.first_sent > now else "may or may not have been done"
                 self._finish(late, DeadlineExceededError(f"{what} is late, and {done}"))
+            self._report_until(now)
             if self.ended is None:
                 self.deadlines.clear()
-            self._next_expiry = min((each.deadline for each in self._timed), default=math.inf)
-            return self._next_expiry - now if self._timed else None
+            times = [each.deadline for each in self._timed]
+            times.append(self._failed[0][0] if self._failed else math.inf)
+            self._next_expiry = min(times)
+            return self._next_expiry - now if self._next_expiry < math.inf else None
 
     def abort(self, error: Exception) -> None:
         """Ends the session after a fault in the client itself, so that nobody waits for ever."""
@@ -224,6 +252,10 @@ class Engine(abc.ABC):
 
     # The rest needs the lock.
 
+    def _open_futures(self) -> list[Any]:
+        inputs = [p for s in self._streams.values() for p in (*s.sent.values(), *s.unsent)]
+        return [pending.future for pending in inputs if pending.future is not None]
+
     def _stream_of(self, world: str) -> Stream:
         shard = shard_of(world)
         if shard not in self._streams:
@@ -231,23 +263,27 @@ class Engine(abc.ABC):
             self._start_stream(self._streams[shard])
         return self._streams[shard]
 
-    def _submit(self, pending: Pending, timeout: float | None) -> Any:
+    def _submit(self, pending: Pending, timeout: float | None, refusal: Error | None = None) -> Any:
         pending.future = future = self._new_future()
         future.on_error = self._on_error
-        if self.ended is not None:
-            self._finish(pending, self.ended)
+        if (refusal := refusal or self.ended) is not None:
+            self._finish(pending, refusal)
             return future
         future.add_done_callback(partial(self._note_cancelling, pending))
         if timeout is not None and timeout < math.inf:
-            self._set_deadline(pending, time.monotonic() + timeout)
+            pending.deadline = time.monotonic() + timeout
+            self._timed.add(pending)
+            self._expire_by(pending.deadline)
         stream = self._stream_of(pending.world)
         stream.unsent.append(pending)
         stream.writable.set()
         return future
 
-    def _set_deadline(self, pending: Pending, deadline: float) -> None:
-        pending.deadline = deadline
-        self._timed.add(pending)
+    def _report_until(self, now: float) -> None:
+        while self._failed and self._failed[0][0] <= now:
+            self._due.append(self._failed.popleft()[1])
+
+    def _expire_by(self, deadline: float) -> None:
         if self._next_expiry is None:
             self._start_timer()
         if self._next_expiry is None or deadline < self._next_expiry:
@@ -264,10 +300,23 @@ class Engine(abc.ABC):
             return
         if pending.future is not None:
             self._outcomes.append((pending.future, outcome))
+            if isinstance(outcome, Error) and self.ended is None:
+                self._note_failure(pending)
         pending.ended, pending.future, pending.data = True, None, b""
         self._timed.discard(pending)
-        if isinstance(outcome, Error) and pending.feed is not None and pending.options is None:
-            self._end_feed(pending.feed, outcome, tell_daemon=True)
+        if (feed := pending.feed) is None:
+            return
+        if pending.tag in feed.updates:
+            feed.updates.remove(pending.tag)
+        elif isinstance(outcome, Error) and pending.kind == "watch":
+            self._end_feed(feed, outcome, tell_daemon=True)
+
+    def _note_failure(self, pending: Pending) -> None:
+        self._failed.append((time.monotonic() + _REPORT_SECONDS, weakref.ref(pending.future)))
+        self._expire_by(self._failed[-1][0])
+        # It may have been a large input, which held back those after it.
+        if (stream := self._streams.get(shard_of(pending.world))) is not None:
+            stream.writable.set()
 
     def _take_reply(self, stream: Stream, reply: v1.Reply) -> None:
         error = from_status(reply.code, reply.message, reply.error) if reply.code else None
@@ -276,22 +325,55 @@ class Engine(abc.ABC):
             raise error
         if (pending := stream.sent.pop(reply.tag, None)) is None:
             return
-        if error is None and pending.feed is not None:
-            pending.feed.accepted = True
-            if pending.options is not None:
-                pending.feed.options = pending.options
         kind = reply.WhichOneof("result")
         self._finish(pending, error or (kind and detach(getattr(reply, kind))))
+        if (feed := pending.feed) is None:
+            return
+        if pending.kind == "unsubscribe":
+            feed.flow.note_unsubscribed()
+        elif error is None and pending.options is not None:
+            feed.flow.note_updated(pending.options)
+        elif error is None:
+            feed.accepted = True
+            feed.flow.note_watched()
+        self._regulate(stream, feed)
 
     def _take_frame(self, stream: Stream, frame: v1.Frame) -> None:
         if (feed := stream.feeds.get(frame.subscription)) is None:
             return
-        feed.put(frame)
-        stream.backlog += 1
-        self._with_news[feed] = None
-        self.news.set()
-        if frame.deleted:
-            self._end_feed(feed, None, tell_daemon=False)
+        if feed.flow.admit(frame, len(feed.waiting)):
+            feed.put(frame)
+            self._with_news[feed] = None
+            self.news.set()
+            if frame.deleted:
+                self._end_feed(feed, None, tell_daemon=False)
+        self._regulate(stream, feed)
+
+    def _regulate(self, stream: Stream, feed: Feed) -> None:
+        """Sends what suspends or resumes a feed, if anything is due."""
+        action = feed.flow.next_action(len(feed.waiting), bool(feed.updates))
+        if action is None or feed.ended or not stream.connected:
+            return
+        if action == "update":
+            stream.unsent.append(self._new_update(feed, feed.flow.options))
+        else:
+            stream.unsent.append(self._new_unsubscribe(feed))
+        if action == "resume":
+            stream.unsent.append(self._new_watch(feed))
+        stream.writable.set()
+
+    def _new_watch(self, feed: Feed) -> Pending:
+        return Pending(next(self._tags), "watch", feed.world, feed=feed)
+
+    def _new_update(self, feed: Feed, options: v1.WatchWorldsRequest) -> Pending:
+        item = v1.Input(tag=next(self._tags), watch=options)
+        item.watch.in_place = True
+        return Pending(item.tag, "watch", feed.world, encode(item), feed=feed, options=options)
+
+    def _new_unsubscribe(self, feed: Feed) -> Pending:
+        end = v1.Unsubscribe(world=feed.world, subscription=feed.id)
+        item = v1.Input(tag=next(self._tags), unsubscribe=end)
+        return Pending(item.tag, "unsubscribe", feed.world, encode(item), feed=feed)
 
     def _end_feed(self, feed: Feed, error: Error | None, tell_daemon: bool) -> None:
         if feed.ended:
@@ -304,12 +386,9 @@ class Engine(abc.ABC):
         if (stream := self._streams.get(shard_of(feed.world))) is None:
             return
         del stream.feeds[feed.id]
-        stream.backlog -= len(feed.waiting)
         stream.readable.set()
         if tell_daemon and stream.connected:
-            end = v1.Unsubscribe(world=feed.world, subscription=feed.id)
-            item = v1.Input(tag=next(self._tags), unsubscribe=end)
-            stream.unsent.append(Pending(item.tag, "unsubscribe", feed.world, encode(item)))
+            stream.unsent.append(self._new_unsubscribe(feed))
             stream.writable.set()
 
     def _end_stream(self, stream: Stream, error: Error) -> None:
@@ -325,6 +404,8 @@ class Engine(abc.ABC):
     def _end(self, error: Error) -> None:
         if self.ended is None:
             self.ended = error
+            self._report_until(math.inf)
+            self._due += map(weakref.ref, self._open_futures())
             for stream in list(self._streams.values()):
                 self._end_stream(stream, error)
             for late in list(self._timed):

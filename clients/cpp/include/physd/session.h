@@ -25,8 +25,9 @@ class Ticket;
 struct SubscriptionState;
 }  // namespace client
 
-// The reply to an input, once it has come. Thread-safe. If every copy is
-// destroyed with no call of Get, a failure goes to SessionOptions::on_error.
+// The reply to an input, once it has come. Thread-safe. A failure goes to
+// SessionOptions::on_error unless Get is called within a second of it, and
+// before the session ends.
 template <typename Value>
 class Future {
  public:
@@ -99,9 +100,9 @@ struct SessionOptions {
   std::function<void(const absl::Status&)> on_error;
   // The session ends once a daemon has been away for this long. Default never.
   std::optional<std::chrono::milliseconds> reconnect_for;
-  // With this many frames not yet taken, the session reads no more, unless an
-  // input has no reply yet or a call of Next has no frame.
-  size_t max_waiting_frames = 1024;
+  // A subscription in which this many frames wait is suspended until they are
+  // taken.
+  size_t max_waiting_frames = 256;
 };
 
 // Thread-safe. It has a thread of its own, so no input waits for the network.

@@ -61,14 +61,27 @@ namespace Physd.Sessions
             }
         }
 
-        public void Unsubscribe(Subscription subscription)
+        public void Unsubscribe(Subscription subscription) => SendOwn(subscription.NewUnsubscribeInput());
+
+        /// <summary>Sends what suspends or resumes a subscription.</summary>
+        public void Carry(FlowAction action, Subscription subscription)
         {
-            PendingInput input = _session.NewInput(subscription.Watch.World, new Input
+            if (!_greeted)
             {
-                Unsubscribe = new Unsubscribe { World = subscription.Watch.World, Subscription = subscription.Id },
-            });
-            input.ForThisStreamOnly = true;
-            Send(input);
+                return;
+            }
+            if (action is FlowAction.Unsubscribe or FlowAction.Resume)
+            {
+                Unsubscribe(subscription);
+            }
+            if (action == FlowAction.Resume)
+            {
+                SendOwn(Vital(subscription.NewWatchInput(), subscription));
+            }
+            else if (action == FlowAction.Update)
+            {
+                SendOwn(Vital(subscription.NewUpdateInput(subscription.Watch.Options), subscription));
+            }
         }
 
         /// <summary>Fails its inputs, and ends its subscriptions: quietly if the session was closed.</summary>
@@ -80,6 +93,10 @@ namespace Physd.Sessions
                 if (closed)
                 {
                     subscription.Queue.Close();
+                }
+                else if (subscription.Accepted)
+                {
+                    _session.ReportSubscription(failure);
                 }
                 subscription.Queue.Fail(failure);
             }
@@ -116,12 +133,11 @@ namespace Physd.Sessions
                 : throw new IOException("the stream was refused"));
             using var call = new GrpcCall(_session.Connection, "Exchange", Shard, body, new CallLimits(null, token));
             var decoder = new FrameDecoder();
-            Func<bool> mustRead = () => !_greeted || Inputs.AwaitsReply;
             try
             {
                 while (true)
                 {
-                    await _session.Inbox.WaitForRoomAsync(mustRead, token).ConfigureAwait(false);
+                    token.ThrowIfCancellationRequested();
                     Receive(await call.ReadLiveAsync<ExchangeResponse>().ConfigureAwait(false), decoder);
                 }
             }
@@ -143,18 +159,10 @@ namespace Physd.Sessions
         private async Task<PhysdException?> RefusalAsync(CancellationToken stop)
         {
             var limits = new CallLimits(TimeSpan.FromSeconds(1), stop);
-            try
-            {
-                await _session.Connection.CallAsync<GetDaemonResponse>(new GetDaemonRequest(), Shard, limits)
-                    .ConfigureAwait(false);
-                return null;
-            }
-            catch (PhysdException error)
-            {
-                return error.Code is StatusCode.NotFound or StatusCode.InvalidArgument or StatusCode.Unauthenticated
-                    ? error
-                    : null;
-            }
+            PhysdException? error = await _session.Connection.ProbeAsync(Shard, limits).ConfigureAwait(false);
+            return error?.Code is StatusCode.NotFound or StatusCode.InvalidArgument or StatusCode.Unauthenticated
+                ? error
+                : null;
         }
 
         private async Task WriteAsync(Stream stream, CancellationToken token)
@@ -182,7 +190,6 @@ namespace Physd.Sessions
                     }
                     if (_greeted && !_session.Holding && Inputs.TakeRequest(Clock.Now) is byte[] packet)
                     {
-                        _session.Inbox.MayRead.Raise();
                         return packet;
                     }
                     changed = _mayWrite.WaitAsync(token);
@@ -205,7 +212,8 @@ namespace Physd.Sessions
                 }
                 foreach (Output output in response.Outputs)
                 {
-                    if (output.Reply is Reply reply)
+                    // A daemon that is stopping has not judged an input, so that is unanswered when the stream ends.
+                    if (output.Reply is { Code: not (int)StatusCode.Unavailable } reply)
                     {
                         Inputs.Answer(reply);
                     }
@@ -214,6 +222,10 @@ namespace Physd.Sessions
                         Deliver(decoder.Resolve(frame));
                     }
                 }
+                if (Inputs.HasUnwritten)
+                {
+                    WakeWriter();
+                }
             }
         }
 
@@ -221,9 +233,8 @@ namespace Physd.Sessions
         {
             if (_subscriptions.TryGetValue(frame.Subscription, out Subscription? subscription))
             {
-                subscription.Watch.Advance(frame);
-                subscription.Queue.Add(frame, subscription.Watch.Options);
-                if (frame.Deleted)
+                subscription.Receive(frame);
+                if (subscription.Queue.Ended)
                 {
                     _subscriptions.Remove(frame.Subscription);
                 }
@@ -235,15 +246,27 @@ namespace Physd.Sessions
         {
             _greeted = true;
             _backoff.Connected();
-            IEnumerable<Subscription> accepted = _subscriptions.Values.Where(each => each.Accepted);
-            foreach (Subscription subscription in accepted.OrderByDescending(each => each.Id))
+            IEnumerable<Subscription> open = _subscriptions.Values.Where(each => each.Accepted && each.Flow.Reconnect());
+            foreach (Subscription subscription in open.OrderByDescending(each => each.Id))
             {
-                PendingInput input = subscription.NewWatchInput();
+                PendingInput input = Vital(subscription.NewWatchInput(), subscription);
                 input.ForThisStreamOnly = true;
-                input.OnReply = reply => Resumed(subscription, reply);
                 Inputs.AddFirst(input);
             }
             WakeWriter();
+        }
+
+        private void SendOwn(PendingInput input)
+        {
+            input.ForThisStreamOnly = true;
+            Send(input);
+        }
+
+        /// <summary>Makes a refusal of the input end the subscription.</summary>
+        private PendingInput Vital(PendingInput input, Subscription subscription)
+        {
+            input.OnReply += reply => Resumed(subscription, reply);
+            return input;
         }
 
         private void Resumed(Subscription subscription, Reply reply)
@@ -253,15 +276,10 @@ namespace Physd.Sessions
                 return;
             }
             var failure = new PhysdException((StatusCode)reply.Code, reply.Message, reply.Error);
-            if (failure.Code == StatusCode.Unavailable)
-            {
-                // The daemon is stopping, so this counts as another break.
-                throw failure;
-            }
             if (_subscriptions.Remove(subscription.Id))
             {
                 subscription.Queue.Fail(failure);
-                _session.Report(failure);
+                _session.ReportSubscription(failure);
             }
         }
 
@@ -286,12 +304,7 @@ namespace Physd.Sessions
                     _session.Drop(this, failure);
                     return null;
                 }
-                if (failure.Code == StatusCode.ResourceExhausted)
-                {
-                    // A request that was too large would break the next stream too.
-                    Inputs.FailUnanswered(
-                        failure.WithMessage($"{failure.Message}; the input may or may not have been done"));
-                }
+                Inputs.JudgeLarge(failure);
                 Inputs.Recover(failure.Message, Clock.Now);
                 return wait;
             }

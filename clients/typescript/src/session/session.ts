@@ -18,7 +18,7 @@ import type { FrameCallback, SubscribeOptions } from "./subscription.js";
 export interface SessionOptions {
   /** Takes the frames of every subscription that has no callback of its own, as they come. */
   onFrame?: FrameCallback;
-  /** Hears of a failed input that nobody waits for, and of a lost subscription. By default it logs. */
+  /** Hears of a failure that nobody asks for in a second, or a lost subscription. By default it logs. */
   onError?: (error: PhysdError) => void;
   /** Called before each attempt to reconnect. To give up, close the session. */
   onDisconnect?: (error: PhysdError) => void;
@@ -36,9 +36,7 @@ const NOT_SENT = { signal: undefined, timeoutMs: undefined };
  */
 export class Session implements AsyncIterable<[v1.Frame, Subscription]> {
   readonly #links = new Map<number | undefined, Link>();
-  readonly #inbox = new Inbox(() => {
-    for (const link of this.#links.values()) link.updateReading();
-  });
+  readonly #inbox = new Inbox();
   readonly #nextRequestId = requestIds();
   readonly #host: LinkHost;
   #lastSubscription = 0;
@@ -55,7 +53,6 @@ export class Session implements AsyncIterable<[v1.Frame, Subscription]> {
     this.#host = {
       open,
       reconnectMs: options.reconnectMs ?? Infinity,
-      wantsFrames: (): boolean => this.#inbox.wantsFrames,
       report: (error): void => {
         queueMicrotask((options.onError ?? log).bind(undefined, error));
       },
