@@ -16,10 +16,11 @@ from physd._errors import (
     ResourceExhaustedError,
     UnauthenticatedError,
     UnavailableError,
+    UnimplementedError,
 )
 from physd._files import ImportedScene
 from physd._fleet import WorldList
-from physd._poses import Poses, decode_poses
+from physd._poses import PackedPoses, Poses, decode_poses
 from physd._requests import ApplyOptions, WatchOptions, WorldOptions
 from physd._stepper import WorldStates
 
@@ -37,6 +38,7 @@ __all__ = [
     "Mirror",
     "NotFoundError",
     "OutOfRangeError",
+    "PackedPoses",
     "PermissionDeniedError",
     "Poses",
     "ResourceExhaustedError",
@@ -44,6 +46,7 @@ __all__ = [
     "Stepper",
     "UnauthenticatedError",
     "UnavailableError",
+    "UnimplementedError",
     "WatchOptions",
     "World",
     "WorldList",

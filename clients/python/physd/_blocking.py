@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from typing import Any, Self, Unpack
 
 from physd import v1
-from physd._blocking_channel import BlockingChannel
+from physd._blocking_channel import BlockingChannel, GrpcChannel
 from physd._calls import Blocking
 from physd._client import ClientCalls
-from physd._errors import DeadlineExceededError
+from physd._embedded import EmbeddedChannel, EmbeddedFrames
+from physd._endpoint import FilePath
+from physd._errors import DeadlineExceededError, UnimplementedError
 from physd._futures import OnError, log_error
 from physd._mirror import MirrorBase
+from physd._poses import PackedPoses
 from physd._requests import WatchOptions, watch_request
 from physd._session import LINGER_SECONDS, SessionBase
 from physd._stepper import StepperCalls
@@ -85,14 +88,25 @@ class World(WorldCalls[BlockingChannel, "World"], Blocking):
 
         A dropped stream is resumed, unless that takes over `reconnect_seconds`.
         """
-        engine = ThreadEngine(self._channel, log_error, reconnect_seconds, patient=False)
+        channel = self._channel
+        engine = (
+            EmbeddedFrames(channel)
+            if isinstance(channel, EmbeddedChannel)
+            else ThreadEngine(channel, log_error, reconnect_seconds, patient=False)
+        )
         mirror = Mirror._alone(engine, watch_request(self.name, options))
         try:
-            mirror._first = mirror.next(engine.endpoint.timeout if timeout is None else timeout)
+            mirror._first = mirror.next(channel.endpoint.timeout if timeout is None else timeout)
         except TimeoutError as error:
             mirror.close()
             raise DeadlineExceededError(str(error)) from None
         return mirror
+
+    def poses(self) -> PackedPoses:
+        """Copies the arrays of an embedded engine, with no message in between."""
+        if not isinstance(self._channel, EmbeddedChannel):
+            raise UnimplementedError("poses() needs an embedded client; take those of a mirror")
+        return self._channel.read_poses(self.name)
 
     def bodies(self, *, timeout: float | None = None) -> Iterator[v1.Body]:
         """Yields every body in order of id. The timeout is for each page of them."""
@@ -118,9 +132,21 @@ class Stepper(StepperCalls, Blocking):
 class Client(ClientCalls[BlockingChannel, World, Stepper], Blocking):
     """A daemon, or the proxy of a fleet. It is thread-safe, and connects on first use."""
 
-    _channel_type = BlockingChannel
+    _channel_type = GrpcChannel
     _world_type = World
     _stepper_type = Stepper
+
+    @classmethod
+    def embedded(cls, library: FilePath | None = None) -> Self:
+        """Returns one whose worlds are in this process, step only by call, and end when it closes.
+
+        The engine is the shared library at `library`, or else at PHYSD_LIBRARY, or else in this
+        package's folder or on the system's path.
+        """
+        client = cls.__new__(cls)
+        client._channel = EmbeddedChannel(library)
+        client._endpoint = client._channel.endpoint
+        return client
 
     def __enter__(self) -> Self:
         return self

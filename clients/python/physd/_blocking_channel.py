@@ -1,5 +1,6 @@
 """Runs operations on the caller's thread."""
 
+import abc
 import threading
 import time
 from typing import Any
@@ -21,19 +22,13 @@ class BlockingChannel(Channel):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
         self._lock = threading.Lock()
-        self._last_use = time.monotonic()
-        self._grpc = self._open(grpc)
 
+    @abc.abstractmethod
     def current(self) -> Any:
         """Returns the gRPC channel to make the next call on."""
-        return self._prepare()[0]
 
-    def close(self) -> None:
-        with self._lock:
-            self.closed = True
-        for engine in list(self.engines):
-            engine.close()
-        self._grpc.close()
+    @abc.abstractmethod
+    def close(self) -> None: ...
 
     def run(self, operation: Operation[T]) -> T:
         try:
@@ -53,6 +48,30 @@ class BlockingChannel(Channel):
         if isinstance(wait, Sleep):
             return time.sleep(wait.seconds)
         return wait.function() if isinstance(wait, Work) else self._call(wait)
+
+    @abc.abstractmethod
+    def _call(self, call: Call) -> Any: ...
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise CancelledError("the client is closed")
+
+
+class GrpcChannel(BlockingChannel):
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._last_use = time.monotonic()
+        self._grpc = self._open(grpc)
+
+    def current(self) -> Any:
+        return self._prepare()[0]
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+        for engine in list(self.engines):
+            engine.close()
+        self._grpc.close()
 
     def _call(self, call: Call) -> Any:
         channel, state = self._prepare()
@@ -83,10 +102,6 @@ class BlockingChannel(Channel):
                 self._grpc = self._open(grpc)
             self._last_use = time.monotonic()
             return self._grpc, state
-
-    def _check_open(self) -> None:
-        if self.closed:
-            raise CancelledError("the client is closed")
 
 
 def _state_of(channel: Any) -> int:

@@ -95,6 +95,12 @@ class PermissionDeniedError(Error):
     code = grpc.StatusCode.PERMISSION_DENIED
 
 
+class UnimplementedError(Error):
+    """There is no such call or option here, as for one that an embedded engine lacks."""
+
+    code = grpc.StatusCode.UNIMPLEMENTED
+
+
 class UnavailableError(Error):
     """The daemon cannot be reached. A write may or may not have been made."""
 

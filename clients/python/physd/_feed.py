@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from physd import v1
 from physd._errors import CancelledError, Error
@@ -36,6 +36,8 @@ class Feed:
         self.waiting: deque[Arrival] = deque()
         # Whether the daemon has accepted it, so that a new stream has to ask for it again.
         self.accepted = False
+        # Whether an embedded engine holds one more frame, for which there was no room.
+        self.behind = False
         self.ended = False
         self.error: Error | None = None
         # The tags of the program's updates that have no outcome yet.
@@ -58,3 +60,15 @@ class Feed:
     def put(self, frame: v1.Frame) -> None:
         self.waiting.append(Arrival(frame, self.flow.served, time.monotonic()))
         self.news.set()
+
+
+class FrameSource(Protocol):
+    """What a mirror needs of an `Engine`, which describes these."""
+
+    has_lone_mirror: bool
+
+    def watch(self, options: v1.WatchWorldsRequest, timeout: float | None) -> tuple[Feed, Any]: ...
+    def update(self, feed: Feed, options: v1.WatchWorldsRequest, timeout: float | None) -> Any: ...
+    def unsubscribe(self, feed: Feed) -> None: ...
+    def take(self, feed: Feed) -> Arrival | None: ...
+    def close(self) -> None: ...

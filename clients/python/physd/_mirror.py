@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar, Unpack
 
 from physd import v1
-from physd._engine import Engine
 from physd._errors import Error, FailedPreconditionError
+from physd._feed import FrameSource
 from physd._messages import detach
 from physd._requests import WatchOptions, watch_request
 from physd._state import WorldState
@@ -17,7 +17,7 @@ Done = TypeVar("Done")
 
 
 class MirrorBase(WorldState, Generic[Done]):
-    def __init__(self, engine: Engine, start: v1.SavedCursor, timeout: float | None) -> None:
+    def __init__(self, engine: FrameSource, start: v1.SavedCursor, timeout: float | None) -> None:
         super().__init__(start.contacts)
         for cursor in start.watch.cursors:
             self.epoch, self.sequence = cursor.epoch, cursor.sequence
@@ -52,7 +52,7 @@ class MirrorBase(WorldState, Generic[Done]):
     def poll(self) -> list[v1.Frame]:
         """Takes in and returns the frames that have arrived, without waiting."""
         # Counting first keeps a fast world from holding the caller here.
-        count = max(1, len(self._feed.waiting) + (self._first is not None))
+        count = max(1, len(self._feed.waiting) + self._feed.behind + (self._first is not None))
         try:
             return [frame for _ in range(count) if (frame := self._take()) is not None]
         except queue.Empty:
@@ -73,7 +73,7 @@ class MirrorBase(WorldState, Generic[Done]):
         return v1.SavedCursor(watch=watch, contacts=self._collisions.saved()).SerializeToString()
 
     @classmethod
-    def _alone(cls, engine: Engine, watch: v1.WatchWorldsRequest) -> Self:
+    def _alone(cls, engine: FrameSource, watch: v1.WatchWorldsRequest) -> Self:
         """Returns one that has the engine to itself, and closes it when it ends or is dropped."""
         engine.has_lone_mirror = True
         mirror = cls(engine, v1.SavedCursor(watch=watch), None)

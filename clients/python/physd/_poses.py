@@ -21,21 +21,11 @@ _VELOCITIES = v1.Poses.LINEAR_VELOCITIES_FIELD_NUMBER, v1.Poses.ANGULAR_VELOCITI
 
 
 @dataclass(frozen=True, eq=False)
-class Poses:
-    """The states of n bodies, as parallel arrays in order of id."""
-
+class _Bodies:
     ids: Ids
     """Of shape (n,)."""
     positions: Floats
     """Of shape (n, 3)."""
-    rotations: Floats
-    """Of shape (n, 4): x, y, z and w."""
-    sleeping: Flags
-    """Of shape (n,)."""
-    linear_velocities: Floats | None
-    """Of shape (n, 3), if velocities were asked for."""
-    angular_velocities: Floats | None
-    """Likewise."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -46,6 +36,32 @@ class Poses:
         if row == len(self.ids) or self.ids[row] != body_id:
             raise KeyError(body_id)
         return row
+
+
+@dataclass(frozen=True, eq=False)
+class Poses(_Bodies):
+    """The states of n bodies, as parallel arrays in order of id."""
+
+    rotations: Floats
+    """Of shape (n, 4): x, y, z and w."""
+    sleeping: Flags
+    """Of shape (n,)."""
+    linear_velocities: Floats | None
+    """Of shape (n, 3), if velocities were asked for."""
+    angular_velocities: Floats | None
+    """Likewise."""
+
+
+@dataclass(frozen=True, eq=False)
+class PackedPoses(_Bodies):
+    """The n bodies that are not static, in order of id, in the engine's own precision."""
+
+    rotations: NDArray[np.float32]
+    """Of shape (n, 4): x, y, z and w."""
+    linear_velocities: NDArray[np.float32]
+    """Of shape (n, 3)."""
+    angular_velocities: NDArray[np.float32]
+    """Likewise."""
 
 
 def decode_poses(poses: v1.Poses) -> Poses:

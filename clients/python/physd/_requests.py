@@ -31,6 +31,7 @@ class ApplyOptions(TypedDict, total=False):
     cancel_all_batches: bool
     request_id: str
     epoch: int
+    player: int
 
 
 class WatchOptions(TypedDict, total=False):
@@ -46,6 +47,7 @@ class WatchOptions(TypedDict, total=False):
     idle_ticks: bool
     byte_budget: int | None
     queries: list[v1.Query | Fields]
+    for_player: v1.ForPlayer | Fields | None
 
 
 def apply_request(
