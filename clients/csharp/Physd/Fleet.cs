@@ -36,12 +36,12 @@ namespace Physd
 
         private static readonly TimeSpan ProbeTime = TimeSpan.FromSeconds(5);
 
-        private readonly Connection _connection;
+        private readonly IChannel _connection;
         private readonly CallLimits _limits;
         private readonly List<Daemon> _live = new();
         private readonly List<uint> _unreachable = new();
 
-        public Fleet(Connection connection, CallLimits limits)
+        public Fleet(IChannel connection, CallLimits limits)
         {
             _connection = connection;
             _limits = limits;

@@ -34,6 +34,9 @@ namespace Physd
         /// <summary>The world's name.</summary>
         public string World => _watch.World;
 
+        /// <summary>Has an embedded engine add the frame that it held back while the queue was full.</summary>
+        internal System.Action? CatchUp { get; set; }
+
         /// <summary>Stops watching. What it holds stays readable.</summary>
         public void Dispose()
         {
@@ -56,6 +59,7 @@ namespace Physd
         /// </summary>
         public IReadOnlyList<Frame> Poll()
         {
+            CatchUp?.Invoke();
             int count;
             lock (_queue.Inbox.Gate)
             {
@@ -170,6 +174,7 @@ namespace Physd
                 _loaded = null;
                 return first;
             }
+            CatchUp?.Invoke();
             Arrival? arrival;
             lock (_queue.Inbox.Gate)
             {

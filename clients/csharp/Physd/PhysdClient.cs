@@ -5,6 +5,7 @@ using System.Runtime.InteropServices;
 using System.Threading;
 using System.Threading.Tasks;
 using Google.Protobuf;
+using Physd.Embedded;
 using Physd.Transport;
 using Physd.V1;
 
@@ -13,17 +14,29 @@ namespace Physd
     /// <summary>A daemon, or the proxy of a fleet. It is thread-safe, and connects on first use.</summary>
     public sealed class PhysdClient : IDisposable
     {
-        private readonly Connection _connection;
+        private readonly IChannel _connection;
 
         /// <summary>Takes an address, which is HOST:PORT or unix:PATH.</summary>
         public PhysdClient(string server = "127.0.0.1:50051", ClientOptions? options = null) =>
             _connection = new Connection(server, options ?? new ClientOptions());
 
+        private PhysdClient(EmbeddedChannel channel) => _connection = channel;
+
+        /// <summary>
+        /// Returns one whose worlds are in this process, step only by call, and end when it is disposed of. A call
+        /// runs on the caller's thread. The engine is the shared library at the path, or else at PHYSD_LIBRARY, or else
+        /// in the package, beside the program or on the system's path. .NET Standard has only the last three.
+        /// </summary>
+        public static PhysdClient Embedded(string? library = null) => new(new EmbeddedChannel(library));
+
         /// <summary>Ends its calls, sessions and mirrors. Worlds stay in the daemon.</summary>
         public void Dispose() => _connection.Dispose();
 
         /// <summary>Returns a session, which carries the inputs and frames of any number of worlds.</summary>
-        public Session OpenSession(SessionOptions? options = null) => new(_connection, options ?? new SessionOptions());
+        public Session OpenSession(SessionOptions? options = null) => _connection is Connection remote
+            ? new Session(remote, options ?? new SessionOptions())
+            : throw new PhysdException(
+                StatusCode.Unimplemented, "a session needs a daemon, and this client is embedded");
 
         /// <summary>Builds a world from a scene.</summary>
         public Task<WorldHandle> CreateWorldAsync(

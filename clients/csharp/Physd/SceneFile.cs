@@ -35,7 +35,7 @@ namespace Physd
         private const long MaxUploadBytes = 256 << 20;
 
         public static async Task<ImportedScene> ImportAsync(
-            Connection connection, string path, bool meshesAsStatic, CallLimits limits)
+            IChannel connection, string path, bool meshesAsStatic, CallLimits limits)
         {
             var request = new ImportSceneRequest
             {

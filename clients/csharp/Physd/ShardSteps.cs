@@ -13,7 +13,7 @@ namespace Physd
     internal static class ShardSteps
     {
         public static async Task<SteppedWorlds> RunAsync(
-            Connection connection, StepWorldsRequest request, CallLimits limits)
+            IChannel connection, StepWorldsRequest request, CallLimits limits)
         {
             Task<StepWorldsResponse> Step(StepWorldsRequest part) => connection.CallAsync<StepWorldsResponse>(
                 part, Connection.ShardOf(part.Worlds.FirstOrDefault() ?? ""), limits);

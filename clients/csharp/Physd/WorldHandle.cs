@@ -4,6 +4,7 @@ using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
 using Google.Protobuf;
+using Physd.Embedded;
 using Physd.Mirrors;
 using Physd.Transport;
 using Physd.V1;
@@ -16,10 +17,10 @@ namespace Physd
     /// </summary>
     public sealed class WorldHandle
     {
-        private readonly Connection _connection;
+        private readonly IChannel _connection;
         private long _fence;
 
-        internal WorldHandle(Connection connection, string name, ulong fence)
+        internal WorldHandle(IChannel connection, string name, ulong fence)
         {
             _connection = connection;
             Name = name;
@@ -269,9 +270,22 @@ namespace Physd
         /// </summary>
         public Task<Mirror> MirrorAsync(
             WatchWorldsRequest? options = null, TimeSpan? reconnectFor = null, TimeSpan? timeout = null,
-            CancellationToken cancellationToken = default) =>
-            WatchStream.OpenAsync(_connection, new WatchState(Name, options), reconnectFor,
-                _connection.Limits(timeout, cancellationToken));
+            CancellationToken cancellationToken = default)
+        {
+            var watch = new WatchState(Name, options);
+            CallLimits limits = _connection.Limits(timeout, cancellationToken);
+            return _connection is EmbeddedChannel embedded
+                ? embedded.MirrorAsync(watch, limits)
+                : WatchStream.OpenAsync((Connection)_connection, watch, reconnectFor, limits);
+        }
+
+        /// <summary>
+        /// Copies the arrays of an embedded engine, with no message in between. Give it the last result to fill again.
+        /// </summary>
+        public PackedPoses ReadPoses(PackedPoses? into = null) => _connection is EmbeddedChannel embedded
+            ? embedded.ReadPoses(Name, into ?? new PackedPoses())
+            : throw new PhysdException(
+                StatusCode.Unimplemented, "ReadPoses needs an embedded client; take the poses of a mirror");
 
         /// <summary>Fills in what the handle knows, in a batch that the library owns.</summary>
         internal ApplyCommandsRequest Complete(ApplyCommandsRequest batch)

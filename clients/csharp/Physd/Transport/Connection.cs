@@ -9,7 +9,7 @@ using Physd.V1;
 namespace Physd.Transport
 {
     /// <summary>Makes calls to a daemon or to a fleet's proxy, with the headers that they need.</summary>
-    internal sealed class Connection : IDisposable
+    internal sealed class Connection : IChannel
     {
         /// <summary>How long a batch may be sent again. The daemon remembers its request id for 30 s.</summary>
         public const double RetrySeconds = 25;
