@@ -3,6 +3,13 @@
 
 find_package(Threads REQUIRED)
 
+# The linker then drops what no call reaches, virtual functions too. The flag is not for the
+# link itself, where Emscripten would build its own libraries again for it.
+if(EMSCRIPTEN)
+  add_compile_options(-flto -fvisibility=hidden
+    "$<$<COMPILE_LANGUAGE:CXX>:-fwhole-program-vtables;-fvirtual-function-elimination>")
+endif()
+
 # Files are compiled in a few large units, but for those after APART, whose private names
 # clash with others'.
 function(physd_source_library name folder)
@@ -71,8 +78,9 @@ target_include_directories(physd_highway SYSTEM PUBLIC ${PHYSD_SOURCES}/highway)
 target_compile_definitions(physd_highway PUBLIC HWY_STATIC_DEFINE)
 
 file(GLOB files RELATIVE ${PHYSD_SOURCES}/qhull/src ${PHYSD_SOURCES}/qhull/src/libqhull_r/*.c)
-list(FILTER files EXCLUDE REGEX rbox)
+list(FILTER files EXCLUDE REGEX "rbox|userprintf")
 physd_source_library(qhull qhull/src FILES ${files})
+target_sources(physd_qhull PRIVATE embedded/silent_qhull.c)
 target_include_directories(physd_qhull SYSTEM PUBLIC ${PHYSD_SOURCES}/qhull/src)
 target_compile_definitions(physd_qhull PRIVATE qh_NOtrace qh_KEEPstatistics=0)
 

@@ -42,7 +42,7 @@ function(physd_core_layer name)
     PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   # A browser must download it. Only the kernels are compiled for speed alone.
   if(EMSCRIPTEN)
-    target_compile_options(physd_${name} PRIVATE -Os)
+    target_compile_options(physd_${name} PRIVATE $<IF:$<IN_LIST:${name},history$<SEMICOLON>serialization$<SEMICOLON>world>,-Oz,-Os>)
   endif()
   # Highway compiles each file of kernels once for every SIMD target. A sanitizer's
   # check of every inlined temporary would take the compiler ten minutes.

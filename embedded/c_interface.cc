@@ -117,9 +117,14 @@ int physd_step(physd_engine* engine, const char* world, int ticks) {
   physd::server::Changes changes;
   const absl::Status status =
       found.ok() ? (*found)->Step(ticks, changes) : found.status();
-  physd::v1::Frame frame;
-  physd::server::Describe(changes.events, frame.mutable_events());
-  frame.SerializeToString(&engine->response);
+  engine->response.clear();
+  physd::v1::Event message;
+  for (const physd::server::TimedEvent& event : changes.events) {
+    message.Clear();
+    physd::server::Describe(event, &message);
+    physd::server::AppendField(physd::v1::Frame::kEventsFieldNumber, message,
+                               engine->response);
+  }
   return engine->Finish(status);
 }
 

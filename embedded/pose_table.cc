@@ -9,26 +9,32 @@ namespace physd::embedded {
 namespace {
 
 template <typename Number>
-void AppendVector(const Vector3& vector, std::vector<Number>& list) {
-  for (const double part : {vector.x, vector.y, vector.z})
-    list.push_back(static_cast<Number>(part));
+void PutVector(const Vector3& vector, size_t row, std::vector<Number>& list) {
+  list[3 * row] = static_cast<Number>(vector.x);
+  list[3 * row + 1] = static_cast<Number>(vector.y);
+  list[3 * row + 2] = static_cast<Number>(vector.z);
 }
 
 }  // namespace
 
+void PoseTable::Resize(size_t count) {
+  ids.resize(count);
+  positions.resize(3 * count);
+  rotations.resize(4 * count);
+  linear_velocities.resize(3 * count);
+  angular_velocities.resize(3 * count);
+}
+
 void PoseTable::Fill(const World& world) {
-  ids.clear();
-  positions.clear();
-  for (auto* list : {&rotations, &linear_velocities, &angular_velocities})
-    list->clear();
+  Resize(world.body_count());
+  size_t row = 0;
   server::ForEachMovableBody(world, [&](const BodyState& body) {
-    ids.push_back(server::Number(body.id));
-    positions.resize(3 * size());
-    rotations.resize(4 * size());
-    set_pose(size() - 1, body.pose);
-    AppendVector(body.linear_velocity, linear_velocities);
-    AppendVector(body.angular_velocity, angular_velocities);
+    ids[row] = server::Number(body.id);
+    set_pose(row, body.pose);
+    PutVector(body.linear_velocity, row, linear_velocities);
+    PutVector(body.angular_velocity, row++, angular_velocities);
   });
+  Resize(row);
 }
 
 std::optional<size_t> PoseTable::Find(uint64_t id) const {
@@ -45,8 +51,7 @@ Pose PoseTable::pose(size_t row) const {
 
 void PoseTable::set_pose(size_t row, const Pose& pose) {
   const auto& [at, turn] = pose;
-  double* position = &positions[3 * row];
-  for (const double part : {at.x, at.y, at.z}) *position++ = part;
+  PutVector(at, row, positions);
   float* rotation = &rotations[4 * row];
   for (const double part : {turn.x, turn.y, turn.z, turn.w})
     *rotation++ = static_cast<float>(part);

@@ -13,6 +13,7 @@ namespace physd::embedded {
 // The arrays behind a physd_poses.
 struct PoseTable {
   size_t size() const { return ids.size(); }
+  void Resize(size_t count);
   // Takes the world's bodies that are not static.
   void Fill(const World& world);
   std::optional<size_t> Find(uint64_t id) const;

@@ -5,14 +5,18 @@ list(TRANSFORM stems APPEND .proto OUTPUT_VARIABLE protos)
 list(TRANSFORM stems APPEND .pb.cc OUTPUT_VARIABLE sources)
 list(TRANSFORM stems APPEND .pb.h OUTPUT_VARIABLE headers)
 
-# For a browser, parsing by reflection is slower but much less to download.
+# For a browser, messages that work by reflection are slower but much less to download. A
+# step writes only events, so those are generated again in the usual way.
 if(EMSCRIPTEN)
   set(mode code_size:)
+  set(for_speed COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR}
+                physd/v1/event.proto physd/v1/geometry.proto)
 endif()
 add_custom_command(
   OUTPUT ${sources} ${headers}
   COMMAND protobuf::protoc --cpp_out=${mode}${CMAKE_CURRENT_BINARY_DIR} ${protos}
-  DEPENDS ${protos}
+  ${for_speed}
+DEPENDS ${protos}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating the API's C++ code")
 

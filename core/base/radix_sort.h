@@ -11,6 +11,8 @@
 #include <numeric>
 #include <vector>
 
+#include "core/base/sort.h"
+
 namespace physd::internal {
 
 // Sorts by an unsigned key, a byte at a time from the lowest, and passes over
@@ -18,8 +20,7 @@ namespace physd::internal {
 template <typename Item, typename Key = std::identity>
 void RadixSort(std::vector<Item>& items, Key key = {}) {
   constexpr size_t kLeastWorthCounting = 64;
-  if (items.size() < kLeastWorthCounting)
-    return void(std::ranges::sort(items, {}, key));
+  if (items.size() < kLeastWorthCounting) return void(Sort(items, {}, key));
   const auto key_of = [&](const Item& item) -> uint64_t {
     return std::invoke(key, item);
   };

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "absl/container/inlined_vector.h"
+#include "core/base/sort.h"
 #include "core/base/tolerances.h"
 #include "core/collision/pairs/forecast.h"
 #include "core/state/contact_graph.h"
@@ -268,7 +269,7 @@ void BroadPhase::ApplyMoves(State& state, RunTasks run) {
   const size_t movable =
       tree(BodyType::kDynamic).size() + tree(BodyType::kKinematic).size();
   if (32 * followed_.size() > movable) return MoveMany(state, run);
-  std::ranges::sort(followed_);
+  Sort(followed_);
   for (const uint32_t index : followed_) {
     TreeOf(index).Move(EntryOf(state, index));
     NoteMove(state, index);

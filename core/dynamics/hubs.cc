@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/base/sort.h"
 #include "core/state/colors.h"
 
 namespace physd::internal {
@@ -51,7 +52,7 @@ void Hubs::SortSpokes() {
     return std::tie(a.body, a.round, a.contact, a.listed.manifold) <
            std::tie(b.body, b.round, b.contact, b.listed.manifold);
   };
-  std::ranges::sort(spokes_, precedes);
+  Sort(spokes_, precedes);
   const auto count_of = [&](const Spoke& spoke) -> uint32_t& {
     return counts_[context_->PlaceOf(spoke.listed.slot_a) +
                    context_->PlaceOf(spoke.listed.slot_b) - spoke.hub];
@@ -65,7 +66,7 @@ void Hubs::SortSpokes() {
     for (; first != end; ++first)
       any_later |= (first->round = count_of(*first)++) > 0;
   }
-  if (any_later) std::ranges::sort(spokes_, precedes);
+  if (any_later) Sort(spokes_, precedes);
 }
 
 void Hubs::AddBatch(std::span<const Spoke> spokes) {
@@ -136,9 +137,8 @@ std::span<ListedManifold> Hubs::Take(const SolverContext& context,
   SortSpokes();
   const size_t kept = sorted + MakeBatches(manifolds.subspan(sorted));
   if (kept > sorted) {
-    std::ranges::sort(
-        manifolds.first(kept), {},
-        [](const ListedManifold& listed) -> int { return listed.color; });
+    Sort(manifolds.first(kept), {},
+         [](const ListedManifold& listed) -> int { return listed.color; });
   }
   lines_.MakeRoom(blocks_.size() * context.contact_block_lines +
                   context.kernels.contacts->rare_lines);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/base/sort.h"
 #include "core/state/colors.h"
 
 namespace physd::internal {
@@ -44,7 +45,7 @@ void Schedule::BatchManifolds(std::span<ListedManifold> manifolds, int color,
   if (IsOverflow(color)) {
     lanes = 1;
     contact_batches_.reserve(contact_batches_.size() + manifolds.size());
-    std::ranges::sort(manifolds, {}, [](const ListedManifold& listed) {
+    Sort(manifolds, {}, [](const ListedManifold& listed) {
       return std::tuple(listed.manifold->contact, listed.manifold);
     });
   }

@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/assert.h"
+#include "core/base/sort.h"
 #include "core/geometry/sah_builder.h"
 
 namespace physd::internal {
@@ -156,7 +157,7 @@ void Bvh::AppendOrSplit(uint32_t node, const Entry& entry) {
   all.back() = entry;
   // The nodes above learn of the entry, whichever half it goes to.
   AddTags(node, nodes_[node].height > 0 ? nodes_[entry.item].tags : entry.tags);
-  std::ranges::sort(all, AlongWidestAxis(all));
+  Sort(all, AlongWidestAxis(all));
   const uint32_t sibling = NewNode(nodes_[node].height);
   nodes_[node].count = 0;
   for (int i = 0; i <= kWidth; ++i) {

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "core/base/sort.h"
 
 namespace physd::internal {
 
@@ -102,7 +103,7 @@ std::vector<bool> IndexedMesh::FindRepeats() const {
       std::ranges::rotate(element, std::ranges::min_element(element));
     sorted.emplace_back(element, sorted.size());
   }
-  std::ranges::sort(sorted);
+  Sort(sorted);
   std::vector<bool> repeated(sorted.size());
   for (size_t i = 1; i < sorted.size(); ++i)
     repeated[sorted[i].second] = sorted[i].first == sorted[i - 1].first;
@@ -126,8 +127,8 @@ Flatness IndexedMesh::FindFlatness(uint32_t fan) const {
     if (area == 0) return {};
     radius = std::min(radius, area / length(second - first));
   }
-  std::ranges::sort(firsts);
-  std::ranges::sort(seconds);
+  Sort(firsts);
+  Sort(seconds);
   if (firsts.empty() || firsts != seconds) return {};
   return {slope.Read(), radius};
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/base/sort.h"
 #include "core/base/tolerances.h"
 #include "core/geometry/faces.h"
 #include "core/geometry/separation.h"
@@ -92,7 +93,7 @@ std::vector<Crossing> FindCrossings(const Mesh& mesh, const DVec3& origin,
                 CrossElement(mesh, index, origin, direction, kOverhang))
           crossings.push_back(*crossing);
       });
-  std::ranges::sort(crossings, {}, [](const Crossing& crossing) {
+  Sort(crossings, {}, [](const Crossing& crossing) {
     return std::pair(crossing.distance, crossing.leaves);
   });
   const auto repeats =

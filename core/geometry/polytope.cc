@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/sort.h"
 #include "core/geometry/qhull_facets.h"
 
 namespace physd::internal {
@@ -65,7 +66,7 @@ void Polytope::AddFace(Vec3 normal, std::vector<uint32_t> corners) {
   center = center / static_cast<float>(corners.size());
   const Vec3 right = Perpendicular(normal);
   const Vec3 up = cross(normal, right);
-  std::ranges::sort(corners, {}, [&](uint32_t corner) {
+  Sort(corners, {}, [&](uint32_t corner) {
     const Vec3 arm = vertices_[corner] - center;
     return std::pair(PseudoAngle(dot(arm, right), dot(arm, up)), corner);
   });
@@ -132,7 +133,7 @@ void Polytope::ListEdges() {
       from = to;
     }
   }
-  std::ranges::sort(edges_);
+  Sort(edges_);
   edges_.erase(std::ranges::unique(edges_).begin(), edges_.end());
 }
 
@@ -162,7 +163,7 @@ void Polytope::ListFacesAtVertices() {
 
 void Polytope::PackRing() {
   std::vector<Face> edges = faces_;
-  std::ranges::sort(edges, {}, [](const Face& edge) {
+  Sort(edges, {}, [](const Face& edge) {
     return std::pair(PseudoAngle(edge.normal.x(), edge.normal.y()),
                      edge.first_corner);
   });

@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/sort.h"
 #include "core/base/tasks.h"
 #include "core/math/bounds.h"
 
@@ -141,7 +142,7 @@ class SahBuilder {
     const auto border = static_cast<float>(
         depth < kMostSahDepth ? FindBestBorder(entries, binning) : 0);
     if (border == 0) {
-      std::ranges::sort(entries, {}, [&](const Entry& entry) {
+      Sort(entries, {}, [&](const Entry& entry) {
         return std::pair(binning.PlaceOf(entry), entry.item);
       });
       return entries.size() / 2;

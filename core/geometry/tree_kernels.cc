@@ -175,6 +175,26 @@ HWY_INLINE hn::Vec<D> LoadChildren(D d, const QuantizedBvh::Node& node,
       hn::Iota(d, first) + hn::Set(d, node.first_item));
 }
 
+// Returns how many there are. It may overwrite a vector's width.
+template <typename D>
+HWY_INLINE size_t WriteChosen([[maybe_unused]] D d, hn::Vec<D> values,
+                              hn::Mask<D> chosen, uint32_t* out) {
+#if HWY_TARGET == HWY_WASM
+  // Highway's Compress moves one byte at a time here.
+  const auto lanes = reinterpret_cast<__u32x4>(values.raw);
+  const uint32_t bits = wasm_i32x4_bitmask(chosen.raw);
+  size_t count = 0;
+  for (int i = 0; i < 4; ++i) {
+    out[count] = lanes[i];
+    count += bits >> i & 1;
+  }
+  return count;
+#else
+  hn::StoreU(hn::Compress(values, chosen), d, out);
+  return hn::CountTrue(d, chosen);
+#endif
+}
+
 // Writes the children in those `slots` for which test(d, boxes, first_slot)
 // holds, and returns their number. It may overwrite a node's width. Each may
 // get a label in its last bits.
@@ -194,9 +214,8 @@ HWY_INLINE size_t WriteChildren(const Node& node, uint32_t slots,
     const auto children =
         hn::Or(hn::ShiftLeft<kLabelBits>(LoadChildren(numbers, node, first)),
                hn::Set(numbers, label));
-    hn::StoreU(hn::Compress(children, hn::RebindMask(numbers, mask)), numbers,
-               out + count);
-    count += hn::CountTrue(d, mask);
+    count += WriteChosen(numbers, children, hn::RebindMask(numbers, mask),
+                         out + count);
   }
   return count;
 }

@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/field_checks.h"
+#include "core/base/sort.h"
 #include "core/base/tolerances.h"
 #include "core/geometry/tree_searches.h"
 #include "core/queries/probes.h"
@@ -49,8 +50,8 @@ class Search {
         excluded_(probe.filter.excluded_bodies.begin(),
                   probe.filter.excluded_bodies.end()),
         groups_(probe.filter.excluded_groups) {
-    std::ranges::sort(excluded_);
-    std::ranges::sort(groups_);
+    Sort(excluded_);
+    Sort(groups_);
   }
 
   std::vector<QueryHit> Run() {

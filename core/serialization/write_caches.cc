@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/sort.h"
 #include "core/serialization/caches.h"
 #include "core/serialization/component_caches.h"
 #include "core/serialization/fields.h"
@@ -30,7 +31,7 @@ void WriteNearPairs(const PairFinder& finder, Writer& writer) {
   for (const NearPair& pair : finder.near_pairs()) {
     if (finder.AreNear(pair.collider_a, pair.collider_b)) pairs.push_back(pair);
   }
-  std::ranges::sort(pairs, {}, &NearPair::key);
+  Sort(pairs, {}, &NearPair::key);
   writer(static_cast<uint32_t>(pairs.size()));
   for (const NearPair& pair : pairs)
     writer(pair.collider_a, uint32_t{pair.collider_b}, pair.has_axis != 0,

@@ -4,6 +4,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/base/sort.h"
 #include "core/geometry/immersion.h"
 #include "core/geometry/surface.h"
 #include "core/queries/queries.h"
@@ -149,7 +150,7 @@ absl::StatusOr<std::vector<BlastHit>> World::ApplyBlast(const Blast& blast) {
     if (load.impulse != internal::Vec3(0))
       Push(*simulation_, index, load.impulse, load.torque);
   }
-  std::ranges::sort(hits, {}, [](const BlastHit& hit) {
+  internal::Sort(hits, {}, [](const BlastHit& hit) {
     return std::pair(hit.distance, hit.body);
   });
   return hits;

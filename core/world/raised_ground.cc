@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/sort.h"
 #include "core/collision/sweeps/guard_cast.h"
 #include "core/geometry/mesh_volume.h"
 #include "core/queries/probes.h"
@@ -129,7 +130,7 @@ void NoteRaisedGround(Simulation& simulation, const FormerGround& before,
   for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic})
     simulation.broad_phase.tree(type).ForEachOverlap(part.value_or(region),
                                                      visit);
-  std::ranges::sort(lifts);
+  Sort(lifts);
   for (const auto& [body, height] : lifts) AddLift(state, body, height);
 }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/base/sort.h"
 #include "core/collision/contact_events.h"
 #include "core/dynamics/joints/joint_state.h"
 #include "core/queries/queries.h"
@@ -28,7 +29,7 @@ std::vector<Id> SortedIds(const absl::flat_hash_map<Id, uint32_t>& indices) {
   std::vector<Id> ids;
   ids.reserve(indices.size());
   for (const auto& [id, index] : indices) ids.push_back(id);
-  std::ranges::sort(ids);
+  internal::Sort(ids);
   return ids;
 }
 
@@ -52,7 +53,7 @@ void AddTouch(const State& state, uint32_t index, std::vector<Touch>& touches) {
 }
 
 std::vector<Touch> InOrder(std::vector<Touch> touches) {
-  std::ranges::sort(touches, {}, [](const Touch& touch) {
+  internal::Sort(touches, {}, [](const Touch& touch) {
     const ColliderPair& pair = touch.pair;
     return std::tuple(pair.body_a, pair.body_b, pair.collider_a,
                       pair.collider_b);
@@ -166,7 +167,7 @@ absl::StatusOr<std::vector<JointId>> World::GetJointsOf(BodyId id) const {
     std::vector<JointId> ids;
     for (const uint32_t joint : state.body_details[index].joints)
       ids.push_back(state.joint_details[joint].id);
-    std::ranges::sort(ids);
+    internal::Sort(ids);
     return ids;
   });
 }

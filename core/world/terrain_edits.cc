@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/sort.h"
 #include "core/state/contact_graph.h"
 #include "core/state/waking.h"
 #include "core/world/body_setup.h"
@@ -46,7 +47,7 @@ void RevisitOver(Simulation& simulation, uint32_t ground,
   for (const BodyType type : {BodyType::kDynamic, BodyType::kKinematic})
     simulation.broad_phase.tree(type).ForEachOverlap(
         region, [&](uint32_t index) { found.push_back(index); });
-  std::ranges::sort(found);
+  internal::Sort(found);
   for (const uint32_t index : found) {
     simulation.broad_phase.Revisit(index);
     const Contact* contact = FindContact(state, index, ground);

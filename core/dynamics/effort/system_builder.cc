@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/base/sort.h"
 #include "core/base/union_find.h"
 #include "core/dynamics/direct/row_layout.h"
 
@@ -120,7 +121,7 @@ void SystemBuilder::FindLoops(DirectSystem& system) {
     ranked_joints_.emplace_back(
         uint64_t{FreedomOf(state_->joints[index])} << 32 | index, i);
   }
-  std::ranges::sort(ranked_joints_);
+  Sort(ranked_joints_);
   const uint32_t ground = system.bodies.size();
   parents_.resize(ground + 1);
   std::iota(parents_.begin(), parents_.end(), 0);
@@ -140,11 +141,11 @@ void SystemBuilder::FindLoops(DirectSystem& system) {
 
 // Slots and the order of the lists depend on the threads, so neither may show.
 bool SystemBuilder::Order(DirectSystem& system) {
-  std::ranges::sort(system.manifolds, {}, [](const ListedManifold& listed) {
+  Sort(system.manifolds, {}, [](const ListedManifold& listed) {
     return std::tuple(listed.ground(), listed.manifold->contact,
                       listed.manifold);
   });
-  std::ranges::sort(system.joints, {}, [](const ListedJoint& listed) {
+  Sort(system.joints, {}, [](const ListedJoint& listed) {
     return uint64_t{listed.program} << 32 | listed.joint;
   });
   const auto node_of = [&](uint32_t body) -> uint32_t& {
@@ -193,7 +194,7 @@ void SystemBuilder::Run(const State& state, std::span<const uint32_t> chosen,
   if (kWorkOfEffort * state.settings.max_effort <= kWorkOfConstraint)
     return refused_.swap(bodies_);
   FollowJoints();
-  std::ranges::sort(bodies_);
+  Sort(bodies_);
   for (uint32_t vertex = 0; vertex < bodies_.size(); ++vertex)
     vertex_of_slot_[state.bodies[bodies_[vertex]].slot] = vertex;
   FindSystems(graph);

@@ -4,6 +4,7 @@
 #include <compare>
 #include <utility>
 
+#include "core/base/sort.h"
 #include "core/dynamics/joints/least_strain.h"
 #include "core/state/colors.h"
 
@@ -30,7 +31,7 @@ void RankPrograms(const State& state, std::vector<ListedJoint>& joints) {
   const auto precedes = [&](const ListedJoint& a, const ListedJoint& b) {
     return ComparePrograms(state.joints[a.joint], state.joints[b.joint]) < 0;
   };
-  std::ranges::sort(kinds, precedes);
+  Sort(kinds, precedes);
   std::vector<uint32_t> ranks(kinds.size());
   for (size_t i = 1; i < kinds.size(); ++i) {
     ranks[kinds[i].kind] =
@@ -58,7 +59,7 @@ void SortAwakeJoints(State& state) {
   const auto place = [&](uint32_t index) {
     return std::pair(state.bodies[state.joints[index].body_b].slot, index);
   };
-  std::ranges::sort(joints, [&](uint32_t a, uint32_t b) {
+  Sort(joints, [&](uint32_t a, uint32_t b) {
     const auto order = CompareKinds(state.joints[a], state.joints[b]);
     if (order != 0) return order < 0;
     return IsOverflow(state.joints[a].color) ? a < b : place(a) < place(b);

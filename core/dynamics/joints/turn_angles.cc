@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/base/sort.h"
+
 namespace physd::internal {
 
 namespace {
@@ -38,9 +40,8 @@ TurnAngles ChooseTurnAngles(const SixAxisJoint& joint) {
   // Among equals, y is the axis to steer about, and z the axle.
   constexpr std::array<int, 3> kRanks = {1, 0, 2};
   std::array<int, 3> axes = {0, 1, 2};
-  std::ranges::sort(axes, {}, [&](int axis) {
-    return std::pair(reaches[axis], kRanks[axis]);
-  });
+  Sort(axes, {},
+       [&](int axis) { return std::pair(reaches[axis], kRanks[axis]); });
   const auto [tightest, other, freest] = axes;
   const bool has_axle = reaches[freest] > kSprungReach &&
                         reaches[tightest] <= kSprungReach &&

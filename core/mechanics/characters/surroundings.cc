@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/base/sort.h"
 #include "core/base/tolerances.h"
 #include "core/geometry/capsule_triangles.h"
 #include "core/geometry/faces.h"
@@ -151,8 +152,8 @@ void Surroundings::Gather(const State& state, const BroadPhase& broad_phase,
   ThinCrowd(state);
   // Ties must not go by the trees' shape, or by indices, which differ in a
   // client's copy of the level.
-  std::ranges::sort(candidates_, {},
-                    [&](uint32_t index) { return state.colliders[index].id; });
+  Sort(candidates_, {},
+       [&](uint32_t index) { return state.colliders[index].id; });
   for (const uint32_t index : candidates_) {
     const uint32_t other = state.colliders[index].body;
     const std::optional<Placement> placement = place_of(other);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/inlined_vector.h"
+#include "core/base/sort.h"
 #include "core/mechanics/media/medium.h"
 
 namespace physd::internal {
@@ -46,7 +47,7 @@ FieldEffect AddFields(const State& state, uint32_t body,
       if (state.collider_definitions[medium]->field) fields.push_back(medium);
     });
   }
-  std::ranges::sort(fields);
+  Sort(fields);
   fields.erase(std::unique(fields.begin(), fields.end()), fields.end());
   FieldEffect effect;
   for (const uint32_t index : fields) {

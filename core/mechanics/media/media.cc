@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/radix_sort.h"
+#include "core/base/sort.h"
 #include "core/mechanics/media/fields.h"
 #include "core/mechanics/media/water.h"
 #include "core/state/waking.h"
@@ -46,7 +47,7 @@ void WakeInMedia(State& state) {
             (contact.stale || state.bodies[medium].awake()))
           sleepers.push_back(other);
       });
-  std::ranges::sort(sleepers);
+  Sort(sleepers);
   for (const uint32_t index : sleepers) Wake(state, index);
 }
 

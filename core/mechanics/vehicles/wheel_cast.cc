@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/inlined_vector.h"
+#include "core/base/sort.h"
 #include "core/math/rotation.h"
 #include "core/mechanics/vehicles/tread_cast.h"
 #include "core/queries/rays.h"
@@ -52,7 +53,7 @@ class WheelCaster {
          {BodyType::kStatic, BodyType::kKinematic, BodyType::kDynamic})
       broad_phase_.tree(type).ForEachOverlap(region, visit, filter.mask);
     // A tie must not go by the trees' shape.
-    std::ranges::sort(candidates_);
+    Sort(candidates_);
   }
 
   void Cast(const WheelModel& wheel, WheelCast& cast) const {
