@@ -7,7 +7,12 @@ find_package(Threads REQUIRED)
 # link itself, where Emscripten would build its own libraries again for it.
 if(EMSCRIPTEN)
   add_compile_options(-flto -fvisibility=hidden
-    "$<$<COMPILE_LANGUAGE:CXX>:-fwhole-program-vtables;-fvirtual-function-elimination>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fwhole-program-vtables;-fvirtual-function-elimination;-fno-rtti>")
+  add_compile_definitions(GOOGLE_PROTOBUF_NO_RTTI=1)
+  # Even when it optimises for size, Clang inlines far longer functions if they say `inline`.
+  set(inlining -inlinehint-threshold=50)
+  add_compile_options("SHELL:-mllvm ${inlining}")
+  add_link_options(-Wl,-mllvm=${inlining})
 endif()
 
 # Files are compiled in a few large units, but for those after APART, whose private names
@@ -20,7 +25,7 @@ function(physd_source_library name folder)
   add_library(physd_${name} STATIC EXCLUDE_FROM_ALL ${arg_FILES} ${arg_APART})
   set_source_files_properties(${arg_APART} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set_target_properties(physd_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(physd_${name} PRIVATE -w -ffp-contract=off)
+    target_compile_options(physd_${name} PRIVATE -w -ffp-contract=off -ffile-prefix-map=${PHYSD_SOURCES}/=)
   target_compile_definitions(physd_${name} PRIVATE NDEBUG)
   if(EMSCRIPTEN)
     target_compile_options(physd_${name} PRIVATE -Oz)
@@ -83,6 +88,8 @@ physd_source_library(qhull qhull/src FILES ${files})
 target_sources(physd_qhull PRIVATE embedded/silent_qhull.c)
 target_include_directories(physd_qhull SYSTEM PUBLIC ${PHYSD_SOURCES}/qhull/src)
 target_compile_definitions(physd_qhull PRIVATE qh_NOtrace qh_KEEPstatistics=0)
+# Inlined into the function that calls setjmp, it would be twice as long.
+target_compile_options(physd_qhull PRIVATE -fno-lto)
 
 physd_source_library(xxhash xxhash FILES xxhash.c)
 target_include_directories(physd_xxhash SYSTEM PUBLIC ${PHYSD_SOURCES}/xxhash)

@@ -40,9 +40,11 @@ function(physd_core_layer name)
   # One unit a layer: headers are parsed once, and calls within it are inlined.
   set_target_properties(physd_${name}
     PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  # A browser must download it. Only the kernels are compiled for speed alone.
+  # A browser must download it, so only the kernels are compiled for speed alone, and the
+  # layers in which a step spends little time for size alone.
   if(EMSCRIPTEN)
-    target_compile_options(physd_${name} PRIVATE $<IF:$<IN_LIST:${name},history$<SEMICOLON>serialization$<SEMICOLON>world>,-Oz,-Os>)
+        string(REGEX MATCH "collision|dynamics|geometry|math" hot ${name})
+    target_compile_options(physd_${name} PRIVATE $<IF:$<BOOL:${hot}>,-Os,-Oz>)
   endif()
   # Highway compiles each file of kernels once for every SIMD target. A sanitizer's
   # check of every inlined temporary would take the compiler ten minutes.

@@ -14,7 +14,8 @@ namespace physd::internal {
 // The product of two floats is exact as a double, but their sum with a third
 // would be rounded twice. Rounding it to odd the first time makes that harmless
 // (Boldo and Melquiond, "Emulation of FMA and correctly rounded sums", 2008).
-inline float FusedInDoubles(float a, float b, float c) {
+// It is not inlined, since the kernels use it in thousands of places.
+[[gnu::noinline]] inline float FusedInDoubles(float a, float b, float c) {
   const double product = static_cast<double>(a) * b;
   const double sum = product + c;
   // Knuth's two-sum gives what the addition lost.

@@ -23,7 +23,8 @@ def test_only_public_headers_are_installed(prefix):
     protos = files_in(ROOT / "proto", "*.proto")
     assert files_in(prefix / "share/physd/proto") == protos
     messages = {name.replace(".proto", ".pb.h") for name in protos}
-    public = files_in(ROOT / "core/include") | files_in(ROOT / "clients/cpp/include")
+    libraries = ("core", "clients/cpp", "embedded")
+    public = {name for library in libraries for name in files_in(ROOT / library / "include")}
     assert files_in(prefix / "include") == public | messages
     # A checkout at /physd must not be taken for the end of share/physd.
     checkout = re.compile(rf"(?<![\w}}]){re.escape(str(ROOT))}(?![\w-])")
@@ -44,6 +45,17 @@ def test_the_client_needs_no_engine(prefix, daemon, tmp_path):
     )
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", *WITHOUT_ENGINE]
     check_falling_box(consumer.build_and_run(tmp_path, project, source, *options))
+
+
+def test_the_predictor_needs_no_grpc(prefix, tmp_path):
+    source = """
+        #include <physd/predictor.h>
+        #include <cstdio>
+        int main() { std::printf("%d", physd::Predictor::Create({})->Predict()->started()); }
+    """
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_DISABLE_FIND_PACKAGE_gRPC=ON"]
+    project = FINDING.replace("core", "embedded")
+    assert consumer.build_and_run(tmp_path, project, source, *options) == "0"
 
 
 def test_a_missing_dependency_is_named(prefix, tmp_path):
