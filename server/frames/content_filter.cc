@@ -70,6 +70,10 @@ ContentFilter::ContentFilter(const v1::WatchWorldsRequest& options)
       states_(!options.omit_states()),
       kinds_(options.has_events() ? 0 : kAllKinds) {
   for (const int kind : options.events().kinds()) kinds_ |= uint64_t{1} << kind;
+  // What became of a batch is the game server's business, and may name hidden
+  // bodies.
+  if (options.has_for_player())
+    kinds_ &= ~(uint64_t{1} << v1::EVENT_KIND_BATCH_FINISHED);
 }
 
 // With no poses, it is the body itself that shows a teleport.

@@ -26,12 +26,6 @@ absl::Status AdaptForPlayer(v1::WatchWorldsRequest& options) {
   options.set_idle_ticks(true);
   options.set_include_velocities(true);
   options.set_share_shapes(false);
-  // What became of a batch is the game server's business, and may name hidden
-  // bodies.
-  for (int kind = 1; kind <= v1::EventKind_MAX; ++kind) {
-    if (v1::EventKind_IsValid(kind) && kind != v1::EVENT_KIND_BATCH_FINISHED)
-      options.mutable_events()->add_kinds(static_cast<v1::EventKind>(kind));
-  }
   // The log is the same for every player, so they share a group.
   if (FollowsCommands(options)) options.mutable_for_player()->Clear();
   return absl::OkStatus();

@@ -339,6 +339,12 @@ TEST_F(PredictionWithInterest,
   Player& player = JoinAs(2);
   player.tamper = [](const std::string& update) {
     EXPECT_THAT(update, testing::Not(HasSubstr("hidden")));
+    v1::PlayerUpdate message;
+    v1::Frame frame;
+    ASSERT_TRUE(message.ParseFromString(update) &&
+                frame.ParseFromString(message.frame()));
+    EXPECT_TRUE(
+        std::ranges::none_of(frame.events(), &v1::Event::has_batch_finished));
   };
   Play(90);
   EXPECT_TRUE(std::isnan(player.DrawnPosition(4).x));
