@@ -1,6 +1,7 @@
 """What the add-on leaves behind on purpose: keyframes and scene files."""
 
 import json
+import math
 
 import bpy
 from mathutils import Matrix
@@ -17,7 +18,7 @@ from scenes import (
     position,
     transforms,
 )
-from support import Case, distance, notes, pose_matrix, status
+from support import BIN, Case, distance, notes, pose_matrix, set_preferences, status
 
 
 class BakeTest(Case):
@@ -118,6 +119,36 @@ class BakeTest(Case):
 
 
 class SceneFileTest(Case):
+    def test_the_steps_of_the_tutorial(self):
+        bpy.ops.wm.read_homefile()
+        set_preferences(daemon="START", program=str(BIN / "physd"))
+        cube = bpy.context.object
+        cube.location.z = 5
+        bpy.ops.rigidbody.objects_add(type="ACTIVE")
+        bpy.ops.mesh.primitive_plane_add(size=30)
+        bpy.ops.rigidbody.objects_add(type="PASSIVE")
+        self.start()
+        self.wait(lambda: abs(position("Cube").z - 1) < 0.01)
+        bpy.ops.mesh.primitive_cube_add(location=(0, 0, 2))
+        bpy.ops.rigidbody.objects_add(type="PASSIVE")
+        bpy.context.object.physd.trigger = True
+        self.wait(lambda: "Cube entered Cube.001" in status.events)
+        bpy.ops.physd.stop()
+        bpy.context.object.select_set(False)
+        bpy.ops.mesh.primitive_cube_add(location=(4, 0, 5))
+        bpy.ops.rigidbody.objects_add(type="PASSIVE")
+        cube.select_set(True)
+        bpy.ops.rigidbody.connect(con_type="HINGE", pivot_type="ACTIVE")
+        bpy.data.objects["Constraint"].rotation_euler.x = math.pi / 2
+        self.start()
+        self.wait(lambda: position("Cube").z < 3)
+        self.assertAlmostEqual((position("Cube") - position("Constraint")).length, 4, delta=0.02)
+        bpy.ops.physd.save_scene(filepath=str(self.folder / "level.json"))
+        self.daemon.ask("create", "level", self.folder / "level.json")
+        self.assertEqual(
+            (list(self.daemon.items("joints", "level")), notes()), (["Constraint"], {})
+        )
+
     def test_it_has_y_up_metres_the_names_and_each_mesh_once(self):
         bpy.context.scene.unit_settings.scale_length = 0.5
         for name in ("Rock", 'Fels "ä"'):

@@ -1,6 +1,7 @@
 """Works Blender's window as an artist does. Each `yield` lets Blender handle events and draw."""
 
 import os
+import subprocess
 import time
 import traceback
 
@@ -86,14 +87,14 @@ def set_up_scene():
         bpy.data.batch_remove(list(bpy.data.objects))
         playground()
         body("Crate 3", (-0.4, -1.6, 0.5), rotation=(0, 0, 0.5))
-        field("VORTEX", (-4, 3, 0.5))
+        field("VORTEX", (-5, 2, 0.5))
     for obj in bpy.data.objects:
         obj.color = COLOURS.get(obj.name.split()[0], (0.7, 0.7, 0.7, 1))
     space = viewport()[0].spaces.active
     assign(space, show_region_ui=True, show_region_toolbar=False)
     assign(space.shading, color_type="OBJECT", wireframe_color_type="OBJECT", show_shadows=True)
     assign(space.overlay, show_floor=False, show_cursor=False, show_axis_x=False, show_axis_y=False)
-    assign(space.region_3d, view_location=(1.6, 0, 1.9), view_distance=13)
+    assign(space.region_3d, view_location=(1.2, 0, 2), view_distance=10)
     space.region_3d.view_rotation = Euler((1.25, 0, 0.3)).to_quaternion()
     yield from until(lambda: viewport("UI")[1].active_panel_category == "Item")
     viewport("UI")[1].active_panel_category = "physd"
@@ -108,8 +109,8 @@ def take_picture(path):
     area.spaces.active.context = "PHYSICS"
     for _ in range(5):
         yield
-    with in_viewport():
-        bpy.ops.screen.screenshot(filepath=path)
+    # Blender's own screenshot is black under Xvfb.
+    subprocess.run(["import", "-window", "root", "-depth", "8", path], check=True)
 
 
 def drag_a_body(daemon):
