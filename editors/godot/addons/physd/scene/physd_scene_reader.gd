@@ -1,0 +1,280 @@
+@tool
+class_name PhysdSceneReader
+extends RefCounted
+## Reads the bodies, areas and joints under a node as the daemon's messages.
+##
+## A node keeps its id for as long as the same reader is used. The reader changes no node.
+## [codeblock]
+## var description := PhysdSceneReader.new().read(level)
+## await client.request("CreateWorld", {"name": "match", "scene": description.to_scene()})
+## [/codeblock]
+
+const BodyReader := preload("body_reader.gd")
+const ColliderReader := preload("collider_reader.gd")
+const Description := preload("description.gd")
+const JointReader := preload("joint_reader.gd")
+const Layers := preload("layers.gd")
+const Materials := preload("materials.gd")
+const Space := preload("space.gd")
+## A node in this group is left out with all its descendants.
+const IGNORED_GROUP := &"physd_ignore"
+## Lower ids are free for what a game adds by commands.
+const FIRST_ID := 1_000_000
+const LEFT_OUT: Array[String] = [
+	"SoftBody3D", "PhysicalBone3D", "PhysicalBone2D", "VehicleWheel3D", "GridMap"
+]
+const IGNORED_IN_AREAS := [
+	"linear_damp_space_override", "angular_damp_space_override", "wind_force_magnitude"
+]
+
+## For a scene whose nodes move with the simulation. A joint then keeps the frames that it had when
+## it was first read, and the scene stays 2D or 3D.
+var nodes_move := false
+## The unused layers that the last reading took for itself, as bits.
+var borrowed_layers := 0
+
+var _colliders := ColliderReader.new()
+var _last: Description
+var _readings: Dictionary[int, Reading] = {}
+# The instance ids of the nodes that were marked since the last reading, as a set.
+var _marked := {}
+# A body's id is under its node's instance id, and a joint's under that with its ends.
+var _ids := {}
+var _old_ids := {}
+var _next_id := FIRST_ID
+
+
+## [param root] must be in the tree. With [param only_marked], a body that was read before is read
+## again only after [method mark_changed], which is much faster.
+func read(root: Node, only_marked := false) -> Description:
+	var scene := Description.new()
+	var nodes := _find_nodes(root)
+	scene.root = root
+	scene.planar = _last.planar if nodes_move and _last != null else _is_planar(root, nodes)
+	scene.settings = _read_settings(scene.planar)
+	_old_ids = _ids
+	_ids = {}
+	var joints := _read_bodies(nodes, scene, only_marked)
+	_read_colliders(scene)
+	for node in joints:
+		_read_joint(node, scene)
+	_note_gravity_areas(scene)
+	if not only_marked:
+		_colliders.shapes.drop_unused()
+	_marked.clear()
+	_last = scene
+	return scene
+
+
+## Says that a body or one of its shapes has entered or left the tree.
+func mark_changed(node: Node) -> void:
+	_marked[(node if _is_body(node) else node.get_parent()).get_instance_id()] = true
+
+
+## Whether a node may become a body, a collider or a joint.
+static func is_physical(node: Node) -> bool:
+	var is_shape := node is CollisionShape2D or node is CollisionPolygon2D
+	is_shape = is_shape or node is CollisionShape3D or node is CollisionPolygon3D
+	return is_shape or _is_body(node) or node is Joint2D or node is Joint3D
+
+
+static func _is_body(node: Node) -> bool:
+	if node.is_class("CSGShape3D"):
+		return node.is_root_shape() and node.use_collision
+	return node is CollisionObject2D or node is CollisionObject3D
+
+
+static func _is_left_out(node: Node) -> bool:
+	var type := node.get_class()
+	if type in ["TileMapLayer", "TileMap"]:
+		return node.tile_set != null and node.tile_set.get_physics_layers_count() > 0
+	return type in LEFT_OUT
+
+
+# Parents come before their children.
+static func _find_nodes(root: Node) -> Array[Node]:
+	var found: Array[Node] = []
+	var waiting: Array[Node] = [root]
+	while waiting:
+		var node: Node = waiting.pop_back()
+		if node.is_queued_for_deletion() or node.is_in_group(IGNORED_GROUP):
+			continue
+		if _is_body(node) or node is Joint2D or node is Joint3D or _is_left_out(node):
+			found.append(node)
+		var children := node.get_children()
+		children.reverse()
+		waiting.append_array(children)
+	return found
+
+
+static func _is_planar(root: Node, nodes: Array[Node]) -> bool:
+	if root is Node2D or root is Node3D or nodes.is_empty():
+		return root is CanvasItem
+	return nodes[0] is Node2D
+
+
+static func _read_settings(planar: bool) -> Dictionary:
+	var prefix := "physics/2d/" if planar else "physics/3d/"
+	var down := Space.to_vector3(ProjectSettings.get_setting(prefix + "default_gravity_vector"))
+	return {
+		"planar": planar,
+		"length_unit": Space.PIXELS_PER_METRE if planar else 1.0,
+		"gravity": down * ProjectSettings.get_setting(prefix + "default_gravity"),
+		"tick_rate_hz": ProjectSettings.get_setting("physics/common/physics_ticks_per_second"),
+	}
+
+
+func _id_for(key: Variant, old_ids := _old_ids, ids := _ids) -> int:
+	if not old_ids.has(key):
+		old_ids[key] = _next_id
+		_next_id += 1
+	ids[key] = old_ids[key]
+	return ids[key]
+
+
+# Returns the joints, which can be read only once all bodies have their ids.
+func _read_bodies(nodes: Array[Node], scene: Description, only_marked: bool) -> Array[Node]:
+	var joints: Array[Node] = []
+	var old_readings := _readings
+	var viewport := scene.root.get_viewport()
+	_readings = {}
+	for node in nodes:
+		if _is_left_out(node):
+			scene.note(node, "A %s is left out." % node.get_class())
+		elif node is Node2D != scene.planar:
+			scene.note(node, "It is left out, since the scene is %dD." % (2 if scene.planar else 3))
+		elif node.get_viewport() != viewport and not _shares_world(node, viewport):
+			scene.note(node, "It is left out, since its viewport has a world of its own.")
+		elif _is_body(node):
+			var id := _id_for(node.get_instance_id())
+			var reading: Reading = old_readings.get(id)
+			if reading == null or not only_marked or _marked.has(node.get_instance_id()):
+				reading = _read_body(node, id, reading, scene)
+			else:
+				scene.notes.append_array(reading.notes)
+			_readings[id] = reading
+			scene.bodies[id] = reading.body
+			scene.body_nodes[id] = node
+		else:
+			joints.append(node)
+	return joints
+
+
+func _read_body(node: Node, id: int, old: Reading, scene: Description) -> Reading:
+	var reading := Reading.new()
+	var first_note := scene.notes.size()
+	var old_ids := old.collider_ids if old != null else {}
+	reading.body = BodyReader.read(node, _carrier_of(node, scene), scene).merged({"id": id})
+	reading.parts = _colliders.read(node, scene)
+	for part in reading.parts:
+		part.collider.merge({"id": _id_for(part.key, old_ids, reading.collider_ids), "body_id": id})
+	if BodyReader.is_area(node):
+		scene.note_ignored(node, IGNORED_IN_AREAS)
+	reading.notes = scene.notes.slice(first_note)
+	return reading
+
+
+static func _shares_world(node: Node, viewport: Viewport) -> bool:
+	if node is Node2D:
+		return node.get_world_2d() == viewport.find_world_2d()
+	return node.get_world_3d() == viewport.find_world_3d()
+
+
+# The nearest body whose movement moves the node too, or 0.
+func _carrier_of(node: Node, scene: Description) -> int:
+	while node != scene.root and not node.top_level:
+		node = node.get_parent()
+		if not (node is CanvasItem if scene.planar else node is Node3D):
+			break
+		var id: int = _ids.get(node.get_instance_id(), 0)
+		if scene.bodies.has(id) and scene.bodies[id].type != "BODY_TYPE_STATIC":
+			return id
+	return 0
+
+
+func _read_colliders(scene: Description) -> void:
+	var solids: Array[int] = []
+	for id in scene.bodies:
+		if not BodyReader.is_area(scene.body_nodes[id]):
+			solids.append(id)
+	var materials := Materials.new(scene, solids)
+	var layers := Layers.new(scene)
+	borrowed_layers = layers.borrowed
+	for id in scene.bodies:
+		var shared := {"filter": layers.filter_of(id)}
+		if not BodyReader.is_area(scene.body_nodes[id]):
+			shared.merge(materials.fields_of(id))
+		_add_colliders(_readings[id], shared, scene)
+
+
+# What has not changed stays the same Dictionary, which is quick to compare.
+func _add_colliders(reading: Reading, shared: Dictionary, scene: Description) -> void:
+	if reading.shared.is_empty():
+		_read_exceptions(scene.body_nodes[reading.body.id], reading.body)
+	for part in reading.parts:
+		if shared != reading.shared:
+			part.whole = part.collider.merged(shared)
+		scene.colliders[part.whole.id] = part.whole
+		scene.collider_nodes[part.whole.id] = part.node
+		scene.shapes[part.whole.shape_name] = part.shape
+	reading.shared = shared
+
+
+func _read_exceptions(node: Node, body: Dictionary) -> void:
+	if node is PhysicsBody2D or node is PhysicsBody3D:
+		for other: Node in node.get_collision_exceptions():
+			if other != null and _ids.has(other.get_instance_id()):
+				body.get_or_add("ignored_bodies", []).append(_ids[other.get_instance_id()])
+
+
+func _read_joint(node: Node, scene: Description) -> void:
+	var ends := JointReader.ends_of(node)
+	var end_ids := ends.map(_id_of_end.bind(scene))
+	if ends.is_empty() or -1 in end_ids or end_ids[0] == end_ids[1]:
+		scene.note(node, "It is left out, since node_a and node_b are not different bodies here.")
+		return
+	var joint := JointReader.kind_of(node, scene)
+	if joint.is_empty():
+		scene.note(node, "A %s is left out." % node.get_class())
+		return
+	var id := _id_for([node.get_instance_id(), end_ids])
+	var flag := "disable_collision" if scene.planar else "exclude_nodes_from_collision"
+	joint.merge({"id": id, "name": scene.name_of(node), "collide_connected": not node.get(flag)})
+	joint.merge({"body_a": end_ids[0], "body_b": end_ids[1]})
+	if nodes_move and _last != null and _last.joints.has(id):
+		joint.merge({"frame_a": _last.joints[id].frame_a, "frame_b": _last.joints[id].frame_b})
+	scene.joints[id] = joint.merged(JointReader.frames_of(node, ends))
+	scene.joint_nodes[id] = node
+
+
+# 0 is the world, and -1 is a node that is not one of the scene's bodies.
+func _id_of_end(node: Node, scene: Description) -> int:
+	if node == null:
+		return 0
+	var id: int = _ids.get(node.get_instance_id(), -1)
+	return id if scene.bodies.has(id) and not BodyReader.is_area(node) else -1
+
+
+# The daemon adds up all fields, where Godot counts an area once and lets it replace others.
+static func _note_gravity_areas(scene: Description) -> void:
+	var shapes_of_area := {}
+	for id in scene.colliders:
+		if scene.colliders[id].has("field"):
+			var area: Node = scene.body_nodes[scene.colliders[id].body_id]
+			shapes_of_area.get_or_add(area, {})[scene.collider_nodes[id]] = true
+	for area: Node in shapes_of_area:
+		if shapes_of_area[area].size() > 1:
+			scene.note(area, "Its gravity counts twice wherever two of its shapes overlap.")
+		var replaces: bool = area.gravity_space_override != Area3D.SPACE_OVERRIDE_COMBINE
+		if replaces and shapes_of_area.size() > 1:
+			scene.note(area, "Wherever it overlaps another area with gravity, the two add up.")
+
+
+## What was read from one body's node.
+class Reading:
+	var body: Dictionary
+	var parts: Array[Dictionary]
+	var collider_ids := {}
+	var notes: Array[Dictionary]
+	## The filter and material, which depend on the rest of the scene.
+	var shared := {}
