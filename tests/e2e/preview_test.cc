@@ -116,6 +116,44 @@ TEST_F(Previewing, ABrokenFileLeavesTheWorldAsItWas) {
   EXPECT_EQ(BodyOf(2).name(), "b");
 }
 
+// What the viewer shows of a broken save.
+std::string FaultLabel(const Client& client, const std::string& world) {
+  v1::GetWorldRequest request;
+  request.set_name(world);
+  const auto found = client.GetWorld(request);
+  if (!found.ok()) return "";
+  const auto& labels = found->world().labels();
+  return labels.contains("preview-error") ? labels.at("preview-error") : "";
+}
+
+TEST_F(Previewing, ALabelNamesTheFaultUntilTheFileIsMended) {
+  const auto names_the_mass = [&] {
+    return FaultLabel(client_, kWorld)
+        .starts_with("level.json: bodies[0].mass");
+  };
+  Start("level.json", SceneOf({BallBody("a", 1)}));
+  EXPECT_EQ(FaultLabel(client_, kWorld), "");
+  WriteFile(file_, R"({"bodies": [{"mass": -1}]})");
+  EXPECT_TRUE(Eventually(names_the_mass)) << FaultLabel(client_, kWorld);
+
+  Succeed({"delete", kWorld});
+  EXPECT_THAT(preview_->ReadLine(), HasSubstr("made again"));
+  EXPECT_TRUE(Eventually(names_the_mass)) << FaultLabel(client_, kWorld);
+
+  Save(SceneOf({BallBody("b", 2)}));
+  EXPECT_TRUE(Eventually([&] { return FaultLabel(client_, kWorld).empty(); }));
+}
+
+TEST_F(Previewing, ALongFaultIsCutBetweenCharacters) {
+  Start(std::string(200, 'a') + ".json", SceneOf({}));
+  std::string key;
+  for (int i = 0; i < 30; ++i) key += "\u20ac";
+  WriteFile(file_, json({{key, 1}}).dump());
+  EXPECT_TRUE(Eventually([&] {
+    return FaultLabel(client_, kWorld).ends_with("\u20ac...");
+  })) << FaultLabel(client_, kWorld);
+}
+
 TEST_F(Previewing, ABufferThatChangesAloneIsNoticed) {
   WriteFile("level.bin", TriangleBuffer(2));
   Start("level.gltf", json::parse(TriangleGltf("level.bin")),

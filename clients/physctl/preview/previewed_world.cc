@@ -1,6 +1,7 @@
 #include "clients/physctl/preview/previewed_world.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <random>
@@ -9,9 +10,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "clients/physctl/invocation/connection.h"
 #include "clients/physctl/invocation/scene_files.h"
 #include "clients/physctl/preview/difference.h"
 #include "clients/physctl/terminal/format.h"
+#include "clients/physctl/terminal/printable.h"
 
 namespace physd::physctl::preview {
 namespace {
@@ -20,6 +24,20 @@ namespace {
 constexpr double kLeaseSeconds = 30;
 // A name may have 128 characters, which leaves room for a suffix.
 constexpr size_t kLongestKeptName = 110;
+constexpr char kFaultLabel[] = "preview-error";
+constexpr size_t kLongestLabel = 256;
+
+// The message as UTF-8 that fits a label. The file's folders are left out, so
+// that there is room for the cause.
+std::string AsLabel(absl::string_view message, const std::string& file) {
+  const std::string name = std::filesystem::path(file).filename();
+  std::string text = Printable(absl::StrReplaceAll(message, {{file, name}}));
+  if (text.size() <= kLongestLabel) return text;
+  size_t end = kLongestLabel - 3;
+  // A byte of the form 10xxxxxx is inside a character.
+  while ((text[end] & 0xC0) == 0x80) --end;
+  return text.substr(0, end) + "...";
+}
 
 // Such as "1 add_body, 2 update_collider".
 std::string Summary(const v1::ApplyCommandsRequest& batch) {
@@ -66,6 +84,13 @@ PreviewedWorld::~PreviewedWorld() {
 }
 
 absl::Status PreviewedWorld::Read() {
+  absl::Status status = Import();
+  if (!IsLostDaemon(status))
+    fault_ = AsLabel(status.message(), call_.words()[0]);
+  return status;
+}
+
+absl::Status PreviewedWorld::Import() {
   const std::string& file = call_.words()[0];
   absl::StatusOr<ImportedScene> imported =
       ImportFile(call_, file, /*include_nodes=*/true);
@@ -85,6 +110,22 @@ absl::Status PreviewedWorld::Read() {
 }
 
 absl::Status PreviewedWorld::Update() {
+  const absl::Status status = Follow();
+  return status.ok() ? LabelFault() : status;
+}
+
+absl::Status PreviewedWorld::LabelFault() {
+  if (fault_ == labelled_fault_) return absl::OkStatus();
+  v1::LabelWorldRequest request;
+  request.set_world(name_);
+  request.set_epoch(epoch_);
+  (*request.mutable_labels())[kFaultLabel] = fault_;
+  absl::Status status = call_.client.LabelWorld(request).status();
+  if (status.ok()) labelled_fault_ = fault_;
+  return status;
+}
+
+absl::Status PreviewedWorld::Follow() {
   if (epoch_ == 0) return Create();
   v1::RenewLeaseRequest renewal;
   renewal.set_world(name_);
@@ -107,6 +148,7 @@ absl::Status PreviewedWorld::Create() {
   const auto created = call_.client.CreateWorld(request);
   if (!created.ok()) return created.status();
   name_ = created->world().name();
+  labelled_fault_.clear();
   v1::SaveWorldRequest save;
   save.set_world(name_);
   save.set_save(owner_save_);

@@ -18,13 +18,17 @@ class PreviewedWorld {
   PreviewedWorld& operator=(const PreviewedWorld&) = delete;
   ~PreviewedWorld();
 
-  // Reads the file. If it is not sound, the one before stays in force.
+  // Reads the file. If it is not sound, the one before stays in force, and
+  // the next Update labels the world with the fault, for the viewer to show.
   absl::Status Read();
   // Brings the world up to the newest sound file, whatever has become of it.
   // ALREADY_EXISTS if another world has its name.
   absl::Status Update();
 
  private:
+  absl::Status Import();
+  absl::Status Follow();
+  absl::Status LabelFault();
   absl::Status Create();
   absl::Status FollowNewEpoch();
   absl::Status Restart(const std::string& reason);
@@ -47,6 +51,9 @@ class PreviewedWorld {
   bool edited_ = false;
   // Why the world has to start again, if it does.
   std::optional<std::string> restart_;
+  // What is wrong with the latest save, and what the world's label says is.
+  std::string fault_;
+  std::string labelled_fault_;
 };
 
 }  // namespace physd::physctl::preview
