@@ -1,38 +1,102 @@
 import assert from "node:assert/strict";
-import { until, viewerTest } from "./harness.mjs";
+import { until, viewerTest, writeScratch } from "./harness.mjs";
 import { loneCrate, manyBoxes } from "./scenes.mjs";
 
 const DRIFTING = loneCrate({ linear_velocity: { x: 0.1 } });
 
+const [WRITER, READER] = ["the-token-that-may-write", "the-token-that-may-read"];
+// Each control that would change the world.
+const WRITING = ":is(#pause, #step, #reset, #settings input, #inspector input):enabled";
+
+/** Waits until the view is greyed and nothing can be edited, or until neither is so. */
+async function looksAlive(viewer, alive) {
+  const filter = () =>
+    viewer.page.locator("#view").evaluate((view) => getComputedStyle(view).filter);
+  await until(async () => ((await filter()) === "none") === alive);
+  await until(async () => (await viewer.page.locator(WRITING).count()) > 0 === alive);
+}
+
 viewerTest(
-  "asks for the token",
+  "asks for a token, says that it is read-only, and takes another",
   async (viewer) => {
-    await viewer.daemon.client.createWorld("guarded", loneCrate());
+    const world = await viewer.daemon.client.createWorld("guarded", loneCrate());
     await viewer.page.goto(viewer.daemon.url);
     await viewer.enter("Token", "a-wrong-token-of-some-length");
     await viewer.sees("#token-note", "refused");
-    await viewer.enter("Token", viewer.daemon.token);
-    await viewer.sees("#world-name", "guarded");
-    await until(async () => (await viewer.picture()).share > 0);
+    await viewer.enter("Token", READER);
+    await viewer.sees("#connection", "Read-only");
+    await viewer.sees("#banner", "This token is read-only");
+    await viewer.select("Bodies", "crate");
+    await viewer.holds("Name", "crate");
+    await viewer.lacks(`${WRITING}, #delete:enabled, #open:enabled`);
+
+    await viewer.press("Token");
+    await viewer.enter("Token", WRITER);
+    await viewer.sees("#connection", "Connected");
+    await viewer.press("Pause");
+    await until(async () => (await world.status()).paused);
   },
-  { token: "the-token-of-the-browser-test" },
+  {
+    token: WRITER,
+    flags: [`--token-file=${writeScratch("tokens", `${WRITER} write\n${READER} read\n`)}`],
+  },
 );
 
+viewerTest("says who owns a world, and offers no edits while they do", async (viewer) => {
+  const world = await viewer.show("match", loneCrate(), { paused: true, owner: "server-1" });
+  await viewer.sees("#banner", 'owned by "server-1". Only its owner can edit, pause or reset it.');
+  await viewer.select("Bodies", "crate");
+  await viewer.holds("Name", "crate");
+  await viewer.lacks(WRITING);
+  await world.claim("");
+  await viewer.lacks("#banner p");
+  await viewer.press("Step");
+  await viewer.sees("#tick", /^tick 1$/);
+});
+
+viewerTest("shows a preview's broken save until it is mended", async (viewer) => {
+  const world = await viewer.show("level", loneCrate());
+  await world.label({ "preview-error": "level.json: <b>bodies[1].mass</b>: must be from 0" });
+  await viewer.sees(
+    "#banner .error",
+    /save could not be loaded.*level\.json: <b>bodies\[1\]\.mass/,
+  );
+  await world.label({ "preview-error": "" });
+  await viewer.lacks("#banner p");
+});
+
+viewerTest("does not look alive while the daemon hangs", async (viewer) => {
+  await viewer.show("hung", loneCrate());
+  await viewer.daemon.frozen(async () => {
+    await viewer.sees("#connection", "Not answering");
+    await viewer.sees("#banner", "not answering");
+    await looksAlive(viewer, false);
+  });
+  await viewer.sees("#connection", "Connected");
+  await looksAlive(viewer, true);
+});
+
 viewerTest("reconnects after a restart, and follows a world that is made again", async (viewer) => {
-  await viewer.show("phoenix", DRIFTING, {});
+  await viewer.show("phoenix", DRIFTING);
   await viewer.daemon.stop();
   await viewer.sees("#connection", "Reconnecting");
   await viewer.sees("#banner", "Reconnecting");
+  await viewer.drop({ "level.json": "{}" });
+  await viewer.sees(".notice.error", /level\.json.*The daemon cannot be reached/);
   await viewer.daemon.start();
   await viewer.sees("#connection", "Connected");
-  await viewer.sees("#banner", "no such world");
+  await viewer.lacks(".notice");
+  await viewer.sees("#banner", "no longer exists");
   for (const ticks of [3, 5]) {
     const world = await viewer.daemon.client.createWorld("phoenix", DRIFTING, { paused: true });
     await world.step(ticks);
     await viewer.sees("#tick", new RegExp(`^tick ${ticks}$`));
     assert.equal(await viewer.page.textContent("#banner"), "");
+    await looksAlive(viewer, true);
     await world.delete();
-    await viewer.sees("#banner", /deleted|no such world/);
+    await viewer.sees("#banner", "no longer exists");
+    await looksAlive(viewer, false);
+    assert.equal(await viewer.page.textContent("#counts"), "");
   }
 });
 

@@ -18,45 +18,6 @@ viewerTest("pauses, steps, resumes and resets", async (viewer) => {
   await until(async () => (await world.status()).tick > 0);
 });
 
-viewerTest("scrubs back past a removal, without touching the world", async (viewer) => {
-  const world = await viewer.show("past", loneCrate(DRIFTING));
-  const start = await viewer.picture();
-  await world.step(60);
-  await viewer.sees("#tick", /^tick 60$/);
-  assert.ok((await viewer.picture()).x > start.x + 10);
-  await world.apply([{ remove_body: { id: 2 } }]);
-  await until(async () => (await viewer.picture()).share === 0);
-  await viewer.field("Timeline").press("Home");
-  await viewer.sees("#tick", /^tick 0$/);
-  assert.deepEqual(await viewer.picture(), start);
-  assert.equal((await world.status()).tick, 60);
-  await viewer.press("Live");
-  await viewer.sees("#tick", /^tick 60$/);
-  assert.equal((await viewer.picture()).share, 0);
-});
-
-const DRAGS = {
-  "a dynamic body": [loneCrate(), {}],
-  "a kinematic body": [loneCrate({ type: "BODY_TYPE_KINEMATIC" }), {}],
-  "a body of a paused planar world": [loneCrate({}, { planar: true }), { paused: true }],
-};
-for (const [what, [scene, options]] of Object.entries(DRAGS)) {
-  viewerTest(`drags ${what} to the pointer`, async (viewer) => {
-    const world = await viewer.show("drag", scene, options);
-    const { x, y } = await viewer.picture();
-    await viewer.page.mouse.move(x, y);
-    await viewer.page.mouse.down();
-    await viewer.page.mouse.move(x + 90, y - 50, { steps: 3 });
-    await until(async () => {
-      const now = await viewer.picture();
-      return Math.hypot(now.x - x - 90, now.y - y + 50) < 10;
-    });
-    const { bodyCount, jointCount } = await world.status();
-    assert.deepEqual([bodyCount, jointCount], [1, 0]);
-    assert.ok((await world.body(2)).position.y > 0.1);
-  });
-}
-
 viewerTest("edits a body and the settings, and reports a refusal", async (viewer) => {
   const world = await viewer.show("edit", loneCrate({ position: { x: 0.123456789 } }), {});
   const { x, y } = await viewer.picture();
@@ -78,7 +39,7 @@ viewerTest("edits a body and the settings, and reports a refusal", async (viewer
   await until(async () => Number(await viewer.field("Velocity y").inputValue()) < 0);
 
   await viewer.enter("Substeps", 0);
-  await viewer.sees(".notice.error", "substeps");
+  await viewer.sees(".notice.error", "The number of substeps must be from 1 to 256, but is 0.");
   await until(async () => (await viewer.field("Substeps").inputValue()) === "9");
 });
 
@@ -103,7 +64,7 @@ viewerTest("logs events, and shows names as text", async (viewer) => {
   await viewer.sees("#events li", `ground × ${name}, 5.4`);
   await viewer.sees("#events li", "ball × hoop, overlap");
   await world.restore({ scene: loneCrate({ name, colliders: [{ name, shape: box() }] }) });
-  await viewer.sees("#events li", "restored");
+  await viewer.sees("#events li", "started again");
   await viewer.press("Fit");
   const { x, y } = await viewer.picture();
   await viewer.page.mouse.click(x, y);

@@ -61,6 +61,7 @@ viewerTest("drives the car, and sends only what changes", async (viewer) => {
   await keyboard.down("Space");
   await told(world, CAR, { handbrake: 1 });
   assert.ok((await world.status()).paused, "Space did not resume the world");
+  await keyboard.up("Space");
 });
 
 viewerTest("lets go of the controls on blur, on Esc and on leaving the world", async (viewer) => {
@@ -95,9 +96,9 @@ viewerTest("walks as the camera looks, and jumps", async (viewer) => {
 
   // A drag by the view's height is a whole turn.
   const { x, y, height } = await viewer.page.locator("#view").boundingBox();
-  await mouse.move(x + 20, y + 90);
+  await mouse.move(x + 20, y + 120);
   await mouse.down();
-  await mouse.move(x + 20 + height / 2, y + 90, { steps: 4 });
+  await mouse.move(x + 20 + height / 2, y + 120, { steps: 4 });
   await mouse.up();
   await walks(world, MARSHAL, (now) => size({ x: now.x + right.x, z: now.z + right.z }) < 0.3);
   await keyboard.up("d");
@@ -143,6 +144,7 @@ viewerTest("logs what a character hits, and swims down and up", async (viewer) =
   await walks(world, 2, ({ z }) => z < 0);
   await world.step(60);
   await viewer.sees("#events li", /person hit wall, \d/);
+  await keyboard.up("w");
 });
 
 viewerTest("drives in a planar world, with a camera that follows", async (viewer) => {
@@ -171,6 +173,7 @@ viewerTest("drives in a planar world, with a camera that follows", async (viewer
   await viewer.press("Walk as person");
   await viewer.page.keyboard.down("a");
   assert.deepEqual(await walks(world, 3), { x: -4, y: 0, z: 0 });
+  await viewer.page.keyboard.up("a");
 });
 
 viewerTest("leaves the arrows to a pinball table", async (viewer) => {
@@ -182,4 +185,5 @@ viewerTest("leaves the arrows to a pinball table", async (viewer) => {
   await until(async () => (await world.body(4)).kinematicTarget);
   await viewer.page.keyboard.down("d");
   assert.ok((await walks(world, 99)).x > 3, "the arrow did not count as left");
+  for (const key of ["ArrowLeft", "d"]) await viewer.page.keyboard.up(key);
 });

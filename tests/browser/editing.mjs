@@ -47,10 +47,7 @@ viewerTest(
 
 viewerTest("quick edits of a vector's axes all hold, however late replies come", async (viewer) => {
   const { world } = await selectCrate(viewer);
-  await viewer.page.route("**/physd.v1.*/**", async (route) => {
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    await route.continue().catch(() => undefined);
-  });
+  await viewer.delay("**/physd.v1.*/**", 50);
   for (const label of ["Position", "Velocity", "Spin (rad/s)", "Gravity"]) {
     await type(viewer, `${label} x`, "1");
     for (const text of ["2", "3"]) {
@@ -79,7 +76,7 @@ viewerTest("reads a comma as a decimal point, and refuses what is no number", as
   await viewer.enter("Mass (kg)", "1,500");
   await viewer.sees(".notice.error", "could mean 1.5 or 1500");
   await viewer.enter("Substeps", "2,5");
-  await viewer.sees(".notice.error", /did not work.*substeps/);
+  await viewer.sees(".notice.error", /Substeps was not changed.*must be a whole number, but/);
   assert.equal((await world.status()).settings.substeps, 4);
   await flushEdits(viewer, world);
   const { colliders, mass, position } = await world.body(2);
@@ -138,16 +135,76 @@ viewerTest("what happens during an edit neither applies it nor loses it", async 
   assert.equal((await world.status()).settings.gravity.y, 0);
 });
 
-viewerTest("opens no other world after Delete", async (viewer) => {
-  const { client, url } = viewer.daemon;
-  for (const name of ["first", "second"]) await client.createWorld(name, loneCrate());
-  await viewer.page.goto(url);
-  await viewer.sees("#world-name", "first");
-  viewer.page.once("dialog", (dialog) => dialog.accept());
-  await viewer.press("Delete");
-  await viewer.sees("#empty", "Drop");
-  await client.createWorld("third", loneCrate());
-  await viewer.sees("#worlds", "third");
-  assert.equal(new URL(viewer.page.url()).hash, "");
-  assert.ok(await viewer.page.locator("#delete").isHidden());
+viewerTest(
+  "opens no other world after Delete",
+  async (viewer) => {
+    const { client, url } = viewer.daemon;
+    for (const name of ["first", "second"]) await client.createWorld(name, loneCrate());
+    await viewer.page.goto(url);
+    await viewer.sees("#world-name", "first");
+    viewer.page.once("dialog", (dialog) => dialog.accept());
+    await viewer.press("Delete");
+    await viewer.sees("#empty", "Drop");
+    await client.createWorld("third", loneCrate());
+    await viewer.sees("#worlds", "third");
+    assert.equal(new URL(viewer.page.url()).hash, "");
+    assert.ok(await viewer.page.locator("#delete").isHidden());
+  },
+  {},
+);
+
+viewerTest("says in plain words why an edit was refused, until it is mended", async (viewer) => {
+  await selectCrate(viewer);
+  await viewer.enter("Mass (kg)", -1);
+  await viewer.sees(
+    ".notice.error",
+    /^Mass \(kg\) was not changedDismissThe mass must be at least 0, /,
+  );
+  await viewer.enter("Position x", "1e12");
+  await viewer.sees(".notice.error", /DismissThe position must be from /);
+  await viewer.enter("Mass (kg)", 2);
+  await viewer.lacks(".notice:has-text('Mass')");
+  await viewer.sees(".notice.error", "Position x");
+  await viewer.show("next", loneCrate());
+  await viewer.lacks(".notice");
+});
+
+viewerTest("undoes and redoes edits of every kind, back to the very same world", async (viewer) => {
+  const scene = loneCrate({ linear_velocity: { x: 0.25 } }, { velocity_iterations: [2, 1, 1] });
+  scene.bodies[0].colliders.push({ id: 3, shape: box(), water: { density: 900 } });
+  const world = await viewer.show("undo", scene);
+  const state = async () => {
+    const { bodies, settings } = await world.exportScene();
+    return JSON.stringify([bodies, settings]);
+  };
+  const states = [await state()];
+  await viewer.select("Bodies", "crate");
+  for (const edit of [
+    () => viewer.enter("Mass (kg)", 7),
+    () => viewer.enter("Speed limit", 3),
+    () => viewer.enter("Position y", 0.5),
+    () => viewer.enter("Velocity z", 1),
+    () =>
+      viewer
+        .field("Collider")
+        .selectOption("3")
+        .then(() => viewer.enter("Current x", 2)),
+    () => viewer.enter("Substeps", 8),
+    () => viewer.field("Disabled").click(),
+  ]) {
+    await edit();
+    await until(async () => (await state()) !== states.at(-1));
+    states.push(await state());
+  }
+  await viewer.enter("Gravity y", "x");
+  await viewer.page.locator("[title^='Undo the state of crate']").waitFor();
+  for (const before of states.slice(0, -1).reverse()) {
+    await viewer.page.keyboard.press("ControlOrMeta+z");
+    await until(async () => (await state()) === before, before);
+  }
+  await viewer.lacks("#undo:enabled");
+  await viewer.press("Redo");
+  await until(async () => (await state()) === states[1]);
+  await viewer.press("Reset");
+  await viewer.lacks("#undo:enabled, #redo:enabled");
 });

@@ -1,6 +1,6 @@
 // How wheels, water, fields, terrain, rounded shapes and machines are drawn and inspected.
 import assert from "node:assert/strict";
-import { example, until, viewerTest } from "./harness.mjs";
+import { example, until, viewerTest, VIEWPORT } from "./harness.mjs";
 import { box, GROUND, loneCrate, planarCar, PLANAR_SHAPES, SOLID_SHAPES } from "./scenes.mjs";
 
 const fixed = (collider, settings) =>
@@ -23,6 +23,8 @@ async function pictureAfter(viewer, world, ...commands) {
 viewerTest("poses a wheel by its state", async (viewer) => {
   const wheel = { position: { y: -0.2 }, radius: 0.25, width: 0.05, travel: 1 };
   const vehicle = { forward: { x: 1 }, wheels: [wheel] };
+  // The wheel's share of the picture is given for a view that is about square.
+  await viewer.page.setViewportSize({ ...VIEWPORT, height: 590 });
   // The crate frames the view, and then leaves it to the wheel.
   const world = await viewer.show("wheel", loneCrate({ vehicle }));
   const hanging = await pictureAfter(viewer, world, { remove_collider: { id: 2 } });

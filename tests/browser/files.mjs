@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { until, viewerTest } from "./harness.mjs";
+import { readdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { until, viewerTest, writeScratch } from "./harness.mjs";
 import { loneCrate } from "./scenes.mjs";
 
 const TRIANGLE = Buffer.from(new Float32Array([-1, 0, 0, 1, 0, 0, 0, 1, 0]).buffer);
@@ -38,8 +40,7 @@ function ballGlb() {
 }
 
 viewerTest("runs dropped files of each kind, and never replaces a world", async (viewer) => {
-  const { client, url } = viewer.daemon;
-  await viewer.page.goto(url);
+  const { client } = viewer.daemon;
   await viewer.sees("#empty", "Drop a .glb");
   const runs = async (name, firstBody) => {
     await viewer.sees("#world-name", new RegExp(`^${name}$`));
@@ -72,8 +73,6 @@ viewerTest("runs dropped files of each kind, and never replaces a world", async 
 });
 
 viewerTest("shows a file's errors and warnings", async (viewer) => {
-  await viewer.page.goto(viewer.daemon.url);
-  await viewer.sees("#connection", "Connected");
   const withCollider = (collider) => JSON.stringify(loneCrate({ colliders: [collider] }));
   await viewer.drop({
     "bad.json": withCollider({ shape: { sphere: { radius: -1 } } }),
@@ -87,11 +86,12 @@ viewerTest("shows a file's errors and warnings", async (viewer) => {
   });
   await viewer.sees(".notice.warning", /egg\.json.*hull/);
   await viewer.sees("#world-name", "egg");
+  await viewer.drop({ "bad.json": JSON.stringify(loneCrate()) });
+  await viewer.sees("#world-name", "bad");
+  await viewer.lacks(".notice:has-text('bad.json')");
 });
 
 viewerTest("says what a file of another kind is, and where a curly quote is", async (viewer) => {
-  await viewer.page.goto(viewer.daemon.url);
-  await viewer.sees("#connection", "Connected");
   for (const [name, bytes, advice] of [
     ["level.blend", Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0]), "Export > glTF"],
     ["level.bin", TRIANGLE, "Open the .gltf"],
@@ -102,3 +102,86 @@ viewerTest("says what a file of another kind is, and where a curly quote is", as
     await viewer.sees(".notice.error", advice);
   }
 });
+
+viewerTest("asks for a .gltf's buffer, and opens a dropped folder", async (viewer) => {
+  const gltf = triangleGltf("data/sail.bin");
+  gltf.nodes[0].extensions = { KHR_physics_rigid_bodies: { collider: { geometry: { mesh: 0 } } } };
+  const path = writeScratch("boat/sail.gltf", JSON.stringify(gltf));
+  await viewer.dropPaths(path);
+  await viewer.sees(".notice.error", "Its meshes are in sail.bin. Choose both files together");
+
+  writeScratch("boat/data/sail.bin", TRIANGLE);
+  // A buffer of the same name in another folder, and files that are no scenes.
+  for (const name of ["backup/sail.bin", "notes.txt", ".cache/old.json"])
+    writeScratch(`boat/${name}`, "?");
+  await viewer.dropPaths(dirname(path));
+  await viewer.sees("#world-name", "sail");
+  await viewer.lacks(".notice");
+  await viewer.dropPaths(dirname(writeScratch("texts/notes.txt", "?")));
+  await viewer.sees(".notice.error", "It has no .glb");
+});
+
+viewerTest("offers every example on the empty page, and shows its progress", async (viewer) => {
+  const { page, daemon } = viewer;
+  const offered = await page
+    .locator("#examples button")
+    .evaluateAll((all) => all.map(({ value }) => `${value}.json`));
+  const files = readdirSync("examples/scenes").filter((name) => name.endsWith(".json"));
+  assert.deepEqual(offered.sort(), files.sort());
+
+  const held = [];
+  await page.route("**/{ImportScene,CreateWorld}", (route) => held.push(route));
+  const pass = async () => (await until(() => held.shift())).continue();
+  await page.click("#examples [value=car]");
+  await viewer.sees(".notice.progress", /car\.json.*Sending [\d.]+ KiB/);
+  await pass();
+  await viewer.sees(".notice.progress", "Building the world");
+  await viewer.press("Cancel");
+  await pass();
+
+  await page.click("#examples [value=drop]");
+  await pass();
+  await pass();
+  await viewer.sees("#world-name", "drop");
+  await viewer.lacks(".notice");
+  await until(async () => (await daemon.client.listWorlds()).worlds.length === 1);
+  await page.getByRole("link", { name: "Examples" }).click();
+  await viewer.sees("#examples", "pyramid");
+});
+
+viewerTest(
+  "opens a file just under the size limit, and explains those over it",
+  async (viewer) => {
+    await viewer.page.goto(viewer.daemon.url);
+    await viewer.sees("#connection", "Connected");
+    const ofSize = (bytes) => writeScratch("big.json", JSON.stringify(loneCrate()).padEnd(bytes));
+    await viewer.dropPaths(ofSize(2 * 2 ** 20));
+    await viewer.sees(
+      ".notice.error",
+      /2 MiB, and the daemon takes at most 1 MiB.*max-request-mib/,
+    );
+
+    // The file has no indices, and the scene needs them.
+    const count = 81_000;
+    const vertices = Float32Array.from(
+      { length: 3 * count },
+      (_, index) => 2 + Math.sin(index ** 2),
+    );
+    const gltf = triangleGltf("dense.bin");
+    gltf.nodes[0].extensions = {
+      KHR_physics_rigid_bodies: { collider: { geometry: { mesh: 0 } } },
+    };
+    gltf.accessors[0].count = count;
+    gltf.buffers[0].byteLength = gltf.bufferViews[0].byteLength = vertices.byteLength;
+    await viewer.dropPaths(
+      writeScratch("dense.gltf", JSON.stringify(gltf)),
+      writeScratch("dense.bin", vertices),
+    );
+    await viewer.sees(".notice.error", /dense.*unpacks to more than the 1 MiB/);
+
+    await viewer.dropPaths(ofSize(2 ** 20 - 100));
+    await viewer.sees("#world-name", "big");
+    await viewer.lacks(".notice:has-text('big.json')");
+  },
+  { flags: ["--max-request-mib=1"] },
+);

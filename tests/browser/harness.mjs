@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -18,19 +20,29 @@ export const browser = await chromium.launch({
   handleSIGTERM: false,
   args: ["--enable-unsafe-swiftshader", "--disable-quic"],
 });
-after(() => browser.close());
-// One for all tests, which then share compiled shaders. Each has a tab and an origin of its own.
-const profile = await browser.newContext({ viewport: { width: 1000, height: 500 } });
+// The least that has the wide layout. Drawing is most of the tests' time, so the view is small.
+export const VIEWPORT = { width: 1100, height: 540 };
+const profile = await browser.newContext({ viewport: VIEWPORT });
 
 export const example = (name) => JSON.parse(readFileSync(`examples/scenes/${name}.json`, "utf8"));
 
+const scratch = mkdtempSync(join(tmpdir(), "physd-browser-"));
+
+/** Writes a file that lasts until the tests end, and returns its path. */
+export function writeScratch(name, content) {
+  const path = join(scratch, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content, { mode: 0o600 });
+  return path;
+}
+
 /** Tries until `check` gives something truthy, and returns that. */
-export async function until(check) {
+export async function until(check, what = check) {
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     const result = await check();
     if (result) return result;
-    assert.ok(Date.now() < deadline, `timed out waiting for ${check}`);
+    assert.ok(Date.now() < deadline, `timed out waiting for ${what}`);
     await sleep(40);
   }
 }
@@ -38,9 +50,10 @@ export async function until(check) {
 export class Daemon {
   #process;
 
+  /** `token` is the one that the test's own client uses. */
   constructor({ token, flags = [] }) {
     this.token = token;
-    this.flags = token ? [...flags, `--token=${token}`] : flags;
+    this.flags = flags;
   }
 
   /** A second start takes the web port of the first. */
@@ -61,6 +74,16 @@ export class Daemon {
     assert.equal(addresses.length, 2, `physd did not start: ${log}`);
     this.client = connect(addresses[0], { token: this.token });
     this.url = addresses[1];
+  }
+
+  /** Stops the process where it is, as a hang would, for as long as `during` takes. */
+  async frozen(during) {
+    this.#process.kill("SIGSTOP");
+    try {
+      await during();
+    } finally {
+      this.#process.kill("SIGCONT");
+    }
   }
 
   async stop() {
@@ -127,25 +150,76 @@ function measurePicture() {
   return { ...means, x: left + means.x, y: top + means.y, share: count / (width * height) };
 }
 
+// Runs in the page. It closes the world, and puts back what outlasts one.
+function tidyPage() {
+  location.hash = "";
+  delete document.hidden;
+  document.activeElement?.blur();
+  for (const input of document.querySelectorAll("nav input, #tools input")) {
+    if (input.type === "checkbox") input.checked = input.defaultChecked;
+    else input.value = "";
+  }
+  document.querySelector("#tabs [value=events]").click();
+  document.getElementById("notices").replaceChildren();
+}
+
 /** The page, as a user meets it. */
 export class Viewer {
+  /** What the page has thrown, what has broken its security policy, and requests to others. */
+  faults = [];
+
   constructor(page, daemon) {
     this.page = page;
     this.daemon = daemon;
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on("pageerror", (error) => this.faults.push(error.stack));
+    page.on("console", (message) => {
+      const fromNetwork = message.text().startsWith("Failed to load resource");
+      if (message.type() === "error" && !fromNetwork) this.faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      if (!request.url().startsWith(daemon.url)) this.faults.push(`requested ${request.url()}`);
+    });
+  }
+
+  static async start(options) {
+    const daemon = new Daemon(options);
+    await daemon.start();
+    const page = await profile.newPage();
+    await page.addInitScript(watchDrawing);
+    return new Viewer(page, daemon);
+  }
+
+  stop() {
+    return Promise.all([this.page.close(), this.daemon.stop()]);
+  }
+
+  /** Leaves the page and the daemon as the next test should find them. */
+  async tidy() {
+    const { page, daemon } = this;
+    await page.mouse.up();
+    await page.unrouteAll();
+    await page.setViewportSize(VIEWPORT);
+    await page.evaluate(tidyPage);
+    await this.lacks("body.has-world");
+    for (const { name } of (await daemon.client.listWorlds()).worlds)
+      await daemon.client.world(name).delete();
   }
 
   /** Creates a world, and waits until it is drawn. */
   async show(name, scene, options = { paused: true }) {
     const world = await this.daemon.client.createWorld(name, scene, options);
     await this.page.goto(`${this.daemon.url}#${world.name}`);
-    await this.sees("#world-name", world.name);
+    await this.sees("#world-name", new RegExp(`^${world.name}$`));
     await this.sees("#tick", /tick/);
     await this.nextPicture();
     return world;
   }
 
+  // Playwright's own waits look again only every half second.
   sees(selector, text) {
-    return this.page.locator(selector).filter({ hasText: text }).first().waitFor();
+    const found = this.page.locator(selector).filter({ hasText: text, visible: true });
+    return until(async () => (await found.count()) > 0, `${selector} to show ${text}`);
   }
 
   nextPicture() {
@@ -177,13 +251,56 @@ export class Viewer {
     return this.page.getByRole("button", { name, exact: true }).click();
   }
 
+  /** Chooses one of the lists. */
+  tab(name) {
+    return this.page.getByRole("tab", { name }).click();
+  }
+
+  /** Selects a body or a joint from its list. */
+  async select(list, name) {
+    await this.tab(list);
+    await this.page.locator(`#${list.toLowerCase()} button`, { hasText: name }).first().click();
+  }
+
+  /** Waits until a field shows a value. */
+  holds(label, value) {
+    return until(async () => (await this.field(label).inputValue()) === String(value));
+  }
+
+  /** Waits until nothing matches. */
+  lacks(selector) {
+    return until(async () => (await this.page.locator(selector).count()) === 0);
+  }
+
+  /** Holds back each request for a method that matches, as a slow network would. */
+  delay(methods, milliseconds) {
+    return this.page.route(methods, async (route) => {
+      await sleep(milliseconds);
+      await route.continue().catch(() => undefined);
+    });
+  }
+
+  /** Drops files and folders from the disk, as a file manager does. */
+  async dropPaths(...files) {
+    const devTools = await profile.newCDPSession(this.page);
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"])
+      await devTools.send("Input.dispatchDragEvent", { type, x: 500, y: 250, data });
+    await devTools.detach();
+  }
+
   /** Drops files, given as {name: bytes or text}. */
   drop(files) {
-    const entries = Object.entries(files).map(([name, bytes]) => [name, [...Buffer.from(bytes)]]);
+    const entries = Object.entries(files).map(([name, bytes]) => [
+      name,
+      Buffer.from(bytes).toString("base64"),
+    ]);
     return this.page.evaluate((entries) => {
       const dataTransfer = new DataTransfer();
       for (const [name, bytes] of entries)
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+        dataTransfer.items.add(
+          new File([Uint8Array.from(atob(bytes), (byte) => byte.charCodeAt(0))], name),
+        );
       document.body.dispatchEvent(
         new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }),
       );
@@ -191,31 +308,37 @@ export class Viewer {
   }
 }
 
+// Starting a page and compiling its shaders takes longer than most tests do.
+let shared;
+
+after(async () => {
+  await shared?.stop();
+  await browser.close();
+  rmSync(scratch, { recursive: true });
+});
+
+async function takeShared() {
+  const viewer = shared ?? (await Viewer.start({}));
+  if (!shared) await viewer.page.goto(`${viewer.daemon.url}#none`);
+  shared = undefined;
+  return viewer;
+}
+
 /**
- * A test with a daemon and a page of its own. It also fails if the page throws, breaks its content
- * security policy or asks another origin for anything.
+ * A test that also fails if the page has `faults`. With `options` it has a daemon and a blank page of
+ * its own. Otherwise it takes over the loaded page of the test before, unless that one failed.
  */
-export function viewerTest(name, body, options = {}) {
+export function viewerTest(name, body, options) {
   test(name, { timeout: 6 * PATIENCE_MS }, async (context) => {
-    const daemon = new Daemon(options);
-    const page = await profile.newPage();
-    context.after(() => Promise.all([page.close(), daemon.stop()]));
-    await daemon.start();
-    const faults = [];
-    page.setDefaultTimeout(PATIENCE_MS);
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("console", (message) => {
-      const fromNetwork = message.text().startsWith("Failed to load resource");
-      if (message.type() === "error" && !fromNetwork) faults.push(message.text());
-    });
-    page.on("request", (request) => {
-      if (!request.url().startsWith(daemon.url)) faults.push(`requested ${request.url()}`);
-    });
-    await page.addInitScript(watchDrawing);
+    const viewer = await (options ? Viewer.start(options) : takeShared());
+    context.after(() => viewer === shared || viewer.stop());
     try {
-      await body(new Viewer(page, daemon));
+      await body(viewer);
     } finally {
-      assert.deepEqual(faults, []);
+      assert.deepEqual(viewer.faults, []);
     }
+    if (options) return;
+    await viewer.tidy();
+    shared = viewer;
   });
 }

@@ -22,10 +22,19 @@ export function setText(node: Node, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
+export function enable(id: string, enabled: boolean): void {
+  byId(id).toggleAttribute("disabled", !enabled);
+}
+
+export const isVisible = (node: HTMLElement): boolean => node.offsetParent !== null;
+
+export function isInField({ target }: KeyboardEvent): boolean {
+  return (target as Element).matches("select, input:not([type=checkbox])");
+}
+
 /** Whether a key is meant for the page, and not for a field or the browser. */
 export function isShortcut(event: KeyboardEvent): boolean {
-  const inField = (event.target as Element).matches("select, input:not([type=checkbox])");
-  return !inField && !event.ctrlKey && !event.metaKey && !event.altKey;
+  return !isInField(event) && !event.ctrlKey && !event.metaKey && !event.altKey;
 }
 
 export function counted(count: number, one: string, many = `${one}s`): string {

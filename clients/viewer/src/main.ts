@@ -1,18 +1,28 @@
 // Wires the page together: one stage, and a session with its panels for the chosen world.
 import { connect } from "physd";
 import { byId } from "./dom";
+import { chosenAlone, onFilesChosen } from "./files/choose";
+import { offerExamples } from "./files/examples";
+import { openAll } from "./files/open";
 import { Driver } from "./input/driver";
-import { acceptFiles } from "./input/files";
 import { Pinball } from "./input/pinball";
 import { Pointer } from "./input/pointer";
+import { Link } from "./model/link";
 import { Session } from "./model/session";
+import { Banner } from "./panels/banner";
+import { bodyList } from "./panels/body-list";
+import { makeColorKey } from "./panels/color-key";
+import { showConnection } from "./panels/connection";
 import { CostChart } from "./panels/cost-chart";
 import { Dashboard } from "./panels/dashboard";
 import { EventLog } from "./panels/event-log";
 import { Inspector } from "./panels/inspector";
-import { notify, reportError } from "./panels/notices";
-import { storedToken } from "./panels/token";
+import { JointPanels } from "./panels/joint-panels";
+import { notify, report } from "./panels/notices";
+import { setUpTabs } from "./panels/tabs";
+import { offerToken, storedToken } from "./panels/token";
 import { Transport } from "./panels/transport";
+import { UndoButtons } from "./panels/undo";
 import { chosenWorld, WorldList } from "./panels/world-list";
 import { WorldPanel } from "./panels/world-panel";
 import { sleep } from "./polling";
@@ -35,9 +45,8 @@ function makeStage(): Stage {
   try {
     return new Stage(byId("view") as HTMLCanvasElement);
   } catch (error) {
-    notify("error", "The viewer needs WebGL 2", [
-      "This browser does not offer it, or has it switched off.",
-    ]);
+    const content = ["This browser does not offer it, or has it switched off."];
+    notify({ kind: "error", topic: "world", title: "The viewer needs WebGL 2", content });
     throw error;
   }
 }
@@ -45,12 +54,12 @@ function makeStage(): Stage {
 const client = connect(new URL(".", location.href).href, { token: storedToken() });
 const stage = makeStage();
 const overlays = new Overlays(stage);
-const worlds = new WorldList(client);
+const link = new Link(client, storedToken() !== undefined);
 let opened: Opened | undefined;
 
 function open(name: string): Opened {
   const stop = new AbortController();
-  const session = new Session(client.world(name), stop.signal, reportError);
+  const session = new Session(link, name, stop.signal, report);
   const view = new WorldView(session, stage, overlays);
   new Pointer(session, stage, view);
   // A key goes to the first that takes it: the pinball table, the driver, and then the transport.
@@ -58,10 +67,14 @@ function open(name: string): Opened {
   const driver = new Driver(session, stage);
   new CostChart(session);
   const panels = [
+    new Banner(session),
     new WorldPanel(session),
+    new UndoButtons(session),
     new Transport(session),
     new Inspector(session),
     new EventLog(session),
+    bodyList(session),
+    new JointPanels(session),
     new Dashboard(session),
   ];
   const updatePanels = (): void => {
@@ -88,7 +101,7 @@ function openChosen(): void {
 async function showNewWorld(name: string): Promise<void> {
   location.hash = name;
   openChosen();
-  await worlds.refresh();
+  await link.refresh();
   const deadline = performance.now() + FIRST_PICTURE_MS;
   while (!opened?.view.meshes && performance.now() < deadline) await sleep(20);
 }
@@ -107,6 +120,12 @@ window.addEventListener("click", ({ detail }) => {
   if (detail > 0) setTimeout(() => document.querySelector<HTMLElement>(clickable)?.blur());
 });
 window.addEventListener("hashchange", openChosen);
-acceptFiles(client, showNewWorld);
+new WorldList(link);
+showConnection(link);
+offerToken(link);
+setUpTabs();
+makeColorKey();
+onFilesChosen((chosen) => void openAll(client, showNewWorld, chosen));
+offerExamples((file) => void openAll(client, showNewWorld, Promise.resolve([chosenAlone(file)])));
 openChosen();
 draw();

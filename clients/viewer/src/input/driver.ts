@@ -65,14 +65,13 @@ export class Driver {
 
   #checkSelection(): void {
     const id = this.#body?.id;
-    if (this.session.followed !== id) this.session.followed = undefined;
     if (this.#told && this.#told.id !== id) this.#letGo();
   }
 
   #onKeyDown(event: KeyboardEvent): void {
     this.#checkSelection();
     const control = KEYS[event.code];
-    const body = this.#body;
+    const body = this.session.editable ? this.#body : undefined;
     // A pinball table has taken its keys by now.
     if (!control || !body || !isShortcut(event) || event.defaultPrevented) return;
     if (control === "space" && (event.target as Element).matches("button, input")) return;
@@ -80,7 +79,7 @@ export class Driver {
     if (event.repeat) return;
     this.#held.add(event.code);
     this.session.followed = body.id;
-    this.session.timeline?.seek(Infinity);
+    this.session.history.goLive();
     this.#tell(control === "space" && body.character !== undefined);
   }
 

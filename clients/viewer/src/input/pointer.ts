@@ -1,24 +1,16 @@
-// Selects and drags bodies. A drag adds nothing to the world, so a tab that dies leaves nothing.
-import type { CommandInit } from "physd";
+// Selects bodies, and starts and steers drags.
 import { Plane, Vector3 } from "three";
 import type { Session } from "../model/session";
-import { sleep } from "../polling";
 import type { Stage } from "../render/stage";
 import type { WorldView } from "../render/world-view";
+import { Drag } from "./drag";
 
 const CLICK_PIXELS = 4;
-const COMMAND_INTERVAL_MS = 16;
-// A dragged body aims to reach the pointer in this time, or in a few round trips if that is more.
-const CATCH_UP_SECONDS = 0.08;
-const CATCH_UP_ROUND_TRIPS = 3;
 
 interface Grip {
-  bodyId: number;
+  drag: Drag;
   /** Through the point that was grabbed, facing the camera, in the world's coordinates. */
   plane: Plane;
-  /** From that point to the body's origin. */
-  offset: Vector3;
-  goal: Vector3;
 }
 
 interface Press {
@@ -57,23 +49,19 @@ export class Pointer {
     const grip = hit && this.#grip(hit.bodyId, hit.point.add(this.stage.origin));
     this.#press = { start: event, bodyId: hit?.bodyId, grip, moved: false };
     if (!grip) return;
-    this.session.selected = grip.bodyId;
+    this.session.selected = grip.drag.bodyId;
     this.stage.steerable = false;
     this.stage.canvas.style.cursor = "grabbing";
   }
 
   #grip(bodyId: number, point: Vector3): Grip | undefined {
-    const { timeline } = this.session;
+    const { timeline, editable, planar } = this.session;
     const body = timeline?.replica.bodies.get(bodyId);
-    if (!timeline?.live || !body || body.isStatic) return undefined;
+    if (!editable || !timeline?.live || !body || body.isStatic) return undefined;
+    if (planar) point.z = 0;
     const facing = this.stage.camera.getWorldDirection(new Vector3());
     const plane = new Plane().setFromNormalAndCoplanarPoint(facing, point);
-    return {
-      bodyId,
-      plane,
-      offset: body.drawnPosition.clone().sub(point),
-      goal: body.drawnPosition.clone(),
-    };
+    return { drag: new Drag(this.session, body, point, this.stage.radius), plane };
   }
 
   #move(event: PointerEvent): void {
@@ -83,8 +71,8 @@ export class Pointer {
     if (grip) {
       const { ray } = this.stage.rayAt(event);
       ray.origin.add(this.stage.origin);
-      ray.intersectPlane(grip.plane, grip.goal)?.add(grip.offset);
-      if (this.session.planar) grip.goal.z = 0;
+      ray.intersectPlane(grip.plane, grip.drag.goal);
+      if (this.session.planar) grip.drag.goal.z = 0;
     }
     if (
       press.moved ||
@@ -95,7 +83,7 @@ export class Pointer {
     if (!grip) return;
     // A camera that went after the body would move the pointer's goal without end.
     this.session.followed = undefined;
-    void this.#drag(press, grip);
+    grip.drag.start();
   }
 
   #up(): void {
@@ -104,43 +92,9 @@ export class Pointer {
   }
 
   #release(): void {
+    this.#press?.grip?.drag.letGo();
     this.#press = undefined;
     this.stage.steerable = true;
     this.stage.canvas.style.cursor = "";
-  }
-
-  async #drag(press: Press, grip: Grip): Promise<void> {
-    const sent = new Vector3(NaN);
-    let roundTrip = 0;
-    // The last place of the pointer is sent even if the button is already up.
-    while (this.#press === press || !sent.equals(grip.goal)) {
-      const started = performance.now();
-      const command = this.#commandFor(
-        grip,
-        Math.max(CATCH_UP_SECONDS, CATCH_UP_ROUND_TRIPS * roundTrip),
-      );
-      const repeated = command?.teleport && sent.equals(grip.goal);
-      sent.copy(grip.goal);
-      if (!command || (!repeated && !(await this.session.apply(command)))) return;
-      await sleep(COMMAND_INTERVAL_MS);
-      roundTrip = Math.max(
-        0.9 * roundTrip,
-        (performance.now() - started) / 1000,
-        1 / this.session.tickRate,
-      );
-    }
-  }
-
-  #commandFor({ bodyId: id, goal }: Grip, seconds: number): CommandInit | undefined {
-    const { mirror, tickRate } = this.session;
-    const body = mirror?.bodies.get(id);
-    if (!mirror || !body) return undefined;
-    const position = { x: goal.x, y: goal.y, z: goal.z };
-    if (mirror.paused || body.character) return { teleport: { id, position } };
-    if (body.type === "BODY_TYPE_KINEMATIC") {
-      return { setKinematicTarget: { id, position, ticks: Math.ceil(seconds * tickRate) } };
-    }
-    const { x, y, z } = goal.clone().sub(body.position).divideScalar(seconds);
-    return { setVelocity: { id, linear: { x, y, z }, angular: {} } };
   }
 }

@@ -4,14 +4,17 @@ import { Quaternion, Vector3 } from "three";
 import { blendWheels, bytesOfStates, idsWithNewStates, statesOf } from "./states";
 import type { States, WheelPose } from "./states";
 import { TerrainEdit } from "./terrain-edit";
+import type { Touch, TouchChanges } from "./touches";
 
-// A rough size of a definition in memory, apart from its shape's numbers.
+// A rough size of a definition or a touch in memory, apart from its shape's numbers.
 const DEFINITION_BYTES = 800;
 
 export class ShownBody {
   /** As of the frame that is shown. */
   readonly position = new Vector3();
   readonly rotation = new Quaternion();
+  readonly velocity = new Vector3();
+  readonly spin = new Vector3();
   /** Part of the way to the next frame. */
   readonly drawnPosition = new Vector3();
   readonly drawnRotation = new Quaternion();
@@ -20,7 +23,9 @@ export class ShownBody {
   states: States;
 
   constructor(readonly definition: Body) {
-    const { position, rotation } = definition;
+    const { position, rotation, linearVelocity, angularVelocity } = definition;
+    if (linearVelocity) this.velocity.copy(linearVelocity);
+    if (angularVelocity) this.spin.copy(angularVelocity);
     if (position) this.position.copy(position);
     if (rotation) this.rotation.set(rotation.x, rotation.y, rotation.z, rotation.w);
     this.sleeping = definition.sleeping;
@@ -46,11 +51,17 @@ export class Change {
   readonly ids: Float64Array;
   readonly positions: Float64Array;
   readonly rotations: Float32Array;
+  readonly velocities: Float32Array;
+  readonly spins: Float32Array;
   readonly sleeping: Uint8Array;
   readonly bytes: number;
 
   /** The mirror has taken the frame in. */
-  constructor(frame: Frame, { shapes, bodies }: Mirror) {
+  constructor(
+    frame: Frame,
+    { shapes, bodies }: Mirror,
+    readonly touches: TouchChanges,
+  ) {
     this.tick = frame.tick;
     this.edits = frame.heightFieldEdits.map((edit) => new TerrainEdit(edit));
     for (const id of idsWithNewStates(frame)) {
@@ -70,8 +81,17 @@ export class Change {
     this.ids = new Float64Array(frame.poses?.ids ?? []);
     this.positions = new Float64Array(frame.poses?.positions ?? []);
     this.rotations = new Float32Array(frame.poses?.rotations ?? []);
+    this.velocities = new Float32Array(frame.poses?.linearVelocities ?? []);
+    this.spins = new Float32Array(frame.poses?.angularVelocities ?? []);
     this.sleeping = new Uint8Array(this.ids.map((id) => Number(sleeping.has(id))));
-    const arrays = [this.ids, this.positions, this.rotations, this.sleeping];
+    const arrays = [
+      this.ids,
+      this.positions,
+      this.rotations,
+      this.velocities,
+      this.spins,
+      this.sleeping,
+    ];
     const newShapes = [
       ...Object.values(frame.shapes),
       ...frame.colliders.map(({ shape }) => shape),
@@ -81,7 +101,7 @@ export class Change {
       this.edits.reduce((sum, edit) => sum + edit.bytes, 0) +
       [...this.states.values()].reduce((sum, states) => sum + bytesOfStates(states), 0) +
       newShapes.reduce((sum, shape) => sum + bytesOf(shape), 0) +
-      (this.bodies.size + this.colliders.size + this.joints.size) * DEFINITION_BYTES;
+      (this.bodies.size + this.colliders.size + this.joints.size + touches.size) * DEFINITION_BYTES;
   }
 }
 
@@ -99,11 +119,13 @@ export class Replica {
   /** Each has its `shape`, even if it names one. */
   readonly colliders = new Map<number, Collider>();
   readonly joints = new Map<number, Joint>();
+  readonly touches = new Map<string, Touch>();
   /** The ids of what has changed since it was last drawn. */
   readonly stale = {
     bodies: new Set<number>(),
     colliders: new Set<number>(),
     joints: new Set<number>(),
+    touches: new Set<string>(),
   };
   /** The edits that were applied or undone since it was last drawn, and their height fields. */
   readonly edited = new Map<TerrainEdit, HeightField>();
@@ -176,19 +198,20 @@ export class Replica {
     swapEntries(this.bodies, change.bodies, this.stale.bodies);
     swapEntries(this.colliders, change.colliders, this.stale.colliders);
     swapEntries(this.joints, change.joints, this.stale.joints);
+    swapEntries(this.touches, change.touches, this.stale.touches);
   }
 
-  #swapPoses({ ids, positions, rotations, sleeping }: Change): void {
+  #swapPoses({ ids, positions, rotations, velocities, spins, sleeping }: Change): void {
     ids.forEach((id, index) => {
       const body = this.bodies.get(id);
       if (!body) return;
-      position.fromArray(positions, 3 * index);
+      swapVector(body.position, positions, index);
+      swapVector(body.velocity, velocities, index);
+      swapVector(body.spin, spins, index);
       rotation.fromArray(rotations, 4 * index);
       const asleep = sleeping[index] === 1;
-      body.position.toArray(positions, 3 * index);
       body.rotation.toArray(rotations, 4 * index);
       sleeping[index] = Number(body.sleeping);
-      body.position.copy(position);
       body.rotation.copy(rotation);
       body.sleeping = asleep;
       this.stale.bodies.add(id);
@@ -196,10 +219,16 @@ export class Replica {
   }
 }
 
-function swapEntries<Value>(
-  current: Map<number, Value>,
-  other: Map<number, Value | undefined>,
-  stale: Set<number>,
+function swapVector(vector: Vector3, packed: Float32Array | Float64Array, index: number): void {
+  position.fromArray(packed, 3 * index);
+  vector.toArray(packed, 3 * index);
+  vector.copy(position);
+}
+
+function swapEntries<Key, Value>(
+  current: Map<Key, Value>,
+  other: Map<Key, Value | undefined>,
+  stale: Set<Key>,
 ): void {
   for (const [id, value] of other) {
     other.set(id, current.get(id));

@@ -1,8 +1,12 @@
 import { Code, ConnectError } from "physd";
 import type { CommandInit, Frame, Mirror, World, WorldSettings, WorldStatus } from "physd";
 import { poll, whileHidden } from "../polling";
-import { Change } from "./replica";
-import { Timeline } from "./timeline";
+import { Edits } from "./edits";
+import { History } from "./history";
+import type { Link, LinkState } from "./link";
+import { Names } from "./names";
+import { Springs } from "./springs";
+import type { Timeline } from "./timeline";
 
 const FRAMES_PER_SECOND = 60;
 // A world of more bodies is sampled half as often, which leaves the page time to draw it.
@@ -15,31 +19,48 @@ const REFUSALS = [
   Code.FailedPrecondition,
   Code.ResourceExhausted,
 ];
+const RECONNECTING = "The daemon cannot be reached. Reconnecting…";
+const GONE =
+  "This world no longer exists. This is its last picture, until one of its name is made.";
+const OUTAGES: Partial<Record<LinkState, string>> = {
+  down: RECONNECTING,
+  silent: "The daemon is not answering, so this picture may be out of date.",
+  "needs token": "The daemon needs a token.",
+};
+
+/** Tells the user how a call went, and says whether it worked. */
+export type Report = (call: Promise<unknown>) => Promise<boolean>;
 
 /** Follows the world of one name, through restarts of the daemon and of the world. */
 export class Session {
   /** The present. */
   mirror: Mirror | undefined;
-  /** What is shown. Each whole frame starts a new one. */
-  timeline: Timeline | undefined;
   status: WorldStatus | undefined;
-  /** Why the world is not being followed, if it is not. */
-  problem = "";
-  selected: number | undefined;
-  /** The body that the camera follows, which is the selected one once it is driven. */
+  /** How long the latest status took to come. */
+  roundTripSeconds = 0;
+  /** The body that the camera follows, which is always the selected one. */
   followed: number | undefined;
   readonly onFrame: ((frame: Frame) => void)[] = [];
   readonly onStatus: ((status: WorldStatus) => void)[] = [];
+  readonly history = new History();
+  readonly names = new Names();
+  readonly springs = new Springs();
+  readonly edits = new Edits(this);
+  readonly world: World;
+  #selection: { body?: number; joint?: number } = {};
+  /** Why the stream has stopped, if it has. */
+  #problem = "";
+  #mayOnlyRead = false;
   #every = 1;
   #mostBodies = 0;
-  /** Settles when every edit so far has been applied or refused. */
-  #edits: Promise<unknown> = Promise.resolve();
 
   constructor(
-    readonly world: World,
+    private readonly link: Link,
+    name: string,
     readonly stop: AbortSignal,
-    private readonly report: (error: unknown) => void,
+    private readonly report: Report,
   ) {
+    const world = (this.world = link.client.world(name));
     // Browsers allow six connections to a host, for all tabs together, and a stream holds one.
     const release = (): void => {
       if (document.hidden || stop.aborted) this.mirror?.close();
@@ -48,9 +69,55 @@ export class Session {
     stop.addEventListener("abort", release);
     poll(RETRY_MS, stop, () => this.#follow());
     poll(STATUS_INTERVAL_MS, stop, async () => {
+      const asked = performance.now();
       const status = (this.status = await world.status());
+      this.roundTripSeconds = (performance.now() - asked) / 1000;
       if (!stop.aborted) for (const listener of this.onStatus) listener(status);
     });
+  }
+
+  /** What is shown. */
+  get timeline(): Timeline | undefined {
+    return this.history.shown;
+  }
+
+  /** Why the world is not being followed, if it is not. */
+  get outage(): string {
+    return OUTAGES[this.link.state] ?? this.#problem;
+  }
+
+  /** Whether the token forbids all changes to this world. */
+  get readOnly(): boolean {
+    return this.link.readOnly || this.#mayOnlyRead;
+  }
+
+  get editable(): boolean {
+    return !this.outage && !this.readOnly && !this.status?.owner;
+  }
+
+  /** A world with nothing awake sends no frames, but its ticks go on. */
+  get presentTick(): number {
+    const { mirror, status } = this;
+    return Math.max(mirror?.tick ?? 0, status && status.epoch === mirror?.epoch ? status.tick : 0);
+  }
+
+  /** A body or a joint is selected, and never both. */
+  get selected(): number | undefined {
+    return this.#selection.body;
+  }
+
+  set selected(body: number | undefined) {
+    if (body !== this.followed) this.followed = undefined;
+    this.#selection = { body };
+  }
+
+  get selectedJoint(): number | undefined {
+    return this.#selection.joint;
+  }
+
+  set selectedJoint(joint: number | undefined) {
+    this.followed = undefined;
+    this.#selection = { joint };
   }
 
   get planar(): boolean {
@@ -66,14 +133,12 @@ export class Session {
     return this.mirror?.settings.tickRateHz ?? FRAMES_PER_SECOND;
   }
 
+  /** As of the moment that is shown. */
   nameOf(id: number): string {
-    // The replica lags the mirror, so it still has a body that the latest frame removed.
-    const body = this.mirror?.bodies.get(id) ?? this.timeline?.replica.bodies.get(id)?.definition;
-    if (body?.name) return body.name;
-    return id === 0 ? "the world" : `body ${id}`;
+    return this.names.body(id, this.timeline?.replica.bodies.get(id)?.definition.name);
   }
 
-  /** In units per second, over the latest tick. The stream leaves velocities out. */
+  /** In units per second, over the latest tick. */
   speedOf(id: number): number {
     const { mirror } = this;
     const [from, to] = [1, 0].map((ago) => mirror?.pose(id, mirror.tick - ago)?.position);
@@ -86,30 +151,13 @@ export class Session {
     if (this.mirror) this.timeline?.play(this.mirror.playbackTick(), 2 * this.#every);
   }
 
-  /**
-   * Makes a call for the user once earlier edits are done, reports it if it fails, and says
-   * whether it worked.
-   */
-  async attempt(call: (world: World) => Promise<unknown>): Promise<boolean> {
-    await this.#edits;
-    try {
-      await call(this.world);
-      return true;
-    } catch (error) {
-      this.report(error);
-      return false;
-    }
+  /** Makes a call for the user, reports it if it fails, and says whether it worked. */
+  attempt(call: (world: World) => Promise<unknown>): Promise<boolean> {
+    return this.report(this.edits.call(call));
   }
 
   apply(...commands: CommandInit[]): Promise<boolean> {
     return this.attempt((world) => world.apply(commands));
-  }
-
-  /** Applies a field's command. Later calls wait for it, so `make` may first read the world. */
-  edit(make: (world: World) => CommandInit | Promise<CommandInit>): Promise<boolean> {
-    const done = this.attempt(async (world) => world.apply([await make(world)]));
-    this.#edits = done;
-    return done;
   }
 
   async #follow(): Promise<void> {
@@ -128,9 +176,10 @@ export class Session {
 
   async #open(): Promise<Mirror> {
     const { settings, bodyCount } = await this.world.status();
+    this.#mayOnlyRead = (await this.link.refusalOf(this.world.name)) !== "";
     const every = this.#everyFor(settings, bodyCount);
     const onDisconnect = this.#setProblem.bind(this);
-    this.mirror = await this.world.mirror({ every, onDisconnect });
+    this.mirror = await this.world.mirror({ every, includeVelocities: true, onDisconnect });
     this.#every = every;
     return this.mirror;
   }
@@ -138,10 +187,10 @@ export class Session {
   /** Reads until the stream is closed or needs other options. */
   async #read(mirror: Mirror): Promise<void> {
     for await (const frame of mirror) {
-      this.problem = frame.deleted ? "This world was deleted." : "";
-      const change = new Change(frame, mirror);
-      if (frame.whole === "WHOLE_REASON_UNSPECIFIED") this.timeline?.add(change);
-      else this.timeline = new Timeline(change);
+      this.#problem = frame.deleted ? GONE : "";
+      this.history.take(frame, mirror);
+      this.names.take(frame);
+      this.springs.take(frame);
       for (const listener of this.onFrame) listener(frame);
       if (document.hidden || this.stop.aborted || this.#needsOtherSampling(mirror)) break;
     }
@@ -160,9 +209,11 @@ export class Session {
 
   #setProblem({ code, rawMessage }: ConnectError): void {
     if (code === Code.NotFound) {
-      this.problem = "There is no such world. It will be shown if it appears.";
+      this.#problem = this.mirror
+        ? GONE
+        : "There is no such world. It will be shown if it appears.";
     } else {
-      this.problem = REFUSALS.includes(code) ? rawMessage : "Reconnecting…";
+      this.#problem = REFUSALS.includes(code) ? rawMessage : RECONNECTING;
     }
   }
 }

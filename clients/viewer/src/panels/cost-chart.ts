@@ -22,7 +22,7 @@ export class CostChart {
 
   constructor(private readonly session: Session) {
     const legend = COST_PARTS.map(({ label, color }, index) => {
-      const swatch = element("i");
+      const swatch = element("i", { className: "swatch" });
       swatch.style.background = color;
       return element("li", {}, swatch, label, this.#values[index]);
     });
@@ -61,7 +61,7 @@ export class CostChart {
       height: height * devicePixelRatio,
     });
     const context = this.#canvas.getContext("2d");
-    if (!context) return;
+    if (!context || width === 0) return;
     context.scale(devicePixelRatio, devicePixelRatio);
     context.fillStyle = "#20252e";
     context.fillRect(0, 0, width, METER_HEIGHT);

@@ -38,10 +38,10 @@ export class Dashboard {
   }
 
   update(): void {
-    const { mirror, selected, planar } = this.session;
+    const { mirror, selected, planar, editable } = this.session;
     const body = this.#drivable.has(selected ?? 0) ? mirror?.bodies.get(selected ?? 0) : undefined;
     const offered = body ? [] : this.#offered();
-    byId("dashboard").hidden = !body && offered.length === 0;
+    byId("dashboard").hidden = !editable || (!body && offered.length === 0);
     setText(byId("gauges"), body ? this.#gauges(body) : "");
     const keys = body ? keysFor(body, planar) : [];
     const layout = JSON.stringify([keys, offered.map((each) => [each.id, offerText(each)])]);
@@ -70,7 +70,8 @@ export class Dashboard {
   #offer(body: Body): HTMLElement {
     const button = element("button", { type: "button" }, offerText(body));
     button.addEventListener("click", () => {
-      this.session.selected = this.session.followed = body.id;
+      this.session.selected = body.id;
+      this.session.followed = body.id;
       byId("view").focus({ preventScroll: true });
     });
     return button;

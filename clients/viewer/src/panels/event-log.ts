@@ -1,108 +1,93 @@
-import type { Event, Frame, WholeReason } from "physd";
-import { byId, element, inputById } from "../dom";
+import { byId, counted, element, inputById, isVisible, setText } from "../dom";
+import { EventStore, type Entry } from "../model/event-store";
 import type { Session } from "../model/session";
+import { dismiss, notify } from "./notices";
 
-// Of collisions, and again of other events, so that a pile of bodies cannot bury a broken joint.
-const MAX_ENTRIES = 100;
-const GAPS: Partial<Record<WholeReason, string>> = {
-  WHOLE_REASON_LAGGED: "The page fell behind, and missed events",
-  WHOLE_REASON_EXPIRED: "Rejoined; events may have been missed",
-  WHOLE_REASON_RESTORED: "The world was restored",
-};
+const TOO_OLD = "That tick is no longer on the timeline";
 
-interface Entry {
-  order: number;
-  tick: number;
-  text: string;
-  notable: boolean;
-  row?: HTMLElement;
-}
-
-const isCollision = (event: Event): boolean =>
-  Boolean(event.collisionStarted ?? event.collisionEnded ?? event.impact ?? event.characterHit);
-const rounded = (value: number): number => Number(value.toPrecision(3));
-
-/** The latest events, newest first. */
+/** Lists events, newest first. A row leads to its tick and to its bodies. */
 export class EventLog {
-  #collisions: Entry[] = [];
-  #others: Entry[] = [];
-  #count = 0;
-  #stale = true;
+  readonly #list = byId("events");
+  readonly #store: EventStore;
+  #rows = new Map<Entry, HTMLElement>();
+  /** The store's count of arrivals when the rows were last made. */
+  #listedAt = -1;
 
   constructor(private readonly session: Session) {
-    session.onFrame.push(this.#take.bind(this));
-    inputById("log-collisions").addEventListener("change", () => (this.#stale = true), {
-      signal: session.stop,
-    });
+    this.#store = new EventStore(session);
+    const options = { signal: session.stop };
+    const showNewer = (): void => {
+      this.#show();
+      this.#list.scrollTop = 0;
+    };
+    const showOlder = (): void => {
+      this.#store.widen();
+      this.#show();
+    };
+    byId("newer").addEventListener("click", showNewer, options);
+    byId("older").addEventListener("click", showOlder, options);
+    this.#show();
   }
 
   update(): void {
-    if (!this.#stale) return;
-    this.#stale = false;
-    const entries = [
-      ...this.#others,
-      ...(inputById("log-collisions").checked ? this.#collisions : []),
-    ];
-    const rows = entries
-      .sort((a, b) => b.order - a.order)
-      .map((entry) => (entry.row ??= rowOf(entry)));
-    byId("events").replaceChildren(...rows);
+    if (!isVisible(this.#list)) return;
+    const onlySelected = inputById("log-selected").checked;
+    const refiltered = this.#store.setFilter({
+      text: inputById("log-filter").value.trim().toLowerCase(),
+      body: onlySelected ? this.session.selected : undefined,
+      collisions: inputById("log-collisions").checked,
+    });
+    if (refiltered) this.#list.scrollTop = 0;
+    if (refiltered || (this.#waiting > 0 && !this.#isBeingRead())) this.#show();
+    byId("newer").hidden = this.#waiting === 0;
+    setText(byId("newer"), counted(this.#waiting, "newer", "newer"));
   }
 
-  #take(frame: Frame): void {
-    const gap = GAPS[frame.whole];
-    if (gap)
-      this.#others.push({ order: this.#count++, tick: frame.tick, text: gap, notable: true });
-    // The events of a whole frame or a last one are made up, to keep starts and ends paired.
-    const events = frame.whole === "WHOLE_REASON_UNSPECIFIED" && !frame.deleted ? frame.events : [];
-    if (!gap && events.length === 0) return;
-    const latest = (collisions: boolean): Entry[] =>
-      events
-        .filter((event) => isCollision(event) === collisions)
-        .slice(-MAX_ENTRIES)
-        .map((event) => ({
-          order: this.#count++,
-          tick: event.tick,
-          text: this.#describe(event),
-          notable: !collisions,
-        }));
-    this.#collisions = [...this.#collisions, ...latest(true)].slice(-MAX_ENTRIES);
-    this.#others = [...this.#others, ...latest(false)].slice(-MAX_ENTRIES);
-    this.#stale = true;
+  get #waiting(): number {
+    return this.#store.arrived - this.#listedAt;
   }
 
-  #describe(event: Event): string {
-    const name = (id: number): string => this.session.nameOf(id);
-    const pair = ({ bodyA, bodyB }: { bodyA: number; bodyB: number }, word: string): string =>
-      `${name(bodyA)} ${word} ${name(bodyB)}`;
-    const { collisionEnded, jointBroken, deepOverlap, batchFinished, bodyLost } = event;
-    const hit = event.collisionStarted ?? event.impact;
-    if (hit?.sensor) return `${pair(hit, "×")}, overlap`;
-    const speed = ((hit ?? event.characterHit)?.approachSpeed ?? 0) / this.session.lengthUnit;
-    const how = speed < 0.05 ? "touching" : `${speed.toFixed(1)}\u00a0m/s`;
-    if (hit) return `${pair(hit, "×")}, ${how}`;
-    if (event.characterHit) {
-      const { body, contact } = event.characterHit;
-      return `${name(body)} hit ${name(contact?.body ?? 0)}, ${how}`;
+  #isBeingRead(): boolean {
+    const pointedAt = matchMedia("(hover: hover)").matches && this.#list.matches(":hover");
+    const inUse = pointedAt || this.#list.matches(":focus-within") || this.#list.scrollTop > 0;
+    return this.#rows.size > 0 && (inUse || !this.session.history.live);
+  }
+
+  #show(): void {
+    const { listed, arrived, hasOlder } = this.#store;
+    this.#listedAt = arrived;
+    this.#rows = new Map(listed.map((entry) => [entry, this.#rows.get(entry) ?? this.#row(entry)]));
+    for (const [{ epoch }, row] of this.#rows)
+      row.classList.toggle("earlier", epoch !== this.session.mirror?.epoch);
+    this.#list.replaceChildren(...this.#rows.values());
+    byId("older").hidden = !hasOlder;
+  }
+
+  #row(entry: Entry): HTMLElement {
+    const { session } = this;
+    const link = (text: string, title: string, onclick: () => void): HTMLElement =>
+      element("button", { type: "button", className: "link", title, onclick }, text);
+    const parts = entry.phrase.map((part) => {
+      if (typeof part === "string") return part;
+      if (part.body === 0) return part.name;
+      return link(part.name, "Select it", () => (session.selected = part.body));
+    });
+    const tick = link(String(entry.tick), "Look back at this tick", this.#visit.bind(this, entry));
+    return element("li", { className: entry.kind }, tick, element("span", {}, ...parts));
+  }
+
+  /** Holds the entry's tick, with one of its bodies selected. */
+  #visit({ epoch, tick, phrase }: Entry): void {
+    const { session } = this;
+    if (session.history.visit(epoch, tick)) {
+      dismiss(TOO_OLD);
+    } else {
+      const content = ["It holds about the last 30 seconds of movement since the world started."];
+      notify({ kind: "warning", topic: "world", title: TOO_OLD, content });
     }
-    if (collisionEnded) return `${pair(collisionEnded, "×")}, parted`;
-    if (jointBroken) return `Joint ${jointBroken.joint} broke, between ${pair(jointBroken, "and")}`;
-    if (deepOverlap) return `${pair(deepOverlap, "is inside")} by ${rounded(deepOverlap.depth)}`;
-    if (event.characterCrushed) {
-      const { body, crushingBody } = event.characterCrushed;
-      return `${name(body)} is crushed by ${name(crushingBody)}`;
-    }
-    if (event.bodyDisabled) return `${name(event.bodyDisabled.body)} was disabled`;
-    if (event.bodyRemoved) return `${name(event.bodyRemoved.body)} was removed`;
-    if (bodyLost)
-      return `${name(bodyLost.body)} ${bodyLost.nonFinite ? "blew up" : "left the world's bounds"}`;
-    if (batchFinished?.code) return `A batch was refused: ${batchFinished.message}`;
-    if (batchFinished) return ["A batch was applied", ...batchFinished.warnings].join("; ");
-    return "An event of a kind that this viewer does not know";
+    const ids = phrase.flatMap((part) => (typeof part === "string" ? [] : part.body));
+    if (ids.length === 0 || ids.includes(session.selected ?? -1)) return;
+    const bodies = session.timeline?.replica.bodies;
+    session.selected = ids.findLast((id) => bodies?.get(id)?.isStatic === false) ?? ids[0];
   }
-}
-
-function rowOf({ tick, text, notable }: Entry): HTMLElement {
-  const parts = [element("span", { className: "hint" }, String(tick)), element("span", {}, text)];
-  return element("li", { className: notable ? "notable" : "" }, ...parts);
 }

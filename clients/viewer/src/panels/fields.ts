@@ -1,7 +1,7 @@
 // Rows of inputs that follow a live value, except while the user is in them.
 import type { Vector3 } from "physd";
 import { element, setText } from "../dom";
-import { notify } from "./notices";
+import { report } from "./notices";
 import { formatNumber, parseNumber } from "./numbers";
 
 export interface Field {
@@ -19,6 +19,11 @@ const EDITED = "edited";
 /** Whether a field in `container` holds typed text that is not yet applied. */
 export function hasEdit(container: Element): boolean {
   return container.querySelector(`.${EDITED}`) !== null;
+}
+
+/** Runs a field's `write`, which may throw or reject. A refusal shows until one works. */
+function submit(label: string, write: () => unknown): Promise<boolean> {
+  return report(Promise.resolve().then(write), `${label} was not changed`);
 }
 
 function follow(control: HTMLInputElement | HTMLSelectElement, read: () => string): () => void {
@@ -40,11 +45,8 @@ function textInput(label: string, read: () => string, write: (text: string) => u
     if (!input.isConnected || document.activeElement === input) return;
     if (!input.classList.contains(EDITED)) return;
     input.classList.remove(EDITED);
-    try {
-      write(input.value);
-    } catch (error) {
-      notify("error", `${label} was not changed`, [(error as Error).message]);
-    }
+    const { value } = input;
+    void submit(label, () => write(value));
   };
   input.addEventListener("input", () => {
     input.classList.add(EDITED);
@@ -170,7 +172,8 @@ export function choiceField(
   const options = choices.map(([value, text]) => element("option", { value }, text));
   const select = element("select", { ariaLabel: label }, ...options);
   select.addEventListener("change", () => {
-    write(select.value);
+    const { value } = select;
+    void submit(label, () => write(value));
     select.blur();
   });
   return field(label, [select, follow(select, read)]);
@@ -185,7 +188,8 @@ export function switchField(
   let writing = false;
   input.addEventListener("change", () => {
     writing = true;
-    void write(input.checked).finally(() => (writing = false));
+    const { checked } = input;
+    void submit(label, () => write(checked)).finally(() => (writing = false));
   });
   const refresh = (): void => {
     if (!writing) input.checked = read();

@@ -1,15 +1,14 @@
 import type { Body, BodyInit, BodyType, Collider, ColliderInit, CommandInit, Vector3 } from "physd";
 import { Euler, MathUtils, Quaternion } from "three";
 import { byId, element, setText } from "../dom";
+import { kindOfShape } from "../model/names";
 import type { ShownBody } from "../model/replica";
 import type { Session } from "../model/session";
-import { poll } from "../polling";
 import { choiceField, hasEdit, limitField, numberField, shownIf } from "./fields";
 import { switchField, textField, vectorField, type Axis, type Field } from "./fields";
 import { mediumFields, type Amend } from "./medium-fields";
 import { bodyReadouts, colliderReadouts } from "./readouts";
 
-const VELOCITY_INTERVAL_MS = 200;
 const MAX_LISTED_COLLIDERS = 500;
 const TYPES: [BodyType, string][] = [
   ["BODY_TYPE_DYNAMIC", "dynamic"],
@@ -32,9 +31,7 @@ function fromDegrees(angles: Vector3): BodyInit["rotation"] {
 }
 
 function describe({ id, name, shape }: Collider): string {
-  const kind = Object.keys(shape ?? {})
-    .join()
-    .replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const kind = kindOfShape({ shape });
   return name ? `${name} (${kind})` : `${kind} ${id}`;
 }
 
@@ -49,14 +46,12 @@ export class Inspector {
   #subject: { id?: number; layout?: string } = {};
   /** The collider that was last chosen from a list. */
   #colliderId = 0;
-  /** The stream leaves velocities out, so they are asked for. */
-  #fetched: Body | undefined;
 
   constructor(private readonly session: Session) {
-    poll(VELOCITY_INTERVAL_MS, session.stop, async () => {
-      const body = this.#body;
-      if (body && !body.isStatic) this.#fetched = await session.world.body(body.definition.id);
-    });
+    const toggleFollowing = (): void => {
+      session.followed = session.followed === undefined ? session.selected : undefined;
+    };
+    byId("follow").addEventListener("click", toggleFollowing, { signal: session.stop });
     session.stop.addEventListener("abort", () => {
       this.#form.replaceChildren();
     });
@@ -67,7 +62,7 @@ export class Inspector {
   }
 
   update(): void {
-    const { timeline, planar } = this.session;
+    const { timeline, planar, editable, followed } = this.session;
     const body = this.#body;
     const id = body?.definition.id;
     const all = body && timeline ? [...timeline.replica.colliders.values()] : [];
@@ -79,7 +74,9 @@ export class Inspector {
       this.#makeFields(body, colliders);
       this.#subject = { id, layout };
     }
-    this.#form.disabled = !timeline?.live;
+    this.#form.disabled = !editable || !timeline?.live;
+    byId("follow").hidden = !body;
+    byId("follow").ariaPressed = String(followed !== undefined);
     byId("no-body").hidden = body !== undefined;
     setText(
       byId("body-state"),
@@ -101,12 +98,10 @@ export class Inspector {
     const { session } = this;
     const shown = (): ShownBody | undefined => session.timeline?.replica.bodies.get(id);
     const now = (): Body | undefined => shown()?.definition;
-    const moving = (): Body | undefined =>
-      session.timeline?.live && this.#fetched?.id === id ? this.#fetched : undefined;
-    const change = (fields: BodyInit): Promise<boolean> =>
-      session.edit(() => ({ updateBody: { id, ...fields } }));
-    const amend = (make: (present: Body) => CommandInit): Promise<boolean> =>
-      session.edit(async (world) => make(await world.body(id)));
+    const change = (fields: BodyInit): Promise<void> =>
+      session.edits.edit(() => ({ updateBody: { id, ...fields } }));
+    const amend = (make: (present: Body) => CommandInit): Promise<void> =>
+      session.edits.edit(async (world) => make(await world.body(id)));
     const linear: Axis[] = session.planar ? ["x", "y"] : ["x", "y", "z"];
     const angular: Axis[] = session.planar ? ["z"] : linear;
     const number = (
@@ -122,7 +117,8 @@ export class Inspector {
       limitField(
         label,
         () => now()?.[key],
-        (value) => session.edit(() => ({ updateBody: { id, [key]: value }, restoreDefaults: key })),
+        (value) =>
+          session.edits.edit(() => ({ updateBody: { id, [key]: value }, restoreDefaults: key })),
       );
     const characterMass = numberField(
       "Mass (kg)",
@@ -162,7 +158,7 @@ export class Inspector {
       vectorField(
         "Velocity",
         linear,
-        () => moving()?.linearVelocity,
+        () => shown()?.velocity,
         (typed) =>
           amend(({ linearVelocity }) => ({
             setVelocity: { id, linear: { ...linearVelocity, ...typed } },
@@ -171,7 +167,7 @@ export class Inspector {
       vectorField(
         "Spin (rad/s)",
         angular,
-        () => moving()?.angularVelocity,
+        () => shown()?.spin,
         (typed) =>
           amend(({ angularVelocity }) => ({
             setVelocity: { id, angular: { ...angularVelocity, ...typed } },
@@ -181,7 +177,7 @@ export class Inspector {
     const ofDynamic = [
       numberField(
         "Mass (kg)",
-        () => (moving() ?? now())?.massProperties?.mass,
+        () => now()?.massProperties?.mass,
         (mass) => change({ mass }),
       ),
       number("Gravity scale", "gravityScale"),
@@ -213,13 +209,13 @@ export class Inspector {
     const { session } = this;
     let chosen = (colliders.find(({ id }) => id === this.#colliderId) ?? colliders[0]).id;
     const now = (): Collider | undefined => session.timeline?.replica.colliders.get(chosen);
-    const change = (fields: ColliderInit): Promise<boolean> => {
+    const change = (fields: ColliderInit): Promise<void> => {
       const updateCollider = { id: chosen, ...fields };
-      return session.edit(() => ({ updateCollider }));
+      return session.edits.edit(() => ({ updateCollider }));
     };
     const amend: Amend = (make) => {
       const id = chosen;
-      return session.edit(async (world) => {
+      return session.edits.edit(async (world) => {
         const body = await world.body(colliders[0].bodyId);
         return { updateCollider: { id, ...make(body.colliders.find((each) => each.id === id)) } };
       });

@@ -57,6 +57,16 @@ function describeForce({ slot, force, torque, point, local, ticks }: ApplyForce)
   )}`;
 }
 
+/** The other bodies that it touches at the moment that is shown. */
+function touchedBy({ timeline }: Session, { definition: { id }, states }: ShownBody): number[] {
+  const others = new Set(states.characterState?.contacts.map(({ body }) => body));
+  for (const { start } of timeline?.replica.touches.values() ?? []) {
+    if (start.bodyA === id) others.add(start.bodyB);
+    else if (start.bodyB === id) others.add(start.bodyA);
+  }
+  return [...others];
+}
+
 /** Each row is hidden while the body has nothing to show in it. */
 export function bodyReadouts(session: Session, id: number): Field[] {
   const row = (label: string, read: (body: ShownBody) => string | false | undefined): Field =>
@@ -65,12 +75,14 @@ export function bodyReadouts(session: Session, id: number): Field[] {
       return words(body && read(body));
     });
   const name = (other: number): string => session.nameOf(other);
+  // It is always one line, or each bounce would move the fields under the pointer.
+  const touching = row(
+    "Touching",
+    (body) => lines(touchedBy(session, body), name).replaceAll("\n", ", ") || "nothing",
+  );
+  touching.row.classList.add("one-line");
   return [
-    row(
-      "Speed",
-      ({ definition }) =>
-        definition.vehicle && session.timeline?.live && short(session.speedOf(id)),
-    ),
+    row("Speed", ({ definition, velocity }) => definition.vehicle && short(velocity.length())),
     row(
       "Gear",
       ({ states: { vehicleState: state } }) =>
@@ -83,9 +95,7 @@ export function bodyReadouts(session: Session, id: number): Field[] {
       "Character",
       ({ states: { characterState: state } }) => state && describeCharacter(session, state),
     ),
-    row("Touching", ({ states }) =>
-      lines(states.characterState?.contacts, ({ body }) => name(body)),
-    ),
+    touching,
     row(
       "Attached to",
       ({ definition: { attachment }, states }) =>

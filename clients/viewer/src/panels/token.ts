@@ -1,4 +1,5 @@
-import { byId, inputById } from "../dom";
+import { byId, inputById, setText } from "../dom";
+import type { Link } from "../model/link";
 
 const KEY = "physd-token";
 
@@ -6,15 +7,31 @@ export function storedToken(): string | undefined {
   return sessionStorage.getItem(KEY) ?? undefined;
 }
 
-/** Asks for a token, and starts the page again with it. */
-export function askForToken(): void {
+/** Asks for a token when the daemon or the user wants one, and starts the page again with it. */
+export function offerToken(link: Link): void {
   const dialog = byId("token-dialog") as HTMLDialogElement;
-  if (dialog.open) return;
-  if (storedToken()) byId("token-note").textContent = "The daemon refused that token.";
-  byId("token-form").onsubmit = (event): void => {
+  const ask = (note: string): void => {
+    setText(byId("token-note"), `${note} A token is kept until this tab is closed.`);
+    if (!dialog.open) dialog.showModal();
+  };
+  let needed = false;
+  link.onChange.push(() => {
+    const was = needed;
+    needed = link.state === "needs token";
+    byId("change-token").hidden = !link.hasToken && !needed;
+    if (needed && !was)
+      ask(link.hasToken ? "The daemon refused that token." : "This daemon needs one.");
+    if (was && link.state === "connected") dialog.close();
+  });
+  byId("change-token").addEventListener("click", () => {
+    ask(link.readOnly ? "The token in use is read-only." : "Enter the one to use from now on.");
+  });
+  byId("token-cancel").addEventListener("click", () => {
+    dialog.close();
+  });
+  byId("token-form").addEventListener("submit", (event) => {
     event.preventDefault();
     sessionStorage.setItem(KEY, inputById("token").value.trim());
     location.reload();
-  };
-  dialog.showModal();
+  });
 }

@@ -1,4 +1,4 @@
-import { byId, inputById, isShortcut, setText } from "../dom";
+import { byId, enable, inputById, isShortcut, setText } from "../dom";
 import type { Session } from "../model/session";
 
 /** Pause, step, reset and the timeline. */
@@ -11,15 +11,18 @@ export class Transport {
     byId("step").addEventListener("click", this.#step.bind(this), options);
     byId("reset").addEventListener(
       "click",
-      () => void session.attempt((world) => world.restore({ start: true })),
+      () => {
+        session.history.goLive();
+        void session.attempt((world) => world.reset());
+      },
       options,
     );
-    byId("live").addEventListener("click", () => session.timeline?.seek(Infinity), options);
+    byId("live").addEventListener("click", session.history.goLive.bind(session.history), options);
     this.#slider.addEventListener(
       "input",
       () => {
         const { value, max } = this.#slider;
-        session.timeline?.seek(value === max ? Infinity : Number(value));
+        session.history.seek(value === max ? Infinity : Number(value));
       },
       options,
     );
@@ -27,35 +30,37 @@ export class Transport {
   }
 
   update(): void {
-    const { timeline, mirror, status } = this.session;
-    const live = timeline?.live ?? true;
+    const { timeline, mirror, status, editable, outage, presentTick } = this.session;
+    const { live } = this.session.history;
     setText(byId("pause"), mirror?.paused ? "Resume" : "Pause");
-    (byId("live") as HTMLButtonElement).disabled = live;
+    enable("pause", editable);
+    enable("step", editable || !live);
+    enable("reset", editable);
+    enable("live", !live);
     this.#slider.max = String(Math.max(1, timeline?.length ?? 0));
     this.#slider.value = live ? this.#slider.max : String(timeline?.position);
-    // A world with nothing awake sends no frames, but its ticks go on.
-    const idle =
-      live && !mirror?.paused && status?.awakeBodyCount === 0 && status.epoch === mirror?.epoch;
-    const tick = Math.max(timeline?.tick ?? 0, idle ? status.tick : 0);
-    setText(byId("tick"), timeline ? `tick ${tick}` : "");
+    const idle = live && !outage && !mirror?.paused && status?.awakeBodyCount === 0;
+    setText(byId("tick"), timeline ? `tick ${idle ? presentTick : timeline.tick}` : "");
   }
 
+  // Pausing keeps a moment that is held, and whoever resumes wants to see the world move.
   #togglePause(): void {
-    const { mirror, timeline } = this.session;
-    timeline?.seek(Infinity);
+    const { mirror, history, editable } = this.session;
+    if (!editable) return;
+    if (mirror?.paused) history.goLive();
     void this.session.attempt((world) => (mirror?.paused ? world.resume() : world.pause()));
   }
 
   #step(): void {
-    const { timeline } = this.session;
+    const { timeline, history, editable } = this.session;
     if (timeline && !timeline.live) {
-      timeline.seek(timeline.position + 1);
-      return;
+      history.seek(timeline.position + 1);
+    } else if (editable) {
+      void this.session.attempt(async (world) => {
+        if (!this.session.mirror?.paused) await world.pause();
+        await world.step();
+      });
     }
-    void this.session.attempt(async (world) => {
-      if (!this.session.mirror?.paused) await world.pause();
-      await world.step();
-    });
   }
 
   #onKey(event: KeyboardEvent): void {
@@ -66,7 +71,7 @@ export class Transport {
     const onControl = (event.target as Element).matches("button, input");
     if (event.key === " " && !onControl) this.#togglePause();
     else if (event.key === ".") this.#step();
-    else if (event.key === ",") timeline?.seek(timeline.position - 1);
+    else if (event.key === ",") timeline?.hold(timeline.position - 1);
     else if (event.key === "Escape") this.session.selected = undefined;
     else return;
     event.preventDefault();

@@ -75,7 +75,7 @@ export class BodyMeshes {
     for (const id of stale.bodies) this.#checkWheels(id);
     for (const id of stale.colliders) this.#replace(id);
     for (const id of stale.bodies) this.#write(id, focus);
-    const changed = stale.bodies.size + stale.joints.size > 0;
+    const changed = stale.bodies.size + stale.joints.size + stale.touches.size > 0;
     for (const ids of Object.values(stale)) ids.clear();
     return changed;
   }

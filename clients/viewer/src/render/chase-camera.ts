@@ -27,9 +27,9 @@ export class ChaseCamera {
     meshes: BodyMeshes,
   ) {
     const size = unionOf(meshes.boundsOf(bodyId)).getSize(new Vector3()).length();
-    // A person needs more room than their size to see where they are going.
-    const least = meshes.replica.bodies.get(bodyId)?.definition.character ? 1.6 * size : size;
-    this.#size = least || meshes.look.lengthUnit;
+    // A person needs room to see where they are going, and a plain body to show what it meets.
+    const { vehicle, character } = meshes.replica.bodies.get(bodyId)?.definition ?? {};
+    this.#size = size * (vehicle ? 1 : character ? 1.6 : 3) || meshes.look.lengthUnit;
   }
 
   update(body: ShownBody, planar: boolean): void {

@@ -153,6 +153,37 @@ function materialColor(collider: Collider, material: number, color: Color): void
   if (friction <= ICY_FRICTION) color.lerp(ICE, 0.85);
 }
 
+const css = (color: Color): string => `#${color.getHexString()}`;
+const faded = (color: Color, opacity: string): string => css(color) + opacity;
+const stripes = (colors: Color[]): string => `linear-gradient(90deg, ${colors.map(css).join()})`;
+const REACTIVE = STATIC.clone().lerp(DYNAMIC[3], 0.6);
+
+/** What each look means, with the CSS background that stands for it. */
+export const BODY_KEY: [string, string][] = [
+  [stripes(DYNAMIC.slice(0, 3)), "Dynamic, in any bright colour"],
+  [css(DYNAMIC[0].clone().lerp(ASLEEP, 0.8)), "Asleep, when greyed"],
+  [css(KINEMATIC), "Kinematic"],
+  [stripes([STATIC, GROUND]), "Static"],
+  [css(REACTIVE), "Static, with a reaction"],
+  [faded(STATIC, "40"), "Disabled, or glass"],
+  [faded(SENSOR, "90"), "Sensor"],
+  [faded(WATER, "b0"), "Water"],
+  [faded(FIELD, "70"), "Field"],
+  [stripes(MATERIALS.slice(1, 4)), "A mesh's materials"],
+  [css(ICE), "A slippery material"],
+];
+
+/** The colour of a body as a whole, in CSS. */
+export function swatchOf(body: ShownBody): string {
+  const color = bodyColor(body, new Color());
+  return body.definition.disabled ? faded(color, "40") : css(color);
+}
+
+function bodyColor({ definition: { id, type }, isStatic }: ShownBody, color: Color): Color {
+  if (isStatic) return color.copy(STATIC);
+  return color.copy(type === "BODY_TYPE_KINEMATIC" ? KINEMATIC : DYNAMIC[id % DYNAMIC.length]);
+}
+
 export function colorOf(
   body: ShownBody,
   collider: Collider,
@@ -160,15 +191,13 @@ export function colorOf(
   selected: boolean,
   color: Color,
 ): Color {
-  const { id, type } = body.definition;
+  const { type } = body.definition;
   if (collider.sensor && collider.water) color.copy(WATER);
   else if (collider.sensor) color.copy(collider.field ? FIELD : SENSOR);
   else if (material !== undefined) materialColor(collider, material, color);
   else if (body.isStatic && isFloor(collider)) color.copy(GROUND);
-  else if (collider.reaction && body.isStatic) color.copy(STATIC).lerp(DYNAMIC[3], 0.6);
-  else if (body.isStatic) color.copy(STATIC);
-  else if (type === "BODY_TYPE_KINEMATIC") color.copy(KINEMATIC);
-  else color.copy(DYNAMIC[id % DYNAMIC.length]);
+  else if (collider.reaction && body.isStatic) color.copy(REACTIVE);
+  else bodyColor(body, color);
   if (body.sleeping) color.lerp(ASLEEP, type === "BODY_TYPE_KINEMATIC" ? 0.4 : 0.8);
   return selected ? color.lerp(WHITE, body.isStatic ? 0.04 : 0.2) : color;
 }

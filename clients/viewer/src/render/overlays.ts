@@ -1,6 +1,8 @@
-import type { Contact, Joint, Pose, Vector3 as Point } from "physd";
+import type { Joint, Pose, Vector3 as Point } from "physd";
 import * as THREE from "three";
 import type { Replica } from "../model/replica";
+import { isDragSpring } from "../model/springs";
+import type { PlacedTouch } from "../model/touches";
 import type { BodyMeshes } from "./bodies";
 import type { Stage } from "./stage";
 
@@ -9,6 +11,27 @@ const MARKER_METRES = 0.25;
 const MARKER_SHARE = 0.06;
 // The twelve edges of a box, by its corners. Bits 0, 1 and 2 of a corner pick x, y and z.
 const EDGES = [0, 1, 2, 3, 4, 5, 6, 7, 0, 2, 1, 3, 4, 6, 5, 7, 0, 4, 1, 5, 2, 6, 3, 7];
+
+// A velocity is drawn as the way that the body would go in this time.
+const VELOCITY_SECONDS = 0.1;
+const COLORS = {
+  contact: "#ff5470",
+  estimate: "#ffc2cc",
+  velocity: "#4de3ff",
+  joint: "#fff07a",
+  axis: "#6dffb0",
+  attachment: "#d9b8ff",
+};
+
+/** What each colour of a mark means. */
+export const MARK_KEY: [string, string][] = [
+  [COLORS.contact, "A contact and its normal"],
+  [COLORS.estimate, "A past contact whose place is estimated"],
+  [COLORS.velocity, `Velocity, as the way gone in ${VELOCITY_SECONDS} s`],
+  [COLORS.joint, "A joint's anchors"],
+  [COLORS.axis, "A joint's axis"],
+  [COLORS.attachment, "From an attached body to its parent"],
+];
 
 const CIRCLE_SEGMENTS = 32;
 const X = new THREE.Vector3(1, 0, 0);
@@ -22,10 +45,12 @@ interface Anchor {
 }
 
 export interface Wanted {
-  contacts: readonly Contact[];
+  contacts: Iterable<PlacedTouch>;
+  velocities: boolean;
   bounds: boolean;
   joints: boolean;
   selected: number | undefined;
+  selectedJoint: number | undefined;
 }
 
 /** Lines or dots of one colour, which are given anew for each picture. */
@@ -87,18 +112,21 @@ class Marks {
   }
 }
 
-/** Contacts, bounds, joints and the selection, drawn over the bodies. */
+/** Contacts, velocities, bounds, joints and the selection, drawn over the bodies. */
 export class Overlays {
   readonly #marks = {
     bounds: new Marks("lines", "#8fe3ff", 0.4),
     selection: new Marks("lines", "#ffffff", 0.7),
-    normals: new Marks("lines", "#ff5470"),
-    contacts: new Marks("dots", "#ff5470"),
-    links: new Marks("lines", "#fff07a"),
-    anchors: new Marks("dots", "#fff07a"),
-    axes: new Marks("lines", "#6dffb0"),
+    normals: new Marks("lines", COLORS.contact),
+    contacts: new Marks("dots", COLORS.contact),
+    estimatedNormals: new Marks("lines", COLORS.estimate),
+    estimates: new Marks("dots", COLORS.estimate),
+    velocities: new Marks("lines", COLORS.velocity),
+    links: new Marks("lines", COLORS.joint),
+    anchors: new Marks("dots", COLORS.joint),
+    axes: new Marks("lines", COLORS.axis),
     ropes: new Marks("lines", "#e8d9b5"),
-    attachments: new Marks("lines", "#d9b8ff"),
+    attachments: new Marks("lines", COLORS.attachment),
   };
 
   constructor(private readonly stage: Stage) {
@@ -116,8 +144,11 @@ export class Overlays {
     for (const contact of wanted.contacts) this.#addContact(contact, size);
     for (const joint of joints.values()) {
       if (joint.pulley) this.#addRope(joint, meshes.replica);
-      if (wanted.joints) this.#addJoint(joint, meshes.replica, size);
+      if (isDragSpring(joint)) this.#addSpring(joint, meshes.replica);
+      else if (wanted.joints || joint.id === wanted.selectedJoint)
+        this.#addJoint(joint, meshes.replica, size);
     }
+    if (wanted.velocities) this.#addVelocities(meshes.replica);
     if (wanted.joints) this.#addAttachments(meshes.replica);
     this.finish();
   }
@@ -127,14 +158,26 @@ export class Overlays {
     for (const marks of Object.values(this.#marks)) marks.finish();
   }
 
-  #addContact({ point, normal, sensor }: Contact, size: number): void {
-    if (!point || !normal || sensor) return;
-    const start = new THREE.Vector3().subVectors(point, this.stage.origin);
-    this.#marks.contacts.add(start);
-    this.#marks.normals.add(
-      start,
-      new THREE.Vector3().copy(normal).multiplyScalar(size).add(start),
-    );
+  #addContact({ point, normal, exact }: PlacedTouch, size: number): void {
+    const { contacts, normals, estimates, estimatedNormals } = this.#marks;
+    const start = this.#onStage(point);
+    (exact ? contacts : estimates).add(start);
+    (exact ? normals : estimatedNormals).add(start, start.clone().addScaledVector(normal, size));
+  }
+
+  #addVelocities({ bodies }: Replica): void {
+    for (const { definition, drawnPosition, drawnRotation, velocity } of bodies.values()) {
+      if (velocity.lengthSq() === 0) continue;
+      const { x, y, z } = definition.massProperties?.centerOfMass ?? {};
+      const arm = new THREE.Vector3(x, y, z).applyQuaternion(drawnRotation);
+      const start = this.#onStage(drawnPosition).add(arm);
+      this.#marks.velocities.add(start, start.clone().addScaledVector(velocity, VELOCITY_SECONDS));
+    }
+  }
+
+  #addSpring({ bodyB, frameA, frameB }: Joint, replica: Replica): void {
+    const held = this.#anchorOf(replica, bodyB, frameB);
+    this.#marks.ropes.add(this.#onStage(frameA?.position), held.point);
   }
 
   #addAttachments({ bodies }: Replica): void {

@@ -6,6 +6,7 @@ import { gridLines } from "./materials";
 const FIELD_OF_VIEW = 40;
 const MARGIN = 1.15;
 const HORIZON_PER_RADIUS = 12;
+const MAX_SHADOW_MAP = 2048;
 const SUN = new THREE.Vector3(-0.3, 1, 0.8).normalize();
 
 /** The canvas, its camera and its lights. All that it holds is relative to `origin`. */
@@ -28,7 +29,6 @@ export class Stage implements Focus {
   constructor(readonly canvas: HTMLCanvasElement) {
     this.#renderer = new THREE.WebGLRenderer({ canvas, antialias: true, alpha: true });
     this.#renderer.shadowMap.enabled = true;
-    this.#sun.shadow.mapSize.set(2048, 2048);
     this.#sun.shadow.intensity = 0.75;
     this.#sun.shadow.radius = 2;
     this.scene.add(
@@ -175,6 +175,17 @@ export class Stage implements Focus {
     this.#aspect = this.#perspective.aspect = this.#flat.right = clientWidth / clientHeight;
     this.#flat.left = -this.#aspect;
     this.#renderer.setDrawingBufferSize(clientWidth, clientHeight, Math.min(devicePixelRatio, 2));
+    this.#sizeShadows();
     this.dirty = true;
+  }
+
+  // A small view cannot show the detail of a large map, which is most of the work of a picture.
+  #sizeShadows(): void {
+    const { shadow } = this.#sun;
+    const size = Math.min(MAX_SHADOW_MAP, THREE.MathUtils.ceilPowerOfTwo(2 * this.canvas.height));
+    if (size === shadow.mapSize.x) return;
+    shadow.mapSize.set(size, size);
+    shadow.map?.dispose();
+    shadow.map = null;
   }
 }

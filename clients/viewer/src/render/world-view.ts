@@ -1,10 +1,10 @@
-import type { Contact } from "physd";
 import { Box3, Vector3 } from "three";
 import { byId, inputById, isShortcut } from "../dom";
 import type { Session } from "../model/session";
 import { poll } from "../polling";
 import { BodyMeshes, type Look } from "./bodies";
 import { ChaseCamera } from "./chase-camera";
+import { contactsOf } from "./contact-marks";
 import { interestingBounds, middleOf, unionOf } from "./framing";
 import type { Overlays } from "./overlays";
 import type { Stage } from "./stage";
@@ -22,7 +22,8 @@ export class WorldView {
   meshes: BodyMeshes | undefined;
   #framed = false;
   #chase: ChaseCamera | undefined;
-  #contacts: Contact[] = [];
+  /** What the overlays were last drawn for. */
+  #overlaid = "";
   #contactsStale = true;
 
   constructor(
@@ -58,14 +59,28 @@ export class WorldView {
     this.#follow(meshes);
     if (meshes.replica.colliders.size > 0) stage.refocus(session.lengthUnit);
     this.#updateMeshes(meshes);
-    if (!stage.dirty) return;
-    const showContacts = inputById("show-contacts").checked && session.timeline?.live;
+    const overlaid = [session.selectedJoint, session.history.live].join();
+    if (overlaid !== this.#overlaid) stage.dirty = true;
+    this.#overlaid = overlaid;
+    if (stage.dirty) this.#drawOverlays(meshes);
+  }
+
+  #drawOverlays(meshes: BodyMeshes): void {
+    const { selected, selectedJoint, followed, timeline, lengthUnit } = this.session;
+    const wants = (name: string): boolean => inputById(`show-${name}`).checked;
+    const contacts = wants("contacts")
+      ? [...contactsOf(meshes.replica, timeline?.tick ?? 0, lengthUnit)]
+      : [];
+    // In the present a point is measured again within a few frames, so it would only flicker.
+    for (const contact of timeline?.live ? contacts : []) contact.exact = true;
     this.overlays.draw(meshes, {
-      contacts: showContacts ? this.#contacts : [],
-      bounds: inputById("show-bounds").checked,
-      joints: inputById("show-joints").checked,
+      contacts,
+      velocities: wants("velocities"),
+      bounds: wants("bounds"),
+      joints: wants("joints"),
       // Its boxes would be in a driver's way.
-      selected: session.followed === undefined ? session.selected : undefined,
+      selected: followed === undefined ? selected : undefined,
+      selectedJoint,
     });
   }
 
@@ -103,7 +118,10 @@ export class WorldView {
   #fit(): void {
     const { meshes, stage } = this;
     if (!meshes) return;
-    const box = unionOf(meshes.boundsOf(this.session.selected ?? 0));
+    const { selected, selectedJoint } = this.session;
+    const joint = meshes.replica.joints.get(selectedJoint ?? 0);
+    const ids = joint ? [joint.bodyA, joint.bodyB] : [selected];
+    const box = unionOf(ids.flatMap((id = 0) => [...meshes.boundsOf(id)]));
     if (box.isEmpty()) this.#frameAll(meshes, false);
     else stage.fit(box.expandByScalar(box.getSize(new Vector3()).length() / 3));
   }
@@ -125,7 +143,7 @@ export class WorldView {
 
   // The stream says when a touch starts, but only a query says where it is now.
   async #fetchContacts(): Promise<void> {
-    const { mirror, world } = this.session;
+    const { mirror, world, history } = this.session;
     if (!mirror || !this.#contactsStale || !inputById("show-contacts").checked) return;
     this.#contactsStale = false;
     const middle = this.stage.target.clone().add(this.stage.origin);
@@ -135,8 +153,12 @@ export class WorldView {
       .sort((a, b) => a.distance - b.distance)
       .slice(0, MAX_CONTACT_BODIES)
       .map(({ id }) => ({ bodyContacts: { id } }));
-    const results = await world.query(queries).catch(() => []);
-    this.#contacts = results.flatMap(({ contacts }) => contacts);
-    this.stage.dirty = true;
+    const { tick, results } = await world.query(queries);
+    history.touches.measure(
+      tick,
+      results.flatMap(({ contacts }) => contacts),
+      mirror,
+    );
+    if (history.live) this.stage.dirty = true;
   }
 }
