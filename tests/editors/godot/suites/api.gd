@@ -105,6 +105,15 @@ func test_tls():
 		check(result.ok and daemon.address.begins_with("https"), result)
 
 
+func test_no_response_comes_before_the_caller_can_listen():
+	var client := PhysdClient.new(daemon.address)
+	for attempt in 200:
+		var rpc := client.open("GetDaemon")
+		var heard := []
+		rpc.message_received.connect(heard.append)
+		check((await rpc.wait()).ok and heard.size() == 1, "the response is heard")
+
+
 func test_a_hung_daemon_holds_up_no_frame():
 	var client := PhysdClient.new(daemon.address)
 	client.timeout_seconds = 0.3

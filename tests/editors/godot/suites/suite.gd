@@ -10,6 +10,7 @@ var daemon: Daemon
 var plugin: Node
 
 var _test: String
+var _test_deadline := INF
 
 
 func _ready():
@@ -20,6 +21,7 @@ func _ready():
 	for method in get_method_list():
 		if method.name.begins_with("test_") and (only.is_empty() or only in method.name):
 			_test = method.name
+			_test_deadline = Time.get_ticks_msec() + 3 * PATIENCE_MSEC
 			print("  ", _test)
 			daemon = Daemon.new().start()
 			await call(_test)
@@ -27,6 +29,11 @@ func _ready():
 			daemon.kill()
 	print("finished")
 	get_tree().quit()
+
+
+func _process(_delta):
+	if not check(Time.get_ticks_msec() < _test_deadline, "it never ended"):
+		get_tree().quit(1)
 
 
 func before_all():

@@ -16,6 +16,7 @@ const Encoder := preload("encoder.gd")
 const Schema := preload("schema.gd")
 const Trailers := preload("trailers.gd")
 const Code := PhysdResult.Code
+const SERVICE_PATH := "/physd.v1.WorldService/"
 # Each message follows a byte of flags and four of length.
 const HEADER_BYTES := 5
 const TRAILER_FLAG := 0x80
@@ -73,7 +74,12 @@ func _start(http: HTTPClient, address: String, method: String, request: Dictiona
 	_tree.root.tree_exiting.connect(_on_quit)
 	var job := _encode.bind(request.duplicate(true), Schema.METHODS[method].request)
 	_work(method == "CreateWorld", job, _take_request)
-	_poll()
+	# The request leaves at once if it can, since this may be the game's last frame. Nothing is read
+	# yet, because the caller has not connected to the signals.
+	if result == null and _task < 0:
+		_http.poll()
+		if _http.get_status() == HTTPClient.STATUS_CONNECTED:
+			_send()
 
 
 func _on_quit() -> void:
@@ -106,9 +112,7 @@ func _advance() -> bool:
 		HTTPClient.STATUS_RESOLVING, HTTPClient.STATUS_CONNECTING, HTTPClient.STATUS_REQUESTING:
 			return false
 		HTTPClient.STATUS_CONNECTED when not was_sent:
-			var path := "/physd.v1.WorldService/" + _method
-			_http.request_raw(HTTPClient.METHOD_POST, path, _headers, _request)
-			was_sent = true
+			_send()
 		_ when _http.has_response():
 			_take_headers()
 		HTTPClient.STATUS_BODY:
@@ -118,6 +122,12 @@ func _advance() -> bool:
 		_:
 			_end()
 	return true
+
+
+func _send() -> void:
+	was_sent = true
+	_http.request_raw(HTTPClient.METHOD_POST, SERVICE_PATH + _method, _headers, _request)
+	_http.poll()
 
 
 func _take_headers() -> void:
