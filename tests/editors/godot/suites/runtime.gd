@@ -312,6 +312,34 @@ func test_no_daemon_and_a_stop_while_starting():
 	await until(func(): return not "brief" in daemon.physctl(["list"]), "no world is left")
 
 
+func test_freeing_the_node_while_it_starts():
+	for wait in 12:
+		demo = load("res://demo/demo_2d.tscn").instantiate()
+		make(demo.get_node("PhysdWorld"), {"address": daemon.address, "world_name": "brief%d" % wait, "lease_seconds": 9000})
+		add_child(demo)
+		await frames(wait)
+		demo.free()
+	await frames(30)
+	await until(func(): return not "brief" in daemon.physctl(["list"]), "no world is left")
+
+
+func test_freeing_the_node_answers_its_calls():
+	await open_demo("demo_2d")
+	var ball := demo.get_node("Ball")
+	var drag := PhysdDrag.new(world, world.get_body_id(ball), ball.position)
+	await frames(10)
+	var answers := []
+	var ask := func(method, arguments): answers.append((await world.callv(method, arguments)).code)
+	ask.call("apply_impulse", [ball, Vector2.UP])
+	ask.call("intersect_ray", [Vector2.ZERO, Vector2.ONE])
+	ask.call("sync", [])
+	await frames(1)
+	ask.call("step", [])
+	demo.free()
+	await until(func(): return answers.size() == 4, "each call is answered")
+	equal(drag.get_reference_count(), 1, "the number of references to the drag")
+
+
 func test_the_lease_is_renewed_and_ends_a_world_that_is_left():
 	await open_demo("demo_2d", {"lease_seconds": 3.0})
 	await until(func(): return world.mirror.tick > 4 * 60 or not world.is_running(), "the lease has passed")

@@ -411,6 +411,7 @@ func _close(reason: PhysdResult) -> void:
 			get_tree().node_removed.disconnect(_on_tree_changed)
 		_touches.end_all(mirror.tick)
 		_bindings.clear()
+	_deferred.emit()
 	_edits_sent.emit()
 	if session != null:
 		stopped.emit(_reported(reason))

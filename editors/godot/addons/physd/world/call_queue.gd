@@ -14,6 +14,8 @@ const RETRY_MSEC := 25_000
 
 var _client: PhysdClient
 var _waiting: Array[Entry] = []
+# The entries whose callers still wait, as a set.
+var _unanswered := {}
 var _busy := false
 
 
@@ -26,20 +28,32 @@ func request(method: String, message: Dictionary) -> PhysdResult:
 	entry.method = method
 	entry.message = message.duplicate(true)
 	_waiting.append(entry)
+	_unanswered[entry] = true
 	if not _busy:
 		_busy = true
 		_drain.call_deferred(self)
 	return await entry.answered
 
 
-# The argument keeps the queue alive until every call has its answer.
+## Gives all who wait [param result] now. Their calls are still made.
+func stop_waiting(result: PhysdResult) -> void:
+	for entry: Entry in _unanswered.keys():
+		_answer(entry, result)
+
+
+func _answer(entry: Entry, result: PhysdResult) -> void:
+	if _unanswered.erase(entry):
+		entry.answered.emit(result)
+
+
+# The argument keeps the queue alive until every call has been made.
 func _drain(_queue: RefCounted) -> void:
 	while _waiting:
 		var group := _next_group()
 		if group.size() > 1 and await _send_joined(group):
 			continue
 		for entry in group:
-			entry.answered.emit(await _send(entry.method, entry.message))
+			_answer(entry, await _send(entry.method, entry.message))
 	_busy = false
 
 
@@ -68,7 +82,7 @@ func _send_joined(group: Array[Entry]) -> bool:
 	var first := 0
 	for entry in group:
 		var end := first + entry.item_count()
-		entry.answered.emit(_share_of(result, first, end) if result.ok else result)
+		_answer(entry, _share_of(result, first, end) if result.ok else result)
 		first = end
 	return true
 

@@ -8,6 +8,7 @@ signal frame_taken(frame: Dictionary, events: Array)
 signal connection_changed(problem: PhysdResult)
 ## The world is gone, or may no longer be watched.
 signal ended(reason: PhysdResult)
+# The world has been made, or its first frame has come.
 signal _opened(result: PhysdResult)
 
 const CallQueue := preload("call_queue.gd")
@@ -57,15 +58,12 @@ static func unique_name(hint: String) -> String:
 ## Makes the world, paused so that no event comes before [method watch].
 func create(scene: Dictionary, lease_seconds: float) -> PhysdResult:
 	var message := {"name": world, "scene": scene, "paused": true, "lease_seconds": lease_seconds}
-	var result := await client.request("CreateWorld", message)
-	if not result.ok:
-		return result
-	world = result.value.world.name
-	_own_epoch = result.value.world.epoch
 	_renewal_msec = mini(LONGEST_RENEWAL_MSEC, int(lease_seconds * 1000 / 4))
-	if not is_open:
-		_delete_own_world()
-	return result if is_open else closed()
+	var rpc := client.open("CreateWorld", message)
+	if rpc.result != null:
+		return rpc.result
+	_finish_creating(rpc)
+	return await _opened
 
 
 ## Starts the stream, and returns once the mirror has its first frame.
@@ -107,7 +105,8 @@ func query(question: Dictionary) -> PhysdResult:
 	return PhysdResult.success(answer.merged({"tick": result.value.tick}))
 
 
-## Stops watching, and deletes the world if this session made it.
+## Stops watching, and deletes the world if this session made it. All who wait are answered before
+## it returns, since they could not be resumed once the node that they called has been freed.
 func close() -> void:
 	if not is_open:
 		return
@@ -117,10 +116,25 @@ func close() -> void:
 		_stream.cancel()
 	_delete_own_world()
 	_opened.emit(closed())
+	_writes.stop_waiting(closed())
+	_queries.stop_waiting(closed())
 
 
 static func closed() -> PhysdResult:
 	return PhysdResult.failure(Code.CANCELLED, "The world was stopped.")
+
+
+# A world that is made after the session has closed is deleted at once.
+func _finish_creating(rpc: PhysdCall) -> void:
+	var _alive_until_return := self
+	var result := await rpc.wait()
+	if result.ok:
+		world = result.value.world.name
+		_own_epoch = result.value.world.epoch
+	if is_open:
+		_opened.emit(result)
+	else:
+		_delete_own_world()
 
 
 func _delete_own_world() -> void:
