@@ -7,9 +7,10 @@ ARG BASE=docker.io/library/debian:12-slim
 
 FROM ${BASE} AS viewer
 WORKDIR /source
-COPY scripts/install-packages scripts/build-web scripts/
+COPY scripts/install-packages scripts/build-web scripts/gather-notices scripts/
 RUN scripts/install-packages ca-certificates npm
 COPY proto proto
+COPY examples/scenes examples/scenes
 COPY clients clients
 RUN scripts/build-web
 

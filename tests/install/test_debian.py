@@ -86,6 +86,21 @@ def test_installing_enables_the_service(packages, tmp_path):
     assert not link.is_symlink()
 
 
+@pytest.mark.parametrize(
+    ("package", "folder", "phrases"),
+    [
+        ("physd", "physd", ["G-Truc", "Niels Lohmann", "Cincinnati", "Boost Software License"]),
+        ("physd", "physd/viewer", ["three.js authors", "Buf Technologies", "The Connect Authors"]),
+        ("libphysd-dev", "libphysd-dev", ["G-Truc", "Niels Lohmann", "The Abseil Authors"]),
+    ],
+)
+def test_notices_of_bundled_code(packages, package, folder, phrases):
+    text = (packages[package][1] / "usr/share" / folder / "THIRD-PARTY-NOTICES.txt").read_text()
+    assert [phrase for phrase in phrases if phrase not in text] == []
+    # The Apache licence asks for a copy of its whole text.
+    assert "END OF TERMS AND CONDITIONS" in text
+
+
 def test_completions(packages):
     share = packages["physd"][1] / "usr/share"
     script = share / "bash-completion/completions/physctl"

@@ -1,4 +1,5 @@
 // Builds the server into dist/server/, and everything that a browser loads into dist/page/.
+import { execFileSync } from "node:child_process";
 import { cpSync, rmSync } from "node:fs";
 import { buildSync } from "esbuild";
 
@@ -17,3 +18,4 @@ cpSync("static", "dist/page", { recursive: true });
 // The predictor looks for the engine beside the bundle.
 for (const name of ["physd-exact.wasm", "physd-relaxed.wasm"])
   cpSync(`../../typescript/dist/embedded/${name}`, `dist/page/${name}`);
+execFileSync("../../../scripts/gather-notices", ["football"], { stdio: "inherit" });

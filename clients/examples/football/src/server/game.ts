@@ -26,6 +26,7 @@ export interface GameOptions {
 const CONNECTIONS_PER_ROOM = 64;
 const CONTENT_TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
+  ".txt": "text/plain; charset=utf-8",
   ".css": "text/css",
   ".js": "text/javascript",
   ".svg": "image/svg+xml",
