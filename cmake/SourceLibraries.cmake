@@ -26,7 +26,8 @@ function(physd_source_library name folder)
   set_source_files_properties(${arg_APART} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set_target_properties(physd_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     target_compile_options(physd_${name} PRIVATE -w -ffp-contract=off -ffile-prefix-map=${PHYSD_SOURCES}/=)
-  target_compile_definitions(physd_${name} PRIVATE NDEBUG)
+  # NOGDI keeps Windows' headers from defining ERROR.
+  target_compile_definitions(physd_${name} PRIVATE NDEBUG NOGDI)
   if(EMSCRIPTEN)
     target_compile_options(physd_${name} PRIVATE -Oz)
   else()
@@ -87,7 +88,11 @@ list(FILTER files EXCLUDE REGEX "rbox|userprintf")
 physd_source_library(qhull qhull/src FILES ${files})
 target_sources(physd_qhull PRIVATE embedded/silent_qhull.c)
 target_include_directories(physd_qhull SYSTEM PUBLIC ${PHYSD_SOURCES}/qhull/src)
-target_compile_definitions(physd_qhull PRIVATE qh_NOtrace qh_KEEPstatistics=0)
+target_compile_definitions(physd_qhull PRIVATE qh_NOtrace)
+# Its header switches statistics on whatever the flags say. They are the last member of its
+# state, so a caller that leaves room for them agrees on where all else is.
+set_target_properties(physd_qhull PROPERTIES UNITY_BUILD_CODE_BEFORE_INCLUDE
+  "#include <libqhull_r/user_r.h>\n#undef qh_KEEPstatistics\n#define qh_KEEPstatistics 0")
 # Inlined into the function that calls setjmp, it would be twice as long.
 target_compile_options(physd_qhull PRIVATE -fno-lto)
 

@@ -160,7 +160,10 @@ def test_both_ports_share_the_budget_and_small_requests_still_pass(start):
             assert OVER_BUDGET in web_call(daemon, "CreateWorld", bytes(2 * MIB)).text
             daemon.client.create_world("a", RESTLESS)
         eventually(lambda: has_room_for(daemon, 63 * MIB))
-        assert "cannot be parsed" in upload(channel, PATH + "CreateWorld", 2 * MIB).details()
+        # That probe holds its own share until the daemon has seen it close.
+        eventually(
+            lambda: "cannot be parsed" in upload(channel, PATH + "CreateWorld", 2 * MIB).details()
+        )
     assert OVER_BUDGET in daemon.log()
 
 
