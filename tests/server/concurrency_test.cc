@@ -24,7 +24,7 @@ class ManyClients : public ServiceTest {
       case 1:
         return StatusOf(&Stub::CreateWorld,
                         "name" + name +
-                            "scene { settings { tick_rate_hz: 2000 }" + kFloor +
+                            "scene { settings { tick_rate_hz: 240 }" + kFloor +
                             SceneBody(2, kBall, At(0, 0.5)) + "}");
       case 2:
         return StatusOf(&Stub::DeleteWorld, "name" + name);
