@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import physd
+import pytest
 from physd import v1
 
 PROGRAMS = Path(os.environ["PHYSD_BIN"])
@@ -34,6 +35,11 @@ def eventually(holds):
     while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def skip_if_sanitized(daemon, reason):
+    if "libasan" in Path(f"/proc/{daemon.process.pid}/maps").read_text():
+        pytest.skip(reason)
 
 
 def state(world):

@@ -9,7 +9,7 @@ import daemons
 import grpc
 import pytest
 from certificates import make_keys, tls_flags, web_context
-from daemons import PATIENCE_SECONDS, eventually
+from daemons import PATIENCE_SECONDS, eventually, skip_if_sanitized
 from physd import v1
 from web_calls import open_stream, web_call
 
@@ -62,6 +62,7 @@ def test_the_grpc_port_outlasts_too_many_clients(few_descriptors, start, data, t
 
 def test_probes_fail_while_the_grpc_port_cannot_accept(start):
     daemon = start()
+    skip_if_sanitized(daemon, "UndefinedBehaviorSanitizer needs a pipe to check a virtual call")
     probe = http.client.HTTPConnection("127.0.0.1", daemon.web_port, timeout=PATIENCE_SECONDS)
 
     def answer(path):

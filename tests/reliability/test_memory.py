@@ -11,7 +11,7 @@ from pathlib import Path
 import grpc
 import physd
 import pytest
-from daemons import GROUND, RESTLESS, ball, eventually
+from daemons import GROUND, RESTLESS, ball, eventually, skip_if_sanitized
 from physd import v1
 from streams import Streams, replies
 
@@ -38,8 +38,7 @@ def spread(count):
 def daemon(start, data):
     """Each test must leave it within its limit, with a bystander that has never stopped."""
     daemon = start(data, LIMIT)
-    if "libasan" in Path(f"/proc/{daemon.process.pid}/maps").read_text():
-        pytest.skip("AddressSanitizer keeps what is freed")
+    skip_if_sanitized(daemon, "AddressSanitizer keeps what is freed")
     bystander = daemon.client.create_world("bystander", RESTLESS)
     at_rest = mebibytes(daemon, "VmRSS")
     yield daemon
@@ -108,8 +107,7 @@ def test_a_height_field_is_held_once(start, named):
     collider = {"shape_name": "t"} if named else {"shape": shape}
     ground = {"type": v1.BODY_TYPE_STATIC, "colliders": [collider]}
     scene = {"shapes": {"t": shape} if named else {}, "bodies": [ground]}
-    if "libasan" in Path(f"/proc/{daemon.process.pid}/maps").read_text():
-        pytest.skip("AddressSanitizer keeps what is freed")
+    skip_if_sanitized(daemon, "AddressSanitizer keeps what is freed")
     daemon.client.create_world("first", RESTLESS)
     before = mebibytes(daemon, "VmRSS")
     world = daemon.client.create_world("a", scene, paused=True)
