@@ -8,7 +8,7 @@ import threading
 
 import grpc
 import pytest
-from daemons import PATIENCE_SECONDS, RESTLESS, eventually
+from daemons import PATIENCE_SECONDS, RESTLESS, eventually, skip_if_sanitized
 from physd import v1
 from web_calls import BINARY, PATH, outcome_of, web_call
 
@@ -136,6 +136,8 @@ def test_reflection(start, version):
 @pytest.mark.parametrize("method", ["CreateWorld", "Exchange"])
 def test_the_largest_upload_is_refused_and_the_rest_run_on(start, method):
     daemon = start(MEMORY)
+    if method == "Exchange":
+        skip_if_sanitized(daemon, "AddressSanitizer's own memory leaves no room for a new stream")
     world = daemon.client.create_world("a", RESTLESS)
     watcher = daemon.client.stub.WatchWorlds(v1.WatchWorldsRequest(worlds=["a"]))
     next(watcher)
