@@ -90,6 +90,7 @@ def test_a_durable_pile_does_not_keep_a_daemon_from_starting(start, data):
 
 def test_a_history_that_outgrows_the_daemon_stops_its_world(start):
     daemon = start(LIMIT)
+    skip_if_sanitized(daemon, "AddressSanitizer alone takes more than the limit")
     settings = {"history_seconds": 10, "tick_rate_hz": 1000, "gravity": (0, -1, 0), "substeps": 1}
     world = daemon.client.create_world("a", spread(1000) | {"settings": settings}, paused=True)
     with refused():
