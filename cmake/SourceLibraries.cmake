@@ -78,6 +78,13 @@ physd_source_library(abseil abseil/absl
     types/bad_optional_access.cc types/bad_variant_access.cc
   APART debugging/symbolize.cc strings/numbers.cc)
 target_include_directories(physd_abseil SYSTEM PUBLIC ${PHYSD_SOURCES}/abseil)
+# Nothing uses time zones, but MinGW's linker wants even what it then drops.
+if(WIN32)
+  file(GLOB zones ${PHYSD_SOURCES}/abseil/absl/time/internal/cctz/src/*.cc)
+  list(FILTER zones EXCLUDE REGEX "test|benchmark|time_zone_format")
+  target_sources(physd_abseil PRIVATE ${zones})
+  set_source_files_properties(${zones} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 physd_source_library(highway highway/hwy FILES targets.cc APART per_target.cc)
 target_include_directories(physd_highway SYSTEM PUBLIC ${PHYSD_SOURCES}/highway)

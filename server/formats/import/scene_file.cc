@@ -43,7 +43,8 @@ absl::StatusOr<gltf::Imported> ParseScene(const std::string& name,
 absl::StatusOr<gltf::Imported> ParseSceneFile(
     const std::filesystem::path& path, std::string_view content,
     const gltf::ImportOptions& options, const Context& context) {
-  return ParseScene(path, content, gltf::FilesBeside(path), options, context);
+  return ParseScene(path.string(), content, gltf::FilesBeside(path), options,
+                    context);
 }
 
 absl::StatusOr<gltf::Imported> ReadUpload(const v1::ImportSceneRequest& request,
