@@ -18,7 +18,14 @@ set(disabled_targets
 # Every 64-bit Arm has NEON, so there is nothing to choose. Highway 1.0.3 has it only with
 # the AES instructions, which the kernels do not use.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  set(kernel_options -march=armv8-a+crypto -DHWY_COMPILE_ONLY_STATIC)
+  set(kernel_options -march=armv8-a+crypto -DHWY_COMPILE_ONLY_STATIC -I${CMAKE_CURRENT_BINARY_DIR}/neon)
+  # The kernels count on `{}` being zero, as it is on every other target. NEON's vector has
+  # a constructor that leaves it unset, so they get a copy of its header without that.
+  find_file(PHYSD_NEON_HEADER hwy/ops/arm_neon-inl.h REQUIRED)
+  file(READ ${PHYSD_NEON_HEADER} neon)
+  string(REPLACE "Vec128() {}" "Vec128() = default;" neon "${neon}")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/neon.h "${neon}")
+  configure_file(${CMAKE_CURRENT_BINARY_DIR}/neon.h neon/hwy/ops/arm_neon-inl.h COPYONLY)
 elseif(EMSCRIPTEN)
   set(kernel_options -O2)
 endif()
