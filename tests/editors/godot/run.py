@@ -23,6 +23,7 @@ SUITES = {
     "runtime": GAME,
     "godot_physics": [*GAME, "--fixed-fps", "60"],
     "jolt": [*GAME, "--fixed-fps", "60"],
+    "maps": [*GAME, "--fixed-fps", "60"],
     "dock": ["--headless", "--editor"],
     "screen": ["--editor", "--audio-driver", "Dummy", "--max-fps", "10", "--maximized"],
 }

@@ -2,6 +2,8 @@
 extends "editor_suite.gd"
 ## The dock, in an editor with no screen.
 
+const Levels := preload("levels.gd")
+
 
 func save() -> String:
 	EditorInterface.save_scene_as(root.scene_file_path, false)
@@ -165,6 +167,38 @@ func test_polygons_disabled_nodes_and_bodies_with_no_mesh():
 	var bodies := daemon.bodies(world_name())
 	check(bodies.Ball.disabled and not bodies.Hammer.get("disabled") and not bodies.Ramp.has("colliders"), bodies)
 	near(dock.preview.painter.get_child(-1).transform, Daemon.pose(bodies.Bare), 1e-3, "the view of a body with no mesh")
+
+
+func test_painting_a_tile_map_and_a_grid_map():
+	await open_scene("demo_2d")
+	await play()
+	var tiles: TileMapLayer = root.get_node("Tiles")
+	var height_of := func(name): return Daemon.pose(daemon.bodies(world_name())[name]).origin.y
+	await until(func(): return has_logged("Ball entered Goal"), "the ball rolls over the tiles")
+	Levels.erase(tiles, Rect2i(1, 15, 29, 2))
+	await until(func(): return height_of.call("Stack/Crate1") > 900, "the crates fall where the floor is erased")
+	await open_scene("demo_3d")
+	await play()
+	var grid: GridMap = make(GridMap.new(), {"mesh_library": Levels.mesh_library(), "position": Vector3(0, 20, 0)}, root)
+	await edits_arrive()
+	Levels.paint(grid, Rect2i(-1, -1, 2, 2), Levels.Item.CUBE)
+	add_body(root, RigidBody3D.new(), box(Vector3.ONE), {"name": "Load", "position": Vector3(0, 21, 0)})
+	await edits_arrive()
+	await until(func(): return absf(height_of.call("Load") - 20.5) < 0.01, "a box rests on the painted cells")
+	equal(dock.preview.notes.size(), 0, "the number of notes")
+
+
+func test_a_crossing_is_logged_once_for_each_pair_of_bodies():
+	await open_scene("demo_3d")
+	var gate: Node = add_body(root, Area3D.new(), box(Vector3.ONE * 2), {"name": "Gate", "position": Vector3(0, 30, 0)})
+	var faller: Node = add_body(root, RigidBody3D.new(), box(Vector3.ONE), {"name": "Faller", "position": Vector3(0, 34, 0)})
+	for body in [gate, faller]:
+		make(CollisionShape3D.new(), {"shape": box(Vector3.ONE), "position": Vector3(0, 0.8, 0)}, body)
+	await play()
+	await until(func(): return Daemon.pose(daemon.bodies(world_name()).Faller).origin.y < 25, "the body has passed")
+	await pause()
+	var rows := range(dock.area_log.item_count).map(func(row): return dock.area_log.get_item_text(row).get_slice(": ", 1))
+	equal(rows.filter(func(row): return "Gate" in row), ["Faller left Gate", "Faller entered Gate"])
 
 
 func test_disabling_the_plugin():

@@ -94,7 +94,7 @@ func test_demo_3d():
 
 
 func test_demo_2d():
-	await play("demo_2d", 10, Vector2(300, -300))
+	await play("demo_2d", 11, Vector2(300, -300))
 
 
 func test_queries_and_errors():

@@ -83,14 +83,16 @@ func _start(http: HTTPClient, address: String, method: String, request: Dictiona
 
 
 func _on_quit() -> void:
-	var _alive_until_return := self
+	var _keep_alive := self
 	_is_quitting = true
 	cancel()
 
 
 func _poll() -> void:
-	# A handler of a signal may drop the last other reference.
-	var _alive_until_return := self
+	# Godot frees a RefCounted object when its last reference goes, even while one of its methods is
+	# running or awaiting. A handler of a signal may drop that reference, so a method that must reach
+	# its end holds one of its own.
+	var _keep_alive := self
 	var deadline := Time.get_ticks_usec() + BUDGET_USEC
 	while result == null and _advance():
 		_heard_msec = Time.get_ticks_msec()

@@ -9,6 +9,7 @@ extends Node3D
 const BodyReader := preload("../scene/body_reader.gd")
 const BodyView := preload("../nodes/body_view.gd")
 const Description := preload("../scene/description.gd")
+const Nodes := preload("../scene/nodes.gd")
 const Space := preload("../scene/space.gd")
 const OCCUPIED_COLOR := Color(1.0, 0.55, 0.1, 0.35)
 const OCCUPIED_TINT := Color(3.0, 1.2, 0.2)
@@ -57,7 +58,7 @@ func paint(mirror: PhysdMirror) -> void:
 	var shifts := {}
 	for id in _visuals:
 		var body: Variant = _scene.body_nodes[id]
-		if mirror.bodies.has(id) and _is_in_tree(body):
+		if mirror.bodies.has(id) and Nodes.is_in_tree(body):
 			shifts[body] = mirror.get_pose(id, mirror.render_tick) * Space.pose_of(body).inverse()
 			for node: Variant in _visuals[id]:
 				_shift(node, shifts[body], shifts)
@@ -82,17 +83,13 @@ func _restore() -> void:
 	for node: Variant in shown:
 		if is_instance_valid(node) and node is Node2D:
 			RenderingServer.canvas_item_set_transform(node.get_canvas_item(), node.transform)
-		elif _is_in_tree(node):
+		elif Nodes.is_in_tree(node):
 			RenderingServer.instance_set_transform(node.get_instance(), node.global_transform)
 	for area: Variant in _tinted:
 		if is_instance_valid(area):
 			RenderingServer.canvas_item_set_modulate(area.get_canvas_item(), area.modulate)
 	for table: Variant in [shown, _tinted, _visuals, _areas]:
 		table.clear()
-
-
-static func _is_in_tree(node: Variant) -> bool:
-	return is_instance_valid(node) and node.is_inside_tree()
 
 
 static func _find_visuals(node: Node, simulated: Dictionary) -> Array:
@@ -105,7 +102,7 @@ static func _find_visuals(node: Node, simulated: Dictionary) -> Array:
 
 # A 2D item is placed in its parent's, which may have been shifted itself.
 func _shift(node: Variant, shift: Transform3D, shifts: Dictionary) -> void:
-	if not _is_in_tree(node):
+	if not Nodes.is_in_tree(node):
 		return
 	var global := shift * Space.global_of(node)
 	if node is Node3D:
@@ -143,7 +140,7 @@ func _paint_2d(shifts: Dictionary, occupied: Dictionary) -> void:
 	for id in _scene.joints:
 		var body: Variant = _scene.body_nodes.get(_scene.joints[id].body_a)
 		var joint: Variant = _scene.joint_nodes[id]
-		if _is_in_tree(joint) and joint.get_child_count() == 0:
+		if Nodes.is_in_tree(joint) and joint.get_child_count() == 0:
 			_shift(joint, shifts.get(body, Transform3D.IDENTITY), shifts)
 	_tinted.clear()
 	for id in _areas:

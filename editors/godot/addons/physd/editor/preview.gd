@@ -7,6 +7,7 @@ signal changed
 ## A body has entered or left an area. Both are given by their node paths.
 signal area_crossed(area: String, body: String, entered: bool, tick: int)
 
+const BodyPairs := preload("../world/body_pairs.gd")
 const Painter := preload("painter.gd")
 const SceneLink := preload("../scene/scene_link.gd")
 const Session := preload("../world/session.gd")
@@ -32,6 +33,7 @@ var paused := false
 
 var _root: Node
 var _client: PhysdClient
+var _pairs: BodyPairs
 var _is_busy := false
 var _is_connected := true
 var _began_msec := 0
@@ -136,7 +138,7 @@ func _catch_up() -> void:
 	if result.code in FATAL:
 		stop()
 		_show(result, [])
-	elif not result.ok and (is_new or own_link.latest.planar != own_link.sent.planar):
+	elif not result.ok and (is_new or own_link.needs_new_world()):
 		_retry()
 
 
@@ -154,6 +156,7 @@ func _open_session() -> void:
 	session.frame_taken.connect(_on_frame_taken)
 	session.connection_changed.connect(_on_connection_changed)
 	session.ended.connect(_on_ended)
+	_pairs = BodyPairs.new()
 	link = SceneLink.new(session, _root, false)
 	link.scene_read.connect(_on_scene_read)
 
@@ -198,12 +201,22 @@ func _on_frame_taken(frame: Dictionary, events: Array) -> void:
 		restart()
 		return
 	for event: Dictionary in events:
-		var pair: Dictionary = event.get("collision_started", event.get("collision_ended", {}))
-		if pair.get("sensor", false) and not event.synthetic:
-			_report_crossing(pair, event)
+		_report_parted(event.tick - 1)
+		var is_start := event.has("collision_started") and _pairs.start(event)
+		if is_start or event.has("collision_ended") and _pairs.end(event, session.mirror, event):
+			_report_crossing(event)
+	_report_parted(frame.tick)
 
 
-func _report_crossing(pair: Dictionary, event: Dictionary) -> void:
+func _report_parted(tick: int) -> void:
+	for event: Dictionary in _pairs.take_parted(tick):
+		_report_crossing(event)
+
+
+func _report_crossing(event: Dictionary) -> void:
+	var pair: Dictionary = event.get("collision_started", event.get("collision_ended"))
+	if event.synthetic or not pair.sensor:
+		return
 	var scene := link.latest
 	for ids: Array in [[pair.body_a, pair.body_b], [pair.body_b, pair.body_a]]:
 		if scene.bodies.has(ids[0]) and scene.bodies.has(ids[1]) and scene.is_simulated(ids[1]):

@@ -31,7 +31,7 @@ func release() -> void:
 
 
 func _pull(body_id: int, grip: Vector3) -> void:
-	var _alive_until_return := self
+	var _keep_alive := self  # physd_call.gd explains this.
 	var joint := {"id": _joint_id, "body_b": body_id, "frame_b": {"position": grip}}
 	joint.merge({"six_axis": {"linear_x": SPRING, "linear_y": SPRING, "linear_z": SPRING}})
 	var removal := [{"remove_joint": {"id": _joint_id}}]

@@ -34,7 +34,7 @@ signal body_entered(node: Node, other: Node)
 signal body_exited(node: Node, other: Node)
 ## Any [code]Event[/code] of the world, such as a broken joint.
 signal event_received(event: Dictionary)
-signal _edits_sent
+signal _start_ended
 signal _deferred
 
 enum Mode {
@@ -43,10 +43,11 @@ enum Mode {
 }
 
 const Bindings := preload("bindings.gd")
+const EditSender := preload("edit_sender.gd")
 const NodeMover := preload("node_mover.gd")
+const Queries := preload("queries.gd")
 const SceneLink := preload("../scene/scene_link.gd")
 const Session := preload("../world/session.gd")
-const ShapeReader := preload("../scene/shape_reader.gd")
 const Space := preload("../scene/space.gd")
 const Touches := preload("touches.gd")
 const Code := PhysdResult.Code
@@ -82,28 +83,26 @@ var mirror := PhysdMirror.new()
 var client: PhysdClient
 
 var _session: Session
+# These two are null for a world that was joined.
 var _link: SceneLink
+var _sender: EditSender
 var _bindings: Bindings
 var _mover := NodeMover.new()
 var _touches := Touches.new(self)
+var _is_starting := false
 var _is_running := false
 var _is_connected := true
 var _wants_pause := false
 var _is_tree_paused := false
 var _drawn_usec := 0
-# Counts the requests to send the scene, and how many of them have been read and answered.
-var _edits_wanted := 0
-var _edits_read := 0
-var _edits_done := 0
-var _is_sending_edits := false
-var _reads_everything := false
-var _edit_result := PhysdResult.success()
+# The texts of the notes that have been logged, as a set.
+var _logged_notes := {}
 
 
 func _enter_tree() -> void:
 	if autostart:
 		# Commands from the _ready() of other nodes wait for this start.
-		_edits_wanted += 1
+		_is_starting = true
 		_autostart.call_deferred()
 
 
@@ -123,6 +122,7 @@ func _process(_delta: float) -> void:
 func _physics_process(_delta: float) -> void:
 	if _is_running and _is_connected and _link != null:
 		_link.follow_nodes()
+		_sender.poll_maps()
 
 
 func _notification(what: int) -> void:
@@ -193,12 +193,14 @@ func get_notes() -> Array[Dictionary]:
 
 
 ## Sends the properties that scripts have changed, such as a mass or a shape's size. Nodes that are
-## added or removed are sent without it. It reads the whole scene.
+## added or removed, and the cells of maps, are sent without it. It reads the whole scene.
 func sync() -> PhysdResult:
-	_reads_everything = true
-	_request_edits()
+	if _sender != null:
+		_sender.send_everything()
 	var problem := await _wait_until_ready()
-	return problem if problem != null else _edit_result
+	if problem != null:
+		return problem
+	return _sender.last_result if _sender != null else PhysdResult.success()
 
 
 ## Applies a batch of [code]Command[/code]s, whole or not at all. [param options] are other fields
@@ -262,10 +264,10 @@ func query(question: Dictionary) -> PhysdResult:
 ## [code]normal[/code], the body's node as [code]collider[/code], and [code]body_id[/code].
 func intersect_ray(from: Variant, to: Variant, mask := ALL_LAYERS, exclude := []) -> PhysdResult:
 	await _wait_until_ready()
-	var ray := {"origin": from, "direction": to - from, "max_distance": from.distance_to(to)}
-	var result := await query({"ray_cast": ray.merged({"filter": _filter(mask, exclude)})})
+	var result := await query(Queries.ray(from, to, _filter(mask, exclude)))
 	if result.ok:
-		result.value = _to_hit(result.value.hits[0]) if result.value.hits else {}
+		var hits: Array = result.value.hits
+		result.value = Queries.to_godot_hit(hits[0], mirror.settings.planar) if hits else {}
 	return result
 
 
@@ -275,24 +277,13 @@ func intersect_shape(
 		shape: Resource, transform: Variant, mask := ALL_LAYERS, exclude := []
 ) -> PhysdResult:
 	await _wait_until_ready()
-	var geometry := ShapeReader.new().read(shape)
-	if geometry.shapes.size() != 1:
+	var overlap := Queries.overlap(shape, transform, _filter(mask, exclude))
+	if overlap.is_empty():
 		return _refused(Code.INVALID_ARGUMENT, "The shape must be solid and convex.")
-	var pose := Space.rigid_part(Space.to_3d(transform), transform is Transform2D)
-	var overlap := Space.to_message(pose * geometry.placement)
-	overlap.merge({"shape": geometry.shapes.values()[0], "filter": _filter(mask, exclude)})
-	var result := await query({"overlap": overlap})
+	var result := await query(overlap)
 	if result.ok:
-		result.value = {"hits": result.value.hits.map(_to_hit)}
+		result.value = {"hits": result.value.hits.map(Queries.to_godot_hit.bind(mirror.settings.planar))}
 	return result
-
-
-func _to_hit(hit: Dictionary) -> Dictionary:
-	var found := {"collider": hit.node, "body_id": hit.body}
-	for field: Array in [["position", "point"], ["normal", "normal"]]:
-		var vector: Vector3 = hit.get(field[1], Vector3.ZERO)
-		found[field[0]] = Vector2(vector.x, vector.y) if mirror.settings.planar else vector
-	return found
 
 
 func _filter(mask: int, exclude: Array) -> Dictionary:
@@ -336,9 +327,11 @@ func _reported(result: PhysdResult) -> PhysdResult:
 
 # Waits until the world has started and has the nodes that were added so far. Returns null then.
 func _wait_until_ready() -> PhysdResult:
-	var wanted := _edits_wanted
-	while _edits_done < wanted:
-		await _edits_sent
+	var has_edits := false
+	while not has_edits:
+		while _is_starting:
+			await _start_ended
+		has_edits = _sender == null or await _sender.wait()
 	if _is_running:
 		return null
 	return PhysdResult.failure(Code.FAILED_PRECONDITION, "The world is not running.")
@@ -366,7 +359,8 @@ func _open_session(root: Node) -> Session:
 	_bindings.unbound.connect(body_removed.emit)
 	_link = null
 	_is_connected = true
-	_edits_wanted += 1
+	_is_starting = true
+	_logged_notes.clear()
 	return _session
 
 
@@ -380,89 +374,76 @@ func _build(root: Node) -> PhysdResult:
 		return Session.closed()
 	_link = link
 	_link.scene_read.connect(_on_scene_read)
-	get_tree().node_added.connect(_on_tree_changed)
-	get_tree().node_removed.connect(_on_tree_changed)
+	_sender = EditSender.new(link, root, self)
+	_sender.node_changed.connect(_mover.hold)
+	_sender.answered.connect(_on_edits_answered)
 	return await link.create(lease_seconds)
 
 
 func _finish_start() -> void:
+	_is_starting = false
 	_is_running = true
-	var lines := PackedStringArray()
-	for note in get_notes():
-		lines.append("%s: %s" % [note.path, note.text])
-	if lines:
-		push_warning("physd cannot carry over all of the scene:\n" + "\n".join(lines))
-	_send_edits()
+	_log_new_notes()
+	if _sender != null:
+		_sender.start()
+	_start_ended.emit()
 	if _is_running:
 		started.emit()
 
 
-# The bodies stay held, so that Godot's physics does not take over unnoticed after a failure.
-func _close(reason: PhysdResult) -> void:
+# The bodies stay held, so that Godot's physics does not take over unnoticed after a failure. With
+# `will_restart`, the calls that have not been made yet wait for the next world.
+func _close(reason: PhysdResult, will_restart := false) -> void:
 	var session := _session
+	var sender := _sender
 	_session = null
+	_sender = null
 	_is_running = false
-	_is_sending_edits = false
-	_edits_done = _edits_wanted
+	_is_starting = will_restart
 	if session != null:
 		session.close()
-		if _link != null:
-			get_tree().node_added.disconnect(_on_tree_changed)
-			get_tree().node_removed.disconnect(_on_tree_changed)
 		_touches.end_all(mirror.tick)
 		_bindings.clear()
 	_deferred.emit()
-	_edits_sent.emit()
+	_start_ended.emit()
+	if sender != null:
+		sender.close()
 	if session != null:
 		stopped.emit(_reported(reason))
 
 
 func _on_scene_read() -> void:
 	_bindings.take_scene(_link.latest)
-	_edits_read = _edits_wanted
 
 
-func _on_tree_changed(node: Node) -> void:
-	if PhysdSceneReader.is_physical(node) and is_instance_valid(_link.latest.root):
-		if _link.latest.root.is_ancestor_of(node) and not is_ancestor_of(node):
-			_mover.hold(node)
-			_link.reader.mark_changed(node)
-			_request_edits()
+func _on_edits_answered(result: PhysdResult) -> void:
+	if _link.needs_new_world():
+		_close(PhysdResult.success(), true)
+		if _is_starting and _session == null:
+			start(_wants_pause)
+	else:
+		_log_new_notes()
+		_reported(result)
 
 
-func _request_edits() -> void:
-	if _session != null and _link != null:
-		_edits_wanted += 1
-		_send_edits.call_deferred()
-
-
-func _send_edits() -> void:
-	if _is_sending_edits or not _is_running:
-		return
-	var session := _session
-	var link := _link
-	_is_sending_edits = true
-	while session == _session and _edits_done < _edits_wanted:
-		var wanted := _edits_wanted
-		if link != null and _edits_read < wanted:
-			var only_marked := not _reads_everything
-			_reads_everything = false
-			var result := await link.send_edits(only_marked)
-			if session != _session:
-				return
-			_edit_result = _reported(result)
-		_edits_done = wanted
-		_edits_sent.emit()
-	if session == _session:
-		_is_sending_edits = false
+# A note is logged for the first node that has it, and not again for each that is added later.
+func _log_new_notes() -> void:
+	var known := _logged_notes.duplicate()
+	var lines := PackedStringArray()
+	for note in get_notes():
+		_logged_notes[note.text] = true
+		if not known.has(note.text):
+			lines.append("%s: %s" % [note.path, note.text])
+	if lines:
+		push_warning("physd cannot carry over all of the scene:\n" + "\n".join(lines))
 
 
 func _on_connection_changed(problem: PhysdResult) -> void:
 	_is_connected = problem == null
 	if _is_connected:
 		# Edits may have failed in the gap.
-		_reads_everything = true
-		_request_edits()
+		if _sender != null:
+			_sender.send_everything()
 		connection_restored.emit()
 	else:
 		connection_lost.emit(problem)
@@ -475,11 +456,7 @@ func _on_frame_taken(frame: Dictionary, events: Array) -> void:
 	for event: Dictionary in events:
 		if session != _session:
 			return
-		if event.has("collision_started"):
-			var contact: Dictionary = event.collision_started
-			var a_senses: bool = mirror.colliders.get(contact.collider_a, {}).get("sensor", false)
-			_touches.start(event, contact.sensor and not a_senses)
-		elif event.has("collision_ended"):
-			_touches.end(event)
+		_touches.take(event)
 		event_received.emit(event)
+	_touches.finish(frame)
 	bindings.remove_bodies(frame)

@@ -3,6 +3,7 @@ extends RefCounted
 ## Turns the properties of a body or area into the daemon's `Body`.
 
 const Description := preload("description.gd")
+const Maps := preload("maps/maps.gd")
 const Space := preload("space.gd")
 const AXES: Array[String] = [
 	"linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z",
@@ -55,6 +56,8 @@ static func _type_of(node: Node) -> String:
 	if is_rigid(node) and node.freeze_mode == RigidBody3D.FREEZE_MODE_KINEMATIC:
 		return "BODY_TYPE_KINEMATIC"
 	if is_character(node) or node is AnimatableBody3D or node is AnimatableBody2D:
+		return "BODY_TYPE_KINEMATIC"
+	if Maps.kind_of(node) != null and Maps.kind_of(node).is_kinematic(node):
 		return "BODY_TYPE_KINEMATIC"
 	return "BODY_TYPE_STATIC"
 

@@ -8,30 +8,40 @@ const ShapeReader := preload("shape_reader.gd")
 const Space := preload("space.gd")
 const REPLACING := [Area3D.SPACE_OVERRIDE_REPLACE, Area3D.SPACE_OVERRIDE_COMBINE_REPLACE]
 const SHEAR_TOLERANCE := 1e-3
+## How a shape meets others, with the defaults: the index of its surface in the body, whether it is
+## one-way, and its velocity as a conveyor in world axes.
+const PLAIN_SURFACE := {"surface": 0, "one_way": false, "velocity": Vector3.ZERO}
 
 var shapes := ShapeReader.new()
 
 
 ## Returns the node's enabled shapes. Each has a `key` that lasts through edits, the `node` that
-## holds it, its `collider`, and the `shape` that this names.
+## holds it, the index of its `surface`, its `collider`, and the `shape` that this names.
 func read(body: Node, scene: Description) -> Array[Dictionary]:
 	var found: Array[Dictionary] = []
 	for part in _parts_of(body, scene):
-		var geometry := shapes.read(part.resource)
-		var transform: Transform3D = Space.stretch_of(body) * part.transform * geometry.placement
-		if geometry.note:
-			scene.note(part.node, geometry.note)
-		if Space.is_flat(transform.basis):
-			scene.note(part.node, "It has a scale of 0, so it is left out.")
-			continue
-		var shared := _placement(transform, part.node, scene)
-		_read_surface(body, part, shared, scene)
-		var piece := 0
-		for name in geometry.shapes:
-			var collider := shared.merged({"shape_name": name, "name": scene.name_of(part.node)})
-			found.append({"key": part.key + [piece], "node": part.node, "collider": collider})
-			found[-1].shape = geometry.shapes[name]
-			piece += 1
+		found.append_array(read_part(body, part.merged(PLAIN_SURFACE), scene))
+	return found
+
+
+## The same for one shape. [param part] has its `key`, `node`, `resource` and `transform` in the
+## body, and the fields of [constant PLAIN_SURFACE].
+func read_part(body: Node, part: Dictionary, scene: Description) -> Array[Dictionary]:
+	var found: Array[Dictionary] = []
+	var geometry := shapes.read(part.resource)
+	var transform: Transform3D = Space.stretch_of(body) * part.transform * geometry.placement
+	if geometry.note:
+		scene.note(part.node, geometry.note)
+	if Space.is_flat(transform.basis):
+		scene.note(part.node, "It has a scale of 0, so it is left out.")
+		return found
+	var shared := _placement(transform, part.node, scene)
+	_read_surface(body, part, shared, scene)
+	for name in geometry.shapes:
+		var item := {"key": part.key + [found.size()], "node": part.node, "surface": part.surface}
+		item.collider = shared.merged({"shape_name": name, "name": scene.name_of(part.node)})
+		item.shape = geometry.shapes[name]
+		found.append(item)
 	return found
 
 
@@ -43,6 +53,10 @@ static func _parts_of(body: Node, scene: Description) -> Array[Dictionary]:
 		if meshes:
 			parts.append({"key": [], "node": body, "resource": meshes[1], "transform": meshes[0]})
 		return parts
+	var velocity := Vector3.ZERO
+	if body is StaticBody3D or body is StaticBody2D:
+		velocity = Space.to_vector3(body.constant_linear_velocity)
+		scene.note_ignored(body, ["constant_angular_velocity"])
 	for id: int in body.get_shape_owners():
 		if body.is_shape_owner_disabled(id):
 			continue
@@ -51,7 +65,8 @@ static func _parts_of(body: Node, scene: Description) -> Array[Dictionary]:
 		if body.shape_owner_get_shape_count(id) == 0:
 			scene.note(holder, "It has no shape, or its polygon is empty or crosses itself.")
 		for index: int in body.shape_owner_get_shape_count(id):
-			var part := {"key": [id, index], "node": holder}
+			var part := {"key": [id, index], "node": holder, "velocity": velocity}
+			part.one_way = body is PhysicsBody2D and body.is_shape_owner_one_way_collision_enabled(id)
 			part.resource = body.shape_owner_get_shape(id, index)
 			part.transform = Space.to_3d(body.shape_owner_get_transform(id))
 			parts.append(part)
@@ -82,12 +97,9 @@ static func _read_surface(
 		if body.gravity_space_override != Area3D.SPACE_OVERRIDE_DISABLED:
 			var local := Transform3D(collider.rotation, collider.position)
 			collider.field = _field(body, pose * local, scene)
-	elif body is StaticBody3D or body is StaticBody2D:
-		var velocity := Space.to_vector3(body.constant_linear_velocity)
-		if velocity != Vector3.ZERO:
-			collider.surface_velocity = to_collider * (velocity * pose.basis)
-		scene.note_ignored(body, ["constant_angular_velocity"])
-	if body is PhysicsBody2D and body.is_shape_owner_one_way_collision_enabled(part.key[0]):
+	if part.velocity != Vector3.ZERO:
+		collider.surface_velocity = to_collider * (part.velocity * pose.basis)
+	if part.one_way:
 		var up: Vector3 = Space.stretch_of(body).basis * part.transform.basis * Vector3(0, -1, 0)
 		collider.one_way_normal = to_collider * up.normalized()
 

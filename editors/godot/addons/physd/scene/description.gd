@@ -2,34 +2,51 @@
 extends RefCounted
 ## A Godot scene at one moment, as the daemon's messages. Each table is by id.
 
+const ColliderGroup := preload("collider_group.gd")
+const Nodes := preload("nodes.gd")
+
 var root: Node
 var planar := false
 var settings := {}
 var shapes: Dictionary[String, Dictionary] = {}
 ## Without their colliders.
 var bodies: Dictionary[int, Dictionary] = {}
-var colliders: Dictionary[int, Dictionary] = {}
 var joints: Dictionary[int, Dictionary] = {}
+## By the body's id together with the group's key in that body.
+var collider_groups: Dictionary[Array, ColliderGroup] = {}
 ## The nodes that they came from, which may since have been freed.
 var body_nodes := {}
-var collider_nodes := {}
 var joint_nodes := {}
 ## What could not be carried over. Each has a `path` from the root and a `text`.
 var notes: Array[Dictionary] = []
 
 var _noted := {}
+# It is filled when it is first needed, since a map may have very many colliders.
+var _collider_nodes := {}
+
+
+## A description with the same root and settings.
+func without_content() -> RefCounted:
+	var empty := new()
+	empty.root = root
+	empty.planar = planar
+	empty.settings = settings
+	return empty
+
+
+func get_colliders() -> Array:
+	var colliders := []
+	for group: ColliderGroup in collider_groups.values():
+		colliders.append_array(group.colliders.values())
+	return colliders
 
 
 func path_of(node: Node) -> String:
 	return str(root.get_path_to(node))
 
 
-## A node's path, as the name of a body, collider or joint. A name has at most 256 bytes.
 func name_of(node: Node) -> String:
-	var name := path_of(node).right(256)
-	while name.to_utf8_buffer().size() > 256:
-		name = name.substr(1)
-	return name
+	return Nodes.name_of(node, root)
 
 
 func note(node: Node, text: String) -> void:
@@ -49,7 +66,10 @@ func note_ignored(node: Node, properties: Array) -> void:
 
 ## The node of a body, collider or joint, which may be null or freed. No two share an id.
 func node_of(id: int) -> Variant:
-	return body_nodes.get(id, collider_nodes.get(id, joint_nodes.get(id)))
+	if _collider_nodes.is_empty():
+		for group: ColliderGroup in collider_groups.values():
+			_collider_nodes.merge(group.nodes)
+	return body_nodes.get(id, _collider_nodes.get(id, joint_nodes.get(id)))
 
 
 ## Whether the daemon decides where the body goes. Otherwise its node does.
@@ -62,7 +82,7 @@ func to_scene() -> Dictionary:
 	var whole_bodies := {}
 	for id in bodies:
 		whole_bodies[id] = bodies[id].merged({"colliders": []})
-	for collider: Dictionary in colliders.values():
+	for collider: Dictionary in get_colliders():
 		whole_bodies[collider.body_id].colliders.append(collider)
 	return {
 		"settings": settings,

@@ -78,15 +78,26 @@ func _compare_motion(id: int, old: Dictionary, new: Dictionary) -> void:
 
 
 func _compare_colliders() -> void:
-	for id in _old.colliders:
-		if not _new.colliders.has(id) and not _removed.has(_old.colliders[id].body_id):
+	for key in _old.collider_groups:
+		if not _new.collider_groups.has(key) and not _removed.has(key[0]):
+			_compare_group(_old.collider_groups[key].colliders, {})
+	for key in _new.collider_groups:
+		var group := _new.collider_groups[key]
+		if _added.has(key[0]) or not _old.collider_groups.has(key):
+			_compare_group({}, group.colliders)
+		elif _old.collider_groups[key] != group:
+			_compare_group(_old.collider_groups[key].colliders, group.colliders)
+
+
+func _compare_group(old: Dictionary, new: Dictionary) -> void:
+	for id: int in old:
+		if not new.has(id):
 			commands.append({"remove_collider": {"id": id}})
-	for id in _new.colliders:
-		var collider := _new.colliders[id]
-		if _added.has(collider.body_id) or not _old.colliders.has(id):
-			commands.append({"add_collider": collider})
-		elif _old.colliders[id] != collider:
-			_update("update_collider", _old.colliders[id], collider, [])
+	for id: int in new:
+		if not old.has(id):
+			commands.append({"add_collider": new[id]})
+		elif old[id] != new[id]:
+			_update("update_collider", old[id], new[id], [])
 
 
 func _compare_joints() -> void:

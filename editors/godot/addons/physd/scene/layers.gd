@@ -10,6 +10,7 @@ enum Role { PASSIVE, REACTING, AREA }
 
 const BodyReader := preload("body_reader.gd")
 const Description := preload("description.gd")
+const Surface := preload("surface.gd")
 const ALL := 0xFFFFFFFF
 
 ## The layers that were borrowed, as bits.
@@ -17,14 +18,14 @@ var borrowed := 0
 
 var _scene: Description
 var _groups: Array[Group] = []
-var _group_of_body: Dictionary[int, Group] = {}
+var _group_of_surface: Dictionary[Surface, Group] = {}
 # Layer 1 is never borrowed, since colliders that are added by commands are in it by default.
 var _in_use := 1
 
 
-func _init(scene: Description) -> void:
+func _init(scene: Description, surfaces: Array[Surface]) -> void:
 	_scene = scene
-	_sort_into_groups()
+	_sort_into_groups(surfaces)
 	for seeker in _groups:
 		for other in _groups:
 			if _should_meet(seeker, other) and seeker.full_mask() & other.layers == 0:
@@ -37,34 +38,34 @@ func _init(scene: Description) -> void:
 				_note_if_one_sided(seeker, other)
 
 
-func filter_of(id: int) -> Dictionary:
-	var group := _group_of_body[id]
+func filter_of(surface: Surface) -> Dictionary:
+	var group := _group_of_surface[surface]
 	return {"layers": group.layers | group.borrowed, "mask": group.daemon_mask}
 
 
-func _sort_into_groups() -> void:
+func _sort_into_groups(surfaces: Array[Surface]) -> void:
 	var by_key := {}
-	for id in _scene.bodies:
-		var group := _describe(id)
+	for surface in surfaces:
+		var group := _describe(surface)
 		var key := [group.role, group.layers, group.mask, group.monitorable]
 		if not by_key.has(key):
 			by_key[key] = group
 			_groups.append(group)
-		_group_of_body[id] = by_key[key]
-		by_key[key].nodes.append(_scene.body_nodes[id])
+		_group_of_surface[surface] = by_key[key]
+		by_key[key].nodes.append(surface.node)
 		_in_use |= group.layers
 
 
-func _describe(id: int) -> Group:
-	var node: Node = _scene.body_nodes[id]
+func _describe(surface: Surface) -> Group:
+	var node := surface.node
 	var group := Group.new()
-	group.layers = node.collision_layer
+	group.layers = surface.layers
 	if BodyReader.is_area(node):
 		group.role = Role.AREA
 		group.monitorable = node.monitorable
 		if node.monitoring or node.gravity_space_override != Area3D.SPACE_OVERRIDE_DISABLED:
 			group.mask = node.collision_mask
-	elif _scene.is_simulated(id):
+	elif _scene.is_simulated(surface.body_id):
 		group.role = Role.REACTING
 		group.mask = node.collision_mask
 	return group
@@ -94,7 +95,7 @@ func _note_if_one_sided(group: Group, other: Group) -> void:
 				_scene.note(node, "It is also pushed by bodies that have it in their mask alone.")
 
 
-## Bodies that meet the same things.
+## Surfaces that meet the same things.
 class Group:
 	var role := Role.PASSIVE
 	var layers := 0

@@ -7,9 +7,10 @@ extends RefCounted
 ## beats a maximum, which beats no mode, so the right choice depends on the rest of the scene.
 
 const Description := preload("description.gd")
+const Surface := preload("surface.gd")
 
 var _scene: Description
-var _surfaces: Dictionary[int, PhysicsMaterial] = {}
+var _materials: Dictionary[Surface, PhysicsMaterial] = {}
 var _lowest_rough := INF
 var _highest_rough := -INF
 var _highest_bounce := 0.0
@@ -21,23 +22,22 @@ var _partly_bouncy_bodies := 0
 var _partly_bouncy_dynamic_bodies := 0
 
 
-## [param solids] are the ids of the bodies that are not areas.
-func _init(scene: Description, solids: Array[int]) -> void:
+## [param solids] are the surfaces of the bodies that are not areas.
+func _init(scene: Description, solids: Array[Surface]) -> void:
 	_scene = scene
 	var default := PhysicsMaterial.new()
-	for id in solids:
-		var material: PhysicsMaterial = scene.body_nodes[id].get("physics_material_override")
-		_surfaces[id] = material if material != null else default
-		_survey(id, _surfaces[id])
-	for material: PhysicsMaterial in _surfaces.values():
+	for surface in solids:
+		_materials[surface] = surface.material if surface.material != null else default
+		_survey(surface.body_id, _materials[surface])
+	for material: PhysicsMaterial in _materials.values():
 		if not material.rough and material.friction < _highest_rough:
 			_yielding[material.friction] = true
 
 
-## The fields that the colliders of a body get.
-func fields_of(id: int) -> Dictionary:
-	var node: Node = _scene.body_nodes[id]
-	return _friction(node, _surfaces[id]).merged(_restitution(node, _surfaces[id]))
+## The fields that the colliders of a surface get.
+func fields_of(surface: Surface) -> Dictionary:
+	var material := _materials[surface]
+	return _friction(surface.node, material).merged(_restitution(surface.node, material))
 
 
 func _survey(id: int, material: PhysicsMaterial) -> void:

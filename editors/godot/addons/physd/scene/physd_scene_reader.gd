@@ -10,25 +10,30 @@ extends RefCounted
 ## [/codeblock]
 
 const BodyReader := preload("body_reader.gd")
+const ColliderGroup := preload("collider_group.gd")
 const ColliderReader := preload("collider_reader.gd")
 const Description := preload("description.gd")
 const JointReader := preload("joint_reader.gd")
 const Layers := preload("layers.gd")
+const MapReader := preload("maps/map_reader.gd")
+const Maps := preload("maps/maps.gd")
 const Materials := preload("materials.gd")
+const Nodes := preload("nodes.gd")
 const Space := preload("space.gd")
+const Surface := preload("surface.gd")
 ## A node in this group is left out with all its descendants.
 const IGNORED_GROUP := &"physd_ignore"
 ## Lower ids are free for what a game adds by commands.
 const FIRST_ID := 1_000_000
 const LEFT_OUT: Array[String] = [
-	"SoftBody3D", "PhysicalBone3D", "PhysicalBone2D", "VehicleWheel3D", "GridMap"
+	"SoftBody3D", "PhysicalBone3D", "PhysicalBone2D", "VehicleWheel3D"
 ]
 const IGNORED_IN_AREAS := [
 	"linear_damp_space_override", "angular_damp_space_override", "wind_force_magnitude"
 ]
 
 ## For a scene whose nodes move with the simulation. A joint then keeps the frames that it had when
-## it was first read, and the scene stays 2D or 3D.
+## it was first read, and the scene stays 2D or 3D while it has any body of that kind.
 var nodes_move := false
 ## The unused layers that the last reading took for itself, as bits.
 var borrowed_layers := 0
@@ -36,6 +41,8 @@ var borrowed_layers := 0
 var _colliders := ColliderReader.new()
 var _last: Description
 var _readings: Dictionary[int, Reading] = {}
+# The tile maps and grid maps of the last reading, each with whether it had collision.
+var _maps := {}
 # The instance ids of the nodes that were marked since the last reading, as a set.
 var _marked := {}
 # A body's id is under its node's instance id, and a joint's under that with its ends.
@@ -50,7 +57,7 @@ func read(root: Node, only_marked := false) -> Description:
 	var scene := Description.new()
 	var nodes := _find_nodes(root)
 	scene.root = root
-	scene.planar = _last.planar if nodes_move and _last != null else _is_planar(root, nodes)
+	scene.planar = _is_planar(root, nodes)
 	scene.settings = _read_settings(scene.planar)
 	_old_ids = _ids
 	_ids = {}
@@ -59,8 +66,7 @@ func read(root: Node, only_marked := false) -> Description:
 	for node in joints:
 		_read_joint(node, scene)
 	_note_gravity_areas(scene)
-	if not only_marked:
-		_colliders.shapes.drop_unused()
+	_colliders.shapes.drop_freed()
 	_marked.clear()
 	_last = scene
 	return scene
@@ -68,31 +74,47 @@ func read(root: Node, only_marked := false) -> Description:
 
 ## Says that a body or one of its shapes has entered or left the tree.
 func mark_changed(node: Node) -> void:
-	_marked[(node if _is_body(node) else node.get_parent()).get_instance_id()] = true
+	_marked[(node.get_parent() if _is_shape(node) else node).get_instance_id()] = true
+
+
+## Marks each map whose cells or tiles have changed since the last reading, or whose collision has
+## been switched on or off. Returns whether there is one.
+func mark_changed_maps() -> bool:
+	var changed := _maps.keys().filter(_has_map_changed)
+	for map: Node in changed:
+		mark_changed(map)
+	return not changed.is_empty()
 
 
 ## Whether a node may become a body, a collider or a joint.
 static func is_physical(node: Node) -> bool:
-	var is_shape := node is CollisionShape2D or node is CollisionPolygon2D
-	is_shape = is_shape or node is CollisionShape3D or node is CollisionPolygon3D
-	return is_shape or _is_body(node) or node is Joint2D or node is Joint3D
+	var is_joint := node is Joint2D or node is Joint3D
+	return is_joint or _is_shape(node) or _is_body(node) or Maps.kind_of(node) != null
+
+
+static func _is_shape(node: Node) -> bool:
+	var is_2d := node is CollisionShape2D or node is CollisionPolygon2D
+	return is_2d or node is CollisionShape3D or node is CollisionPolygon3D
 
 
 static func _is_body(node: Node) -> bool:
 	if node.is_class("CSGShape3D"):
 		return node.is_root_shape() and node.use_collision
-	return node is CollisionObject2D or node is CollisionObject3D
+	if node is CollisionObject2D or node is CollisionObject3D:
+		return true
+	return Maps.kind_of(node) != null and Maps.kind_of(node).has_collision(node)
 
 
 static func _is_left_out(node: Node) -> bool:
 	var type := node.get_class()
-	if type in ["TileMapLayer", "TileMap"]:
+	if type == "TileMap":
 		return node.tile_set != null and node.tile_set.get_physics_layers_count() > 0
 	return type in LEFT_OUT
 
 
 # Parents come before their children.
-static func _find_nodes(root: Node) -> Array[Node]:
+func _find_nodes(root: Node) -> Array[Node]:
+	_maps = {}
 	var found: Array[Node] = []
 	var waiting: Array[Node] = [root]
 	while waiting:
@@ -101,16 +123,31 @@ static func _find_nodes(root: Node) -> Array[Node]:
 			continue
 		if _is_body(node) or node is Joint2D or node is Joint3D or _is_left_out(node):
 			found.append(node)
+		if Maps.kind_of(node) != null:
+			_maps[node] = _is_body(node)
 		var children := node.get_children()
 		children.reverse()
 		waiting.append_array(children)
 	return found
 
 
-static func _is_planar(root: Node, nodes: Array[Node]) -> bool:
-	if root is Node2D or root is Node3D or nodes.is_empty():
-		return root is CanvasItem
-	return nodes[0] is Node2D
+func _is_planar(root: Node, nodes: Array[Node]) -> bool:
+	if root is Node2D or root is Node3D:
+		return root is Node2D
+	if nodes_move and _last != null:
+		var is_as_before := func(node: Node) -> bool: return node is Node2D == _last.planar
+		if nodes.is_empty() or nodes.any(is_as_before):
+			return _last.planar
+	return nodes[0] is Node2D if nodes else root is CanvasItem
+
+
+func _has_map_changed(map: Variant) -> bool:
+	if not Nodes.is_in_tree(map):
+		return false
+	if _is_body(map) != _maps[map]:
+		return true
+	var reading: Reading = _readings.get(_ids.get(map.get_instance_id(), 0))
+	return reading != null and (reading.map.has_new_layout() or reading.map.has_new_cells())
 
 
 static func _read_settings(planar: bool) -> Dictionary:
@@ -124,12 +161,14 @@ static func _read_settings(planar: bool) -> Dictionary:
 	}
 
 
-func _id_for(key: Variant, old_ids := _old_ids, ids := _ids) -> int:
-	if not old_ids.has(key):
-		old_ids[key] = _next_id
-		_next_id += 1
-	ids[key] = old_ids[key]
-	return ids[key]
+func _id_for(key: Variant) -> int:
+	_ids[key] = _old_ids[key] if _old_ids.has(key) else _new_id()
+	return _ids[key]
+
+
+func _new_id() -> int:
+	_next_id += 1
+	return _next_id - 1
 
 
 # Returns the joints, which can be read only once all bodies have their ids.
@@ -139,35 +178,43 @@ func _read_bodies(nodes: Array[Node], scene: Description, only_marked: bool) -> 
 	var viewport := scene.root.get_viewport()
 	_readings = {}
 	for node in nodes:
-		if _is_left_out(node):
+		if node.is_class("TileMap"):
+			scene.note(node, "A TileMap is left out. Extract its layers as TileMapLayer nodes.")
+		elif _is_left_out(node):
 			scene.note(node, "A %s is left out." % node.get_class())
 		elif node is Node2D != scene.planar:
 			scene.note(node, "It is left out, since the scene is %dD." % (2 if scene.planar else 3))
 		elif node.get_viewport() != viewport and not _shares_world(node, viewport):
 			scene.note(node, "It is left out, since its viewport has a world of its own.")
 		elif _is_body(node):
-			var id := _id_for(node.get_instance_id())
-			var reading: Reading = old_readings.get(id)
-			if reading == null or not only_marked or _marked.has(node.get_instance_id()):
-				reading = _read_body(node, id, reading, scene)
-			else:
-				scene.notes.append_array(reading.notes)
-			_readings[id] = reading
-			scene.bodies[id] = reading.body
-			scene.body_nodes[id] = node
+			_add_body(node, old_readings, not only_marked, scene)
 		else:
 			joints.append(node)
 	return joints
 
 
+func _add_body(node: Node, old_readings: Dictionary, is_marked: bool, scene: Description) -> void:
+	var id := _id_for(node.get_instance_id())
+	var reading: Reading = old_readings.get(id)
+	is_marked = is_marked or _marked.has(node.get_instance_id())
+	if reading == null or is_marked or reading.map != null and reading.map.has_new_layout():
+		reading = _read_body(node, id, reading, scene)
+	else:
+		scene.notes.append_array(reading.notes)
+	_readings[id] = reading
+	scene.bodies[id] = reading.body
+	scene.body_nodes[id] = node
+
+
 func _read_body(node: Node, id: int, old: Reading, scene: Description) -> Reading:
 	var reading := Reading.new()
 	var first_note := scene.notes.size()
-	var old_ids := old.collider_ids if old != null else {}
 	reading.body = BodyReader.read(node, _carrier_of(node, scene), scene).merged({"id": id})
-	reading.parts = _colliders.read(node, scene)
-	for part in reading.parts:
-		part.collider.merge({"id": _id_for(part.key, old_ids, reading.collider_ids), "body_id": id})
+	if Maps.kind_of(node) == null:
+		reading.colliders = {0: _colliders.read(node, scene)}
+	else:
+		reading.map = old.map if old != null else MapReader.new(node, _colliders)
+		reading.colliders = reading.map.read(scene)
 	if BodyReader.is_area(node):
 		scene.note_ignored(node, IGNORED_IN_AREAS)
 	reading.notes = scene.notes.slice(first_note)
@@ -193,31 +240,41 @@ func _carrier_of(node: Node, scene: Description) -> int:
 
 
 func _read_colliders(scene: Description) -> void:
-	var solids: Array[int] = []
+	var fields_of_body := _read_surfaces(scene)
 	for id in scene.bodies:
-		if not BodyReader.is_area(scene.body_nodes[id]):
-			solids.append(id)
-	var materials := Materials.new(scene, solids)
-	var layers := Layers.new(scene)
+		var reading := _readings[id]
+		if not reading.has_exceptions:
+			reading.has_exceptions = true
+			_read_exceptions(scene.body_nodes[id], reading.body)
+		for key: Variant in reading.colliders:
+			_add_group([id, key], reading.colliders[key], fields_of_body[id], scene)
+
+
+# For each body, the fields that each of its surfaces adds to a collider. The filter and the
+# material depend on the rest of the scene.
+func _read_surfaces(scene: Description) -> Dictionary:
+	var surfaces: Array[Surface] = []
+	for id in scene.bodies:
+		surfaces.append_array(Surface.all_of(scene.body_nodes[id], id))
+	var is_solid := func(surface: Surface) -> bool: return not BodyReader.is_area(surface.node)
+	var materials := Materials.new(scene, surfaces.filter(is_solid))
+	var layers := Layers.new(scene, surfaces)
 	borrowed_layers = layers.borrowed
-	for id in scene.bodies:
-		var shared := {"filter": layers.filter_of(id)}
-		if not BodyReader.is_area(scene.body_nodes[id]):
-			shared.merge(materials.fields_of(id))
-		_add_colliders(_readings[id], shared, scene)
+	var fields_of_body := {}
+	for surface in surfaces:
+		var fields := {"body_id": surface.body_id, "filter": layers.filter_of(surface)}
+		if is_solid.call(surface):
+			fields.merge(materials.fields_of(surface))
+		fields_of_body.get_or_add(surface.body_id, []).append(fields)
+	return fields_of_body
 
 
-# What has not changed stays the same Dictionary, which is quick to compare.
-func _add_colliders(reading: Reading, shared: Dictionary, scene: Description) -> void:
-	if reading.shared.is_empty():
-		_read_exceptions(scene.body_nodes[reading.body.id], reading.body)
-	for part in reading.parts:
-		if shared != reading.shared:
-			part.whole = part.collider.merged(shared)
-		scene.colliders[part.whole.id] = part.whole
-		scene.collider_nodes[part.whole.id] = part.node
-		scene.shapes[part.whole.shape_name] = part.shape
-	reading.shared = shared
+func _add_group(key: Array, found: Array[Dictionary], fields: Array, scene: Description) -> void:
+	var group: ColliderGroup = _last.collider_groups.get(key) if _last != null else null
+	if group == null or not group.is_made_from(found, fields):
+		group = ColliderGroup.new(found, fields, group.ids if group != null else {}, _new_id)
+	scene.collider_groups[key] = group
+	scene.shapes.merge(group.shapes)
 
 
 func _read_exceptions(node: Node, body: Dictionary) -> void:
@@ -258,10 +315,11 @@ func _id_of_end(node: Node, scene: Description) -> int:
 # The daemon adds up all fields, where Godot counts an area once and lets it replace others.
 static func _note_gravity_areas(scene: Description) -> void:
 	var shapes_of_area := {}
-	for id in scene.colliders:
-		if scene.colliders[id].has("field"):
-			var area: Node = scene.body_nodes[scene.colliders[id].body_id]
-			shapes_of_area.get_or_add(area, {})[scene.collider_nodes[id]] = true
+	for key in scene.collider_groups:
+		var group := scene.collider_groups[key]
+		for id: int in group.colliders if BodyReader.is_area(scene.body_nodes[key[0]]) else {}:
+			if group.colliders[id].has("field"):
+				shapes_of_area.get_or_add(scene.body_nodes[key[0]], {})[group.nodes[id]] = true
 	for area: Node in shapes_of_area:
 		if shapes_of_area[area].size() > 1:
 			scene.note(area, "Its gravity counts twice wherever two of its shapes overlap.")
@@ -273,8 +331,10 @@ static func _note_gravity_areas(scene: Description) -> void:
 ## What was read from one body's node.
 class Reading:
 	var body: Dictionary
-	var parts: Array[Dictionary]
-	var collider_ids := {}
+	## What collider_reader.gd found, by the key of its group.
+	var colliders: Dictionary
+	## Null unless the node is a map.
+	var map: MapReader
 	var notes: Array[Dictionary]
-	## The filter and material, which depend on the rest of the scene.
-	var shared := {}
+	## Whether the body has its collision exceptions, which need the ids of all other bodies.
+	var has_exceptions := false

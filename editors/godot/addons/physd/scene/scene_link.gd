@@ -6,8 +6,10 @@ extends RefCounted
 signal scene_read
 
 const BodyReader := preload("body_reader.gd")
+const CallQueue := preload("../world/call_queue.gd")
 const Description := preload("description.gd")
 const Difference := preload("difference.gd")
+const Nodes := preload("nodes.gd")
 const Session := preload("../world/session.gd")
 const Space := preload("space.gd")
 const Code := PhysdResult.Code
@@ -56,20 +58,24 @@ func send_edits(only_marked := false) -> PhysdResult:
 		var repeated := await _send()
 		if repeated.is_connection_error() or not _session.is_open:
 			return repeated
-	if not _is_in_tree(_root):
+	if not Nodes.is_in_tree(_root):
 		return PhysdResult.failure(Code.FAILED_PRECONDITION, "The scene has left the tree.")
 	latest = reader.read(_root, only_marked)
 	scene_read.emit()
-	if latest.planar != sent.planar:
+	if needs_new_world():
 		return PhysdResult.failure(Code.FAILED_PRECONDITION, "The scene changed between 2D and 3D.")
 	var commands := Difference.new(sent, latest, reader.nodes_move).commands
 	if commands.is_empty():
 		return PhysdResult.success()
 	if commands == _refused_commands:
 		return _refusal
-	var request_id := Crypto.new().generate_random_bytes(16).hex_encode()
-	_unanswered = {"commands": commands, "description": latest, "request_id": request_id}
+	_unanswered = {"commands": commands, "description": latest, "request_id": CallQueue.random_id()}
 	return await _send()
+
+
+## Whether the scene has changed between 2D and 3D, which a world cannot do.
+func needs_new_world() -> bool:
+	return latest.planar != sent.planar
 
 
 ## Moves each kinematic body that its node has left behind.
@@ -85,7 +91,7 @@ func follow_nodes() -> void:
 	var commands := []
 	for id: int in moves:
 		commands.append({"set_kinematic_target": moves[id].merged({"id": id, "ticks": ticks})})
-	var _alive_until_return := self
+	var _keep_alive := self  # physd_call.gd explains this.
 	_is_sending_targets = true
 	if (await _session.apply(commands, {"skip_missing": true})).ok:
 		for id: int in moves:
@@ -97,9 +103,12 @@ func follow_nodes() -> void:
 ## What could not be carried over or was approximated, each with a `path` and a `text`.
 func get_notes() -> Array[Dictionary]:
 	var notes: Array[Dictionary] = latest.notes.duplicate()
+	# Many colliders of one map may have the same warning.
+	var seen := {}
 	for id: int in _warnings:
 		var node: Variant = latest.node_of(id)
-		if _is_in_tree(node):
+		if Nodes.is_in_tree(node) and not seen.has([node, _warnings[id]]):
+			seen[[node, _warnings[id]]] = true
 			notes.append({"path": latest.path_of(node), "text": _warnings[id]})
 	return notes
 
@@ -139,7 +148,7 @@ func _find_moves() -> Dictionary:
 	var moves := {}
 	for id: int in _targets:
 		var carrier: int = sent.bodies[id].get("attachment", {}).get("parent", id)
-		if not (_is_in_tree(sent.body_nodes[id]) and _is_in_tree(sent.body_nodes[carrier])):
+		if not [sent.body_nodes[id], sent.body_nodes[carrier]].all(Nodes.is_in_tree):
 			continue
 		var node: Node = sent.body_nodes[id]
 		var target := Space.to_message(Space.pose_of(node))
@@ -148,10 +157,6 @@ func _find_moves() -> Dictionary:
 		if not Space.is_same_value(target, _targets[id]):
 			moves[id] = target
 	return moves
-
-
-static func _is_in_tree(node: Variant) -> bool:
-	return is_instance_valid(node) and node.is_inside_tree()
 
 
 # The daemon warns again of whatever is sent again, if the warning still holds.
@@ -189,7 +194,7 @@ static func _blame(message: String, request: Dictionary, scene: Description) -> 
 		else:
 			break
 		var node: Variant = _source_of(key, at, scene)
-		if _is_in_tree(node) and _is_in_tree(scene.root):
+		if Nodes.is_in_tree(node) and Nodes.is_in_tree(scene.root):
 			var rest := message.substr(step.get_end()).lstrip('"].: ')
 			blame = {"node": node, "text": rest}
 	return blame
@@ -200,7 +205,7 @@ static func _source_of(key: String, part: Variant, scene: Description) -> Varian
 		return null
 	var shape_name: String = part.name if key == "add_shape" else key
 	if scene.shapes.has(shape_name):
-		for id in scene.colliders:
-			if scene.colliders[id].shape_name == shape_name:
-				return scene.collider_nodes[id]
+		for collider: Dictionary in scene.get_colliders():
+			if collider.shape_name == shape_name:
+				return scene.node_of(collider.id)
 	return scene.node_of(part.get("id", 0))

@@ -9,7 +9,6 @@ const FLATNESS := 1e-5
 
 # By the instance id of the resource.
 var _cache: Dictionary[int, Geometry] = {}
-var _used: Dictionary[int, Geometry] = {}
 
 
 ## A Mesh is read as its triangles.
@@ -19,14 +18,14 @@ func read(resource: Resource) -> Geometry:
 		_cache[id] = _read_2d(resource) if resource is Shape2D else _read_3d(resource)
 		if not resource.changed.is_connected(_forget.bind(id)):
 			resource.changed.connect(_forget.bind(id))
-	_used[id] = _cache[id]
 	return _cache[id]
 
 
-## Forgets the resources that were not read since the last call.
-func drop_unused() -> void:
-	_cache = _used
-	_used = {}
+## Forgets the resources that have been freed.
+func drop_freed() -> void:
+	for id: int in _cache.keys():
+		if not is_instance_id_valid(id):
+			_cache.erase(id)
 
 
 func _forget(id: int) -> void:

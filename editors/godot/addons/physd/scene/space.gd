@@ -12,6 +12,10 @@ static func to_vector3(vector: Variant) -> Vector3:
 	return Vector3(vector.x, vector.y, 0) if vector is Vector2 else vector
 
 
+static func to_vector2(vector: Vector3) -> Vector2:
+	return Vector2(vector.x, vector.y)
+
+
 static func to_3d(transform: Variant) -> Transform3D:
 	if transform is Transform3D:
 		return transform
@@ -22,10 +26,8 @@ static func to_3d(transform: Variant) -> Transform3D:
 
 
 static func to_2d(transform: Transform3D) -> Transform2D:
-	var x := transform.basis.x
-	var y := transform.basis.y
-	var origin := transform.origin
-	return Transform2D(Vector2(x.x, x.y), Vector2(y.x, y.y), Vector2(origin.x, origin.y))
+	var basis := transform.basis
+	return Transform2D(to_vector2(basis.x), to_vector2(basis.y), to_vector2(transform.origin))
 
 
 ## A 2D rotation is an angle, and a 2D spin or torque is a number. Both are about z.

@@ -23,6 +23,11 @@ func _init(client: PhysdClient) -> void:
 	_client = client
 
 
+## Hex digits that no other client will choose, as for a batch's request id.
+static func random_id() -> String:
+	return Crypto.new().generate_random_bytes(16).hex_encode()
+
+
 func request(method: String, message: Dictionary) -> PhysdResult:
 	var entry := Entry.new()
 	entry.method = method
@@ -46,8 +51,8 @@ func _answer(entry: Entry, result: PhysdResult) -> void:
 		entry.answered.emit(result)
 
 
-# The argument keeps the queue alive until every call has been made.
-func _drain(_queue: RefCounted) -> void:
+# The argument is the queue itself, which must not be freed until every call has been made.
+func _drain(_keep_alive: RefCounted) -> void:
 	while _waiting:
 		var group := _next_group()
 		if group.size() > 1 and await _send_joined(group):
@@ -96,7 +101,7 @@ static func _share_of(result: PhysdResult, first: int, end: int) -> PhysdResult:
 func _send(method: String, message: Dictionary) -> PhysdResult:
 	if method != "ApplyCommands":
 		return await _client.request(method, message)
-	var batch := message.merged({"request_id": Crypto.new().generate_random_bytes(16).hex_encode()})
+	var batch := message.merged({"request_id": random_id()})
 	var deadline := Time.get_ticks_msec() + RETRY_MSEC
 	var rpc := _client.open(method, batch)
 	while (await rpc.wait()).code == Code.UNAVAILABLE and rpc.was_sent:

@@ -52,7 +52,7 @@ func _init(daemon: PhysdClient, name: String) -> void:
 ## A name that no other world has, made from [param hint].
 static func unique_name(hint: String) -> String:
 	var words := RegEx.create_from_string("[^A-Za-z0-9]+").sub(hint, "-", true).left(64)
-	return "godot-%s-%s" % [words.to_lower(), Crypto.new().generate_random_bytes(4).hex_encode()]
+	return "godot-%s-%s" % [words.to_lower(), CallQueue.random_id().left(8)]
 
 
 ## Makes the world, paused so that no event comes before [method watch].
@@ -126,7 +126,7 @@ static func closed() -> PhysdResult:
 
 # A world that is made after the session has closed is deleted at once.
 func _finish_creating(rpc: PhysdCall) -> void:
-	var _alive_until_return := self
+	var _keep_alive := self  # physd_call.gd explains this.
 	var result := await rpc.wait()
 	if result.ok:
 		world = result.value.world.name
@@ -163,7 +163,7 @@ func _open_stream() -> void:
 
 
 func _on_message_received(message: Dictionary) -> void:
-	var _alive_until_return := self
+	var _keep_alive := self  # physd_call.gd explains this.
 	if _is_broken:
 		_is_broken = false
 		connection_changed.emit(null)
@@ -187,7 +187,7 @@ func _take(frame: Dictionary) -> void:
 
 
 func _on_stream_finished(result: PhysdResult) -> void:
-	var _alive_until_return := self
+	var _keep_alive := self  # physd_call.gd explains this.
 	_stream = null
 	if not is_open:
 		return
