@@ -21,6 +21,7 @@ GAME = ["--headless", "--script", "res://tests/game.gd"]
 SUITES = {
     "api": GAME,
     "runtime": GAME,
+    "games": GAME,
     "godot_physics": [*GAME, "--fixed-fps", "60"],
     "jolt": [*GAME, "--fixed-fps", "60"],
     "maps": [*GAME, "--fixed-fps", "60"],

@@ -81,13 +81,32 @@ func test_token():
 	daemon.kill()
 	daemon.start(["--token=0123456789abcdef"])
 	var cases := {"": Code.UNAUTHENTICATED, "wrong": Code.UNAUTHENTICATED, "a\r\nb": Code.INVALID_ARGUMENT}
-	cases["0123456789abcdef"] = Code.OK
+	cases.merge({"0123456789abcdef": Code.OK, " 0123456789abcdef\r\n": Code.OK})
 	for token in cases:
 		equal((await PhysdClient.new(daemon.address, token).request("ListWorlds")).code, cases[token], token)
 	OS.set_environment("PHYSD_TOKEN", "0123456789abcdef")
-	var client := PhysdClient.new(daemon.address)
+	var clients := [PhysdClient.new(daemon.address), PhysdClient.new(daemon.address, " \n")]
 	OS.unset_environment("PHYSD_TOKEN")
-	check((await client.request("ListWorlds")).ok, "the variable gives the token")
+	for client in clients:
+		check((await client.request("ListWorlds")).ok, "the variable gives the token")
+
+
+func test_addresses_as_people_type_them():
+	var port := daemon.address.get_slice(":", 2)
+	var forms := [" http://127.0.0.1:%s \n", "HTTP://LOCALHOST:%s", "localhost:%s", "127.0.0.1:%s//", "http://127.0.0.1:%s/?world=a#b"]
+	for form in forms:
+		var result := await PhysdClient.new(form % port).request("ListWorlds")
+		check(result.ok, "%s gives %s" % [form, result])
+	var causes := {
+		"http://127.0.0.1:%s/metrics" % port: 'the path "/metrics"',
+		"127.0.0.1: %s" % port: "must look like",
+		"127.0.0.1:0": "must look like",
+		"": "must look like",
+		daemon.grpc_address: "gRPC port",
+	}
+	for address in causes:
+		var result := await PhysdClient.new(address).request("ListWorlds")
+		check(causes[address] in result.message, "%s gives %s" % [address, result])
 
 
 func test_tls():

@@ -3,9 +3,9 @@ extends RefCounted
 ## A real daemon on free ports. physctl reads it, so that no check relies on the add-on's codec.
 
 var address := "http://127.0.0.1:0"
+var grpc_address: String
 var pid := 0
 
-var _grpc: String
 var _pipes: Dictionary
 
 
@@ -16,7 +16,7 @@ func start(flags := []):
 	var command := ["--pdeathsig", "KILL", program, "serve", "--threads=1", "--listen=127.0.0.1:0", web]
 	_pipes = OS.execute_with_pipe("setpriv", command + flags)
 	pid = _pipes.pid
-	_grpc = _pipes.stdio.get_line().get_slice(" on ", 1)
+	grpc_address = _pipes.stdio.get_line().get_slice(" on ", 1)
 	address = _pipes.stdio.get_line().get_slice(" at ", 1).trim_suffix("/")
 	assert(address.contains("://127.0.0.1:"), "The daemon did not start.")
 	return self
@@ -35,7 +35,7 @@ func send_signal(name: String):
 func physctl(arguments: Array) -> String:
 	var output := []
 	var program := OS.get_environment("PHYSD_BIN") + "/physctl"
-	var status := OS.execute(program, arguments + ["--server=" + _grpc], output, true)
+	var status := OS.execute(program, arguments + ["--server=" + grpc_address], output, true)
 	assert(status == 0, output[0])
 	return output[0]
 

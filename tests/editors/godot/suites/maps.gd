@@ -110,6 +110,8 @@ func test_tiles_of_other_shapes():
 		make(map.tile_set, case[1])
 		scatter(map, 40, [case[0]], [0])
 		await check_rays(str(case), map, Rect2(-320, -240, 640, 480))
+		var is_merged := world.mirror.colliders.size() < map.get_used_cells().size()
+		equal(is_merged, case[0] != Tile.HEXAGON, "whether %s is merged" % [case])
 		map.free()
 
 
@@ -146,6 +148,8 @@ func test_tiles_have_their_surfaces():
 		map = tile_map(root, {"position": Vector2(3000, 0)})
 		Levels.paint(map, Rect2i(-2, 0, 4, 1), Tile.LEDGE, TileSetAtlasSource.TRANSFORM_FLIP_V)
 		probe(root, {"position": Vector2(3000, 70), "linear_velocity": Vector2(0, -560), "lock_rotation": true})
+		Levels.paint(map, Rect2i(8, -3, 4, 4), Tile.LEDGE)
+		probe(root, {"position": Vector2(3320, 50), "linear_velocity": Vector2(0, -410), "lock_rotation": true}, box(Vector2(10, 10)))
 		for property in ["enabled", "collision_enabled"]:
 			map = tile_map(root, {property: false, "position": Vector2(-500 * root.get_child_count(), 0)})
 			Levels.paint(map, Rect2i(-2, 0, 4, 1), Tile.FULL)

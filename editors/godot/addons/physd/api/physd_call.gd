@@ -40,6 +40,7 @@ var _address: String
 var _method: String
 var _headers: PackedStringArray
 var _request := PackedByteArray()
+var _has_headers := false
 var _input := PackedByteArray()
 var _frame_parts := PackedByteArray()
 var _last_message := {}
@@ -89,9 +90,9 @@ func _on_quit() -> void:
 
 
 func _poll() -> void:
-	# Godot frees a RefCounted object when its last reference goes, even while one of its methods is
-	# running or awaiting. A handler of a signal may drop that reference, so a method that must reach
-	# its end holds one of its own.
+	# Godot frees a RefCounted object when its last reference goes, even while one of its methods
+	# is running or awaiting. A handler of a signal may drop that reference, so a method that must
+	# reach its end holds one of its own.
 	var _keep_alive := self
 	var deadline := Time.get_ticks_usec() + BUDGET_USEC
 	while result == null and _advance():
@@ -133,6 +134,7 @@ func _send() -> void:
 
 
 func _take_headers() -> void:
+	_has_headers = true
 	var code := _http.get_response_code()
 	var lines := _http.get_response_headers()
 	_status = Trailers.to_result(lines)
@@ -237,6 +239,12 @@ func _end() -> void:
 		_finish(PhysdResult.success(_last_message) if _status.ok else _status)
 	elif _http.get_status() == HTTPClient.STATUS_TLS_HANDSHAKE_ERROR:
 		_fail(Code.UNAVAILABLE, "The TLS handshake with %s failed." % _address)
+	elif was_sent and not _has_headers:
+		var text := (
+				"The connection to %s broke before any answer. If that always happens, it may be "
+				+ "the daemon's gRPC port and not its web port, or it may need https://."
+		)
+		_fail(Code.UNAVAILABLE, text % _address)
 	elif was_sent:
 		_fail(Code.UNAVAILABLE, "The connection to the daemon at %s broke." % _address)
 	else:

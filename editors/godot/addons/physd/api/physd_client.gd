@@ -14,6 +14,11 @@ extends RefCounted
 const Schema := preload("schema.gd")
 const Code := PhysdResult.Code
 const DEFAULT_ADDRESS := "http://127.0.0.1:8080"
+# An address that was copied from a browser may have a query or a fragment, which are ignored.
+const ADDRESS_PATTERN := (
+		r"(?i)^(?:(?<scheme>https?)://)?(?<host>[\w.-]+|\[[\da-f:.]+\])(?::(?<port>[1-9]\d{0,4}))?"
+		+ r"/*(?<path>(?<=/)[^?#]+)?(?:[?#].*)?$"
+)
 # The daemon closes a connection that has been idle for 30 seconds.
 const LONGEST_IDLE_MSEC := 15_000
 const MOST_IDLE_CONNECTIONS := 4
@@ -34,10 +39,10 @@ var _idle: Dictionary[HTTPClient, int] = {}
 ## variable [code]PHYSD_TOKEN[/code].
 func _init(address := DEFAULT_ADDRESS, token := "") -> void:
 	_address = address.strip_edges()
-	_token = (token if token else OS.get_environment("PHYSD_TOKEN")).strip_edges()
-	var host := r"(?<host>[\w.-]+|\[[\da-fA-F:.]+\])"
-	var pattern := r"^(?:(?<scheme>https?)://)?%s(?::(?<port>\d{1,5}))?/?$" % host
-	_url = RegEx.create_from_string(pattern).search(_address)
+	_token = token.strip_edges()
+	if _token.is_empty():
+		_token = OS.get_environment("PHYSD_TOKEN").strip_edges()
+	_url = RegEx.create_from_string(ADDRESS_PATTERN).search(_address)
 
 
 ## Makes a call that has one response, such as [code]"GetWorld"[/code].
@@ -65,8 +70,11 @@ func open(method: String, message := {}) -> PhysdCall:
 func _find_mistake(method: String) -> String:
 	if _url == null or int(_url.get_string("port")) > 0xFFFF:
 		return 'The address must look like %s, but is "%s".' % [DEFAULT_ADDRESS, _address]
+	var path := _url.get_string("path")
+	if path:
+		return 'The address must end with its port, but has the path "/%s".' % path
 	if RegEx.create_from_string("[^ -~]").search(_token):
-		return "The token must be printable ASCII."
+		return "The token must be one line of printable ASCII."
 	if not Schema.METHODS.has(method):
 		return 'The web port has no call named "%s".' % method
 	return ""
@@ -93,8 +101,8 @@ func _connect() -> HTTPClient:
 			return http
 	var fresh := HTTPClient.new()
 	var port := _url.get_string("port")
-	var host := _url.get_string("host").trim_prefix("[").trim_suffix("]")
-	var tls := tls_options if _url.get_string("scheme") == "https" else null
+	var host := _url.get_string("host").to_lower().trim_prefix("[").trim_suffix("]")
+	var tls := tls_options if _url.get_string("scheme").to_lower() == "https" else null
 	fresh.connect_to_host(host, int(port) if port else -1, tls)
 	return fresh
 

@@ -7,6 +7,7 @@ signal unbound(id: int, node: Node)
 const BodyView := preload("body_view.gd")
 const Description := preload("../scene/description.gd")
 const NodeMover := preload("node_mover.gd")
+const Nodes := preload("../scene/nodes.gd")
 
 ## See PhysdWorld.node_factory.
 var factory: Callable
@@ -22,6 +23,8 @@ var _id_of_instance: Dictionary[int, int] = {}
 # The bodies whose nodes were made here, each with whether that is a plain view.
 var _made: Dictionary[int, bool] = {}
 var _view_of_collider: Dictionary[int, int] = {}
+# The scene's nodes by their bodies' names. It is filled in a frame that has a shortened name.
+var _nodes_by_name := {}
 var _is_cleared := false
 
 
@@ -69,6 +72,7 @@ func add_bodies(frame: Dictionary) -> void:
 			_bind(body)
 		else:
 			_update_driving(body.id)
+	_nodes_by_name.clear()
 	_redraw_views(frame, is_whole)
 
 
@@ -102,12 +106,19 @@ func _find_in_scene(body: Dictionary) -> Node:
 	if _scene != null:
 		var own: Variant = _scene.body_nodes.get(body.id)
 		return own if is_instance_valid(own) else null
-	# A name comes from another program, so it may reach nothing outside the root.
-	var path: String = body.get("name", "")
-	if path.is_empty() or path.begins_with("/") or ".." in path or ":" in path:
-		return null
-	var node := _root.get_node_or_null(path)
+	var node := _find_by_name(body.get("name", ""))
 	return node if _can_show(node) and id_of(node) == 0 else null
+
+
+func _find_by_name(name: String) -> Node:
+	if Nodes.is_shortened(name):
+		if _nodes_by_name.is_empty():
+			_nodes_by_name = Nodes.by_name(_root)
+		return _nodes_by_name[name] if is_instance_valid(_nodes_by_name.get(name)) else null
+	# A name comes from another program, so it may reach nothing outside the root.
+	if name.is_empty() or name.begins_with("/") or ".." in name or ":" in name:
+		return null
+	return _root.get_node_or_null(name)
 
 
 func _can_show(node: Node) -> bool:
@@ -140,7 +151,7 @@ func _update_driving(id: int) -> void:
 	var body: Dictionary = _mirror.bodies.get(id, {})
 	var is_simulated: bool = body.get("type") == "BODY_TYPE_DYNAMIC" or body.has("character")
 	if is_simulated or _scene == null or _made.has(id):
-		_mover.drive(id, node)
+		_mover.drive(id, node, _scene != null and not _made.has(id))
 	else:
 		_mover.stop_driving(id)
 

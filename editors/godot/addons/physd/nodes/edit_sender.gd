@@ -7,6 +7,7 @@ signal node_changed(node: Node)
 signal answered(result: PhysdResult)
 signal _progressed
 
+const NodeKinds := preload("../scene/node_kinds.gd")
 const SceneLink := preload("../scene/scene_link.gd")
 # Godot does not signal that a cell has been painted. Looking takes at most this share of the time.
 const POLLING_SHARE := 0.05
@@ -76,7 +77,7 @@ func wait() -> bool:
 
 
 func _on_tree_changed(node: Node) -> void:
-	if PhysdSceneReader.is_physical(node) and is_instance_valid(_root):
+	if NodeKinds.is_physical(node) and is_instance_valid(_root):
 		if _root.is_ancestor_of(node) and not _world.is_ancestor_of(node):
 			node_changed.emit(node)
 			_link.reader.mark_changed(node)

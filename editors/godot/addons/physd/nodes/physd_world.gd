@@ -99,6 +99,10 @@ var _drawn_usec := 0
 var _logged_notes := {}
 
 
+func _init() -> void:
+	_mover.placed.connect(_on_node_placed)
+
+
 func _enter_tree() -> void:
 	if autostart:
 		# Commands from the _ready() of other nodes wait for this start.
@@ -225,14 +229,16 @@ func set_velocity(body: Variant, linear: Variant, angular: Variant = null) -> Ph
 func teleport(body: Variant, to: Variant) -> PhysdResult:
 	if to is Transform3D or to is Transform2D:
 		var pose := Space.rigid_part(Space.to_3d(to), to is Transform2D)
+		_mover.turn(_id_of(body), pose.basis)
 		return await _command("teleport", body, Space.to_message(pose))
 	return await _command("teleport", body, {"position": to})
 
 
 ## Walks a character body at [param velocity] until the next call. It takes the place of
-## [code]move_and_slide()[/code].
+## [code]move_and_slide()[/code]. In a world that was built, it also turns the body as its node is.
 func move_character(body: Variant, velocity: Variant, jump_speed := 0.0) -> PhysdResult:
-	return await _command("move_character", body, {"velocity": velocity, "jump_speed": jump_speed})
+	var input := {"velocity": velocity, "jump_speed": jump_speed}
+	return await _command("move_character", body, input.merged(_mover.facing_of(_id_of(body))))
 
 
 ## A world that was built is also paused while the scene tree is.
@@ -282,7 +288,8 @@ func intersect_shape(
 		return _refused(Code.INVALID_ARGUMENT, "The shape must be solid and convex.")
 	var result := await query(overlap)
 	if result.ok:
-		result.value = {"hits": result.value.hits.map(Queries.to_godot_hit.bind(mirror.settings.planar))}
+		var to_godot_hit := Queries.to_godot_hit.bind(mirror.settings.planar)
+		result.value = {"hits": result.value.hits.map(to_godot_hit)}
 	return result
 
 
@@ -327,11 +334,11 @@ func _reported(result: PhysdResult) -> PhysdResult:
 
 # Waits until the world has started and has the nodes that were added so far. Returns null then.
 func _wait_until_ready() -> PhysdResult:
-	var has_edits := false
-	while not has_edits:
+	var is_sent := false
+	while not is_sent:
 		while _is_starting:
 			await _start_ended
-		has_edits = _sender == null or await _sender.wait()
+		is_sent = _sender == null or await _sender.wait()
 	if _is_running:
 		return null
 	return PhysdResult.failure(Code.FAILED_PRECONDITION, "The world is not running.")
@@ -414,6 +421,12 @@ func _close(reason: PhysdResult, will_restart := false) -> void:
 
 func _on_scene_read() -> void:
 	_bindings.take_scene(_link.latest)
+
+
+func _on_node_placed(id: int, pose: Transform3D) -> void:
+	var command := {"teleport": Space.to_message(pose).merged({"id": id})}
+	var result := await apply([command], {"skip_missing": true})
+	_mover.resume(id, result.value.get("tick", 0))
 
 
 func _on_edits_answered(result: PhysdResult) -> void:

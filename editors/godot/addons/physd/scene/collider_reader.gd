@@ -66,7 +66,8 @@ static func _parts_of(body: Node, scene: Description) -> Array[Dictionary]:
 			scene.note(holder, "It has no shape, or its polygon is empty or crosses itself.")
 		for index: int in body.shape_owner_get_shape_count(id):
 			var part := {"key": [id, index], "node": holder, "velocity": velocity}
-			part.one_way = body is PhysicsBody2D and body.is_shape_owner_one_way_collision_enabled(id)
+			if body is PhysicsBody2D:
+				part.one_way = body.is_shape_owner_one_way_collision_enabled(id)
 			part.resource = body.shape_owner_get_shape(id, index)
 			part.transform = Space.to_3d(body.shape_owner_get_transform(id))
 			parts.append(part)

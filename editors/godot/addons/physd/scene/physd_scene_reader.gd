@@ -18,6 +18,7 @@ const Layers := preload("layers.gd")
 const MapReader := preload("maps/map_reader.gd")
 const Maps := preload("maps/maps.gd")
 const Materials := preload("materials.gd")
+const NodeKinds := preload("node_kinds.gd")
 const Nodes := preload("nodes.gd")
 const Space := preload("space.gd")
 const Surface := preload("surface.gd")
@@ -25,9 +26,6 @@ const Surface := preload("surface.gd")
 const IGNORED_GROUP := &"physd_ignore"
 ## Lower ids are free for what a game adds by commands.
 const FIRST_ID := 1_000_000
-const LEFT_OUT: Array[String] = [
-	"SoftBody3D", "PhysicalBone3D", "PhysicalBone2D", "VehicleWheel3D"
-]
 const IGNORED_IN_AREAS := [
 	"linear_damp_space_override", "angular_damp_space_override", "wind_force_magnitude"
 ]
@@ -72,9 +70,9 @@ func read(root: Node, only_marked := false) -> Description:
 	return scene
 
 
-## Says that a body or one of its shapes has entered or left the tree.
+## Says that a body or one of its shapes has changed, or has entered or left the tree.
 func mark_changed(node: Node) -> void:
-	_marked[(node.get_parent() if _is_shape(node) else node).get_instance_id()] = true
+	_marked[(node.get_parent() if NodeKinds.is_shape(node) else node).get_instance_id()] = true
 
 
 ## Marks each map whose cells or tiles have changed since the last reading, or whose collision has
@@ -86,32 +84,6 @@ func mark_changed_maps() -> bool:
 	return not changed.is_empty()
 
 
-## Whether a node may become a body, a collider or a joint.
-static func is_physical(node: Node) -> bool:
-	var is_joint := node is Joint2D or node is Joint3D
-	return is_joint or _is_shape(node) or _is_body(node) or Maps.kind_of(node) != null
-
-
-static func _is_shape(node: Node) -> bool:
-	var is_2d := node is CollisionShape2D or node is CollisionPolygon2D
-	return is_2d or node is CollisionShape3D or node is CollisionPolygon3D
-
-
-static func _is_body(node: Node) -> bool:
-	if node.is_class("CSGShape3D"):
-		return node.is_root_shape() and node.use_collision
-	if node is CollisionObject2D or node is CollisionObject3D:
-		return true
-	return Maps.kind_of(node) != null and Maps.kind_of(node).has_collision(node)
-
-
-static func _is_left_out(node: Node) -> bool:
-	var type := node.get_class()
-	if type == "TileMap":
-		return node.tile_set != null and node.tile_set.get_physics_layers_count() > 0
-	return type in LEFT_OUT
-
-
 # Parents come before their children.
 func _find_nodes(root: Node) -> Array[Node]:
 	_maps = {}
@@ -121,10 +93,10 @@ func _find_nodes(root: Node) -> Array[Node]:
 		var node: Node = waiting.pop_back()
 		if node.is_queued_for_deletion() or node.is_in_group(IGNORED_GROUP):
 			continue
-		if _is_body(node) or node is Joint2D or node is Joint3D or _is_left_out(node):
+		if NodeKinds.is_body(node) or NodeKinds.is_joint(node) or NodeKinds.is_left_out(node):
 			found.append(node)
 		if Maps.kind_of(node) != null:
-			_maps[node] = _is_body(node)
+			_maps[node] = NodeKinds.is_body(node)
 		var children := node.get_children()
 		children.reverse()
 		waiting.append_array(children)
@@ -144,7 +116,7 @@ func _is_planar(root: Node, nodes: Array[Node]) -> bool:
 func _has_map_changed(map: Variant) -> bool:
 	if not Nodes.is_in_tree(map):
 		return false
-	if _is_body(map) != _maps[map]:
+	if NodeKinds.is_body(map) != _maps[map]:
 		return true
 	var reading: Reading = _readings.get(_ids.get(map.get_instance_id(), 0))
 	return reading != null and (reading.map.has_new_layout() or reading.map.has_new_cells())
@@ -180,13 +152,13 @@ func _read_bodies(nodes: Array[Node], scene: Description, only_marked: bool) -> 
 	for node in nodes:
 		if node.is_class("TileMap"):
 			scene.note(node, "A TileMap is left out. Extract its layers as TileMapLayer nodes.")
-		elif _is_left_out(node):
+		elif NodeKinds.is_left_out(node):
 			scene.note(node, "A %s is left out." % node.get_class())
 		elif node is Node2D != scene.planar:
 			scene.note(node, "It is left out, since the scene is %dD." % (2 if scene.planar else 3))
 		elif node.get_viewport() != viewport and not _shares_world(node, viewport):
 			scene.note(node, "It is left out, since its viewport has a world of its own.")
-		elif _is_body(node):
+		elif NodeKinds.is_body(node):
 			_add_body(node, old_readings, not only_marked, scene)
 		else:
 			joints.append(node)

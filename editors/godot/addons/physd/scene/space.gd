@@ -49,8 +49,11 @@ static func stretch_of(node: Node) -> Transform3D:
 	return Transform3D((pose_of(node).inverse() * global_of(node)).basis)
 
 
+## A mirror image is taken as flipped along x, so that a node that faces the other way is upright.
 static func rigid_part(transform: Transform3D, planar: bool) -> Transform3D:
 	var basis := transform.basis
+	if basis.determinant() < 0:
+		basis.x = -basis.x
 	if planar:
 		return Transform3D(Basis(Vector3.BACK, atan2(basis.x.y, basis.x.x)), transform.origin)
 	var rotation := Quaternion.IDENTITY if is_flat(basis) else basis.get_rotation_quaternion()

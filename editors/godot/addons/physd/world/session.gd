@@ -10,6 +10,8 @@ signal connection_changed(problem: PhysdResult)
 signal ended(reason: PhysdResult)
 # The world has been made, or its first frame has come.
 signal _opened(result: PhysdResult)
+# The session has closed, and the world that it made has been deleted.
+signal _name_freed
 
 const CallQueue := preload("call_queue.gd")
 const Code := PhysdResult.Code
@@ -21,6 +23,9 @@ const LONGEST_RENEWAL_MSEC := 2000
 const RESUMABLE: Array[Code] = [
 	Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.UNKNOWN, Code.INTERNAL, Code.RESOURCE_EXHAUSTED
 ]
+
+# The closed sessions whose worlds may still exist, each with the name that it asked for.
+static var _closing := {}
 
 var mirror := PhysdMirror.new()
 var world: String
@@ -36,6 +41,7 @@ var _is_broken := false
 var _reconnect_at := 0
 # The epoch of the world that this session made, or 0.
 var _own_epoch := 0
+var _is_creating := false
 var _renewal: PhysdCall
 var _renewal_msec := 0
 var _renew_at := 0
@@ -59,10 +65,8 @@ static func unique_name(hint: String) -> String:
 func create(scene: Dictionary, lease_seconds: float) -> PhysdResult:
 	var message := {"name": world, "scene": scene, "paused": true, "lease_seconds": lease_seconds}
 	_renewal_msec = mini(LONGEST_RENEWAL_MSEC, int(lease_seconds * 1000 / 4))
-	var rpc := client.open("CreateWorld", message)
-	if rpc.result != null:
-		return rpc.result
-	_finish_creating(rpc)
+	_is_creating = true
+	_create.call_deferred(message, self)
 	return await _opened
 
 
@@ -114,7 +118,9 @@ func close() -> void:
 	_tree.process_frame.disconnect(_poll)
 	if _stream != null:
 		_stream.cancel()
-	_delete_own_world()
+	_closing[self] = world
+	if not _is_creating:
+		_delete_own_world()
 	_opened.emit(closed())
 	_writes.stop_waiting(closed())
 	_queries.stop_waiting(closed())
@@ -124,10 +130,13 @@ static func closed() -> PhysdResult:
 	return PhysdResult.failure(Code.CANCELLED, "The world was stopped.")
 
 
-# A world that is made after the session has closed is deleted at once.
-func _finish_creating(rpc: PhysdCall) -> void:
-	var _keep_alive := self  # physd_call.gd explains this.
-	var result := await rpc.wait()
+# A scene that is reloaded asks for its world's name again, so this waits until that is free. A
+# world that is made after the session has closed is deleted at once.
+func _create(message: Dictionary, _keep_alive: RefCounted) -> void:
+	while is_open and _closing.find_key(world) != null:
+		await _closing.find_key(world)._name_freed
+	var result := await client.request("CreateWorld", message) if is_open else closed()
+	_is_creating = false
 	if result.ok:
 		world = result.value.world.name
 		_own_epoch = result.value.world.epoch
@@ -138,8 +147,11 @@ func _finish_creating(rpc: PhysdCall) -> void:
 
 
 func _delete_own_world() -> void:
+	var _keep_alive := self  # physd_call.gd explains this.
 	if _own_epoch != 0:
-		client.open("DeleteWorld", {"name": world, "epoch": _own_epoch})
+		await client.request("DeleteWorld", {"name": world, "epoch": _own_epoch})
+	_closing.erase(self)
+	_name_freed.emit()
 
 
 func _poll() -> void:

@@ -49,7 +49,7 @@ static func merge(edges: Basis, centers: PackedVector3Array, rows_only: bool) ->
 static func to_shape(edges: Basis, planar: bool) -> Resource:
 	var corners := PackedVector3Array()
 	for index in 8:
-		corners.append(edges * (AABB(Vector3.ZERO, Vector3.ONE).get_endpoint(index) - Vector3.ONE / 2))
+		corners.append(edges * AABB(-Vector3.ONE / 2, Vector3.ONE).get_endpoint(index))
 	if planar:
 		var polygon := ConvexPolygonShape2D.new()
 		polygon.set_point_cloud(Array(corners).map(Space.to_vector2))
@@ -112,6 +112,7 @@ static func _in_standard_order(edges: Basis) -> Basis:
 	var columns: Array[Vector3] = []
 	for axis in 3:
 		var edge := edges[axis].snappedf(EDGE_PRECISION)
+		# Adding zero turns -0 into 0, so that equal edges give equal bytes.
 		columns.append(edge * signf(edge[edge.abs().max_axis_index()]) + Vector3.ZERO)
 	columns.sort()
 	return Basis(columns[2], columns[1], columns[0])

@@ -67,8 +67,10 @@ func read(scene: Description) -> Dictionary:
 # in world axes, depends on the node's rotation too.
 func _check_layout() -> void:
 	var basis := Space.global_of(_map).basis
-	var is_same_basis := _stretch_of(basis).is_equal_approx(_stretch_of(_basis))
-	if not has_new_layout() and (basis.is_equal_approx(_basis) if _has_conveyors else is_same_basis):
+	var is_same_basis := basis.is_equal_approx(_basis)
+	if not _has_conveyors:
+		is_same_basis = _stretch_of(basis).is_equal_approx(_stretch_of(_basis))
+	if is_same_basis and not has_new_layout():
 		return
 	var layout: Array = _kind.layout_of(_map)
 	_layout = layout.map(_to_identity)
@@ -125,9 +127,10 @@ func _read_chunk(chunk: Chunk, scene: Description) -> void:
 				for center in centers_of_tile[tile]:
 					_place(piece, center, to_body, chunk)
 			else:
-				var centers := Transform3D(Basis.IDENTITY, piece.block.origin) * centers_of_tile[tile]
+				var shift := Transform3D(Basis.IDENTITY, piece.block.origin)
 				var key := [piece.block.basis, piece.surface]
-				centers_of_block.get_or_add(key, PackedVector3Array()).append_array(centers)
+				centers_of_block.get_or_add(key, PackedVector3Array())
+				centers_of_block[key].append_array(shift * centers_of_tile[tile])
 	for key in centers_of_block:
 		for block in Blocks.merge(key[0], centers_of_block[key], key[1].one_way):
 			_place(_merged_piece(block.edges, key[1], scene), block.center, to_body, chunk)
@@ -136,7 +139,8 @@ func _read_chunk(chunk: Chunk, scene: Description) -> void:
 func _find_centers(chunk: Chunk) -> Dictionary[Variant, PackedVector3Array]:
 	var centers: Dictionary[Variant, PackedVector3Array] = {}
 	for cell in chunk.tiles:
-		centers.get_or_add(chunk.tiles[cell], PackedVector3Array()).append(_kind.center_of(_map, cell))
+		var center: Vector3 = _kind.center_of(_map, cell)
+		centers.get_or_add(chunk.tiles[cell], PackedVector3Array()).append(center)
 	return centers
 
 

@@ -94,9 +94,11 @@ static func _data_of(tile_set: TileSet, tile: Vector4i) -> TileData:
 	var source := tile_set.get_source(tile.x) as TileSetAtlasSource
 	var atlas := Vector2i(tile.y, tile.z)
 	var alternative := tile.w & ~(FLIP_H | FLIP_V | TRANSPOSE)
-	if source != null and source.has_tile(atlas) and source.has_alternative_tile(atlas, alternative):
-		return source.get_tile_data(atlas, alternative)
-	return null
+	if source == null or not source.has_tile(atlas):
+		return null
+	if not source.has_alternative_tile(atlas, alternative):
+		return null
+	return source.get_tile_data(atlas, alternative)
 
 
 # A cell is transposed first, and then flipped. The flips in a TileData turn only its picture.
@@ -109,7 +111,9 @@ static func _flips_of(flags: int) -> Transform2D:
 
 static func _convex_pieces(outline: PackedVector2Array) -> Array[Shape2D]:
 	var shapes: Array[Shape2D] = []
-	for points: PackedVector2Array in Geometry2D.decompose_polygon_in_convex(outline) if outline else []:
+	if outline.is_empty():
+		return shapes
+	for points in Geometry2D.decompose_polygon_in_convex(outline):
 		shapes.append(ConvexPolygonShape2D.new())
 		shapes[-1].points = points
 	return shapes
