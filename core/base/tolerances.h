@@ -271,6 +271,10 @@ inline constexpr float kHeapJointTolerance = 0.25F;
 // The strain that a hit may cause for a moment, anywhere else and in a heap.
 inline constexpr float kHitTolerance = 0.06F;
 inline constexpr float kHeapHitTolerance = 0.2F;
+// Hits on a body that are faster than the first figure, and arrive within the
+// second of each other, are solved together: see shared_hits.h.
+inline constexpr float kSharedHitSpeed = 0.3F;
+inline constexpr float kSharedHitGap = 0.002F;
 // A stack that is more bodies high than this buckles before it is squashed by
 // the tolerance.
 inline constexpr float kBucklingHeight = 8;

@@ -1,11 +1,9 @@
 #include "core/dynamics/hit_chains.h"
 
 #include <algorithm>
-#include <tuple>
-#include <utility>
+#include <cmath>
 
 #include "core/base/tolerances.h"
-#include "core/state/impact.h"
 #include "core/state/manifold_bins.h"
 
 namespace physd::internal {
@@ -15,6 +13,10 @@ namespace {
 // A cluster ends at this many bodies, and after this many hits for each pair.
 constexpr size_t kMostClusterBodies = 64;
 constexpr size_t kMostHitsOfPair = 4;
+// The hits of one moment are solved in rounds, until a round changes their
+// impulses by less than this share of what the first did.
+constexpr int kMostRounds = 24;
+constexpr float kResidualShare = 1e-4F;
 
 }  // namespace
 
@@ -72,40 +74,86 @@ void HitChains::Push(const Pair& pair, Vec3 impulse, float time) {
        impulse * pair.manifold->response_b());
 }
 
-void HitChains::Hit(Pair& pair, float time) {
+float HitChains::MassAlong(const Pair& pair, Vec3 direction) const {
   const Manifold& manifold = *pair.manifold;
-  const auto response = [&](Vec3 direction) {
-    return manifold.response_a() *
-               members_[pair.a].inverse.At(manifold.arm_a, direction) +
-           manifold.response_b() *
-               members_[pair.b].inverse.At(manifold.arm_b, direction);
-  };
-  const float speed = ClosingSpeed(pair);
-  pair.impulse += ApplyImpact(
-      {manifold.normal, speed, manifold.restitution, manifold.friction},
-      [&] { return VelocityOf(pair); }, response,
-      [&](Vec3 impulse) { Push(pair, impulse, time); });
-  pair.approach_speed = std::max(pair.approach_speed, speed);
+  const float inverse = manifold.response_a() * members_[pair.a].inverse.At(
+                                                    manifold.arm_a, direction) +
+                        manifold.response_b() * members_[pair.b].inverse.At(
+                                                    manifold.arm_b, direction);
+  return inverse > 0 ? 1 / inverse : 0;
 }
 
-// Of hits at one time, the fastest goes first.
+// Newton's restitution. Returns how much it changed the impulse.
+float HitChains::Rebound(Hit& hit, float time) {
+  const Pair& pair = *hit.pair;
+  const Manifold& manifold = *pair.manifold;
+  const float lacking =
+      ClosingSpeed(pair) + manifold.restitution * hit.approach_speed;
+  const float change =
+      std::max(lacking * MassAlong(pair, manifold.normal), -hit.impulse);
+  hit.impulse += change;
+  Push(pair, Vec3(manifold.normal) * change, time);
+  return std::abs(change);
+}
+
+// Coulomb's friction against the slide that is left. Returns the same.
+float HitChains::Rub(Hit& hit, float time) {
+  const Pair& pair = *hit.pair;
+  const Vec3 slide = Across(VelocityOf(pair), pair.manifold->normal);
+  const Vec3 wanted =
+      hit.friction - slide * MassAlong(pair, NormalizeOr(slide, Vec3(0)));
+  const float most = pair.manifold->friction * hit.impulse;
+  const Vec3 change =
+      NormalizeOr(wanted, Vec3(0)) * std::min(length(wanted), most) -
+      hit.friction;
+  hit.friction += change;
+  Push(pair, change, time);
+  return length(change);
+}
+
+void HitChains::SolveHits(float time) {
+  for (const auto solve : {&HitChains::Rebound, &HitChains::Rub}) {
+    float first = 0;
+    for (int round = 0; round < kMostRounds; ++round) {
+      float change = 0;
+      for (Hit& hit : hits_) change += (this->*solve)(hit, time);
+      if (round == 0) first = change;
+      if (change <= kResidualShare * first) break;
+    }
+  }
+  for (const Hit& hit : hits_) {
+    hit.pair->impulse += hit.impulse;
+    hit.pair->approach_speed =
+        std::max(hit.pair->approach_speed, hit.approach_speed);
+  }
+}
+
+float HitChains::TimeToNextHit() const {
+  float soonest = kHuge;
+  for (const Pair& pair : pairs_) {
+    const float speed = ClosingSpeed(pair);
+    if (speed > state_->tuning.restitution_threshold)
+      soonest = std::min(soonest, std::max(0.0F, pair.gap) / speed);
+  }
+  return soonest;
+}
+
 void HitChains::PlayOut() {
   const Tuning& tuning = state_->tuning;
   float time = 0;
-  for (size_t hits = 0; hits < kMostHitsOfPair * pairs_.size(); ++hits) {
-    Pair* next = nullptr;
-    std::pair<float, float> soonest = {tuning.step_seconds - time, 0};
+  for (size_t count = 0; count < kMostHitsOfPair * pairs_.size();
+       count += std::max<size_t>(hits_.size(), 1)) {
+    const float wait = TimeToNextHit();
+    time += wait;
+    if (!(time < tuning.step_seconds)) return;
+    hits_.clear();
     for (Pair& pair : pairs_) {
       const float speed = ClosingSpeed(pair);
-      if (!(speed > tuning.restitution_threshold)) continue;
-      const std::pair<float, float> due = {std::max(0.0F, pair.gap) / speed,
-                                           -speed};
-      if (due < soonest) std::tie(next, soonest) = std::pair(&pair, due);
+      pair.gap -= speed * wait;
+      if (speed > tuning.restitution_threshold && pair.gap < tuning.near_gap)
+        hits_.push_back({&pair, speed});
     }
-    if (next == nullptr) return;
-    for (Pair& pair : pairs_) pair.gap -= ClosingSpeed(pair) * soonest.first;
-    time += soonest.first;
-    Hit(*next, time);
+    SolveHits(time);
   }
 }
 

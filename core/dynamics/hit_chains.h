@@ -6,6 +6,10 @@
 // paths. Each body then starts the step with its last velocity, from the place
 // that brings it to the right end. Other contacts and joints are left to the
 // solver.
+//
+// Hits that fall at one moment, as when a ball strikes two others squarely, are
+// solved together, so that no order spoils their symmetry. This follows Smith,
+// Kaufman, Vouga, Tamstorf and Grinspun, "Reflections on Simultaneous Impact".
 #ifndef PHYSD_CORE_DYNAMICS_HIT_CHAINS_H_
 #define PHYSD_CORE_DYNAMICS_HIT_CHAINS_H_
 
@@ -52,6 +56,13 @@ class HitChains {
     float impulse = 0;
     float approach_speed = 0;
   };
+  // A pair that is being struck, and its impulses so far.
+  struct Hit {
+    Pair* pair;
+    float approach_speed;
+    float impulse = 0;
+    Vec3 friction{0};
+  };
 
   uint32_t MemberOf(uint32_t body);
   void AddPairs(uint32_t member);
@@ -60,7 +71,11 @@ class HitChains {
     return -dot(VelocityOf(pair), pair.manifold->normal);
   }
   void Push(const Pair& pair, Vec3 impulse, float time);
-  void Hit(Pair& pair, float time);
+  float MassAlong(const Pair& pair, Vec3 direction) const;
+  float Rebound(Hit& hit, float time);
+  float Rub(Hit& hit, float time);
+  void SolveHits(float time);
+  float TimeToNextHit() const;
   void PlayOut();
 
   State* state_ = nullptr;
@@ -70,6 +85,8 @@ class HitChains {
   // Of the cluster at hand.
   uint32_t first_member_ = 0;
   std::vector<Pair> pairs_;
+  // Of the moment at hand.
+  std::vector<Hit> hits_;
 
   std::vector<HeadStart> head_starts_;
   std::vector<Pair> struck_;

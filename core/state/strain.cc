@@ -113,6 +113,28 @@ void NoteSag(const State& state, const Contact& contact,
         {Strain::kContact, contact.body_a, contact.body_b, strain, weights});
 }
 
+// The solver looks one substep ahead. So it may start on a hit that falls just
+// after the step, and the manifold then touches with a gap and some speed left.
+void NoteNewHit(const State& state, const Contact& contact,
+                const Manifold& manifold, Strains& strains) {
+  const Tuning& tuning = state.tuning;
+  const Body& a = state.bodies[contact.body_a];
+  const Body& b = state.bodies[contact.body_b];
+  const float speed =
+      dot(a.VelocityAt(manifold.arm_a) - b.VelocityAt(manifold.arm_b),
+          manifold.normal);
+  if (!(speed > kSharedHitSpeed * tuning.length_unit)) return;
+  const float gap = std::max(0.0F, manifold.LeastSeparation());
+  const float horizon = tuning.step_seconds + tuning.substep_seconds;
+  const float gain =
+      std::max(0.0F, -dot(b.acceleration, manifold.normal)) * horizon;
+  const bool has_landed =
+      manifold.touching && 2 * gap < speed * tuning.substep_seconds;
+  if (gap < (speed + gain) * horizon && !has_landed && tuning.rigid_contacts)
+    strains.new_hits.push_back(
+        {&manifold, contact.body_a, contact.body_b, gap / speed, speed});
+}
+
 void NoteHits(const State& state, const Contact& contact,
               const Manifold& manifold, Strains& strains) {
   const Vec3 normal = manifold.normal;

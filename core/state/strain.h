@@ -61,12 +61,23 @@ struct HeavyHit {
   float standing_strain = 0;
 };
 
+// A manifold that is about to be struck: see shared_hits.h.
+struct NewHit {
+  const Manifold* manifold;
+  uint32_t body_a;
+  uint32_t body_b;
+  // From the start of the step.
+  float seconds;
+  float speed;
+};
+
 struct Strains {
   void Add(const Strain& strain) { known.Add(strain, *arena); }
 
   Arena* arena = nullptr;
   ArenaList<Strain> known;
   std::vector<HeavyHit> heavy_hits;
+  std::vector<NewHit> new_hits;
 };
 
 inline bool AreUneven(const Body& a, const Body& b) {
@@ -96,6 +107,8 @@ void NoteSag(const State& state, const Contact& contact,
              const Manifold& manifold, Strains& strains);
 void NoteHits(const State& state, const Contact& contact,
               const Manifold& manifold, Strains& strains);
+void NoteNewHit(const State& state, const Contact& contact,
+                const Manifold& manifold, Strains& strains);
 
 // Most manifolds leave at these tests.
 inline void NoteStrains(const State& state, const Contact& contact,
@@ -109,6 +122,11 @@ inline void NoteStrains(const State& state, const Contact& contact,
     NoteSag(state, contact, manifold, strains);
   if (jointed || (manifold.flags & (Manifold::kUneven | Manifold::kGyroscopic)))
     NoteHits(state, contact, manifold, strains);
+  const Body& b = state.bodies[contact.body_b];
+  if (b.in_calm_heap) return;
+  const Vec3 velocity = b.linear - state.bodies[contact.body_a].linear;
+  if (dot(velocity, velocity) > Square(kSharedHitSpeed * tuning.length_unit))
+    NoteNewHit(state, contact, manifold, strains);
 }
 
 }  // namespace physd::internal

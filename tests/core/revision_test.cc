@@ -170,8 +170,8 @@ class Showcase {
 TEST(Revision, NamesTheResults) {
   EXPECT_EQ((std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
                                      Showcase(true).Play()}),
-            (std::array<uint64_t, 3>{6, 13443059811524759551U,
-                                     10848830403322341037U}));
+            (std::array<uint64_t, 3>{7, 17496438152285439670U,
+                                     17853201260116401198U}));
 }
 
 }  // namespace

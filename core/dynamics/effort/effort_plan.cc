@@ -17,6 +17,8 @@ constexpr double kStrainUnit = 1.0 / (1 << 20);
 constexpr uint32_t kMostPileBodies = 96;
 constexpr uint32_t kMostNetLoops = 512;
 constexpr uint32_t kMostAllDirectBodies = 400;
+// A cupboard with its doors has up to this many joints, and a ragdoll more.
+constexpr uint32_t kMostStruckJoints = 6;
 // The most of a pile's weight that any constraint in it is believed to bear.
 constexpr float kMostWeightsPerBody = 1.5F;
 // What a constraint costs the direct solver, over the iterative one, where it
@@ -257,8 +259,25 @@ void EffortPlan::ChooseBodies() {
   }
 }
 
+// In a pile or a ragdoll, nobody could tell a kick from the jostling.
+void EffortPlan::ChooseStruckBodies(PerWorker<ManifoldBins>& bins,
+                                    WorkerGroup& workers) {
+  new_hits_.clear();
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.new_hits; },
+              new_hits_);
+  for (const uint32_t body : shared_hits_.Find(*state_, new_hits_)) {
+    graph_->FindIslands(workers);
+    const GraphSizes& sizes =
+        graph_->SizesOf(graph_->IslandOf(state_->bodies[body].slot));
+    if (sizes.bodies <= kMostPileBodies && sizes.joints <= kMostStruckJoints &&
+        ShapeOf(sizes) == Shape::kSlender)
+      chosen_.push_back(body);
+  }
+}
+
 // Substeps must then do what the direct solver would have done.
 void EffortPlan::MakeUpForRefusals() {
+  if (strained_islands_.empty()) return;
   for (const uint32_t body : builder_.refused()) {
     Island& island = islands_[graph_->IslandOf(state_->bodies[body].slot)];
     island.doublings =
@@ -292,6 +311,7 @@ void EffortPlan::Make(State& state, PerWorker<ManifoldBins>& bins,
   if (!strains_.empty()) SurveyIslands(workers);
   for (const uint32_t island : strained_islands_) Decide(island);
   ChooseBodies();
+  ChooseStruckBodies(bins, workers);
   builder_.Run(state, chosen_, graph);
   MakeUpForRefusals();
   NoteInBodies();

@@ -15,6 +15,7 @@
 
 #include "core/dynamics/constraint_graph.h"
 #include "core/dynamics/effort/load_paths.h"
+#include "core/dynamics/effort/shared_hits.h"
 #include "core/dynamics/effort/system_builder.h"
 #include "core/parallel/per_worker.h"
 #include "core/parallel/worker_group.h"
@@ -85,6 +86,7 @@ class EffortPlan {
   static bool PrefersDirect(const Island& island, const GraphSizes& sizes);
   void Decide(uint32_t island);
   void ChooseBodies();
+  void ChooseStruckBodies(PerWorker<ManifoldBins>& bins, WorkerGroup& workers);
   void MakeUpForRefusals();
   void NoteInBodies();
 
@@ -95,6 +97,8 @@ class EffortPlan {
   PerWorker<LoadPathSearch> searches_;
   std::span<const Strain> strains_;
   std::vector<HeavyHit> heavy_hits_;
+  std::vector<NewHit> new_hits_;
+  SharedHits shared_hits_;
   // By slot, for those that are islands.
   std::span<Island> islands_;
   std::vector<uint32_t> strained_islands_;

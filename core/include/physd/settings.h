@@ -45,7 +45,7 @@ struct WorldSettings {
   // ledge lower than this. Default 5 mm.
   std::optional<double> contact_tolerance;
   // The farthest that contacts look ahead, for bodies that name no margin.
-  // Absent is unbounded; 2 cm always applies.
+  // Absent is unbounded. They always look 2 cm ahead, or less above 120 Hz.
   std::optional<double> speculative_margin;
 
   bool disable_sleeping = false;

@@ -89,7 +89,7 @@ struct ColliderBounds {
 };
 
 // Builds of one revision give the same bits, and read each other's caches.
-inline constexpr uint32_t kEngineRevision = 6;
+inline constexpr uint32_t kEngineRevision = 7;
 
 // The most that one touching pair adds to the heap at the peak of a step, with
 // its events, scratch space and the growth of vectors. That is for a mesh that
