@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "server/base/prefetch.h"
 #include "server/scheduling/scheduler.h"
 
 namespace physd::server {
@@ -45,11 +44,6 @@ void Mailbox::PostRollBack(std::shared_ptr<const StoreWriter::Chain> failed,
            lanes_[Lane::kRealTime].Run(again, again, retry);
          done(failure);
        });
-}
-
-void Mailbox::Prefetch() const {
-  PrefetchWhole(*this);
-  PrefetchWhole(*world_);
 }
 
 void Mailbox::Post(Job job) {

@@ -33,7 +33,6 @@ absl::Status ObservedWorld::Apply(const v1::ApplyCommandsRequest& request,
 
 StepMemory::Outcome ObservedWorld::Step(Executor& executor) {
   CostScope cost(*meter_, Activity::kStep);
-
   return step_memory_.Step(simulation_, executor, [&](const LogEntry& entry) {
     if (std::holds_alternative<DueBatch>(entry.what))
       cost.ChargeSoFar(Activity::kEdit);

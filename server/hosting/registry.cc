@@ -15,10 +15,8 @@ absl::StatusOr<std::shared_ptr<Mailbox>> Registry::Find(
   const std::lock_guard lock(mutex_);
   if (closed_) return Stopping();
   if (const auto entry = index_.find(address.name); entry != index_.end()) {
-    entry->second->Prefetch();
-    if (address.epoch != 0)
-      PHYSD_RETURN_IF_ERROR(
-          CheckEpoch(address.epoch, entry->second->summary().epoch()));
+    PHYSD_RETURN_IF_ERROR(
+        CheckEpoch(address.epoch, entry->second->summary().epoch()));
     return entry->second;
   }
   if (const auto entry = reserved_.find(address.name); entry != reserved_.end())
