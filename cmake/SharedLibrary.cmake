@@ -11,7 +11,6 @@ if(NOT EMSCRIPTEN)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_link_options(physd_shared PRIVATE -s -Wl,--gc-sections)
   if(WIN32)
-    
     target_link_options(physd_shared PRIVATE -static)
     target_link_libraries(physd_shared PRIVATE dbghelp)
   else()

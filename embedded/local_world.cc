@@ -91,9 +91,7 @@ void LocalWorld::Restore(const server::Simulation& source, uint64_t epoch) {
   const v1::Profile profile = simulation_.profile();
   simulation_ = source;
   simulation_.set_profile(profile);
-  const bool had_events = !edit_events_.empty();
   server::AddTouchChanges(touching, simulation_.world(), edit_events_);
-  if (had_events) server::CancelTouchChanges(edit_events_);
   epoch_ = epoch;
   ++sequence_;
   for (auto& [id, subscriber] : subscribers_)

@@ -142,7 +142,7 @@ absl::Status FrameWorld::Redefine(const v1::Frame& frame) {
   return absl::OkStatus();
 }
 
-FrameWorld::Entry* FrameWorld::Touch(uint64_t id) {
+FrameWorld::Entry* FrameWorld::MarkStale(uint64_t id) {
   const auto entry = bodies_.find(id);
   if (entry == bodies_.end()) return nullptr;
   entry->second.stale = true;
@@ -152,7 +152,8 @@ FrameWorld::Entry* FrameWorld::Touch(uint64_t id) {
 void FrameWorld::TakeStates(const v1::Frame& frame) {
   const auto take = [&](const auto& states, auto place) {
     for (const auto& state : states) {
-      if (Entry* entry = Touch(state.id())) *(entry->message.*place)() = state;
+      if (Entry* entry = MarkStale(state.id()))
+        *(entry->message.*place)() = state;
     }
   };
   take(frame.characters(), &v1::Body::mutable_character_state);
@@ -160,7 +161,7 @@ void FrameWorld::TakeStates(const v1::Frame& frame) {
   take(frame.attachments(), &v1::Body::mutable_attachment_state);
   take(frame.forces(), &v1::Body::mutable_forces_state);
   for (const v1::ForcesState& forces : frame.forces()) {
-    Entry* entry = Touch(forces.id());
+    Entry* entry = MarkStale(forces.id());
     if (entry == nullptr) continue;
     *entry->message.mutable_force() = forces.body_force();
     *entry->message.mutable_torque() = forces.body_torque();
@@ -170,7 +171,7 @@ void FrameWorld::TakeStates(const v1::Frame& frame) {
 
 void FrameWorld::TakePoses(const v1::Poses& poses) {
   for (int i = 0; i < poses.ids_size(); ++i) {
-    Entry* entry = Touch(poses.ids(i));
+    Entry* entry = MarkStale(poses.ids(i));
     if (entry == nullptr) continue;
     v1::Body& body = entry->message;
     server::Unpack(poses.positions(), i, body.mutable_position());

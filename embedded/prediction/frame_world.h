@@ -53,8 +53,8 @@ class FrameWorld {
   absl::Status Redefine(const v1::Frame& frame);
   void TakeStates(const v1::Frame& frame);
   void TakePoses(const v1::Poses& poses);
-  // Marks the body stale. Null if there is none.
-  Entry* Touch(uint64_t id);
+  // Returns the body's entry, or null if there is none.
+  Entry* MarkStale(uint64_t id);
   bool ShouldMove(const v1::Body& body) const;
   absl::Status CatchUp(Entry& entry, server::Commands& commands);
 

@@ -164,9 +164,8 @@ std::optional<double> Predictor::Replay() {
     timeline_->Rewind();
     if (timeline_->tick() <= shown_tick_ && shown_tick_ <= tick) {
       timeline_->StepTo(shown_tick_);
-      std::swap(before_, after_);
-      before_.Fill(simulation()->world());
-      correction = SmoothCorrections(after_);
+      replayed_.Fill(simulation()->world());
+      correction = SmoothCorrections();
     }
     for (const BodyId id : std::exchange(teleported_, {})) smoother_.Forget(id);
   }
@@ -177,20 +176,22 @@ std::optional<double> Predictor::Replay() {
 
 // An obstacle moves only as it is confirmed. That is smoothed too, but is no
 // correction.
-std::optional<double> Predictor::SmoothCorrections(const PoseTable& was) {
+std::optional<double> Predictor::SmoothCorrections() {
   const double snap = options_.has_snap_distance()
                           ? options_.snap_distance()
                           : kDefaultSnapDistance * settings().length_unit;
   std::optional<double> largest;
-  for (size_t row = 0; row < before_.size(); ++row) {
-    const std::optional<size_t> old_row = was.Find(before_.ids[row]);
-    if (!old_row || was.pose(*old_row) == before_.pose(row)) continue;
-    const BodyId id{before_.ids[row]};
-    smoother_.Correct(id, was.pose(*old_row), before_.pose(row), snap);
+  for (size_t row = 0; row < replayed_.size(); ++row) {
+    const std::optional<size_t> shown_row = before_.Find(replayed_.ids[row]);
+    if (!shown_row) continue;
+    const Pose shown = before_.pose(*shown_row);
+    const Pose replayed = replayed_.pose(row);
+    if (shown == replayed) continue;
+    const BodyId id{replayed_.ids[row]};
+    smoother_.Correct(id, shown, replayed, snap);
     if (follower().Predicts(id))
-      largest = std::max(
-          largest.value_or(0),
-          Distance(was.pose(*old_row).position, before_.pose(row).position));
+      largest = std::max(largest.value_or(0),
+                         Distance(shown.position, replayed.position));
   }
   return largest;
 }

@@ -52,7 +52,7 @@ class Predictor {
   absl::Status CheckInput(const server::Commands& commands);
   // Each returns the largest correction, if there was any.
   std::optional<double> Replay();
-  std::optional<double> SmoothCorrections(const PoseTable& was);
+  std::optional<double> SmoothCorrections();
   void Draw(const v1::PredictRequest& request, bool input_is_used);
   void Describe(v1::PredictResponse& response);
 
@@ -75,6 +75,8 @@ class Predictor {
   uint64_t shown_tick_ = 0;
   PoseTable before_;
   PoseTable after_;
+  // Those of `before_`, as the latest replay found them.
+  PoseTable replayed_;
   PoseTable drawn_;
   double drawn_at_ = 0;
   uint64_t correction_count_ = 0;

@@ -11,7 +11,7 @@
 namespace physd::server {
 
 // What one world or one request may hold. Each has a flag, --max-NAME, and
-// docs/reliability.md has the table.
+// docs/limits.md has the table.
 struct Limits {
   // The most that the engine takes. What is stored already is loaded with
   // these.

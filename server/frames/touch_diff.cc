@@ -25,10 +25,8 @@ const ColliderPair* ChangedPair(const TimedEvent& timed) {
   return end == nullptr ? nullptr : &end->pair;
 }
 
-}  // namespace
-
-void AddTouchChanges(const std::vector<ColliderPair>& before,
-                     const World& world, std::vector<TimedEvent>& events) {
+void AppendChanges(const std::vector<ColliderPair>& before, const World& world,
+                   std::vector<TimedEvent>& events) {
   const std::vector<ColliderPair> after = world.TouchingPairs();
   if (after == before) return;
   absl::flat_hash_set<TouchKey> started(after.size());
@@ -48,8 +46,9 @@ void AddTouchChanges(const std::vector<ColliderPair>& before,
   }
 }
 
-// A pair's starts and ends alternate, so each undoes the one before.
-void CancelTouchChanges(std::vector<TimedEvent>& events) {
+// A pair's starts and ends alternate, so each undoes the one before. What is
+// left has the same outcome, and at most one event for each pair.
+void CancelChanges(std::vector<TimedEvent>& events) {
   absl::flat_hash_map<TouchKey, size_t> standing;
   for (size_t i = 0; i < events.size(); ++i) {
     const ColliderPair* pair = ChangedPair(events[i]);
@@ -64,6 +63,15 @@ void CancelTouchChanges(std::vector<TimedEvent>& events) {
       kept.push_back(std::move(events[i]));
   }
   events = std::move(kept);
+}
+
+}  // namespace
+
+void AddTouchChanges(const std::vector<ColliderPair>& before,
+                     const World& world, std::vector<TimedEvent>& events) {
+  const bool had_events = !events.empty();
+  AppendChanges(before, world, events);
+  if (had_events) CancelChanges(events);
 }
 
 }  // namespace physd::server

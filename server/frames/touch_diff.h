@@ -9,13 +9,11 @@
 namespace physd::server {
 
 // Appends the ends and starts that lead from the pairs `before` to those that
-// touch in `world`.
+// touch in `world`. If there were events already, those that now undo each
+// other are taken out, or going back and forth between saves would pile them
+// up.
 void AddTouchChanges(const std::vector<ColliderPair>& before,
                      const World& world, std::vector<TimedEvent>& events);
-
-// Takes out each start and end of a pair that undo each other. What is left has
-// the same outcome, and at most one event for each pair.
-void CancelTouchChanges(std::vector<TimedEvent>& events);
 
 }  // namespace physd::server
 

@@ -147,10 +147,7 @@ void StepRequests::OnReplacing() {
 
 void StepRequests::OnReplaced() {
   if (!world_.status().paused) return;
-  const bool had_events = !edit_events_.empty();
   AddTouchChanges(std::exchange(touching_, {}), world_.world(), edit_events_);
-  // Or going back and forth between saves would pile them up.
-  if (had_events) CancelTouchChanges(edit_events_);
 }
 
 }  // namespace physd::server

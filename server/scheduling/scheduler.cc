@@ -19,13 +19,20 @@ namespace {
 constexpr std::chrono::microseconds kWakingTime(80);
 
 // Tasks are left to one thread if they take under this share of the time to
-// their deadline. Another stands by for twice as long.
+// their deadline. Call that share of the time a brief span.
 constexpr double kBriefShare = 0.125;
+// A standby thread wakes this many spans after the tasks are released, in case
+// one of them has run long.
+constexpr double kStandbySpans = 2;
+// The span shrinks as the deadline nears, so that thread's alarm may later be
+// more spans away. It still counts as standing by up to this many.
+constexpr double kMostStandbySpans = 3;
 
 thread_local const Scheduler* thread_owner = nullptr;
 thread_local std::vector<Scheduler::Task> deferred_tasks;
 thread_local Time deferred_due = kNever;
-thread_local Seconds length_in_hand = Seconds::max();
+// The expected length of the task that this thread is running, if it is known.
+thread_local Seconds running_task_length = Seconds::max();
 
 // Whether the tasks, and `more`, are over within `most`.
 template <typename Entries>
@@ -132,12 +139,12 @@ Scheduler::Task Scheduler::TakeTask() {
     ready_.emplace(entry.deadline, std::move(entry));
   }
   Task task;
-  length_in_hand = Seconds::max();
+  running_task_length = Seconds::max();
   if (!deferred_tasks.empty() &&
       (ready_.empty() || ready_.begin()->second.length > deferred_due - now)) {
     task = RunDeferred;
   } else if (!ready_.empty()) {
-    length_in_hand = ready_.begin()->second.length;
+    running_task_length = ready_.begin()->second.length;
     task = std::move(ready_.extract(ready_.begin()).mapped().task);
   } else if (!help_wanted_.empty()) {
     task = std::move(help_wanted_.back());
@@ -181,9 +188,10 @@ bool Scheduler::CanWorkAlone() const {
   if (ready_.empty()) return true;
   const Time now = Clock::now();
   const Seconds brief = kBriefShare * Seconds(ready_.begin()->first - now);
-  return AreOverWithin(brief, ready_, length_in_hand) &&
+  return AreOverWithin(brief, ready_, running_task_length) &&
          std::ranges::any_of(sleepers_, [&](const Sleeper* sleeper) {
-           return sleeper->alarm != kNever && sleeper->alarm - now <= 3 * brief;
+           return sleeper->alarm != kNever &&
+                  sleeper->alarm - now <= kMostStandbySpans * brief;
          });
 }
 
@@ -194,8 +202,8 @@ Time Scheduler::StandbyAlarm() const {
                                   timers_.upper_bound(release));
   const Seconds brief = kBriefShare * Seconds(first.deadline - release);
   if (due.next().empty() || !AreOverWithin(brief, due)) return kNever;
-  const Time alarm =
-      release + std::chrono::duration_cast<Clock::duration>(2 * brief);
+  const Time alarm = release + std::chrono::duration_cast<Clock::duration>(
+                                   kStandbySpans * brief);
   const bool taken = std::ranges::any_of(
       sleepers_,
       [&](const Sleeper* sleeper) { return sleeper->alarm == alarm; });
