@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(physd VERSION 0.1.0 LANGUAGES C CXX)
+project(physd VERSION 0.2.0 LANGUAGES C CXX)
 
 option(PHYSD_BUILD_SERVER "Build physd, physctl and all three libraries" ${PROJECT_IS_TOP_LEVEL})
 option(PHYSD_BUILD_CORE "Without the programs, build physd::core" ON)
