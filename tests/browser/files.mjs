@@ -19,6 +19,13 @@ function triangleGltf(uri) {
   };
 }
 
+/** The triangle as a static collider. */
+function sailGltf(uri) {
+  const gltf = triangleGltf(uri);
+  gltf.nodes[0].extensions = { KHR_physics_rigid_bodies: { collider: { geometry: { mesh: 0 } } } };
+  return gltf;
+}
+
 function ballGlb() {
   const physics = { motion: { mass: 1 }, collider: { geometry: { shape: 0 } } };
   const text = JSON.stringify({
@@ -104,9 +111,7 @@ viewerTest("says what a file of another kind is, and where a curly quote is", as
 });
 
 viewerTest("asks for a .gltf's buffer, and opens a dropped folder", async (viewer) => {
-  const gltf = triangleGltf("data/sail.bin");
-  gltf.nodes[0].extensions = { KHR_physics_rigid_bodies: { collider: { geometry: { mesh: 0 } } } };
-  const path = writeScratch("boat/sail.gltf", JSON.stringify(gltf));
+  const path = writeScratch("boat/sail.gltf", JSON.stringify(sailGltf("data/sail.bin")));
   await viewer.dropPaths(path);
   await viewer.sees(".notice.error", "Its meshes are in sail.bin. Choose both files together");
 
@@ -118,8 +123,51 @@ viewerTest("asks for a .gltf's buffer, and opens a dropped folder", async (viewe
   await viewer.sees("#world-name", "sail");
   await viewer.lacks(".notice");
   await viewer.dropPaths(dirname(writeScratch("texts/notes.txt", "?")));
-  await viewer.sees(".notice.error", "It has no .glb");
+  await viewer.sees(".notice.error", "The folder has no .glb");
 });
+
+viewerTest("finds a buffer however it is spelt, and never takes another for it", async (viewer) => {
+  const text = (uri) => JSON.stringify(sailGltf(uri));
+  await viewer.drop({
+    "1.gltf": text("%C3%BC.bin"),
+    "u\u0308.BIN": TRIANGLE,
+    "2.gltf": text("50%abs.dat"),
+    "50%abs.dat": TRIANGLE,
+    "3.gltf": `${text("inf.bin").replace("{", '{"extras":[inf,-inf],')}\0\0`,
+    "INF.bin": "?",
+    "inf.bin": TRIANGLE,
+    "Inf.bin": "?",
+    "\u00dcber.gltf": text("inf.bin"),
+    "\u00dcber.gltf.import": "[remap]",
+  });
+  await viewer.sees("#world-name", /^Uber$/);
+  await viewer.lacks(".notice");
+  assert.equal((await viewer.daemon.client.listWorlds()).worlds.length, 4);
+
+  const gltf = sailGltf("far/mesh.bin");
+  gltf.buffers.push({ ...gltf.buffers[0], uri: "mesh.bin" });
+  await viewer.drop({ "two.gltf": JSON.stringify(gltf), "mesh.bin": TRIANGLE });
+  await viewer.sees(".notice.error", /two\.gltf.*drop their folder/);
+});
+
+viewerTest(
+  "shows the error of every file in a folder, until the next is opened",
+  async (viewer) => {
+    const level = (folder, body) =>
+      writeScratch(`levels/${folder}/level.json`, JSON.stringify(loneCrate(body)));
+    for (const folder of "abcde") level(folder, { mass: -1 });
+    await viewer.dropPaths(dirname(dirname(level("f"))));
+    await viewer.sees("#world-name", "level");
+    await viewer.lacks(".notice.progress");
+    assert.deepEqual(
+      await viewer.page.locator(".notice.error h2").allTextContents(),
+      [..."abcde"].map((folder) => `levels/${folder}/level.json`),
+    );
+    await viewer.drop({ "mended.json": JSON.stringify(loneCrate()) });
+    await viewer.sees("#world-name", "mended");
+    await viewer.lacks(".notice");
+  },
+);
 
 viewerTest("offers every example on the empty page, and shows its progress", async (viewer) => {
   const { page, daemon } = viewer;
@@ -167,10 +215,7 @@ viewerTest(
       { length: 3 * count },
       (_, index) => 2 + Math.sin(index ** 2),
     );
-    const gltf = triangleGltf("dense.bin");
-    gltf.nodes[0].extensions = {
-      KHR_physics_rigid_bodies: { collider: { geometry: { mesh: 0 } } },
-    };
+    const gltf = sailGltf("dense.bin");
     gltf.accessors[0].count = count;
     gltf.buffers[0].byteLength = gltf.bufferViews[0].byteLength = vertices.byteLength;
     await viewer.dropPaths(

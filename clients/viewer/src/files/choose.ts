@@ -32,7 +32,7 @@ async function gather(entry: FileSystemEntry, into: Chosen[]): Promise<void> {
   const file = await new Promise<File>(fileEntry.file.bind(fileEntry));
   if (into.push({ file, path: entry.fullPath.slice(1) }) > MAX_FILES)
     throw new Error(
-      `It has over ${MAX_FILES.toLocaleString("en")} files. Drop the scene's own folder.`,
+      `The folder has over ${MAX_FILES.toLocaleString("en")} files. Drop the scene's own folder.`,
     );
 }
 

@@ -3,14 +3,13 @@ import { Code, ConnectError, PhysdError } from "physd";
 import type { Client, CreatedWorld, Scene } from "physd";
 import { element } from "../dom";
 import { explain, isUnreachable } from "../panels/explain";
-import { dismiss, notify } from "../panels/notices";
+import { dismiss, dismissAll, notify } from "../panels/notices";
 import type { Chosen } from "./choose";
 import { describeSize, readContents, scenesAmong, sizeOf, type Contents } from "./contents";
 
 const MAX_STEM_LENGTH = 100;
 const MAX_SCENES = 20;
 const STAGES = 4;
-const FOLDER_TITLE = "That folder was not opened";
 
 /** Shows a new world, which is still paused at its start. */
 type Show = (name: string) => Promise<void>;
@@ -20,16 +19,25 @@ export async function openAll(
   show: Show,
   coming: Promise<Chosen[]>,
 ): Promise<void> {
+  // What was said about earlier files is out of date, even if the mended one has another name.
+  dismissAll("file");
   try {
     const all = await coming;
     const scenes = await scenesAmong(all);
-    if (scenes.length === 0) throw new Error("It has no .glb, .gltf, JSON scene or snapshot.");
+    if (scenes.length === 0)
+      throw new Error("The folder has no .glb, .gltf, JSON scene or snapshot.");
     if (scenes.length > MAX_SCENES)
-      throw new Error(`It has ${scenes.length} scene files. Open up to ${MAX_SCENES} at a time.`);
-    dismiss(FOLDER_TITLE);
+      throw new Error(
+        `There are ${scenes.length} scene files. Open up to ${MAX_SCENES} at a time.`,
+      );
     for (const scene of scenes) await new Opening(client, show, scene, all).run();
   } catch (error) {
-    notify({ kind: "error", topic: "file", title: FOLDER_TITLE, content: [explain(error)] });
+    notify({
+      kind: "error",
+      topic: "file",
+      title: "Nothing was opened",
+      content: [explain(error)],
+    });
   }
 }
 
@@ -46,7 +54,7 @@ class Opening {
     private readonly scene: Chosen,
     private readonly all: Chosen[],
   ) {
-    this.#title = scene.file.name;
+    this.#title = scene.path;
   }
 
   async run(meshesAsStatic = false): Promise<void> {
@@ -62,16 +70,17 @@ class Opening {
   /** Returns the warnings. */
   async #open(meshesAsStatic: boolean): Promise<string[]> {
     const { signal } = this.#stop;
+    const { name } = this.scene.file;
     this.#announce(0, "Reading it…");
     const contents = (this.#contents = await readContents(this.scene, this.all));
     const { bytes, buffers, isSnapshot } = contents;
     this.#announce(1, `Sending ${describeSize(sizeOf(contents))} to the daemon…`);
     const { scene, warnings } = isSnapshot
       ? { scene: bytes, warnings: [] }
-      : await this.client.importScene(this.#title, bytes, { buffers, meshesAsStatic, signal });
+      : await this.client.importScene(name, bytes, { buffers, meshesAsStatic, signal });
     this.#imported = !isSnapshot;
     this.#announce(2, "Building the world…");
-    const world = await createUnderFreeName(this.client, this.#title, scene);
+    const world = await createUnderFreeName(this.client, name, scene);
     // Had the call been cancelled, the world might have been made all the same.
     if (signal.aborted) await world.delete();
     this.#announce(3, "Drawing it…");
@@ -84,7 +93,7 @@ class Opening {
     this.#stop.signal.throwIfAborted();
     const content = [text, element("progress", { max: STAGES, value: stage + 0.5 })];
     const cancel = stage < STAGES - 1 ? this.#stop.abort.bind(this.#stop, undefined) : undefined;
-    notify({ kind: "progress", topic: "file", title: this.#title, content, cancel });
+    notify({ kind: "progress", topic: "progress", title: this.#title, content, cancel });
   }
 
   #fail(error: unknown): void {
@@ -118,17 +127,25 @@ class Opening {
   }
 }
 
+/** Keeps what a world's name may have: ASCII letters, digits, ".", "-" and "_". */
+function worldNameFor(fileName: string): string {
+  return (
+    fileName
+      .replace(/\.[^.]*$/, "")
+      .normalize("NFKD")
+      .replace(/\p{Mark}/gu, "")
+      .replace(/[^\w.-]+/g, "-")
+      .replace(/^[._-]+|-+$/g, "")
+      .slice(0, MAX_STEM_LENGTH) || "scene"
+  );
+}
+
 async function createUnderFreeName(
   client: Client,
   fileName: string,
   source: Scene | Uint8Array,
 ): Promise<CreatedWorld> {
-  const stem =
-    fileName
-      .replace(/\.[^.]*$/, "")
-      .replace(/[^\w.-]+/g, "-")
-      .replace(/^[._-]+|-+$/g, "")
-      .slice(0, MAX_STEM_LENGTH) || "scene";
+  const stem = worldNameFor(fileName);
   const taken = new Set(
     (await client.listWorlds()).worlds.map(({ name }) => name.replace(/^\d+\//, "")),
   );

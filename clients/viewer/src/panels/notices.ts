@@ -2,11 +2,10 @@
 import { byId, element } from "../dom";
 import { explain, isUnreachable } from "./explain";
 
-const MAX_NOTICES = 4;
 const MAX_LINES = 50;
 
 /** What a notice is about, so that all those of one cause can be taken down together. */
-export type Topic = "world" | "file" | "connection";
+export type Topic = "world" | "file" | "progress" | "connection";
 
 export interface Notice {
   kind: "progress" | "warning" | "error";
@@ -42,8 +41,8 @@ export function notify({ kind, topic, title, content, action, cancel }: Notice):
   );
   Object.assign(notice.dataset, { topic, title });
   dismiss(title);
-  for (const old of shown().slice(0, 1 - MAX_NOTICES)) old.remove();
   byId("notices").append(notice);
+  byId("notices").scrollTop = notice.offsetTop;
 }
 
 export function dismiss(title: string): void {
