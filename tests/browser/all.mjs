@@ -4,6 +4,7 @@ import "./features.mjs";
 import "./controls.mjs";
 import "./driving.mjs";
 import "./dragging.mjs";
+import "./touch.mjs";
 import "./editing.mjs";
 import "./lists.mjs";
 import "./past.mjs";

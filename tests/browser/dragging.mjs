@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { example, until, viewerTest } from "./harness.mjs";
-import { loneCrate } from "./scenes.mjs";
+import { box, GROUND, loneCrate } from "./scenes.mjs";
 
 /** Presses the button on a point of the page, and moves the pointer by so many pixels. */
 async function pull({ page }, { x, y }, right, up) {
@@ -49,6 +49,16 @@ for (const [what, [scene, options]] of Object.entries(DRAGS)) {
   });
 }
 
+viewerTest("lifts a body of a centimetre to the pointer", async (viewer) => {
+  const die = { ...UNTURNING, position: { y: 0.005 }, colliders: [{ shape: box(0.005) }] };
+  const world = await viewer.show("die", { bodies: [GROUND, { id: 2, ...die }] }, {});
+  await pull(viewer, await viewer.middle(), 0, 120);
+  await until(async () => {
+    const [spring] = await world.joints();
+    return spring?.state.distance < 0.001 && (await world.body(2)).position.y > 0.01;
+  });
+});
+
 viewerTest("lifts a whole ragdoll by a forearm, over a slow network", async (viewer) => {
   const { shapes, bodies, joints } = example("ragdolls");
   const isRed = ({ id }) => id >= 10 && id <= 20;
@@ -65,14 +75,13 @@ viewerTest("lifts a whole ragdoll by a forearm, over a slow network", async (vie
   // The view is centred on the forearm, and then zoomed out.
   await viewer.select("Bodies", "right forearm");
   await viewer.press("Fit");
-  const view = await viewer.page.locator("#view").boundingBox();
-  const middle = { x: view.x + view.width / 2, y: view.y + view.height / 2 };
+  const middle = await viewer.middle();
   await viewer.page.mouse.move(middle.x, middle.y);
   await viewer.page.mouse.wheel(0, 4300);
   await viewer.nextPicture();
 
   await viewer.delay("**/physd.v1.*/**", 150);
-  await pull(viewer, middle, 0, 0.4 * view.height);
+  await pull(viewer, middle, 0, 0.8 * middle.y);
   const spring = await until(async () => {
     const found = (await doll.joints()).find(({ name }) => name === "viewer drag");
     return found?.frameA.position.y > 2 && found;

@@ -32,7 +32,11 @@ viewerTest("frames a body alike at any scale and any distance from the origin", 
     tiny: loneCrate({ colliders: [{ shape: box(0.005) }] }),
     huge: loneCrate({ colliders: [{ shape: box(500) }] }, { length_unit: 100 }),
     scattered: loneCrate(),
+    "shot-at": loneCrate(),
   };
+  for (const z of [20, 40, 60]) {
+    others["shot-at"].bodies.push({ position: { z }, colliders: [{ shape: box(0.005) }] });
+  }
   for (const x of [2000, 4000, 6000]) {
     others.scattered.bodies.push({ position: { x }, colliders: [{ shape: box(0.01) }] });
   }

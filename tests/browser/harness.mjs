@@ -238,6 +238,12 @@ export class Viewer {
     return this.page.evaluate(() => window.drawing);
   }
 
+  /** The middle of the view, on the page. */
+  async middle() {
+    const { x, y, width, height } = await this.page.locator("#view").boundingBox();
+    return { x: x + width / 2, y: y + height / 2 };
+  }
+
   field(label) {
     return this.page.getByLabel(label, { exact: true });
   }
@@ -278,6 +284,20 @@ export class Viewer {
       await sleep(milliseconds);
       await route.continue().catch(() => undefined);
     });
+  }
+
+  /** Returns a function that puts fingers down or moves them, or lifts all if it is given none. */
+  async touchScreen() {
+    const devTools = await profile.newCDPSession(this.page);
+    let down = 0;
+    return async (...points) => {
+      const moving = points.length === down ? "touchMove" : "touchStart";
+      down = points.length;
+      await devTools.send("Input.dispatchTouchEvent", {
+        type: down === 0 ? "touchEnd" : moving,
+        touchPoints: points.map(({ x, y }, id) => ({ x, y, id })),
+      });
+    };
   }
 
   /** Drops files and folders from the disk, as a file manager does. */

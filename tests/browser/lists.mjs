@@ -100,8 +100,8 @@ viewerTest("follows any body with the camera, and has a key to its colour", asyn
   await viewer.press("Follow");
   await world.apply([{ teleport: { id: 2, position: { x: 100 } } }]);
   await viewer.holds("Position x", 100);
-  const view = await viewer.page.locator("#view").boundingBox();
-  await until(async () => Math.abs((await viewer.picture()).x - view.x - view.width / 2) < 5);
+  const middle = await viewer.middle();
+  await until(async () => Math.abs((await viewer.picture()).x - middle.x) < 5);
 });
 
 viewerTest("lists joints with their angles and loads", async (viewer) => {

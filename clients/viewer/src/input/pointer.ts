@@ -42,6 +42,8 @@ export class Pointer {
   }
 
   #down(event: PointerEvent): void {
+    // A second finger starts a pinch, which moves the camera and not what the first one is on.
+    if (!event.isPrimary) this.#release();
     if (event.button !== 0 || !event.isPrimary) return;
     // This applies an edit before the selection changes. A touch would move the focus later.
     this.stage.canvas.focus({ preventScroll: true });

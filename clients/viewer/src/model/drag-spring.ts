@@ -5,7 +5,9 @@ import type { Session } from "./session";
 import { SPRING_NAME } from "./springs";
 
 // Radians per second. What hangs on the spring sags by g over its square, which is 3 cm.
-const FREQUENCY = 19;
+const LEAST_FREQUENCY = 19;
+// In a close view the spring is stiffer, so that the sag is at most this share of the view's radius.
+const MOST_SAG = 0.02;
 // The most that it accelerates its load, so that it cannot force a body through a wall: so many
 // times gravity, and so many radii of the view per second squared.
 const MOST_GRAVITIES = 5;
@@ -102,12 +104,13 @@ export class DragSpring {
   #definition(mirror: Mirror): JointInit {
     const mass = hangingMass(mirror, this.bodyId) || 1;
     const { gravity } = mirror.settings;
-    const weight = new Vector3(gravity?.x, gravity?.y, gravity?.z).length();
+    const g = new Vector3(gravity?.x, gravity?.y, gravity?.z).length();
+    const frequency = Math.max(LEAST_FREQUENCY, Math.sqrt(g / (MOST_SAG * this.viewRadius)));
     // Critically damped: k = m w^2 and c = 2 m w.
     const spring = {
-      stiffness: mass * FREQUENCY ** 2,
-      damping: 2 * mass * FREQUENCY,
-      maxForce: mass * (MOST_GRAVITIES * weight + MOST_VIEW_RADII * this.viewRadius),
+      stiffness: mass * frequency ** 2,
+      damping: 2 * mass * frequency,
+      maxForce: mass * (MOST_GRAVITIES * g + MOST_VIEW_RADII * this.viewRadius),
     };
     return {
       id: this.#id,

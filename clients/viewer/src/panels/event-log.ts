@@ -12,6 +12,8 @@ export class EventLog {
   #rows = new Map<Entry, HTMLElement>();
   /** The store's count of arrivals when the rows were last made. */
   #listedAt = -1;
+  /** A finger cannot hover, so a touch holds the rows until the next one lands somewhere else. */
+  #touched = false;
 
   constructor(private readonly session: Session) {
     this.#store = new EventStore(session);
@@ -24,6 +26,10 @@ export class EventLog {
       this.#store.widen();
       this.#show();
     };
+    const notePress = ({ pointerType, target }: PointerEvent): void => {
+      this.#touched = pointerType !== "mouse" && this.#list.contains(target as Node);
+    };
+    window.addEventListener("pointerdown", notePress, options);
     byId("newer").addEventListener("click", showNewer, options);
     byId("older").addEventListener("click", showOlder, options);
     this.#show();
@@ -49,7 +55,8 @@ export class EventLog {
 
   #isBeingRead(): boolean {
     const pointedAt = matchMedia("(hover: hover)").matches && this.#list.matches(":hover");
-    const inUse = pointedAt || this.#list.matches(":focus-within") || this.#list.scrollTop > 0;
+    const focused = this.#list.matches(":focus-within");
+    const inUse = pointedAt || this.#touched || focused || this.#list.scrollTop > 0;
     return this.#rows.size > 0 && (inUse || !this.session.history.live);
   }
 

@@ -7,6 +7,8 @@ import type { BodyMeshes } from "./bodies";
 const OUTLIER = 8;
 // In a view this many times its size, even the largest thing is a speck, so the view goes to it.
 const SCATTERED = 300;
+// What is this many times smaller than the view covers less than a pixel, so it needs no room in it.
+const INVISIBLE = 1000;
 
 function median(values: number[]): number {
   return values.sort((a, b) => a - b)[values.length >> 1];
@@ -39,8 +41,10 @@ export function interestingBounds(meshes: BodyMeshes): Box3 {
   for (const [id, body] of meshes.replica.bodies) {
     for (const box of meshes.boundsOf(id)) (body.isStatic ? scenery : movers).push(box);
   }
-  const bounds = boundsAround(movers, scenery);
-  if (bounds.isEmpty()) return bounds;
+  const whole = boundsAround(movers, scenery);
+  if (whole.isEmpty()) return whole;
+  const visible = movers.filter((box) => INVISIBLE * sizeOf(box) > sizeOf(whole));
+  const bounds = visible.length > 0 ? boundsAround(visible, scenery) : whole;
   const largest = [...movers, ...scenery].reduce((a, b) => (sizeOf(b) > sizeOf(a) ? b : a));
   const size = sizeOf(largest);
   if (sizeOf(bounds) < SCATTERED * size) return bounds;

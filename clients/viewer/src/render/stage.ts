@@ -61,8 +61,12 @@ export class Stage implements Focus {
     return this.#controls.getDistance() * Math.tan(THREE.MathUtils.degToRad(FIELD_OF_VIEW / 2));
   }
 
+  /** Whether the left button and one finger move the camera. They do not while they hold a body. */
   set steerable(enabled: boolean) {
-    this.#controls.enabled = enabled;
+    const { mouseButtons, touches } = this.#controls;
+    const action = this.#planar ? "PAN" : "ROTATE";
+    mouseButtons.LEFT = enabled ? THREE.MOUSE[action] : null;
+    touches.ONE = enabled ? THREE.TOUCH[action] : null;
   }
 
   set planar(planar: boolean) {
@@ -70,8 +74,7 @@ export class Stage implements Focus {
     this.#sun.castShadow = !planar;
     this.#controls.object = this.camera;
     this.#controls.enableRotate = !planar;
-    this.#controls.mouseButtons.LEFT = planar ? THREE.MOUSE.PAN : THREE.MOUSE.ROTATE;
-    this.#controls.touches.ONE = planar ? THREE.TOUCH.PAN : THREE.TOUCH.ROTATE;
+    this.steerable = true;
   }
 
   moveOrigin(to: THREE.Vector3): void {
