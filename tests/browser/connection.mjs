@@ -5,6 +5,8 @@ import { loneCrate, manyBoxes } from "./scenes.mjs";
 const DRIFTING = loneCrate({ linear_velocity: { x: 0.1 } });
 
 const [WRITER, READER] = ["the-token-that-may-write", "the-token-that-may-read"];
+const LIMITED = "the-token-for-some-worlds";
+const TOKENS = `${WRITER} write\n${READER} read\n${LIMITED} write game-\n`;
 // Each control that would change the world.
 const WRITING = ":is(#pause, #step, #reset, #settings input, #inspector input):enabled";
 
@@ -23,6 +25,7 @@ viewerTest(
     await viewer.page.goto(viewer.daemon.url);
     await viewer.enter("Token", "a-wrong-token-of-some-length");
     await viewer.sees("#token-note", "refused");
+    assert.equal(await viewer.page.textContent("#worlds-note"), "");
     await viewer.enter("Token", READER);
     await viewer.sees("#connection", "Read-only");
     await viewer.sees("#banner", "This token is read-only");
@@ -35,10 +38,14 @@ viewerTest(
     await viewer.sees("#connection", "Connected");
     await viewer.press("Pause");
     await until(async () => (await world.status()).paused);
+
+    await viewer.press("Token");
+    await viewer.enter("Token", LIMITED);
+    await viewer.sees("#banner", /^The token reaches only worlds whose names start with "game-"/);
   },
   {
     token: WRITER,
-    flags: [`--token-file=${writeScratch("tokens", `${WRITER} write\n${READER} read\n`)}`],
+    flags: [`--token-file=${writeScratch("tokens", TOKENS)}`],
   },
 );
 
@@ -142,6 +149,8 @@ viewerTest(
     await viewer.sees("#worlds", "2/match");
     await viewer.drop({ "match.json": JSON.stringify(loneCrate()) });
     await viewer.sees("#world-name", "2/match-2");
+    await viewer.page.goto(`${viewer.daemon.url}#${encodeURIComponent("2/match")}`);
+    await viewer.sees("#world-name", /^2\/match$/);
   },
   { flags: ["--shard=2"] },
 );

@@ -155,6 +155,10 @@ viewerTest(
 
 viewerTest("says in plain words why an edit was refused, until it is mended", async (viewer) => {
   await selectCrate(viewer);
+  await viewer.enter("Friction", -1);
+  await viewer.sees(".notice.error", "Friction");
+  await viewer.press("Reset");
+  await viewer.lacks(".notice");
   await viewer.enter("Mass (kg)", -1);
   await viewer.sees(
     ".notice.error",

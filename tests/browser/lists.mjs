@@ -71,6 +71,27 @@ viewerTest(
   },
 );
 
+viewerTest("keeps rows short and clickable, whatever the names are", async (viewer) => {
+  const { page } = viewer;
+  const long = "W".repeat(250);
+  const crate = (id, name, colliderName) => ({
+    id,
+    name,
+    position: { x: 2 * id, y: 0.5 },
+    colliders: [{ name: colliderName, shape: box() }],
+  });
+  const bodies = [GROUND, crate(2, long, `${long}!`), crate(3, "  ")];
+  const world = await viewer.show("w".repeat(120), { bodies });
+  await world.step();
+  await viewer.sees("#events li", long);
+  const heightOf = async (selector) => (await page.locator(selector).boundingBox()).height;
+  const line = await heightOf("#events li:has-text('ground × body 3')");
+  assert.ok((await heightOf("#events li:has-text('WWW')")) < 6 * line);
+  assert.ok((await heightOf("#world-name")) < 2 * line);
+  await viewer.press("body 3");
+  await viewer.sees("#body-state", "id 3");
+});
+
 viewerTest("lists and searches bodies, so that a disabled one can come back", async (viewer) => {
   const scene = manyBoxes(250);
   scene.bodies.push({ ...loneCrate().bodies[0], id: 7000, name: "Lost Crate", disabled: true });

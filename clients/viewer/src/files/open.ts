@@ -2,7 +2,7 @@
 import { Code, ConnectError, PhysdError } from "physd";
 import type { Client, CreatedWorld, Scene } from "physd";
 import { element } from "../dom";
-import { explain, isUnreachable } from "../panels/explain";
+import { explain, isUnreachable } from "../model/explain";
 import { dismiss, dismissAll, notify } from "../panels/notices";
 import type { Chosen } from "./choose";
 import { describeSize, readContents, scenesAmong, sizeOf, type Contents } from "./contents";

@@ -1,5 +1,12 @@
 import type { Event, Frame, WholeReason } from "physd";
-import { describeEvent, isCollision, textOf, wasCancelled, type Phrase } from "./event-text";
+import {
+  bodiesIn,
+  describeEvent,
+  isCollision,
+  textOf,
+  wasCancelled,
+  type Phrase,
+} from "./event-text";
 import type { Session } from "./session";
 
 // Of collisions, and again of other events, so that a pile of bodies cannot bury a broken joint.
@@ -31,8 +38,7 @@ export interface Filter {
 function passes({ kind, phrase }: Entry, { text, body, collisions }: Filter): boolean {
   if (kind === "mark") return true;
   if (kind === "collision" && !collisions) return false;
-  if (body !== undefined && !phrase.some((part) => typeof part !== "string" && part.body === body))
-    return false;
+  if (body !== undefined && !bodiesIn(phrase).includes(body)) return false;
   return text === "" || textOf(phrase).toLowerCase().includes(text);
 }
 

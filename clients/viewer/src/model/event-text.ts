@@ -2,8 +2,11 @@
 import { Code, type BatchFinished, type CollisionEnded, type Contact, type Event } from "physd";
 import type { Names } from "./names";
 
-/** Text, and the names of bodies, which lead to them. */
-export type Phrase = (string | { body: number; name: string })[];
+/** The page's own words, and the names that users gave. A body's name comes with its id. */
+export type Phrase = (string | { name: string; body?: number })[];
+
+export const bodiesIn = (phrase: Phrase): number[] =>
+  phrase.flatMap((part) => (typeof part === "string" ? [] : (part.body ?? [])));
 
 export const textOf = (phrase: Phrase): string =>
   phrase.map((part) => (typeof part === "string" ? part : part.name)).join("");
@@ -21,8 +24,8 @@ function describeBatch(batch: BatchFinished): string {
 
 export function describeEvent(event: Event, names: Names, lengthUnit: number): Phrase {
   const side = (body = 0, collider = 0): Phrase => {
-    const part = names.collider(collider);
-    return [{ body, name: names.body(body) }, part && ` (${part})`];
+    const name = names.collider(collider);
+    return [{ body, name: names.body(body) }, ...(name ? [" (", { name }, ")"] : [])];
   };
   type Pair = Partial<
     Pick<Contact | CollisionEnded, "bodyA" | "bodyB" | "colliderA" | "colliderB">
@@ -44,7 +47,11 @@ export function describeEvent(event: Event, names: Names, lengthUnit: number): P
   }
   if (collisionEnded) return [...pair(collisionEnded, "×"), ", parted"];
   if (jointBroken)
-    return [`${names.joint(jointBroken.joint)} broke, between `, ...pair(jointBroken, "and")];
+    return [
+      { name: names.joint(jointBroken.joint) },
+      " broke, between ",
+      ...pair(jointBroken, "and"),
+    ];
   if (deepOverlap)
     return [...pair(deepOverlap, "is inside"), ` by ${Number(deepOverlap.depth.toPrecision(3))}`];
   if (event.characterCrushed) {

@@ -26,6 +26,11 @@ export function kindOfJoint(joint: Joint): string {
   return Object.entries(JOINT_KINDS).find(([key]) => key in joint)?.[1] ?? "joint";
 }
 
+/** Nothing for a name that is missing or blank, since a row would have nothing to click. */
+export function visibleName(name: string | undefined): string | undefined {
+  return name?.trim() ? name : undefined;
+}
+
 /** What the present calls things. It still knows those that the latest frame removed. */
 export class Names {
   readonly #bodies = new Map<number, string | undefined>();
@@ -52,18 +57,17 @@ export class Names {
   }
 
   body(id: number, name = this.#bodies.get(id)): string {
-    if (name) return name;
-    return id === 0 ? "the world" : `body ${id}`;
+    return visibleName(name) ?? (id === 0 ? "the world" : `body ${id}`);
   }
 
-  joint(id: number, name = this.#joints.get(id)): string {
-    return name?.length ? name : `joint ${id}`;
+  joint(id: number): string {
+    return visibleName(this.#joints.get(id)) ?? `joint ${id}`;
   }
 
   /** Empty if it would say no more than the name of its body does. */
   collider(id: number): string {
     const { name, bodyId = 0 } = this.#colliders.get(id) ?? {};
-    if (name) return name === this.#bodies.get(bodyId) ? "" : name;
+    if (name?.trim()) return name === this.#bodies.get(bodyId) ? "" : name;
     return (this.#colliderCounts.get(bodyId) ?? 0) > 1 ? `collider ${id}` : "";
   }
 

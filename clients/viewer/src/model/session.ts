@@ -2,6 +2,7 @@ import { Code, ConnectError } from "physd";
 import type { CommandInit, Frame, Mirror, World, WorldSettings, WorldStatus } from "physd";
 import { poll, whileHidden } from "../polling";
 import { Edits } from "./edits";
+import { explain } from "./explain";
 import { History } from "./history";
 import type { Link, LinkState } from "./link";
 import { Names } from "./names";
@@ -207,13 +208,13 @@ export class Session {
     return this.#everyFor(settings, bodies.size) !== this.#every;
   }
 
-  #setProblem({ code, rawMessage }: ConnectError): void {
-    if (code === Code.NotFound) {
+  #setProblem(error: ConnectError): void {
+    if (error.code === Code.NotFound) {
       this.#problem = this.mirror
         ? GONE
         : "There is no such world. It will be shown if it appears.";
     } else {
-      this.#problem = REFUSALS.includes(code) ? rawMessage : RECONNECTING;
+      this.#problem = REFUSALS.includes(error.code) ? explain(error) : RECONNECTING;
     }
   }
 }

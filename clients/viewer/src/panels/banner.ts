@@ -1,6 +1,6 @@
 import { byId, element } from "../dom";
+import { ownedBy, READ_ONLY } from "../model/explain";
 import type { Session } from "../model/session";
-import { ownedBy, READ_ONLY } from "./explain";
 import { dismissAll } from "./notices";
 
 // `physctl preview` sets this label while its file is broken.
@@ -25,6 +25,7 @@ function linesFor({ outage, mirror, status, readOnly, history }: Session): Line[
 export class Banner {
   #shown = "";
   #wasEditable = true;
+  #epoch: number | undefined;
 
   constructor(private readonly session: Session) {
     session.stop.addEventListener("abort", () => {
@@ -35,9 +36,11 @@ export class Banner {
   }
 
   update(): void {
-    const { outage, editable } = this.session;
+    const { outage, editable, mirror } = this.session;
     document.body.classList.toggle("outage", outage !== "");
-    if (editable && !this.#wasEditable) dismissAll("world");
+    // A refusal is out of date once the world can be edited again, or has started again.
+    if ((editable && !this.#wasEditable) || mirror?.epoch !== this.#epoch) dismissAll("world");
+    this.#epoch = mirror?.epoch;
     this.#wasEditable = editable;
     const lines = linesFor(this.session).filter(([, text]) => text);
     if (lines.join() === this.#shown) return;

@@ -44,7 +44,7 @@ export class Dashboard {
     byId("dashboard").hidden = !editable || (!body && offered.length === 0);
     setText(byId("gauges"), body ? this.#gauges(body) : "");
     const keys = body ? keysFor(body, planar) : [];
-    const layout = JSON.stringify([keys, offered.map((each) => [each.id, offerText(each)])]);
+    const layout = JSON.stringify([keys, offered.map((each) => [each.id, this.#offerText(each)])]);
     if (layout === this.#layout) return;
     this.#layout = layout;
     const hints = keys.map(([names, text]) =>
@@ -67,8 +67,12 @@ export class Dashboard {
     return first.flatMap((id) => this.session.mirror?.bodies.get(id) ?? []);
   }
 
+  #offerText({ id, name, vehicle }: Body): string {
+    return `${vehicle ? "Drive" : "Walk as"} ${this.session.names.body(id, name)}`;
+  }
+
   #offer(body: Body): HTMLElement {
-    const button = element("button", { type: "button" }, offerText(body));
+    const button = element("button", { type: "button" }, this.#offerText(body));
     button.addEventListener("click", () => {
       this.session.selected = body.id;
       this.session.followed = body.id;
@@ -85,8 +89,4 @@ export class Dashboard {
     const gear = gearName(vehicleState?.gear ?? 0);
     return `${Math.round(KILOMETRES_PER_HOUR * speed)} km/h · gear ${gear}`;
   }
-}
-
-function offerText({ id, name, vehicle }: Body): string {
-  return `${vehicle ? "Drive" : "Walk as"} ${name?.length ? name : `body ${id}`}`;
 }

@@ -1,5 +1,6 @@
 import { byId, counted, element, inputById, isVisible, setText } from "../dom";
 import { EventStore, type Entry } from "../model/event-store";
+import { bodiesIn, type Phrase } from "../model/event-text";
 import type { Session } from "../model/session";
 import { dismiss, notify } from "./notices";
 
@@ -71,16 +72,27 @@ export class EventLog {
   }
 
   #row(entry: Entry): HTMLElement {
-    const { session } = this;
-    const link = (text: string, title: string, onclick: () => void): HTMLElement =>
-      element("button", { type: "button", className: "link", title, onclick }, text);
-    const parts = entry.phrase.map((part) => {
-      if (typeof part === "string") return part;
-      if (part.body === 0) return part.name;
-      return link(part.name, "Select it", () => (session.selected = part.body));
-    });
-    const tick = link(String(entry.tick), "Look back at this tick", this.#visit.bind(this, entry));
-    return element("li", { className: entry.kind }, tick, element("span", {}, ...parts));
+    const onclick = this.#visit.bind(this, entry);
+    const tick = element(
+      "button",
+      { type: "button", className: "link", title: "Look back at this tick", onclick },
+      String(entry.tick),
+    );
+    const text = element("span", {}, ...entry.phrase.map((part) => this.#part(part)));
+    return element("li", { className: entry.kind }, tick, text);
+  }
+
+  #part(part: Phrase[number]): HTMLElement | string {
+    if (typeof part === "string") return part;
+    const { name, body } = part;
+    if (!body) return element("span", { className: "given-name", title: name }, name);
+    const onclick = (): unknown => (this.session.selected = body);
+    const title = `Select ${name}`;
+    return element(
+      "button",
+      { type: "button", className: "link given-name", title, onclick },
+      name,
+    );
   }
 
   /** Holds the entry's tick, with one of its bodies selected. */
@@ -92,7 +104,7 @@ export class EventLog {
       const content = ["It holds about the last 30 seconds of movement since the world started."];
       notify({ kind: "warning", topic: "world", title: TOO_OLD, content });
     }
-    const ids = phrase.flatMap((part) => (typeof part === "string" ? [] : part.body));
+    const ids = bodiesIn(phrase);
     if (ids.length === 0 || ids.includes(session.selected ?? -1)) return;
     const bodies = session.timeline?.replica.bodies;
     session.selected = ids.findLast((id) => bodies?.get(id)?.isStatic === false) ?? ids[0];

@@ -32,7 +32,7 @@ function fromDegrees(angles: Vector3): BodyInit["rotation"] {
 
 function describe({ id, name, shape }: Collider): string {
   const kind = kindOfShape({ shape });
-  return name ? `${name} (${kind})` : `${kind} ${id}`;
+  return name?.trim() ? `${name} (${kind})` : `${kind} ${id}`;
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Joint } from "physd";
 import { byId, element, setText } from "../dom";
 import { JointReadings } from "../model/joint-readings";
-import { kindOfJoint } from "../model/names";
+import { kindOfJoint, visibleName } from "../model/names";
 import type { Session } from "../model/session";
 import { isDragSpring } from "../model/springs";
 import { readout, type Field } from "./fields";
@@ -14,7 +14,7 @@ export class JointPanels {
   readonly #readings: JointReadings;
   readonly #ends = (["bodyA", "bodyB"] as const).map((end) => {
     const onclick = (): unknown => (this.session.selected = this.#selected?.[end]);
-    return element("button", { type: "button", className: "link", onclick });
+    return element("button", { type: "button", className: "link given-name", onclick });
   });
   readonly #fields: Field[];
 
@@ -66,7 +66,7 @@ export class JointPanels {
     const read = this.#readings.of(joint.id);
     const load = describeLoad("force", read?.force, this.session.lengthUnit);
     return {
-      name: joint.name?.length ? joint.name : this.#endsOf(joint),
+      name: visibleName(joint.name) ?? this.#endsOf(joint),
       detail: [kindOfJoint(joint), read && mainValue(read), load].filter(Boolean).join(" · "),
     };
   }

@@ -1,6 +1,6 @@
 // Messages over the view. Each goes when it is dismissed, or when its cause has gone.
 import { byId, element } from "../dom";
-import { explain, isUnreachable } from "./explain";
+import { explain, isUnreachable } from "../model/explain";
 
 const MAX_LINES = 50;
 

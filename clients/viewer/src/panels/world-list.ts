@@ -1,13 +1,14 @@
 import type { WorldStatus } from "physd";
 import { byId, counted, element, inputById, setText } from "../dom";
 import type { Link } from "../model/link";
+import { percentDecoded } from "../uri";
 
 const MAX_ROWS = 200;
 const ROWS_BEFORE_FILTER = 10;
 
 /** The world that the address names, after its `#`. */
 export function chosenWorld(): string {
-  return location.hash.slice(1);
+  return percentDecoded(location.hash.slice(1));
 }
 
 /** Lists the daemon's worlds. */
@@ -45,7 +46,9 @@ export class WorldList {
     }
     this.#rows = rows;
     const more = matches.length > rows.size ? `And ${matches.length - rows.size} more.` : "";
-    setText(byId("worlds-note"), matches.length === 0 ? "No worlds." : more);
+    // Only a daemon that answers can say that it has none.
+    const none = this.link.state === "connected" ? "No worlds." : "";
+    setText(byId("worlds-note"), matches.length === 0 ? none : more);
   }
 
   #row({ name, paused, overrunning, stopReason, bodyCount }: WorldStatus): HTMLLIElement {

@@ -11,6 +11,7 @@ export class WorldPanel {
   constructor(private readonly session: Session) {
     const { name } = session.world;
     setText(byId("world-name"), name);
+    byId("world-name").title = name;
     const remove = async (): Promise<void> => {
       const owner = session.status?.owner;
       if (!confirm(`Delete the world "${name}"${owner ? `, which "${owner}" owns` : ""}?`)) return;

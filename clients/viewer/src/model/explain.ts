@@ -1,6 +1,6 @@
 // Failures in the words of the page, and not those of the API.
 import { Code, ConnectError, PhysdError } from "physd";
-import { inWords } from "../model/names";
+import { inWords } from "./names";
 
 // Such as "commands[0].teleport.position.x: must be ...", without its axis and any index.
 const IN_A_COMMAND = /^commands\[\d+\]\.(?:\w+\.)*?(\w+)(?:\.[xyzw]|\[\d+\])?: (.*)$/s;
@@ -50,7 +50,8 @@ export function explain(error: unknown): string {
   // The daemon's own refusals name a reason, such as DRAINING.
   if (reason === "UNAVAILABLE")
     return "The daemon cannot be reached. Check that physd serve is still running.";
-  if (code === Code.Unauthenticated) return "The daemon does not accept this token.";
+  if (code === Code.Unauthenticated)
+    return "The daemon needs a token that it accepts. Press Token.";
   if (code === Code.PermissionDenied && rawMessage.includes("read-only")) return READ_ONLY;
   if (code === Code.PermissionDenied) return sentence(rawMessage.replace(/^\w+: /, ""));
   const [, field, problem] = IN_A_COMMAND.exec(rawMessage) ?? [];
