@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { until, viewerTest, writeScratch } from "./harness.mjs";
 import { loneCrate, manyBoxes } from "./scenes.mjs";
 
@@ -62,14 +64,23 @@ viewerTest("says who owns a world, and offers no edits while they do", async (vi
 });
 
 viewerTest("shows a preview's broken save until it is mended", async (viewer) => {
-  const world = await viewer.show("level", loneCrate());
-  await world.label({ "preview-error": "level.json: <b>bodies[1].mass</b>: must be from 0" });
-  await viewer.sees(
-    "#banner .error",
-    /save could not be loaded.*level\.json: <b>bodies\[1\]\.mass/,
-  );
-  await world.label({ "preview-error": "" });
-  await viewer.lacks("#banner p");
+  const { page, daemon } = viewer;
+  const save = (body) => writeScratch("level.json", JSON.stringify(loneCrate(body)));
+  const command = ["preview", save(), `--server=${daemon.address}`];
+  const preview = spawn(`${process.env.PHYSD_BIN}/physctl`, command, { stdio: "ignore" });
+  const ended = once(preview, "exit");
+  try {
+    await page.goto(`${daemon.url}#level`);
+    await viewer.sees("#counts", "1 body");
+    save({ "<b>mass</b>": 1 });
+    await viewer.sees("#banner .error", /save could not be loaded.*level\.json.*<b>mass<\/b>/);
+    save({ name: "mended" });
+    await viewer.select("Bodies", "mended");
+    await viewer.lacks("#banner p");
+  } finally {
+    preview.kill();
+    await ended;
+  }
 });
 
 viewerTest("does not look alive while the daemon hangs", async (viewer) => {

@@ -72,8 +72,8 @@ export class Daemon {
       if (addresses.push(line.split(" ").at(-1)) === 2) break;
     }
     assert.equal(addresses.length, 2, `physd did not start: ${log}`);
-    this.client = connect(addresses[0], { token: this.token });
-    this.url = addresses[1];
+    [this.address, this.url] = addresses;
+    this.client = connect(this.address, { token: this.token });
   }
 
   /** Stops the process where it is, as a hang would, for as long as `during` takes. */

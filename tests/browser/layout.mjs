@@ -31,6 +31,12 @@ viewerTest("every control has room, from a phone's width up", async (viewer) => 
     }
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   }
+  // A phone on its side.
+  await page.setViewportSize({ width: 780, height: 360 });
+  assert.ok((await page.locator("#events-panel").boundingBox()).height > 200);
+  await page.locator("#color-key").scrollIntoViewIfNeeded();
+  assert.equal((await page.locator("#view").boundingBox()).y, 0);
+
   await page.setViewportSize({ width: 360, height: 640 });
   await viewer.tab("Worlds");
   await viewer.sees("#worlds", "rather-long");

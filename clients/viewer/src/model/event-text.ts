@@ -25,7 +25,7 @@ function describeBatch(batch: BatchFinished): string {
 export function describeEvent(event: Event, names: Names, lengthUnit: number): Phrase {
   const side = (body = 0, collider = 0): Phrase => {
     const name = names.collider(collider);
-    return [{ body, name: names.body(body) }, ...(name ? [" (", { name }, ")"] : [])];
+    return [{ body, name: names.body(body) }, ...(name ? [" ", { name: `(${name})` }] : [])];
   };
   type Pair = Partial<
     Pick<Contact | CollisionEnded, "bodyA" | "bodyB" | "colliderA" | "colliderB">
