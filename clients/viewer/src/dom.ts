@@ -22,6 +22,13 @@ export function setText(node: Node, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Leaves equal children in place, or a click that spans a refresh would be lost. */
+export function setChildren(parent: Element, children: Element[]): void {
+  const same = (child: Element, index: number): boolean => parent.children[index] === child;
+  if (parent.childElementCount !== children.length || !children.every(same))
+    parent.replaceChildren(...children);
+}
+
 export function enable(id: string, enabled: boolean): void {
   byId(id).toggleAttribute("disabled", !enabled);
 }

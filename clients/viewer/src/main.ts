@@ -7,12 +7,12 @@ import { openAll } from "./files/open";
 import { Driver } from "./input/driver";
 import { Pinball } from "./input/pinball";
 import { Pointer } from "./input/pointer";
-import { Link } from "./model/link";
+import { Connection } from "./model/connection";
 import { Session } from "./model/session";
 import { Banner } from "./panels/banner";
 import { bodyList } from "./panels/body-list";
 import { makeColorKey } from "./panels/color-key";
-import { showConnection } from "./panels/connection";
+import { showConnection } from "./panels/connection-status";
 import { CostChart } from "./panels/cost-chart";
 import { Dashboard } from "./panels/dashboard";
 import { EventLog } from "./panels/event-log";
@@ -54,12 +54,12 @@ function makeStage(): Stage {
 const client = connect(new URL(".", location.href).href, { token: storedToken() });
 const stage = makeStage();
 const overlays = new Overlays(stage);
-const link = new Link(client, storedToken() !== undefined);
+const connection = new Connection(client, storedToken() !== undefined);
 let opened: Opened | undefined;
 
 function open(name: string): Opened {
   const stop = new AbortController();
-  const session = new Session(link, name, stop.signal, report);
+  const session = new Session(connection, name, stop.signal, report);
   const view = new WorldView(session, stage, overlays);
   new Pointer(session, stage, view);
   // A key goes to the first that takes it: the pinball table, the driver, and then the transport.
@@ -101,7 +101,7 @@ function openChosen(): void {
 async function showNewWorld(name: string): Promise<void> {
   location.hash = name;
   openChosen();
-  await link.refresh();
+  await connection.refresh();
   const deadline = performance.now() + FIRST_PICTURE_MS;
   while (!opened?.view.meshes && performance.now() < deadline) await sleep(20);
 }
@@ -120,9 +120,9 @@ window.addEventListener("click", ({ detail }) => {
   if (detail > 0) setTimeout(() => document.querySelector<HTMLElement>(clickable)?.blur());
 });
 window.addEventListener("hashchange", openChosen);
-new WorldList(link);
-showConnection(link);
-offerToken(link);
+new WorldList(connection);
+showConnection(connection);
+offerToken(connection);
 setUpTabs();
 makeColorKey();
 onFilesChosen((chosen) => void openAll(client, showNewWorld, chosen));

@@ -4,6 +4,7 @@ import { DragSpring } from "../model/drag-spring";
 import type { ShownBody } from "../model/replica";
 import type { Session } from "../model/session";
 import { sleep } from "../polling";
+import { fromVector } from "../vectors";
 
 const COMMAND_INTERVAL_MS = 16;
 // A spring expires if the page is held up, so it is pulled this often even while the pointer rests.
@@ -90,8 +91,8 @@ export class Drag {
     return true;
   }
 
-  #teleport({ x, y, z }: Vector3): Pick<CommandInit, "teleport"> {
-    return { teleport: { id: this.bodyId, position: { x, y, z } } };
+  #teleport(place: Vector3): Pick<CommandInit, "teleport"> {
+    return { teleport: { id: this.bodyId, position: fromVector(place) } };
   }
 
   async #dropSpring(): Promise<void> {
@@ -100,7 +101,7 @@ export class Drag {
     await spring?.release();
   }
 
-  // Moving a body of a paused world is an edit, while pulling one about is play.
+  // Only a move in a paused world can be undone, since a running world goes on from where it was pulled.
   #finish(): void {
     void this.#dropSpring();
     if (!this.#placed) return;

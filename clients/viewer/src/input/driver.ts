@@ -4,6 +4,7 @@ import { Vector3 } from "three";
 import { isShortcut } from "../dom";
 import type { Session } from "../model/session";
 import type { Stage } from "../render/stage";
+import { toVector } from "../vectors";
 
 type Control = "ahead" | "back" | "left" | "right" | "rise" | "dive" | "space";
 
@@ -128,7 +129,7 @@ export class Driver {
 
   get #gravity(): Vector3 {
     const { gravity } = this.session.mirror?.settings ?? {};
-    return new Vector3(gravity?.x, gravity?.y, gravity?.z);
+    return toVector(gravity);
   }
 
   /** The velocity, with ahead and right as the camera sees them. */

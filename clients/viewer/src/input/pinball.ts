@@ -1,6 +1,7 @@
 // The rules of examples/scenes/pinball.json, whose README describes the table.
 import type { CommandInit, Frame } from "physd";
 import { byId, isShortcut, setText } from "../dom";
+import { isWhole } from "../model/frames";
 import type { Session } from "../model/session";
 
 const PARTS = ["ball", "plunger", "left flipper", "right flipper", "drain"] as const;
@@ -57,7 +58,7 @@ export class Pinball {
   }
 
   #onFrame(frame: Frame): void {
-    if (frame.whole !== "WHOLE_REASON_UNSPECIFIED") this.#findTable(frame);
+    if (isWhole(frame)) this.#findTable(frame);
     if (!this.#table) return;
     for (const { collisionStarted: hit } of this.#playing ? frame.events : []) {
       if (hit?.bodyA !== this.#table.ball && hit?.bodyB !== this.#table.ball) continue;

@@ -1,8 +1,9 @@
 import { Code, ConnectError, type JointInit, type Mirror } from "physd";
-import { Vector3 } from "three";
+import type { Vector3 } from "three";
 import { sleep } from "../polling";
+import { fromVector, toVector } from "../vectors";
 import type { Session } from "./session";
-import { SPRING_NAME } from "./springs";
+import { SPRING_NAME } from "./spring-tracker";
 
 // Radians per second. What hangs on the spring sags by g over its square, which is 3 cm.
 const LEAST_FREQUENCY = 19;
@@ -42,8 +43,6 @@ function hangingMass({ bodies, joints }: Mirror, id: number): number {
   return mass;
 }
 
-const plain = ({ x, y, z }: Vector3): { x: number; y: number; z: number } => ({ x, y, z });
-
 /**
  * Pulls a point of a body towards a goal, with a joint to the world. The daemon works it at every
  * step, however seldom the goal arrives. A queued batch removes it, and the page keeps putting
@@ -71,7 +70,7 @@ export class DragSpring {
   /** Says whether the spring holds. It does not if it came too late, has expired or was reset. */
   async pull(goal: Vector3): Promise<boolean> {
     const { world, mirror } = this.session;
-    const frameA = { position: plain(goal) };
+    const frameA = { position: fromVector(goal) };
     if (!mirror || mirror.epoch !== this.#epoch) return false;
     if (this.#renewing) {
       const commands = [{ updateJoint: { id: this.#id, frameA } }];
@@ -104,7 +103,7 @@ export class DragSpring {
   #definition(mirror: Mirror): JointInit {
     const mass = hangingMass(mirror, this.bodyId) || 1;
     const { gravity } = mirror.settings;
-    const g = new Vector3(gravity?.x, gravity?.y, gravity?.z).length();
+    const g = toVector(gravity).length();
     const frequency = Math.max(LEAST_FREQUENCY, Math.sqrt(g / (MOST_SAG * this.viewRadius)));
     // Critically damped: k = m w^2 and c = 2 m w.
     const spring = {
@@ -116,7 +115,7 @@ export class DragSpring {
       id: this.#id,
       name: SPRING_NAME,
       bodyB: this.bodyId,
-      frameB: { position: plain(this.anchor) },
+      frameB: { position: fromVector(this.anchor) },
       sixAxis: { linearX: { spring }, linearY: { spring }, linearZ: { spring } },
       drive: { softness: { damping: SPIN_DAMPING, perUnitMass: true } },
     };
@@ -141,7 +140,7 @@ export class DragSpring {
 
   /** Now or at a tick, in place of the removal that is queued. Returns the batch's id. */
   async #remove(tick?: number): Promise<number> {
-    this.session.springs.expect();
+    this.session.springs.noteDrag();
     const options = { epoch: this.#epoch, tick, skipMissing: true, cancelBatches: this.#removal };
     return (await this.session.world.apply([{ removeJoint: { id: this.#id } }], options)).batchId;
   }

@@ -9,9 +9,9 @@ import {
 } from "./event-text";
 import type { Session } from "./session";
 
-// Of collisions, and again of other events, so that a pile of bodies cannot bury a broken joint.
+// This many collisions are kept, and as many other events, so collisions cannot push out the rest.
 const MAX_KEPT = 20_000;
-// The same, for the rows that are listed at first and that each `widen` adds.
+// This many rows of each of the two kinds are listed at first, and `listMore` adds as many again.
 const PAGE = 100;
 const GAPS: Partial<Record<WholeReason, string>> = {
   WHOLE_REASON_LAGGED: "The page fell behind, and missed events",
@@ -43,7 +43,7 @@ function passes({ kind, phrase }: Entry, { text, body, collisions }: Filter): bo
 }
 
 /** The latest entries, and apart from them the latest that pass the filter, however old. */
-class Shelf {
+class EventBuffer {
   all: Entry[] = [];
   passed: Entry[] = [];
 
@@ -62,8 +62,8 @@ function withEntry(entries: Entry[], entry: Entry): Entry[] {
 export class EventStore {
   /** How many entries have passed a filter as they came. */
   arrived = 0;
-  readonly #collisions = new Shelf();
-  readonly #others = new Shelf();
+  readonly #collisions = new EventBuffer();
+  readonly #others = new EventBuffer();
   #filter: Filter = { text: "", body: undefined, collisions: true };
   #limit = PAGE;
   #count = 0;
@@ -84,7 +84,7 @@ export class EventStore {
     return [this.#collisions, this.#others].some(({ passed }) => passed.length > this.#limit);
   }
 
-  widen(): void {
+  listMore(): void {
     this.#limit += PAGE;
   }
 
@@ -93,10 +93,10 @@ export class EventStore {
     if (JSON.stringify(filter) === JSON.stringify(this.#filter)) return false;
     this.#filter = filter;
     this.#limit = PAGE;
-    for (const shelf of [this.#collisions, this.#others]) {
-      const oldest = shelf.all.at(0)?.order ?? 0;
-      const known = [...shelf.passed.filter(({ order }) => order < oldest), ...shelf.all];
-      shelf.passed = known.filter((entry) => passes(entry, filter));
+    for (const buffer of [this.#collisions, this.#others]) {
+      const oldest = buffer.all.at(0)?.order ?? 0;
+      const known = [...buffer.passed.filter(({ order }) => order < oldest), ...buffer.all];
+      buffer.passed = known.filter((entry) => passes(entry, filter));
     }
     return true;
   }

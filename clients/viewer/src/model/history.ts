@@ -1,4 +1,5 @@
 import type { Frame, Mirror } from "physd";
+import { isWhole } from "./frames";
 import { Change } from "./replica";
 import { Timeline } from "./timeline";
 import { Touches } from "./touches";
@@ -11,10 +12,10 @@ export class History {
   readonly touches = new Touches();
   #present: Timeline | undefined;
   /** A held timeline that gets no more frames. */
-  #left: Timeline | undefined;
+  #closed: Timeline | undefined;
 
   get shown(): Timeline | undefined {
-    return this.#left ?? this.#present;
+    return this.#closed ?? this.#present;
   }
 
   get live(): boolean {
@@ -23,21 +24,21 @@ export class History {
 
   /** Whether the timeline that is shown ends before the present. */
   get endsEarly(): boolean {
-    return this.#left !== undefined;
+    return this.#closed !== undefined;
   }
 
-  /** The mirror has taken the frame in. */
+  /** `mirror` must already have applied the frame. */
   take(frame: Frame, mirror: Mirror): void {
     const change = new Change(frame, mirror, this.touches.take(frame, mirror));
-    const whole = frame.whole !== "WHOLE_REASON_UNSPECIFIED";
+    const whole = isWhole(frame);
     if (!whole && this.#present?.add(change)) return;
-    if (!this.live) this.#left ??= this.#present;
+    if (!this.live) this.#closed ??= this.#present;
     const start = whole ? change : new Change(asWhole(frame, mirror), mirror, this.touches.all());
     this.#present = new Timeline(frame.epoch, start);
   }
 
   goLive(): void {
-    this.#left = undefined;
+    this.#closed = undefined;
     this.#present?.release();
   }
 
@@ -49,10 +50,10 @@ export class History {
 
   /** Holds the first frame that shows a tick, and says whether there still is one. */
   visit(epoch: number, tick: number): boolean {
-    for (const timeline of [this.#left, this.#present]) {
+    for (const timeline of [this.#closed, this.#present]) {
       const position = timeline?.epoch === epoch ? timeline.positionOf(tick) : undefined;
       if (position === undefined) continue;
-      if (timeline !== this.#left) this.#left = undefined;
+      if (timeline !== this.#closed) this.#closed = undefined;
       timeline?.hold(position);
       return true;
     }

@@ -22,7 +22,7 @@ export class JointReadings {
     });
   }
 
-  /** There are none for the past. */
+  /** Gives nothing while the past is shown, since the daemon reads joints only in the present. */
   of(id: number): Joint | undefined {
     return this.session.history.live ? this.#joints.get(id) : undefined;
   }

@@ -1,4 +1,5 @@
 import type { Collider, Frame, Joint } from "physd";
+import { isWhole } from "./frames";
 
 const JOINT_KINDS = {
   fixed: "weld",
@@ -26,12 +27,12 @@ export function kindOfJoint(joint: Joint): string {
   return Object.entries(JOINT_KINDS).find(([key]) => key in joint)?.[1] ?? "joint";
 }
 
-/** Nothing for a name that is missing or blank, since a row would have nothing to click. */
+/** Gives nothing for a name that is missing or blank, since a row would have nothing to click. */
 export function visibleName(name: string | undefined): string | undefined {
   return name?.trim() ? name : undefined;
 }
 
-/** What the present calls things. It still knows those that the latest frame removed. */
+/** The present names of bodies, joints and colliders, and of those that the latest frame removed. */
 export class Names {
   readonly #bodies = new Map<number, string | undefined>();
   readonly #joints = new Map<number, string | undefined>();
@@ -40,7 +41,7 @@ export class Names {
   #latest: Frame | undefined;
 
   take(frame: Frame): void {
-    if (frame.whole !== "WHOLE_REASON_UNSPECIFIED") {
+    if (isWhole(frame)) {
       for (const all of [this.#bodies, this.#joints, this.#colliders, this.#colliderCounts])
         all.clear();
     } else if (this.#latest) {

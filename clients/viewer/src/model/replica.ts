@@ -56,7 +56,7 @@ export class Change {
   readonly sleeping: Uint8Array;
   readonly bytes: number;
 
-  /** The mirror has taken the frame in. */
+  /** `mirror` must already have applied the frame. */
   constructor(
     frame: Frame,
     { shapes, bodies }: Mirror,

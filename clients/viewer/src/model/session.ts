@@ -1,12 +1,12 @@
 import { Code, ConnectError } from "physd";
 import type { CommandInit, Frame, Mirror, World, WorldSettings, WorldStatus } from "physd";
 import { poll, whileHidden } from "../polling";
+import type { Connection, ConnectionState } from "./connection";
 import { Edits } from "./edits";
 import { explain } from "./explain";
 import { History } from "./history";
-import type { Link, LinkState } from "./link";
 import { Names } from "./names";
-import { Springs } from "./springs";
+import { SpringTracker } from "./spring-tracker";
 import type { Timeline } from "./timeline";
 
 const FRAMES_PER_SECOND = 60;
@@ -23,7 +23,7 @@ const REFUSALS = [
 const RECONNECTING = "The daemon cannot be reached. Reconnecting…";
 const GONE =
   "This world no longer exists. This is its last picture, until one of its name is made.";
-const OUTAGES: Partial<Record<LinkState, string>> = {
+const OUTAGES: Partial<Record<ConnectionState, string>> = {
   down: RECONNECTING,
   silent: "The daemon is not answering, so this picture may be out of date.",
   "needs token": "The daemon needs a token.",
@@ -34,7 +34,7 @@ export type Report = (call: Promise<unknown>) => Promise<boolean>;
 
 /** Follows the world of one name, through restarts of the daemon and of the world. */
 export class Session {
-  /** The present. */
+  /** The client's copy of the world as it is now. */
   mirror: Mirror | undefined;
   status: WorldStatus | undefined;
   /** How long the latest status took to come. */
@@ -45,23 +45,23 @@ export class Session {
   readonly onStatus: ((status: WorldStatus) => void)[] = [];
   readonly history = new History();
   readonly names = new Names();
-  readonly springs = new Springs();
+  readonly springs = new SpringTracker();
   readonly edits = new Edits(this);
   readonly world: World;
   #selection: { body?: number; joint?: number } = {};
   /** Why the stream has stopped, if it has. */
   #problem = "";
   #mayOnlyRead = false;
-  #every = 1;
+  #ticksPerFrame = 1;
   #mostBodies = 0;
 
   constructor(
-    private readonly link: Link,
+    private readonly connection: Connection,
     name: string,
     readonly stop: AbortSignal,
     private readonly report: Report,
   ) {
-    const world = (this.world = link.client.world(name));
+    const world = (this.world = connection.client.world(name));
     // Browsers allow six connections to a host, for all tabs together, and a stream holds one.
     const release = (): void => {
       if (document.hidden || stop.aborted) this.mirror?.close();
@@ -77,19 +77,19 @@ export class Session {
     });
   }
 
-  /** What is shown. */
+  /** The timeline that is shown, which may be held in the past. */
   get timeline(): Timeline | undefined {
     return this.history.shown;
   }
 
   /** Why the world is not being followed, if it is not. */
   get outage(): string {
-    return OUTAGES[this.link.state] ?? this.#problem;
+    return OUTAGES[this.connection.state] ?? this.#problem;
   }
 
   /** Whether the token forbids all changes to this world. */
   get readOnly(): boolean {
-    return this.link.readOnly || this.#mayOnlyRead;
+    return this.connection.readOnly || this.#mayOnlyRead;
   }
 
   get editable(): boolean {
@@ -134,7 +134,7 @@ export class Session {
     return this.mirror?.settings.tickRateHz ?? FRAMES_PER_SECOND;
   }
 
-  /** As of the moment that is shown. */
+  /** The name that a body has at the moment that is shown. */
   nameOf(id: number): string {
     return this.names.body(id, this.timeline?.replica.bodies.get(id)?.definition.name);
   }
@@ -149,7 +149,7 @@ export class Session {
 
   /** Brings what is shown up to this instant. */
   advance(): void {
-    if (this.mirror) this.timeline?.play(this.mirror.playbackTick(), 2 * this.#every);
+    if (this.mirror) this.timeline?.play(this.mirror.playbackTick(), 2 * this.#ticksPerFrame);
   }
 
   /** Makes a call for the user, reports it if it fails, and says whether it worked. */
@@ -177,11 +177,11 @@ export class Session {
 
   async #open(): Promise<Mirror> {
     const { settings, bodyCount } = await this.world.status();
-    this.#mayOnlyRead = (await this.link.refusalOf(this.world.name)) !== "";
-    const every = this.#everyFor(settings, bodyCount);
+    this.#mayOnlyRead = (await this.connection.refusalOf(this.world.name)) !== "";
+    const every = this.#ticksPerFrameFor(settings, bodyCount);
     const onDisconnect = this.#setProblem.bind(this);
     this.mirror = await this.world.mirror({ every, includeVelocities: true, onDisconnect });
-    this.#every = every;
+    this.#ticksPerFrame = every;
     return this.mirror;
   }
 
@@ -197,15 +197,16 @@ export class Session {
     }
   }
 
-  // By the most bodies so far, so that a count that hovers does not keep restarting the stream.
-  #everyFor(settings: WorldSettings | undefined, bodyCount: number): number {
+  // The ticks between frames. It goes by the most bodies so far, so that a count that hovers near
+  // the limit does not keep restarting the stream.
+  #ticksPerFrameFor(settings: WorldSettings | undefined, bodyCount: number): number {
     this.#mostBodies = Math.max(this.#mostBodies, bodyCount);
     const frameRate = FRAMES_PER_SECOND / (this.#mostBodies > MANY_BODIES ? 2 : 1);
     return Math.max(1, Math.round((settings?.tickRateHz ?? 0) / frameRate));
   }
 
   #needsOtherSampling({ settings, bodies }: Mirror): boolean {
-    return this.#everyFor(settings, bodies.size) !== this.#every;
+    return this.#ticksPerFrameFor(settings, bodies.size) !== this.#ticksPerFrame;
   }
 
   #setProblem(error: ConnectError): void {

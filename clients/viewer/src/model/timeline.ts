@@ -41,7 +41,7 @@ export class Timeline {
     return this.#applied > 0 ? this.#changes[this.#applied - 1].tick : this.#firstTick;
   }
 
-  /** Says whether there was room, as there always is while it is live. */
+  /** Adds a frame, and says whether there was room for it. There always is while it is live. */
   add(change: Change): boolean {
     if (!this.#live && this.#exceeds(HELD_ROOM)) return false;
     this.#changes.push(change);
@@ -50,7 +50,7 @@ export class Timeline {
     return true;
   }
 
-  /** That of the first frame to have reached a tick, if the timeline covers it. */
+  /** The position of the first frame to have reached a tick, if the timeline covers it. */
   positionOf(tick: number): number | undefined {
     if (tick <= this.#firstTick) return tick === this.#firstTick ? 0 : undefined;
     const index = this.#changes.findIndex((change) => change.tick >= tick);

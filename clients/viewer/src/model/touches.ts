@@ -2,8 +2,10 @@
 // gives a pair's point only as it starts or when asked, so in between the bodies carry the point.
 import type { CollisionEnded, Contact, Frame, Mirror, Pose } from "physd";
 import { Quaternion, Vector3 } from "three";
+import { toQuaternion, toVector } from "../vectors";
+import { isWhole } from "./frames";
 
-// Of all pairs together, apart from each one's latest. The oldest are dropped.
+// This many samples are kept for all pairs together, besides each pair's latest. The oldest go first.
 const MAX_SAMPLES = 100_000;
 // A point holds while its two bodies carry it to within this of each other.
 const SLIP_METRES = 0.01;
@@ -39,8 +41,8 @@ const keyOf = ({ colliderA, colliderB }: Contact | CollisionEnded): string =>
 
 function placementOf({ position, rotation }: Pose = {}): Placement {
   return {
-    position: new Vector3(position?.x, position?.y, position?.z),
-    rotation: new Quaternion(rotation?.x, rotation?.y, rotation?.z, rotation?.w),
+    position: toVector(position),
+    rotation: toQuaternion(rotation),
   };
 }
 
@@ -50,7 +52,7 @@ function sampleOf(contact: Contact, tick: number, mirror: Mirror): Sample {
   const [a, b] = [contact.bodyA, contact.bodyB].map((id) => placementOf(poseOf(id)));
   const { point, normal } = contact;
   const [intoA, intoB] = [a.rotation.invert(), b.rotation.invert()];
-  const [at, along] = [point, normal].map((each) => new Vector3(each?.x, each?.y, each?.z));
+  const [at, along] = [point, normal].map(toVector);
   return {
     tick,
     onA: at.clone().sub(a.position).applyQuaternion(intoA),
@@ -106,14 +108,14 @@ export class Touches {
     return new Map(this.#open);
   }
 
-  /** Returns what a frame changes. The mirror has taken it in. */
+  /** Returns what a frame changes. `mirror` must already have applied it. */
   take(frame: Frame, mirror: Mirror): TouchChanges {
     const changes: TouchChanges = new Map();
     const start = (contact: Contact, tick: number): void => {
       const sample = { ...sampleOf(contact, tick, mirror), exact: tick === frame.tick };
       changes.set(keyOf(contact), new Touch(contact, sample));
     };
-    if (frame.whole === "WHOLE_REASON_UNSPECIFIED") {
+    if (!isWhole(frame)) {
       for (const { tick, collisionStarted, collisionEnded } of frame.deleted ? [] : frame.events) {
         if (collisionStarted) start(collisionStarted, tick);
         if (collisionEnded) changes.set(keyOf(collisionEnded), undefined);

@@ -1,6 +1,7 @@
 import type { Body, Frame } from "physd";
 import { byId, element, setText } from "../dom";
 import { isDrivable } from "../input/driver";
+import { isWhole } from "../model/frames";
 import type { Session } from "../model/session";
 import { gearName } from "../model/states";
 
@@ -53,10 +54,10 @@ export class Dashboard {
     byId("keys").replaceChildren(...hints, ...offered.map((each) => this.#offer(each)));
   }
 
-  #take({ whole, removedBodies, bodies }: Frame): void {
-    if (whole !== "WHOLE_REASON_UNSPECIFIED") this.#drivable.clear();
-    for (const id of removedBodies) this.#drivable.delete(id);
-    for (const body of bodies) {
+  #take(frame: Frame): void {
+    if (isWhole(frame)) this.#drivable.clear();
+    for (const id of frame.removedBodies) this.#drivable.delete(id);
+    for (const body of frame.bodies) {
       if (isDrivable(body)) this.#drivable.add(body.id);
       else this.#drivable.delete(body.id);
     }

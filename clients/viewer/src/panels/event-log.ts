@@ -1,4 +1,4 @@
-import { byId, counted, element, inputById, isVisible, setText } from "../dom";
+import { byId, counted, element, inputById, isVisible, setChildren, setText } from "../dom";
 import { EventStore, type Entry } from "../model/event-store";
 import { bodiesIn, type Phrase } from "../model/event-text";
 import type { Session } from "../model/session";
@@ -24,7 +24,7 @@ export class EventLog {
       this.#list.scrollTop = 0;
     };
     const showOlder = (): void => {
-      this.#store.widen();
+      this.#store.listMore();
       this.#show();
     };
     const notePress = ({ pointerType, target }: PointerEvent): void => {
@@ -67,7 +67,7 @@ export class EventLog {
     this.#rows = new Map(listed.map((entry) => [entry, this.#rows.get(entry) ?? this.#row(entry)]));
     for (const [{ epoch }, row] of this.#rows)
       row.classList.toggle("earlier", epoch !== this.session.mirror?.epoch);
-    this.#list.replaceChildren(...this.#rows.values());
+    setChildren(this.#list, [...this.#rows.values()]);
     byId("older").hidden = !hasOlder;
   }
 

@@ -4,6 +4,7 @@ import { byId, element, setText } from "../dom";
 import { kindOfShape } from "../model/names";
 import type { ShownBody } from "../model/replica";
 import type { Session } from "../model/session";
+import { toQuaternion } from "../vectors";
 import { choiceField, hasEdit, limitField, numberField, shownIf } from "./fields";
 import { switchField, textField, vectorField, type Axis, type Field } from "./fields";
 import { mediumFields, type Amend } from "./medium-fields";
@@ -17,7 +18,7 @@ const TYPES: [BodyType, string][] = [
 ];
 
 function toDegrees(rotation: Body["rotation"]): Vector3 {
-  const turn = new Quaternion(rotation?.x, rotation?.y, rotation?.z, rotation?.w);
+  const turn = toQuaternion(rotation);
   const { x, y, z } = new Euler().setFromQuaternion(turn, "YXZ");
   return { x: MathUtils.radToDeg(x), y: MathUtils.radToDeg(y), z: MathUtils.radToDeg(z) };
 }

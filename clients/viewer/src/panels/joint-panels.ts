@@ -3,7 +3,7 @@ import { byId, element, setText } from "../dom";
 import { JointReadings } from "../model/joint-readings";
 import { kindOfJoint, visibleName } from "../model/names";
 import type { Session } from "../model/session";
-import { isDragSpring } from "../model/springs";
+import { isDragSpring } from "../model/spring-tracker";
 import { readout, type Field } from "./fields";
 import { describeFreedoms, describeLoad, mainValue } from "./joint-text";
 import { SearchList } from "./search-list";

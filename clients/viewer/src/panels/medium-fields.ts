@@ -2,7 +2,7 @@
 import type { Collider, ColliderInit, Vector3 } from "physd";
 import { numberField, shownIf, vectorField, type Axis, type Field } from "./fields";
 
-/** Changes the collider, given the daemon's present account of it. */
+/** Changes the collider, given the collider as the daemon now has it. */
 export type Amend = (make: (present: Collider | undefined) => ColliderInit) => unknown;
 
 const ZERO = { x: 0, y: 0, z: 0 };

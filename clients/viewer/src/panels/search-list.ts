@@ -1,10 +1,10 @@
-import { byId, element, inputById, isVisible, setText } from "../dom";
+import { byId, element, inputById, isVisible, setChildren, setText } from "../dom";
 
 const MAX_ROWS = 200;
 // A search goes through the whole world, so it is repeated only this often.
 const SEARCH_INTERVAL_MS = 400;
 
-/** What a list is of. */
+/** Gives a list its items, and says how to search, show and select them. */
 export interface Source<Item> {
   items: () => Iterable<[number, Item]>;
   /** All that a search may find an item by, apart from its id. */
@@ -73,10 +73,8 @@ export class SearchList<Item> {
     setText(byId(`${this.name}-note`), found.length === 0 ? none : more);
     this.#found = new Map(found.slice(0, MAX_ROWS).sort(([a], [b]) => a - b));
     const ids = [...this.#found.keys()];
-    // Rows stay in place if they can, or a click that spans a refresh would be lost.
-    if (ids.join() === [...this.#rows.keys()].join()) return;
     this.#rows = new Map(ids.map((id) => [id, this.#rows.get(id) ?? this.#row(id)]));
-    this.#list.replaceChildren(...this.#rows.values());
+    setChildren(this.#list, [...this.#rows.values()]);
   }
 
   #row(id: number): HTMLElement {

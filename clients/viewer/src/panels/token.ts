@@ -1,5 +1,5 @@
 import { byId, inputById, setText } from "../dom";
-import type { Link } from "../model/link";
+import type { Connection } from "../model/connection";
 
 const KEY = "physd-token";
 
@@ -8,23 +8,25 @@ export function storedToken(): string | undefined {
 }
 
 /** Asks for a token when the daemon or the user wants one, and starts the page again with it. */
-export function offerToken(link: Link): void {
+export function offerToken(connection: Connection): void {
   const dialog = byId("token-dialog") as HTMLDialogElement;
   const ask = (note: string): void => {
     setText(byId("token-note"), `${note} A token is kept until this tab is closed.`);
     if (!dialog.open) dialog.showModal();
   };
   let needed = false;
-  link.onChange.push(() => {
+  connection.onChange.push(() => {
     const was = needed;
-    needed = link.state === "needs token";
-    byId("change-token").hidden = !link.hasToken && !needed;
+    needed = connection.state === "needs token";
+    byId("change-token").hidden = !connection.hasToken && !needed;
     if (needed && !was)
-      ask(link.hasToken ? "The daemon refused that token." : "This daemon needs one.");
-    if (was && link.state === "connected") dialog.close();
+      ask(connection.hasToken ? "The daemon refused that token." : "This daemon needs one.");
+    if (was && connection.state === "connected") dialog.close();
   });
   byId("change-token").addEventListener("click", () => {
-    ask(link.readOnly ? "The token in use is read-only." : "Enter the one to use from now on.");
+    ask(
+      connection.readOnly ? "The token in use is read-only." : "Enter the one to use from now on.",
+    );
   });
   byId("token-cancel").addEventListener("click", () => {
     dialog.close();

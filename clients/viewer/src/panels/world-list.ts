@@ -1,6 +1,6 @@
 import type { WorldStatus } from "physd";
-import { byId, counted, element, inputById, setText } from "../dom";
-import type { Link } from "../model/link";
+import { byId, counted, element, inputById, setChildren, setText } from "../dom";
+import type { Connection } from "../model/connection";
 import { percentDecoded } from "../uri";
 
 const MAX_ROWS = 200;
@@ -20,15 +20,15 @@ export class WorldList {
   #opensFirst = !chosenWorld();
   #rows = new Map<string, HTMLLIElement>();
 
-  constructor(private readonly link: Link) {
+  constructor(private readonly connection: Connection) {
     const show = this.#show.bind(this);
     inputById("filter").addEventListener("input", show);
     window.addEventListener("hashchange", () => {
       this.#opensFirst = false;
       show();
     });
-    link.onChange.push(() => {
-      const first = link.worlds.at(0);
+    connection.onChange.push(() => {
+      const first = connection.worlds.at(0);
       if (first && this.#opensFirst && !chosenWorld()) location.replace(`#${first.name}`);
       show();
     });
@@ -36,28 +36,27 @@ export class WorldList {
 
   #show(): void {
     const filter = inputById("filter");
-    filter.hidden = this.link.worlds.length <= ROWS_BEFORE_FILTER && !filter.value;
+    filter.hidden = this.connection.worlds.length <= ROWS_BEFORE_FILTER && !filter.value;
     const wanted = filter.value.trim().toLowerCase();
-    const matches = this.link.worlds.filter(({ name }) => name.toLowerCase().includes(wanted));
+    const matches = this.connection.worlds.filter(({ name }) =>
+      name.toLowerCase().includes(wanted),
+    );
     const rows = new Map(matches.slice(0, MAX_ROWS).map((world) => [world.name, this.#row(world)]));
-    // Rows stay in place if they can, or a click that spans a refresh would be lost.
-    if ([...rows.keys()].join() !== [...this.#rows.keys()].join()) {
-      byId("worlds").replaceChildren(...rows.values());
-    }
+    setChildren(byId("worlds"), [...rows.values()]);
     this.#rows = rows;
     const more = matches.length > rows.size ? `And ${matches.length - rows.size} more.` : "";
     // Only a daemon that answers can say that it has none.
-    const none = this.link.state === "connected" ? "No worlds." : "";
+    const none = this.connection.state === "connected" ? "No worlds." : "";
     setText(byId("worlds-note"), matches.length === 0 ? none : more);
   }
 
   #row({ name, paused, overrunning, stopReason, bodyCount }: WorldStatus): HTMLLIElement {
     const row = this.#rows.get(name) ?? makeRow(name);
-    const link = row.children[0] as HTMLAnchorElement;
-    link.dataset.state = overrunning || stopReason ? "troubled" : paused ? "paused" : "";
-    link.title = `${name}: ${stopReason || (paused ? "paused" : overrunning ? "overrunning" : "running")}`;
-    link.ariaCurrent = String(name === chosenWorld());
-    setText(link.children[1], counted(bodyCount, "body", "bodies"));
+    const anchor = row.children[0] as HTMLAnchorElement;
+    anchor.dataset.state = overrunning || stopReason ? "troubled" : paused ? "paused" : "";
+    anchor.title = `${name}: ${stopReason || (paused ? "paused" : overrunning ? "overrunning" : "running")}`;
+    anchor.ariaCurrent = String(name === chosenWorld());
+    setText(anchor.children[1], counted(bodyCount, "body", "bodies"));
     return row;
   }
 }

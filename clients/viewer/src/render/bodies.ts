@@ -1,7 +1,8 @@
 import type { Collider, Vehicle } from "physd";
-import { Box3, Color, Group, Matrix4, Quaternion, Vector3, type Raycaster } from "three";
+import { Box3, Color, Group, Matrix4, Vector3, type Raycaster } from "three";
 import type { Replica, ShownBody } from "../model/replica";
 import { WHEEL_AT_REST } from "../model/states";
+import { toQuaternion, toVector } from "../vectors";
 import { Batch, type Instance } from "./batch";
 import { colorOf, finishOf, materialFor, type Finish } from "./materials";
 import type { Solid } from "./pieces";
@@ -222,11 +223,8 @@ export class BodyMeshes {
 }
 
 function matrixOf({ position, rotation, scale }: Collider): Matrix4 {
-  const turn = rotation
-    ? new Quaternion(rotation.x, rotation.y, rotation.z, rotation.w)
-    : new Quaternion();
-  const offset = new Vector3(position?.x, position?.y, position?.z);
-  return new Matrix4().compose(offset, turn, new Vector3().copy(scale ?? ONE));
+  const size = new Vector3().copy(scale ?? ONE);
+  return new Matrix4().compose(toVector(position), toQuaternion(rotation), size);
 }
 
 // A plane has no middle, so it is drawn around its point that is nearest to the focus.
@@ -243,7 +241,7 @@ function layerOf(body: ShownBody, collider: Collider, finish: Finish): number {
   return body.isStatic ? -1 : 0;
 }
 
-// Makes a solid a wafer, at a depth that says what it covers.
+// Flattens a solid along z, and puts it at the depth of its layer, in front of the lower layers.
 function flatten({ elements }: Matrix4, layer: number, horizon: number): void {
   elements[10] = horizon * 1e-9;
   elements[14] = horizon * 1e-3 * layer;

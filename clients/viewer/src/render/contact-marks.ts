@@ -2,6 +2,7 @@ import type { Collider } from "physd";
 import { Vector3 } from "three";
 import type { Replica, ShownBody } from "../model/replica";
 import type { PlacedTouch, Placement } from "../model/touches";
+import { toVector } from "../vectors";
 
 const drawn = (body: ShownBody): Placement => ({
   position: body.drawnPosition,
@@ -16,7 +17,7 @@ function onBall(
 ): Vector3 | undefined {
   const { shape, position, scale } = collider ?? {};
   if (!shape?.sphere) return undefined;
-  return new Vector3(position?.x, position?.y, position?.z)
+  return toVector(position)
     .applyQuaternion(body.drawnRotation)
     .add(body.drawnPosition)
     .addScaledVector(way, shape.sphere.radius * Math.abs(scale?.x ?? 1));

@@ -1,8 +1,9 @@
 import type { Joint, Pose, Vector3 as Point } from "physd";
 import * as THREE from "three";
 import type { Replica } from "../model/replica";
-import { isDragSpring } from "../model/springs";
+import { isDragSpring } from "../model/spring-tracker";
 import type { PlacedTouch } from "../model/touches";
+import { toQuaternion, toVector } from "../vectors";
 import type { BodyMeshes } from "./bodies";
 import type { Stage } from "./stage";
 
@@ -168,8 +169,7 @@ export class Overlays {
   #addVelocities({ bodies }: Replica): void {
     for (const { definition, drawnPosition, drawnRotation, velocity } of bodies.values()) {
       if (velocity.lengthSq() === 0) continue;
-      const { x, y, z } = definition.massProperties?.centerOfMass ?? {};
-      const arm = new THREE.Vector3(x, y, z).applyQuaternion(drawnRotation);
+      const arm = toVector(definition.massProperties?.centerOfMass).applyQuaternion(drawnRotation);
       const start = this.#onStage(drawnPosition).add(arm);
       this.#marks.velocities.add(start, start.clone().addScaledVector(velocity, VELOCITY_SECONDS));
     }
@@ -246,9 +246,8 @@ export class Overlays {
 
   #anchorOf(replica: Replica, bodyId = 0, frame: Pose = {}): Anchor {
     const body = replica.bodies.get(bodyId);
-    const point = new THREE.Vector3(frame.position?.x, frame.position?.y, frame.position?.z);
-    const { x, y, z, w } = frame.rotation ?? {};
-    const rotation = new THREE.Quaternion(x, y, z, w);
+    const point = toVector(frame.position);
+    const rotation = toQuaternion(frame.rotation);
     if (body) {
       point.applyQuaternion(body.drawnRotation).add(body.drawnPosition);
       rotation.premultiply(body.drawnRotation);
@@ -257,6 +256,6 @@ export class Overlays {
   }
 
   #onStage(point: Point | undefined): THREE.Vector3 {
-    return new THREE.Vector3(point?.x, point?.y, point?.z).sub(this.stage.origin);
+    return toVector(point).sub(this.stage.origin);
   }
 }

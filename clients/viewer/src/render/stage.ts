@@ -14,7 +14,7 @@ export class Stage implements Focus {
   readonly scene = new THREE.Scene();
   readonly origin = new THREE.Vector3();
   horizon = 1;
-  /** Set when `origin` or `horizon` changes, for whoever draws to clear. */
+  /** Set when `origin` or `horizon` changes. The view clears it once it has moved its meshes. */
   focusMoved = true;
   /** Set to have the next `render` draw. A still picture costs nothing. */
   dirty = true;

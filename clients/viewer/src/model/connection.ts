@@ -2,16 +2,16 @@ import { Code, ConnectError, type Client, type WorldStatus } from "physd";
 import { poll } from "../polling";
 
 const INTERVAL_MS = 1000;
-// A daemon is silent once a call has waited for this many beats. They are counted, and not timed,
-// so that a page that was too busy to take the answer does not blame the daemon.
-const SILENT_BEATS = 6;
-const BEAT_MS = 500;
+// A daemon is silent once a timer has fired this often during one call. The firings are counted,
+// and not the time, so that a page that was too busy to take the answer does not blame the daemon.
+const CHECKS_UNTIL_SILENT = 6;
+const CHECK_INTERVAL_MS = 500;
 
-export type LinkState = "connecting" | "connected" | "silent" | "down" | "needs token";
+export type ConnectionState = "connecting" | "connected" | "silent" | "down" | "needs token";
 
 /** Keeps asking the daemon for its worlds, and so knows whether it answers. */
-export class Link {
-  state: LinkState = "connecting";
+export class Connection {
+  state: ConnectionState = "connecting";
   worlds: WorldStatus[] = [];
   /** Whether the token may change no world at all. */
   readOnly = false;
@@ -25,10 +25,10 @@ export class Link {
   }
 
   async refresh(): Promise<void> {
-    let beats = 0;
+    let checks = 0;
     const timer = setInterval(() => {
-      if (++beats === SILENT_BEATS) this.#enter("silent");
-    }, BEAT_MS);
+      if (++checks === CHECKS_UNTIL_SILENT) this.#enter("silent");
+    }, CHECK_INTERVAL_MS);
     try {
       this.worlds = (await this.client.listWorlds()).worlds;
       if (this.state !== "connected")
@@ -55,7 +55,7 @@ export class Link {
     return "";
   }
 
-  #enter(state: LinkState): void {
+  #enter(state: ConnectionState): void {
     this.state = state;
     for (const listener of this.onChange) listener();
   }
