@@ -271,10 +271,12 @@ inline constexpr float kHeapJointTolerance = 0.25F;
 // The strain that a hit may cause for a moment, anywhere else and in a heap.
 inline constexpr float kHitTolerance = 0.06F;
 inline constexpr float kHeapHitTolerance = 0.2F;
-// Hits on a body that are faster than the first figure, and arrive within the
-// second of each other, are solved together: see shared_hits.h.
+// These are for shared_hits.h. A slower hit than this does no harm.
 inline constexpr float kSharedHitSpeed = 0.3F;
+// Hits come at once if they arrive within this distance of each other.
 inline constexpr float kSharedHitGap = 0.002F;
+// A hit is square if spin moves no point faster than this share of its speed.
+inline constexpr float kSquareHitSpinShare = 0.02F;
 // A stack that is more bodies high than this buckles before it is squashed by
 // the tolerance.
 inline constexpr float kBucklingHeight = 8;

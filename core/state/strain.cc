@@ -130,9 +130,11 @@ void NoteNewHit(const State& state, const Contact& contact,
       std::max(0.0F, -dot(b.acceleration, manifold.normal)) * horizon;
   const bool has_landed =
       manifold.touching && 2 * gap < speed * tuning.substep_seconds;
-  if (gap < (speed + gain) * horizon && !has_landed && tuning.rigid_contacts)
-    strains.new_hits.push_back(
-        {&manifold, contact.body_a, contact.body_b, gap / speed, speed});
+  if (!(gap < (speed + gain) * horizon) || has_landed || !tuning.rigid_contacts)
+    return;
+  const float spin = length(b.angular - a.angular) * b.extent;
+  strains.new_hits.push_back({&manifold, contact.body_b, gap / speed, speed,
+                              spin < kSquareHitSpinShare * speed});
 }
 
 void NoteHits(const State& state, const Contact& contact,

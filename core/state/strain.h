@@ -64,11 +64,15 @@ struct HeavyHit {
 // A manifold that is about to be struck: see shared_hits.h.
 struct NewHit {
   const Manifold* manifold;
-  uint32_t body_a;
-  uint32_t body_b;
+  // It is dynamic.
+  uint32_t body;
   // From the start of the step.
   float seconds;
   float speed;
+  // Whether its bodies hardly spin.
+  bool square;
+  // The plan of effort fills this in.
+  uint32_t island = 0;
 };
 
 struct Strains {

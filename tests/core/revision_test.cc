@@ -170,8 +170,8 @@ class Showcase {
 TEST(Revision, NamesTheResults) {
   EXPECT_EQ((std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
                                      Showcase(true).Play()}),
-            (std::array<uint64_t, 3>{7, 17496438152285439670U,
-                                     17853201260116401198U}));
+            (std::array<uint64_t, 3>{7, 7029335108120381015U,
+                                     10659755859777479223U}));
 }
 
 }  // namespace

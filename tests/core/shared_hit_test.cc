@@ -1,4 +1,4 @@
-// A body that is hit in several places at once, at default settings. Each scene
+// Hits that several constraints share, at default settings. Each scene
 // is symmetric, so nothing in it may move sideways.
 #include <cmath>
 #include <vector>
@@ -33,6 +33,31 @@ BodyId AddBeamOverLooseBlocks(Stage& stage, double height) {
   return stage.Add(Box{{1, 0.25, 0.5}}, {.at = {0, height + 1.25, 0}});
 }
 
+BodyId AddWeldedTable(Stage& stage, double height) {
+  const BodyId top =
+      stage.Add(Box{{0.8, 0.03, 0.5}}, {.at = {0, height + 0.75, 0}});
+  for (const double x : {-0.7, 0.7}) {
+    stage.Join({.body_a = top,
+                .body_b = stage.Add(Box{{0.04, 0.36, 0.4}},
+                                    {.at = {x, height + 0.36, 0}}),
+                .frame_a = {{x, -0.39, 0}},
+                .kind = FixedJoint{}});
+  }
+  return top;
+}
+
+BodyId AddCrateOverATable(Stage& stage, double height) {
+  AddTable(stage, 0);
+  return stage.Add(Box{{0.2, 0.2, 0.2}}, {.at = {0, height + 0.98, 0}});
+}
+
+BodyId AddFallingStack(Stage& stage, double height) {
+  BodyId top{};
+  for (const double y : {0.5, 1.5, 2.5})
+    top = stage.Add(kCube, {.at = {0, height + y, 0}});
+  return top;
+}
+
 BodyId AddCubeOverASeam(Stage& stage, double height) {
   for (const double x : {-2, 2})
     stage.AddStatic(Box{{2, 0.5, 2}}, {.at = {x, 0.5, 0}});
@@ -63,6 +88,16 @@ TEST(SharedHits, TableBouncesInPlace) { ExpectToLandInPlace(AddTable, 0.4); }
 TEST(SharedHits, BeamLandsInPlaceOnLooseBlocks) {
   ExpectToLandInPlace(AddBeamOverLooseBlocks, 0);
 }
+
+TEST(SharedHits, WeldedTableLandsInPlace) {
+  ExpectToLandInPlace(AddWeldedTable, 0);
+}
+
+TEST(SharedHits, CrateLandsInPlaceOnATable) {
+  ExpectToLandInPlace(AddCrateOverATable, 0);
+}
+
+TEST(SharedHits, StackLandsInPlace) { ExpectToLandInPlace(AddFallingStack, 0); }
 
 TEST(SharedHits, CubeBouncesInPlaceOnASeam) {
   ExpectToLandInPlace(AddCubeOverASeam, 0.5);

@@ -17,8 +17,6 @@ constexpr double kStrainUnit = 1.0 / (1 << 20);
 constexpr uint32_t kMostPileBodies = 96;
 constexpr uint32_t kMostNetLoops = 512;
 constexpr uint32_t kMostAllDirectBodies = 400;
-// A cupboard with its doors has up to this many joints, and a ragdoll more.
-constexpr uint32_t kMostStruckJoints = 6;
 // The most of a pile's weight that any constraint in it is believed to bear.
 constexpr float kMostWeightsPerBody = 1.5F;
 // What a constraint costs the direct solver, over the iterative one, where it
@@ -259,22 +257,6 @@ void EffortPlan::ChooseBodies() {
   }
 }
 
-// In a pile or a ragdoll, nobody could tell a kick from the jostling.
-void EffortPlan::ChooseStruckBodies(PerWorker<ManifoldBins>& bins,
-                                    WorkerGroup& workers) {
-  new_hits_.clear();
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.new_hits; },
-              new_hits_);
-  for (const uint32_t body : shared_hits_.Find(*state_, new_hits_)) {
-    graph_->FindIslands(workers);
-    const GraphSizes& sizes =
-        graph_->SizesOf(graph_->IslandOf(state_->bodies[body].slot));
-    if (sizes.bodies <= kMostPileBodies && sizes.joints <= kMostStruckJoints &&
-        ShapeOf(sizes) == Shape::kSlender)
-      chosen_.push_back(body);
-  }
-}
-
 // Substeps must then do what the direct solver would have done.
 void EffortPlan::MakeUpForRefusals() {
   if (strained_islands_.empty()) return;
@@ -311,7 +293,7 @@ void EffortPlan::Make(State& state, PerWorker<ManifoldBins>& bins,
   if (!strains_.empty()) SurveyIslands(workers);
   for (const uint32_t island : strained_islands_) Decide(island);
   ChooseBodies();
-  ChooseStruckBodies(bins, workers);
+  shared_hits_.Choose(state, bins, graph, workers, chosen_);
   builder_.Run(state, chosen_, graph);
   MakeUpForRefusals();
   NoteInBodies();

@@ -86,7 +86,6 @@ class EffortPlan {
   static bool PrefersDirect(const Island& island, const GraphSizes& sizes);
   void Decide(uint32_t island);
   void ChooseBodies();
-  void ChooseStruckBodies(PerWorker<ManifoldBins>& bins, WorkerGroup& workers);
   void MakeUpForRefusals();
   void NoteInBodies();
 
@@ -97,7 +96,6 @@ class EffortPlan {
   PerWorker<LoadPathSearch> searches_;
   std::span<const Strain> strains_;
   std::vector<HeavyHit> heavy_hits_;
-  std::vector<NewHit> new_hits_;
   SharedHits shared_hits_;
   // By slot, for those that are islands.
   std::span<Island> islands_;

@@ -1,19 +1,25 @@
-// Finds the bodies that are about to be hit in several places at once, as a
-// table is when it lands flat on its legs.
+// Finds the small islands in which several constraints are about to share a
+// hit, as the legs of a table do when it lands flat.
 //
-// The iterative solver takes a body's manifolds one after another. The first
-// stops its own side, which sets the body spinning, and its friction turns that
-// spin into a sideways kick before the others have acted. The kick stays, since
-// friction is strong only during the hit. More substeps do not help, for the
-// hit falls within one of any length. So such bodies go to the direct solver,
-// which finds all the impulses together.
+// The iterative solver takes those constraints one after another. The first leg
+// stops its own corner, which sets the table spinning, and its friction turns
+// that spin into a sideways kick before the others have acted. The kick stays,
+// since friction is strong only during the hit. More substeps do not help, for
+// the hit falls within one of any length. So such an island goes to the direct
+// solver for that step, which finds all the impulses together.
+//
+// Only a hit whose outcome a viewer can foresee is worth that: one between
+// bodies that hardly spin, or two equal ones at once. In any other, as in a
+// pile or a ragdoll, nobody could tell the kick from the tumbling.
 #ifndef PHYSD_CORE_DYNAMICS_EFFORT_SHARED_HITS_H_
 #define PHYSD_CORE_DYNAMICS_EFFORT_SHARED_HITS_H_
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
+#include "core/dynamics/constraint_graph.h"
+#include "core/parallel/per_worker.h"
+#include "core/parallel/worker_group.h"
 #include "core/state/state.h"
 #include "core/state/strain.h"
 
@@ -21,26 +27,18 @@ namespace physd::internal {
 
 class SharedHits {
  public:
-  // `hits` may be in any order. Returns the dynamic bodies on both sides of
-  // those that are shared, in no order and with repeats.
-  std::span<const uint32_t> Find(const State& state,
-                                 std::span<const NewHit> hits);
+  // Empties the bins' new hits, and adds the bodies of those islands to
+  // `chosen`.
+  void Choose(const State& state, PerWorker<ManifoldBins>& bins,
+              ConstraintGraph& graph, WorkerGroup& workers,
+              std::vector<uint32_t>& chosen);
 
  private:
-  // A hit, as one of its bodies has it.
-  struct Side {
-    uint32_t body;
-    uint32_t other;
-    float seconds;
-    float speed;
-  };
+  void SortByIsland(const State& state, const ConstraintGraph& graph);
 
-  static bool AreShared(const Side& earlier, const Side& later,
-                        float length_unit);
-  void ListSides(const State& state, std::span<const NewHit> hits);
-
-  std::vector<Side> sides_;
-  std::vector<uint32_t> bodies_;
+  std::vector<NewHit> hits_;
+  // In rising order.
+  std::vector<uint32_t> islands_;
 };
 
 }  // namespace physd::internal
