@@ -1,6 +1,7 @@
 #include "core/dynamics/islands.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/union_find.h"
 #include "core/dynamics/scalar_constraint.h"
@@ -74,6 +75,27 @@ void IslandFinder::PutToSleep(State& state) {
     ReleaseSlot(state, body);
     state.joints_changed |= !state.body_details[index].joints.empty();
   }
+}
+
+std::span<const uint32_t> IslandFinder::GrantRequests(
+    State& state, const IslandLinks& links) {
+  sleepers_.clear();
+  if (state.sleep_requests.empty()) return sleepers_;
+  parents_.assign(state.awake_bodies.size(), 0);
+  for (const uint32_t index : std::exchange(state.sleep_requests, {})) {
+    const Body& body = state.bodies[index];
+    if (body.sleep_speed > 0) parents_[body.slot] = body.slot;
+  }
+  LinkAll(state, links);
+  for (uint32_t slot = 1; slot < parents_.size(); ++slot) {
+    if (FindRoot(parents_, slot) == 0) continue;
+    Body& body = state.bodies[state.awake_bodies[slot]];
+    body.still_seconds = body.sleep_seconds;
+    sleepers_.push_back(slot);
+  }
+  // The search must not wait for its usual turn.
+  last_search = 0;
+  return sleepers_;
 }
 
 void IslandFinder::Run(State& state, const IslandLinks& links, bool any_ready) {

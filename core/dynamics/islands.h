@@ -31,6 +31,12 @@ class IslandFinder {
   // Puts to sleep the islands whose bodies are all ready.
   void Run(State& state, const IslandLinks& links, bool any_ready);
 
+  // Takes the state's sleep requests, between the solver and the write-back.
+  // Returns the slots of the islands in which every body has one. The caller
+  // must undo their motion, and Run then puts them to sleep.
+  std::span<const uint32_t> GrantRequests(State& state,
+                                          const IslandLinks& links);
+
   // A tick, so that idle ticks count whether or not they are stepped.
   uint64_t last_search = 0;
 

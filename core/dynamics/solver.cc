@@ -71,6 +71,17 @@ void Solver::SolveGroups(State& state, WorkerGroup& workers) {
                   });
 }
 
+void Solver::UndoMotion(uint32_t slot) {
+  if (velocities_.empty()) {
+    SolverBodies& bodies = solvers_[0].bodies();
+    bodies.Write({}, bodies.velocities, slot);
+    bodies.SetDelta(slot, {});
+  } else {
+    velocities_[slot] = {};
+    deltas_[slot] = {};
+  }
+}
+
 void Solver::CountEffort(const State& state, StepProfile& profile) const {
   profile.substepped_bodies = profile.direct_bodies = 0;
   profile.most_substeps = state.settings.substeps << plan_.most_doublings();

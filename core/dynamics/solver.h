@@ -36,6 +36,8 @@ class Solver {
                            WorkerGroup& workers, StepProfile& profile);
 
   const SolvedBodies& bodies() const { return solved_; }
+  // Leaves a body of the last Run at rest where it began.
+  void UndoMotion(uint32_t slot);
   // Where the last Run put extra effort.
   std::span<const Group> groups() const { return groups_.all(); }
   std::span<const DirectSystem> direct_systems() const {

@@ -57,6 +57,7 @@ class CacheReader {
     if (reader_.ok()) PlaceContacts();
     ReadNearPairs(broad_phase.pairs());
     ReadLifts();
+    ReadSleepRequests();
     ReadComponents(defined_, reader_, state_);
   }
 
@@ -89,6 +90,14 @@ class CacheReader {
       reader_.Require(body != kWorldBody && height > 0 &&
                       height <= kLargestCoordinate);
       state_.lifts[body] = height;
+    }
+  }
+
+  void ReadSleepRequests() {
+    for (uint32_t left = reader_.Count(); left > 0 && reader_.ok(); --left) {
+      const uint32_t body = state_.BodyOrWorld(reader_.Next<BodyId>());
+      reader_.Require(body != kWorldBody);
+      state_.sleep_requests.insert(body);
     }
   }
 

@@ -94,6 +94,9 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   writer(static_cast<uint32_t>(state.lifts.size()));
   for (const auto& [body, height] : state.lifts)
     writer(state.bodies[body].id, height);
+  writer(static_cast<uint32_t>(state.sleep_requests.size()));
+  for (const uint32_t body : state.sleep_requests)
+    writer(state.bodies[body].id);
   WriteComponents(state, writer);
 }
 

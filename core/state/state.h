@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/base/pool.h"
@@ -104,6 +105,8 @@ struct State {
   absl::btree_map<uint32_t, CharacterState> characters;
   // How far the next step will lift bodies whose ground an edit has raised.
   absl::btree_map<uint32_t, float> lifts;
+  // Awake bodies that are to fall asleep in the next step: see World::Sleep.
+  absl::btree_set<uint32_t> sleep_requests;
   std::vector<BodyId> changed_characters;
   // Whether the next step might move or change a character.
   bool characters_unsettled = false;

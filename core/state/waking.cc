@@ -35,6 +35,7 @@ void WakeIfDynamic(State& state, uint32_t body) {
 void Wake(State& state, uint32_t body) {
   Body& record = state.bodies[body];
   record.still_seconds = 0;
+  if (!state.sleep_requests.empty()) state.sleep_requests.erase(body);
   if (record.awake() || record.type == BodyType::kStatic) return;
   const uint32_t island = record.island;
   if (island == kNone) {

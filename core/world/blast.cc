@@ -139,8 +139,7 @@ class BlastWave {
 
 absl::StatusOr<std::vector<BlastHit>> World::ApplyBlast(const Blast& blast) {
   if (absl::Status status = Validate(blast); !status.ok()) return status;
-  const auto& stale = simulation_->stale_masses;
-  while (!stale.empty()) UpdateMassIfStale(*simulation_, *stale.begin());
+  UpdateStaleMasses(*simulation_);
   std::vector<BlastHit> hits;
   for (const auto& [index, load] :
        internal::BlastWave(*simulation_, blast).FindLoads()) {

@@ -340,4 +340,17 @@ absl::Status World::Wake(BodyId id) {
   return absl::OkStatus();
 }
 
+absl::Status World::Sleep(BodyId id) {
+  State& state = simulation_->state;
+  const uint32_t index = IndexOf(state.body_of_id, id);
+  if (index == kNone) return Unknown(id);
+  // The step would otherwise do this, and wake the bodies again.
+  UpdateStaleMasses(*simulation_);
+  const Body& body = state.bodies[index];
+  if (!body.awake() || body.sleep_speed == 0) return absl::OkStatus();
+  SetVelocities(*simulation_, index, Vec3(0), Vec3(0));
+  state.sleep_requests.insert(index);
+  return absl::OkStatus();
+}
+
 }  // namespace physd

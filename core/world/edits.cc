@@ -158,6 +158,11 @@ void UpdateMassIfStale(Simulation& simulation, uint32_t body) {
   InvalidateBody(simulation, body);
 }
 
+void UpdateStaleMasses(Simulation& simulation) {
+  const auto& stale = simulation.stale_masses;
+  while (!stale.empty()) UpdateMassIfStale(simulation, *stale.begin());
+}
+
 void InvalidateBody(Simulation& simulation, uint32_t body) {
   State& state = simulation.state;
   Wake(state, body);

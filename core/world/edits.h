@@ -105,6 +105,7 @@ void RevisitBody(Simulation& simulation, uint32_t body);
 
 // Catches up with edits to the body's colliders.
 void UpdateMassIfStale(Simulation& simulation, uint32_t body);
+void UpdateStaleMasses(Simulation& simulation);
 // Ends the collider's contacts that can no longer be as they were made.
 void DropUnfitContacts(State& state, uint32_t collider);
 

@@ -120,6 +120,14 @@ void ReportEvents(Simulation& simulation, StepContext& context,
   for (const uint32_t joint : broken_joints) BreakJoint(simulation, joint);
 }
 
+// A body that was asked to sleep takes one more step, which finds its contacts
+// and so its island. That step must not move it.
+void HoldNewSleepers(Simulation& simulation, StepContext& context) {
+  for (const uint32_t slot : simulation.island_finder.GrantRequests(
+           simulation.state, context.mechanics.links()))
+    context.solver.UndoMotion(slot);
+}
+
 // A kinematic body that has just halted still keeps its partners awake.
 void UpdateSleep(Simulation& simulation, StepContext& context) {
   State& state = simulation.state;
@@ -192,6 +200,7 @@ bool RunSharedPhases(Simulation& simulation, const PairLimit& limit,
       state, simulation.joint_list, context.narrow_phase.bins(), scalars,
       workers, profile);
   NoteEfforts(simulation, context.solver);
+  HoldNewSleepers(simulation, context);
   stopwatch.Lap();
   simulation.history.NoteStarts(state);
   context.write_back.Run(state, context.solver.bodies(), simulation.broad_phase,

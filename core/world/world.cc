@@ -127,8 +127,7 @@ absl::StatusOr<std::span<const Event>> World::TryStep(size_t most_pairs,
   if (absl::Status status = CheckTicksLeft(simulation_->state, 1); !status.ok())
     return status;
   simulation_->rebuilding = false;
-  const auto& stale = simulation_->stale_masses;
-  while (!stale.empty()) UpdateMassIfStale(*simulation_, *stale.begin());
+  UpdateStaleMasses(*simulation_);
   if (simulation_->delivered_events.capacity() > internal::kMostCommonEvents)
     simulation_->delivered_events = std::vector<Event>();
   if (internal::Step(*simulation_, {most_pairs, admit}, executor))

@@ -130,6 +130,7 @@ class Dice(random.Random):
                 "set_kinematic_target": lambda: {**target, "position": self.place(), "ticks": 20},
                 "apply_impulse": lambda: {**target, "impulse": self.vector(300)},
                 "wake_body": target.copy,
+                "sleep_body": target.copy,
                 "move_character": lambda: {**target, "velocity": self.vector(3), "jump_speed": 3},
             }
         )

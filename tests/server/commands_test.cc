@@ -116,6 +116,14 @@ TEST_F(Commands, WakeABody) {
   EXPECT_FALSE(GetBody(1).sleeping());
 }
 
+TEST_F(Commands, PutABodyToSleepInTheAir) {
+  Create(SceneBody(1, kBall, At(0, 5)));
+  Apply({"sleep_body { id: 1 }"});
+  Step(30);
+  EXPECT_TRUE(GetBody(1).sleeping());
+  EXPECT_EQ(GetBody(1).position().y(), 5);
+}
+
 TEST_F(Commands, AResizedColliderKeepsItsTouch) {
   Create(kFloor + SceneBody(2, kBall, At(0, 0.5)));
   Step(60);

@@ -65,6 +65,7 @@ TEST_F(Refusals, OfIds) {
       {"set_velocity { id: 9 }", "set_velocity.id", kNotFound},
       {"apply_impulse { id: 9 }", "apply_impulse.id", kNotFound},
       {"wake_body {}", "wake_body.id", kNotFound},
+      {"sleep_body {}", "sleep_body.id", kNotFound},
       {"add_collider { body_id: 9 }", "add_collider.body_id", kNotFound},
       {"add_collider { body_id: 2 shape_name: 'x' }", "add_collider.shape_name",
        kNotFound},

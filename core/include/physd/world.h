@@ -236,6 +236,10 @@ class World {
                             const std::optional<Vector3>& point = {});
   absl::Status ApplyAngularImpulse(BodyId id, const Vector3& impulse);
   absl::Status Wake(BodyId id);
+  // Stops a dynamic body. The next step puts it to sleep where it is, even in
+  // the air, if the same has been asked of all in its island and no edit has
+  // woken them since. It does nothing to a body that may not sleep.
+  absl::Status Sleep(BodyId id);
   // Returns the bodies that are not static and that it reached, nearest first.
   absl::StatusOr<std::vector<BlastHit>> ApplyBlast(const Blast& blast);
 

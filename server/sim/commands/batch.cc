@@ -107,6 +107,8 @@ PlannedEdit PlanKind(const v1::Command& command, Overlay& overlay) {
       return PlanGameState(command.set_game_state(), overlay);
     case v1::Command::kWakeBody:
       return PlanWake(command.wake_body(), overlay);
+    case v1::Command::kSleepBody:
+      return PlanSleep(command.sleep_body(), overlay);
     default:
       return PlanOfComponent(command, overlay);
   }

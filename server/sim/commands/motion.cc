@@ -198,4 +198,11 @@ PlannedEdit PlanWake(const v1::Target& message, const Overlay& overlay) {
   });
 }
 
+PlannedEdit PlanSleep(const v1::Target& message, const Overlay& overlay) {
+  PHYSD_RETURN_IF_ERROR(CheckExists(overlay, BodyId{message.id()}));
+  return EditOf([id = BodyId{message.id()}](Model& model) {
+    return model.Move(id).Sleep(id);
+  });
+}
+
 }  // namespace physd::server

@@ -17,6 +17,7 @@ PlannedEdit Plan(const v1::SetKinematicTargets& all, const Overlay& overlay);
 PlannedEdit Plan(const v1::ApplyImpulse& message, const Overlay& overlay);
 PlannedEdit Plan(const v1::Blast& message);
 PlannedEdit PlanWake(const v1::Target& message, const Overlay& overlay);
+PlannedEdit PlanSleep(const v1::Target& message, const Overlay& overlay);
 
 // New values for some of a body's state.
 struct Motion {
