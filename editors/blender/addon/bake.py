@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from . import keyframes
 from .changes import Cause, changes
-from .link import Link, RawPose
+from .link import MOST_TICK_RATE, Link, RawPose
 from .model import Model, Note
 from .placement import Channels, as_values, channels, local_transform, rotation_channel
 from .reader import Reader, at_start, is_animated, start_frame
@@ -35,13 +35,16 @@ class Bake:
         self.frames = range(first, max(first, last) + 1)
         # The rate is raised to the next that puts a whole number of ticks in each frame.
         frame_rate = scene.render.fps / scene.render.fps_base
-        self._ticks = math.ceil(scene.physd.tick_rate / frame_rate - 1e-6)
+        wanted = math.ceil(scene.physd.tick_rate / frame_rate - 1e-6)
+        self._ticks = max(min(wanted, int(MOST_TICK_RATE / frame_rate)), 1)
         self._tick_rate = self._ticks * frame_rate
         self._reader = Reader()
         self._objects = {obj.session_uid: obj for obj in bpy.data.objects}
         # What was sent for the frames that the daemon has not answered yet. With it go the
         # channels of the bodies that animation moves there, and that a later frame may release.
         self._pending: list[tuple[Model, dict[int, Channels]]] = []
+        # The last that was sent.
+        self._model = Model(Units.of(scene))
         self._poses: dict[int, Matrix] = {}
         self._motion: dict[int, list[Channels]] = {}
         self._simulated: set[int] = set()
@@ -61,13 +64,12 @@ class Bake:
         return self._write()
 
     def _simulate(self) -> Generator[bool, None, None]:
-        model = Model(Units.of(self._scene))
         animated = is_animated(self._scene)
         for frame in self.frames:
             first = frame == self.frames[0]
             if first or animated:
-                model = self._send(model, frame)
-            self._pending.append((model, self._unsimulated_channels(model)))
+                self._send(frame)
+            self._pending.append((self._model, self._unsimulated_channels(self._model)))
             if first:
                 self._record({})
             else:
@@ -76,14 +78,14 @@ class Bake:
             while self._collect() > (0 if frame == self.frames[-1] else _LEAD):
                 yield True
 
-    def _send(self, before: Model, frame: int) -> Model:
+    def _send(self, frame: int) -> None:
         later = frame != self.frames[0]
         if later:
             self._scene.frame_set(frame)
         model = self._reader.read(self._scene, self._view_layer, self._tick_rate, later)
-        self._link.apply(changes(before, model, Cause(by_animation=True, ticks=self._ticks)))
+        self._link.apply(changes(self._model, model, Cause(by_animation=True, ticks=self._ticks)))
         self._notes.update(model.notes)
-        return model
+        self._model = model
 
     def _unsimulated_channels(self, model: Model) -> dict[int, Channels]:
         collection = self._scene.rigidbody_world.collection
@@ -96,7 +98,7 @@ class Bake:
         if self._link.failure:
             raise BakeError(self._link.failure)
         news = self._link.take_news()
-        self._notes.update(remark_note(remark, self._pending[-1][0]) for remark in news.remarks)
+        self._notes.update(remark_note(remark, self._model) for remark in news.remarks)
         for poses in news.steps:
             self._record(poses)
         return len(self._pending)
@@ -135,6 +137,8 @@ class Bake:
         for obj in objects:
             if not obj.library:
                 keyframes.write(obj, self.frames, self._motion[obj.session_uid])
+            if keyframes.is_driven(obj):
+                self._notes.add(Note(obj.name, "Its drivers hide some of the baked motion."))
         keyframes.mute_world(self._scene)
         self._scene.frame_set(self._scene.frame_current)
         status.set_notes(self._notes)

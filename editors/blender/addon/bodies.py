@@ -90,8 +90,6 @@ def _body_notes(obj: Object, role: Role, carrier: int) -> Iterator[str]:
         yield "Its collider does not follow its parent. Tick Animated to make it follow."
     if not role.is_simulated:
         return
-    if body.use_deactivation and body.use_start_deactivated:
-        yield "Start Deactivated is left out, so it starts awake."
     if any(constraint.enabled and constraint.influence for constraint in obj.constraints):
         yield "Its object constraints are not simulated, and may hide its motion."
     factors = [abs(factor) for factor in parent_space(obj).to_scale()] if obj.parent else [1]
@@ -152,6 +150,8 @@ class BodyReader:
         properties = {"name": obj.name, "type": role.body_type}
         if role is Role.DYNAMIC:
             properties |= _dynamics(obj, model.units)
+            if obj.rigid_body.use_deactivation and obj.rigid_body.use_start_deactivated:
+                model.sleepers.add(body_id)
         if role is Role.ATTACHED:
             properties |= self.attachment(carrier, pose)
         if role.is_simulated:

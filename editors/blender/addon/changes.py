@@ -122,4 +122,7 @@ def changes(before: Model, after: Model, cause: Cause) -> list[Edit]:
     for i, joint in after.joints.items():
         commands = _joint_commands(i, before.joints.get(i), joint, cause)
         edits.append(Edit(i, commands, {"remove_joint": {"id": i}}))
+    # These come last, since any other command would wake their bodies.
+    new_sleepers = sorted(after.sleepers - before.bodies.keys())
+    edits += [Edit(i, [{"sleep_body": {"id": i}}]) for i in new_sleepers]
     return [edit for edit in edits if edit.commands]

@@ -109,6 +109,7 @@ class FieldReader:
         for body_id, body in self._dynamic.items():
             if body_id not in exempt:
                 self._expose(body)
+                self._wake(body_id)
 
     def _add(self, obj: Object) -> None:
         field = obj.field
@@ -196,6 +197,15 @@ class FieldReader:
             yield {"radial_acceleration": at_core, "planet_radius": _CORE_RADIUS}
         else:
             yield {"radial_acceleration": -strength}
+
+    def _wake(self, body_id: int) -> None:
+        """In Blender, a field wakes each body that it pushes."""
+        if body_id not in self._model.sleepers or not (self._has_regions or self._force.length):
+            return
+        self._model.sleepers.remove(body_id)
+        if not self._force.length:
+            text = "It starts awake, even if it is out of reach of the scene's force fields."
+            self._model.notes.append(Note(self._model.name(body_id), text))
 
     def _expose(self, body: Body) -> None:
         properties, mass = body.properties, body.properties["mass"]

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
-from .placement import Channels
+from .placement import Channels, channels
 
 _LINEAR = 1
 
@@ -37,6 +37,12 @@ def is_baked(obj: Object) -> bool:
     return bool(action and action == obj.physd.baked_action)
 
 
+def is_driven(obj: Object) -> bool:
+    """Whether a driver sets the object's location or rotation, which overrides any keys."""
+    drivers = obj.animation_data.drivers if obj.animation_data else []
+    return any(not curve.mute and curve.data_path in channels(obj) for curve in drivers)
+
+
 def write(obj: Object, frames: Sequence[int], motion: Sequence[Channels]) -> None:
     """The keys go into a copy of the object's action, so the user's own keys are kept."""
     animation = obj.animation_data or obj.animation_data_create()
@@ -48,7 +54,7 @@ def write(obj: Object, frames: Sequence[int], motion: Sequence[Channels]) -> Non
         action.name = f"{obj.name} physd"
         animation.action = obj.physd.baked_action = action
     for channel in motion[0]:
-        for index, values in enumerate(zip(*(channels[channel] for channels in motion))):
+        for index, values in enumerate(zip(*(frame[channel] for frame in motion))):
             _fill(_curve(obj, channel, index), frames, values)
 
 

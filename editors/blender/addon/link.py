@@ -19,6 +19,8 @@ from .grpc_web import CallError, Channel, Endpoint
 from .protobuf import Json, Message, physd_schema
 
 LEASE_SECONDS = 20
+# The daemon's limit, in ticks a second.
+MOST_TICK_RATE = 10_000
 _RENEW_SECONDS = 2
 # A call may have a large mesh to build. A stream has a heartbeat at least every ten seconds.
 _CALL_TIMEOUT, _STREAM_TIMEOUT = 120, 25
@@ -26,7 +28,8 @@ _KEPT_TOUCHES = 1000
 # Each refusal means sending the batch again. Past this many, the whole batch has failed.
 _MOST_REFUSALS = 20
 _GONE = "Another program deleted or reset the world."
-_AT_FAULT = re.compile(r"commands\[(\d+)\][^ ]*: (.*)")
+# The daemon's words about a command, as in "commands[3].add_body.mass: must be from 0 to 1e+18".
+_AT_FAULT = re.compile(r"commands\[(?P<index>\d+)\](?:\.\w+)?(?P<field>[^ ]*): (?P<text>.*)")
 
 # In physd's axes: x, y and z of the position, and then x, y, z and w of the rotation.
 RawPose = tuple[float, ...]
@@ -63,6 +66,12 @@ class News:
     broken_joints: list[int] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     paused: bool | None = None
+
+
+def _words(fault: re.Match[str]) -> str:
+    """Names the field at fault as words, such as "revolute limit max"."""
+    field_name = " ".join(re.findall("[a-z]+", fault["field"]))
+    return f"{field_name}: {fault['text']}" if field_name else fault["text"]
 
 
 def _poses(frame: Message) -> dict[int, RawPose]:
@@ -169,6 +178,8 @@ class Link:
         if error.code == grpc_web.UNAVAILABLE:
             verb = "Lost" if self._epoch else "Cannot reach"
             return f"{verb} the daemon at {self.endpoint.address} ({error})."
+        if error.code == grpc_web.UNIMPLEMENTED:
+            return f"No daemon is at {self.endpoint.address}. Try it with nothing after the port."
         if error.code in (grpc_web.UNAUTHENTICATED, grpc_web.PERMISSION_DENIED):
             return f"The daemon refused the token in the add-on's preferences ({error})."
         if error.code in (grpc_web.NOT_FOUND, grpc_web.ABORTED):
@@ -227,12 +238,14 @@ class Link:
                 fault = _AT_FAULT.match(str(error))
                 if not fault or not attempts_left:
                     raise
-                if (edit := edits[owners[int(fault[1])]]).removal is None:
+                owner = owners[int(fault["index"])]
+                if (edit := edits[owner]).removal is None:
                     raise
-                edits[owners[int(fault[1])]] = Edit(edit.id, [edit.removal])
-                self._remark(Remark(edit.id, fault[2], refused=True))
+                edits[owner] = Edit(edit.id, [edit.removal])
+                self._remark(Remark(edit.id, _words(fault), refused=True))
         for warning in filter(None, map(_AT_FAULT.match, response["warnings"])):
-            self._remark(Remark(edits[owners[int(warning[1])]].id, warning[2], refused=False))
+            edit = edits[owners[int(warning["index"])]]
+            self._remark(Remark(edit.id, _words(warning), refused=False))
 
     def _remark(self, remark: Remark) -> None:
         with self._lock:

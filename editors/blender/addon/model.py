@@ -64,6 +64,8 @@ class Model:
     joints: dict[int, Json] = field(default_factory=dict)
     placements: dict[int, Placement] = field(default_factory=dict)
     triggers: set[int] = field(default_factory=set)
+    # The bodies that start asleep.
+    sleepers: set[int] = field(default_factory=set)
     notes: list[Note] = field(default_factory=list)
 
     def name(self, item: int) -> str:

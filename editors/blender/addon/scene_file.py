@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from array import array
 from pathlib import Path
 
@@ -35,7 +36,11 @@ def _message(model: Model) -> Json:
     bodies = [model.body_message(body) for body in model.bodies]
     joints = [{"id": i, **joint} for i, joint in model.joints.items()]
     shapes = _name_shapes(bodies)
-    return {"settings": model.settings, "bodies": bodies, "joints": joints, "shapes": shapes}
+    scene: Json = {"settings": model.settings, "bodies": bodies, "joints": joints, "shapes": shapes}
+    if model.sleepers:
+        commands = [{"sleep_body": {"id": body}} for body in sorted(model.sleepers)]
+        scene["script"] = [{"tick": 1, "commands": commands}]
+    return scene
 
 
 def _animation_notes(scene: Scene, model: Model) -> list[Note]:
@@ -53,13 +58,16 @@ def _animation_notes(scene: Scene, model: Model) -> list[Note]:
 
 
 def save(scene: Scene, view_layer: ViewLayer, path: Path) -> list[Note]:
-    """An older file is replaced only once the new one is whole."""
+    """An older file is replaced only once the new one is whole, and keeps its permissions."""
     with at_start(scene):
         model = Reader().read(scene, view_layer, scene.physd.tick_rate)
     text = json.dumps(_message(model), default=_short_numbers, ensure_ascii=False, allow_nan=False)
+    path = path.resolve()
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         unfinished.write_text(text + "\n", encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, unfinished)
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from bpy.types import Action, AddonPreferences, Context, PropertyGroup
 
 from .daemon import OwnDaemon
 from .grpc_web import Endpoint
-from .link import Link
+from .link import MOST_TICK_RATE, Link
 
 
 class Preferences(AddonPreferences):
@@ -61,7 +61,7 @@ class SceneSettings(PropertyGroup):
         description="Steps in each second. Use the rate of the game",
         default=60,
         min=1,
-        max=10_000,
+        max=MOST_TICK_RATE,
         options=set(),
     )
     bake_muted_world: BoolProperty(options={"HIDDEN"})

@@ -138,6 +138,16 @@ class BulletTest(Case):
             obj.lock_rotation, obj.lock_location = (True,) * 3, (True, True, False)
         self.assert_agrees(36, 0.03)
 
+    def test_a_body_that_starts_deactivated_waits_to_be_hit(self):
+        floor()
+        asleep = {"use_deactivation": True, "use_start_deactivated": True}
+        body("Left alone", (5, 0, 3), **asleep)
+        body("Hit", (0, 0, 3), **asleep)
+        body("Falling", (0, 0, 6))
+        for obj in bpy.data.objects:
+            obj.lock_rotation, obj.lock_location = (True,) * 3, (True, True, False)
+        self.assert_agrees(60, 0.03, still=["Left alone"])
+
     def test_the_origin_is_the_centre_of_mass(self):
         body("Ledge", (0, 0, -0.5), (2, 4, 1), type="PASSIVE")
         plank = body("Plank", (0.5, 0, 1), (4, 1, 0.2), collision_shape="CONVEX_HULL")

@@ -76,6 +76,11 @@ class DaemonTest(Case):
         bpy.ops.physd.start()
         self.assert_fails(f"Cannot reach the daemon at {self.daemon.server}")
 
+    def test_the_address_of_a_page(self):
+        set_preferences(address=self.daemon.address + "index.html")
+        bpy.ops.physd.start()
+        self.assert_fails("nothing after the port")
+
     def test_an_address_that_is_none(self):
         set_preferences(address="http://127.0.0.1:port")
         with self.assertRaisesRegex(RuntimeError, "is not an address"):

@@ -188,6 +188,7 @@ class PreviewTest(Case):
         body("Hollow", (0, 12, 1), collision_shape="CONVEX_HULL").data.clear_geometry()
         constraint("Loose", "HINGE", ground, None, (0, 0, 0))
         field("VORTEX")
+        field("FORCE", (0, 0, 99), use_max_distance=True, distance_max=1)
         ball("Fine", (0, 0, 2))
         self.start()
         self.wait(lambda: rests_at("Fine", 0.5) and "Dense" in notes())

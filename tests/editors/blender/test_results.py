@@ -4,6 +4,8 @@ import json
 import math
 
 import bpy
+from bl_ext.user_default.physd.bake import Bake
+from bl_ext.user_default.physd.settings import open_link
 from mathutils import Matrix
 from scenes import (
     assign,
@@ -65,6 +67,36 @@ class BakeTest(Case):
         self.assertEqual(transforms(), before)
         self.assertEqual((box.animation_data.action, list(bpy.data.actions)), (None, [action]))
         self.assertEqual(len(action.fcurves[0].keyframe_points), 2)
+
+    def test_a_refusal_is_listed_however_early_it_comes(self):
+        self.use_daemon("--max-triangles=100")
+        body("Dense", (9, 0, 1), mesh="uv_sphere", collision_shape="MESH", collision_margin=0)
+        bpy.context.scene.frame_end = 3
+        link = open_link(bpy.context)
+        for _ in Bake(bpy.context.scene, bpy.context.view_layer, link).run():
+            self.wait(lambda: not link.busy)
+        self.assertIn("--max-triangles", notes()["Dense"])
+
+    def test_what_spoils_a_bake_is_named(self):
+        floor()
+        body("Driven", (0, 0, 3)).driver_add("location", 2).driver.expression = "3"
+        body("Sticky", (3, 0, 3), friction=1e9)
+        scene = bpy.context.scene
+        scene.physd.tick_rate, scene.frame_end = 10_000, 3
+        bpy.ops.physd.bake()
+        self.assertEqual(notes().keys(), {"Driven", "Sticky"})
+        self.assertIn("drivers", notes()["Driven"])
+        self.assertIn("friction: must be", notes()["Sticky"])
+
+    def test_a_compound_that_lands_flat_stays_where_it_fell(self):
+        floor()
+        table = body("Table", (0, 0, 3), collision_shape="COMPOUND")
+        parent(body("Left", (-1, 0, 2)), table)
+        parent(body("Right", (1, 0, 2), rotation=(0, 0, 0.5)), table)
+        bpy.context.scene.frame_end = 48
+        bpy.ops.physd.bake()
+        bpy.context.scene.frame_set(48)
+        self.assert_near(position("Table"), (0, 0, 1.5), 0.002)
 
     def test_a_failed_bake_changes_nothing(self):
         playground()
@@ -166,6 +198,17 @@ class SceneFileTest(Case):
         (sensor,) = bodies["Goal"]["colliders"]
         self.assertTrue(sensor["sensor"])
         self.assertEqual(sensor["shape"]["box"]["half_extents"], {"x": 0.5, "y": 2, "z": 1})
+
+    def test_it_is_written_through_a_link_and_its_sleepers_stay_put(self):
+        body("Asleep", (0, 0, 3), use_deactivation=True, use_start_deactivated=True)
+        real, link = self.folder / "real.json", self.folder / "link.json"
+        real.touch(0o600)
+        link.symlink_to(real)
+        bpy.ops.physd.save_scene(filepath=str(link))
+        self.assertEqual((link.is_symlink(), real.stat().st_mode & 0o777), (True, 0o600))
+        self.daemon.ask("create", "game", real, "--paused")
+        self.daemon.ask("step", "game", "--ticks=30")
+        self.assertEqual(self.daemon.bodies("game")["Asleep"]["position"]["y"], 3)
 
     def test_a_folder_that_is_missing_is_named(self):
         floor()

@@ -229,3 +229,16 @@ func test_what_cannot_be_carried_over_is_listed():
 	for note in wanted + ([] if is_jolt else [["Egg/Shape", "hull"]]):
 		has_note(note[0], note[1])
 	check(not "Skipped" in str(notes), "an ignored node has no note")
+
+
+func test_a_sleeping_body_waits_to_be_hit():
+	for planar in [false, true]:
+		var up = Vector2(0, -100) if planar else Vector3.UP
+		var across = Vector2(100, 0) if planar else Vector3.RIGHT
+		var poses := await simulate(new_root(planar, func(root):
+			ground(root)
+			probe(root, {"position": up * 2 + across * 3, "sleeping": true})
+			probe(root, {"position": up * 2, "sleeping": true})
+			probe(root, {"position": up * 4})), 120)
+		near(absf(poses.Probe1.origin.y), 2.0, 1e-5, "the one that is left alone")
+		near(absf(poses.Probe2.origin.y), 0.25, 0.01, "the one that is hit")

@@ -524,6 +524,7 @@ const MESSAGES := {
 		"drive_vehicles": [26, "DriveVehicles", "optional"],
 		"apply_forces": [27, "ApplyForces", "optional"],
 		"set_game_state": [28, "SetGameState", "optional"],
+		"sleep_body": [29, "Target", "optional"],
 		"restore_defaults": [100, "FieldMask", "optional"],
 	},
 	"CommandResult": {

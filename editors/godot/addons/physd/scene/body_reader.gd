@@ -91,7 +91,7 @@ static func _read_motion(node: Node, body: Dictionary, scene: Description) -> vo
 			body.locked_axes[axis] = true
 	if node.continuous_cd:
 		body.swept_ccd = {}
-	scene.note_ignored(node, ["custom_integrator", "sleeping"])
+	scene.note_ignored(node, ["custom_integrator"])
 	if node.get_script() != null and node.has_method("_integrate_forces"):
 		scene.note(node, "Its _integrate_forces() does not run in the daemon.")
 

@@ -77,6 +77,16 @@ func is_simulated(id: int) -> bool:
 	return bodies[id].type == "BODY_TYPE_DYNAMIC" or bodies[id].has("character")
 
 
+## The commands that make these bodies start asleep, for those whose nodes ask for it. They must
+## come last, since any other command would wake their bodies.
+func sleep_commands(ids: Array) -> Array[Dictionary]:
+	var commands: Array[Dictionary] = []
+	for id: int in ids:
+		if bodies[id].type == "BODY_TYPE_DYNAMIC" and body_nodes[id].sleeping:
+			commands.append({"sleep_body": {"id": id}})
+	return commands
+
+
 ## The `Scene` message, which is also what a scene file holds.
 func to_scene() -> Dictionary:
 	var whole_bodies := {}
@@ -84,9 +94,11 @@ func to_scene() -> Dictionary:
 		whole_bodies[id] = bodies[id].merged({"colliders": []})
 	for collider: Dictionary in get_colliders():
 		whole_bodies[collider.body_id].colliders.append(collider)
+	var first_commands := sleep_commands(bodies.keys())
 	return {
 		"settings": settings,
 		"shapes": shapes,
 		"bodies": whole_bodies.values(),
 		"joints": joints.values(),
+		"script": [{"tick": 1, "commands": first_commands}] if first_commands else [],
 	}

@@ -38,6 +38,7 @@ func _init(old: Description, new: Description, nodes_move: bool) -> void:
 	for name in old.shapes:
 		if not new.shapes.has(name):
 			commands.append({"remove_shape": {"name": name}})
+	commands.append_array(new.sleep_commands(_added.keys()))
 
 
 static func _kind_of(body: Dictionary) -> Array:
