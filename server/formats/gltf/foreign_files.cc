@@ -16,7 +16,8 @@ namespace {
 constexpr size_t kHeadBytes = 4096;
 
 constexpr char kExportFromBlender[] =
-    "In Blender, choose File > Export > glTF 2.0 with the "
+    "In Blender, choose Save Scene File in the physd add-on, and open the "
+    ".json. Or choose File > Export > glTF 2.0 with the "
     "KHR_physics_rigid_bodies add-on enabled, and open the .glb";
 constexpr char kConvertMesh[] =
     ", which is not read. Export it as glTF 2.0, for example from Blender. If "
@@ -66,6 +67,11 @@ std::string DescribeBlend(std::string_view head, bool named_blend) {
                       kExportFromBlender);
 }
 
+// Exporters write "asset" first, or sort their keys. No scene has either key.
+bool StartsAsGltf(std::string_view keys) {
+  return keys.starts_with("\"asset\"") || keys.starts_with("\"accessors\"");
+}
+
 // Empty if the kind is not known.
 std::string DescribeForeignFile(const std::string& name,
                                 std::string_view head) {
@@ -77,7 +83,8 @@ std::string DescribeForeignFile(const std::string& name,
   if (statement.starts_with("[gd_scene") || head.starts_with("RSRC") ||
       head.starts_with("RSCC")) {
     return "is a Godot scene (.tscn or .scn), which is not read. In Godot, "
-           "choose Scene > Export As... > glTF 2.0 Scene..., and open the .glb";
+           "preview it with the physd add-on. Or choose Scene > Export As... > "
+           "glTF 2.0 Scene..., and open the .glb";
   }
   if (head.starts_with("physdsnp")) {
     return "is a snapshot, not a scene file. Create or restore a world from it";
@@ -98,6 +105,12 @@ std::string DescribeForeignFile(const std::string& name,
 
 }  // namespace
 
+bool HasGltfName(std::string_view name) {
+  const std::string text(name);
+  return absl::EndsWithIgnoreCase(text, ".gltf") ||
+         absl::EndsWithIgnoreCase(text, ".glb");
+}
+
 absl::Status CheckNotGitLfsPointer(std::string_view content) {
   if (!WithoutByteOrderMark(content).starts_with("version https://git-lfs")) {
     return absl::OkStatus();
@@ -117,6 +130,11 @@ absl::Status CheckNotForeignFile(std::string_view name,
   const bool is_scene =
       head.starts_with("glTF") ||
       (head.starts_with("{") && quote != head.npos && head[quote] == '"');
+  if (is_scene && quote != head.npos && !HasGltfName(name) &&
+      StartsAsGltf(head.substr(quote))) {
+    return absl::InvalidArgumentError(
+        "is a glTF file. Give it a name that ends in .gltf");
+  }
   if (!status.ok() || is_scene) return status;
   const std::string kind = DescribeForeignFile(std::string(name), head);
   return kind.empty() ? status : absl::InvalidArgumentError(kind);

@@ -8,6 +8,8 @@
 
 namespace physd::gltf {
 
+bool HasGltfName(std::string_view name);
+
 // Fails if `content` is what Git LFS leaves in place of a file.
 absl::Status CheckNotGitLfsPointer(std::string_view content);
 

@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "absl/strings/match.h"
 #include "server/base/errors.h"
 #include "server/formats/gltf/foreign_files.h"
 #include "server/formats/json/json_reader.h"
@@ -15,8 +14,7 @@ absl::StatusOr<gltf::Imported> ParseGltfOrJson(
     const std::string& name, std::string_view content,
     const gltf::BufferSource& buffers, gltf::ImportOptions options,
     const Context& context) {
-  if (content.starts_with("glTF") || absl::EndsWithIgnoreCase(name, ".gltf") ||
-      absl::EndsWithIgnoreCase(name, ".glb")) {
+  if (content.starts_with("glTF") || gltf::HasGltfName(name)) {
     options.budget = {context.limits.decoded_mib, context.limits.nesting,
                       context.cancelled};
     return gltf::Import(content, buffers, options);

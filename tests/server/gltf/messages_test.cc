@@ -66,6 +66,13 @@ TEST(FileMessages, SayWhatAFileOfAnotherKindIsWhateverItsName) {
       HasSubstr("\"level.bin\": is a Git LFS pointer"));
 }
 
+TEST(FileMessages, SayToRenameAGltf) {
+  for (const char* name : {"level.json", ""}) {
+    EXPECT_THAT(UploadError(name, R"({ "asset": {"version": "2.0"}})"),
+                HasSubstr("ends in .gltf"));
+  }
+}
+
 TEST(FileMessages, DoNotMistakeASceneForAnotherKind) {
   EXPECT_EQ(UploadError("a.obj", "{}"), "");
   EXPECT_EQ(UploadError("a.bin", MeshUnderDoor().Glb()), "");
