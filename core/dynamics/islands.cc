@@ -14,6 +14,12 @@ namespace {
 // A search visits every awake constraint, so it is not made in every step.
 constexpr double kSecondsBetweenSearches = 0.1;
 
+// It is awake only because it is new or was edited, and halts after this step.
+bool IsStillScenery(const Body& body) {
+  return !body.dynamic() && !body.character && body.linear == Vec3(0) &&
+         body.angular == Vec3(0);
+}
+
 }  // namespace
 
 // An awake kinematic body is never ready, so it keeps its partners awake.
@@ -25,12 +31,13 @@ void IslandFinder::Link(uint32_t slot_a, uint32_t slot_b) {
 }
 
 void IslandFinder::LinkAll(const State& state, const IslandLinks& links) {
-  const auto slot_of = [&](uint32_t index) {
+  const auto slot_of = [&](uint32_t index) -> uint32_t {
     const auto ridden = state.bodies[index].dynamic()
                             ? links.carriers.end()
                             : links.carriers.find(index);
-    return state.bodies[ridden == links.carriers.end() ? index : ridden->second]
-        .slot;
+    const Body& body =
+        state.bodies[ridden == links.carriers.end() ? index : ridden->second];
+    return has_requests_ && IsStillScenery(body) ? 0 : body.slot;
   };
   const auto link = [&](uint32_t first, uint32_t second, bool restless) {
     Link(slot_of(first), slot_of(second));
@@ -80,7 +87,8 @@ void IslandFinder::PutToSleep(State& state) {
 std::span<const uint32_t> IslandFinder::GrantRequests(
     State& state, const IslandLinks& links) {
   sleepers_.clear();
-  if (state.sleep_requests.empty()) return sleepers_;
+  has_requests_ = !state.sleep_requests.empty();
+  if (!has_requests_) return sleepers_;
   parents_.assign(state.awake_bodies.size(), 0);
   for (const uint32_t index : std::exchange(state.sleep_requests, {})) {
     const Body& body = state.bodies[index];
@@ -93,16 +101,15 @@ std::span<const uint32_t> IslandFinder::GrantRequests(
     body.still_seconds = body.sleep_seconds;
     sleepers_.push_back(slot);
   }
-  // The search must not wait for its usual turn.
-  last_search = 0;
   return sleepers_;
 }
 
 void IslandFinder::Run(State& state, const IslandLinks& links, bool any_ready) {
   const double seconds = static_cast<double>(state.tick - last_search) /
                          state.settings.tick_rate_hz;
-  if (!any_ready || (last_search > 0 && seconds < kSecondsBetweenSearches))
-    return;
+  const bool is_due =
+      has_requests_ || last_search == 0 || seconds >= kSecondsBetweenSearches;
+  if (!any_ready || !is_due) return;
   last_search = state.tick;
   parents_.resize(state.awake_bodies.size());
   for (uint32_t slot = 0; slot < parents_.size(); ++slot) {

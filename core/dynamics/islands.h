@@ -45,6 +45,8 @@ class IslandFinder {
   void LinkAll(const State& state, const IslandLinks& links);
   void PutToSleep(State& state);
 
+  // Whether this step began with sleep requests.
+  bool has_requests_ = false;
   // By slot. Whatever is linked to slot 0 stays awake.
   std::vector<uint32_t> parents_;
   std::vector<uint32_t> island_of_root_;

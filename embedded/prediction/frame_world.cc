@@ -82,6 +82,7 @@ absl::Status FrameWorld::Apply(const v1::Frame& frame) {
   commands.Clear();
   for (auto& [id, entry] : bodies_)
     PHYSD_RETURN_IF_ERROR(CatchUp(entry, commands));
+  PlanSleep(commands);
   PHYSD_RETURN_IF_ERROR(Run(commands));
   google::protobuf::RepeatedPtrField<std::string> warnings;
   simulation_.model().MoveWarningsTo(warnings);
@@ -180,6 +181,19 @@ void FrameWorld::TakePoses(const v1::Poses& poses) {
                    body.mutable_linear_velocity());
     server::Unpack(poses.angular_velocities(), i,
                    body.mutable_angular_velocity());
+    body.set_sleeping(false);
+  }
+  for (const uint64_t id : poses.sleeping_ids()) {
+    if (Entry* entry = MarkStale(id)) entry->message.set_sleeping(true);
+  }
+}
+
+// A body may sleep in the air, and would fall in the prediction if it woke. Any
+// edit of its neighbours wakes it, so this is asked again after each frame.
+void FrameWorld::PlanSleep(Commands& commands) const {
+  for (const auto& [id, entry] : bodies_) {
+    if (entry.moves && entry.message.sleeping())
+      commands.Add()->mutable_sleep_body()->set_id(id);
   }
 }
 

@@ -53,6 +53,7 @@ class FrameWorld {
   absl::Status Redefine(const v1::Frame& frame);
   void TakeStates(const v1::Frame& frame);
   void TakePoses(const v1::Poses& poses);
+  void PlanSleep(server::Commands& commands) const;
   // Returns the body's entry, or null if there is none.
   Entry* MarkStale(uint64_t id);
   bool ShouldMove(const v1::Body& body) const;

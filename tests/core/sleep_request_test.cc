@@ -60,6 +60,16 @@ TEST(SleepRequests, LapseIfAnyOfTheIslandIsAwake) {
   for (const BodyId id : row) EXPECT_NEAR(stage.Position(id).y, -1.9, 0.1);
 }
 
+TEST(SleepRequests, YieldOnlyToAPlatformThatMoves) {
+  for (const double speed : {0, 1}) {
+    Stage stage;
+    stage.AddKinematic(kCube, {.at = {0, 2, 0}, .velocity = kAxisZ * speed});
+    const std::vector<BodyId> row = AddSleepingRow(stage);
+    stage.Run(30);
+    EXPECT_EQ(stage.Position(row[3]).y == 3, speed == 0);
+  }
+}
+
 TEST(SleepRequests, DoNothingToABodyThatMayNotSleep) {
   Stage stage({.gravity = {}});
   const BodyId restless = stage.Add(

@@ -388,6 +388,17 @@ TEST_F(PredictionWithInterest, PredictsTheOwnCarAndWhatItHits) {
   EXPECT_EQ(player.restarts, 0);
 }
 
+TEST_F(PredictionWithInterest, LeavesABodyThatSleepsInTheAirWhereItIs) {
+  Create(kPlane + Walker(2, 0) + SceneBody(4, kCube, At(2, 3)));
+  Apply("commands { sleep_body { id: 4 } }");
+  Player& player = JoinAs(2);
+  Play(120);
+  EXPECT_EQ(player.DrawnPosition(4).y, 3);
+  Apply("commands { wake_body { id: 4 } }");
+  Play(20);
+  EXPECT_LT(player.DrawnPosition(4).y, Body(4).position().y());
+}
+
 TEST_F(PredictionWithInterest, RecoversFromAGap) {
   Create(kPlane + Walker(2, 0));
   Player& player = JoinAs(2);
