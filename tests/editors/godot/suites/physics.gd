@@ -242,3 +242,19 @@ func test_a_sleeping_body_waits_to_be_hit():
 			probe(root, {"position": up * 4})), 120)
 		near(absf(poses.Probe1.origin.y), 2.0, 1e-5, "the one that is left alone")
 		near(absf(poses.Probe2.origin.y), 0.25, 0.01, "the one that is hit")
+
+
+func test_a_body_that_is_unfrozen_does_not_start_asleep():
+	for planar in [false, true]:
+		var root := new_root(planar, func(root): probe(root, {"freeze": true}))
+		var world: PhysdWorld = make(PhysdWorld.new(), {"address": daemon.address, "autostart": false}, root)
+		await world.start(true)
+		for tick in 60:
+			await get_tree().physics_frame
+		root.get_child(0).freeze = false
+		await world.sync()
+		await world.step(60)
+		await until(func(): return world.mirror.render_tick == 60, "the last tick is drawn")
+		await frames(2)
+		check(probe_poses(root).Probe0.origin.length() > 4, "it falls")
+		root.free()
