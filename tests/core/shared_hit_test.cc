@@ -85,6 +85,19 @@ TEST(SharedHits, TableLandsInPlace) { ExpectToLandInPlace(AddTable, 0); }
 
 TEST(SharedHits, TableBouncesInPlace) { ExpectToLandInPlace(AddTable, 0.4); }
 
+TEST(SharedHits, TableBouncesToTheSquareOfItsRestitution) {
+  for (const double restitution : {0.3, 0.6, 0.9}) {
+    Stage stage;
+    stage.material.restitution = restitution;
+    stage.AddFloor();
+    const BodyId table = AddTable(stage, 1);
+    stage.RunUntil([&] { return stage.Velocity(table).y > 0; });
+    stage.RunUntil([&] { return stage.Velocity(table).y < 0; });
+    EXPECT_NEAR(stage.Position(table).y - 0.75, restitution * restitution,
+                0.005);
+  }
+}
+
 TEST(SharedHits, BeamLandsInPlaceOnLooseBlocks) {
   ExpectToLandInPlace(AddBeamOverLooseBlocks, 0);
 }
