@@ -275,8 +275,11 @@ inline constexpr float kHeapHitTolerance = 0.2F;
 inline constexpr float kSharedHitSpeed = 0.3F;
 // Hits come at once if they arrive within this distance of each other.
 inline constexpr float kSharedHitGap = 0.002F;
-// A hit is square if spin moves no point faster than this share of its speed.
-inline constexpr float kSquareHitSpinShare = 0.02F;
+// One flat hit alone moves nothing aside by over a few millimetres below this.
+inline constexpr float kFlatHitSpeed = 0.9F;
+// A hit is not flat if spin moves any point faster than this share of its
+// speed.
+inline constexpr float kFlatHitSpinShare = 0.02F;
 // A stack that is more bodies high than this buckles before it is squashed by
 // the tolerance.
 inline constexpr float kBucklingHeight = 8;

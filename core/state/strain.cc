@@ -132,9 +132,11 @@ void NoteNewHit(const State& state, const Contact& contact,
       manifold.touching && 2 * gap < speed * tuning.substep_seconds;
   if (!(gap < (speed + gain) * horizon) || has_landed || !tuning.rigid_contacts)
     return;
-  const float spin = length(b.angular - a.angular) * b.extent;
-  strains.new_hits.push_back({&manifold, contact.body_b, gap / speed, speed,
-                              spin < kSquareHitSpinShare * speed});
+  const bool flat =
+      manifold.point_count > 1 && speed > kFlatHitSpeed * tuning.length_unit &&
+      length(b.angular - a.angular) * b.extent < kFlatHitSpinShare * speed;
+  strains.new_hits.push_back(
+      {&manifold, contact.body_b, gap / speed, speed, flat});
 }
 
 void NoteHits(const State& state, const Contact& contact,

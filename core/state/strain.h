@@ -69,10 +69,8 @@ struct NewHit {
   // From the start of the step.
   float seconds;
   float speed;
-  // Whether its bodies hardly spin.
-  bool square;
-  // The plan of effort fills this in.
-  uint32_t island = 0;
+  // Whether it is a hard one on a face or an edge, and its bodies hardly spin.
+  bool flat;
 };
 
 struct Strains {
@@ -127,8 +125,11 @@ inline void NoteStrains(const State& state, const Contact& contact,
   if (jointed || (manifold.flags & (Manifold::kUneven | Manifold::kGyroscopic)))
     NoteHits(state, contact, manifold, strains);
   const Body& b = state.bodies[contact.body_b];
-  if (b.in_calm_heap) return;
-  const Vec3 velocity = b.linear - state.bodies[contact.body_a].linear;
+  const Body& a = state.bodies[contact.body_a];
+  // Each of a body's constraints has a colour, so with one no hit is shared.
+  const uint64_t colors = a.colors | b.colors;
+  if (b.in_calm_heap || (colors & (colors - 1)) == 0) return;
+  const Vec3 velocity = b.linear - a.linear;
   if (dot(velocity, velocity) > Square(kSharedHitSpeed * tuning.length_unit))
     NoteNewHit(state, contact, manifold, strains);
 }

@@ -170,7 +170,7 @@ class Showcase {
 TEST(Revision, NamesTheResults) {
   EXPECT_EQ((std::array<uint64_t, 3>{kEngineRevision, Showcase(false).Play(),
                                      Showcase(true).Play()}),
-            (std::array<uint64_t, 3>{7, 7029335108120381015U,
+            (std::array<uint64_t, 3>{7, 17496438152285439670U,
                                      10659755859777479223U}));
 }
 

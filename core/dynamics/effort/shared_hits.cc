@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <tuple>
 
 #include "core/base/sort.h"
@@ -15,66 +14,55 @@ namespace {
 // A laid table, or a cart with its wheels, has no more than these.
 constexpr uint32_t kMostBodies = 16;
 constexpr uint32_t kMostJoints = 6;
-// One hit alone moves nothing aside by over a few millimetres below this speed,
-// in metres a second.
-constexpr float kLoneHitSpeed = 0.9F;
 // Speeds that differ by less than this share are equal.
 constexpr float kSpeedShare = 0.1F;
 
-bool MayShareHits(const GraphSizes& sizes) {
-  return sizes.manifolds + sizes.joints > 1 && sizes.bodies <= kMostBodies &&
-         sizes.joints <= kMostJoints;
-}
-
-// `hits` are all those of one island, in order of time. For two to come at
-// once, the later must have all but arrived when the earlier does.
-bool NeedsDirectSolver(std::span<const NewHit> hits, float length_unit) {
-  const auto are_alike = [&](const NewHit& earlier, const NewHit& later) {
-    return (later.seconds - earlier.seconds) * later.speed <
-               kSharedHitGap * length_unit &&
-           std::abs(later.speed - earlier.speed) < kSpeedShare * later.speed;
-  };
-  const auto is_hard_and_square = [&](const NewHit& hit) {
-    return hit.square && hit.speed > kLoneHitSpeed * length_unit;
-  };
-  return std::ranges::any_of(hits, is_hard_and_square) ||
-         std::ranges::adjacent_find(hits, are_alike) != hits.end();
+// For two hits to come at once, the later must have all but arrived when the
+// earlier does.
+bool AreAlike(const NewHit& earlier, const NewHit& later, float length_unit) {
+  return earlier.body == later.body &&
+         (later.seconds - earlier.seconds) * later.speed <
+             kSharedHitGap * length_unit &&
+         std::abs(later.speed - earlier.speed) < kSpeedShare * later.speed;
 }
 
 }  // namespace
 
 // Ghosts are found after the hits, so they are left out only here.
-void SharedHits::SortByIsland(const State& state,
-                              const ConstraintGraph& graph) {
-  for (NewHit& hit : hits_)
-    hit.island = graph.IslandOf(state.bodies[hit.body].slot);
-  std::erase_if(hits_, [&](const NewHit& hit) {
-    return !MayShareHits(graph.SizesOf(hit.island)) || hit.manifold->IsGhost();
-  });
+void SharedHits::GatherHits(PerWorker<ManifoldBins>& bins) {
+  hits_.clear();
+  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.new_hits; },
+              hits_);
+  std::erase_if(hits_,
+                [](const NewHit& hit) { return hit.manifold->IsGhost(); });
   Sort(hits_, {}, [](const NewHit& hit) {
-    return std::tuple(hit.island, hit.seconds, hit.speed);
+    return std::tuple(hit.body, hit.seconds, hit.speed);
   });
+}
+
+// Finding the islands is the main cost, and most steps need not.
+void SharedHits::FindIslands(const State& state, ConstraintGraph& graph,
+                             WorkerGroup& workers) {
+  islands_.clear();
+  for (size_t i = 0; i < hits_.size(); ++i) {
+    const NewHit& hit = hits_[i];
+    if (!hit.flat &&
+        !(i > 0 && AreAlike(hits_[i - 1], hit, state.tuning.length_unit)))
+      continue;
+    graph.FindIslands(workers);
+    const uint32_t island = graph.IslandOf(state.bodies[hit.body].slot);
+    const GraphSizes& sizes = graph.SizesOf(island);
+    if (sizes.bodies <= kMostBodies && sizes.joints <= kMostJoints)
+      islands_.push_back(island);
+  }
+  Sort(islands_);
 }
 
 void SharedHits::Choose(const State& state, PerWorker<ManifoldBins>& bins,
                         ConstraintGraph& graph, WorkerGroup& workers,
                         std::vector<uint32_t>& chosen) {
-  hits_.clear();
-  bins.Gather([](ManifoldBins& of) -> auto& { return of.strains.new_hits; },
-              hits_);
-  if (hits_.empty()) return;
-  graph.FindIslands(workers);
-  SortByIsland(state, graph);
-  islands_.clear();
-  for (auto first = hits_.begin(); first != hits_.end();) {
-    const uint32_t island = first->island;
-    const auto last = std::find_if(first, hits_.end(), [&](const NewHit& hit) {
-      return hit.island != island;
-    });
-    if (NeedsDirectSolver({first, last}, state.tuning.length_unit))
-      islands_.push_back(island);
-    first = last;
-  }
+  GatherHits(bins);
+  FindIslands(state, graph, workers);
   if (islands_.empty()) return;
   for (uint32_t slot = 1; slot < state.awake_bodies.size(); ++slot) {
     if (std::ranges::binary_search(islands_, graph.IslandOf(slot)))

@@ -8,9 +8,9 @@
 // the hit falls within one of any length. So such an island goes to the direct
 // solver for that step, which finds all the impulses together.
 //
-// Only a hit whose outcome a viewer can foresee is worth that: one between
-// bodies that hardly spin, or two equal ones at once. In any other, as in a
-// pile or a ragdoll, nobody could tell the kick from the tumbling.
+// Only a hit whose outcome a viewer can foresee is worth that: a flat one, or
+// two equal ones on a body at once. In any other, as in a pile or a ragdoll,
+// nobody could tell the kick from the tumbling.
 #ifndef PHYSD_CORE_DYNAMICS_EFFORT_SHARED_HITS_H_
 #define PHYSD_CORE_DYNAMICS_EFFORT_SHARED_HITS_H_
 
@@ -34,7 +34,9 @@ class SharedHits {
               std::vector<uint32_t>& chosen);
 
  private:
-  void SortByIsland(const State& state, const ConstraintGraph& graph);
+  void GatherHits(PerWorker<ManifoldBins>& bins);
+  void FindIslands(const State& state, ConstraintGraph& graph,
+                   WorkerGroup& workers);
 
   std::vector<NewHit> hits_;
   // In rising order.
