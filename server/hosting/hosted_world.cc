@@ -11,6 +11,7 @@
 #include "physd/world.h"
 #include "server/base/errors.h"
 #include "server/base/names.h"
+#include "server/base/prefetch.h"
 #include "server/durability/request_cache.h"
 #include "server/durability/storage/stored.pb.h"
 #include "server/formats/snapshot.h"
@@ -57,15 +58,20 @@ void HostedWorld::BeginRecovered(Recovered& recovered) {
 }
 
 // Other worlds have pushed this one out of the caches since its last turn.
-void HostedWorld::BeginTurn() { pacer_.SkipIdleTicks(); }
+// Other worlds have had the cache since this one's last turn. Its jobs read the
+// same records as its step, so they are asked for before either.
+void HostedWorld::BeginTurn() {
+  PrefetchWhole(*this);
+  PrefetchWhole(simulation());
+  world_.world().Prefetch();
+  pacer_.SkipIdleTicks();
+}
 
 NextStep HostedWorld::next_step() const {
   return steps_.active() ? steps_.next_step() : pacer_.next_step();
 }
 
 void HostedWorld::Advance(Executor& executor) {
-  // Other worlds have had the cache since this one's last turn.
-  world_.world().Prefetch();
   if (!steps_.active()) return pacer_.TakeDueTick(executor);
   if (const std::optional<absl::Status> ended = steps_.Advance(executor))
     FinishSteps(*ended);

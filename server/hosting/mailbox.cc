@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "server/base/prefetch.h"
 #include "server/scheduling/scheduler.h"
 
 namespace physd::server {
@@ -44,6 +45,11 @@ void Mailbox::PostRollBack(std::shared_ptr<const StoreWriter::Chain> failed,
            lanes_[Lane::kRealTime].Run(again, again, retry);
          done(failure);
        });
+}
+
+void Mailbox::Prefetch() const {
+  PrefetchWhole(*this);
+  PrefetchWhole(*world_);
 }
 
 void Mailbox::Post(Job job) {

@@ -39,6 +39,9 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   // A write may be answered after the world has gone.
   const std::shared_ptr<Lease>& lease() const { return lease_; }
 
+  // Speeds up a turn that this thread is about to take.
+  void Prefetch() const;
+
   // Sets the world's clock going.
   void Start();
   void Post(Job job);

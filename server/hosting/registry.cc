@@ -15,6 +15,8 @@ absl::StatusOr<std::shared_ptr<Mailbox>> Registry::Find(
   const std::lock_guard lock(mutex_);
   if (closed_) return Stopping();
   if (const auto entry = index_.find(address.name); entry != index_.end()) {
+    // The caller is about to post a job. This only hints, and does not wait.
+    entry->second->Prefetch();
     PHYSD_RETURN_IF_ERROR(
         CheckEpoch(address.epoch, entry->second->summary().epoch()));
     return entry->second;
