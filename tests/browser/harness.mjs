@@ -9,6 +9,7 @@ import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../../clients/typescript/dist/node.js";
+import { poller } from "./polling.mjs";
 
 const { chromium } = createRequire(new URL("../../clients/", import.meta.url))("playwright-core");
 
@@ -36,16 +37,7 @@ export function writeScratch(name, content) {
   return path;
 }
 
-/** Tries until `check` gives something truthy, and returns that. */
-export async function until(check, what = check) {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    const result = await check();
-    if (result) return result;
-    assert.ok(Date.now() < deadline, `timed out waiting for ${what}`);
-    await sleep(40);
-  }
-}
+export const until = poller(PATIENCE_MS, 40);
 
 export class Daemon {
   #process;

@@ -4,9 +4,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Game } from "../../clients/examples/football/dist/server/game.js";
 import { connect } from "../../clients/typescript/dist/node.js";
+import { poller } from "../browser/polling.mjs";
 
 export const require = createRequire(new URL("../../clients/", import.meta.url));
 export const { WebSocket, WebSocketServer } = require("ws");
@@ -14,16 +14,7 @@ export const { WebSocket, WebSocketServer } = require("ws");
 // Only a failure waits this long.
 export const PATIENCE_MS = 90_000;
 
-/** Tries until `check` gives something truthy, and returns that. */
-export async function until(check) {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    const result = await check();
-    if (result) return result;
-    assert.ok(Date.now() < deadline, `timed out waiting for ${check}`);
-    await sleep(30);
-  }
-}
+export const until = poller(PATIENCE_MS, 30);
 
 // None outlives a test that fails.
 const daemons = [];
