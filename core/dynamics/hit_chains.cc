@@ -96,7 +96,8 @@ float HitChains::Rebound(Hit& hit, float time) {
   return std::abs(change);
 }
 
-// Coulomb's friction against the slide that is left. Returns the same.
+// Coulomb's friction against the slide that is left. Returns how much it
+// changed the impulse of friction.
 float HitChains::Rub(Hit& hit, float time) {
   const Pair& pair = *hit.pair;
   const Vec3 slide = Across(VelocityOf(pair), pair.manifold->normal);

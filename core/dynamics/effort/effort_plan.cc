@@ -259,6 +259,8 @@ void EffortPlan::ChooseBodies() {
 
 // Substeps must then do what the direct solver would have done.
 void EffortPlan::MakeUpForRefusals() {
+  // Only a step with strains fills `islands_`. Without any, what was refused
+  // had a shared hit, which substeps would not help.
   if (strained_islands_.empty()) return;
   for (const uint32_t body : builder_.refused()) {
     Island& island = islands_[graph_->IslandOf(state_->bodies[body].slot)];

@@ -4,6 +4,7 @@
 // leaves a quarter of every strain, which suits a mild strain, or one that a
 // whole heap shares. The direct solver leaves none whatever the masses, and
 // costs about as much as three doublings, but only for the bodies that need it.
+// It also takes the small islands that shared_hits.h finds, strained or not.
 //
 // Every choice follows from the state of one island, and from the tick.
 #ifndef PHYSD_CORE_DYNAMICS_EFFORT_EFFORT_PLAN_H_

@@ -8,7 +8,7 @@
 // the hit falls within one of any length. So such an island goes to the direct
 // solver for that step, which finds all the impulses together.
 //
-// Only a hit whose outcome a viewer can foresee is worth that: a flat one, or
+// Only a hit whose outcome a player can foresee is worth that: a flat one, or
 // two equal ones on a body at once. In any other, as in a pile or a ragdoll,
 // nobody could tell the kick from the tumbling.
 #ifndef PHYSD_CORE_DYNAMICS_EFFORT_SHARED_HITS_H_
