@@ -87,6 +87,7 @@ void IslandFinder::PutToSleep(State& state) {
 std::span<const uint32_t> IslandFinder::GrantRequests(
     State& state, const IslandLinks& links) {
   sleepers_.clear();
+  granted_.clear();
   has_requests_ = !state.sleep_requests.empty();
   if (!has_requests_) return sleepers_;
   parents_.assign(state.awake_bodies.size(), 0);
@@ -100,6 +101,7 @@ std::span<const uint32_t> IslandFinder::GrantRequests(
     Body& body = state.bodies[state.awake_bodies[slot]];
     body.still_seconds = body.sleep_seconds;
     sleepers_.push_back(slot);
+    granted_.push_back(state.awake_bodies[slot]);
   }
   return sleepers_;
 }
@@ -118,6 +120,9 @@ void IslandFinder::Run(State& state, const IslandLinks& links, bool any_ready) {
   }
   LinkAll(state, links);
   PutToSleep(state);
+  for (const uint32_t index : granted_) {
+    if (!state.bodies[index].awake()) state.asleep_on_request.insert(index);
+  }
 }
 
 }  // namespace physd::internal

@@ -47,6 +47,8 @@ class IslandFinder {
 
   // Whether this step began with sleep requests.
   bool has_requests_ = false;
+  // The bodies whose requests it granted.
+  std::vector<uint32_t> granted_;
   // By slot. Whatever is linked to slot 0 stays awake.
   std::vector<uint32_t> parents_;
   std::vector<uint32_t> island_of_root_;

@@ -57,7 +57,8 @@ class CacheReader {
     if (reader_.ok()) PlaceContacts();
     ReadNearPairs(broad_phase.pairs());
     ReadLifts();
-    ReadSleepRequests();
+    ReadSleepers(state_.sleep_requests, /*awake=*/true);
+    ReadSleepers(state_.asleep_on_request, /*awake=*/false);
     ReadComponents(defined_, reader_, state_);
   }
 
@@ -93,11 +94,12 @@ class CacheReader {
     }
   }
 
-  void ReadSleepRequests() {
+  void ReadSleepers(absl::btree_set<uint32_t>& bodies, bool awake) {
     for (uint32_t left = reader_.Count(); left > 0 && reader_.ok(); --left) {
-      const uint32_t body = state_.BodyOrWorld(reader_.Next<BodyId>());
-      reader_.Require(body != kWorldBody);
-      state_.sleep_requests.insert(body);
+      const uint32_t index = state_.BodyOrWorld(reader_.Next<BodyId>());
+      const Body& body = state_.bodies[index];
+      reader_.Require(body.dynamic() && body.awake() == awake);
+      bodies.insert(index);
     }
   }
 

@@ -94,9 +94,10 @@ void WriteCaches(const State& state, const BroadPhase& broad_phase,
   writer(static_cast<uint32_t>(state.lifts.size()));
   for (const auto& [body, height] : state.lifts)
     writer(state.bodies[body].id, height);
-  writer(static_cast<uint32_t>(state.sleep_requests.size()));
-  for (const uint32_t body : state.sleep_requests)
-    writer(state.bodies[body].id);
+  for (const auto* bodies : {&state.sleep_requests, &state.asleep_on_request}) {
+    writer(static_cast<uint32_t>(bodies->size()));
+    for (const uint32_t body : *bodies) writer(state.bodies[body].id);
+  }
   WriteComponents(state, writer);
 }
 

@@ -107,6 +107,9 @@ struct State {
   absl::btree_map<uint32_t, float> lifts;
   // Awake bodies that are to fall asleep in the next step: see World::Sleep.
   absl::btree_set<uint32_t> sleep_requests;
+  // Those that did so, until they wake. Unlike other sleepers, they may not be
+  // at rest.
+  absl::btree_set<uint32_t> asleep_on_request;
   std::vector<BodyId> changed_characters;
   // Whether the next step might move or change a character.
   bool characters_unsettled = false;

@@ -15,6 +15,7 @@ void TakeSlot(State& state, uint32_t index) {
   body.slot = state.awake_bodies.size();
   body.island = kNone;
   body.still_seconds = 0;
+  state.asleep_on_request.erase(index);
   state.awake_bodies.push_back(index);
   for (const uint32_t collider : body.colliders) {
     for (const uint32_t contact : state.colliders[collider].contacts) {

@@ -131,6 +131,8 @@ class InvariantChecker {
       for (const uint32_t body : state_.islands[island])
         PHYSD_ASSERT(state_.bodies[body].island == island);
     }
+    for (const uint32_t body : state_.asleep_on_request)
+      PHYSD_ASSERT(state_.bodies[body].island != kNone);
     for (const auto* list : {&state_.awake_contacts, &state_.awake_overlaps}) {
       for (const AwakeContact& awake : *list) {
         const Contact& contact = state_.contacts[awake.contact];

@@ -122,6 +122,16 @@ std::vector<JointId> World::JointIds() const {
   return SortedIds(simulation_->state.joint_of_id);
 }
 
+std::vector<BodyId> World::BodiesPutToSleep() const {
+  const State& state = simulation_->state;
+  std::vector<BodyId> ids;
+  for (const auto* bodies : {&state.sleep_requests, &state.asleep_on_request}) {
+    for (const uint32_t body : *bodies) ids.push_back(state.bodies[body].id);
+  }
+  internal::Sort(ids);
+  return ids;
+}
+
 absl::StatusOr<BodyDefinition> World::GetBody(BodyId id) const {
   const State& state = simulation_->state;
   return ReadById(state.body_of_id, id, [&](uint32_t index) {

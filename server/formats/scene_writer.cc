@@ -68,6 +68,8 @@ void WriteProgress(const Simulation& simulation, const ShapeNames& names,
     progress->add_touching_colliders(Number(a));
     progress->add_touching_colliders(Number(b));
   }
+  for (const BodyId id : simulation.world().BodiesPutToSleep())
+    progress->add_bodies_put_to_sleep(Number(id));
   for (const auto& [encoded, name] : names) progress->add_inline_shapes(name);
   std::sort(progress->mutable_inline_shapes()->begin(),
             progress->mutable_inline_shapes()->end());

@@ -137,10 +137,10 @@ absl::Status LoadCaches(std::string_view caches, Model& model) {
 // Format 1 has the touching pairs only in its caches.
 absl::Status LoadWithoutCaches(const SnapshotFields& fields, Model& model,
                                v1::CreateWorldResponse& loaded) {
-  loaded.add_warnings(absl::StrCat(
-      "the snapshot is of engine revision ", fields.rest.engine_revision(),
-      " and this is ", kEngineRevision,
-      ", so it goes on awake, and not bit for bit"));
+  loaded.add_warnings(absl::StrCat("the snapshot is of engine revision ",
+                                   fields.rest.engine_revision(),
+                                   " and this is ", kEngineRevision,
+                                   ", so it goes on, but not bit for bit"));
   if (fields.rest.format_version() > 1) return absl::OkStatus();
   const auto pairs = TouchesInFormat1Caches(fields.caches, model.world());
   return pairs.ok() ? AtField("caches", model.RestoreTouches(*pairs))

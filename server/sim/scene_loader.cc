@@ -53,6 +53,18 @@ absl::Status LoadTouches(const v1::Progress& progress, Model& model) {
   return pairs.empty() ? absl::OkStatus() : model.RestoreTouches(pairs);
 }
 
+// Likewise, a body that has been removed or set moving is passed over.
+absl::Status LoadSleepers(const v1::Progress& progress, Model& model) {
+  for (const uint64_t number : progress.bodies_put_to_sleep()) {
+    const BodyId id{number};
+    const absl::StatusOr<BodyState> state = model.world().GetState(id);
+    if (state.ok() && state->linear_velocity == Vector3() &&
+        state->angular_velocity == Vector3())
+      PHYSD_RETURN_IF_ERROR(model.Move(id).Sleep(id));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status PrepareUnusedShapes(Model& model, const Context& context) {
   for (const auto& [name, shape] : model.shapes()) {
     if (shape.prepared != nullptr) continue;
@@ -106,8 +118,10 @@ absl::Status LoadContents(const v1::Scene& scene, Model& model,
   for (const std::string& name : scene.progress().inline_shapes())
     model.RemoveShape(name);
   PHYSD_RETURN_IF_ERROR(PrepareUnusedShapes(model, context));
-  return AtField("progress.touching_colliders",
-                 LoadTouches(scene.progress(), model));
+  PHYSD_RETURN_IF_ERROR(AtField("progress.touching_colliders",
+                                LoadTouches(scene.progress(), model)));
+  // This comes last, since an edit would wake them.
+  return LoadSleepers(scene.progress(), model);
 }
 
 // The indices of the script's entries, in the order in which they fall due.

@@ -240,6 +240,10 @@ class World {
   // the air, if the same has been asked of all in its island and no edit has
   // woken them since. It does nothing to a body that may not sleep.
   absl::Status Sleep(BodyId id);
+  // The bodies that Sleep has stopped and that nothing has woken since, in
+  // increasing order. If a world is rebuilt without its caches, call Sleep on
+  // these again, or they may fall.
+  std::vector<BodyId> BodiesPutToSleep() const;
   // Returns the bodies that are not static and that it reached, nearest first.
   absl::StatusOr<std::vector<BlastHit>> ApplyBlast(const Blast& blast);
 

@@ -1113,6 +1113,7 @@ const MESSAGES := {
 		"last_batch_id": [5, "uint64", "plain"],
 		"touching_colliders": [6, "uint64", "repeated"],
 		"inline_shapes": [7, "string", "repeated"],
+		"bodies_put_to_sleep": [8, "uint64", "repeated"],
 	},
 	"PulleyJoint": {
 		"anchor_a": [1, "Vector3", "optional"],
