@@ -94,10 +94,15 @@ inline float WithBuckling(float strain, float height) {
   return strain * std::max(1.0F, Square(height / kBucklingHeight));
 }
 
-// A calm heap is looked at again only now and then, unless a strain is severe.
-inline bool IsLeftAlone(const State& state, const Body& body) {
+// A calm heap is looked at again only in these steps, unless a strain is
+// severe.
+inline bool IsSurveyStep(const State& state) {
   constexpr uint64_t kStepsBetweenSurveys = 16;
-  return body.in_calm_heap && state.tick % kStepsBetweenSurveys != 0;
+  return state.tick % kStepsBetweenSurveys == 0;
+}
+
+inline bool IsLeftAlone(const State& state, const Body& body) {
+  return body.in_calm_heap && !IsSurveyStep(state);
 }
 
 // The least strain of a hit on the body that anything would be done about.

@@ -98,6 +98,7 @@ void MoveBody(Simulation& simulation, uint32_t index, const Pose& pose) {
   Body& body = state.bodies[index];
   NoteEdit(simulation, index);
   state.lifts.erase(index);
+  body.in_calm_heap = false;
   static_cast<Placement&>(body) = PlacementOf(state, body, pose);
   // Or it would be drawn down to ground near its new place.
   if (state.characters.contains(index)) {

@@ -116,6 +116,41 @@ TEST(SharedHits, CubeBouncesInPlaceOnASeam) {
   ExpectToLandInPlace(AddCubeOverASeam, 0.5);
 }
 
+// Lets a pyramid of small cubes settle, and removes all but the one in the
+// middle of its second row.
+BodyId AddCubeFromAHeap(Stage& stage) {
+  constexpr int kBase = 16;
+  const Shape shape = stage.Make(Box{{0.1, 0.1, 0.1}});
+  std::vector<BodyId> heap;
+  for (int row = 0; row < kBase; ++row) {
+    for (int column = row + 1 - kBase; column < kBase - row; column += 2)
+      heap.push_back(stage.Add(shape, {.at = {0.1 * column, 0.2 * row + 0.1}}));
+  }
+  stage.Run(20);
+  const BodyId cube = heap[kBase + (kBase - 1) / 2];
+  for (const BodyId id : heap) {
+    if (id != cube) Must(stage.world.RemoveBody(id));
+  }
+  return cube;
+}
+
+// Hits within a heap are not looked at, and that must end with the heap.
+TEST(SharedHits, CubeThatLayInAHeapBouncesInPlaceOnASeam) {
+  for (const bool teleported : {false, true}) {
+    Stage stage;
+    stage.material.restitution = 0.5;
+    for (const double x : {-2, 2})
+      stage.AddStatic(Box{{2, 0.5, 2}}, {.at = {x, -0.5, 0}});
+    const BodyId cube = AddCubeFromAHeap(stage);
+    if (teleported) Must(stage.world.Teleport(cube, {{0, 0.3, 0}}));
+    const Vector3 velocity = kAxisY * (teleported ? -5 : 5);
+    Must(stage.world.SetVelocity(cube, velocity, Vector3()));
+    stage.Run(240);
+    const Vector3 end = stage.Position(cube);
+    EXPECT_LT(std::hypot(end.x, end.z), 0.004) << teleported;
+  }
+}
+
 // By momentum and energy, the striker goes back at 1/5 of its speed, and each
 // of the others leaves along the line of centres at 2 sqrt(3) / 5 of it.
 TEST(SharedHits, BallThatStrikesTwoSquarelyDrivesBothAlike) {

@@ -269,6 +269,16 @@ void EffortPlan::MakeUpForRefusals() {
   }
 }
 
+// A body that has left its heap may have no strain, so NoteInBodies misses it.
+// Only an island with a strain has been given a shape.
+void EffortPlan::ForgetFormerHeaps() {
+  for (uint32_t slot = 1; slot < state_->awake_bodies.size(); ++slot) {
+    if (strains_.empty() ||
+        islands_[graph_->IslandOf(slot)].shape != Shape::kHeap)
+      state_->bodies[state_->awake_bodies[slot]].in_calm_heap = false;
+  }
+}
+
 void EffortPlan::NoteInBodies() {
   for (const Strain& strain : strains_) {
     const Island& island = islands_[IslandOf(strain)];
@@ -298,6 +308,7 @@ void EffortPlan::Make(State& state, PerWorker<ManifoldBins>& bins,
   shared_hits_.Choose(state, bins, graph, workers, chosen_);
   builder_.Run(state, chosen_, graph);
   MakeUpForRefusals();
+  if (IsSurveyStep(state)) ForgetFormerHeaps();
   NoteInBodies();
   for (const uint32_t island : strained_islands_)
     most_doublings_ =

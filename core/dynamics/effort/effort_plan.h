@@ -88,6 +88,7 @@ class EffortPlan {
   void Decide(uint32_t island);
   void ChooseBodies();
   void MakeUpForRefusals();
+  void ForgetFormerHeaps();
   void NoteInBodies();
 
   State* state_ = nullptr;
