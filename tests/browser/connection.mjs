@@ -44,6 +44,11 @@ viewerTest(
     await viewer.press("Token");
     await viewer.enter("Token", LIMITED);
     await viewer.sees("#banner", /^The token reaches only worlds whose names start with "game-"/);
+    for (const name of [/^game-drop$/, /^game-drop-2$/]) {
+      await viewer.page.getByRole("link", { name: "Examples" }).click();
+      await viewer.page.click("#examples [value=drop]");
+      await viewer.sees("#world-name", name);
+    }
   },
   {
     token: WRITER,

@@ -80,7 +80,7 @@ class Opening {
       : await this.client.importScene(name, bytes, { buffers, meshesAsStatic, signal });
     this.#imported = !isSnapshot;
     this.#announce(2, "Building the world…");
-    const world = await createUnderFreeName(this.client, name, scene);
+    const world = await createWithinReach(this.client, worldNameFor(name), scene);
     // Had the call been cancelled, the world might have been made all the same.
     if (signal.aborted) await world.delete();
     this.#announce(3, "Drawing it…");
@@ -140,12 +140,26 @@ function worldNameFor(fileName: string): string {
   );
 }
 
-async function createUnderFreeName(
+/** A token may reach only the names with some prefix, and only the daemon's refusal says which. */
+async function createWithinReach(
   client: Client,
-  fileName: string,
+  stem: string,
   source: Scene | Uint8Array,
 ): Promise<CreatedWorld> {
-  const stem = worldNameFor(fileName);
+  try {
+    return await createUnderFreeName(client, stem, source);
+  } catch (error) {
+    const prefix = /names start with "([\w.-]+)"$/.exec(ConnectError.from(error).rawMessage)?.[1];
+    if (!prefix) throw error;
+    return createUnderFreeName(client, prefix + stem, source);
+  }
+}
+
+async function createUnderFreeName(
+  client: Client,
+  stem: string,
+  source: Scene | Uint8Array,
+): Promise<CreatedWorld> {
   const taken = new Set(
     (await client.listWorlds()).worlds.map(({ name }) => name.replace(/^\d+\//, "")),
   );
