@@ -94,8 +94,8 @@ inline float WithBuckling(float strain, float height) {
   return strain * std::max(1.0F, Square(height / kBucklingHeight));
 }
 
-// A calm heap is looked at again only in these steps, unless a strain is
-// severe.
+// Whether this is one of the occasional steps that measure the strains in calm
+// heaps too. In the other steps, only a heap's severe strains are noted.
 inline bool IsSurveyStep(const State& state) {
   constexpr uint64_t kStepsBetweenSurveys = 16;
   return state.tick % kStepsBetweenSurveys == 0;

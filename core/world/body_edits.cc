@@ -98,6 +98,7 @@ void MoveBody(Simulation& simulation, uint32_t index, const Pose& pose) {
   Body& body = state.bodies[index];
   NoteEdit(simulation, index);
   state.lifts.erase(index);
+  // It may have left its heap, and be hit before the next survey step.
   body.in_calm_heap = false;
   static_cast<Placement&>(body) = PlacementOf(state, body, pose);
   // Or it would be drawn down to ground near its new place.

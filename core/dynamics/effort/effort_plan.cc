@@ -269,8 +269,10 @@ void EffortPlan::MakeUpForRefusals() {
   }
 }
 
-// A body that has left its heap may have no strain, so NoteInBodies misses it.
-// Only an island with a strain has been given a shape.
+// Clears `in_calm_heap` for the awake bodies outside this step's heaps.
+// NoteInBodies cannot do that, since it visits only strained bodies, and one
+// that has left its heap may have no strain. In a step without any strain,
+// `islands_` is not filled in, and no island counts as a heap.
 void EffortPlan::ForgetFormerHeaps() {
   for (uint32_t slot = 1; slot < state_->awake_bodies.size(); ++slot) {
     if (strains_.empty() ||

@@ -80,7 +80,7 @@ class Opening {
       : await this.client.importScene(name, bytes, { buffers, meshesAsStatic, signal });
     this.#imported = !isSnapshot;
     this.#announce(2, "Building the world…");
-    const world = await createWithinReach(this.client, worldNameFor(name), scene);
+    const world = await createUnderAllowedName(this.client, worldNameFor(name), scene);
     // Had the call been cancelled, the world might have been made all the same.
     if (signal.aborted) await world.delete();
     this.#announce(3, "Drawing it…");
@@ -140,8 +140,11 @@ function worldNameFor(fileName: string): string {
   );
 }
 
-/** A token may reach only the names with some prefix, and only the daemon's refusal says which. */
-async function createWithinReach(
+/**
+ * A token may be limited to worlds whose names have a certain prefix. The daemon tells the prefix
+ * only when it refuses another name, so a refused name is tried again with the prefix before it.
+ */
+async function createUnderAllowedName(
   client: Client,
   stem: string,
   source: Scene | Uint8Array,
